@@ -1,0 +1,28 @@
+cmake_minimum_required(VERSION 3.25)
+project(tutti VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "Collective communication: proved, predicted and run")
+
+option(TUTTI_WITH_SIMGRID "Build the simulator, the verifier and the tutti command" ON)
+option(TUTTI_WITH_MPI "Build the MPI endpoint" ON)
+option(TUTTI_BUILD_TESTS "Build the tests and the examples" ${PROJECT_IS_TOP_LEVEL})
+option(TUTTI_BUILD_BENCHMARKS "Build the benchmarks" OFF)
+option(TUTTI_WERROR "Treat warnings in the source as errors" OFF)
+set(TUTTI_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+include(cmake/targets.cmake)
+
+add_subdirectory(algorithms)
+add_subdirectory(real)
+if(TUTTI_WITH_SIMGRID)
+  add_subdirectory(sim)
+  add_subdirectory(verify)
+  add_subdirectory(scenarios)
+endif()
+if(TUTTI_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(examples)
+  add_subdirectory(tests)
+endif()
+if(TUTTI_BUILD_BENCHMARKS)
+  add_subdirectory(benchmarks)
+endif()

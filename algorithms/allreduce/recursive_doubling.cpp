@@ -1,0 +1,55 @@
+// Recursive doubling: in round k, ranks that differ in bit k swap whole vectors and combine them.
+//
+//   round 0   0↔1  2↔3        round 1   0↔2  1↔3
+//
+// Cost: log₂p (α + nβ), and two more steps to fold when p is no power of two. Keeps rank order.
+// Source: Thakur, Rabenseifner and Gropp, "Optimization of collective communication operations in
+// MPICH", IJHPCA 2005.
+#include <cmath>
+
+#include "algorithms/parts/fold.hpp"
+
+namespace tutti {
+namespace {
+
+Task swap_and_combine(Channel channel, Slice data) {
+  const Scratch theirs = channel.scratch(data.count);
+  for (Rank bit = 1; bit < channel.size(); bit *= 2) {
+    const Rank peer = channel.rank() ^ bit;
+    const Request out = channel.send(peer, data);
+    const Request in = channel.recv(peer, theirs);
+    co_await in;
+    co_await out;
+    if (peer < channel.rank()) {
+      co_await channel.combine(data, theirs, data);
+    } else {
+      co_await channel.combine(data, data, theirs);
+    }
+  }
+}
+
+Task run(Channel channel, Arguments arguments) {
+  return parts::folded(channel, arguments.data, swap_and_combine);
+}
+
+Cost cost(const Shape& shape, const Choice& /*choice*/) {
+  const double ranks = parts::folded_size(shape.ranks());
+  const double messages = (ranks * std::log2(ranks)) + parts::fold_cost(shape).messages;
+  return {messages, messages * static_cast<double>(shape.size().value)};
+}
+
+}  // namespace
+
+namespace catalogue {
+Algorithm allreduce_recursive_doubling() {
+  return {.collective = Collective::allreduce,
+          .name = "recursive-doubling",
+          .run = run,
+          .summary = "ranks swap whole vectors at doubling distances",
+          .traits = {.keeps_order = true, .reproducible = true},
+          .formula = "log₂p (α + nβ)",
+          .cost = cost};
+}
+}  // namespace catalogue
+
+}  // namespace tutti

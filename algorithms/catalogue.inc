@@ -1,0 +1,10 @@
+// The built-in algorithms, in the order in which they are listed. Each line names a function in
+// namespace tutti::catalogue, which the algorithm's own file defines.
+TUTTI_ALGORITHM(allreduce_ring)
+TUTTI_ALGORITHM(allreduce_recursive_doubling)
+
+TUTTI_ALGORITHM(allgather_ring)
+
+TUTTI_ALGORITHM(reduce_scatter_ring)
+
+TUTTI_ALGORITHM(alltoall_pairwise)

@@ -1,0 +1,198 @@
+#include "algorithms/communicator/context.hpp"
+
+#include <fmt/core.h>
+
+#include <numeric>
+#include <tutti/error.hpp>
+#include <tutti/registry.hpp>
+
+#include "algorithms/core/layout.hpp"
+#include "algorithms/support/text.hpp"
+
+namespace tutti::detail {
+namespace {
+
+constexpr int plan_cache_bits = 7;
+
+[[noreturn, gnu::cold]] void refuse(const RawCall& call, std::string_view why) {
+  throw InputError(fmt::format("{}: {}", name_of(call.collective), why));
+}
+
+void check_counts(const RawCall& call, Rank ranks) {
+  const auto size = static_cast<std::size_t>(ranks);
+  if (call.counts.empty() && call.input_counts.empty()) {
+    if (has_blocks(call.collective) && call.count % size != 0) {
+      refuse(call,
+             fmt::format("{} elements do not divide into {} equal blocks; pass per-rank counts",
+                         call.count, ranks));
+    }
+    return;
+  }
+  if (!has_blocks(call.collective)) refuse(call, "it takes no per-rank counts");
+  const bool has_both = call.collective == Collective::alltoall && call.input != nullptr;
+  if (call.counts.size() != size || (has_both && call.input_counts.size() != size)) {
+    refuse(call, fmt::format("per-rank counts need {} entries, one for each rank", ranks));
+  }
+}
+
+Shape shape_of(const RawCall& call, const Options& options, const Group& group) {
+  check_counts(call, group.size());
+  const bool rooted = has_root(call.collective);
+  if (rooted && (call.root < 0 || call.root >= group.size())) {
+    refuse(call, fmt::format("root {} is not one of the {} ranks", call.root, group.size()));
+  }
+  if (reduces(call.collective) && call.element.kernel == nullptr)
+    refuse(call, "it needs an operator");
+  std::size_t count = call.count;
+  if (!call.counts.empty()) {
+    // Only alltoall's counts differ between ranks, so they must not steer the choice.
+    count = call.collective == Collective::alltoall
+                ? 0
+                : std::reduce(call.counts.begin(), call.counts.end());
+  }
+  return {.collective = call.collective,
+          .group = &group,
+          .count = count,
+          .element_size = {call.element.size},
+          .root = rooted ? call.root : 0,
+          .commutative = call.element.commutative,
+          .reproducible = options.reproducible,
+          .equal_blocks = call.counts.empty()};
+}
+
+Plan make_plan(const Shape& shape, std::string_view requested) {
+  Selection selection = requested == "auto"
+                            ? select_algorithm(shape)
+                            : Selection{Choice{shape.collective, requested}, "it was asked for"};
+  const std::string refusal = selection.choice.refusal(shape);
+  if (!refusal.empty()) {
+    throw InputError(fmt::format("{}: {} cannot serve this call: {}", name_of(shape.collective),
+                                 selection.choice.text(), refusal));
+  }
+  const std::uint64_t digest = stable_hash(selection.choice.text()) + shape.element_size.value;
+  return {shape, std::string{requested}, std::move(selection.choice), std::move(selection.reason),
+          static_cast<std::uint32_t>(digest)};
+}
+
+// `offsets` must have room already, because earlier Blocks point into it.
+Blocks blocks_of(std::span<const std::size_t> counts, std::vector<std::size_t>& offsets) {
+  const std::size_t first = offsets.size();
+  offsets.push_back(0);
+  for (const std::size_t count : counts) offsets.push_back(offsets.back() + count);
+  return Blocks::at(&offsets[first], static_cast<Rank>(counts.size()));
+}
+
+void check_buffers(const RawCall& call, const Flight& flight) {
+  if (flight.data.count != 0 && call.output == nullptr)
+    refuse(call, "the output is a null pointer");
+  const auto input = reinterpret_cast<std::uintptr_t>(call.input);
+  const auto output = reinterpret_cast<std::uintptr_t>(call.output);
+  if (flight.input.count != 0 && flight.data.count != 0 &&
+      input < output + (flight.data.count * call.element.size) &&
+      output < input + (flight.input.count * call.element.size)) {
+    refuse(call, "input and output overlap; pass one buffer to work in place");
+  }
+}
+
+void prepare_average(Flight& flight, const RawCall& call, const Arguments& arguments, bool in_place,
+                     Rank rank) {
+  flight.to_divide = arguments.data;
+  flight.divisor = arguments.blocks.size();
+  if (call.collective == Collective::scan) flight.divisor = rank + 1;
+  if (call.collective == Collective::exscan) flight.divisor = rank;
+  if (call.collective == Collective::reduce && rank != call.root) flight.divisor = 1;
+  if (call.collective == Collective::reduce_scatter && in_place) {
+    flight.to_divide = arguments.blocks.of(arguments.data, rank);
+  }
+}
+
+}  // namespace
+
+const std::shared_ptr<const Plan>& Context::plan_for(const RawCall& call, const Options& options) {
+  const Shape shape = shape_of(call, options, *group_);
+  if (recent_plans_.empty()) recent_plans_.resize(std::size_t{1} << plan_cache_bits);
+  const std::uint64_t key = (shape.size().value << 12U) +
+                            (static_cast<std::uint64_t>(shape.root) << 4U) +
+                            static_cast<std::uint64_t>(shape.collective);
+  std::shared_ptr<const Plan>& plan =
+      recent_plans_[(key * 0x9e3779b97f4a7c15) >> (64 - plan_cache_bits)];
+  if (!plan || plan->shape != shape || plan->requested != options.algorithm) {
+    plan = std::make_shared<const Plan>(make_plan(shape, options.algorithm));
+  }
+  return plan;
+}
+
+Channel Context::open_call(Flight& flight, const Element& element, Signature signature) {
+  signature.sequence = calls_++;
+  flight.call = {.endpoint = &session_->endpoint(),
+                 .element = element,
+                 .group = group_.get(),
+                 .context = id_,
+                 .slot = signature.sequence % Call::slots,
+                 .signature = signature};
+  session_->free_slot(flight.call);
+  return {flight.call, *group_, rank_};
+}
+
+void Context::launch(Flight& flight, const RawCall& call, const Options& options) {
+  session_->throw_if_failed();
+  flight.plan = plan_for(call, options);
+  const Shape& shape = flight.plan->shape;
+  std::uint32_t digest = flight.plan->digest;
+
+  Arguments arguments =
+      even_arguments(flight.plan->choice, shape.count, group_->size(), shape.root);
+  if (!call.counts.empty()) {
+    flight.offsets.reserve(call.counts.size() + call.input_counts.size() + 2);
+    arguments.blocks = blocks_of(call.counts, flight.offsets);
+    arguments.input_blocks =
+        call.input_counts.empty() ? arguments.blocks : blocks_of(call.input_counts, flight.offsets);
+    if (call.collective != Collective::alltoall) {
+      for (const std::size_t count : call.counts)
+        digest = (digest * 31) + static_cast<std::uint32_t>(count);
+    } else if (arguments.blocks.count(rank_) != arguments.input_blocks.count(rank_)) {
+      refuse(call, fmt::format("rank {} sends itself another count than it receives", rank_));
+    }
+  }
+
+  const bool in_place =
+      call.input == nullptr || (call.input == call.output && !has_blocks(call.collective));
+  const Extents extents = extents_of(call.collective, arguments, rank_);
+  flight.data = {static_cast<std::byte*>(call.output), in_place ? extents.data : extents.output};
+  // Algorithms only read the input, which the verifier checks.
+  flight.input = {static_cast<std::byte*>(const_cast<void*>(call.input)),
+                  in_place ? 0 : extents.input};
+  check_buffers(call, flight);
+  arguments.data = flight.data.whole();
+  arguments.input = flight.input.whole();
+  if (call.element.op == Op::average && reduces(call.collective)) {
+    prepare_average(flight, call, arguments, in_place, rank_);
+  }
+
+  const Channel channel = open_call(flight, call.element,
+                                    {.count = shape.count,
+                                     .root = shape.root,
+                                     .digest = digest,
+                                     .collective = call.collective,
+                                     .type = call.element.type,
+                                     .op = reduces(call.collective) ? call.element.op : Op::none});
+  flight.task = in_place ? run_in_place(channel, arguments) : run_out_of_place(channel, arguments);
+  session_->launch(flight);
+}
+
+void Context::run_protocol(std::span<std::byte> bytes,
+                           const std::function<Task(Channel, Slice)>& protocol) {
+  Flight flight;
+  flight.data = {bytes.data(), bytes.size()};
+  flight.task = protocol(open_call(flight, {}, {.protocol = true}), flight.data.whole());
+  session_->launch(flight);
+  session_->drive(flight, true);
+}
+
+std::shared_ptr<Context> Context::derive(std::span<const Rank> ranks, std::uint32_t id) const {
+  const Group& subset = group_->subset(ranks);
+  return std::make_shared<Context>(session_, std::shared_ptr<const Group>{group_, &subset},
+                                   subset.rank_of(group_->job_rank(rank_)), id);
+}
+
+}  // namespace tutti::detail

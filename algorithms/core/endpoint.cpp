@@ -1,0 +1,59 @@
+#include "algorithms/core/endpoint.hpp"
+
+#include <chrono>
+#include <cstdio>
+#include <cstdlib>
+#include <memory>
+#include <string>
+
+#include "algorithms/core/payload.hpp"
+#include "algorithms/core/pool.hpp"
+
+namespace tutti::detail {
+
+void Endpoint::post_local(Operation& operation) {
+  apply_local(operation);
+  complete(operation);
+}
+
+bool Endpoint::test(Operation& operation) {
+  if (!operation.done) progress(false);
+  return operation.done;
+}
+
+void Endpoint::allocate(Buffer& buffer, const Element& element) {
+  buffer.data = static_cast<std::byte*>(scratch_allocate(buffer.count * element.size));
+  if (element.type == Type::object) {
+    std::uninitialized_default_construct_n(objects_of(buffer.whole()), buffer.count);
+  }
+}
+
+void Endpoint::release(Buffer& buffer, const Element& element) noexcept {
+  if (element.type == Type::object) std::destroy_n(objects_of(buffer.whole()), buffer.count);
+  scratch_release(buffer.data, buffer.count * element.size);
+}
+
+Seconds Endpoint::now() {
+  const auto since_epoch = std::chrono::steady_clock::now().time_since_epoch();
+  return {std::chrono::duration<double>(since_epoch).count()};
+}
+
+void Endpoint::log(std::string_view line) {
+  std::fprintf(stderr, "%.*s\n", static_cast<int>(line.size()), line.data());
+}
+
+void Endpoint::abort(int status, std::string_view reason) {
+  if (!reason.empty()) log(reason);
+  std::fflush(nullptr);
+  std::_Exit(status);
+}
+
+void Endpoint::resume_ready() {
+  while (first_ready_ != nullptr) {
+    const Waiter* waiter = std::exchange(first_ready_, first_ready_->next);
+    strand = waiter->strand;
+    waiter->coroutine.resume();
+  }
+}
+
+}  // namespace tutti::detail

@@ -1,0 +1,88 @@
+// What a channel hands to its endpoint.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <source_location>
+#include <string>
+#include <tutti/channel.hpp>
+#include <tutti/collective.hpp>
+#include <tutti/element.hpp>
+
+namespace tutti::detail {
+
+class Endpoint;
+
+struct Buffer {
+  std::byte* data = nullptr;  ///< null on endpoints that carry no payload
+  std::size_t count = 0;
+  void* state = nullptr;  ///< the endpoint's own
+
+  Slice whole() { return {this, 0, count}; }
+};
+
+/// What all ranks must agree on in one call. Transports send it along to detect mismatches.
+struct Signature {
+  std::uint64_t count = 0;     ///< of the whole vector; 0 where it rightly differs between ranks
+  std::uint32_t sequence = 0;  ///< which call on its communicator
+  std::int32_t root = 0;
+  std::uint32_t digest = 0;  ///< of the algorithm, the element size and any per-rank counts
+  Collective collective = Collective::barrier;
+  Type type = Type::uint8;
+  Op op = Op::none;
+  bool protocol = false;  ///< no collective: ranks exchange what they like (bisection, staleness)
+
+  friend bool operator==(const Signature&, const Signature&) = default;
+};
+
+/// `allreduce of 1024 float32 with sum (call 7)`.
+std::string describe(const Signature& signature);
+
+/// One rank's part in one collective call.
+struct Call {
+  static constexpr unsigned slots = 32;
+
+  Endpoint* endpoint = nullptr;
+  Element element{};
+  const Group* group = nullptr;  ///< the communicator's ranks
+  std::uint32_t context = 0;     ///< tells communicators apart
+  unsigned slot = 0;             ///< tells calls in flight apart
+  Signature signature{};
+};
+
+/// Messages match first-in first-out per (source, destination, tag). From the low end, a tag has
+/// ten bits of lane, five of slot, then the context.
+using Tag = std::uint64_t;
+
+constexpr Tag tag_of(const Call& call, unsigned lane) {
+  return (((Tag{call.context} * Call::slots) + call.slot) * Channel::all_lanes) + lane;
+}
+
+struct Operation {
+  enum class Kind : std::uint8_t { send, send_word, recv, recv_word, recv_combine, copy, combine };
+
+  const Call* call = nullptr;
+  Kind kind = Kind::send;
+  Order order = Order::incoming_first;
+  bool done = false;
+  bool awaited = false;
+  Rank peer = -1;  ///< a rank of the whole job
+  Tag tag = 0;
+  Slice data{};   ///< what is sent, or written
+  Slice left{};   ///< what copy and combine read
+  Slice right{};  ///< what combine reads too
+  Word word = 0;
+  Waiter* waiter = nullptr;
+  std::source_location site{};
+
+  // The endpoint's own, from post until it completes or is detached.
+  Operation* next = nullptr;
+  void* state = nullptr;
+  std::size_t progress = 0;
+
+  bool sends() const { return kind == Kind::send || kind == Kind::send_word; }
+  bool carries_word() const { return kind == Kind::send_word || kind == Kind::recv_word; }
+  bool is_local() const { return kind == Kind::copy || kind == Kind::combine; }
+};
+
+}  // namespace tutti::detail

@@ -1,0 +1,135 @@
+// What an algorithm's author includes: the channel, and how an algorithm describes itself.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <tutti/channel.hpp>
+#include <tutti/collective.hpp>
+#include <tutti/concurrency.hpp>
+#include <vector>
+
+namespace tutti {
+
+class Choice;
+
+/// What an algorithm works on. All work in place; the Communicator copies for other calls.
+///
+///   allreduce, scan   `data` holds the contribution, then the result
+///   exscan            likewise, but rank 0's stays as it was
+///   reduce            likewise at the root; elsewhere `data` is read-only
+///   broadcast         `data` is read-only at the root, and written elsewhere
+///   allgather         `data` is the whole vector, with this rank's block read-only
+///   reduce-scatter    `data` is the whole contribution; this rank's block gets the result, and the
+///                     other blocks may be overwritten
+///   gather, scatter   `data` is the whole vector at the root, and this rank's block elsewhere;
+///                     what is sent is read-only
+///   alltoall          block r of `input` (read-only) goes to rank r; block r of `data` comes from
+///   it
+struct Arguments {
+  Slice data{};
+  Blocks blocks{};  ///< of the whole vector
+  Rank root = 0;
+  const Choice* choice = nullptr;  ///< the parameters
+  Slice input{};
+  Blocks input_blocks{};
+};
+
+/// All that the choice of an algorithm may depend on. It is the same on every rank.
+struct Shape {
+  Collective collective = Collective::allreduce;
+  const Group* group = nullptr;
+  std::size_t count = 0;  ///< elements of the whole vector; 0 for alltoall with per-rank counts
+  Bytes element_size{1};
+  Rank root = 0;
+  bool commutative = true;
+  bool reproducible = false;
+  bool equal_blocks = true;
+
+  Rank ranks() const { return group->size(); }
+  Bytes size() const { return {count * element_size.value}; }
+  friend bool operator==(const Shape&, const Shape&) = default;
+};
+
+/// Traffic summed over all ranks.
+struct Cost {
+  double messages = 0;
+  double bytes = 0;
+};
+
+/// Claims about results, which the verifier checks. They say nothing where no operator is applied.
+struct Traits {
+  bool keeps_order = false;  ///< operands are combined in rank order
+  bool same_bits_on_every_rank = true;
+  bool same_bits_in_every_run = true;
+  bool reproducible = false;  ///< the bits depend on neither the count nor the placement
+};
+
+/// Something that users may set, as in `knomial:radix=4`.
+struct Parameter {
+  enum class Kind : std::uint8_t { number, bytes, word };
+
+  std::string name;
+  Kind kind = Kind::number;
+  std::string default_value{};  ///< a number or size may default to `auto`, which reads as 0
+  std::string help{};
+  std::size_t minimum = 1;
+  std::vector<std::string> words{};  ///< the allowed words; empty allows any
+};
+
+/// One entry of the registry.
+struct Algorithm {
+  Collective collective = Collective::allreduce;
+  std::string name;
+  Task (*run)(Channel, Arguments) = nullptr;
+  std::string summary{};
+  Traits traits{};
+  std::vector<Parameter> parameters{};
+  /// The time it takes, for people: `2(p-1) α + 2(p-1)/p nβ`.
+  std::string formula{};
+  /// Exact when blocks and segments divide evenly. Optional.
+  Cost (*cost)(const Shape&, const Choice&) = nullptr;
+  /// Why it cannot serve a shape, or nothing. Optional.
+  std::string (*refusal)(const Shape&, const Choice&) = nullptr;
+};
+
+/// An algorithm with a value for each of its parameters.
+class Choice {
+ public:
+  /// From `name` or `name:key=value,key=value`. Throws InputError with the nearest spelling.
+  Choice(Collective collective, std::string_view text);
+
+  /// The same for an algorithm that need not be registered, and that outlives the choice.
+  explicit Choice(const Algorithm& algorithm, std::string_view settings = {});
+
+  const Algorithm& algorithm() const { return *algorithm_; }
+  /// As the user wrote it.
+  const std::string& text() const { return text_; }
+
+  /// A parameter's value: sizes are in bytes.
+  std::size_t number(std::string_view parameter) const;
+  const std::string& word(std::string_view parameter) const;
+
+  /// Why this choice cannot serve `shape`; empty if it can.
+  std::string refusal(const Shape& shape) const;
+
+  /// Runs it, also as a part of another algorithm.
+  Task run(Channel channel, Arguments arguments) const {
+    arguments.choice = this;
+    return algorithm_->run(channel, arguments);
+  }
+
+ private:
+  struct Value {
+    std::string word;
+    std::size_t number = 0;
+  };
+
+  static Value read(const Parameter& parameter, std::string_view text);
+  const Value& value_of(std::string_view parameter) const;
+
+  const Algorithm* algorithm_;
+  std::string text_;
+  std::vector<Value> values_;
+};
+
+}  // namespace tutti

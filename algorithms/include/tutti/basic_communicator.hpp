@@ -1,0 +1,75 @@
+// The part of the Communicator that does not depend on element types.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <tutti/hierarchy.hpp>
+#include <tutti/raw_call.hpp>
+#include <tutti/units.hpp>
+
+namespace tutti {
+
+namespace detail {
+class Context;
+struct Flight;
+}  // namespace detail
+
+/// A non-blocking call under way. Its buffers belong to it until it is done.
+class [[nodiscard]] Pending {
+ public:
+  Pending();
+  Pending(std::shared_ptr<detail::Context> context, std::unique_ptr<detail::Flight> flight);
+  Pending(Pending&& other) noexcept;
+  Pending& operator=(Pending&& other) noexcept;
+  /// Waits. An error that it meets is thrown by the communicator's next call.
+  ~Pending();
+
+  /// Makes progress on every call in flight, and says whether this one is done.
+  bool test();
+  void wait();
+
+ private:
+  std::shared_ptr<detail::Context> context_;
+  std::unique_ptr<detail::Flight> flight_;
+};
+
+/// A group of ranks that make the same calls in the same order. Copies are the same communicator.
+/// Communicators of one job are used by one thread at a time.
+///
+/// Bad arguments throw InputError before anything is sent. After a CommunicationError every later
+/// call throws it again.
+class BasicCommunicator {
+ public:
+  explicit BasicCommunicator(std::shared_ptr<detail::Context> context);
+
+  Rank rank() const;
+  Rank size() const;
+  const Hierarchy& hierarchy() const;
+
+  void run(const RawCall& call, const Options& options = {}) const;
+  Pending start(const RawCall& call, const Options& options = {}) const;
+
+  /// The algorithm that `run` would use, and why.
+  struct Explanation {
+    std::string algorithm;
+    std::string reason;
+  };
+  Explanation explain(const RawCall& call, const Options& options = {}) const;
+
+  /// This rank's clock, real or simulated.
+  Seconds now() const;
+  /// Declares time spent computing. A simulation lets that time pass; real jobs ignore it.
+  void compute(Seconds time) const;
+  /// Adds a line to the job's log.
+  void log(std::string_view line) const;
+  /// Ends every rank of the job with this exit status.
+  [[noreturn]] void abort(int status, std::string_view reason = {}) const;
+
+  /// For tutti's own components.
+  const std::shared_ptr<detail::Context>& context() const { return context_; }
+
+ private:
+  std::shared_ptr<detail::Context> context_;
+};
+
+}  // namespace tutti

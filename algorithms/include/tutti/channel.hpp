@@ -1,0 +1,104 @@
+// Everything an algorithm can do. The endpoint underneath proves, predicts or runs it.
+#pragma once
+
+#include <cstdint>
+#include <source_location>
+#include <tutti/group.hpp>
+#include <tutti/request.hpp>
+#include <tutti/slice.hpp>
+#include <tutti/task.hpp>
+#include <tutti/units.hpp>
+
+namespace tutti {
+
+namespace detail {
+struct Call;
+class Strand;
+}  // namespace detail
+
+/// Which operand goes on the left when a received slice is combined with a local one.
+enum class Order : std::uint8_t { incoming_first, local_first };
+
+/// Temporary elements, unwritten at first. Declare it before the requests that use it.
+class [[nodiscard]] Scratch {
+ public:
+  Scratch() = default;
+  Scratch(Scratch&& other) noexcept
+      : call_(std::exchange(other.call_, nullptr)), slice_(other.slice_) {}
+  Scratch& operator=(Scratch&& other) noexcept {
+    std::swap(call_, other.call_);
+    std::swap(slice_, other.slice_);
+    return *this;
+  }
+  ~Scratch();
+
+  Slice slice() const { return slice_; }
+  operator Slice() const { return slice_; }
+
+ private:
+  friend class Channel;
+  Scratch(const detail::Call* call, Slice slice) : call_(call), slice_(slice) {}
+
+  const detail::Call* call_ = nullptr;
+  Slice slice_;
+};
+
+/// One rank's view of a group during one call. A cheap value: pass it by copy.
+///
+/// Operations are posted at once and finish when awaited. Messages match first-in first-out per
+/// (source, destination, lane), and a send may not finish until its receive is posted.
+class Channel {
+ public:
+  using Site = std::source_location;
+  static constexpr unsigned all_lanes = 1024;
+
+  Channel(const detail::Call& call, const Group& group, Rank rank)
+      : call_(&call), group_(&group), rank_(rank), size_(group.size()) {}
+
+  Rank rank() const { return rank_; }
+  Rank size() const { return size_; }
+  const Group& group() const { return *group_; }
+  const Hierarchy& hierarchy() const { return group_->hierarchy(); }
+
+  Request send(Rank to, Slice data, Site site = Site::current()) const;
+  Request recv(Rank from, Slice data, Site site = Site::current()) const;
+  /// Receives and combines into `data`, with no copy in between.
+  Request recv_combine(Rank from, Slice data, Order order, Site site = Site::current()) const;
+
+  /// The slices are the same or do not overlap.
+  Request copy(Slice to, Slice from, Site site = Site::current()) const;
+  Request combine(Slice to, Slice left, Slice right, Site site = Site::current()) const;
+  Scratch scratch(std::size_t count) const;
+
+  /// Words match in the same queues as slices. Request::word gives the one received.
+  Request send_word(Rank to, Word word, Site site = Site::current()) const;
+  Request recv_word(Rank from, Site site = Site::current()) const;
+
+  /// The same channel over a subset of its group that holds this rank. Nothing is sent.
+  Channel subgroup(const Group& group) const;
+
+  /// Share `i` of `of` of this channel's lanes. Messages in different shares never match.
+  Channel lane(unsigned i, unsigned of) const;
+  unsigned lanes() const { return lanes_; }
+
+  /// The size of one element, for choosing segment lengths.
+  Bytes element_size() const;
+  /// Whether the call's operator allows its operands to be reordered.
+  bool commutative() const;
+  /// This rank's clock, real or simulated.
+  Seconds now() const;
+
+ private:
+  friend class detail::Strand;
+
+  Rank job_rank_of_peer(Rank peer, const Site& site) const;
+
+  const detail::Call* call_;
+  const Group* group_;
+  Rank rank_;
+  Rank size_;
+  unsigned first_lane_ = 0;
+  unsigned lanes_ = all_lanes;
+};
+
+}  // namespace tutti

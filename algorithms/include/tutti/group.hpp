@@ -1,0 +1,53 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <tutti/hierarchy.hpp>
+#include <typeinfo>
+#include <vector>
+
+namespace tutti {
+
+/// An ordered set of a job's ranks, with their hierarchy. A group is the same for all its members,
+/// so simulated ranks share one. It belongs to one thread.
+class Group {
+ public:
+  /// A whole job.
+  explicit Group(Hierarchy hierarchy);
+  Group(const Group&) = delete;
+  Group& operator=(const Group&) = delete;
+  ~Group();
+
+  Rank size() const { return static_cast<Rank>(members_.size()); }
+  const Hierarchy& hierarchy() const { return hierarchy_; }
+
+  /// The rank in the whole job of this group's rank `rank`.
+  Rank job_rank(Rank rank) const { return members_[static_cast<std::size_t>(rank)]; }
+
+  /// The reverse of job_rank; -1 for a rank that is no member.
+  Rank rank_of(Rank job_rank) const;
+
+  /// The group of these ranks, in this order. It lives as long as this group does.
+  const Group& subset(std::span<const Rank> ranks) const;
+
+  /// `Plan{*this}`, made on first use and kept: for what an algorithm derives from the group alone.
+  template <class Plan>
+  const Plan& cached() const {
+    const void* plan = find_plan(typeid(Plan));
+    if (plan == nullptr) plan = keep_plan(typeid(Plan), std::make_shared<Plan>(*this));
+    return *static_cast<const Plan*>(plan);
+  }
+
+ private:
+  struct Caches;
+
+  Group(std::vector<Rank> members, Hierarchy hierarchy);
+  const void* find_plan(const std::type_info& type) const;
+  const void* keep_plan(const std::type_info& type, std::shared_ptr<const void> plan) const;
+
+  std::vector<Rank> members_;
+  Hierarchy hierarchy_;
+  std::unique_ptr<Caches> caches_;
+};
+
+}  // namespace tutti

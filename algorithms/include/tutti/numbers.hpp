@@ -1,0 +1,35 @@
+// Element types that C++20 lacks.
+#pragma once
+
+#include <cstdint>
+
+namespace tutti {
+
+/// IEEE 754 binary16. Arithmetic goes through float; conversion rounds to nearest, ties to even.
+struct Float16 {
+  Float16() = default;
+  explicit Float16(float value);
+  operator float() const;
+
+  std::uint16_t bits = 0;
+};
+
+/// The upper half of a float, rounded likewise.
+struct BFloat16 {
+  BFloat16() = default;
+  explicit BFloat16(float value);
+  operator float() const;
+
+  std::uint16_t bits = 0;
+};
+
+/// The element of minloc and maxloc. Of equal values, the lower index wins.
+template <class T>
+struct Located {
+  T value{};
+  std::int64_t index = 0;
+
+  friend bool operator==(const Located&, const Located&) = default;
+};
+
+}  // namespace tutti

@@ -1,0 +1,35 @@
+// A collective call with its types erased: for bindings, benchmarks and the MPI preload library.
+#pragma once
+
+#include <span>
+#include <string_view>
+#include <tutti/collective.hpp>
+#include <tutti/element.hpp>
+#include <tutti/slice.hpp>
+
+namespace tutti {
+
+/// How one call is made. All ranks pass the same.
+struct Options {
+  /// `auto`, a name, or a name with parameters: `knomial:radix=4`.
+  std::string_view algorithm = "auto";
+  /// The same bits whatever the vector length, placement, transport or tuning.
+  bool reproducible = false;
+};
+
+struct RawCall {
+  Collective collective = Collective::barrier;
+  Element element{};
+  /// Elements of the whole vector: for collectives with blocks, ranks × block.
+  std::size_t count = 0;
+  /// Sized as in MPI. With no `input` the call is in place on `output`, which is then the whole
+  /// vector (for gather and scatter, only at the root) with this rank's block at its place.
+  const void* input = nullptr;
+  void* output = nullptr;
+  Rank root = 0;
+  /// Per-rank counts, in place of `count`. For alltoall, those received and those sent.
+  std::span<const std::size_t> counts{};
+  std::span<const std::size_t> input_counts{};
+};
+
+}  // namespace tutti

@@ -1,0 +1,63 @@
+# How every library and program of the project is built.
+include(GNUInstallDirs)
+find_package(fmt REQUIRED)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
+set(CMAKE_LINK_DEPENDS_NO_SHARED ON)
+set(CMAKE_INSTALL_RPATH "$ORIGIN;$ORIGIN/../${CMAKE_INSTALL_LIBDIR}")
+if(PROJECT_IS_TOP_LEVEL)
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+endif()
+if(NOT CMAKE_BUILD_TYPE)
+  add_compile_options(-O2)
+endif()
+if(TUTTI_SANITIZE)
+  add_compile_options(-fsanitize=${TUTTI_SANITIZE} -fno-sanitize-recover=all -O0 -g1)
+  add_link_options(-fsanitize=${TUTTI_SANITIZE})
+endif()
+
+# Private headers are included by their path from the root: "algorithms/core/endpoint.hpp".
+function(tutti_configure target)
+  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(${target} PRIVATE fmt::fmt)
+endfunction()
+
+function(tutti_strict target)
+  tutti_configure(${target})
+  # g++ 12 reports overlaps inside std::string that are not there (its bug 105329).
+  target_compile_options(${target} PRIVATE
+    -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wold-style-cast -Wnon-virtual-dtor
+    -Wno-sign-conversion $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
+    $<$<BOOL:${TUTTI_WERROR}>:-Werror>)
+endfunction()
+
+# tutti_add_library(name SOURCES ... PUBLIC libraries... PRIVATE libraries...) makes tutti::name.
+# Libraries are shared, so that plug-ins and the command see one registry.
+function(tutti_add_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;PUBLIC;PRIVATE")
+  set(target tutti-${name})
+  add_library(${target} SHARED ${arg_SOURCES})
+  add_library(tutti::${name} ALIAS ${target})
+  set_target_properties(${target} PROPERTIES
+    EXPORT_NAME ${name} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+    VISIBILITY_INLINES_HIDDEN ON)
+  target_include_directories(${target} PUBLIC
+    $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+    $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+  target_compile_features(${target} PUBLIC cxx_std_20)
+  target_compile_options(${target} PRIVATE -fno-semantic-interposition -fno-plt)
+  target_link_libraries(${target} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+  # A call against the direction of the folders then fails to link.
+  if(NOT TUTTI_SANITIZE)
+    target_link_options(${target} PRIVATE LINKER:--no-undefined)
+  endif()
+  tutti_strict(${target})
+  install(TARGETS ${target} EXPORT tutti-targets)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/include)
+    install(DIRECTORY include/ TYPE INCLUDE)
+  endif()
+endfunction()

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <tutti/slice.hpp>
+#include <tutti/units.hpp>
+#include <vector>
+
+namespace tutti {
+
+namespace topology {
+class Topology;
+}
+
+/// Hosts, switches, cables and routes. It never changes, and is cheap to copy.
+class Cluster {
+ public:
+  /// From a file, or from `KIND:key=value,key=value`. Each override is `key=value`.
+  /// Throws InputError.
+  explicit Cluster(std::string_view description, const std::vector<std::string>& overrides = {});
+  explicit Cluster(std::shared_ptr<const topology::Topology> topology)
+      : topology_(std::move(topology)) {}
+
+  std::size_t hosts() const;
+  std::size_t adapters() const;
+  std::size_t switches() const;
+  std::size_t cables() const;
+
+  /// For tutti's own components.
+  const topology::Topology& topology() const { return *topology_; }
+
+ private:
+  std::shared_ptr<const topology::Topology> topology_;
+};
+
+/// A rank that is behind the others.
+struct Straggler {
+  Rank rank = 0;
+  Seconds delay{};      ///< it starts this much later
+  double slowdown = 1;  ///< its declared compute time is multiplied by this
+};
+
+/// How ranks are laid on a cluster.
+struct Job {
+  Rank ranks = 0;  ///< 0 uses every host
+  Rank ranks_per_host = 1;
+  std::string placement = "block";  ///< block, cyclic, scattered, random, or a hostfile's path
+  std::uint64_t seed = 1;
+  std::vector<Straggler> stragglers{};
+};
+
+}  // namespace tutti

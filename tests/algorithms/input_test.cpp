@@ -1,0 +1,83 @@
+#include <gmock/gmock.h>
+
+#include <tutti/registry.hpp>
+#include <tutti/units.hpp>
+
+#include "algorithms/support/files.hpp"
+#include "tests/support/errors.hpp"
+#include "tests/support/paths.hpp"
+
+namespace tutti::test {
+namespace {
+
+using testing::HasSubstr;
+using namespace std::string_view_literals;
+
+TEST(Units, BandwidthsAreReadAsPeopleTypeThem) {
+  for (const auto* text :
+       {"100Gbps", "100 Gb/s", "100 gbit/s", "12.5GB/s", "12500 MBps", "1e5Mbit"}) {
+    EXPECT_DOUBLE_EQ(parse_bandwidth(text).value, 12.5e9) << text;
+  }
+  EXPECT_EQ(to_string_in_bits(parse_bandwidth("100GB/s")), "800 Gb/s");
+}
+
+TEST(Units, SizesAndTimesAreReadAsPeopleTypeThem) {
+  EXPECT_EQ(parse_bytes("64KiB").value, 65536);
+  EXPECT_EQ(parse_bytes("64K").value, 65536);
+  EXPECT_EQ(parse_bytes("1 MB").value, 1000000);
+  EXPECT_EQ(parse_bytes("8").value, 8);
+  for (const auto* text : {"1us", "1 µs", "1\u00a0μs", "1000 ns", "0.001ms"}) {
+    EXPECT_DOUBLE_EQ(parse_seconds(text).value, 1e-6) << text;
+  }
+}
+
+TEST(Units, AmbiguousQuantitiesAreRefusedWithTheCause) {
+  EXPECT_THAT(error_of([] { parse_bandwidth("100"); }), HasSubstr("no unit"));
+  EXPECT_THAT(error_of([] { parse_seconds("1"); }), HasSubstr("no unit"));
+  EXPECT_THAT(error_of([] { parse_bandwidth("12,5 GB/s"); }), HasSubstr("comma"));
+  EXPECT_THAT(error_of([] { parse_bandwidth("0Gbps"); }), HasSubstr("above zero"));
+  EXPECT_THAT(error_of([] { parse_bytes("1Mb"); }), HasSubstr("bits or bytes"));
+  EXPECT_THAT(error_of([] { parse_bytes("-1"); }), HasSubstr("negative"));
+  for (const auto* text : {"100G", "100gb/s", "100GBPS"}) {
+    EXPECT_THAT(error_of([&] { parse_bandwidth(text); }), HasSubstr("bits or bytes")) << text;
+  }
+}
+
+TEST(Units, AreWrittenToThreeDigits) {
+  EXPECT_EQ(to_string(Bytes{65536}), "64 KiB");
+  EXPECT_EQ(to_string(Bytes{1000}), "1000 B");
+  EXPECT_EQ(to_string(Seconds{1.2345e-6}), "1.23 µs");
+  EXPECT_EQ(to_string(Seconds{0.99999}), "1 s");
+}
+
+TEST(Names, AMisspellingGetsTheNearestName) {
+  EXPECT_THAT(error_of([] { parse_collective("alreduce"); }),
+              HasSubstr("did you mean 'allreduce'"));
+  EXPECT_THAT(error_of([] { find_algorithm(Collective::allreduce, "rnig"); }),
+              HasSubstr("did you mean 'ring'"));
+  EXPECT_EQ(parse_collective("Reduce_Scatter"), Collective::reduce_scatter);
+}
+
+TEST(Files, EverySavedFormGivesTheSameText) {
+  const TemporaryFolder folder;
+  for (const auto bytes : {"é\nb\n"sv, "\xef\xbb\xbfé\r\nb\r\n"sv, "é\rb\r"sv,
+                           "\xff\xfe\xe9\0\r\0\n\0b\0\n\0"sv, "\xfe\xff\0\xe9\0\n\0b\0\n"sv}) {
+    EXPECT_EQ(detail::read_text_file(folder.write("f", bytes)), "é\nb\n");
+  }
+}
+
+TEST(Files, WhatCannotBeReadIsRefusedWithTheCause) {
+  const TemporaryFolder folder;
+  EXPECT_THAT(error_of([&] { detail::read_text_file(folder.write("f", "a\n\xe9\n")); }),
+              HasSubstr("f:2: this is not UTF-8"));
+  EXPECT_THAT(error_of([&] { detail::read_text_file(folder.path()); }), HasSubstr("directory"));
+  EXPECT_THAT(error_of([&] { detail::read_text_file("/dev/zero", 1024); }),
+              HasSubstr("limit of 1 KiB"));
+}
+
+TEST(Files, AFullDiskIsAnError) {
+  EXPECT_THAT(error_of<Error>([] { detail::write_file("/dev/full", "x"); }), HasSubstr("No space"));
+}
+
+}  // namespace
+}  // namespace tutti::test
