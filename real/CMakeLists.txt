@@ -1,0 +1,13 @@
+find_package(Threads REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(sodium REQUIRED IMPORTED_TARGET libsodium)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
+list(FILTER sources EXCLUDE REGEX "^(mpi|preload)/")
+tutti_add_library(real SOURCES ${sources} PUBLIC tutti::algorithms
+  PRIVATE Threads::Threads nlohmann_json::nlohmann_json PkgConfig::sodium ${CMAKE_DL_LIBS})
+
+if(TUTTI_WITH_MPI AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/mpi/CMakeLists.txt)
+  add_subdirectory(mpi)
+endif()

@@ -1,0 +1,34 @@
+// What the options, the environment and other people's launchers say about this rank.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <tutti/tutti.hpp>
+
+namespace tutti::real {
+
+inline constexpr Rank most_ranks = 65536;
+inline constexpr Seconds default_timeout{60};
+
+enum class Verbosity : std::uint8_t { quiet, info, debug };
+
+struct Settings {
+  Rank rank = 0;  ///< -1 asks the rendezvous for one
+  Rank size = 1;
+  std::string rendezvous;  ///< empty if nothing tells where the ranks meet
+  std::string job;
+  std::string token;
+  bool insecure = false;  ///< may listen beyond loopback without a token
+  std::string transport = "auto";
+  std::string interface;
+  std::string location;  ///< empty if only the host is known
+  Seconds timeout = default_timeout;
+  bool strict = false;
+  Verbosity verbosity = Verbosity::quiet;
+  std::string tuning;  ///< a digest of the tuning file, or `none`
+};
+
+/// Throws InputError, naming the variable.
+Settings read_settings(const ConnectOptions& options = {});
+
+}  // namespace tutti::real

@@ -1,0 +1,67 @@
+// Where ranks meet, and what watches over them afterwards.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <tutti/slice.hpp>
+
+namespace tutti::real {
+
+/// Something that happened in a job.
+struct JobEvent {
+  enum class Kind : std::uint8_t {
+    started,   ///< all ranks have met
+    log,       ///< `rank` sent the line `text`
+    refused,   ///< a newcomer was turned away because of `text`
+    failed,    ///< the ranks were told that the job cannot go on because of `text`
+    aborted,   ///< `rank` ended the job with `status`, and the ranks were told to exit with it
+    finished,  ///< all ranks have left in good order
+  };
+
+  Kind kind = Kind::log;
+  std::string job{};
+  Rank rank = -1;
+  std::string text{};
+  int status = 0;
+};
+
+struct ServerOptions {
+  /// `host:port`. Port 0 takes a free one; `:port` listens on every interface.
+  std::string address = "127.0.0.1:0";
+  /// What every connection must prove. Beyond loopback it may be empty only with `insecure`.
+  std::string token{};
+  bool insecure = false;
+  /// Called on the server's thread, one event at a time.
+  std::function<void(const JobEvent&)> on_event{};
+};
+
+/// Serves any number of jobs, kept apart by their ids, on a thread of its own that blocks all
+/// signals. Ranks bring their job's size and timeout. Every method may be called from any thread.
+class RendezvousServer {
+ public:
+  /// Listens at once. Throws InputError if it cannot, or must not.
+  explicit RendezvousServer(ServerOptions options);
+  /// Ranks that are still connected fail.
+  ~RendezvousServer();
+
+  /// `host:port` as bound. Where that is every interface, build an address from `port`.
+  std::string address() const;
+  std::uint16_t port() const;
+
+  /// For a launcher: the process of this rank has ended, `how` being like `exited with status 3`.
+  /// Unless it had left in good order its job fails, also for ranks that have yet to arrive.
+  void rank_exited(const std::string& job, Rank rank, const std::string& how);
+
+  /// Waits until no job is running: each has finished, failed or not yet started.
+  void wait_until_idle();
+
+ private:
+  class State;
+  std::unique_ptr<State> state_;
+};
+
+/// 128 random bits in hexadecimal: a token, or a job's id.
+std::string random_token();
+
+}  // namespace tutti::real
