@@ -1,0 +1,29 @@
+find_package(Boost REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB command_sources CONFIGURE_DEPENDS cli/*.cpp commands/*.cpp)
+list(REMOVE_ITEM sources ${command_sources})
+
+set(components)
+foreach(component IN ITEMS mpi real topology sim verify)
+  if(TARGET tutti::${component})
+    list(APPEND components tutti::${component})
+  endif()
+endforeach()
+
+tutti_add_library(scenarios SOURCES ${sources}
+  PUBLIC tutti::algorithms
+  PRIVATE ${components} Boost::headers nlohmann_json::nlohmann_json)
+target_include_directories(tutti-scenarios PRIVATE ../sim/topology/include)
+
+add_executable(tutti ${command_sources})
+tutti_strict(tutti)
+target_include_directories(tutti PRIVATE ../sim/topology/include)
+target_link_libraries(tutti PRIVATE ${components} tutti::scenarios CLI11::CLI11)
+set_source_files_properties(cli/main.cpp PROPERTIES
+  COMPILE_DEFINITIONS "TUTTI_VERSION=\"${PROJECT_VERSION}\"")
+# It runs once, and CLI11 takes several times as long to compile with optimisation.
+set_source_files_properties(cli/command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)
+install(TARGETS tutti)

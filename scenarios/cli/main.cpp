@@ -1,0 +1,83 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <tutti/error.hpp>
+
+#include "algorithms/support/spelling.hpp"
+#include "scenarios/cli/command_line.hpp"
+#include "scenarios/output/results.hpp"
+#include "scenarios/output/table.hpp"
+
+namespace tutti::scenarios {
+
+#define TUTTI_COMMAND(name) Command name##_command();
+#include "scenarios/commands/list.inc"
+#undef TUTTI_COMMAND
+
+namespace {
+
+std::vector<Command> all_commands() {
+  std::vector<Command> commands{
+#define TUTTI_COMMAND(name) name##_command(),
+#include "scenarios/commands/list.inc"
+#undef TUTTI_COMMAND
+  };
+  std::ranges::sort(commands, {}, &Command::name);
+  return commands;
+}
+
+std::string overview(const std::vector<Command>& commands) {
+  std::string text =
+      "tutti: collective communication, proved, predicted and run\n\n"
+      "Usage: tutti COMMAND [FLAGS]\n\n";
+  for (const Command& command : commands) {
+    text += wrapped(command.summary, fmt::format("  {:<12}", command.name));
+  }
+  return text +
+         "\n'tutti COMMAND --help' lists a command's flags.\n\n"
+         "Examples:\n"
+         "  tutti run demo\n"
+         "  tutti predict allreduce --cluster fat-tree:k=4,bandwidth=100Gbps\n";
+}
+
+int dispatch(std::vector<std::string> words) {
+  const std::vector<Command> commands = all_commands();
+  if (words.empty()) throw InputError("name a command\n\n" + overview(commands));
+  if (words[0] == "--version") {
+    print("tutti " TUTTI_VERSION "\n");
+    return 0;
+  }
+  if (words[0] == "--help" || words[0] == "-h" || words[0] == "help") {
+    if (words.size() == 1) {
+      print(overview(commands));
+      return 0;
+    }
+    words = {words[1], "--help"};
+  }
+  std::vector<std::string_view> names;
+  for (const Command& command : commands) names.push_back(command.name);
+  const Command& command = commands[detail::index_of_name("command", words[0], names)];
+  CommandLine line{command, {words.begin() + 1, words.end()}};
+  return command.run(line);
+}
+
+}  // namespace
+}  // namespace tutti::scenarios
+
+int main(int count, char** words) {
+  using namespace tutti::scenarios;
+  try {
+    return dispatch({words + 1, words + count});
+  } catch (const HelpShown&) {
+    return 0;
+  } catch (const tutti::InputError& error) {
+    warn(error.what());
+    return 2;
+  } catch (const std::bad_alloc&) {
+    warn("out of memory");
+    return 1;
+  } catch (const std::exception& error) {
+    warn(error.what());
+    return 1;
+  }
+}

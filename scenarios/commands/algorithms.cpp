@@ -1,0 +1,29 @@
+#include "scenarios/catalogue.hpp"
+#include "scenarios/cli/command_line.hpp"
+#include "scenarios/options/options.hpp"
+
+namespace tutti::scenarios {
+namespace {
+
+int run(CommandLine& line) {
+  std::vector<Collective> collectives(all_collectives.begin(), all_collectives.end());
+  Format format = Format::table;
+  line.add("COLLECTIVE", "", "only this collective",
+           [&](const std::string& name) { collectives = {parse_collective(name)}; });
+  declare_format(line, format);
+  line.parse();
+
+  print(list_algorithms(collectives), format);
+  return 0;
+}
+
+}  // namespace
+
+Command algorithms_command() {
+  return {.name = "algorithms",
+          .summary = "the catalogue of algorithms, with costs, traits and parameters",
+          .examples = "tutti algorithms allreduce",
+          .run = run};
+}
+
+}  // namespace tutti::scenarios
