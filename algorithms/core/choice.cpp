@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <tutti/error.hpp>
 #include <tutti/registry.hpp>
 
@@ -13,6 +14,13 @@ std::string_view name_in(std::string_view text) { return text.substr(0, text.fin
 
 std::string_view settings_in(std::string_view text) {
   return text.substr(std::min(text.size(), name_in(text).size() + 1));
+}
+
+std::shared_ptr<const Choice> read_nested(Collective collective, std::string_view text) {
+  if (text == "auto") return nullptr;
+  std::string settings{settings_in(text)};
+  std::ranges::replace(settings, ':', ',');
+  return std::make_shared<const Choice>(find_algorithm(collective, name_in(text)), settings);
 }
 
 }  // namespace
@@ -51,6 +59,13 @@ Choice::Choice(const Algorithm& algorithm, std::string_view settings)
 }
 
 Choice::Value Choice::read(const Parameter& parameter, std::string_view text) {
+  if (parameter.kind == Parameter::Kind::algorithms) {
+    Value value{std::string{text}};
+    for (const std::string_view entry : detail::split(text, '/')) {
+      value.nested.push_back(read_nested(parse_collective(parameter.name), entry));
+    }
+    return value;
+  }
   if (parameter.kind == Parameter::Kind::word) {
     if (parameter.words.empty()) return {std::string{text}};
     const std::vector<std::string_view> words(parameter.words.begin(), parameter.words.end());
@@ -76,6 +91,11 @@ std::size_t Choice::number(std::string_view parameter) const { return value_of(p
 
 const std::string& Choice::word(std::string_view parameter) const {
   return value_of(parameter).word;
+}
+
+const Choice* Choice::nested(std::string_view parameter, std::size_t index) const {
+  const auto& list = value_of(parameter).nested;
+  return list.empty() ? nullptr : list[std::min(index, list.size() - 1)].get();
 }
 
 std::string Choice::refusal(const Shape& shape) const {

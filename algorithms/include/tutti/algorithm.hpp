@@ -1,6 +1,7 @@
 // What an algorithm's author includes: the channel, and how an algorithm describes itself.
 #pragma once
 
+#include <memory>
 #include <string>
 #include <string_view>
 #include <tutti/channel.hpp>
@@ -23,8 +24,7 @@ class Choice;
 ///                     other blocks may be overwritten
 ///   gather, scatter   `data` is the whole vector at the root, and this rank's block elsewhere;
 ///                     what is sent is read-only
-///   alltoall          block r of `input` (read-only) goes to rank r; block r of `data` comes from
-///   it
+///   alltoall          block r of `input` (read-only) goes to rank r, which fills block r of `data`
 struct Arguments {
   Slice data{};
   Blocks blocks{};  ///< of the whole vector
@@ -54,6 +54,16 @@ struct Shape {
 struct Cost {
   double messages = 0;
   double bytes = 0;
+  /// Roughly how many local copies, where they far outnumber the messages. They take a simulation
+  /// time too.
+  double copies = 0;
+
+  friend Cost operator+(Cost a, Cost b) {
+    return {a.messages + b.messages, a.bytes + b.bytes, a.copies + b.copies};
+  }
+  friend Cost operator*(double times, Cost a) {
+    return {times * a.messages, times * a.bytes, times * a.copies};
+  }
 };
 
 /// Claims about results, which the verifier checks. They say nothing where no operator is applied.
@@ -66,7 +76,9 @@ struct Traits {
 
 /// Something that users may set, as in `knomial:radix=4`.
 struct Parameter {
-  enum class Kind : std::uint8_t { number, bytes, word };
+  /// A parameter of kind `algorithms` is named after a collective. It lists algorithms for that
+  /// collective, each with its own settings after colons: `broadcast=auto/knomial:radix=8`.
+  enum class Kind : std::uint8_t { number, bytes, word, algorithms };
 
   std::string name;
   Kind kind = Kind::number;
@@ -108,6 +120,8 @@ class Choice {
   /// A parameter's value: sizes are in bytes.
   std::size_t number(std::string_view parameter) const;
   const std::string& word(std::string_view parameter) const;
+  /// Entry `index` of a list of algorithms, or the last if the list is shorter. Null for `auto`.
+  const Choice* nested(std::string_view parameter, std::size_t index) const;
 
   /// Why this choice cannot serve `shape`; empty if it can.
   std::string refusal(const Shape& shape) const;
@@ -122,6 +136,7 @@ class Choice {
   struct Value {
     std::string word;
     std::size_t number = 0;
+    std::vector<std::shared_ptr<const Choice>> nested{};
   };
 
   static Value read(const Parameter& parameter, std::string_view text);
