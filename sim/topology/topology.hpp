@@ -69,7 +69,7 @@ class Topology {
   /// By NodeId: cables to the nearest host, so 0 for hosts and 1 for leaf switches.
   std::vector<std::uint32_t> heights;
   /// `domains[i][node]` is equal for nodes that are joined below some level: from the leaf
-  /// switches up, one for each level that joins more hosts. It is the lowest NodeId among them.
+  /// switches up, one for each level that joins more hosts, but not all. It is the highest of them.
   std::vector<std::vector<NodeId>> domains;
   /// By NodeId: equal for switches, and hosts that forward, with a path between them.
   std::vector<NodeId> parts;
@@ -82,7 +82,11 @@ class Topology {
   NodeId head(LinkId link) const { return tail(link ^ 1U); }
   /// The working links that leave a node for another. A host's are its adapters.
   std::span<const LinkId> ports(NodeId node) const {
-    return std::span{ports_}.subspan(first_port_[node], first_port_[node + 1] - first_port_[node]);
+    return {ports_.data() + first_port_[node], ports_.data() + first_failed_port_[node]};
+  }
+  /// The same, followed by the failed ones.
+  std::span<const LinkId> all_ports(NodeId node) const {
+    return {ports_.data() + first_port_[node], ports_.data() + first_port_[node + 1]};
   }
   /// Switches pass messages on, and so do hosts with a cable straight to another host.
   bool forwards(NodeId node) const { return !is_host(node) || forwarding_hosts_[node]; }
@@ -92,6 +96,7 @@ class Topology {
 
  private:
   std::vector<std::uint32_t> first_port_;
+  std::vector<std::uint32_t> first_failed_port_;
   std::vector<LinkId> ports_;
   std::vector<bool> forwarding_hosts_;
 };

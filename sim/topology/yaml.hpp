@@ -28,6 +28,9 @@ class Node {
   /// A value that was typed on the command line; `origin` stands for its place, as `--set`.
   Node(Kind kind, std::string text, std::string_view origin);
 
+  /// A scalar with this node's place and key.
+  Node with_text(std::string_view text) const;
+
   bool is_scalar() const { return kind_ == Kind::scalar; }
   bool is_list() const { return kind_ == Kind::list; }
   bool is_map() const { return kind_ == Kind::map; }
@@ -69,7 +72,8 @@ class Node {
   const Node* find(std::string_view key) const;
   /// Throws if it is absent.
   const Node& at(std::string_view key) const;
-  /// Adds or replaces an entry. `host.overhead` reaches into the map `host`, and creates it.
+  /// Adds or replaces an entry. `host.overhead` reaches into the map `host`, and creates it;
+  /// a scalar that was there becomes that map's `base`.
   void set(std::string_view key, Node value);
   /// The same from `key=value`.
   void assign(std::string_view assignment, std::string_view origin);
@@ -84,6 +88,8 @@ class Node {
     std::string name;
     std::filesystem::path folder;
   };
+
+  void put(std::string_view key, Node value);
 
   Kind kind_ = Kind::map;
   int line_ = 0;
@@ -100,7 +106,10 @@ Node load(const std::filesystem::path& file);
 /// Throws if the map's `version` is not from 1 to `newest`. Without one, it is version 1.
 void check_version(const Node& document, std::uint64_t newest = 1);
 
+/// Lower case, with `_` for `-`: the form in which keys are compared.
+std::string plain_key(std::string_view key);
+
 /// A scalar as YAML, in quotes if it needs them.
-std::string quoted(std::string_view text);
+std::string scalar(std::string_view text);
 
 }  // namespace tutti::yaml

@@ -1,0 +1,50 @@
+// To add an importer, define its Format in a file of this folder and name it in list.inc.
+#pragma once
+
+#include "sim/topology/draft.hpp"
+
+namespace tutti::topology {
+
+/// A file's text, as detail::read_text_file gives it.
+struct Source {
+  std::string_view text;
+  std::filesystem::path path;  ///< for errors
+  yaml::Node keys{};           ///< of the cluster
+
+  /// Throws `path:line: message`; line 0 is the file as a whole.
+  [[noreturn]] void fail(std::size_t line, std::string_view message) const;
+
+  /// Calls `read(line)` for each trimmed line that is not blank, and puts its place before an
+  /// InputError. `read` gives false to stop.
+  void for_each_line(const std::function<bool(std::string_view)>& read) const;
+};
+
+struct Format {
+  std::string_view name;
+  /// Which of the keys `routes`, `group_adapters` and `uplink_bandwidth` it takes.
+  std::vector<std::string_view> keys;
+  /// Whether a file that has this trimmed line is of this format.
+  bool (*recognises)(std::string_view line);
+  Draft (*read)(const Source& source);
+};
+
+namespace formats {
+#define TUTTI_FORMAT(name) Format name();
+#include "sim/topology/formats/list.inc"
+#undef TUTTI_FORMAT
+}  // namespace formats
+
+/// As detail::read_text_file, but a pipe, as in `<(ibnetdiscover)`, can be read more than once.
+std::string read_description(const std::filesystem::path& path);
+
+/// Whether an importer recognises the text.
+bool is_importable(std::string_view text);
+/// Tells the format from the content. Throws InputError.
+Draft import_cluster(const Source& source);
+
+/// The words between blanks.
+std::vector<std::string_view> words_of(std::string_view line);
+/// Orders `node9` before `node10`.
+bool naturally_before(std::string_view a, std::string_view b);
+
+}  // namespace tutti::topology

@@ -1,0 +1,62 @@
+#include "sim/topology/formats/hostfile.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "algorithms/support/spelling.hpp"
+#include "algorithms/support/text.hpp"
+#include "sim/topology/formats/hostlist.hpp"
+
+namespace tutti::topology {
+namespace {
+
+std::size_t parse_slots(std::string_view text) {
+  const std::uint64_t slots = detail::parse_count(text);
+  if (slots == 0 || slots > most_ranks) {
+    throw InputError(fmt::format("{} slots: give from 1 to the limit of {}", slots, most_ranks));
+  }
+  return slots;
+}
+
+// `node1 slots = 4` and `node1 : 4` lose the blanks round their signs.
+std::string tightened(std::string_view line) {
+  std::string tight;
+  for (const char c : line) {
+    const bool sign = c == '=' || c == ':';
+    if (sign) tight.resize(detail::trim(tight).size());
+    if ((c != ' ' && c != '\t') || !(tight.ends_with('=') || tight.ends_with(':'))) tight += c;
+  }
+  return tight;
+}
+
+}  // namespace
+
+void read_hostfile(const Source& source, const std::function<void(const HostfileLine&)>& use) {
+  static constexpr auto keys =
+      std::to_array<std::string_view>({"slots", "cpu", "count", "max_slots"});
+  bool any = false;
+  source.for_each_line([&](std::string_view whole) {
+    const std::string line = tightened(whole.substr(0, whole.find('#')));
+    const std::vector<std::string_view> words = words_of(line);
+    if (words.empty()) return true;
+    const std::size_t colon = words[0].find(':');
+    std::size_t slots =
+        colon == std::string_view::npos ? 0 : parse_slots(words[0].substr(colon + 1));
+    for (const std::string_view word : std::span{words}.subspan(1)) {
+      const std::vector<std::string_view> sides = detail::split(word, '=');
+      if (sides.size() != 2) {
+        throw InputError(fmt::format("'{:.80}': write name, name:4 or name slots=4", whole));
+      }
+      if (keys[detail::index_of_name("key", sides[0], keys)] != "max_slots")
+        slots = parse_slots(sides[1]);
+    }
+    for (std::string& host : expand_hostlist(words[0].substr(0, colon)))
+      use({std::move(host), slots});
+    any = true;
+    return true;
+  });
+  if (!any) source.fail(0, "the hostfile names no host");
+}
+
+}  // namespace tutti::topology

@@ -1,0 +1,353 @@
+// Both grammars of ibnetdiscover: records, and a line per port (-p). Other lines are noise.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <map>
+#include <numeric>
+#include <set>
+
+#include "algorithms/support/files.hpp"
+#include "algorithms/support/text.hpp"
+#include "sim/topology/formats/infiniband.hpp"
+
+namespace tutti::topology {
+
+std::optional<std::uint64_t> infiniband::leading_number(std::string_view text, int base) {
+  text = detail::trim(text);
+  if (base == 16 && (text.starts_with("0x") || text.starts_with("0X"))) text.remove_prefix(2);
+  std::uint64_t number = 0;
+  if (std::from_chars(text.begin(), text.end(), number, base).ec != std::errc{})
+    return std::nullopt;
+  return number;
+}
+
+namespace {
+
+using infiniband::leading_number;
+constexpr std::size_t npos = std::string_view::npos;
+
+struct Device {
+  bool is_switch = false;
+  std::uint64_t guid = 0;
+  std::string description{};
+  bool listed = false;  // it has lines of its own, and is not only some port's far end
+};
+
+struct End {
+  std::size_t device = 0;
+  std::uint32_t port = 0;
+  std::uint32_t lid = 0;
+};
+
+struct Wire {
+  std::array<End, 2> ends;
+  Bandwidth rate;
+};
+
+struct Fabric {
+  std::vector<Device> devices;
+  std::vector<Wire> wires;
+};
+
+// `4xQDR` as a data rate; 0 if the speed is not known.
+Bandwidth rate_of(std::string_view text) {
+  static constexpr auto gigabits_of_4x =
+      std::to_array<std::pair<std::string_view, double>>({{"sdr", 8},
+                                                          {"ddr", 16},
+                                                          {"qdr", 32},
+                                                          {"fdr10", 40},
+                                                          {"fdr", 54.5},
+                                                          {"edr", 100},
+                                                          {"hdr", 200},
+                                                          {"ndr", 400},
+                                                          {"xdr", 800}});
+  const std::string lower = detail::to_lower(text);
+  const std::optional<std::uint64_t> lanes = leading_number(lower, 10);
+  for (const auto& [name, gigabits] : gigabits_of_4x) {
+    if (lanes && lower == fmt::format("{}x{}", *lanes, name)) {
+      return {gigabits * 1e9 / 8 * static_cast<double>(*lanes) / 4};
+    }
+  }
+  return {};
+}
+
+std::uint64_t number_or_fail(std::string_view text, int base, std::string_view what) {
+  const std::optional<std::uint64_t> number = leading_number(text, base);
+  if (!number) throw InputError(fmt::format("expected {}, not '{:.40}'", what, text));
+  return *number;
+}
+
+std::uint32_t small_number(std::string_view text, std::string_view what) {
+  return static_cast<std::uint32_t>(number_or_fail(text, 10, what));
+}
+
+std::string_view first_word(std::string_view line) {
+  return line.substr(0, line.find_first_of(" \t"));
+}
+
+bool is_record(std::string_view line) {
+  const std::string word = detail::to_lower(first_word(line).substr(0, 8));
+  return (word == "switch" || word == "ca" || word == "hca" || word == "rt") &&
+         leading_number(line.substr(word.size()), 10) && line.find('"') < line.find('\'');
+}
+
+bool is_port_line(std::string_view line) {
+  const std::string word = detail::to_lower(first_word(line).substr(0, 8));
+  return (word == "sw" || word == "ca" || word == "rt") && !is_record(line) &&
+         leading_number(line.substr(word.size()), 10) && line.find("0x") != npos;
+}
+
+class Parser {
+ public:
+  Fabric read(const Source& source) {
+    source.for_each_line([&](std::string_view line) {
+      if (is_record(line)) {
+        read_record(line);
+      } else if (is_port_line(line)) {
+        read_port_line(line);
+      } else if (current_ && line[0] == '[' && leading_number(line.substr(1), 10)) {
+        read_record_port(line);
+      }
+      return true;
+    });
+    return std::move(fabric_);
+  }
+
+ private:
+  std::size_t device(bool is_switch, std::uint64_t guid, std::string_view description) {
+    const auto [found, fresh] = devices_.try_emplace({is_switch, guid}, fabric_.devices.size());
+    if (fresh) fabric_.devices.push_back({is_switch, guid});
+    std::string& known = fabric_.devices[found->second].description;
+    if (known.empty()) known = detail::trim(description.substr(0, 255));
+    return found->second;
+  }
+
+  // `"S-0008f10500200b50"[15]  # "description" lid 16 4xQDR`; leaves what follows the first name.
+  std::size_t take_device(std::string_view& line) {
+    const std::size_t open = line.find('"');
+    const std::size_t close = open == npos ? npos : line.find('"', open + 1);
+    if (close == npos || close < open + 4 || line[open + 2] != '-') {
+      throw InputError("expected a node such as \"S-0008f10500200b50\"; is the line cut short?");
+    }
+    const bool is_switch = line[open + 1] == 'S' || line[open + 1] == 's';
+    const std::uint64_t guid = number_or_fail(line.substr(open + 3), 16, "a GUID");
+    line.remove_prefix(close + 1);
+    const std::size_t first = line.find('"');
+    const std::size_t last = line.rfind('"');
+    return device(is_switch, guid, first < last ? line.substr(first + 1, last - first - 1) : "");
+  }
+
+  void read_record(std::string_view line) {
+    current_ = take_device(line);
+    fabric_.devices[*current_].listed = true;
+  }
+
+  void read_record_port(std::string_view line) {
+    End near{*current_, small_number(line.substr(1), "a port")};
+    End far{take_device(line)};
+    if (!line.starts_with('[')) throw InputError("expected the far port, as in [15]");
+    far.port = small_number(line.substr(1), "a port");
+    const auto lid_in = [](std::string_view text) {
+      const std::size_t at = text.find("lid ");
+      return static_cast<std::uint32_t>(
+          at == npos ? 0 : leading_number(text.substr(at + 4), 10).value_or(0));
+    };
+    const std::string_view tail = line.substr(line.rfind('"') + 1);
+    near.lid = lid_in(line.substr(0, line.find('"')));
+    far.lid = lid_in(tail);
+    Bandwidth rate;
+    for (const std::string_view word : words_of(tail)) rate = std::max(rate, rate_of(word));
+    connect(near, far, rate);
+  }
+
+  // `CA 182 1 0x0011 4x QDR - SW 18 18 0x0006 ( 'node179 HCA-1' - 'QLogic' )`
+  void read_port_line(std::string_view line) {
+    const std::size_t open = line.find('\'');
+    const std::vector<std::string_view> words = words_of(line.substr(0, open));
+    const auto dash = static_cast<std::size_t>(std::ranges::find(words, "-") - words.begin());
+    if (dash == words.size()) return;  // nothing is plugged in
+    const std::size_t middle = line.find("' - '");
+    if (dash < 6 || words.size() < dash + 5 || middle == npos || middle == open) {
+      throw InputError("expected both ends of a cable; is the line cut short?");
+    }
+    const auto end_at = [&](std::size_t i, std::string_view description) {
+      return End{device(detail::to_lower(words[i]) == "sw",
+                        number_or_fail(words[i + 3], 16, "a GUID"), description),
+                 small_number(words[i + 2], "a port"), small_number(words[i + 1], "a LID")};
+    };
+    const std::string_view rest = line.substr(middle + 5);
+    const End near = end_at(0, line.substr(open + 1, middle - open - 1));
+    const End far = end_at(dash + 1, rest.substr(0, rest.rfind('\'')));
+    fabric_.devices[near.device].listed = true;
+    connect(near, far, rate_of(fmt::format("{}{}", words[4], words[5])));
+  }
+
+  // Each cable is listed from both ends.
+  void connect(End near, End far, Bandwidth rate) {
+    const auto key = [](End end) { return std::uint64_t{end.device} << 32U | end.port; };
+    const std::size_t fresh = fabric_.wires.size();
+    const std::size_t here = wire_at_.try_emplace(key(near), fresh).first->second;
+    const std::size_t there = wire_at_.try_emplace(key(far), fresh).first->second;
+    if (here != there) {
+      throw InputError(fmt::format(
+          "port {} is cabled to port {}, but an earlier line says otherwise", near.port, far.port));
+    }
+    if (here == fresh) fabric_.wires.push_back({{near, far}, rate});
+    for (End& end : fabric_.wires[here].ends) {
+      if (end.lid == 0) end.lid = key(end) == key(near) ? near.lid : far.lid;
+    }
+  }
+
+  Fabric fabric_;
+  std::map<std::pair<bool, std::uint64_t>, std::size_t> devices_;
+  std::unordered_map<std::uint64_t, std::size_t> wire_at_;
+  std::optional<std::size_t> current_;
+};
+
+bool is_aggregation_node(const Device& device) {
+  return !device.is_switch && detail::to_lower(device.description).find("aggregation node") != npos;
+}
+
+// `node17 HCA-1` names a host; a product name or `localhost` does not.
+std::string host_name_in(const Device& adapter) {
+  const std::string lower = detail::to_lower(adapter.description);
+  const std::string_view word = first_word(lower);
+  for (const std::string_view product :
+       {"connectx", "mellanox technologies", "infinihost", "bluefield"}) {
+    if (lower.find(product) != npos) return "";
+  }
+  for (const std::string_view generic : {"localhost", "(none)", "ubuntu", "debian", "mellanox",
+                                         "nvidia", "qlogic", "intel", "hca-1"}) {
+    if (word.substr(0, word.find('.')) == generic) return "";
+  }
+  return std::string{first_word(adapter.description)};
+}
+
+// `MF0;leaf-04:MQM9701/U1` names a switch, and so does a description of one word.
+std::string switch_name_in(const Device& device) {
+  std::string_view name = device.description;
+  if (const std::size_t start = name.find(';'); start != npos) {
+    name = name.substr(start + 1, name.find(':', start) - start - 1);
+  }
+  return name.find_first_of(" \t") == npos ? std::string{name} : "";
+}
+
+std::string guid_name(const Device& device) {
+  return fmt::format("{}-{:016x}", device.is_switch ? 'S' : 'H', device.guid);
+}
+
+// Gives each device's node; aggregation nodes have none. Named hosts come in the order of their
+// names, and the others as they are plugged in.
+std::vector<NodeId> add_nodes(const Fabric& fabric, bool grouped, Draft& draft) {
+  const std::vector<Device>& devices = fabric.devices;
+  std::vector<std::string> names;
+  std::unordered_map<std::string, std::size_t> uses;
+  for (const Device& device : devices) {
+    ++uses[names.emplace_back(device.is_switch ? switch_name_in(device) : host_name_in(device))];
+  }
+  std::vector<NodeId> nodes(devices.size(), no_link);
+  std::vector<std::size_t> adapters;
+  for (std::size_t i = 0; i < devices.size(); ++i) {
+    if (devices[i].is_switch) {
+      const bool telling = !names[i].empty() && uses[names[i]] == 1;
+      nodes[i] = draft.add_switch(telling ? names[i] : guid_name(devices[i]));
+    } else if (!is_aggregation_node(devices[i])) {
+      adapters.push_back(i);
+    }
+  }
+  std::vector<std::pair<NodeId, std::uint32_t>> sockets(devices.size());
+  for (const Wire& wire : fabric.wires) {
+    for (std::size_t side = 0; side < 2; ++side) {
+      const End far = wire.ends[1 - side];
+      sockets[wire.ends[side].device] = {nodes[far.device], far.port};
+    }
+  }
+  std::ranges::stable_sort(adapters, [&](std::size_t a, std::size_t b) {
+    if (names[a].empty() != names[b].empty()) return names[b].empty();
+    return names[a] == names[b] ? sockets[a] < sockets[b] : naturally_before(names[a], names[b]);
+  });
+  std::size_t unnamed = 0;
+  for (std::size_t k = 0; k < adapters.size(); ++k) {
+    const std::size_t i = adapters[k];
+    if (names[i].empty()) ++unnamed;
+    if (names[i].empty() || (!grouped && uses[names[i]] > 1)) {
+      nodes[i] = draft.add_host(guid_name(devices[i]));
+    } else {
+      const bool same_host = k > 0 && names[adapters[k - 1]] == names[i];
+      nodes[i] = same_host ? nodes[adapters[k - 1]] : draft.add_host(names[i]);
+    }
+  }
+  if (unnamed > 0 && grouped) {
+    draft.topology.notes.push_back(fmt::format(
+        "{} adapters give no host name, so each counts as a host and is named by its GUID.",
+        unnamed));
+  }
+  return nodes;
+}
+
+// A host's cables come in the order of its adapters' names, so that slot i is rail i on all hosts.
+infiniband::Addresses add_cables(Fabric& fabric, const std::vector<NodeId>& nodes, Draft& draft) {
+  infiniband::Addresses addresses;
+  for (std::size_t i = 0; i < nodes.size(); ++i) {
+    if (!fabric.devices[i].is_switch) continue;
+    addresses.switches[fabric.devices[i].guid].index =
+        static_cast<std::uint32_t>(nodes[i] - most_hosts);
+  }
+  for (Wire& wire : fabric.wires) {
+    if (nodes[wire.ends[0].device] > nodes[wire.ends[1].device])
+      std::swap(wire.ends[0], wire.ends[1]);
+  }
+  std::ranges::stable_sort(fabric.wires, [&](const Wire& x, const Wire& y) {
+    const std::size_t a = x.ends[0].device;
+    const std::size_t b = y.ends[0].device;
+    if (nodes[a] != nodes[b]) return nodes[a] < nodes[b];
+    return a != b && naturally_before(fabric.devices[a].description, fabric.devices[b].description);
+  });
+  for (const Wire& wire : fabric.wires) {
+    if (nodes[wire.ends[1].device] == no_link) continue;
+    const auto cable = static_cast<std::uint32_t>(draft.topology.cables.size());
+    draft.connect(nodes[wire.ends[0].device], nodes[wire.ends[1].device]).bandwidth = wire.rate;
+    for (std::uint32_t side = 0; side < 2; ++side) {
+      const End end = wire.ends[side];
+      const Device& device = fabric.devices[end.device];
+      if (device.is_switch) {
+        addresses.switches[device.guid].ports[end.port] = 2 * cable + side;
+      } else if (end.lid != 0) {
+        addresses.cables[end.lid] = cable;
+      }
+    }
+  }
+  return addresses;
+}
+
+Draft read(const Source& source) {
+  Fabric fabric = Parser{}.read(source);
+  const yaml::Node* grouped = source.keys.find("group_adapters");
+  Draft draft;
+  const std::vector<NodeId> nodes = add_nodes(fabric, grouped == nullptr || grouped->flag(), draft);
+  const infiniband::Addresses addresses = add_cables(fabric, nodes, draft);
+  std::vector<std::string>& notes = draft.topology.notes;
+  if (const auto count = std::ranges::count(nodes, no_link); count > 0) {
+    notes.push_back(
+        fmt::format("{} aggregation nodes belong to switches and are left out.", count));
+  }
+  if (const auto count = std::ranges::count(fabric.devices, false, &Device::listed); count > 0) {
+    notes.push_back(fmt::format(
+        "{} nodes appear only at the far end of a cable, so the dump may be cut short.", count));
+  }
+  (void)addresses;
+  return draft;
+}
+
+}  // namespace
+
+Format formats::ibnetdiscover() {
+  return {"ibnetdiscover output",
+          {"routes", "group_adapters"},
+          [](std::string_view line) { return is_record(line) || is_port_line(line); },
+          read};
+}
+
+}  // namespace tutti::topology

@@ -1,0 +1,28 @@
+// To add a kind of cluster, define its Kind in a file of this folder and name it in list.inc.
+#pragma once
+
+#include "sim/topology/draft.hpp"
+
+namespace tutti::topology {
+
+struct Kind {
+  std::string_view name;
+  std::vector<std::string_view> keys;  ///< besides those that every kind takes
+  /// Cables get `bandwidth` and `latency` afterwards, unless they have their own.
+  Draft (*build)(const yaml::Node& keys);
+};
+
+namespace kinds {
+#define TUTTI_KIND(name) Kind name();
+#include "sim/topology/kinds/list.inc"
+#undef TUTTI_KIND
+}  // namespace kinds
+
+/// A required count from 1 up.
+std::uint32_t count_of(const yaml::Node& keys, std::string_view key);
+/// `8x8x4` or `[8, 8, 4]`.
+std::vector<std::uint32_t> factors_of(const yaml::Node& node);
+/// check_size, with the place of `keys` in its error.
+void check_size(const yaml::Node& keys, double hosts, double switches, double cables);
+
+}  // namespace tutti::topology
