@@ -20,4 +20,8 @@ void run_in_workers(std::size_t count, unsigned jobs,
 /// The same for one piece of work.
 std::string run_in_worker(const std::function<std::string()>& work);
 
+/// In a worker's catch block: ends the worker as if the work had thrown the current exception. For
+/// actors, whose exceptions have nowhere to go.
+[[noreturn]] void fail_worker();
+
 }  // namespace tutti::sim

@@ -11,7 +11,9 @@ function(tutti_add_test name)
   target_link_libraries(test-${name} PRIVATE
     ${arg_LIBRARIES} tutti-test-support GTest::gmock_main rapidcheck)
   add_test(NAME ${name} COMMAND test-${name} --gtest_brief=1)
-  set_tests_properties(${name} PROPERTIES TIMEOUT 900)
+  # RC_PARAMS from the caller comes later, and so wins: "seed=7 max_success=5000".
+  set_tests_properties(${name} PROPERTIES TIMEOUT 900
+    ENVIRONMENT_MODIFICATION "RC_PARAMS=string_prepend:seed=1 ")
 endfunction()
 
 add_subdirectory(support)

@@ -15,4 +15,18 @@ std::string describe(const Signature& signature) {
   return fmt::format("{} (call {})", text, signature.sequence + 1);
 }
 
+std::string describe_mismatch(Rank one, const Signature& ones, Rank other,
+                              const Signature& others) {
+  const std::string first = describe(ones);
+  const std::string second = describe(others);
+  if (first != second) {
+    return fmt::format("ranks disagree: rank {} calls {}, but rank {} calls {}", one, first, other,
+                       second);
+  }
+  return fmt::format(
+      "ranks disagree: rank {} and rank {} call {} with different algorithms, element sizes or "
+      "per-rank counts",
+      one, other, first);
+}
+
 }  // namespace tutti::detail

@@ -38,6 +38,9 @@ struct Signature {
 /// `allreduce of 1024 float32 with sum (call 7)`.
 std::string describe(const Signature& signature);
 
+/// Names two ranks and how their calls differ.
+std::string describe_mismatch(Rank one, const Signature& ones, Rank other, const Signature& others);
+
 /// One rank's part in one collective call.
 struct Call {
   static constexpr unsigned slots = 32;

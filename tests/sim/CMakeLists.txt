@@ -1,1 +1,4 @@
 add_subdirectory(topology)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+tutti_add_test(sim SOURCES ${sources} LIBRARIES tutti::sim)

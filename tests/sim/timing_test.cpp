@@ -1,0 +1,226 @@
+// Predicted times against formulas and against sharing worked out by hand.
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include <cmath>
+#include <tutti/detail/serialise.hpp>
+
+#include "sim/engine.hpp"
+#include "sim/predict.hpp"
+#include "sim/workers.hpp"
+#include "tests/support/errors.hpp"
+
+namespace tutti::test {
+namespace {
+
+using testing::AllOf;
+using testing::DoubleNear;
+using testing::HasSubstr;
+using testing::Pointwise;
+
+constexpr double B = 1e9;   // bytes a second on a link
+constexpr double L = 2e-6;  // two links of 1 µs
+constexpr double MiB = 1 << 20;
+
+Cluster one_switch(int hosts, const std::vector<std::string>& host = {"host=ideal"}) {
+  return Cluster{fmt::format("switch:hosts={},bandwidth=1GB/s,latency=1us", hosts), host};
+}
+
+template <class Work>
+auto in_worker(const Work& work) {
+  return detail::deserialise<decltype(work())>(
+      sim::run_in_worker([&] { return detail::serialise(work()); }));
+}
+
+sim::Prediction predict(const Cluster& cluster, const Job& job, const Choice& choice,
+                        double bytes) {
+  return sim::predict(cluster, topology::place(cluster, job),
+                      {.choice = choice,
+                       .count = static_cast<std::size_t>(bytes / 4),
+                       .element = element_of(Type::float32, Op::sum)});
+}
+
+double seconds(const Cluster& cluster, const Choice& choice, double bytes, const Job& job = {}) {
+  return in_worker([&] { return predict(cluster, job, choice, bytes).seconds.value; });
+}
+
+Choice allreduce(std::string_view name) { return {Collective::allreduce, name}; }
+
+auto within_a_thousandth(double expected) { return DoubleNear(expected, expected * 1e-3); }
+
+TEST(Formulas, Ring) {
+  for (const double p : {2, 5, 16}) {
+    for (const double n : {4 * p, 4096 * p, MiB * p}) {
+      EXPECT_THAT(seconds(one_switch(p), allreduce("ring"), n),
+                  within_a_thousandth(2 * (p - 1) * (L + n / (p * B))));
+    }
+  }
+}
+
+TEST(Formulas, RecursiveDoubling) {
+  for (const double p : {2, 8, 64}) {
+    for (const double n : {8.0, 4096.0, 64 * MiB}) {
+      EXPECT_THAT(seconds(one_switch(p), allreduce("recursive-doubling"), n),
+                  within_a_thousandth(std::log2(p) * (L + n / B)));
+    }
+  }
+}
+
+TEST(Formulas, PairwiseAlltoall) {
+  EXPECT_THAT(seconds(one_switch(6), {Collective::alltoall, "pairwise"}, 6 * MiB),
+              within_a_thousandth(5 * (L + MiB / B)));
+}
+
+// Between two ranks, k segments of s bytes go up and come back: the last leaves after k s/B.
+TEST(Formulas, PipeliningOverlapsTheWayUpAndTheWayDown) {
+  for (const double k : {1, 4, 64}) {
+    const double s = 64 * MiB / k;
+    EXPECT_THAT(
+        seconds(one_switch(2), allreduce(fmt::format("binary-tree:segment={:.0f}", s)), 64 * MiB),
+        within_a_thousandth(2 * L + (k + 1) * s / B));
+  }
+}
+
+// A parent's link carries each segment twice, and the last then passes d - 1 more parents.
+TEST(Formulas, APipelinedTreeTakesItsDepthOnlyOnce) {
+  const double depth = 4;
+  for (const double k : {1, 8, 64}) {
+    const double s = 16 * MiB / k;
+    const Choice tree{Collective::broadcast, fmt::format("pipelined-tree:segment={:.0f}", s)};
+    EXPECT_THAT(seconds(one_switch(31), tree, 16 * MiB),
+                within_a_thousandth(depth * L + (k + depth - 1) * 2 * s / B));
+  }
+}
+
+TEST(Formulas, TimesFollowTheBandwidth) {
+  const Cluster slow{"switch:hosts=4,bandwidth=1MB/s,latency=0us,host=ideal"};
+  const Cluster fast{"switch:hosts=4,bandwidth=1GB/s,latency=0us,host=ideal"};
+  EXPECT_THAT(seconds(slow, allreduce("ring"), MiB) / seconds(fast, allreduce("ring"), MiB),
+              within_a_thousandth(1000));
+}
+
+const std::vector<std::string> slow_host{
+    "host.overhead=3us",     "host.reduce_rate=2GB/s",      "host.copy_rate=4GB/s",
+    "host.eager_limit=4KiB", "host.memory_bandwidth=6GB/s", "host.memory_latency=0.5us"};
+
+TEST(HostModel, AnEagerMessageCostsOverheadAtBothEndsAndItsReduction) {
+  EXPECT_THAT(seconds(one_switch(2, slow_host), allreduce("recursive-doubling"), 4096),
+              within_a_thousandth(3e-6 + 4096 / B + L + 3e-6 + 4096 / 2e9));
+}
+
+TEST(HostModel, ALargerMessageAlsoCostsAHandshake) {
+  EXPECT_THAT(seconds(one_switch(2, slow_host), allreduce("recursive-doubling"), 8192),
+              within_a_thousandth(3e-6 + 2 * L + 8192 / B + L + 3e-6 + 8192 / 2e9));
+}
+
+TEST(HostModel, MessagesInsideAHostShareItsMemoryAndLeaveTheNetworkAlone) {
+  const Cluster cluster = one_switch(2, slow_host);
+  const Job two{.ranks = 2, .ranks_per_host = 2};
+  const double fixed = 6e-6 + 3 * 0.5e-6;
+  EXPECT_THAT(seconds(cluster, allreduce("recursive-doubling"), MiB, two),
+              within_a_thousandth(fixed + MiB / 3e9 + MiB / 2e9));
+  EXPECT_THAT(seconds(cluster, {Collective::broadcast, "binomial"}, MiB, two),
+              within_a_thousandth(fixed + MiB / 4e9));
+  const auto links =
+      in_worker([&] { return predict(cluster, two, allreduce("ring"), MiB).link_bytes; });
+  EXPECT_THAT(links, testing::Each(0));
+}
+
+TEST(Prediction, TheCriticalPathAddsUpAndCountsAStraggler) {
+  const auto parts = in_worker([] {
+    const sim::CriticalPath path = predict(one_switch(2, slow_host), {.stragglers = {{1, {1e-3}}}},
+                                           allreduce("recursive-doubling"), 4096)
+                                       .critical_path;
+    return std::vector{path.latency.value, path.bandwidth.value, path.reduction.value,
+                       path.straggling.value};
+  });
+  EXPECT_THAT(parts, Pointwise(DoubleNear(1e-10), {6e-6 + L, 4096 / B, 4096 / 2e9, 1e-3}));
+}
+
+std::vector<double> flow_seconds(const Cluster& cluster, const std::vector<bisection::Flow>& flows,
+                                 Seconds sim::FlowTime::* which = &sim::FlowTime::together) {
+  return in_worker([&] {
+    std::vector<double> times;
+    for (const sim::FlowTime& time :
+         sim::predict_round(cluster, topology::place(cluster, {}), flows, {1000000}, 1)) {
+      times.push_back((time.*which).value);
+    }
+    return times;
+  });
+}
+
+const char* const two_leaves =
+    "leaf-spine:leaves=2,hosts_per_leaf=4,spines=1,bandwidth=1GB/s,latency=0us,host=ideal";
+
+TEST(Sharing, FlowsSplitAnUplinkEquallyAndEachDirectionIsItsOwn) {
+  const std::vector<bisection::Flow> flows{{0, 4}, {1, 5}, {2, 6}, {7, 3}};
+  EXPECT_THAT(flow_seconds(Cluster{two_leaves}, flows),
+              Pointwise(DoubleNear(1e-9), {3e-3, 3e-3, 3e-3, 1e-3}));
+  EXPECT_THAT(flow_seconds(Cluster{two_leaves}, flows, &sim::FlowTime::alone),
+              testing::Each(DoubleNear(1e-3, 1e-9)));
+}
+
+// With three ranks a host, host 0's link gives three flows 1/3 each. One of them shares the uplink
+// with a fourth flow, which gets the other 2/3, ends at 1.5 ms, and frees nothing for the others.
+TEST(Sharing, AFlowTakesWhatAFlowBottleneckedElsewhereLeaves) {
+  const auto times = in_worker([] {
+    const Cluster cluster{two_leaves};
+    std::vector<double> all;
+    for (const sim::FlowTime& time :
+         sim::predict_round(cluster, topology::place(cluster, {.ranks_per_host = 3}),
+                            {{0, 6}, {1, 9}, {2, 12}, {3, 15}}, {1000000}, 1)) {
+      all.push_back(time.together.value);
+    }
+    return all;
+  });
+  EXPECT_THAT(times, Pointwise(DoubleNear(1e-9), {3e-3, 3e-3, 3e-3, 1.5e-3}));
+}
+
+TEST(Sharing, DoesNotDependOnLatency) {
+  // Rank 0's flow crosses four links and rank 10's two; both end on host 4's link.
+  const auto times = in_worker([] {
+    const Cluster cluster{two_leaves, {"latency=100us"}};
+    const auto flows = sim::predict_round(cluster, topology::place(cluster, {.ranks_per_host = 2}),
+                                          {{0, 8}, {10, 9}}, {1000000}, 1);
+    return std::vector{flows[0].together.value, flows[1].together.value};
+  });
+  EXPECT_THAT(times, Pointwise(DoubleNear(1e-9), {2.4e-3, 2.2e-3}));
+}
+
+TEST(Engine, UnlistingFlowsChangesNoTime) {
+  const auto rank_seconds = [](bool unlist) {
+    return in_worker([unlist] {
+      sim::Engine::instance().unlist_flows = unlist;
+      std::vector<double> times;
+      for (const Seconds time :
+           predict(Cluster{"leaf-spine:leaves=4,hosts_per_leaf=6,spines=2,bandwidth=10Gbps"},
+                   {.ranks_per_host = 2, .placement = "random"}, allreduce("rabenseifner"), MiB)
+               .rank_seconds) {
+        times.push_back(time.value);
+      }
+      return times;
+    });
+  };
+  EXPECT_EQ(rank_seconds(true), rank_seconds(false));
+}
+
+Task receive_then_send(Channel channel, Arguments arguments) {
+  co_await channel.recv((channel.rank() + 1) % channel.size(), arguments.data);
+  co_await channel.send((channel.rank() + channel.size() - 1) % channel.size(), arguments.data);
+}
+
+TEST(Failures, ADeadlockNamesWhoWaitsForWhom) {
+  const Algorithm stuck{.name = "stuck", .run = receive_then_send};
+  EXPECT_THAT(
+      error_of<CommunicationError>([&] { seconds(one_switch(3), Choice{stuck}, 8); }),
+      AllOf(HasSubstr("deadlock"), HasSubstr("rank 0 waits for a message from rank 1"),
+            HasSubstr("rank 2 waits for a message from rank 0"), HasSubstr("timing_test.cpp:")));
+}
+
+TEST(Failures, AWorkerThatAbortsIsAnError) {
+  EXPECT_THAT(error_of<Error>([] { sim::run_in_worker([]() -> std::string { std::abort(); }); }),
+              HasSubstr("died: Aborted"));
+}
+
+}  // namespace
+}  // namespace tutti::test
