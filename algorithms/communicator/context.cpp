@@ -82,7 +82,18 @@ Blocks blocks_of(std::span<const std::size_t> counts, std::vector<std::size_t>& 
   return Blocks::at(&offsets[first], static_cast<Rank>(counts.size()));
 }
 
-void check_buffers(const RawCall& call, const Flight& flight) {
+void check_size(const RawCall& call, std::string_view name, std::size_t size, std::size_t needed) {
+  // A buffer that this rank does not use may have any size.
+  if (size == needed || size == RawCall::unknown_size || (needed == 0 && has_root(call.collective)))
+    return;
+  refuse(call, fmt::format("the {} holds {} elements, but the call needs {}", name, size, needed));
+}
+
+void check_buffers(const RawCall& call, const Flight& flight, bool in_place) {
+  if (call.input != nullptr) {
+    check_size(call, "input", call.input_size, (in_place ? flight.data : flight.input).count);
+  }
+  check_size(call, "output", call.output_size, flight.data.count);
   if (flight.data.count != 0 && call.output == nullptr)
     refuse(call, "the output is a null pointer");
   const auto input = reinterpret_cast<std::uintptr_t>(call.input);
@@ -104,6 +115,18 @@ void prepare_average(Flight& flight, const RawCall& call, const Arguments& argum
   if (call.collective == Collective::reduce_scatter && in_place) {
     flight.to_divide = arguments.blocks.of(arguments.data, rank);
   }
+}
+
+// Every message carries its call's signature, so a barrier compares the calls of all ranks.
+Task compare_calls_then(Channel channel, Task call) {
+  const Rank ranks = channel.size();
+  for (Rank distance = 1; distance < ranks; distance *= 2) {
+    const Request out = channel.send_word((channel.rank() + distance) % ranks, 0);
+    const Request in = channel.recv_word((channel.rank() - distance + ranks) % ranks);
+    co_await in;
+    co_await out;
+  }
+  co_await call;
 }
 
 }  // namespace
@@ -162,7 +185,7 @@ void Context::launch(Flight& flight, const RawCall& call, const Options& options
   // Algorithms only read the input, which the verifier checks.
   flight.input = {static_cast<std::byte*>(const_cast<void*>(call.input)),
                   in_place ? 0 : extents.input};
-  check_buffers(call, flight);
+  check_buffers(call, flight, in_place);
   arguments.data = flight.data.whole();
   arguments.input = flight.input.whole();
   if (call.element.op == Op::average && reduces(call.collective)) {
@@ -177,6 +200,8 @@ void Context::launch(Flight& flight, const RawCall& call, const Options& options
                                      .type = call.element.type,
                                      .op = reduces(call.collective) ? call.element.op : Op::none});
   flight.task = in_place ? run_in_place(channel, arguments) : run_out_of_place(channel, arguments);
+  if (session_->endpoint().strict)
+    flight.task = compare_calls_then(channel, std::move(flight.task));
   session_->launch(flight);
 }
 

@@ -86,6 +86,7 @@ class Endpoint {
   /// For the driver, before it destroys unfinished tasks.
   void forget_ready() { first_ready_ = nullptr; }
 
+  bool strict = false;  ///< ranks compare every call before it sends any data
   Observer* observer = nullptr;
   std::uint32_t strand = 0;  ///< the strand that runs now; always 0 without an observer
 

@@ -30,6 +30,11 @@ struct RawCall {
   /// Per-rank counts, in place of `count`. For alltoall, those received and those sent.
   std::span<const std::size_t> counts{};
   std::span<const std::size_t> input_counts{};
+  /// The elements in each buffer, if known: a buffer of the wrong size is then refused.
+  std::size_t input_size = unknown_size;
+  std::size_t output_size = unknown_size;
+
+  static constexpr std::size_t unknown_size = ~std::size_t{0};
 };
 
 }  // namespace tutti
