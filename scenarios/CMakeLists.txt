@@ -27,3 +27,5 @@ set_source_files_properties(cli/main.cpp PROPERTIES
 # It runs once, and CLI11 takes several times as long to compile with optimisation.
 set_source_files_properties(cli/command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)
 install(TARGETS tutti)
+
+add_subdirectory(shipped)

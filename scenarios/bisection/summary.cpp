@@ -8,8 +8,6 @@
 #include <numeric>
 #include <unordered_map>
 
-#include "scenarios/output/table.hpp"
-
 namespace tutti::scenarios {
 namespace {
 
@@ -61,7 +59,7 @@ BisectionSummary BisectionTally::summary() const {
   summary.rounds = round_means_.size();
   summary.ebb = rate_of(together_);
   summary.confidence95 = relative_half_width(round_means_) * summary.ebb;
-  summary.ebb_fraction = seconds_alone_ / together_.seconds;
+  summary.ebb_fraction = together_.seconds > 0 ? seconds_alone_ / together_.seconds : 1;
   summary.mean_fraction = fractions_ / together_.flows;
   summary.histogram = histogram_;
 
@@ -119,7 +117,7 @@ std::vector<std::string> findings_of(const BisectionSummary& summary) {
   return findings;
 }
 
-std::string histogram_text(const BisectionSummary& summary) {
+Table histogram_table(const BisectionSummary& summary) {
   constexpr double longest_bar = 40;
   const std::vector<std::uint64_t>& bins = summary.histogram;
   const auto most = static_cast<double>(std::ranges::max(bins));
@@ -133,7 +131,11 @@ std::string histogram_text(const BisectionSummary& summary) {
     table.lines.push_back(
         {fmt::format("{:.3g}-{:.3g}%", from, from + step), to_text(bins[i]), bar});
   }
-  return to_text(table);
+  return table;
+}
+
+std::string histogram_text(const BisectionSummary& summary) {
+  return to_text(histogram_table(summary));
 }
 
 std::vector<Row> pair_rows(std::size_t round, Bytes volume,

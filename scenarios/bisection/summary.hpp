@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "algorithms/bisection/bisection.hpp"
-#include "scenarios/output/row.hpp"
+#include "scenarios/output/table.hpp"
 
 namespace tutti::scenarios {
 
@@ -68,6 +68,7 @@ Row fields_of(const BisectionSummary& summary);
 /// The answer in sentences: the mean, and the slowest and fastest hosts.
 std::vector<std::string> findings_of(const BisectionSummary& summary);
 /// The histogram as lines of bars.
+Table histogram_table(const BisectionSummary& summary);
 std::string histogram_text(const BisectionSummary& summary);
 
 /// What --print-pairs shows: a row for each flow of a round.

@@ -3,11 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <tutti/error.hpp>
 #include <tutti/registry.hpp>
 
-#include "algorithms/support/spelling.hpp"
 #include "algorithms/support/text.hpp"
 
 namespace tutti::scenarios {
@@ -120,6 +118,7 @@ std::vector<Bytes> SizeOptions::list() const {
     const std::size_t dots = item.find("..");
     const Bytes first = parse_bytes(item.substr(0, dots));
     const Bytes last = dots == std::string_view::npos ? first : parse_bytes(item.substr(dots + 2));
+    if (first.value == 0 && !allows_nothing) throw InputError("a size is at least 1 byte");
     if (last < first) throw InputError(fmt::format("the range '{}' runs backwards", item));
     for (std::uint64_t size = first.value; size < last.value;) {
       sizes.push_back({size});
@@ -192,11 +191,8 @@ void BisectionOptions::declare(Flags& flags) {
 }
 
 void declare_format(Flags& flags, Format& format) {
-  flags.add(
-      "--format", "FORMAT", "table (default), json or csv", [&format](const std::string& text) {
-        static constexpr auto names = std::to_array<std::string_view>({"table", "json", "csv"});
-        format = static_cast<Format>(detail::index_of_name("format", text, names));
-      });
+  flags.add("--format", "FORMAT", "table (default), json or csv",
+            [&format](const std::string& text) { format = parse_format(text); });
 }
 
 void declare_seed(Flags& flags, std::uint64_t& seed) {

@@ -35,6 +35,7 @@ struct JobOptions {
 struct SizeOptions {
   std::string text = "8B..64MiB";
   std::uint64_t factor = 4;
+  bool allows_nothing = true;  ///< a size of 0
 
   void declare(Flags& flags);
   /// Ascending, and each once.
@@ -70,7 +71,7 @@ struct BisectionOptions {
   std::size_t reps = 1;
   std::size_t buckets = 10;
   bool print_pairs = false;
-  SizeOptions sizes{.text = "1MiB"};
+  SizeOptions sizes{.text = "1MiB", .allows_nothing = false};
 
   void declare(Flags& flags);
 };

@@ -3,11 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <csignal>
 #include <cstdio>
 #include <nlohmann/json.hpp>
 #include <system_error>
 #include <tutti/error.hpp>
+
+#include "algorithms/support/spelling.hpp"
 
 namespace tutti::scenarios {
 namespace {
@@ -110,6 +113,11 @@ std::string printable(std::string_view text) {
 }
 
 }  // namespace
+
+Format parse_format(std::string_view name) {
+  static constexpr auto names = std::to_array<std::string_view>({"table", "json", "csv"});
+  return static_cast<Format>(detail::index_of_name("format", name, names));
+}
 
 std::string to_json(const Value& value) {
   std::string text;

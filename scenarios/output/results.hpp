@@ -6,6 +6,8 @@
 namespace tutti::scenarios {
 
 enum class Format : std::uint8_t { table, json, csv };
+/// Throws InputError.
+Format parse_format(std::string_view name);
 
 struct Results {
   std::string text{};  ///< for Format::table

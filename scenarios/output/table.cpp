@@ -5,6 +5,24 @@
 #include "algorithms/support/text.hpp"
 
 namespace tutti::scenarios {
+namespace {
+
+// A number stays with its unit.
+std::vector<std::string> unbreakable_words(std::string_view paragraph) {
+  std::vector<std::string> words;
+  bool after_number = false;
+  for (const std::string_view word : detail::split(paragraph, ' ')) {
+    if (after_number) {
+      words.back().append(" ").append(word);
+    } else {
+      words.emplace_back(word);
+    }
+    after_number = !after_number && !word.empty() && word.back() >= '0' && word.back() <= '9';
+  }
+  return words;
+}
+
+}  // namespace
 
 std::size_t width_of(std::string_view text) {
   return std::ranges::count_if(text, [](unsigned char byte) { return (byte & 0xc0U) != 0x80U; });
@@ -29,7 +47,8 @@ bool holds_numbers(const Table& table, std::size_t column) {
   return std::ranges::all_of(table.lines, [&](const std::vector<std::string>& line) {
     if (column >= line.size() || line[column].empty()) return true;
     return line[column].find_first_of("0123456789+-") == 0 &&
-           width_of(line[column]) <= widest_number;
+           width_of(line[column]) <= widest_number &&
+           line[column].find(" to ") == std::string::npos;
   });
 }
 
@@ -63,7 +82,7 @@ std::string wrapped(std::string_view paragraph, std::string_view lead) {
   const std::size_t indent = width_of(lead);
   std::string text{lead};
   std::size_t column = indent;
-  for (const std::string_view word : detail::split(paragraph, ' ')) {
+  for (const std::string& word : unbreakable_words(paragraph)) {
     if (column > indent && column + 1 + width_of(word) > line_width) {
       text += '\n' + std::string(indent, ' ');
       column = indent;

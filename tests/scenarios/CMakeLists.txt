@@ -1,0 +1,6 @@
+find_package(nlohmann_json REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+tutti_add_test(scenarios SOURCES ${sources}
+  LIBRARIES tutti::scenarios tutti::topology nlohmann_json::nlohmann_json)
+add_dependencies(test-scenarios tutti)

@@ -1,0 +1,151 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "scenarios/bisection/estimate.hpp"
+#include "scenarios/output/words.hpp"
+#include "sim/topology/describe.hpp"
+
+namespace tutti::scenarios {
+namespace {
+
+using Estimates = std::vector<BisectionEstimate>;
+
+constexpr std::size_t hottest_shown = 5;
+
+// The parts of a description that differ between the estimates, or those that do not.
+std::string description_of(const BisectionEstimate& estimate, const Estimates& all,
+                           bool differing) {
+  const auto parts_of = [](const BisectionEstimate& each) {
+    return std::vector<std::string>{each.setting->label, to_string(each.pattern),
+                                    to_string(each.size),
+                                    each.method == Method::simulate ? "simulated" : "static"};
+  };
+  const std::vector<std::string> parts = parts_of(estimate);
+  List kept;
+  for (std::size_t i = differing ? 0 : 1; i < parts.size(); ++i) {
+    const auto differs = [&](const BisectionEstimate& other) {
+      return parts_of(other)[i] != parts[i];
+    };
+    if (std::ranges::any_of(all, differs) == differing) kept.emplace_back(parts[i]);
+  }
+  return to_text(kept);
+}
+
+std::string cut_text(const topology::Cut& cut) {
+  if (!std::isfinite(cut.bandwidth.value) || cut.full.value == 0) return "-";
+  return (cut.exact ? "" : "≤ ") + to_string(cut.bandwidth);
+}
+
+std::string cut_finding(const topology::Cut& cut) {
+  if (cut_text(cut) == "-") return "The job is on one host, so no cable lies between its halves.";
+  return fmt::format(
+      "On paper, the narrowest cut between two halves of the hosts carries {}{} each way ({}): {} "
+      "of full bisection.",
+      cut.exact ? "" : "at most ", to_string(cut.bandwidth),
+      cut.exact ? "exact" : "the narrowest found", percent(cut.bandwidth / cut.full));
+}
+
+std::string link_of(const BisectionEstimate& estimate, const topology::HotLink& hot) {
+  return topology::link_name(estimate.setting->cluster, hot.link);
+}
+
+Table comparison_table(const Estimates& estimates) {
+  Table table{{"", "a rank", "± 95%", "a host", "of alone", "flow mean", "cut", "hottest link"}};
+  for (const BisectionEstimate& estimate : estimates) {
+    if (!estimate.skipped.empty()) continue;
+    const BisectionSummary& summary = estimate.summary;
+    table.lines.push_back(
+        {label_of(estimate, estimates), to_string(summary.ebb),
+         summary.rounds < 2 ? "-" : to_text(Fraction{summary.confidence95 / summary.ebb}),
+         to_string(summary.ebb_per_host), to_text(Fraction{summary.ebb_fraction}),
+         to_text(Fraction{summary.mean_fraction}), cut_text(estimate.cut),
+         estimate.links.empty() ? "" : link_of(estimate, estimate.links.front())});
+  }
+  return table;
+}
+
+Table hottest_table(const BisectionEstimate& estimate) {
+  Table table{{"link", "asked of it", "mean flows", "most flows"}};
+  for (std::size_t i = 0; i < std::min(hottest_shown, estimate.links.size()); ++i) {
+    const topology::HotLink& hot = estimate.links[i];
+    table.lines.push_back({link_of(estimate, hot), percent(hot.load),
+                           fmt::format("{:.2f}", hot.mean_flows), to_text(hot.most_flows)});
+  }
+  return table;
+}
+
+std::vector<std::string> findings_of(const std::vector<const BisectionEstimate*>& finished,
+                                     const Estimates& all) {
+  const BisectionEstimate& first = *finished.front();
+  std::vector<std::string> findings = findings_of(first.summary);
+  if (all.size() == 1) return findings;
+  findings.resize(1);
+  findings.front().insert(findings.front().find(" is "),
+                          fmt::format(" ({})", label_of(first, all)));
+  const auto [worst, best] = std::ranges::minmax(
+      finished, {}, [](const BisectionEstimate* each) { return each->summary.ebb; });
+  if (best->summary.ebb / worst->summary.ebb > 1.02) {
+    findings.push_back(
+        fmt::format("A rank gets most with {} ({}), and least with {} ({}): {} apart.",
+                    label_of(*best, all), to_string(best->summary.ebb), label_of(*worst, all),
+                    to_string(worst->summary.ebb), times(best->summary.ebb / worst->summary.ebb)));
+  } else if (finished.size() > 1) {
+    findings.emplace_back("The cases are within 2% of each other.");
+  }
+  return findings;
+}
+
+}  // namespace
+
+std::string label_of(const BisectionEstimate& estimate, const Estimates& all) {
+  return description_of(estimate, all, true);
+}
+
+Section section_of(const Estimates& estimates) {
+  Section section{.title = "bisection bandwidth"};
+  if (estimates.empty()) return section;
+  const BisectionEstimate& first = estimates.front();
+  if (const std::string common = description_of(first, estimates, false); !common.empty()) {
+    section.title += fmt::format(" ({})", common);
+  }
+  const auto suffix = [&](const BisectionEstimate& estimate) {
+    return estimates.size() == 1 ? "" : fmt::format(" ({})", label_of(estimate, estimates));
+  };
+
+  std::vector<const BisectionEstimate*> finished;
+  for (const BisectionEstimate& estimate : estimates) {
+    if (estimate.skipped.empty()) finished.push_back(&estimate);
+  }
+  if (estimates.size() > 1) section.answer = comparison_table(estimates);
+  if (!finished.empty()) section.findings = findings_of(finished, estimates);
+  const auto has_first_cut = [&](const BisectionEstimate& other) {
+    return cut_finding(other.cut) == cut_finding(first.cut);
+  };
+  if (std::ranges::all_of(estimates, has_first_cut))
+    section.findings.push_back(cut_finding(first.cut));
+
+  if (!finished.empty()) {
+    const BisectionEstimate& estimate = *finished.front();
+    section.exhibits.push_back(
+        {fmt::format("Flows of {}, by their share of what they get alone{}",
+                     counted(estimate.summary.rounds, "round"), suffix(estimate)),
+         histogram_table(estimate.summary), true});
+    if (!estimate.links.empty()) {
+      section.exhibits.push_back({"The hottest links" + suffix(estimate), hottest_table(estimate)});
+    }
+  }
+  for (const BisectionEstimate& estimate : estimates) {
+    if (!estimate.skipped.empty()) {
+      section.findings.push_back(fmt::format("Skipped{}: {}.", suffix(estimate), estimate.skipped));
+    } else if (!estimate.pairs.empty()) {
+      section.exhibits.push_back(
+          {"Every flow" + suffix(estimate),
+           table_of(estimate.pairs, {"round", "from", "to", "seconds", "bandwidth", "fraction"})});
+    }
+  }
+  return section;
+}
+
+}  // namespace tutti::scenarios

@@ -1,0 +1,37 @@
+#include "scenarios/cli/answering.hpp"
+
+#include <csignal>
+
+#include "scenarios/output/words.hpp"
+
+namespace tutti::scenarios {
+namespace {
+
+volatile std::sig_atomic_t stopping_signal = 0;
+
+void note_signal(int signal) { stopping_signal = signal; }
+
+}  // namespace
+
+void Answering::declare(Flags& flags) {
+  declare_format(flags, format);
+  runner.declare(flags);
+}
+
+void Answering::print_answer(const Scenario& scenario) {
+  for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, note_signal);
+  runner.shows_progress = true;
+  runner.stop = [] { return stopping_signal != 0; };
+  const Answer whole = answer(scenario, runner, outputs);
+  for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, SIG_DFL);
+
+  print(whole.results, format);
+  if (format != Format::table) {
+    for (const std::string& skip : whole.skips) warn(skip);
+  }
+  if (stopping_signal == 0) return;
+  warn("interrupted after " + counted(whole.results.rows.size(), "row"));
+  std::raise(stopping_signal);
+}
+
+}  // namespace tutti::scenarios

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace tutti {
+
+/// Each member means what the flag of that name means to `tutti run`.
+struct ScenarioOptions {
+  std::string format = "json";
+  std::vector<std::string> set{};
+  std::string report{};
+  unsigned jobs = 0;  ///< 0 is one a core
+};
+
+/// Runs a scenario file, or the shipped scenario of that name, and returns what `tutti run` would
+/// print. Simulations run in forked processes. Throws InputError for a bad file, or else Error.
+std::string run_scenario(const std::string& scenario, const ScenarioOptions& options = {});
+
+}  // namespace tutti

@@ -1,0 +1,18 @@
+#include <tutti/scenario.hpp>
+
+#include "scenarios/study/answer.hpp"
+#include "scenarios/study/scenario_file.hpp"
+
+namespace tutti {
+
+std::string run_scenario(const std::string& scenario, const ScenarioOptions& options) {
+  using namespace scenarios;
+  const Format format = parse_format(options.format);
+  Overrides overrides;
+  overrides.cluster.overrides = options.set;
+  const Runner runner{.jobs = options.jobs};
+  const Outputs outputs{.report = options.report, .trace = ""};
+  return render(answer(load_scenario(scenario, overrides), runner, outputs).results, format);
+}
+
+}  // namespace tutti

@@ -1,0 +1,11 @@
+# Each file here becomes one entry of the array in study/shipped.cpp.
+file(GLOB files CONFIGURE_DEPENDS *.yaml)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
+set(entries "")
+foreach(file IN LISTS files)
+  cmake_path(GET file STEM name)
+  file(READ ${file} text)
+  string(APPEND entries "{\"${name}\", R\"yaml(${text})yaml\"},\n")
+endforeach()
+file(CONFIGURE OUTPUT shipped.inc CONTENT "@entries@" @ONLY)
+target_include_directories(tutti-scenarios PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
