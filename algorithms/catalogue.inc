@@ -1,14 +1,55 @@
 // The built-in algorithms, in the order in which they are listed. Each line names a function in
 // namespace tutti::catalogue, which the algorithm's own file defines.
 TUTTI_ALGORITHM(allreduce_ring)
+TUTTI_ALGORITHM(allreduce_segmented_ring)
 TUTTI_ALGORITHM(allreduce_recursive_doubling)
 TUTTI_ALGORITHM(allreduce_rabenseifner)
 TUTTI_ALGORITHM(allreduce_binary_tree)
+TUTTI_ALGORITHM(allreduce_double_binary_tree)
+TUTTI_ALGORITHM(allreduce_swing)
+TUTTI_ALGORITHM(allreduce_circulant)
+TUTTI_ALGORITHM(allreduce_direct)
+TUTTI_ALGORITHM(allreduce_hierarchical)
+
+TUTTI_ALGORITHM(reduce_binomial)
+TUTTI_ALGORITHM(reduce_pipelined_tree)
+TUTTI_ALGORITHM(reduce_chain)
+TUTTI_ALGORITHM(reduce_reduce_scatter_gather)
+TUTTI_ALGORITHM(reduce_hierarchical)
+
+TUTTI_ALGORITHM(broadcast_binomial)
+TUTTI_ALGORITHM(broadcast_knomial)
+TUTTI_ALGORITHM(broadcast_pipelined_tree)
+TUTTI_ALGORITHM(broadcast_chain)
+TUTTI_ALGORITHM(broadcast_scatter_allgather)
+TUTTI_ALGORITHM(broadcast_hierarchical)
 
 TUTTI_ALGORITHM(allgather_ring)
+TUTTI_ALGORITHM(allgather_bruck)
+TUTTI_ALGORITHM(allgather_recursive_doubling)
+TUTTI_ALGORITHM(allgather_hierarchical)
 
 TUTTI_ALGORITHM(reduce_scatter_ring)
+TUTTI_ALGORITHM(reduce_scatter_recursive_halving)
+TUTTI_ALGORITHM(reduce_scatter_ordered_halving)
+TUTTI_ALGORITHM(reduce_scatter_circulant)
+TUTTI_ALGORITHM(reduce_scatter_hierarchical)
+
+TUTTI_ALGORITHM(gather_linear)
+TUTTI_ALGORITHM(gather_binomial)
+TUTTI_ALGORITHM(gather_arrival_order)
+TUTTI_ALGORITHM(gather_hierarchical)
+
+TUTTI_ALGORITHM(scatter_linear)
+TUTTI_ALGORITHM(scatter_binomial)
+TUTTI_ALGORITHM(scatter_hierarchical)
 
 TUTTI_ALGORITHM(alltoall_pairwise)
+TUTTI_ALGORITHM(alltoall_bruck)
+
+TUTTI_ALGORITHM(scan_recursive_doubling)
+
+TUTTI_ALGORITHM(exscan_recursive_doubling)
 
 TUTTI_ALGORITHM(barrier_dissemination)
+TUTTI_ALGORITHM(barrier_hierarchical)

@@ -7,27 +7,39 @@
 
 namespace tutti {
 
-Task parts::ring_allgather(Channel channel, Slice data, Blocks blocks) {
-  const auto behind = [&](Rank steps) { return around(channel.rank(), -steps, channel.size()); };
+Task parts::ring_allgather(Channel channel, Ring ring, Slice data, Blocks blocks, Rank complete) {
+  const Rank previous = ring.previous();
+  const Rank next = ring.next();
   for (Rank step = 1; step < channel.size(); ++step) {
-    const Request in = channel.recv(behind(1), blocks.of(data, behind(step)));
-    const Request out = channel.send(behind(-1), blocks.of(data, behind(step - 1)));
+    Request in;
+    Request out;
+    if (next != complete) out = channel.send(next, blocks.of(data, ring.behind(step - 1)));
+    if (channel.rank() != complete) in = channel.recv(previous, blocks.of(data, ring.behind(step)));
     co_await in;
     co_await out;
   }
 }
 
+namespace {
+
+Task run(Channel channel, Arguments arguments) {
+  const parts::Ring ring{channel, *arguments.choice};
+  return parts::ring_allgather(channel, ring, arguments.data, arguments.blocks);
+}
+
+Cost cost(const Shape& shape, const Choice& /*choice*/) { return parts::ring_cost(shape); }
+
+}  // namespace
+
 namespace catalogue {
 Algorithm allgather_ring() {
   return {.collective = Collective::allgather,
           .name = "ring",
-          .run =
-              [](Channel channel, Arguments arguments) {
-                return parts::ring_allgather(channel, arguments.data, arguments.blocks);
-              },
+          .run = run,
           .summary = "every rank passes on the block that it last received",
+          .parameters = {parts::order_parameter()},
           .formula = "(p-1) α + (p-1)/p nβ",
-          .cost = [](const Shape& shape, const Choice&) { return parts::ring_cost(shape); }};
+          .cost = cost};
 }
 }  // namespace catalogue
 

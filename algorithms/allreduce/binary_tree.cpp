@@ -14,11 +14,7 @@ namespace {
 
 Task run(Channel channel, Arguments arguments) {
   const parts::TreeNode node = parts::in_order_tree(channel.rank(), 0, channel.size());
-  const std::size_t segments = parts::tree_segments(*arguments.choice, arguments.data.count,
-                                                    channel.element_size(), channel.size());
-  return parts::in_segments(
-      channel, arguments.data, segments, parts::tree_window,
-      [node](Channel lane, Slice segment) { return parts::tree_allreduce(lane, segment, node); });
+  return parts::through_tree(channel, arguments, node, parts::tree_allreduce);
 }
 
 Cost cost(const Shape& shape, const Choice& choice) { return 2 * parts::tree_cost(shape, choice); }

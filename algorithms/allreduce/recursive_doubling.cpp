@@ -5,8 +5,6 @@
 // Cost: log₂p (α + nβ), and two more steps to fold when p is no power of two. Keeps rank order.
 // Source: Thakur, Rabenseifner and Gropp, "Optimization of collective communication operations in
 // MPICH", IJHPCA 2005.
-#include <cmath>
-
 #include "algorithms/parts/fold.hpp"
 
 namespace tutti {
@@ -33,9 +31,9 @@ Task run(Channel channel, Arguments arguments) {
 }
 
 Cost cost(const Shape& shape, const Choice& /*choice*/) {
-  const double ranks = parts::folded_size(shape.ranks());
-  const double messages = (ranks * std::log2(ranks)) + parts::fold_cost(shape).messages;
-  return {messages, messages * static_cast<double>(shape.size().value)};
+  const Rank stayers = parts::folded_size(shape.ranks());
+  const double swaps = 1.0 * stayers * parts::doublings(stayers);
+  return parts::traffic(shape, swaps, swaps) + parts::fold_cost(shape);
 }
 
 }  // namespace

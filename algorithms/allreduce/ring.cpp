@@ -6,18 +6,20 @@
 #include "algorithms/parts/ring.hpp"
 
 namespace tutti {
+
+Task parts::ring_allreduce(Channel channel, Ring ring, Slice data) {
+  const Blocks blocks{data.count, channel.size()};
+  co_await ring_reduce_scatter(channel, ring, data, blocks);
+  co_await ring_allgather(channel, ring, data, blocks);
+}
+
 namespace {
 
 Task run(Channel channel, Arguments arguments) {
-  const Blocks blocks{arguments.data.count, channel.size()};
-  co_await parts::ring_reduce_scatter(channel, arguments.data, blocks);
-  co_await parts::ring_allgather(channel, arguments.data, blocks);
+  return parts::ring_allreduce(channel, {channel, *arguments.choice}, arguments.data);
 }
 
-Cost cost(const Shape& shape, const Choice& /*choice*/) {
-  const Cost half = parts::ring_cost(shape);
-  return {2 * half.messages, 2 * half.bytes};
-}
+Cost cost(const Shape& shape, const Choice& /*choice*/) { return 2 * parts::ring_cost(shape); }
 
 }  // namespace
 
@@ -27,6 +29,7 @@ Algorithm allreduce_ring() {
           .name = "ring",
           .run = run,
           .summary = "reduce-scatter round a ring, then allgather",
+          .parameters = {parts::order_parameter()},
           .formula = "2(p-1) α + 2(p-1)/p nβ",
           .cost = cost};
 }

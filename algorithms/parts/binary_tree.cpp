@@ -67,6 +67,14 @@ std::size_t tree_segments(const Choice& choice, std::size_t count, Bytes element
   return pipeline_segments(choice, count, element_size, doublings(ranks) + 1);
 }
 
+Task through_tree(Channel channel, Arguments arguments, TreeNode node,
+                  Task (*stage)(Channel, Slice, TreeNode)) {
+  const std::size_t segments = tree_segments(*arguments.choice, arguments.data.count,
+                                             channel.element_size(), channel.size());
+  return in_segments(channel, arguments.data, segments, tree_window,
+                     [=](Channel lane, Slice segment) { return stage(lane, segment, node); });
+}
+
 Cost tree_cost(const Shape& shape, const Choice& choice) {
   const double edges = shape.ranks() - 1;
   const std::size_t segments =

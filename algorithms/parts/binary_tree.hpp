@@ -35,6 +35,10 @@ inline constexpr unsigned tree_window = 16;
 /// How many segments stream through a tree, by the `segment` parameter.
 std::size_t tree_segments(const Choice& choice, std::size_t count, Bytes element_size, Rank ranks);
 
+/// Streams the segments of `arguments.data` through `stage`, which is one of the three above.
+Task through_tree(Channel channel, Arguments arguments, TreeNode node,
+                  Task (*stage)(Channel, Slice, TreeNode));
+
 /// The traffic of streaming a vector through a tree, one way.
 Cost tree_cost(const Shape& shape, const Choice& choice);
 

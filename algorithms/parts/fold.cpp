@@ -3,34 +3,48 @@
 namespace tutti::parts {
 namespace {
 
-struct Staying {
-  explicit Staying(const Group& all) {
-    const Rank paired = 2 * (all.size() - folded_size(all.size()));
+struct Stayers {
+  explicit Stayers(const Group& all) {
     std::vector<Rank> ranks;
-    for (Rank rank = 0; rank < all.size(); rank += rank < paired ? 2 : 1) ranks.push_back(rank);
+    for (Rank i = 0; i < folded_size(all.size()); ++i) ranks.push_back(unfolded(i, all.size()));
     group = &all.subset(ranks);
   }
   const Group* group;
 };
 
-Task fold_and_unfold(Channel channel, Slice data, Task (*allreduce)(Channel, Slice)) {
+// `result` is the part of `data` that the odd rank of this rank's pair wants back.
+template <class Vector>
+Task fold_and_unfold(Channel channel, Slice data, Slice result, Task (*core)(Channel, Vector),
+                     Vector vector) {
   const Rank rank = channel.rank();
-  const bool paired = rank < 2 * (channel.size() - folded_size(channel.size()));
+  const bool paired = is_paired(rank, channel.size());
   if (paired && rank % 2 == 1) {
     co_await channel.send(rank - 1, data);
-    co_await channel.recv(rank - 1, data);
+    co_await channel.recv(rank - 1, result);
     co_return;
   }
   if (paired) co_await channel.recv_combine(rank + 1, data, Order::local_first);
-  co_await allreduce(channel.subgroup(*channel.group().cached<Staying>().group), data);
-  if (paired) co_await channel.send(rank + 1, data);
+  co_await core(among_stayers(channel), vector);
+  if (paired) co_await channel.send(rank + 1, result);
 }
 
 }  // namespace
 
-Task folded(Channel channel, Slice data, Task (*allreduce)(Channel, Slice)) {
-  if (folded_size(channel.size()) == channel.size()) return allreduce(channel, data);
-  return fold_and_unfold(channel, data, allreduce);
+Channel among_stayers(Channel channel) {
+  if (folded_size(channel.size()) == channel.size()) return channel;
+  return channel.subgroup(*channel.group().cached<Stayers>().group);
+}
+
+Task folded(Channel channel, Slice data, Task (*core)(Channel, Slice)) {
+  if (!is_paired(channel.rank(), channel.size())) return core(among_stayers(channel), data);
+  return fold_and_unfold(channel, data, data, core, data);
+}
+
+Task folded_reduce_scatter(Channel channel, FoldedVector vector,
+                           Task (*core)(Channel, FoldedVector)) {
+  if (!is_paired(channel.rank(), channel.size())) return core(among_stayers(channel), vector);
+  const Slice result = vector.blocks.of(vector.data, channel.rank() | 1);
+  return fold_and_unfold(channel, vector.data, result, core, vector);
 }
 
 }  // namespace tutti::parts

@@ -8,28 +8,38 @@
 
 namespace tutti {
 
-Task parts::ring_reduce_scatter(Channel channel, Slice data, Blocks blocks) {
-  const auto behind = [&](Rank steps) { return around(channel.rank(), -steps, channel.size()); };
+Task parts::ring_reduce_scatter(Channel channel, Ring ring, Slice data, Blocks blocks) {
+  const Rank previous = ring.previous();
+  const Rank next = ring.next();
   for (Rank step = 1; step < channel.size(); ++step) {
-    const Request in =
-        channel.recv_combine(behind(1), blocks.of(data, behind(step + 1)), Order::incoming_first);
-    const Request out = channel.send(behind(-1), blocks.of(data, behind(step)));
+    const Request out = channel.send(next, blocks.of(data, ring.behind(step)));
+    const Request in = channel.recv_combine(previous, blocks.of(data, ring.behind(step + 1)),
+                                            Order::incoming_first);
     co_await in;
     co_await out;
   }
 }
 
+namespace {
+
+Task run(Channel channel, Arguments arguments) {
+  const parts::Ring ring{channel, *arguments.choice};
+  return parts::ring_reduce_scatter(channel, ring, arguments.data, arguments.blocks);
+}
+
+Cost cost(const Shape& shape, const Choice& /*choice*/) { return parts::ring_cost(shape); }
+
+}  // namespace
+
 namespace catalogue {
 Algorithm reduce_scatter_ring() {
   return {.collective = Collective::reduce_scatter,
           .name = "ring",
-          .run =
-              [](Channel channel, Arguments arguments) {
-                return parts::ring_reduce_scatter(channel, arguments.data, arguments.blocks);
-              },
+          .run = run,
           .summary = "each block goes once round the ring, gaining contributions",
+          .parameters = {parts::order_parameter()},
           .formula = "(p-1) α + (p-1)/p nβ",
-          .cost = [](const Shape& shape, const Choice&) { return parts::ring_cost(shape); }};
+          .cost = cost};
 }
 }  // namespace catalogue
 

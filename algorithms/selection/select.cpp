@@ -1,16 +1,12 @@
-#include <fmt/core.h>
-
-#include <tutti/error.hpp>
 #include <tutti/registry.hpp>
+
+#include "algorithms/selection/rules.hpp"
 
 namespace tutti {
 
 Selection select_algorithm(const Shape& shape) {
-  for (const Algorithm* algorithm : algorithms_for(shape.collective)) {
-    Choice choice{*algorithm};
-    if (choice.refusal(shape).empty()) return {std::move(choice), "it is the first that can serve"};
-  }
-  throw InputError(fmt::format("no algorithm can serve this {}", name_of(shape.collective)));
+  const selection::Rule rule = selection::flat_rule(shape);
+  return {*rule.choice, std::string{rule.reason}};
 }
 
 }  // namespace tutti

@@ -1,0 +1,69 @@
+// Double binary tree: half of the vector streams up and down a tree, and the other half through its
+// mirror image. The inner ranks of one are the leaves of the other, so all ranks carry one load.
+//
+//       3         2          With an odd count, the last rank sits on top of both trees.
+//     1   5     0   4
+//    0 2 4       1 3 5
+//
+// Cost: with k segments a tree, 4 log₂p (α + nβ/2k) + 2nβ. 4(p-1)k messages carry 2(p-1)n bytes.
+// Keeps rank order, but which tree an element takes depends on the count.
+// Source: Sanders, Speck and Träff, "Two-tree algorithms for full bandwidth broadcast, reduction
+// and scan", Parallel Computing 2009.
+#include "algorithms/parts/binary_tree.hpp"
+#include "algorithms/parts/cost.hpp"
+#include "algorithms/parts/segments.hpp"
+
+namespace tutti {
+namespace {
+
+using parts::TreeNode;
+
+// Both trees are in-order, because mirroring also swaps left and right.
+TreeNode node_in(bool mirrored, Rank rank, Rank ranks) {
+  const Rank even = ranks - (ranks % 2);
+  const auto mirror = [&](Rank other) {
+    return other >= 0 && other < even ? even - 1 - other : other;
+  };
+  const Rank place = mirrored ? mirror(rank) : rank;
+  const TreeNode node = even == ranks ? parts::in_order_tree(place, 0, ranks)
+                                      : parts::rooted_tree(place, ranks, even);
+  if (!mirrored) return node;
+  if (rank == even) return {.left = mirror(node.left)};
+  return {mirror(node.parent), mirror(node.right), mirror(node.left)};
+}
+
+Task run(Channel channel, Arguments arguments) {
+  // The longer half sets the number of segments for both.
+  const std::size_t segments = parts::tree_segments(
+      *arguments.choice, arguments.data.part(0, 2).count, channel.element_size(), channel.size());
+  return in_window(channel, 2, std::min(2U, channel.lanes()), [=](Channel half, std::size_t tree) {
+    const TreeNode node = node_in(tree == 1, half.rank(), half.size());
+    return parts::in_segments(
+        half, arguments.data.part(tree, 2), segments, parts::tree_window,
+        [node](Channel lane, Slice segment) { return parts::tree_allreduce(lane, segment, node); });
+  });
+}
+
+Cost cost(const Shape& shape, const Choice& choice) {
+  const std::size_t segments =
+      parts::tree_segments(choice, (shape.count + 1) / 2, shape.element_size, shape.ranks());
+  const double edges = shape.ranks() - 1;
+  return parts::traffic(shape, 4 * edges * static_cast<double>(segments), 2 * edges);
+}
+
+}  // namespace
+
+namespace catalogue {
+Algorithm allreduce_double_binary_tree() {
+  return {.collective = Collective::allreduce,
+          .name = "double-binary-tree",
+          .run = run,
+          .summary = "two mirrored trees stream half of the vector each",
+          .traits = {.keeps_order = true},
+          .parameters = {parts::segment_parameter()},
+          .formula = "4 log₂p (α + nβ/2k) + 2nβ",
+          .cost = cost};
+}
+}  // namespace catalogue
+
+}  // namespace tutti

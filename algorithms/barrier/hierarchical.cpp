@@ -1,0 +1,45 @@
+// Hierarchical barrier: a barrier within every host, one among the hosts' leaders, and another
+// within every host. Only one rank a host uses the network.
+//
+// Cost: that of its phases.
+// Source: Luo et al., "HAN: a hierarchical autotuned collective communication framework", Cluster
+// 2020.
+#include "algorithms/parts/hierarchical.hpp"
+
+namespace tutti {
+namespace {
+
+using enum Collective;
+
+Task descend(Channel channel, Arguments arguments, parts::Route route) {
+  const parts::Split* split = route.split(channel.group());
+  if (split == nullptr) {
+    co_await route.run(barrier, split, channel, arguments);
+    co_return;
+  }
+  const parts::Floor floor{channel, *split, route, arguments.root};
+  co_await route.run(barrier, split, floor.local, arguments);
+  if (floor.leads()) co_await descend(floor.across(), arguments, route);
+  co_await route.run(barrier, split, floor.local, arguments);
+}
+
+Task run(Channel channel, Arguments arguments) {
+  return parts::run_hierarchical(barrier, channel, arguments, descend);
+}
+
+}  // namespace
+
+namespace catalogue {
+Algorithm barrier_hierarchical() {
+  return {.collective = Collective::barrier,
+          .name = "hierarchical",
+          .run = run,
+          .summary = "within hosts, across them, and within again",
+          .parameters = parts::hierarchical_parameters(barrier),
+          .formula = "2 barriers within + barrier across",
+          .cost = parts::hierarchical_cost,
+          .refusal = parts::hierarchical_refusal};
+}
+}  // namespace catalogue
+
+}  // namespace tutti

@@ -1,0 +1,73 @@
+// What the hierarchical algorithms share. Each sorts the ranks by topology, cuts the vector into
+// segments that overlap in time, and takes each segment through the levels: a phase within every
+// domain, the same collective again among the domains' leaders, and perhaps a phase back. Every
+// phase is a registered algorithm on a subgroup.
+#pragma once
+
+#include <tutti/algorithm.hpp>
+
+#include "algorithms/parts/block_table.hpp"
+#include "algorithms/parts/split.hpp"
+#include "algorithms/parts/topology_order.hpp"
+
+namespace tutti::parts {
+
+/// One segment's way through the levels. It is the same on all ranks.
+struct Route {
+  /// Settles what the parameters leave to `auto`.
+  Route(const Shape& shape, const Choice& settings);
+
+  /// How to divide a group in topology order; null at the top, where one flat algorithm runs.
+  const Split* split(const Group& group) const;
+
+  /// The index, within each domain, of the ranks that lead this segment.
+  Rank leader(const Split& split, Rank root) const {
+    return all_lead ? static_cast<Rank>(segment % split.largest()) : split.index_of(root);
+  }
+
+  /// The algorithm for a phase within the domains of `split`, or at the top if that is null.
+  const Choice& algorithm(const Shape& phase, const Split* split) const;
+  Task run(Collective phase, const Split* split, Channel channel, Arguments arguments) const;
+
+  const Choice* choice;
+  int levels = 0;
+  bool all_lead = false;
+  std::size_t segments = 1;
+  std::size_t segment = 0;
+};
+
+/// One rank's place at one level.
+struct Floor {
+  Floor(Channel channel, const Split& split, const Route& route, Rank root);
+
+  bool leads() const { return local.rank() == leader; }
+  /// For leaders: the channel among them, in which a rank is its domain's number.
+  Channel across() const { return whole.subgroup(division->across(index)); }
+
+  /// Of `blocks` for all ranks: those of this domain, and one for each domain.
+  BlockTable local_blocks(Blocks blocks) const;
+  BlockTable domain_blocks(Blocks blocks) const;
+  Slice domain_range(Slice data, Blocks blocks) const {
+    return blocks.range(data, division->first(domain), division->first(domain + 1));
+  }
+
+  Channel whole;
+  const Split* division;
+  Rank domain;
+  Channel local;
+  Rank index;   ///< of the leaders
+  Rank leader;  ///< this domain's, as a rank of `local`
+};
+
+/// The work on one segment, in a group in topology order. `arguments` follows the collective's
+/// conventions there, with one exception: for allgather, all of `data` may be written.
+using Descent = Task (*)(Channel channel, Arguments arguments, Route route);
+
+/// Runs `descend` on each segment.
+Task run_hierarchical(Collective collective, Channel channel, Arguments arguments, Descent descend);
+
+std::vector<Parameter> hierarchical_parameters(Collective collective);
+Cost hierarchical_cost(const Shape& shape, const Choice& choice);
+std::string hierarchical_refusal(const Shape& shape, const Choice& choice);
+
+}  // namespace tutti::parts

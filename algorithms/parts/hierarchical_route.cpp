@@ -1,0 +1,178 @@
+// The parameters of hierarchical algorithms, their defaults, and the phases that follow from them.
+#include <fmt/core.h>
+
+#include <limits>
+
+#include "algorithms/parts/hierarchical.hpp"
+#include "algorithms/parts/segments.hpp"
+#include "algorithms/selection/rules.hpp"
+
+namespace tutti::parts {
+namespace {
+
+using enum Collective;
+
+constexpr std::size_t KiB = 1024;
+
+// The root's own link bounds gather and scatter, so more leaders gain them nothing.
+bool can_share_lead(Collective collective) {
+  return collective != gather && collective != scatter && collective != barrier;
+}
+
+// What runs within a domain. `shared`: allreduce divides each segment among its leaders.
+std::vector<Collective> local_phases(Collective collective, bool shared) {
+  switch (collective) {
+    case allreduce: return {shared ? reduce_scatter : reduce, shared ? allgather : broadcast};
+    case allgather: return {gather, broadcast};
+    case reduce_scatter: return {reduce, scatter};
+    case barrier: return {barrier, barrier};
+    default: return {collective};
+  }
+}
+
+// Calls `visit(phase, algorithm, times)` for the phases of one segment.
+template <class Visit>
+void for_each_phase(Shape shape, const Route& route, Visit visit) {
+  shape.root = TopologyOrder::of(*shape.group).positions[shape.root];
+  shape.group = TopologyOrder::of(*shape.group).group;
+  shape.count /= route.segments;
+  double times = 1;
+  while (const Split* split = route.split(*shape.group)) {
+    const Rank sharers = shape.collective == allreduce && route.all_lead ? split->smallest() : 1;
+    const Rank leader = shape.collective == allreduce ? 0 : route.leader(*split, shape.root);
+    for (const Collective collective : local_phases(shape.collective, sharers > 1)) {
+      for (Rank domain = 0; domain < split->domains(); ++domain) {
+        Shape phase = shape;
+        phase.collective = collective;
+        phase.group = &split->local(domain);
+        const bool holds_root =
+            has_root(shape.collective) && domain == split->domain_of(shape.root);
+        phase.root = holds_root ? split->index_of(shape.root) : leader % phase.ranks();
+        if (has_blocks(shape.collective) && has_blocks(collective)) {
+          phase.count = shape.count * phase.ranks() / shape.ranks();
+        }
+        if (phase.ranks() > 1) visit(phase, route.algorithm(phase, split), times);
+      }
+    }
+    shape.root = split->domain_of(shape.root);
+    shape.group = &split->across(leader);
+    shape.count /= sharers;
+    times *= sharers;
+  }
+  if (shape.ranks() > 1) visit(shape, route.algorithm(shape, nullptr), times);
+}
+
+}  // namespace
+
+Route::Route(const Shape& shape, const Choice& settings) : choice(&settings) {
+  const Collective collective = shape.collective;
+  const std::size_t size = shape.size().value;
+  const Group& group = *TopologyOrder::of(*shape.group).group;
+  const Split& lowest = group.cached<Split>();
+  const auto local_ranks = static_cast<std::size_t>(std::max(1, lowest.largest()));
+
+  if (can_share_lead(collective)) {
+    const std::string& leaders = settings.word("leaders");
+    const std::size_t worth_a_leader = collective == allreduce ? 2 * KiB : 32 * KiB;
+    all_lead = leaders == "all" || (leaders == "auto" && size >= local_ranks * worth_a_leader);
+  }
+
+  // Levels above the host add rounds. They pay only where they take load off the uplinks.
+  const int all_levels = group.hierarchy().levels();
+  levels = static_cast<int>(std::min<std::size_t>(settings.number("levels"), all_levels));
+  if (levels == 0) {
+    const bool spares_uplinks = collective == allreduce && all_lead && size >= 64 * KiB;
+    levels = spares_uplinks ? all_levels : std::max(1, lowest.level() + 1);
+  }
+
+  if (collective == barrier) return;
+  const std::size_t longest = has_blocks(collective) ? shape.count / shape.ranks() : shape.count;
+  if (const std::size_t bytes = settings.number("segment"); bytes != 0) {
+    segments = segments_of(shape.count, shape.element_size, bytes);
+  } else if (split(group) != nullptr && collective == allreduce) {
+    segments = std::clamp<std::size_t>(size / (32 * KiB * (all_lead ? shape.ranks() : 8)), 1, 8);
+  } else if (split(group) != nullptr && can_share_lead(collective)) {
+    const std::size_t leaders = all_lead ? local_ranks : 1;
+    segments = leaders * std::clamp<std::size_t>(size / (leaders * 512 * KiB), 1, 4);
+  }
+  segments = std::max<std::size_t>(1, std::min(segments, longest));
+}
+
+const Split* Route::split(const Group& group) const {
+  const Split& found = group.cached<Split>();
+  return found.divides() && found.level() < levels ? &found : nullptr;
+}
+
+const Choice& Route::algorithm(const Shape& phase, const Split* split) const {
+  const std::size_t entry =
+      split == nullptr ? std::numeric_limits<std::size_t>::max() : split->level();
+  const Choice* named = choice->nested(name_of(phase.collective), entry);
+  return named != nullptr ? *named : *selection::flat_rule(phase).choice;
+}
+
+std::vector<Parameter> hierarchical_parameters(Collective collective) {
+  std::vector<Parameter> parameters{
+      {.name = "levels",
+       .default_value = "auto",
+       .help = "how many levels to use: 1 for hosts, 2 for leaf switches too, and so on"}};
+  if (can_share_lead(collective)) {
+    parameters.push_back({.name = "leaders",
+                          .kind = Parameter::Kind::word,
+                          .default_value = "auto",
+                          .help = "whether one rank of a domain works at the next level, or all",
+                          .words = {"auto", "one", "all"}});
+  }
+  if (collective != barrier) parameters.push_back(segment_parameter());
+  for (const Collective phase : all_collectives) {
+    const auto runs = [&](bool shared) {
+      return std::ranges::count(local_phases(collective, shared), phase) > 0;
+    };
+    const bool within = runs(false) || runs(true);
+    if (!within && phase != collective) continue;
+    parameters.push_back({.name = std::string{name_of(phase)},
+                          .kind = Parameter::Kind::algorithms,
+                          .default_value = "auto",
+                          .help = within ? "its algorithm at each level, hosts first: a/b"
+                                         : "the algorithm at the top"});
+  }
+  return parameters;
+}
+
+Cost hierarchical_cost(const Shape& shape, const Choice& choice) {
+  Route route{shape, choice};
+  // Segments differ only in their leaders, so a few stand for the rest.
+  const bool dealt = route.all_lead && shape.collective != allreduce;
+  const std::size_t walked = dealt ? std::min<std::size_t>(route.segments, 64) : 1;
+  const double weight = static_cast<double>(route.segments) / static_cast<double>(walked);
+  Cost all;
+  for (; route.segment < walked; ++route.segment) {
+    for_each_phase(shape, route, [&](const Shape& phase, const Choice& runs, double times) {
+      const auto cost = runs.algorithm().cost;
+      all = all +
+            (weight * times * (cost != nullptr ? cost(phase, runs) : Cost{phase.ranks() - 1.0}));
+    });
+  }
+  const bool in_order = TopologyOrder::of(*shape.group).is_rank_order && route.segments == 1;
+  if (has_blocks(shape.collective) && !in_order) {
+    const double staging_ranks = has_root(shape.collective) ? 1 : shape.ranks();
+    all.copies += staging_ranks * shape.ranks() * static_cast<double>(route.segments);
+  }
+  return all;
+}
+
+std::string hierarchical_refusal(const Shape& shape, const Choice& choice) {
+  const auto names_algorithm = [&](const Parameter& parameter) {
+    return parameter.kind == Parameter::Kind::algorithms && choice.word(parameter.name) != "auto";
+  };
+  std::string refusal;
+  if (std::ranges::none_of(choice.algorithm().parameters, names_algorithm)) return refusal;
+  for_each_phase(shape, {shape, choice}, [&](const Shape& phase, const Choice& runs, double) {
+    const std::string why = runs.refusal(phase);
+    if (why.empty() || !refusal.empty()) return;
+    refusal = fmt::format("its {} among {} ranks cannot be {}: {}", name_of(phase.collective),
+                          phase.ranks(), runs.text(), why);
+  });
+  return refusal;
+}
+
+}  // namespace tutti::parts

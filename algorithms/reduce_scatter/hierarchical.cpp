@@ -1,0 +1,53 @@
+// Hierarchical reduce-scatter: every host reduces to a leader, the leaders reduce-scatter, and each
+// scatters its host's blocks. With `leaders=all`, segments are dealt over a host's ranks.
+//
+// Cost: that of its phases. Each block leaves each host once. Operands are reordered.
+// Source: Luo et al., "HAN: a hierarchical autotuned collective communication framework", Cluster
+// 2020.
+#include "algorithms/parts/hierarchical.hpp"
+
+namespace tutti {
+namespace {
+
+using enum Collective;
+
+Task descend(Channel channel, Arguments arguments, parts::Route route) {
+  const parts::Split* split = route.split(channel.group());
+  if (split == nullptr) {
+    co_await route.run(reduce_scatter, split, channel, arguments);
+    co_return;
+  }
+  const parts::Floor floor{channel, *split, route, arguments.root};
+  const Slice data = arguments.data;
+  const parts::BlockTable local = floor.local_blocks(arguments.blocks);
+  Arguments within{arguments.blocks.of(data, channel.rank()), local.blocks(), floor.leader};
+  if (floor.leads()) within.data = floor.domain_range(data, arguments.blocks);
+
+  co_await route.run(reduce, split, floor.local, {.data = data, .root = floor.leader});
+  if (floor.leads()) {
+    const parts::BlockTable domains = floor.domain_blocks(arguments.blocks);
+    co_await descend(floor.across(), {data, domains.blocks()}, route);
+  }
+  co_await route.run(scatter, split, floor.local, within);
+}
+
+Task run(Channel channel, Arguments arguments) {
+  return parts::run_hierarchical(reduce_scatter, channel, arguments, descend);
+}
+
+}  // namespace
+
+namespace catalogue {
+Algorithm reduce_scatter_hierarchical() {
+  return {.collective = Collective::reduce_scatter,
+          .name = "hierarchical",
+          .run = run,
+          .summary = "reduce within hosts, reduce-scatter across them, scatter within",
+          .parameters = parts::hierarchical_parameters(reduce_scatter),
+          .formula = "reduce + reduce-scatter across + scatter",
+          .cost = parts::hierarchical_cost,
+          .refusal = parts::hierarchical_refusal};
+}
+}  // namespace catalogue
+
+}  // namespace tutti

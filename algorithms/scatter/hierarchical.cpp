@@ -1,0 +1,58 @@
+// Hierarchical scatter: the root scatters to a leader on every host, in one message a host at most,
+// and the leaders within their hosts.
+//
+// Cost: that of its phases.
+// Source: Luo et al., "HAN: a hierarchical autotuned collective communication framework", Cluster
+// 2020.
+#include "algorithms/parts/hierarchical.hpp"
+
+namespace tutti {
+namespace {
+
+using enum Collective;
+
+Task descend(Channel channel, Arguments arguments, parts::Route route) {
+  const parts::Split* split = route.split(channel.group());
+  if (split == nullptr) {
+    co_await route.run(scatter, split, channel, arguments);
+    co_return;
+  }
+  const parts::Floor floor{channel, *split, route, arguments.root};
+  const parts::BlockTable local = floor.local_blocks(arguments.blocks);
+  Arguments within{arguments.data, local.blocks(), floor.leader};
+  if (!floor.leads()) {
+    co_await route.run(scatter, split, floor.local, within);
+    co_return;
+  }
+
+  const bool at_root = channel.rank() == arguments.root;
+  const Scratch held = channel.scratch(at_root ? 0 : within.blocks.total());
+  within.data = at_root ? floor.domain_range(arguments.data, arguments.blocks) : held;
+  const parts::BlockTable domains = floor.domain_blocks(arguments.blocks);
+  const Arguments across{at_root ? arguments.data : held, domains.blocks(),
+                         split->domain_of(arguments.root)};
+  co_await descend(floor.across(), across, route);
+  co_await route.run(scatter, split, floor.local, within);
+  if (!at_root) co_await channel.copy(arguments.data, within.blocks.of(held, floor.leader));
+}
+
+Task run(Channel channel, Arguments arguments) {
+  return parts::run_hierarchical(scatter, channel, arguments, descend);
+}
+
+}  // namespace
+
+namespace catalogue {
+Algorithm scatter_hierarchical() {
+  return {.collective = Collective::scatter,
+          .name = "hierarchical",
+          .run = run,
+          .summary = "across hosts, then within them",
+          .parameters = parts::hierarchical_parameters(scatter),
+          .formula = "scatter across + scatter within",
+          .cost = parts::hierarchical_cost,
+          .refusal = parts::hierarchical_refusal};
+}
+}  // namespace catalogue
+
+}  // namespace tutti

@@ -1,0 +1,17 @@
+// The rules behind `auto`. They read nothing but the shape, so all ranks choose alike.
+#pragma once
+
+#include <string_view>
+#include <tutti/algorithm.hpp>
+
+namespace tutti::selection {
+
+struct Rule {
+  const Choice* choice;
+  std::string_view reason;
+};
+
+/// The best algorithm that is not hierarchical. It also picks the phases of those that are.
+Rule flat_rule(const Shape& shape);
+
+}  // namespace tutti::selection
