@@ -9,6 +9,8 @@ namespace tutti::real {
 
 inline constexpr Rank most_ranks = 65536;
 inline constexpr Seconds default_timeout{60};
+inline constexpr Seconds shortest_timeout{0.5};
+inline constexpr Seconds longest_timeout{1e7};
 
 enum class Verbosity : std::uint8_t { quiet, info, debug };
 

@@ -6,6 +6,8 @@
 #include <string>
 #include <tutti/slice.hpp>
 
+#include "real/net/handshake.hpp"
+
 namespace tutti::real {
 
 /// Something that happened in a job.
@@ -60,8 +62,5 @@ class RendezvousServer {
   class State;
   std::unique_ptr<State> state_;
 };
-
-/// 128 random bits in hexadecimal: a token, or a job's id.
-std::string random_token();
 
 }  // namespace tutti::real

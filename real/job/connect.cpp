@@ -1,0 +1,77 @@
+#include <cstdlib>
+#include <set>
+#include <tutti/tutti.hpp>
+
+#include "algorithms/communicator/context.hpp"
+#include "real/job/link_endpoint.hpp"
+#include "real/job/mpi_loader.hpp"
+
+namespace tutti {
+namespace {
+
+using real::LinkEndpoint;
+
+/// A job of one rank with nobody to report to. A channel never posts a message to its own rank.
+class LoneEndpoint final : public detail::Endpoint {
+  void post(detail::Operation& /*operation*/) override { throw Error("there is no other rank"); }
+  void detach(detail::Operation& /*operation*/) noexcept override {}
+  void progress(bool /*wait*/) override {}
+};
+
+/// Lets a program that calls exit() leave its jobs in good order. A forked child has a copy of the
+/// endpoints but not their threads, and must leave them alone.
+class OpenEndpoints {
+ public:
+  static std::shared_ptr<LinkEndpoint> open(const real::Settings& settings) {
+    static auto& all = *new OpenEndpoints;
+    [[maybe_unused]] static const int registered = std::atexit([] { all.leave_all(); });
+    const Entry entry{getpid(), new LinkEndpoint{settings}};
+    const std::scoped_lock lock{all.mutex_};
+    all.entries_.insert(entry);
+    return {entry.second, [entry](LinkEndpoint* /*endpoint*/) { all.close(entry); }};
+  }
+
+ private:
+  using Entry = std::pair<pid_t, LinkEndpoint*>;
+
+  void close(Entry entry) {
+    if (entry.first != getpid()) return;
+    const std::unique_ptr<LinkEndpoint> endpoint{entry.second};
+    const std::scoped_lock lock{mutex_};
+    entries_.erase(entry);
+  }
+
+  void leave_all() {
+    const std::scoped_lock lock{mutex_};
+    for (const auto& [process, endpoint] : entries_) {
+      if (process == getpid()) endpoint->leave();
+    }
+  }
+
+  std::mutex mutex_;
+  std::set<Entry> entries_;
+};
+
+Communicator world_of(std::shared_ptr<detail::Endpoint> endpoint, Hierarchy hierarchy, Rank rank) {
+  return Communicator{detail::world_context(
+      std::move(endpoint), std::make_shared<const Group>(std::move(hierarchy)), rank)};
+}
+
+}  // namespace
+
+Communicator connect(const ConnectOptions& options) {
+  const real::Settings settings = real::read_settings(options);
+  if (settings.transport == "mpi") return real::connect_over_mpi(settings);
+  if (settings.rendezvous.empty()) {
+    if (settings.size == 1) return world_of(std::make_shared<LoneEndpoint>(), Hierarchy{1}, 0);
+    throw InputError(
+        "the ranks have nowhere to meet: set TUTTI_RENDEZVOUS to host:port, naming the host of "
+        "rank 0 and a free port, or a running `tutti rendezvous`");
+  }
+  const std::shared_ptr<LinkEndpoint> endpoint = OpenEndpoints::open(settings);
+  std::vector<std::string> locations;
+  for (const real::Card& card : endpoint->roster().cards) locations.push_back(card.location);
+  return world_of(endpoint, Hierarchy::from_locations(locations), endpoint->roster().rank);
+}
+
+}  // namespace tutti

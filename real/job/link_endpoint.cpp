@@ -1,0 +1,289 @@
+#include "real/job/link_endpoint.hpp"
+
+#include <fmt/core.h>
+#include <sched.h>
+
+#include <thread>
+
+namespace tutti::real {
+namespace {
+
+using namespace std::chrono_literals;
+using detail::Operation;
+
+/// A waiting rank polls, then polls and offers its core to others, and then sleeps.
+constexpr auto time_to_spin = 20us;
+constexpr auto time_to_yield = 2ms;
+/// How often a waiting rank says what it waits for.
+constexpr auto check_up_interval = 250ms;
+/// How long a rank that lost a link waits to hear the cause from the rendezvous.
+constexpr auto time_for_verdict = 1s;
+constexpr std::uint64_t calls_between_sweeps = 4096;
+constexpr int frames_a_turn = 16;
+
+void relax() {
+#if defined(__x86_64__)
+  __builtin_ia32_pause();
+#elif defined(__aarch64__)
+  asm volatile("yield");
+#endif
+}
+
+}  // namespace
+
+LinkEndpoint::LinkEndpoint(Settings settings)
+    : membership_(std::move(settings)), ledger_(*this, roster()), peers_(roster().cards.size()) {
+  const std::string& machine = roster().cards[roster().rank].machine;
+  const auto kernel = [](std::string_view id) { return id.substr(0, id.rfind('-')); };
+  crowded_ = std::ranges::count(roster().cards, kernel(machine), [&](const Card& card) {
+               return kernel(card.machine);
+             }) > std::thread::hardware_concurrency();
+  try {
+    for (Rank rank = 0; rank < std::ssize(peers_); ++rank) membership_.transport_to(rank);
+  } catch (const InputError&) {
+    leave();  // Every rank finds a rank that it cannot reach, and says so itself.
+    throw;
+  }
+}
+
+LinkEndpoint::Peer& LinkEndpoint::peer_of(Rank rank) {
+  std::unique_ptr<Peer>& peer = peers_[rank];
+  if (!peer) [[unlikely]] {
+    peer = std::make_unique<Peer>(ledger_, rank);
+    membership_.need_link(rank);
+  }
+  return *peer;
+}
+
+void LinkEndpoint::activate(Peer& peer) {
+  if (!std::exchange(peer.active, true)) active_.push_back(&peer);
+}
+
+void LinkEndpoint::begin(const detail::Call& call) {
+  ledger_.record(call);
+  if (left_) throw_failure("this rank has left the job");
+  if (broken_) throw_failure("an earlier call dropped a request that it had not awaited");
+  if (membership_.has_news()) read_news();
+  if (ledger_.calls() % calls_between_sweeps == 0) sweep();
+  if (membership_.settings().verbosity == Verbosity::debug) log(describe(call.signature));
+}
+
+void LinkEndpoint::post(Operation& operation) {
+  if (broken_) throw_failure("a request was dropped before it was awaited");
+  Peer& peer = peer_of(operation.peer);
+  if (operation.sends()) {
+    peer.outbox.post(operation, peer.link.get());
+  } else {
+    peer.inbox.post(operation);
+    if (peer.outbox.has_output() && peer.link) peer.outbox.flush(*peer.link);
+  }
+  if (!operation.done || peer.outbox.has_output()) activate(peer);
+}
+
+// Half a frame may be on its way, so no link can be trusted again. Nothing touches them after this.
+void LinkEndpoint::detach(Operation& /*operation*/) noexcept { broken_ = true; }
+
+// Reading stops as soon as a coroutine can go on: it may post the receive for the next frame, which
+// then needs no copy.
+bool LinkEndpoint::advance(Peer& peer) {
+  if (!peer.link) return false;
+  bool moved = false;
+  for (int frame = 0; frame < frames_a_turn; ++frame) {
+    const bool read = peer.busy() && peer.inbox.read(*peer.link);
+    const bool wrote = peer.outbox.has_output() && peer.outbox.flush(*peer.link);
+    moved = moved || read || wrote;
+    if (!read || has_ready()) break;
+  }
+  return moved;
+}
+
+bool LinkEndpoint::advance_all() {
+  bool moved = false;
+  for (std::size_t i = 0; i < active_.size();) {
+    Peer& peer = *active_[i];
+    moved = advance(peer) || moved;
+    if (peer.busy() || (peer.outbox.has_output() && peer.ending().empty())) {
+      ++i;
+    } else {
+      peer.active = false;
+      active_[i] = active_.back();
+      active_.pop_back();
+    }
+  }
+  return moved;
+}
+
+void LinkEndpoint::progress(bool wait) {
+  if (broken_) throw_failure("a request was dropped before it was awaited");
+  do {
+    if (membership_.has_news()) read_news();
+    if (advance_all()) continue;
+    if (wait) {
+      if (!has_ready() && !spin()) sleep_until_moved();
+    } else if (Clock::now() - last_check_up_ > check_up_interval) {
+      nap(0ms);
+      check_up({}, false);
+    }
+  } while (wait && !has_ready());
+}
+
+bool LinkEndpoint::spin() {
+  // Most waits for a tiny message are over before the clock could be read twice.
+  for (int poll = 0; poll < 32 && !crowded_; ++poll) {
+    relax();
+    if (advance_all()) return true;
+  }
+  const Clock::time_point start = Clock::now();
+  for (Clock::duration waited{}; waited < time_to_yield; waited = Clock::now() - start) {
+    if (crowded_ || waited > time_to_spin) sched_yield();
+    if (membership_.has_news() || advance_all()) return true;
+  }
+  return false;
+}
+
+void LinkEndpoint::sleep_until_moved() {
+  if (active_.empty()) throw Error("a call waits although it has no request under way");
+  const Clock::time_point start = Clock::now();
+  last_check_up_ = start;
+  bool reported = false;
+  for (auto longest = 1ms; !nap(longest) && !has_ready(); longest = check_up_interval) {
+    if (membership_.has_news()) {
+      read_news();
+      continue;
+    }
+    const Clock::time_point now = Clock::now();
+    const bool newly_lost = !lost_since_ && lost_peer() != nullptr;
+    if (newly_lost || now - last_check_up_ >= check_up_interval) {
+      const bool urgent = now - start > membership_.settings().timeout.value * 1s &&
+                          last_check_up_ - start <= membership_.settings().timeout.value * 1s;
+      check_up(now - start, !reported || newly_lost || urgent);
+      reported = true;
+    }
+  }
+  if (reported) membership_.rendezvous().set_status({}, false);
+}
+
+bool LinkEndpoint::nap(std::chrono::milliseconds longest) {
+  std::vector<Link*> links;
+  std::vector<pollfd> events;
+  for (const Peer* peer : active_) {
+    if (!peer->link || !peer->ending().empty()) continue;
+    links.push_back(peer->link.get());
+    events.push_back(peer->link->prepare_to_sleep(peer->outbox.has_output()));
+  }
+  events.push_back({membership_.doorbell(), POLLIN, 0});
+  const bool moved = advance_all();
+  if (!moved) poll(events.data(), events.size(), static_cast<int>(longest.count()));
+  for (std::size_t i = 0; i < links.size(); ++i) links[i]->awake(events[i].revents);
+  return moved || advance_all();
+}
+
+const LinkEndpoint::Peer* LinkEndpoint::lost_peer() const {
+  const auto lost = std::ranges::find_if(
+      active_, [](const Peer* peer) { return peer->busy() && !peer->ending().empty(); });
+  return lost == active_.end() ? nullptr : *lost;
+}
+
+void LinkEndpoint::check_up(Clock::duration stalled, bool at_once) {
+  last_check_up_ = Clock::now();
+  sweep();
+  Beat status{.stalled = std::chrono::duration<double>(stalled).count()};
+  for (const Peer* peer : active_) {
+    const Operation* operation = peer->inbox.pending();
+    if (operation == nullptr) operation = peer->outbox.pending();
+    if (operation == nullptr) continue;
+    status.waits.push_back({peer->rank,
+                            {operation->call->context, operation->call->signature},
+                            !peer->ending().empty()});
+  }
+  status.recent.assign(ledger_.recent().begin(), ledger_.recent().end());
+  membership_.rendezvous().set_status(std::move(status), at_once);
+
+  const Peer* lost = lost_peer();
+  if (lost == nullptr) return;
+  if (!lost_since_) lost_since_ = last_check_up_;
+  if (last_check_up_ - *lost_since_ >= time_for_verdict) {
+    throw_failure(fmt::format("{} has no link to {}: {}", ledger_.name(roster().rank),
+                              ledger_.name(lost->rank), lost->ending()));
+  }
+}
+
+// Reads from the ranks that nothing is expected of: a message from one may show a mismatch.
+void LinkEndpoint::sweep() {
+  for (const std::unique_ptr<Peer>& peer : peers_) {
+    if (!peer || !peer->link) continue;
+    for (int frame = 0; frame < frames_a_turn && !peer->busy(); ++frame) {
+      if (!peer->inbox.read(*peer->link)) break;
+    }
+    peer->inbox.audit();
+  }
+}
+
+void LinkEndpoint::read_news() {
+  for (Membership::Arrival& arrival : membership_.take_arrivals()) {
+    Peer& peer = peer_of(arrival.peer);
+    if (peer.link) continue;
+    peer.link = std::move(arrival.link);
+    peer.link_error = std::move(arrival.error);
+    if (peer.link && membership_.settings().verbosity != Verbosity::quiet) {
+      log(fmt::format("linked to {} by {}", ledger_.name(peer.rank),
+                      membership_.transport_to(peer.rank).name));
+    }
+  }
+  if (const auto failure = membership_.rendezvous().failure()) throw_failure(*failure);
+}
+
+void LinkEndpoint::throw_failure(std::string_view reason) {
+  if (ledger_.calls() == 0) throw CommunicationError(std::string{reason});
+  throw CommunicationError(
+      fmt::format("{} failed: {}", describe(ledger_.last_call().signature), reason));
+}
+
+void LinkEndpoint::failed(std::string_view reason) noexcept {
+  broken_ = true;
+  if (left_ || membership_.rendezvous().failure()) return;
+  membership_.rendezvous().tell(Failure{std::string{reason.substr(0, longest_log_line)}});
+}
+
+void LinkEndpoint::log(std::string_view line) {
+  if (left_ || membership_.rendezvous().failure()) return Endpoint::log(line);
+  membership_.rendezvous().tell(Log{std::string{line.substr(0, longest_log_line)}});
+}
+
+void LinkEndpoint::abort(int status, std::string_view reason) {
+  membership_.rendezvous().abort(status, reason);
+}
+
+// Closing a socket that has unread input throws away its unsent output.
+void LinkEndpoint::linger() {
+  const auto in_transit = [](const std::unique_ptr<Peer>& peer) {
+    return peer && peer->link && peer->link->in_transit();
+  };
+  for (auto pause = 50us;; pause = std::min<std::chrono::microseconds>(2 * pause, 10ms)) {
+    read_news();
+    sweep();
+    if (std::ranges::none_of(peers_, in_transit)) return;
+    std::this_thread::sleep_for(pause);
+  }
+}
+
+void LinkEndpoint::leave() noexcept {
+  if (left_) return;
+  try {
+    if (!broken_) linger();
+  } catch (const std::exception& error) {
+    if (!membership_.rendezvous().failure()) log(error.what());
+    failed(error.what());
+  }
+  left_ = true;
+  Leave farewell{.recent = {ledger_.recent().begin(), ledger_.recent().end()}};
+  for (const std::unique_ptr<Peer>& peer : peers_) {
+    if (!peer || !peer->link) continue;
+    farewell.linked.push_back(peer->rank);
+    peer->link = nullptr;
+  }
+  broken_ = true;
+  membership_.rendezvous().leave(std::move(farewell));
+}
+
+}  // namespace tutti::real

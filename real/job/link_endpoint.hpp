@@ -1,0 +1,73 @@
+// The endpoint of a real job. It works over links of any transport, in any mix.
+#pragma once
+
+#include <chrono>
+
+#include "real/job/membership.hpp"
+#include "real/wire/inbox.hpp"
+
+namespace tutti::real {
+
+class LinkEndpoint final : public detail::Endpoint {
+ public:
+  /// Returns once all ranks have met.
+  explicit LinkEndpoint(Settings settings);
+  ~LinkEndpoint() override { leave(); }
+
+  const Roster& roster() const { return membership_.roster(); }
+
+  void post(detail::Operation& operation) override;
+  void detach(detail::Operation& operation) noexcept override;
+  void progress(bool wait) override;
+  void begin(const detail::Call& call) override;
+  void failed(std::string_view reason) noexcept override;
+  void log(std::string_view line) override;
+  void abort(int status, std::string_view reason) override;
+
+  /// Leaves the job in good order, once what was sent is safe. Later calls fail.
+  void leave() noexcept;
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  struct Peer {
+    Peer(Ledger& ledger, Rank number)
+        : rank(number), outbox(ledger, rank), inbox(ledger, outbox, rank) {}
+
+    bool busy() const { return inbox.busy() || outbox.busy(); }
+    const std::string& ending() const { return link ? link->ending() : link_error; }
+
+    Rank rank;
+    std::unique_ptr<Link> link;
+    bool active = false;  ///< it is in `active_`
+    Outbox outbox;
+    Inbox inbox;
+    std::string link_error;
+  };
+
+  Peer& peer_of(Rank rank);
+  void activate(Peer& peer);
+  bool advance(Peer& peer);
+  bool advance_all();
+  bool spin();
+  void sleep_until_moved();
+  bool nap(std::chrono::milliseconds longest);
+  const Peer* lost_peer() const;
+  void check_up(Clock::duration stalled, bool at_once);
+  void sweep();
+  void read_news();
+  void linger();
+  [[noreturn]] void throw_failure(std::string_view reason);
+
+  Membership membership_;
+  Ledger ledger_;
+  std::vector<std::unique_ptr<Peer>> peers_;  ///< by rank; null until first needed
+  std::vector<Peer*> active_;                 ///< those with something to read or write
+  bool crowded_ = false;                      ///< ranks outnumber this machine's cores
+  bool broken_ = false;                       ///< operations were dropped, so links are unusable
+  bool left_ = false;
+  Clock::time_point last_check_up_ = Clock::now();
+  std::optional<Clock::time_point> lost_since_;
+};
+
+}  // namespace tutti::real

@@ -1,0 +1,54 @@
+// A rank's place in its job: it meets the others, and opens links to them in the background.
+#pragma once
+
+#include <atomic>
+
+#include "real/job/transport.hpp"
+#include "real/rendezvous/client.hpp"
+
+namespace tutti::real {
+
+class Membership {
+ public:
+  /// A link that was opened, or null and why not.
+  struct Arrival {
+    Rank peer = 0;
+    std::unique_ptr<Link> link;
+    std::string error;
+  };
+
+  /// Returns once all ranks have met.
+  explicit Membership(Settings settings);
+  ~Membership() { loop_.stop(); }
+
+  const Settings& settings() const { return settings_; }
+  const Roster& roster() const { return roster_; }
+  RendezvousClient& rendezvous() { return client_; }
+  const Transport& transport_to(Rank peer) const;
+
+  /// Both ranks ask for their link when they first need it, and the lower one calls.
+  void need_link(Rank peer);
+
+  /// Whether a link has arrived or the job has failed. `doorbell` is then readable.
+  bool has_news() const { return has_news_.load(std::memory_order_relaxed); }
+  int doorbell() const { return doorbell_.get(); }
+  /// Takes the news: ask `rendezvous().failure()` afterwards.
+  std::vector<Arrival> take_arrivals();
+
+ private:
+  Credentials credentials_to_reach(Rank rank) const;
+  void answer(const StreamPtr& stream);
+  void arrive(Rank peer, Descriptor socket, std::string error);
+  void ring();
+
+  Loop loop_;
+  Settings settings_;
+  Descriptor doorbell_;
+  RendezvousClient client_;
+  Roster roster_;
+  std::atomic<bool> has_news_ = false;
+  std::mutex mutex_;
+  std::vector<Arrival> arrivals_;
+};
+
+}  // namespace tutti::real

@@ -1,0 +1,32 @@
+// A way to link two ranks. A new one is a file that defines a Transport, and its name below.
+//
+// Every link begins as a stream socket on which both ranks have proved the token. The transport
+// says where ranks listen for those, and turns them into links.
+#pragma once
+
+#include <array>
+#include <memory>
+
+#include "real/job/settings.hpp"
+#include "real/rendezvous/messages.hpp"
+#include "real/wire/link.hpp"
+
+namespace tutti::real {
+
+struct Transport {
+  std::string_view name;
+  /// Whether it can link these two ranks.
+  bool (*reaches)(const Card& one, const Card& other);
+  /// Where to listen, given this rank's end of its connection to the rendezvous.
+  Address (*address)(const Settings& settings, const Address& near_end);
+  /// Both ranks call it; `caller` is true for one of them.
+  std::unique_ptr<Link> (*open)(Descriptor socket, bool caller, const Settings& settings);
+};
+
+extern const Transport shm_transport;
+extern const Transport tcp_transport;
+
+/// `auto` takes the first that reaches the other rank.
+inline constexpr std::array transports{&shm_transport, &tcp_transport};
+
+}  // namespace tutti::real

@@ -1,0 +1,65 @@
+// A background thread for sockets and timers. It keeps Asio out of every other file.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <tutti/units.hpp>
+
+#include "real/net/address.hpp"
+
+namespace tutti::real {
+
+/// A connection. It lives while someone holds it or a read or write is under way, and is used on
+/// its loop's thread only.
+class Stream {
+ public:
+  using Received = std::function<void(std::optional<std::string>)>;
+
+  virtual ~Stream() = default;
+
+  /// Gives exactly `size` bytes, or nothing if the connection ends first.
+  virtual void read(std::size_t size, Received then) = 0;
+  /// Queues bytes. `then` runs once they were written, or never can be.
+  virtual void write(std::string bytes, std::function<void()> then = {}) = 0;
+  /// Closes the connection after that time, unless this is called again; with nothing, never.
+  virtual void close_after(std::optional<Seconds> time) = 0;
+  virtual void close() = 0;
+
+  virtual int socket() = 0;
+  /// Takes the socket out of the loop's hands.
+  virtual Descriptor release() = 0;
+};
+
+using StreamPtr = std::shared_ptr<Stream>;
+
+class Loop {
+ public:
+  /// Starts the thread, with all signals blocked.
+  Loop();
+  ~Loop();
+
+  /// Ends the thread. Owners call it before they destroy what its callbacks use.
+  void stop();
+
+  /// From other threads: does `work` on the loop's, later or before returning.
+  void post(std::function<void()> work);
+  void run(const std::function<void()>& work);
+
+  /// Calls `tick` ten times a second with the time that has passed. Time for which the whole
+  /// process was suspended does not count, so that a resumed job does not find everybody silent.
+  void on_tick(std::function<void(Seconds)> tick);
+
+  void accept(Descriptor listener, std::function<void(StreamPtr)> accepted);
+
+  /// Gives a connection that closes `limit` from now, or null and why not.
+  using Dialled = std::function<void(StreamPtr, const std::string& error)>;
+  void dial(const Address& address, Seconds limit, Dialled then);
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace tutti::real

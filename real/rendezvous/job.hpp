@@ -1,0 +1,65 @@
+// One job as the rendezvous sees it. Every verdict is reached here, so all ranks blame the same
+// cause rather than the neighbour that gave up before them.
+#pragma once
+
+#include <list>
+
+#include "real/rendezvous/messages.hpp"
+#include "real/rendezvous/server.hpp"
+
+namespace tutti::real {
+
+class Job {
+ public:
+  struct Member {
+    StreamPtr stream;  ///< null once it has gone
+    Join join;
+    Seconds silent{};
+    Beat beat{};
+    std::optional<std::vector<Rank>> left{};  ///< Leave::linked, once it has left in good order
+
+    std::string name() const { return name_rank(join.rank, join.card); }
+  };
+
+  Job(const Join& first, std::function<void(const JobEvent&)> report);
+
+  const std::string& id() const { return id_; }
+  bool started() const { return started_; }
+  /// Whether it has finished or failed.
+  bool over() const { return over_; }
+  bool has_left(Rank rank) const;
+  bool is_full() const { return members_.size() == seats_.size(); }
+
+  /// Why the newcomer cannot be a member; empty if it can.
+  std::string refusal(const Join& join) const;
+  Member& admit(StreamPtr stream, Join join);
+
+  /// A member's message, or nothing when its connection has ended.
+  void handle(Member& member, std::optional<Message> message);
+  void tick(Seconds passed);
+
+  /// The process of a rank has ended, as its launcher saw.
+  void exited(Rank rank, const std::string& how);
+
+ private:
+  const Member* seat(Rank rank) const;
+  void start();
+  void leave(Member& member, Leave leave);
+  void examine_waits(const Member& member);
+  void look_for_deadlock();
+  void fail(Rank culprit, const std::string& reason);
+  void end(const Message& last_word, const JobEvent& event);
+  std::string missing_ranks() const;
+
+  std::string id_;
+  Seconds timeout_;
+  std::function<void(const JobEvent&)> report_;
+  std::list<Member> members_;
+  std::vector<Member*> seats_;  ///< by rank
+  Seconds age_{};
+  std::size_t departures_ = 0;
+  bool started_ = false;
+  bool over_ = false;
+};
+
+}  // namespace tutti::real

@@ -1,0 +1,104 @@
+#include "real/rendezvous/messages.hpp"
+
+#include <fmt/core.h>
+
+#include <cstring>
+#include <nlohmann/json.hpp>
+
+#include "real/wire/header.hpp"
+
+namespace tutti::real {
+
+using Json = nlohmann::json;
+
+// A record is its context and the three words of its signature.
+void to_json(Json& json, const CallRecord& call) {
+  const SignatureWords words = words_of(call.signature);
+  json = {call.context, words[0], words[1], words[2]};
+}
+
+void from_json(const Json& json, CallRecord& call) {
+  json.at(0).get_to(call.context);
+  SignatureWords words{};
+  for (std::size_t i = 0; i < words.size(); ++i) json.at(i + 1).get_to(words[i]);
+  call.signature = signature_from(words).value();
+}
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Card, host, machine, location, addresses)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Wait, peer, call, closed)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Join, job, rank, size, timeout, card, terms)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Roster, rank, session, cards)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Beat, stalled, waits, recent)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Log, text)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Failure, reason)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Abort, status, reason)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Leave, linked, recent)
+
+namespace {
+
+using Length = std::uint32_t;
+
+template <std::size_t Kind = 0>
+std::optional<Message> read_kind(std::size_t kind, const Json& body) {
+  if constexpr (Kind == std::variant_size_v<Message>) {
+    return std::nullopt;
+  } else {
+    if (kind == Kind) return body.get<std::variant_alternative_t<Kind, Message>>();
+    return read_kind<Kind + 1>(kind, body);
+  }
+}
+
+}  // namespace
+
+std::string encode(const Message& message) {
+  const Json body = std::visit([](const auto& content) { return Json(content); }, message);
+  return Json::array({message.index(), body}).dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+std::optional<Message> decode_message(std::string_view text) {
+  try {
+    const Json json = Json::parse(text);
+    return read_kind(json.at(0).get<std::size_t>(), json.at(1));
+  } catch (const std::exception&) {
+    return std::nullopt;
+  }
+}
+
+void send(Stream& stream, const Message& message) {
+  const std::string text = encode(message);
+  const auto length = static_cast<Length>(text.size());
+  stream.write(std::string(reinterpret_cast<const char*>(&length), sizeof length) + text);
+}
+
+void receive_messages(const StreamPtr& stream, std::function<void(std::optional<Message>)> handle) {
+  stream->read(sizeof(Length),
+               [stream, handle = std::move(handle)](const std::optional<std::string>& prefix) {
+                 Length length = 0;
+                 if (prefix) std::memcpy(&length, prefix->data(), sizeof length);
+                 if (length == 0 || length > largest_control_message) return handle(std::nullopt);
+                 stream->read(length, [stream, handle](const std::optional<std::string>& text) {
+                   std::optional<Message> message = text ? decode_message(*text) : std::nullopt;
+                   if (message) receive_messages(stream, handle);
+                   handle(std::move(message));
+                 });
+               });
+}
+
+std::string name_rank(Rank rank, const Card& card) {
+  if (rank < 0) return "a worker on " + card.host;
+  return fmt::format("rank {} on {}", rank, card.host);
+}
+
+std::string describe_mismatch(std::string_view one, const detail::Signature& ones,
+                              std::string_view other, const detail::Signature& others) {
+  if (describe(ones) == describe(others)) {
+    return fmt::format(
+        "ranks disagree: {} and {} both call {}, but differ in algorithm, element size or per-rank "
+        "counts",
+        one, other, describe(ones));
+  }
+  return fmt::format("ranks disagree: {} calls {}, but {} calls {}", one, describe(ones), other,
+                     describe(others));
+}
+
+}  // namespace tutti::real

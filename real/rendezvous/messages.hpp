@@ -1,0 +1,100 @@
+// What ranks and the rendezvous tell each other: JSON, each message after its length in 4 bytes.
+#pragma once
+
+#include <map>
+#include <variant>
+#include <vector>
+
+#include "algorithms/core/operation.hpp"
+#include "real/net/loop.hpp"
+
+namespace tutti::real {
+
+inline constexpr std::size_t largest_control_message = std::size_t{32} << 20;
+inline constexpr std::size_t longest_log_line = std::size_t{64} << 10;
+inline constexpr std::string_view rendezvous_purpose = "rendezvous";
+
+/// Where a rank is, and how to reach it.
+struct Card {
+  std::string host{};
+  std::string machine{};   ///< equal for ranks that share a kernel and a network namespace
+  std::string location{};  ///< as Hierarchy::from_locations takes it
+  std::map<std::string, std::string> addresses{};  ///< by transport
+};
+
+/// A call as one rank made it.
+struct CallRecord {
+  std::uint32_t context = 0;
+  detail::Signature signature{};
+
+  bool is_same_call(const CallRecord& other) const {
+    return context == other.context && signature.sequence == other.signature.sequence;
+  }
+};
+
+struct Wait {
+  Rank peer = 0;
+  CallRecord call{};
+  bool closed = false;  ///< the link has ended, so nothing more can come
+};
+
+struct Join {
+  std::string job{};
+  Rank rank = -1;
+  Rank size = 0;
+  double timeout = 0;
+  Card card{};
+  std::map<std::string, std::string> terms{};  ///< settings that all ranks must share
+};
+
+struct Roster {
+  Rank rank = 0;
+  std::string session{};  ///< random, for this run of the job
+  std::vector<Card> cards{};
+};
+
+/// A sign of life, which the rendezvous answers. A rank that waits says for what.
+struct Beat {
+  double stalled = 0;  ///< seconds blocked without a byte moving
+  std::vector<Wait> waits{};
+  std::vector<CallRecord> recent{};
+};
+
+struct Log {
+  std::string text{};
+};
+
+/// From a rank: it cannot go on. From the rendezvous: the job cannot, or the rank is refused.
+struct Failure {
+  std::string reason{};
+};
+
+struct Abort {
+  int status = 0;
+  std::string reason{};
+};
+
+struct Leave {
+  std::vector<Rank> linked{};  ///< the ranks that may still have its data to read
+  std::vector<CallRecord> recent{};
+};
+
+using Message = std::variant<Join, Roster, Beat, Log, Failure, Abort, Leave>;
+
+std::string encode(const Message& message);
+/// Nothing if the text is no message.
+std::optional<Message> decode_message(std::string_view text);
+
+void send(Stream& stream, const Message& message);
+
+/// Hands over each message that arrives, and then nothing once the stream ends or holds garbage.
+void receive_messages(const StreamPtr& stream, std::function<void(std::optional<Message>)> handle);
+
+/// `rank 2 on node17`.
+std::string name_rank(Rank rank, const Card& card);
+
+/// `ranks disagree: rank 0 on a calls ..., but rank 1 on b calls ...`.
+std::string describe_mismatch(std::string_view one, const detail::Signature& ones,
+                              std::string_view other, const detail::Signature& others);
+
+}  // namespace tutti::real

@@ -1,0 +1,151 @@
+#include "real/rendezvous/server.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <condition_variable>
+#include <mutex>
+
+#include "real/job/settings.hpp"
+#include "real/rendezvous/job.hpp"
+
+namespace tutti::real {
+namespace {
+
+constexpr Seconds time_to_join{30};
+
+Address address_to_serve(const std::string& text) {
+  const Address address = Address::resolve(text).front();
+  return address.is_private() && !says_private(text) ? Address::everywhere(address.port())
+                                                     : address;
+}
+
+bool is_sound(const Join& join) {
+  return join.size >= 1 && join.size <= most_ranks && join.rank >= -1 && join.rank < join.size &&
+         join.timeout > 0 && join.timeout <= longest_timeout.value;
+}
+
+}  // namespace
+
+class RendezvousServer::State {
+ public:
+  State(ServerOptions options, Descriptor listener)
+      : address(Address::near_end(listener.get())), options_(std::move(options)) {
+    loop.accept(std::move(listener), [this](const StreamPtr& stream) { greet(stream); });
+    loop.on_tick([this](Seconds passed) {
+      for (const auto& job : jobs_) job->tick(passed);
+      std::erase_if(jobs_, [](const auto& job) { return job->over(); });
+    });
+  }
+  ~State() { loop.stop(); }
+
+  void rank_exited(const std::string& id, Rank rank, const std::string& how) {
+    exits_[id].emplace_back(rank, how);
+    for (const auto& job : jobs_) {
+      if (job->id() == id) job->exited(rank, how);
+    }
+  }
+
+  void wait_until_idle() {
+    std::unique_lock lock{mutex_};
+    changed_.wait(lock, [this] { return idle_; });
+  }
+
+  Loop loop;
+  const Address address;
+
+ private:
+  /// A connection's place, once it has one.
+  struct Place {
+    std::shared_ptr<Job> job;
+    Job::Member* member = nullptr;
+  };
+
+  void greet(const StreamPtr& stream) {
+    const std::string from = Address::far_end(stream->socket()).text();
+    const Credentials credentials{options_.token, std::string{rendezvous_purpose}};
+    shake_as_called(stream, credentials, [this, stream, from](Handshake shaken) {
+      using enum Handshake::Result;
+      if (shaken) return serve(stream);
+      if (shaken.result != wrong_token && shaken.result != other_version) return;
+      report({.kind = JobEvent::Kind::refused,
+              .text = fmt::format("a process at {}: {}", from, shaken.problem())});
+    });
+  }
+
+  void serve(const StreamPtr& stream) {
+    stream->close_after(time_to_join);
+    const auto place = std::make_shared<Place>();
+    receive_messages(stream, [this, stream, place](std::optional<Message> message) {
+      if (place->job) {
+        place->job->handle(*place->member, std::move(message));
+      } else if (Join* join = message ? std::get_if<Join>(&*message) : nullptr) {
+        if (is_sound(*join)) *place = admit(stream, std::move(*join));
+      }
+    });
+  }
+
+  Place admit(const StreamPtr& stream, Join join) {
+    const std::shared_ptr<Job> job = job_for(join);
+    if (const std::string why = job->refusal(join); !why.empty()) {
+      report({JobEvent::Kind::refused, join.job, join.rank,
+              fmt::format("a process on {}: {}", join.card.host, why)});
+      send(*stream, Failure{"the rendezvous refused this process: " + why});
+      return {};
+    }
+    stream->close_after(std::nullopt);
+    Job::Member& member = job->admit(stream, std::move(join));
+    if (const auto exits = exits_.find(job->id()); exits != exits_.end()) {
+      for (const auto& [rank, how] : exits->second) job->exited(rank, how);
+    }
+    return {job, &member};
+  }
+
+  // A rank that comes back after leaving begins another run of the job.
+  std::shared_ptr<Job> job_for(const Join& join) {
+    for (const auto& job : jobs_) {
+      if (job->id() == join.job && !job->over() && !job->has_left(join.rank)) return job;
+    }
+    allow_connections(static_cast<std::size_t>(join.size) * (jobs_.size() + 1));
+    return jobs_.emplace_back(
+        std::make_shared<Job>(join, [this](const JobEvent& event) { report(event); }));
+  }
+
+  void report(const JobEvent& event) {
+    if (options_.on_event) options_.on_event(event);
+    const std::scoped_lock lock{mutex_};
+    idle_ =
+        std::ranges::none_of(jobs_, [](const auto& job) { return job->started() && !job->over(); });
+    changed_.notify_all();
+  }
+
+  ServerOptions options_;
+  std::vector<std::shared_ptr<Job>> jobs_;
+  std::map<std::string, std::vector<std::pair<Rank, std::string>>> exits_;
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  bool idle_ = true;
+};
+
+RendezvousServer::RendezvousServer(ServerOptions options) {
+  Descriptor listener =
+      listen_on(address_to_serve(options.address), options.insecure || !options.token.empty());
+  state_ = std::make_unique<State>(std::move(options), std::move(listener));
+}
+
+RendezvousServer::~RendezvousServer() = default;
+
+std::string RendezvousServer::address() const { return state_->address.text(); }
+std::uint16_t RendezvousServer::port() const { return state_->address.port(); }
+
+void RendezvousServer::rank_exited(const std::string& job, Rank rank, const std::string& how) {
+  state_->loop.run([&] { state_->rank_exited(job, rank, how); });
+}
+
+void RendezvousServer::wait_until_idle() {
+  state_->wait_until_idle();
+  // The last words to the ranks are written by the handler that ended the job.
+  state_->loop.run([] {});
+}
+
+}  // namespace tutti::real

@@ -1,0 +1,108 @@
+// Links over TCP: one connection for each pair of ranks that talk.
+#include <linux/sockios.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <sys/ioctl.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "real/job/transport.hpp"
+
+namespace tutti::real {
+namespace {
+
+/// Up to here, a copy costs less than another system call or a gathering write.
+constexpr std::size_t small_frame = 4096 + 64;
+
+class TcpLink final : public Link {
+ public:
+  TcpLink(Descriptor socket, Seconds timeout) : socket_(std::move(socket)) {
+    // The kernel answers probes for a rank that is merely slow, so only a cut link misses them.
+    const int interval = std::clamp(static_cast<int>(timeout.value / 4), 1, 3600);
+    set_option(SOL_SOCKET, SO_KEEPALIVE, 1);
+    set_option(IPPROTO_TCP, TCP_KEEPIDLE, interval);
+    set_option(IPPROTO_TCP, TCP_KEEPINTVL, interval);
+    set_option(IPPROTO_TCP, TCP_KEEPCNT, 3);
+    set_option(IPPROTO_TCP, TCP_NODELAY, 1);
+  }
+
+  std::size_t write(ByteView head, ByteView body) override {
+    ssize_t written = 0;
+    if (head.size() + body.size() <= small_frame) {
+      std::array<std::byte, small_frame> frame;
+      std::ranges::copy(body, std::ranges::copy(head, frame.begin()).out);
+      written = ::send(socket_.get(), frame.data(), head.size() + body.size(), send_flags);
+    } else {
+      std::array parts{iovec{const_cast<std::byte*>(head.data()), head.size()},
+                       iovec{const_cast<std::byte*>(body.data()), body.size()}};
+      msghdr message{};
+      message.msg_iov = parts.data();
+      message.msg_iovlen = parts.size();
+      written = ::sendmsg(socket_.get(), &message, send_flags);
+    }
+    // A read reports a broken connection, after what had arrived before it broke.
+    return static_cast<std::size_t>(std::max<ssize_t>(written, 0));
+  }
+
+  ByteView read(std::span<std::byte> room) override {
+    if (buffered_.empty()) {
+      if (room.size() >= buffer_.size()) return receive(room);
+      buffered_ = receive(buffer_);
+    }
+    const ByteView bytes = buffered_.first(std::min(buffered_.size(), room.size()));
+    buffered_ = buffered_.subspan(bytes.size());
+    return bytes;
+  }
+
+  pollfd prepare_to_sleep(bool writing) override {
+    return {socket_.get(), static_cast<short>(writing ? POLLIN | POLLOUT : POLLIN), 0};
+  }
+
+  bool in_transit() override {
+    int unacknowledged = 0;
+    return ending_.empty() && ioctl(socket_.get(), SIOCOUTQ, &unacknowledged) == 0 &&
+           unacknowledged > 0;
+  }
+
+ private:
+  static constexpr int send_flags = MSG_DONTWAIT | MSG_NOSIGNAL;
+
+  void set_option(int level, int option, int value) {
+    setsockopt(socket_.get(), level, option, &value, sizeof value);
+  }
+
+  ByteView receive(std::span<std::byte> room) {
+    const ssize_t size = ::recv(socket_.get(), room.data(), room.size(), MSG_DONTWAIT);
+    if (size > 0) return room.first(static_cast<std::size_t>(size));
+    if (ending_.empty() && (size == 0 || (errno != EAGAIN && errno != EINTR))) {
+      ending_ = size == 0 ? "the connection was closed" : last_system_error();
+    }
+    return {};
+  }
+
+  Descriptor socket_;
+  ByteView buffered_;
+  alignas(16) std::array<std::byte, small_frame> buffer_{};
+};
+
+Address address(const Settings& settings, const Address& near_end) {
+  if (!settings.interface.empty()) return Address::of_interface(settings.interface);
+  if (near_end.family() == AF_UNIX) return Address::resolve("127.0.0.1:0").front();
+  // This host's name resolves to loopback, but other hosts may know it by that name.
+  if (near_end.is_private() && !says_private(settings.rendezvous)) return Address::everywhere(0);
+  return near_end.with_port(0);
+}
+
+std::unique_ptr<Link> open(Descriptor socket, bool /*caller*/, const Settings& settings) {
+  return std::make_unique<TcpLink>(std::move(socket), settings.timeout);
+}
+
+}  // namespace
+
+const Transport tcp_transport{.name = "tcp",
+                              .reaches = [](const Card&, const Card&) { return true; },
+                              .address = address,
+                              .open = open};
+
+}  // namespace tutti::real

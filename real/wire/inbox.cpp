@@ -1,0 +1,239 @@
+#include "real/wire/inbox.hpp"
+
+#include "algorithms/core/payload.hpp"
+
+namespace tutti::real {
+namespace {
+
+using detail::Operation;
+
+ByteView view_of(const std::string& text) { return std::as_bytes(std::span{text}); }
+
+void append(std::string& text, ByteView bytes) {
+  if (!bytes.empty()) text.append(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+}
+
+/// Like Link::read, but the bytes always end up in `room`.
+std::size_t read_into(Link& link, std::span<std::byte> room) {
+  const ByteView bytes = link.read(room);
+  if (!bytes.empty() && bytes.data() != room.data()) {
+    std::memcpy(room.data(), bytes.data(), bytes.size());
+  }
+  return bytes.size();
+}
+
+bool is_aligned(const std::byte* address, std::size_t element_size) {
+  const std::size_t alignment = std::min(element_size & -element_size, Ledger::alignment);
+  return (reinterpret_cast<std::uintptr_t>(address) & (alignment - 1)) == 0;
+}
+
+std::size_t in_whole_elements(std::size_t bytes, std::size_t element_size) {
+  return std::has_single_bit(element_size) ? bytes & -element_size : bytes - (bytes % element_size);
+}
+
+}  // namespace
+
+void Inbox::post(Operation& receive) {
+  ++receives_;
+  const auto early = std::ranges::find_if(
+      early_, [&](const Early& message) { return message.header.tag == receive.tag; });
+  if (early == early_.end()) return posted_.push_back(&receive);
+  check_fit(receive, early->header);
+  if (early->header.kind == FrameKind::offer) {
+    request(receive, early->header);
+  } else {
+    Transfer transfer{&receive, early->header.length};
+    const bool whole = body_left_ == 0 || target_ != nullptr || &*early != &early_.back();
+    deliver(transfer, view_of(early->body));
+    early_cost_ -= cost_of(transfer.length);
+    if (whole) {
+      outbox_.repay(cost_of(transfer.length));
+      finish(transfer);
+    } else {
+      eager_ = std::move(transfer);
+      target_ = &eager_;
+    }
+  }
+  early_.erase(early);
+}
+
+void Inbox::check_fit(const Operation& receive, const Header& header) const {
+  if (words_of(header.signature) != words_of(receive.call->signature) ||
+      (header.is_word != 0) != receive.carries_word() ||
+      (!is_framed(receive) && header.length != fixed_size(receive))) {
+    ledger_.throw_misfit(receive, header);
+  }
+}
+
+void Inbox::request(Operation& receive, const Header& offer) {
+  requested_.push_back({&receive, offer.length});
+  outbox_.request(offer.tag);
+}
+
+bool Inbox::read(Link& link) {
+  bool moved = false;
+  if (body_left_ == 0) {
+    const std::size_t before = header_arrived_;
+    if (!read_header(link)) return header_arrived_ != before;
+    moved = true;
+    open_frame();
+  }
+  while (body_left_ != 0) {
+    const std::size_t arrived = read_body(link);
+    if (arrived == 0) return moved;
+    moved = true;
+    body_left_ -= arrived;
+  }
+  close_frame();
+  return true;
+}
+
+bool Inbox::read_header(Link& link) {
+  const std::span<std::byte> room = std::span{header_bytes_}.subspan(header_arrived_);
+  ByteView bytes = link.read(room);
+  if (bytes.empty()) return false;
+  if (bytes.size() != sizeof(Header)) {
+    std::memmove(room.data(), bytes.data(), bytes.size());
+    header_arrived_ += bytes.size();
+    if (header_arrived_ < sizeof(Header)) return false;
+    header_arrived_ = 0;
+    bytes = header_bytes_;
+  }
+  if (!decode_header(bytes, header_)) ledger_.throw_violation(peer_, "a malformed frame");
+  return true;
+}
+
+void Inbox::open_frame() {
+  outbox_.earn(header_.credit);
+  switch (header_.kind) {
+    case FrameKind::message:
+    case FrameKind::offer: return open_message();
+    case FrameKind::request: return outbox_.answer_request(header_.tag);
+    case FrameKind::credit: return;
+    case FrameKind::data:
+      if (requested_.empty() || requested_.front().receive->tag != header_.tag ||
+          header_.length > requested_.front().length - requested_.front().arrived) {
+        ledger_.throw_violation(peer_, "data that nobody asked for");
+      }
+      target_ = &requested_.front();
+      body_left_ = header_.length;
+  }
+}
+
+void Inbox::open_message() {
+  const bool has_body = header_.kind == FrameKind::message;
+  if (has_body) body_left_ = header_.length;
+  const auto match = std::ranges::find(posted_, header_.tag, &Operation::tag);
+  if (match == posted_.end()) {
+    ledger_.audit(peer_, header_);
+    if (has_body) early_cost_ += cost_of(header_.length);
+    if (early_cost_ > ledger_.window() || early_.size() == most_early_messages) {
+      ledger_.throw_violation(peer_, "more than it had credit for");
+    }
+    early_.push_back({header_, {}});
+    early_.back().body.reserve(body_left_);
+    return;
+  }
+  Operation& receive = **match;
+  check_fit(receive, header_);
+  posted_.erase(match);
+  if (!has_body) return request(receive, header_);
+  eager_.receive = &receive;
+  eager_.length = header_.length;
+  eager_.arrived = 0;
+  target_ = &eager_;
+}
+
+void Inbox::close_frame() {
+  Transfer* transfer = std::exchange(target_, nullptr);
+  if (transfer == nullptr || transfer->arrived < transfer->length) return;
+  finish(*transfer);
+  if (transfer == &eager_) {
+    outbox_.repay(cost_of(eager_.length));
+  } else {
+    requested_.pop_front();
+  }
+}
+
+std::size_t Inbox::read_body(Link& link) {
+  if (target_ == nullptr || is_framed(*target_->receive)) {
+    const std::span<std::byte> room = ledger_.staging(1);
+    const ByteView bytes = link.read(room.first(std::min(room.size(), body_left_)));
+    if (target_ == nullptr) {
+      append(early_.back().body, bytes);
+    } else {
+      deliver(*target_, bytes);
+    }
+    return bytes.size();
+  }
+  Operation& receive = *target_->receive;
+  if (receive.kind == Operation::Kind::recv_combine) return read_and_combine(link, *target_);
+  const std::size_t size =
+      read_into(link, memory_of(receive).subspan(target_->arrived, body_left_));
+  target_->arrived += size;
+  return size;
+}
+
+// Combines straight from the link's memory where that holds whole, aligned elements.
+std::size_t Inbox::read_and_combine(Link& link, Transfer& transfer) {
+  const std::size_t element_size = transfer.receive->call->element.size;
+  const std::span<std::byte> staging = ledger_.staging(element_size);
+  const std::size_t held = transfer.held.size();
+  const std::span<std::byte> room =
+      staging.subspan(held, std::min(staging.size() - held, body_left_));
+  ByteView bytes = link.read(room);
+  const std::size_t size = bytes.size();
+  if (size == 0) return 0;
+  if (held != 0 || !is_aligned(bytes.data(), element_size)) {
+    if (bytes.data() != room.data()) std::memcpy(room.data(), bytes.data(), size);
+    std::memcpy(staging.data(), transfer.held.data(), held);
+    bytes = staging.first(held + size);
+    transfer.held.clear();
+  }
+  const std::size_t whole = in_whole_elements(bytes.size(), element_size);
+  absorb(*transfer.receive, transfer.arrived - held, bytes.first(whole));
+  append(transfer.held, bytes.subspan(whole));
+  transfer.arrived += size;
+  return size;
+}
+
+// For bytes that are in memory already: all of a framed message, and the start of an early one.
+void Inbox::deliver(Transfer& transfer, ByteView piece) {
+  Operation& receive = *transfer.receive;
+  transfer.arrived += piece.size();
+  if (is_framed(receive)) return append(transfer.held, piece);
+  if (receive.kind != Operation::Kind::recv_combine) return absorb(receive, 0, piece);
+  const std::size_t element_size = receive.call->element.size;
+  const std::span<std::byte> staging = ledger_.staging(element_size);
+  const bool aligned = is_aligned(piece.data(), element_size);
+  std::size_t done = 0;
+  while (piece.size() - done >= element_size) {
+    ByteView part = piece.subspan(
+        done, in_whole_elements(std::min(piece.size() - done, staging.size()), element_size));
+    if (!aligned) part = {staging.begin(), std::ranges::copy(part, staging.begin()).out};
+    absorb(receive, done, part);
+    done += part.size();
+  }
+  append(transfer.held, piece.subspan(done));
+}
+
+void Inbox::finish(Transfer& transfer) {
+  if (is_framed(*transfer.receive)) {
+    const std::string message = std::exchange(transfer.held, {});
+    unpack(*transfer.receive, view_of(message));
+  }
+  --receives_;
+  ledger_.endpoint.complete(*transfer.receive);
+}
+
+const Operation* Inbox::pending() const {
+  if (target_ != nullptr) return target_->receive;
+  if (!requested_.empty()) return requested_.front().receive;
+  return posted_.empty() ? nullptr : posted_.front();
+}
+
+void Inbox::audit() const {
+  for (const Early& message : early_) ledger_.audit(peer_, message.header);
+}
+
+}  // namespace tutti::real

@@ -1,0 +1,72 @@
+// Reads another rank's frames, and matches its messages with receives.
+#pragma once
+
+#include <list>
+
+#include "real/wire/outbox.hpp"
+
+namespace tutti::real {
+
+class Inbox {
+ public:
+  Inbox(Ledger& ledger, Outbox& outbox, Rank peer)
+      : ledger_(ledger), outbox_(outbox), peer_(peer) {}
+
+  void post(detail::Operation& receive);
+
+  /// Reads up to the end of one frame, and says whether there was anything. Any bytes are safe:
+  /// what breaks the protocol throws CommunicationError.
+  bool read(Link& link);
+
+  /// A receive that is not done, if there is one.
+  const detail::Operation* pending() const;
+  bool busy() const { return receives_ != 0; }
+
+  /// Holds the early messages against the calls that were made since they came.
+  void audit() const;
+
+ private:
+  /// A message or an offer that came before its receive.
+  struct Early {
+    Header header;
+    std::string body;
+  };
+
+  /// A receive and the message that it matched.
+  struct Transfer {
+    detail::Operation* receive = nullptr;
+    std::size_t length = 0;
+    std::size_t arrived = 0;
+    std::string held{};  ///< the start of an element to combine, or of a framed message
+  };
+
+  bool read_header(Link& link);
+  void open_frame();
+  void open_message();
+  void close_frame();
+  void check_fit(const detail::Operation& receive, const Header& header) const;
+  void request(detail::Operation& receive, const Header& offer);
+  std::size_t read_body(Link& link);
+  std::size_t read_and_combine(Link& link, Transfer& transfer);
+  void deliver(Transfer& transfer, ByteView piece);
+  void finish(Transfer& transfer);
+
+  Ledger& ledger_;
+  Outbox& outbox_;
+  Rank peer_;
+  std::size_t receives_ = 0;
+  std::vector<detail::Operation*> posted_;
+  std::list<Early> early_;
+  std::size_t early_cost_ = 0;
+  std::deque<Transfer> requested_;
+
+  // The frame being read. Its body goes to `target_`, or else to the last early message.
+  std::array<std::byte, sizeof(Header)> header_bytes_{};
+  std::size_t header_arrived_ = 0;
+  Header header_;
+  std::size_t body_left_ = 0;
+  Transfer* target_ = nullptr;
+  Transfer eager_;
+};
+
+}  // namespace tutti::real

@@ -1,0 +1,53 @@
+#include "real/wire/ledger.hpp"
+
+#include <fmt/core.h>
+
+#include <tutti/error.hpp>
+
+#include "algorithms/core/payload.hpp"
+
+namespace tutti::real {
+namespace {
+
+constexpr std::size_t staging_size = std::size_t{256} << 10;
+
+std::string describe_message(bool is_word, std::size_t length) {
+  return is_word ? "a word" : fmt::format("{} bytes", length);
+}
+
+}  // namespace
+
+void Ledger::audit(Rank peer, const Header& header) const {
+  const CallRecord theirs{header.context(), header.signature};
+  for (const CallRecord& mine : recent()) {
+    if (!mine.is_same_call(theirs) || mine.signature == theirs.signature) continue;
+    throw CommunicationError(
+        describe_mismatch(name(roster_.rank), mine.signature, name(peer), theirs.signature));
+  }
+}
+
+void Ledger::throw_misfit(const detail::Operation& receive, const Header& header) const {
+  const detail::Signature& mine = receive.call->signature;
+  audit(receive.peer, header);
+  if (mine != header.signature) {
+    throw CommunicationError(
+        describe_mismatch(name(roster_.rank), mine, name(receive.peer), header.signature));
+  }
+  throw CommunicationError(
+      fmt::format("ranks disagree in {}: {} expects {}, but {} sends {}", describe(mine),
+                  name(roster_.rank), describe_message(receive.carries_word(), fixed_size(receive)),
+                  name(receive.peer), describe_message(header.is_word != 0, header.length)));
+}
+
+void Ledger::throw_violation(Rank peer, std::string_view what) const {
+  throw CommunicationError(fmt::format("{} broke the protocol: it sent {}", name(peer), what));
+}
+
+std::span<std::byte> Ledger::staging(std::size_t element_size) {
+  const std::size_t size = std::max(staging_size, element_size);
+  if (staging_.size() < size + alignment) staging_.resize(size + alignment);
+  const std::size_t skip = -reinterpret_cast<std::uintptr_t>(staging_.data()) % alignment;
+  return {&staging_[skip], size};
+}
+
+}  // namespace tutti::real

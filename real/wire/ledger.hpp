@@ -1,0 +1,50 @@
+// What a rank's links share: who is who, the calls it made last, and room to stage data.
+#pragma once
+
+#include <array>
+#include <memory>
+
+#include "algorithms/core/endpoint.hpp"
+#include "real/rendezvous/messages.hpp"
+#include "real/wire/header.hpp"
+
+namespace tutti::real {
+
+class Ledger {
+ public:
+  /// The widest alignment that an element may ask for.
+  static constexpr std::size_t alignment = 64;
+
+  Ledger(detail::Endpoint& owner, const Roster& roster) : endpoint(owner), roster_(roster) {}
+
+  std::string name(Rank rank) const { return name_rank(rank, roster_.cards[rank]); }
+  std::size_t window() const { return window_for(static_cast<Rank>(roster_.cards.size())); }
+
+  void record(const detail::Call& call) {
+    recent_[calls_++ % recent_.size()] = {call.context, call.signature};
+  }
+  std::uint64_t calls() const { return calls_; }
+  std::span<const CallRecord> recent() const {
+    return {recent_.data(), std::min<std::uint64_t>(calls_, recent_.size())};
+  }
+  const CallRecord& last_call() const { return recent_[(calls_ - 1) % recent_.size()]; }
+
+  /// Throws CommunicationError if a message belongs to a recent call that was made otherwise here.
+  void audit(Rank peer, const Header& header) const;
+
+  [[noreturn]] void throw_misfit(const detail::Operation& receive, const Header& header) const;
+  [[noreturn]] void throw_violation(Rank peer, std::string_view what) const;
+
+  /// Aligned memory for at least one element, small enough to stay in the cache.
+  std::span<std::byte> staging(std::size_t element_size);
+
+  detail::Endpoint& endpoint;
+
+ private:
+  const Roster& roster_;
+  std::array<CallRecord, 2 * detail::Call::slots> recent_{};
+  std::uint64_t calls_ = 0;
+  std::vector<std::byte> staging_;
+};
+
+}  // namespace tutti::real

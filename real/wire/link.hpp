@@ -1,0 +1,41 @@
+#pragma once
+
+#include <poll.h>
+
+#include <cstddef>
+#include <span>
+#include <string>
+
+namespace tutti::real {
+
+using ByteView = std::span<const std::byte>;
+
+/// A reliable stream of bytes each way between two ranks: all that a transport has to give.
+/// No method waits.
+class Link {
+ public:
+  virtual ~Link() = default;
+
+  /// Takes as much of `head`, and then of `body`, as it can. Returns how much that was.
+  virtual std::size_t write(ByteView head, ByteView body) = 0;
+
+  /// The next bytes that have arrived, at most `room.size()`. They are in `room`, or in the link's
+  /// own memory until the next read.
+  virtual ByteView read(std::span<std::byte> room) = 0;
+
+  /// What to poll so as to wake when a read, or with `writing` a write, can go on. The caller tries
+  /// both once more before it sleeps, and calls `awake` with the poll's result in any case.
+  virtual pollfd prepare_to_sleep(bool writing) = 0;
+  virtual void awake(short /*events*/) {}
+
+  /// Whether closing now could lose something that was written.
+  virtual bool in_transit() { return false; }
+
+  /// Why nothing more will arrive. Empty until a read has found that out.
+  const std::string& ending() const { return ending_; }
+
+ protected:
+  std::string ending_;
+};
+
+}  // namespace tutti::real

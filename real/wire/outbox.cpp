@@ -1,0 +1,96 @@
+#include "real/wire/outbox.hpp"
+
+#include "algorithms/core/payload.hpp"
+
+namespace tutti::real {
+
+using detail::Operation;
+
+ByteView Outbox::content_of(Operation& send) {
+  if (!is_framed(send)) return memory_of(send);
+  const auto [entry, is_new] = packed_.try_emplace(&send);
+  if (is_new) entry->second = pack(send);
+  return std::as_bytes(std::span{entry->second});
+}
+
+void Outbox::post(Operation& send, Link* link) {
+  const ByteView content = content_of(send);
+  Header header{.tag = send.tag,
+                .length = content.size(),
+                .signature = send.call->signature,
+                .kind = FrameKind::message,
+                .is_word = send.carries_word()};
+  ++sends_;
+  if (content.size() > largest_body || cost_of(content.size()) > credit_) {
+    header.kind = FrameKind::offer;
+    offered_.push_back(&send);
+    queue(header);
+    if (link != nullptr) flush(*link);
+    return;
+  }
+  credit_ -= cost_of(content.size());
+  if (link == nullptr || !frames_.empty()) return queue(header, content, &send);
+  header.credit = static_cast<std::uint32_t>(std::exchange(owed_, 0));
+  const std::size_t written = link->write(bytes_of(header), content);
+  if (written == sizeof header + content.size()) return finish(send);
+  frames_.push_back({header, content, &send, written});
+}
+
+void Outbox::queue(Header header, ByteView body, Operation* completes) {
+  header.credit = static_cast<std::uint32_t>(std::exchange(owed_, 0));
+  frames_.push_back({header, body, completes});
+}
+
+void Outbox::queue_data() {
+  Operation& send = *requested_.front();
+  const ByteView rest = content_of(send).subspan(send.progress);
+  const ByteView body = rest.first(std::min(rest.size(), largest_body));
+  const bool last = body.size() == rest.size();
+  send.progress += body.size();
+  queue({.tag = send.tag, .length = body.size(), .kind = FrameKind::data}, body,
+        last ? &send : nullptr);
+  if (last) requested_.pop_front();
+}
+
+// One data frame a turn, so that a fast reader does not keep this rank from its own reading.
+bool Outbox::flush(Link& link) {
+  if (frames_.empty() && !requested_.empty()) queue_data();
+  bool moved = false;
+  while (!frames_.empty()) {
+    Frame& frame = frames_.front();
+    const std::size_t of_header = std::min(frame.written, sizeof(Header));
+    const std::size_t written = link.write(bytes_of(frame.header).subspan(of_header),
+                                           frame.body.subspan(frame.written - of_header));
+    moved = moved || written != 0;
+    frame.written += written;
+    if (frame.written < sizeof(Header) + frame.body.size()) break;
+    if (frame.completes != nullptr) finish(*frame.completes);
+    frames_.pop_front();
+  }
+  return moved;
+}
+
+void Outbox::finish(Operation& send) {
+  if (!packed_.empty()) packed_.erase(&send);
+  --sends_;
+  ledger_.endpoint.complete(send);
+}
+
+const Operation* Outbox::pending() const {
+  for (const Frame& frame : frames_) {
+    if (frame.completes != nullptr) return frame.completes;
+  }
+  if (!requested_.empty()) return requested_.front();
+  return offered_.empty() ? nullptr : offered_.front();
+}
+
+void Outbox::answer_request(detail::Tag tag) {
+  const auto send = std::ranges::find(offered_, tag, &Operation::tag);
+  if (send == offered_.end()) ledger_.throw_violation(peer_, "a request for nothing on offer");
+  requested_.push_back(*send);
+  offered_.erase(send);
+}
+
+void Outbox::request(detail::Tag tag) { queue({.tag = tag, .kind = FrameKind::request}); }
+
+}  // namespace tutti::real

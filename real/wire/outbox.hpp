@@ -1,0 +1,63 @@
+// All that one rank has to write to another.
+#pragma once
+
+#include <deque>
+#include <unordered_map>
+
+#include "real/wire/ledger.hpp"
+
+namespace tutti::real {
+
+class Outbox {
+ public:
+  Outbox(Ledger& ledger, Rank peer)
+      : ledger_(ledger), peer_(peer), window_(ledger.window()), credit_(window_) {}
+
+  /// `link` is null while there is none yet.
+  void post(detail::Operation& send, Link* link);
+
+  /// Writes what the link takes, and says whether that was anything.
+  bool flush(Link& link);
+  bool has_output() const { return !frames_.empty() || !requested_.empty(); }
+
+  /// A send that is not done, if there is one.
+  const detail::Operation* pending() const;
+  bool busy() const { return sends_ != 0; }
+
+  /// From the inbox: the peer gave credit back, or asked for an offered message.
+  void earn(std::size_t credit) { credit_ += credit; }
+  void answer_request(detail::Tag tag);
+
+  /// From the inbox: ask for an offered message, or give credit back.
+  void request(detail::Tag tag);
+  void repay(std::size_t credit) {
+    owed_ += credit;
+    if (owed_ >= window_ / 2) queue({.kind = FrameKind::credit});
+  }
+
+ private:
+  struct Frame {
+    Header header;
+    ByteView body;
+    detail::Operation* completes = nullptr;
+    std::size_t written = 0;
+  };
+
+  ByteView content_of(detail::Operation& send);
+  void queue(Header header, ByteView body = {}, detail::Operation* completes = nullptr);
+  void queue_data();
+  void finish(detail::Operation& send);
+
+  Ledger& ledger_;
+  Rank peer_;
+  std::size_t window_;
+  std::size_t credit_;
+  std::size_t owed_ = 0;
+  std::size_t sends_ = 0;
+  std::deque<Frame> frames_;
+  std::deque<detail::Operation*> offered_;
+  std::deque<detail::Operation*> requested_;
+  std::unordered_map<const detail::Operation*, std::string> packed_;
+};
+
+}  // namespace tutti::real
