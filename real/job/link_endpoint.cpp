@@ -33,6 +33,7 @@ void relax() {
 
 LinkEndpoint::LinkEndpoint(Settings settings)
     : membership_(std::move(settings)), ledger_(*this, roster()), peers_(roster().cards.size()) {
+  strict = membership_.settings().strict;
   const std::string& machine = roster().cards[roster().rank].machine;
   const auto kernel = [](std::string_view id) { return id.substr(0, id.rfind('-')); };
   crowded_ = std::ranges::count(roster().cards, kernel(machine), [&](const Card& card) {

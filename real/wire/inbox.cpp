@@ -229,7 +229,8 @@ void Inbox::finish(Transfer& transfer) {
 const Operation* Inbox::pending() const {
   if (target_ != nullptr) return target_->receive;
   if (!requested_.empty()) return requested_.front().receive;
-  return posted_.empty() ? nullptr : posted_.front();
+  // A protocol's standing receives are older than those of the call that waits.
+  return posted_.empty() ? nullptr : posted_.back();
 }
 
 void Inbox::audit() const {

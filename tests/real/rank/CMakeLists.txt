@@ -1,0 +1,8 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(test-rank ${sources})
+tutti_configure(test-rank)
+target_compile_options(test-rank PRIVATE -O0)
+target_link_libraries(test-rank PRIVATE tutti::real tutti-test-support ${CMAKE_DL_LIBS})
+if(TARGET test-real)
+  add_dependencies(test-real test-rank)
+endif()

@@ -1,0 +1,65 @@
+#include <fmt/core.h>
+
+#include <chrono>
+#include <stdexcept>
+#include <tutti/tutti.hpp>
+
+#include "tests/real/rank/scripts.hpp"
+
+namespace tutti::test {
+
+void expect(bool condition, const std::string& what, std::source_location site) {
+  if (!condition)
+    throw std::logic_error(fmt::format("{}:{}: {}", site.file_name(), site.line(), what));
+}
+
+void barrier(const BasicCommunicator& world) { world.run({.collective = Collective::barrier}); }
+
+void keyed(const BasicCommunicator& basic, const std::string& /*argument*/) {
+  const Communicator world{basic.context()};
+  const Rank ranks = world.size();
+
+  std::map<std::string, int> counts{{"all", 1}, {fmt::format("only {}", world.rank()), 7}};
+  std::map<std::string, int> merged{{"all", ranks}};
+  for (Rank rank = 0; rank < ranks; ++rank) merged[fmt::format("only {}", rank)] = 7;
+  world.allreduce(counts, sum);
+  expect(counts == merged, "a map merged by key");
+
+  // From nothing to more than a frame holds.
+  const auto text_of = [](Rank rank) {
+    return std::string(rank == 1 ? 1'500'000 : rank * 1001, static_cast<char>('a' + rank));
+  };
+  const std::vector<std::string> texts = world.allgather(text_of(world.rank()));
+  for (Rank rank = 0; rank < ranks; ++rank)
+    expect(texts[rank] == text_of(rank), "gathered strings");
+
+  const Communicator half = world.split(world.rank() % 2, 0);
+  int in_half = 1;
+  int in_world = 1;
+  Pending pending = half.iallreduce(in_half, sum);
+  world.allreduce(in_world, sum);
+  pending.wait();
+  expect(in_world == ranks && in_half == (ranks + 1 - (world.rank() % 2)) / 2, "split ranks");
+}
+
+}  // namespace tutti::test
+
+int main(int count, char** arguments) {
+  using namespace tutti::test;
+  std::setvbuf(stdout, nullptr, _IOLBF, 0);
+  Scripts scripts = mishaps();
+  scripts.insert({{"conformance", conformance}, {"catalogue", catalogue}, {"keyed", keyed}});
+  try {
+    const tutti::Communicator world = tutti::connect();
+    const std::vector<std::string> words{arguments + 1, arguments + count};
+    for (std::size_t i = 0; i < words.size(); i += 2) {
+      const Script script = scripts.at(words[i]);
+      const bool has_argument = i + 1 < words.size() && words[i + 1] != "+";
+      script(world, has_argument ? words[++i] : "");
+    }
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "{}\n", error.what());
+    return dynamic_cast<const tutti::InputError*>(&error) != nullptr ? 2 : 1;
+  }
+  fmt::print("ok\n");
+}

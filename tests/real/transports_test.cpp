@@ -1,0 +1,95 @@
+// Real processes that behave.
+#include <gmock/gmock.h>
+
+#include "tests/real/ranks.hpp"
+
+namespace tutti::test {
+namespace {
+
+using testing::HasSubstr;
+
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+constexpr bool sanitized = true;
+#else
+constexpr bool sanitized = false;
+#endif
+
+class Transport : public testing::TestWithParam<std::string> {};
+
+INSTANTIATE_TEST_SUITE_P(Every, Transport, testing::Values("tcp", "shm", "mixed"),
+                         [](const auto& transport) { return transport.param; });
+
+TEST_P(Transport, KeepsTheChannelsPromises) {
+  expect_all_ok(run_job(GetParam() == "mixed" ? 3 : 2, GetParam(), "conformance"));
+}
+
+TEST_P(Transport, RunsTheCatalogue) {
+  const std::map<std::string, std::vector<int>> rank_counts{
+      {"tcp", {1, 2, 3, 4, 5}}, {"shm", {2, 5}}, {"mixed", {6}}};
+  for (const int ranks : rank_counts.at(GetParam())) {
+    expect_all_ok(run_job(ranks, GetParam(), "catalogue + keyed"));
+  }
+}
+
+TEST_P(Transport, DeliversWhatARankSentBeforeItCalledExit) {
+  expect_all_ok(run_job(3, GetParam(), "exit"));
+}
+
+TEST(Transports, StrictModeChangesNoResult) {
+  expect_all_ok(run_job(3, "mixed", "catalogue 100 + keyed", {{"TUTTI_STRICT", "1"}}));
+}
+
+TEST(Transports, ShortReadsAndWritesChangeNothing) {
+  expect_all_ok(run_job(2, "tcp", "count 300 + disagree no", {{"SHORT_IO", "1"}}));
+  expect_all_ok(run_job(2, "tcp", "conformance + catalogue 1000 + keyed", {{"SHORT_IO", "20000"}}));
+}
+
+TEST(Transports, AutoSharesMemoryWithinHostsAndFindsTheHierarchy) {
+  const auto ranks = run_job(4, "mixed", "place + catalogue 10", {{"TUTTI_LOG", "info"}});
+  expect_all_ok(ranks);
+  EXPECT_THAT(ranks[0].err, HasSubstr("[0] linked to rank 2 on a by shm\n"));
+  EXPECT_THAT(ranks[0].err, HasSubstr("[3] linked to rank 0 on a by tcp\n"));
+  EXPECT_THAT(ranks[1].out, HasSubstr("rank 1 of 4 in 1/3 1/2\n"));
+  EXPECT_THAT(ranks[3].out, HasSubstr("rank 3 of 4 in 2/3 0/2\n"));
+}
+
+TEST(Transports, SharedMemoryBetweenHostsIsRefused) {
+  for (const Outcome& rank : run_job(2, "mixed", "count", {{"TUTTI_TRANSPORT", "shm"}})) {
+    EXPECT_EQ(rank.status, 2);
+    EXPECT_THAT(rank.err, HasSubstr("transport shm cannot link rank"));
+  }
+}
+
+TEST(Transports, ManyRanksStartAndFinishOnOneMachine) {
+  const int ranks = sanitized ? 16 : 128;
+  expect_all_ok(run_job(ranks, "auto", "count 129", {{"TUTTI_TIMEOUT", "300s"}}));
+}
+
+TEST_P(Transport, AWaitingRankLeavesItsCoreAlone) {
+  const auto ranks = run_job(2, GetParam(), "dawdle 1.5");
+  expect_all_ok(ranks);
+  EXPECT_LT(std::stod(ranks[0].out), 0.5) << "seconds of CPU time";
+}
+
+class Memory : public testing::TestWithParam<std::string> {
+ protected:
+  void SetUp() override {
+    if (sanitized) GTEST_SKIP() << "a sanitizer's own memory would be counted";
+  }
+
+  static void expect_growth_below(long kibibytes, const std::string& script) {
+    const auto ranks = run_job(2, GetParam(), script);
+    expect_all_ok(ranks);
+    for (const Outcome& rank : ranks) EXPECT_LT(std::stol(rank.out), kibibytes);
+  }
+};
+
+INSTANTIATE_TEST_SUITE_P(Every, Memory, testing::Values("tcp", "shm"),
+                         [](const auto& transport) { return transport.param; });
+
+TEST_P(Memory, StaysSmallBesideALargeVector) { expect_growth_below(16 << 10, "large 64"); }
+TEST_P(Memory, StaysFlatOverManyCalls) { expect_growth_below(256, "many 20000"); }
+TEST_P(Memory, IsBoundedForEarlyMessages) { expect_growth_below(8 << 10, "flood"); }
+
+}  // namespace
+}  // namespace tutti::test
