@@ -32,16 +32,18 @@ auto in_worker(const Work& work) {
       sim::run_in_worker([&] { return detail::serialise(work()); }));
 }
 
-sim::Prediction predict(const Cluster& cluster, const Job& job, const Choice& choice,
-                        double bytes) {
+sim::Prediction predict(const Cluster& cluster, const Job& job, const Choice& choice, double bytes,
+                        Rank root = 0) {
   return sim::predict(cluster, topology::place(cluster, job),
                       {.choice = choice,
                        .count = static_cast<std::size_t>(bytes / 4),
-                       .element = element_of(Type::float32, Op::sum)});
+                       .element = element_of(Type::float32, Op::sum),
+                       .root = root});
 }
 
-double seconds(const Cluster& cluster, const Choice& choice, double bytes, const Job& job = {}) {
-  return in_worker([&] { return predict(cluster, job, choice, bytes).seconds.value; });
+double seconds(const Cluster& cluster, const Choice& choice, double bytes, const Job& job = {},
+               Rank root = 0) {
+  return in_worker([&] { return predict(cluster, job, choice, bytes, root).seconds.value; });
 }
 
 Choice allreduce(std::string_view name) { return {Collective::allreduce, name}; }
@@ -83,11 +85,12 @@ TEST(Formulas, PipeliningOverlapsTheWayUpAndTheWayDown) {
 
 // A parent's link carries each segment twice, and the last then passes d - 1 more parents.
 TEST(Formulas, APipelinedTreeTakesItsDepthOnlyOnce) {
+  const Rank middle = 15;  // with this root, 31 ranks make a complete tree
   const double depth = 4;
   for (const double k : {1, 8, 64}) {
     const double s = 16 * MiB / k;
     const Choice tree{Collective::broadcast, fmt::format("pipelined-tree:segment={:.0f}", s)};
-    EXPECT_THAT(seconds(one_switch(31), tree, 16 * MiB),
+    EXPECT_THAT(seconds(one_switch(31), tree, 16 * MiB, {}, middle),
                 within_a_thousandth(depth * L + (k + depth - 1) * 2 * s / B));
   }
 }
