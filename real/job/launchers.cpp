@@ -55,12 +55,13 @@ Launcher open_mpi() {
   return on_one_host_if(
       variable("OMPI_COMM_WORLD_LOCAL_SIZE") == variable("OMPI_COMM_WORLD_SIZE"),
       {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE",
-       "ompi-" + variable("PMIX_NAMESPACE").value_or(text_of("OMPI_MCA_ess_base_jobid"))});
+       "ompi-" + variable("PMIX_NAMESPACE").value_or(text_of("OMPI_MCA_ess_base_jobid")), "",
+       true});
 }
 
 // Hydra names no job, but on one host all its ranks have a socket to the same process.
 Launcher hydra() {
-  Launcher launcher{"PMI_RANK", "PMI_SIZE"};
+  Launcher launcher{"PMI_RANK", "PMI_SIZE", "", "", true};
   if (variable("MPI_LOCALNRANKS") != variable("PMI_SIZE")) return launcher;
   ucred proxy{.pid = getppid(), .uid = 0, .gid = 0};
   socklen_t size = sizeof proxy;

@@ -15,6 +15,7 @@ struct Launcher {
   std::string job{};
   /// Where its ranks can meet without being told; empty if nowhere.
   std::string rendezvous{};
+  bool is_mpirun = false;
 };
 
 /// torchrun, mpirun or srun, whichever started this process. The innermost counts where they nest.

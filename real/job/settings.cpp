@@ -54,8 +54,11 @@ bool parse_flag(const std::string& text) {
 }
 
 Verbosity parse_verbosity(const std::string& text) {
-  static constexpr std::array<std::string_view, 3> words{"quiet", "info", "debug"};
-  return static_cast<Verbosity>(detail::index_of_name("level", text, words));
+  static constexpr std::array<std::string_view, 4> words{"quiet", "summary", "info", "debug"};
+  // A summary is the preload library's to write.
+  static constexpr std::array levels{Verbosity::quiet, Verbosity::quiet, Verbosity::info,
+                                     Verbosity::debug};
+  return levels.at(detail::index_of_name("level", text, words));
 }
 
 std::string parse_transport(const std::string& text) {
@@ -131,16 +134,21 @@ void read_place(Settings& settings, const ConnectOptions& options) {
     throw InputError(
         "TUTTI_RENDEZVOUS: it needs TUTTI_SIZE too, or a launcher that gives the size");
   }
+  // Ranks that mpirun started on several hosts can only find each other through MPI.
+  if (launcher.is_mpirun && settings.size > 1 && settings.rendezvous.empty() &&
+      settings.transport == "auto") {
+    settings.transport = "mpi";
+  }
 }
 
 }  // namespace
 
 Settings read_settings(const ConnectOptions& options) {
   Settings settings;
-  read_place(settings, options);
   settings.token = options.token.value_or(variable("TUTTI_TOKEN").value_or(""));
   read(settings.insecure, "TUTTI_INSECURE", parse_flag);
   read(settings.transport, "TUTTI_TRANSPORT", parse_transport, as_text(options.transport));
+  read_place(settings, options);
   read(settings.interface, "TUTTI_INTERFACE", parse_interface, options.interface);
   if (!read(settings.location, "TUTTI_LOCATION", parse_location, options.location)) {
     read(settings.location, "SLURM_TOPOLOGY_ADDR", parse_location);

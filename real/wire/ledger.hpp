@@ -15,7 +15,9 @@ class Ledger {
   /// The widest alignment that an element may ask for.
   static constexpr std::size_t alignment = 64;
 
-  Ledger(detail::Endpoint& owner, const Roster& roster) : endpoint(owner), roster_(roster) {}
+  Ledger(detail::Endpoint& owner, const Roster& roster) : endpoint(owner), roster_(roster) {
+    staging(1);
+  }
 
   std::string name(Rank rank) const { return name_rank(rank, roster_.cards[rank]); }
   std::size_t window() const { return window_for(static_cast<Rank>(roster_.cards.size())); }
