@@ -2,8 +2,9 @@ cmake_minimum_required(VERSION 3.25)
 project(tutti VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "Collective communication: proved, predicted and run")
 
-option(TUTTI_WITH_SIMGRID "Build the simulator, the verifier and the tutti command" ON)
-option(TUTTI_WITH_MPI "Build the MPI endpoint" ON)
+option(TUTTI_WITH_SIMGRID "Build the simulator, the verifier and the tutti command"
+       ${PROJECT_IS_TOP_LEVEL})
+option(TUTTI_WITH_MPI "Build the MPI endpoint" ${PROJECT_IS_TOP_LEVEL})
 option(TUTTI_BUILD_TESTS "Build the tests and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(TUTTI_BUILD_BENCHMARKS "Build the benchmarks" OFF)
 option(TUTTI_WERROR "Treat warnings in the source as errors" OFF)
@@ -26,3 +27,4 @@ endif()
 if(TUTTI_BUILD_BENCHMARKS)
   add_subdirectory(benchmarks)
 endif()
+include(cmake/install.cmake)

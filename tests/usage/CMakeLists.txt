@@ -1,0 +1,10 @@
+# tutti as strangers meet it: the examples, the docs' commands and code, and an installed copy.
+tutti_add_test(examples SOURCES examples_test.cpp LIBRARIES tutti::algorithms)
+
+# These compile programs of their own, which the sanitizers' runtime would not be linked into.
+if(NOT TUTTI_SANITIZE)
+  add_test(NAME installed COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/installed.sh ${PROJECT_BINARY_DIR})
+  file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
+  add_test(NAME docs COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/docs.sh ${PROJECT_BINARY_DIR} ${pages})
+  set_tests_properties(installed docs PROPERTIES TIMEOUT 900 ENVIRONMENT CXX=${CMAKE_CXX_COMPILER})
+endif()

@@ -1,0 +1,88 @@
+#!/usr/bin/env bash
+# usage: docs.sh BUILD PAGE...
+# Does what the pages show, each in a folder of its own:
+#   - a block that starts with `# NAME.yaml` or `// NAME.cpp` is saved, and a program is built and run;
+#   - each `$ ` command of a console block is run, and must print the lines shown under it. There,
+#     `...` stands for what is left out, and a measuring command's digits may differ. It may fail only
+#     if the page shows what it then says.
+set -euo pipefail
+root=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
+build=$(realpath "$1")
+shift
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+export PATH=$build/bin:$PATH
+failures=0
+checks=0
+
+fail() {
+  printf '%s: %s\n' "$page" "$*" >&2
+  failures=$((failures + 1))
+}
+
+build_and_run() {
+  checks=$((checks + 1))
+  "${CXX:-c++}" -std=c++20 "$1" -I"$root"/{algorithms,real,sim,sim/topology}/include -L"$build/lib" \
+    -Wl,-rpath,"$build/lib" -ltutti-{real,sim,topology,algorithms} -o "${1%.cpp}" ||
+    fail "$1 does not build"
+  "./${1%.cpp}" >/dev/null || fail "$1 fails"
+}
+
+# Blanks never matter, and numbers do not where they are measured.
+plain() {
+  if [[ $command =~ bench|calibrate|validate|rendezvous ]]; then
+    sed -E 's/-?[0-9][0-9.,e+-]* ?([nµm]?s|[kMG]?B\/s)?/N/g'
+  else
+    cat
+  fi | tr -s ' '
+}
+
+run_command() {
+  [[ $command ]] || return 0
+  checks=$((checks + 1))
+  local output status=0 line
+  output=$(timeout 300 bash -c "$command" 2>&1 </dev/null) || status=$?
+  ((status == 0 || (status <= 2 && ${#shown[@]} > 0))) || fail "'$command' exits with $status: $output"
+  output=$(plain <<<"$output")
+  for line in "${shown[@]}"; do
+    line=$(plain <<<"${line%%...*}")
+    [[ $output == *"${line% }"* ]] || fail "'$command' does not print: $line"
+  done
+  command=
+  shown=()
+}
+
+for page in "$@"; do
+  cd "$(mktemp -d -p "$work")"
+  ln -s "$root/examples" "$build" .
+  block='' file='' command='' shown=()
+  while IFS= read -r text; do
+    if [[ $text == '```'* ]]; then
+      run_command
+      [[ $file != *.cpp ]] || ! grep -q 'int main' "$file" || build_and_run "$file"
+      file=
+      if [[ $block ]]; then block=; else block="opened ${text#???}"; fi
+    elif [[ $block == opened* && $text =~ ^(#|//)\ ([[:alnum:]_-]+\.[a-z]+)$ ]]; then
+      block=saved
+      file=${BASH_REMATCH[2]}
+      : >"$file"
+    elif [[ $file ]]; then
+      printf '%s\n' "$text" >>"$file"
+    elif [[ $block == *console ]]; then
+      block=console
+      if [[ $command == *\\ ]]; then
+        command+=$'\n'$text
+      elif [[ $text == '$ '* ]]; then
+        run_command
+        command=${text#??}
+      else
+        shown+=("$text")
+      fi
+    else
+      block=${block:+other}
+    fi
+  done <"$page"
+done
+
+echo "$checks commands and programs, $failures failures"
+((checks > 0 && failures == 0))
