@@ -22,14 +22,16 @@ Task run(Channel channel, Arguments arguments) {
     return others.slice().sub(data.count * (owner < rank ? owner : owner - 1), data.count);
   };
 
-  std::vector<Request> requests;
-  requests.reserve(2 * static_cast<std::size_t>(ranks));
+  std::vector<Request> receives;
+  receives.reserve(ranks);
   for (Rank step = 1; step < ranks; ++step) {
     const Rank from = parts::around(rank, -step, ranks);
-    requests.push_back(channel.send(parts::around(rank, step, ranks), data));
-    requests.push_back(channel.recv(from, vector_of(from)));
+    receives.push_back(channel.recv(from, vector_of(from)));
   }
-  for (const Request& request : requests) co_await request;
+  for (Rank step = 1; step < ranks; ++step) {
+    co_await channel.send(parts::around(rank, step, ranks), data);
+  }
+  for (const Request& receive : receives) co_await receive;
 
   // Each sum replaces its left operand, but the last goes to `data`.
   const Rank stayers = parts::folded_size(ranks);

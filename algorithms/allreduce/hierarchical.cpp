@@ -21,32 +21,61 @@ namespace {
 
 using enum Collective;
 
-Task descend(Channel channel, Arguments arguments, parts::Route route) {
+enum Stage : std::uint8_t { up, across, down, stages };
+
+Task descend(Channel channel, Arguments arguments, parts::Route route);
+
+Task run_stage(Channel channel, Slice data, parts::Route route, Stage stage) {
   const parts::Split* split = route.split(channel.group());
-  if (split == nullptr) {
-    co_await route.run(allreduce, split, channel, arguments);
+  const Rank index = split->index_of(channel.rank());
+  const Rank leaders = route.all_lead ? split->smallest() : 1;
+  const Blocks pieces{data.count, leaders};
+  if (stage == across) {
+    if (index >= leaders) co_return;
+    const Arguments piece{.data = pieces.of(data, index)};
+    co_await descend(channel.subgroup(split->across(index)), piece, route);
     co_return;
   }
-  const Slice data = arguments.data;
   const Channel local = channel.subgroup(split->local(split->domain_of(channel.rank())));
-  const Rank pieces = route.all_lead ? split->smallest() : 1;
-  const Blocks among_leaders{data.count, pieces};
-  const parts::BlockTable table{local.size(), pieces == local.size() && among_leaders.equal(),
-                                [&](Rank i) { return i < pieces ? among_leaders.count(i) : 0; }};
-  const Arguments within{.data = data, .blocks = table.blocks()};
-  const Collective up = pieces > 1 ? reduce_scatter : reduce;
-  const Collective down = pieces > 1 ? allgather : broadcast;
+  const parts::BlockTable table{local.size(), leaders == local.size() && pieces.equal(),
+                                [&](Rank i) { return i < leaders ? pieces.count(i) : 0; }};
+  Collective phase = stage == up ? reduce : broadcast;
+  if (leaders > 1) phase = stage == up ? reduce_scatter : allgather;
+  co_await route.run(phase, split, local, {data, table.blocks()});
+}
 
-  co_await route.run(up, split, local, within);
-  if (local.rank() < pieces) {
-    const Arguments piece{.data = among_leaders.of(data, local.rank())};
-    co_await descend(channel.subgroup(split->across(local.rank())), piece, route);
+Task descend(Channel channel, Arguments arguments, parts::Route route) {
+  if (route.split(channel.group()) == nullptr) {
+    co_await route.run(allreduce, nullptr, channel, arguments);
+    co_return;
   }
-  co_await route.run(down, split, local, within);
+  for (int stage = up; stage < stages; ++stage) {
+    co_await run_stage(channel, arguments.data, route, static_cast<Stage>(stage));
+  }
+}
+
+// Segments that merely start together stay in step, and the network idles while they all work
+// within the host. So in each beat, each stage works on another segment.
+Task pipeline(Channel channel, Slice data, parts::Route route) {
+  const unsigned width = std::min<unsigned>(stages, channel.lanes());
+  for (std::size_t beat = 0; beat < route.segments + stages - 1; ++beat) {
+    co_await in_window(channel, stages, width, [=](Channel lane, std::size_t i) {
+      // The network's stage is the slowest, so it starts first.
+      const auto stage = static_cast<Stage>((i + across) % stages);
+      if (beat < stage || beat - stage >= route.segments) return Task{};
+      return run_stage(lane, data.part(beat - stage, route.segments), route, stage);
+    });
+  }
 }
 
 Task run(Channel channel, Arguments arguments) {
-  return parts::run_hierarchical(allreduce, channel, arguments, descend);
+  const parts::Route route{parts::shape_of(allreduce, channel, arguments), *arguments.choice};
+  const Channel sorted = channel.subgroup(*parts::TopologyOrder::of(channel.group()).group);
+  if (route.split(sorted.group()) == nullptr) {
+    return parts::run_hierarchical(allreduce, channel, arguments, descend);
+  }
+  if (route.segments == 1) return descend(sorted, arguments, route);
+  return pipeline(sorted, arguments.data, route);
 }
 
 }  // namespace

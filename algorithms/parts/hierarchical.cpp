@@ -8,16 +8,6 @@ using enum Collective;
 
 constexpr unsigned segments_at_once = 8;
 
-Shape shape_of(Collective collective, Channel channel, const Arguments& arguments) {
-  return {.collective = collective,
-          .group = &channel.group(),
-          .count = has_blocks(collective) ? arguments.blocks.total() : arguments.data.count,
-          .element_size = channel.element_size(),
-          .root = arguments.root,
-          .commutative = channel.commutative(),
-          .equal_blocks = arguments.blocks.equal()};
-}
-
 // For collectives with blocks, a segment is the same part of every block. It is staged in scratch,
 // with the parts in topology order.
 struct Staging {
@@ -71,6 +61,16 @@ Task run_staged(Collective collective, Channel channel, Staging staging, Descent
 }
 
 }  // namespace
+
+Shape shape_of(Collective collective, Channel channel, const Arguments& arguments) {
+  return {.collective = collective,
+          .group = &channel.group(),
+          .count = has_blocks(collective) ? arguments.blocks.total() : arguments.data.count,
+          .element_size = channel.element_size(),
+          .root = arguments.root,
+          .commutative = channel.commutative(),
+          .equal_blocks = arguments.blocks.equal()};
+}
 
 Task Route::run(Collective phase, const Split* split, Channel channel, Arguments arguments) const {
   if (channel.size() == 1) return {};

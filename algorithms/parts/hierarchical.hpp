@@ -12,6 +12,8 @@
 
 namespace tutti::parts {
 
+Shape shape_of(Collective collective, Channel channel, const Arguments& arguments);
+
 /// One segment's way through the levels. It is the same on all ranks.
 struct Route {
   /// Settles what the parameters leave to `auto`.
