@@ -5,7 +5,7 @@
 //     1   5     0   4
 //    0 2 4       1 3 5
 //
-// Cost: with k segments a tree, 4 log₂p (α + nβ/2k) + 2nβ. 4(p-1)k messages carry 2(p-1)n bytes.
+// Cost: with k segments in all, 4 log₂p (α + nβ/k) + 2nβ. 2(p-1)k messages carry 2(p-1)n bytes.
 // Keeps rank order, but which tree an element takes depends on the count.
 // Source: Sanders, Speck and Träff, "Two-tree algorithms for full bandwidth broadcast, reduction
 // and scan", Parallel Computing 2009.
@@ -61,7 +61,7 @@ Algorithm allreduce_double_binary_tree() {
           .summary = "two mirrored trees stream half of the vector each",
           .traits = {.keeps_order = true},
           .parameters = {parts::segment_parameter()},
-          .formula = "4 log₂p (α + nβ/2k) + 2nβ",
+          .formula = "4 log₂p (α + nβ/k) + 2nβ",
           .cost = cost};
 }
 }  // namespace catalogue

@@ -2,7 +2,7 @@
 // carries one segment, which is still in cache when it is passed on. Two chunks are under way at
 // once, so that one travels while the other is combined.
 //
-// Cost: with k chunks of p segments each, 2k(p-1) α + 2(p-1)/p nβ. Operands are reordered.
+// Cost: with k segments, p to a chunk, 2(p-1)/p (kα + nβ). Operands are reordered.
 // Source: Open MPI's coll/base component has the idea, for the reduce-scatter alone.
 #include "algorithms/parts/ring.hpp"
 #include "algorithms/parts/segments.hpp"
@@ -42,7 +42,7 @@ Algorithm allreduce_segmented_ring() {
           .run = run,
           .summary = "a ring for one chunk after another, in cache-sized messages",
           .parameters = {parts::segment_parameter("256KiB"), parts::order_parameter()},
-          .formula = "2k(p-1) α + 2(p-1)/p nβ",
+          .formula = "2(p-1)/p (kα + nβ)",
           .cost = cost};
 }
 }  // namespace catalogue

@@ -30,6 +30,14 @@ std::vector<Collective> local_phases(Collective collective, bool shared) {
   }
 }
 
+// The levels up to the first whose domains are so unlike that few of their ranks could lead.
+int balanced_levels(const Split& lowest) {
+  if (!lowest.divides()) return 1;
+  const Split& next = lowest.across(0).cached<Split>();
+  if (!next.divides() || 2 * next.smallest() < next.largest()) return lowest.level() + 1;
+  return balanced_levels(next);
+}
+
 // Calls `visit(phase, algorithm, times)` for the phases of one segment.
 template <class Visit>
 void for_each_phase(Shape shape, const Route& route, Visit visit) {
@@ -77,12 +85,12 @@ Route::Route(const Shape& shape, const Choice& settings) : choice(&settings) {
     all_lead = leaders == "all" || (leaders == "auto" && size >= local_ranks * worth_a_leader);
   }
 
-  // Levels above the host add rounds. They pay only where they take load off the uplinks.
-  const int all_levels = group.hierarchy().levels();
-  levels = static_cast<int>(std::min<std::size_t>(settings.number("levels"), all_levels));
+  levels = static_cast<int>(
+      std::min<std::size_t>(settings.number("levels"), group.hierarchy().levels()));
   if (levels == 0) {
+    // More levels add rounds. They pay only where they take load off the uplinks.
     const bool spares_uplinks = collective == allreduce && all_lead && size >= 64 * KiB;
-    levels = spares_uplinks ? all_levels : std::max(1, lowest.level() + 1);
+    levels = spares_uplinks ? balanced_levels(lowest) : lowest.level() + 1;
   }
 
   if (collective == barrier) return;
@@ -90,7 +98,8 @@ Route::Route(const Shape& shape, const Choice& settings) : choice(&settings) {
   if (const std::size_t bytes = settings.number("segment"); bytes != 0) {
     segments = segments_of(shape.count, shape.element_size, bytes);
   } else if (split(group) != nullptr && collective == allreduce) {
-    segments = std::clamp<std::size_t>(size / (32 * KiB * (all_lead ? shape.ranks() : 8)), 1, 8);
+    // More segments hide more of the work within hosts, but each adds its rounds.
+    while (segments < 16 && size >= 512 * KiB * segments * segments) segments *= 2;
   } else if (split(group) != nullptr && can_share_lead(collective)) {
     const std::size_t leaders = all_lead ? local_ranks : 1;
     segments = leaders * std::clamp<std::size_t>(size / (leaders * 512 * KiB), 1, 4);

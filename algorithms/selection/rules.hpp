@@ -11,7 +11,9 @@ struct Rule {
   std::string_view reason;
 };
 
-/// The best algorithm that is not hierarchical. It also picks the phases of those that are.
+Rule best_rule(const Shape& shape);
+
+/// The same without hierarchical algorithms, whose phases it picks.
 Rule flat_rule(const Shape& shape);
 
 }  // namespace tutti::selection

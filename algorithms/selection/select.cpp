@@ -5,7 +5,7 @@
 namespace tutti {
 
 Selection select_algorithm(const Shape& shape) {
-  const selection::Rule rule = selection::flat_rule(shape);
+  const selection::Rule rule = selection::best_rule(shape);
   return {*rule.choice, std::string{rule.reason}};
 }
 
