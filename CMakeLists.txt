@@ -11,6 +11,7 @@ option(TUTTI_WERROR "Treat warnings in the source as errors" OFF)
 set(TUTTI_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 include(cmake/targets.cmake)
+include(cmake/plugin.cmake)
 
 add_subdirectory(algorithms)
 add_subdirectory(real)

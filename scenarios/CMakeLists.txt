@@ -29,3 +29,7 @@ set_source_files_properties(cli/command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)
 install(TARGETS tutti)
 
 add_subdirectory(shipped)
+
+target_link_libraries(tutti-scenarios PRIVATE ${CMAKE_DL_LIBS})
+set_source_files_properties(plugins.cpp PROPERTIES COMPILE_DEFINITIONS
+  "TUTTI_LIBRARY_VERSION=\"${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}\"")

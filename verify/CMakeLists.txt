@@ -1,0 +1,5 @@
+find_package(Boost REQUIRED COMPONENTS context)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+tutti_add_library(verify SOURCES ${sources}
+  PUBLIC tutti::algorithms tutti::sim PRIVATE Boost::headers Boost::context)

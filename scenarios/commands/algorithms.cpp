@@ -1,6 +1,7 @@
 #include "scenarios/catalogue.hpp"
 #include "scenarios/cli/command_line.hpp"
 #include "scenarios/options/options.hpp"
+#include "scenarios/plugins.hpp"
 
 namespace tutti::scenarios {
 namespace {
@@ -10,6 +11,7 @@ int run(CommandLine& line) {
   Format format = Format::table;
   line.add("COLLECTIVE", "", "only this collective",
            [&](const std::string& name) { collectives = {parse_collective(name)}; });
+  declare_plugins(line);
   declare_format(line, format);
   line.parse();
 

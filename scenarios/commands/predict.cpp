@@ -1,5 +1,6 @@
 #include "scenarios/cli/answering.hpp"
 #include "scenarios/cli/command_line.hpp"
+#include "scenarios/plugins.hpp"
 
 namespace tutti::scenarios {
 namespace {
@@ -15,6 +16,7 @@ int run(CommandLine& line) {
   cluster.declare(line);
   job.declare(line);
   study.declare(line);
+  declare_plugins(line);
   answering.declare(line);
   line.parse();
 

@@ -1,5 +1,6 @@
 #include "scenarios/cli/answering.hpp"
 #include "scenarios/cli/command_line.hpp"
+#include "scenarios/plugins.hpp"
 #include "scenarios/study/scenario_file.hpp"
 #include "scenarios/study/shipped.hpp"
 
@@ -16,6 +17,7 @@ int run(CommandLine& line) {
   line.toggle("--list", "list the shipped scenarios", list);
   line.toggle("--show", "print a shipped scenario's file, to start your own from", show);
   overrides.declare(line);
+  declare_plugins(line);
   answering.declare(line);
   line.parse();
 

@@ -1,0 +1,62 @@
+#include <algorithm>
+#include <tutti/error.hpp>
+
+#include "algorithms/support/files.hpp"
+#include "scenarios/cli/command_line.hpp"
+#include "scenarios/plugins.hpp"
+#include "scenarios/verification.hpp"
+
+namespace tutti::scenarios {
+namespace {
+
+void write_graph(const std::string& path, const verify::Counterexample* counterexample) {
+  if (counterexample == nullptr) {
+    warn(path + " is not written: there is no counterexample");
+  } else if (counterexample->dot.empty()) {
+    warn(path + " is not written: the run crashed, or is too large to draw");
+  } else {
+    detail::write_file(path, counterexample->dot);
+  }
+}
+
+int run(CommandLine& line) {
+  std::optional<Collective> collective;
+  AlgorithmOptions algorithms;
+  verify::Scope scope;
+  std::string dot;
+  Format format = Format::table;
+  line.add("COLLECTIVE", "", "only this collective",
+           [&](const std::string& name) { collective = parse_collective(name); });
+  algorithms.declare(line);
+  declare_plugins(line);
+  declare_scope(line, scope);
+  line.text("--dot", "FILE", "draws the first counterexample's events, for Graphviz", dot);
+  declare_format(line, format);
+  line.parse();
+  if (!dot.empty()) detail::check_writable(dot);
+
+  const std::vector<Choice> choices = choices_to_verify(collective, algorithms);
+  const std::vector<verify::Report> reports = verify::check(choices, scope);
+  if (std::ranges::all_of(reports, [](const verify::Report& each) { return each.cases == 0; })) {
+    throw InputError(choices[0].text() + " can serve none of these cases: " + reports[0].refusal);
+  }
+  print(results_of(choices, reports), format);
+
+  const auto failed = std::ranges::find(reports, verify::Verdict::failed, &verify::Report::verdict);
+  if (!dot.empty()) write_graph(dot, failed == reports.end() ? nullptr : &*failed->counterexample);
+  return failed == reports.end() ? 0 : 1;
+}
+
+}  // namespace
+
+Command verify_command() {
+  return {.name = "verify",
+          .summary = "proves algorithms right, or shows the smallest case in which they are wrong",
+          .examples =
+              "tutti verify\n"
+              "tutti verify allreduce --algorithms ring --ranks 1..32,127\n"
+              "tutti verify --plugin ./libmine.so --algorithms mine",
+          .run = run};
+}
+
+}  // namespace tutti::scenarios

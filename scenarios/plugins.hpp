@@ -1,0 +1,17 @@
+// Users' algorithms, from shared libraries that use <tutti/plugin.hpp>.
+#pragma once
+
+#include "scenarios/options/flags.hpp"
+
+namespace tutti::scenarios {
+
+/// Registers a plug-in's algorithms, unless it is loaded already. Throws InputError.
+void load_plugin(const std::string& path);
+
+/// The paths so far, as they were given.
+const std::vector<std::string>& loaded_plugins();
+
+/// --plugin. Declare it before any flag whose reading looks an algorithm up.
+void declare_plugins(Flags& flags);
+
+}  // namespace tutti::scenarios

@@ -1,0 +1,246 @@
+#include "verify/cases.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <tutti/registry.hpp>
+
+#include "algorithms/support/random.hpp"
+#include "algorithms/support/spelling.hpp"
+
+namespace tutti::verify {
+namespace {
+
+constexpr Rank most_ranks_in_full = 8;
+constexpr Rank most_ranks_in_pairs = 32;
+constexpr Rank most_ranks_spelt_out = 16;
+constexpr std::size_t long_vector = (std::size_t{1} << 20U) + 1;
+
+template <class T>
+std::vector<T> sorted_set(std::vector<T> values) {
+  std::ranges::sort(values);
+  values.erase(std::unique(values.begin(), values.end()), values.end());
+  return values;
+}
+
+// Which group `index` falls in, when groups have 1, 2, 3, 1, 2, 3, ... members.
+int uneven_group(int index) {
+  constexpr std::array within{0, 1, 1, 2, 2, 2};
+  return (3 * (index / 6)) + within[index % 6];
+}
+
+// The least that a parameter of kind `bytes` is set to, also in nested choices; 0 if there is none.
+std::size_t smallest_size_in(const Choice& choice) {
+  std::size_t smallest = 0;
+  const auto note = [&](std::size_t size) {
+    if (size != 0 && (smallest == 0 || size < smallest)) smallest = size;
+  };
+  for (const Parameter& parameter : choice.algorithm().parameters) {
+    if (parameter.kind == Parameter::Kind::bytes) note(choice.number(parameter.name));
+    if (parameter.kind != Parameter::Kind::algorithms) continue;
+    const std::size_t entries = std::ranges::count(choice.word(parameter.name), '/') + 1;
+    for (std::size_t i = 0; i < entries; ++i) {
+      if (const Choice* nested = choice.nested(parameter.name, i)) note(smallest_size_in(*nested));
+    }
+  }
+  return smallest;
+}
+
+std::vector<std::size_t> edge_counts(const Choice& choice, std::size_t ranks) {
+  const Collective collective = choice.algorithm().collective;
+  // Long enough for what depends on the size: over two segments a rank, if it has a segment size.
+  const std::size_t segment = smallest_size_in(choice);
+  const std::size_t elements = std::max<std::size_t>(1, segment / element_size.value);
+  const std::size_t longest =
+      segment == 0 ? long_vector : (std::min(elements, long_vector) * ((2 * ranks) + 3)) + 1;
+  if (has_blocks(collective)) return sorted_set<std::size_t>({0, 1, 2, 5, (longest / ranks) + 1});
+  return sorted_set<std::size_t>({0, 1, 2, ranks - 1, ranks, ranks + 1, (3 * ranks) + 2, longest});
+}
+
+std::vector<Rank> roots_for(Rank ranks, const Scope& scope) {
+  std::vector<Rank> roots = scope.roots;
+  if (roots.empty()) {
+    roots = {0, 1, ranks / 2, ranks - 1};
+    for (Rank root = 0; root < ranks && ranks <= most_ranks_in_full; ++root) roots.push_back(root);
+  }
+  std::erase_if(roots, [&](Rank root) { return root >= ranks; });
+  return sorted_set(roots);
+}
+
+std::vector<Case> forms_of(const Algorithm& algorithm) {
+  std::vector<Case> forms{{}};
+  const auto vary = [&](bool Case::* member) {
+    for (Case form : std::vector{forms}) {
+      form.*member = true;
+      forms.push_back(form);
+    }
+  };
+  if (algorithm.collective != Collective::barrier) vary(&Case::out_of_place);
+  if (has_blocks(algorithm.collective)) vary(&Case::per_rank_counts);
+  if (reduces(algorithm.collective) && algorithm.traits.keeps_order) vary(&Case::ordered);
+  return forms;
+}
+
+struct Axis {
+  std::size_t length = 1;
+  bool crossed = false;
+};
+
+// Every combination of the crossed axes. The others take turns, so that each value occurs.
+template <std::size_t N>
+std::vector<std::array<std::size_t, N>> points_on(const std::array<Axis, N>& axes, Rank seed) {
+  std::size_t total = 1;
+  for (const Axis& axis : axes) total *= axis.crossed ? axis.length : 1;
+  for (const Axis& axis : axes) total = std::max(total, axis.length);
+  std::vector<std::array<std::size_t, N>> points(total);
+  for (std::size_t a = 0, stride = 1; a < N; ++a) {
+    const std::vector<std::size_t> turns = detail::shuffled<std::size_t>(total, seed, a);
+    for (std::size_t i = 0; i < total; ++i) {
+      points[i][a] = (axes[a].crossed ? i / stride : turns[i]) % axes[a].length;
+    }
+    if (axes[a].crossed) stride *= axes[a].length;
+  }
+  return points;
+}
+
+std::vector<std::string> other_values(const Algorithm& algorithm, const Parameter& parameter) {
+  std::vector<std::string> values = parameter.words;
+  if (parameter.kind == Parameter::Kind::number) {
+    const std::size_t usual = std::max(Choice{algorithm}.number(parameter.name), parameter.minimum);
+    for (const std::size_t n :
+         sorted_set<std::size_t>({parameter.minimum, parameter.minimum + 1, usual + 1})) {
+      values.push_back(std::to_string(n));
+    }
+  } else if (parameter.kind == Parameter::Kind::bytes) {
+    values.push_back(
+        fmt::format("{}B", std::max<std::size_t>(parameter.minimum, 2 * element_size.value)));
+  } else if (parameter.kind == Parameter::Kind::algorithms) {
+    for (const Algorithm* nested : algorithms_for(parse_collective(parameter.name))) {
+      if (nested->name != algorithm.name) values.push_back(nested->name);
+    }
+  }
+  std::erase(values, parameter.default_value);
+  return values;
+}
+
+template <class Item>
+std::string list_of(Rank ranks, const Item& item) {
+  std::string text;
+  for (Rank rank = 0; rank < ranks; ++rank) text += fmt::format(" {}", item(rank));
+  return text;
+}
+
+}  // namespace
+
+Hosts parse_hosts(std::string_view name) {
+  return static_cast<Hosts>(detail::index_of_name("layout of hosts", name, hosts_names));
+}
+
+Hierarchy hierarchy_of(Hosts hosts, Rank ranks, std::uint64_t seed) {
+  const std::vector<int> places = detail::shuffled<int>(ranks, seed, ranks);
+  const auto labels_of = [&](Rank rank) -> std::vector<int> {
+    switch (hosts) {
+      case Hosts::separate: return {rank};
+      case Hosts::shared: return {0};
+      case Hosts::pairs: return {rank / 2, rank / 4};
+      case Hosts::cyclic: return {rank % (ranks < 6 ? 2 : 3)};
+      case Hosts::uneven:
+      case Hosts::random: break;
+    }
+    const int host = uneven_group(hosts == Hosts::random ? places[rank] : rank);
+    return {host, uneven_group(host), uneven_group(uneven_group(host))};
+  };
+  std::vector<std::vector<int>> levels(labels_of(0).size());
+  for (Rank rank = 0; rank < ranks; ++rank) {
+    for (std::size_t level = 0; const int label : labels_of(rank)) levels[level++].push_back(label);
+  }
+  return Hierarchy{std::move(levels)};
+}
+
+std::size_t Case::block(Rank owner, Rank receiver) const {
+  if (!per_rank_counts) return count;
+  // In place, an alltoall sends to each rank as much as it receives from it.
+  const std::size_t a = out_of_place ? owner : std::max(owner, receiver);
+  const std::size_t b = out_of_place ? receiver : std::min(owner, receiver);
+  const std::array<std::size_t, 5> lengths{count, 2 * count, 0, (count + 1) / 2,
+                                           (2 * count) - (count / 2)};
+  return lengths[(a + (2 * b) + (a / 5) + ranks) % lengths.size()];
+}
+
+std::string describe(const Case& what, Collective collective, std::uint64_t seed) {
+  const auto counted = [](std::size_t n, std::string_view noun) {
+    return fmt::format("{} {}{}", n, noun, n == 1 ? "" : "s");
+  };
+  const bool spelt_out = what.ranks <= most_ranks_spelt_out;
+  std::string text = counted(what.ranks, "rank");
+  if (!what.per_rank_counts) {
+    if (collective != Collective::barrier) text += ", " + counted(what.count, "element");
+    if (has_blocks(collective)) text += " a block";
+  } else if (spelt_out && collective != Collective::alltoall) {
+    text += ", blocks of" + list_of(what.ranks, [&](Rank rank) { return what.block(rank); });
+  } else {
+    text += fmt::format(", blocks of 0 to {} elements", 2 * what.count);
+  }
+  if (has_root(collective)) text += fmt::format(", root {}", what.root);
+  if (what.hosts != Hosts::separate && spelt_out) {
+    const Hierarchy hierarchy = hierarchy_of(what.hosts, what.ranks, seed);
+    text +=
+        ", on hosts" + list_of(what.ranks, [&](Rank rank) { return hierarchy.domain(0, rank); });
+  } else if (what.hosts != Hosts::separate) {
+    text += fmt::format(", hosts '{}'", hosts_names[static_cast<std::size_t>(what.hosts)]);
+  }
+  if (what.out_of_place) text += ", out of place";
+  if (what.ordered) text += ", not commutative";
+  return text;
+}
+
+std::vector<Case> cases_for(const Choice& choice, Rank ranks, const Scope& scope, bool sparse) {
+  const Collective collective = choice.algorithm().collective;
+  const std::vector<Case> forms = forms_of(choice.algorithm());
+  const std::vector<Rank> roots = has_root(collective) ? roots_for(ranks, scope) : std::vector{0};
+  if (roots.empty()) return {};
+  std::vector<std::size_t> counts =
+      scope.counts.empty() ? edge_counts(choice, ranks) : sorted_set(scope.counts);
+  if (collective == Collective::barrier) counts = {0};
+  std::vector<Hosts> hosts;
+  for (const std::string& name : scope.hosts) hosts.push_back(parse_hosts(name));
+  for (std::size_t i = 0; i < hosts_names.size() && scope.hosts.empty(); ++i) {
+    hosts.push_back(static_cast<Hosts>(i));
+  }
+
+  const bool is_pinned = !scope.counts.empty() && !scope.hosts.empty();
+  const bool in_full = is_pinned || (!sparse && ranks <= most_ranks_in_full);
+  const bool in_pairs = !sparse && ranks <= most_ranks_in_pairs;
+  const std::array axes{Axis{forms.size(), in_full},
+                        Axis{roots.size(), in_full || !scope.roots.empty()},
+                        Axis{hosts.size(), in_pairs || !scope.hosts.empty()},
+                        Axis{counts.size(), in_pairs || !scope.counts.empty()}};
+  std::vector<Case> cases;
+  for (const std::array<std::size_t, 4>& point : points_on(axes, ranks)) {
+    Case& what = cases.emplace_back(forms[point[0]]);
+    what.ranks = ranks;
+    what.root = roots[point[1]];
+    what.hosts = hosts[point[2]];
+    what.count = counts[point[3]];
+  }
+  return cases;
+}
+
+std::vector<Choice> variants_of(const Choice& choice) {
+  std::vector<Choice> variants{choice};
+  if (choice.text().find(':') != std::string::npos) return variants;
+  const Algorithm& algorithm = choice.algorithm();
+  std::string together;
+  for (const Parameter& parameter : algorithm.parameters) {
+    const std::vector<std::string> values = other_values(algorithm, parameter);
+    for (const std::string& value : values) {
+      variants.emplace_back(algorithm, fmt::format("{}={}", parameter.name, value));
+    }
+    if (values.empty()) continue;
+    together += fmt::format("{}{}={}", together.empty() ? "" : ",", parameter.name, values.front());
+  }
+  if (together.find(',') != std::string::npos) variants.emplace_back(algorithm, together);
+  return variants;
+}
+
+}  // namespace tutti::verify

@@ -1,0 +1,60 @@
+// Proves an algorithm right, or finds the smallest case in which it is wrong.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <tutti/algorithm.hpp>
+#include <vector>
+
+namespace tutti::verify {
+
+/// The cases to check. An empty list stands for the verifier's own choice.
+struct Scope {
+  std::vector<Rank> ranks{};  ///< by default 1 to 32
+  /// Elements of the vector or, for collectives with blocks, of one block.
+  std::vector<std::size_t> counts{};
+  std::vector<Rank> roots{};
+  /// How ranks share hosts: `separate`, `shared`, `pairs`, `uneven`, `cyclic` or `random`.
+  std::vector<std::string> hosts{};
+  std::size_t samples = 20;  ///< random schedules a case, where timing can steer the algorithm
+  std::uint64_t seed = 1;
+  unsigned jobs = 0;  ///< worker processes; 0 is one a core
+};
+
+enum class Verdict : std::uint8_t {
+  skipped,     ///< the algorithm refused every case
+  proved,      ///< right for every timing and any amount of buffering
+  exhaustive,  ///< timing steers it, and every schedule was run
+  sampled,     ///< timing steers it, and some schedules were run
+  failed,
+};
+std::string_view name_of(Verdict verdict);
+
+struct Counterexample {
+  std::string fault;  ///< its kind, such as `deadlock`
+  Rank ranks = 0;
+  std::size_t count = 0;
+  std::string text;    ///< the case and what goes wrong, then a line for each operation involved
+  std::string replay;  ///< a `tutti verify` command
+  std::string dot;     ///< the happens-before graph; empty if it is too large to draw
+};
+
+struct Report {
+  Verdict verdict = Verdict::skipped;  ///< of the choice as named, or `failed` if a variant fails
+  std::size_t variants = 0;            ///< settings of the parameters
+  std::size_t cases = 0;
+  std::size_t schedules = 0;  ///< run for the cases that timing steers
+  Rank sampled_from = 0;      ///< the fewest ranks at which not every schedule was run
+  std::string refusal{};      ///< why it was skipped
+  std::optional<Counterexample> counterexample{};
+};
+
+/// A report for each choice. One that sets no parameter is checked with other settings too.
+/// Algorithms run in child processes, so a crash is a counterexample. Throws InputError.
+std::vector<Report> check(std::span<const Choice> choices, const Scope& scope = {});
+Report check(const Choice& choice, const Scope& scope = {});
+
+}  // namespace tutti::verify

@@ -1,0 +1,176 @@
+#include "verify/prover.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "verify/symbolic/happens_before.hpp"
+
+namespace tutti::verify {
+namespace {
+
+constexpr std::size_t most_steps_drawn = 20000;
+constexpr std::size_t most_steps_listed = 12;
+
+Element element_for(Collective collective, const Case& what) {
+  return {.size = element_size.value,
+          .type = Type::custom,
+          .op = reduces(collective) ? Op::custom : Op::none,
+          .commutative = !what.ordered};
+}
+
+void check_barrier(const Trace& trace) {
+  if (const std::optional<Overtaking> found = find_overtaking(trace)) {
+    throw Fault{"early-exit", fmt::format("rank {} can leave the barrier before rank {} enters it",
+                                          found->leaves, found->enters)};
+  }
+}
+
+std::vector<StepId> last_write(const Result& result, std::size_t offset) {
+  const StepId writer = result.memory->last_writer(result.first + offset);
+  return writer == no_step ? std::vector<StepId>{} : std::vector{writer};
+}
+
+}  // namespace
+
+Prover::Prover(const Choice& choice, Rank ranks, std::uint64_t seed, bool draws)
+    : choice_(&choice),
+      collective_(choice.algorithm().collective),
+      ranks_(ranks),
+      seed_(seed),
+      draws_(draws),
+      terms_(ranks) {}
+
+const Group& Prover::world(Hosts hosts) {
+  if (!worlds_.contains(hosts)) worlds_.emplace(hosts, hierarchy_of(hosts, ranks_, seed_));
+  return worlds_.at(hosts);
+}
+
+std::string Prover::refusal(const Case& what) {
+  return choice_->refusal(Specification{collective_, what}.shape(world(what.hosts)));
+}
+
+bool Prover::prove(const Case& what) {
+  try {
+    run(what, nullptr, nullptr);
+    return true;
+  } catch (const NeedsSchedule&) {
+    return false;
+  }
+}
+
+Coverage Prover::explore(const Case& what, const Effort& effort) {
+  std::optional<Outcome> earlier;
+  return verify::explore(effort, [&](Schedule& schedule) {
+    earlier = run(what, &schedule, earlier ? &*earlier : nullptr);
+  });
+}
+
+std::vector<Result> Prover::execute(const Case& what, Execution& execution) {
+  const Specification specification{collective_, what};
+  std::vector<Role> roles;
+  std::vector<Result> results;
+  execution.run([&](Channel channel) {
+    const Rank rank = channel.rank();
+    const Role& role = roles.emplace_back(specification.role(rank));
+    Arguments arguments = specification.arguments(rank);
+    arguments.choice = choice_;
+    arguments.data = execution.add_buffer("data", role.data_size);
+    Memory& data = Execution::memory_of(arguments.data);
+    results.push_back({rank, &data, role.result_first});
+    if (!what.out_of_place) {
+      data.fill(role.contribution_first, role.contribution_size, rank, role.read_only);
+      return detail::run_in_place(channel, arguments);
+    }
+    arguments.input = execution.add_buffer("input", role.input_size);
+    Execution::memory_of(arguments.input).fill(0, role.input_size, rank, true);
+    return detail::run_out_of_place(channel, arguments);
+  });
+  for (Result& result : results) {
+    const std::vector<Expected>& expected = roles[result.rank].result;
+    std::size_t count = 0;
+    for (const Expected& each : expected) count += each.count;
+    result.runs = result.memory->load(result.first, count);
+    check_result(result, expected, what.ordered, terms_);
+  }
+  if (collective_ == Collective::barrier) check_barrier(execution.trace());
+  return results;
+}
+
+void Prover::check_same_bits(const Result& result, const Runs& other, std::string_view trait,
+                             std::string_view where) const {
+  zip(result.runs, other, [&](std::size_t offset, std::size_t count, const Run& a, const Run& b) {
+    if (a.term == b.term) return;
+    throw Fault{"false-trait",
+                fmt::format("{} is claimed, but {} hold {}, against {} {}", trait,
+                            result.place(offset, count), terms_.to_text(a.term),
+                            terms_.to_text(b.term), where),
+                last_write(result, offset)};
+  });
+}
+
+// An element's place depends on the count, so all places must hold the same term.
+void Prover::check_reproducible(const Case& what, const Result& result,
+                                std::vector<Case>& involved) {
+  if (result.runs.empty()) return;
+  const Rank rank = collective_ == Collective::reduce_scatter ? 0 : result.rank;
+  const Precedent& precedent =
+      precedents_.try_emplace({what.root, what.ordered, rank}, Precedent{result.runs[0].term, what})
+          .first->second;
+  if (std::ranges::all_of(result.runs,
+                          [&](const Run& run) { return run.term == precedent.term; })) {
+    return;
+  }
+  std::string where = "in other elements";
+  if (precedent.what != what) {
+    involved.insert(involved.begin(), precedent.what);
+    where = "with " + describe(precedent.what, collective_, seed_);
+  }
+  check_same_bits(result, {{~std::size_t{0}, precedent.term}}, "reproducible", where);
+}
+
+Prover::Outcome Prover::run(const Case& what, Schedule* schedule, const Outcome* earlier) {
+  const Traits& traits = choice_->algorithm().traits;
+  Execution execution{world(what.hosts), element_for(collective_, what), terms_, schedule};
+  std::vector<Case> involved{what};
+  try {
+    const std::vector<Result> results = execute(what, execution);
+    Outcome outcome;
+    if (!reduces(collective_)) return outcome;
+    for (const Result& result : results) {
+      if (traits.same_bits_on_every_rank && collective_ == Collective::allreduce) {
+        check_same_bits(result, results[0].runs, "same_bits_on_every_rank", "on rank 0");
+      }
+      if (traits.same_bits_in_every_run && earlier != nullptr) {
+        check_same_bits(result, (*earlier)[result.rank], "same_bits_in_every_run",
+                        "under another schedule");
+      }
+      if (traits.reproducible) check_reproducible(what, result, involved);
+      outcome.push_back(result.runs);
+    }
+    return outcome;
+  } catch (const Fault& fault) {
+    throw failure_of(fault, execution.trace(), std::move(involved));
+  }
+}
+
+Failure Prover::failure_of(const Fault& fault, const Trace& trace, std::vector<Case> cases) const {
+  std::vector<StepId> steps = fault.steps;
+  // A receive is often wrong because of what was sent.
+  if (steps.size() == 1 && trace.steps[steps[0]].partner != no_step &&
+      !trace.steps[steps[0]].sends()) {
+    steps.insert(steps.begin(), trace.steps[steps[0]].partner);
+  }
+  Failure failure{fault.kind, fault.what, std::move(cases)};
+  for (std::size_t i = 0; i < std::min(steps.size(), most_steps_listed); ++i) {
+    failure.text += fmt::format("\n  {}: rank {}: {}", trace.site_of(steps[i]),
+                                trace.rank_of(steps[i]), trace.action_of(steps[i]));
+  }
+  if (steps.size() > most_steps_listed) {
+    failure.text += fmt::format("\n  and {} more", steps.size() - most_steps_listed);
+  }
+  if (draws_ && trace.steps.size() <= most_steps_drawn) failure.dot = to_dot(trace, steps);
+  return failure;
+}
+
+}  // namespace tutti::verify

@@ -1,0 +1,61 @@
+// Checks one choice of algorithm at one rank count, case by case.
+#pragma once
+
+#include <map>
+#include <tuple>
+
+#include "verify/results.hpp"
+#include "verify/symbolic/execution.hpp"
+
+namespace tutti::verify {
+
+/// Thrown by Prover::prove and Prover::explore.
+struct Failure {
+  std::string kind;
+  std::string text;  ///< what goes wrong, then a line for each operation involved
+  /// The one that fails comes last. Before it is the one that it disagrees with, if any.
+  std::vector<Case> cases;
+  std::string dot{};
+};
+
+class Prover {
+ public:
+  /// A failure gets a graph only with `draws`.
+  Prover(const Choice& choice, Rank ranks, std::uint64_t seed, bool draws = false);
+
+  /// Why the algorithm cannot serve a case; empty if it can.
+  std::string refusal(const Case& what);
+
+  /// One run that holds for every timing. False if timing steers the algorithm.
+  bool prove(const Case& what);
+  /// Runs under many schedules.
+  Coverage explore(const Case& what, const Effort& effort);
+
+ private:
+  using Outcome = std::vector<Runs>;  // by rank
+
+  const Group& world(Hosts hosts);
+  /// `earlier` is the outcome under another schedule.
+  Outcome run(const Case& what, Schedule* schedule, const Outcome* earlier);
+  std::vector<Result> execute(const Case& what, Execution& execution);
+  void check_same_bits(const Result& result, const Runs& other, std::string_view trait,
+                       std::string_view where) const;
+  void check_reproducible(const Case& what, const Result& result, std::vector<Case>& involved);
+  Failure failure_of(const Fault& fault, const Trace& trace, std::vector<Case> cases) const;
+
+  const Choice* choice_;
+  Collective collective_;
+  Rank ranks_;
+  std::uint64_t seed_;
+  bool draws_;
+  Terms terms_;
+  std::map<Hosts, Group> worlds_;
+
+  struct Precedent {
+    TermId term = unwritten;
+    Case what;
+  };
+  std::map<std::tuple<Rank, bool, Rank>, Precedent> precedents_;  // by root, operator and rank
+};
+
+}  // namespace tutti::verify

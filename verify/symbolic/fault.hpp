@@ -1,0 +1,21 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace tutti::verify {
+
+/// An operation's place in the trace.
+using StepId = std::uint32_t;
+inline constexpr StepId no_step = ~StepId{0};
+
+/// Thrown at the first thing that is wrong. It is no std::exception, so that algorithms let it
+/// pass.
+struct Fault {
+  std::string kind;  ///< docs/verification.md lists them
+  std::string what;
+  std::vector<StepId> steps{};  ///< the operations involved
+};
+
+}  // namespace tutti::verify

@@ -1,0 +1,73 @@
+#include "verify/symbolic/fiber.hpp"
+
+#include <boost/context/protected_fixedsize_stack.hpp>
+#include <vector>
+
+// AddressSanitizer must be told of each change of stack. Without it these are null.
+extern "C" {
+[[gnu::weak]] void __sanitizer_start_switch_fiber(void** save, const void* bottom,
+                                                  std::size_t size);
+[[gnu::weak]] void __sanitizer_finish_switch_fiber(void* saved, const void** old_bottom,
+                                                   std::size_t* old_size);
+}
+
+namespace tutti::verify {
+namespace {
+
+namespace context = boost::context;
+
+// Stacks are kept for the next fiber, because most live for a microsecond.
+struct Stacks {
+  static constexpr std::size_t size = std::size_t{1} << 20U;
+  static inline thread_local std::vector<context::stack_context> spare;
+
+  context::stack_context* taken;
+
+  context::stack_context allocate() const {
+    if (spare.empty()) spare.push_back(context::protected_fixedsize_stack{size}.allocate());
+    *taken = spare.back();
+    spare.pop_back();
+    return *taken;
+  }
+  static void deallocate(context::stack_context& stack) { spare.push_back(stack); }
+};
+
+void leave_for(const void* bottom, std::size_t size, void** save) {
+  if (__sanitizer_start_switch_fiber != nullptr) __sanitizer_start_switch_fiber(save, bottom, size);
+}
+
+void arrive(void* saved, const void** from_bottom = nullptr, std::size_t* from_size = nullptr) {
+  if (__sanitizer_finish_switch_fiber != nullptr) {
+    __sanitizer_finish_switch_fiber(saved, from_bottom, from_size);
+  }
+}
+
+}  // namespace
+
+void Fiber::start(std::function<void()> body) {
+  inside_ = context::fiber{std::allocator_arg, Stacks{&stack_},
+                           [this, run = std::move(body)](context::fiber&& outside) {
+                             arrive(nullptr, &outer_bottom_, &outer_size_);
+                             outside_ = std::move(outside);
+                             run();
+                             leave_for(outer_bottom_, outer_size_, nullptr);
+                             return std::move(outside_);
+                           }};
+  resume();
+}
+
+void Fiber::resume() {
+  void* saved = nullptr;
+  leave_for(static_cast<char*>(stack_.sp) - stack_.size, stack_.size, &saved);
+  inside_ = std::move(inside_).resume();
+  arrive(saved);
+}
+
+void Fiber::pause() {
+  void* saved = nullptr;
+  leave_for(outer_bottom_, outer_size_, &saved);
+  outside_ = std::move(outside_).resume();
+  arrive(saved, &outer_bottom_, &outer_size_);
+}
+
+}  // namespace tutti::verify

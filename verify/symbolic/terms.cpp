@@ -1,0 +1,99 @@
+#include "verify/symbolic/terms.hpp"
+
+#include <algorithm>
+
+namespace tutti::verify {
+namespace {
+constexpr std::size_t longest_text = 100;
+}
+
+void extend(Runs& runs, const Run& run) {
+  if (run.count == 0) return;
+  if (!runs.empty() && runs.back().term == run.term &&
+      runs.back().element + runs.back().count == run.element) {
+    runs.back().count += run.count;
+  } else {
+    runs.push_back(run);
+  }
+}
+
+Terms::Terms(Rank ranks) : terms_(1) {
+  for (Rank rank = 0; rank < ranks; ++rank) terms_.push_back({.low = rank, .high = rank});
+}
+
+Runs Terms::combine(const Runs& left, const Runs& right, StepId origin) {
+  Runs result;
+  zip(left, right, [&](std::size_t /*offset*/, std::size_t count, const Run& a, const Run& b) {
+    const bool aligned = a.element == b.element;
+    const std::uint64_t key =
+        (std::uint64_t{a.term} << 33U) | (std::uint64_t{b.term} << 1U) | (aligned ? 1U : 0U);
+    const auto [entry, is_new] = by_operands_.try_emplace(key, static_cast<TermId>(terms_.size()));
+    if (is_new) {
+      const Term x = terms_[a.term];
+      const Term y = terms_[b.term];
+      terms_.push_back({.left = a.term,
+                        .right = b.term,
+                        .low = std::min(x.low, y.low),
+                        .high = std::max(x.high, y.high),
+                        .in_order = x.in_order && y.in_order && x.high + 1 == y.low,
+                        .aligned = x.aligned && y.aligned && aligned});
+    }
+    terms_[entry->second].origin = origin;
+    extend(result, {count, entry->second, a.element});
+  });
+  return result;
+}
+
+std::map<Rank, int> Terms::contributions(TermId id) const {
+  // A term is younger than its operands, so each is reached by all its paths before it is opened.
+  std::map<Rank, int> times;
+  std::map<TermId, int, std::greater<>> open{{id, 1}};
+  while (!open.empty()) {
+    const auto [youngest, paths] = *open.begin();
+    open.erase(open.begin());
+    const Term& term = terms_[youngest];
+    if (term.left == unwritten) {
+      times[term.low] = paths;
+      continue;
+    }
+    for (const TermId operand : {term.left, term.right}) {
+      open[operand] = std::min(2, open[operand] + paths);
+    }
+  }
+  return times;
+}
+
+bool Terms::is_complete(TermId id) {
+  const Term& term = terms_[id];
+  if (term.in_order) return true;
+  const auto [entry, is_new] = complete_.try_emplace(id);
+  if (is_new) {
+    const std::map<Rank, int> times = contributions(id);
+    entry->second = std::ssize(times) == term.high - term.low + 1 &&
+                    std::ranges::all_of(times, [](const auto& each) { return each.second == 1; });
+  }
+  return entry->second;
+}
+
+void Terms::write(TermId id, std::string& text) const {
+  const Term& term = terms_[id];
+  if (text.size() > longest_text + 2) return;
+  if (term.left == unwritten) {
+    text += "x" + std::to_string(term.low);
+    return;
+  }
+  text += '(';
+  write(term.left, text);
+  text += " + ";
+  write(term.right, text);
+  text += ')';
+}
+
+std::string Terms::to_text(TermId id) const {
+  std::string text;
+  write(id, text);
+  if (text.size() > longest_text + 2) return text.substr(1, longest_text) + "...";
+  return text.starts_with('(') ? text.substr(1, text.size() - 2) : text;
+}
+
+}  // namespace tutti::verify

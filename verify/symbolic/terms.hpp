@@ -1,0 +1,94 @@
+// What an element holds: a tree of contributions. Equal trees have one id, and operands are never
+// sorted, so equal ids mean equal bits.
+#pragma once
+
+#include <map>
+#include <tutti/slice.hpp>
+#include <unordered_map>
+
+#include "verify/symbolic/fault.hpp"
+
+namespace tutti::verify {
+
+using TermId = std::uint32_t;
+inline constexpr TermId unwritten = 0;
+
+/// Neighbouring elements with one term, made of the inputs' elements from `element` on.
+struct Run {
+  std::size_t count = 0;
+  TermId term = unwritten;
+  std::size_t element = 0;
+
+  friend bool operator==(const Run&, const Run&) = default;
+};
+using Runs = std::vector<Run>;
+
+/// Appends, and merges with the last run if it continues that.
+void extend(Runs& runs, const Run& run);
+
+/// Calls `visit(offset, count, a, b)` for each stretch over which neither list changes.
+template <class Left, class Right, class Visit>
+void zip(const std::vector<Left>& left, const std::vector<Right>& right, const Visit& visit) {
+  Left a{};
+  Right b{};
+  for (std::size_t i = 0, j = 0, offset = 0;;) {
+    while (a.count == 0 && i < left.size()) a = left[i++];
+    while (b.count == 0 && j < right.size()) b = right[j++];
+    const std::size_t count = std::min(a.count, b.count);
+    if (count == 0) return;
+    visit(offset, count, a, b);
+    offset += count;
+    a.count -= count;
+    b.count -= count;
+    a.element += count;
+    b.element += count;
+  }
+}
+
+struct Term {
+  TermId left = unwritten;  ///< unwritten for a rank's own contribution
+  TermId right = unwritten;
+  Rank low = 0;
+  Rank high = 0;
+  bool in_order = true;     ///< ranks low to high, once each, from left to right
+  bool aligned = true;      ///< all operands come from the same element of their inputs
+  StepId origin = no_step;  ///< the last operation that made it
+};
+
+class Terms {
+ public:
+  explicit Terms(Rank ranks);
+
+  static TermId contribution(Rank rank) { return static_cast<TermId>(rank) + 1; }
+  const Term& operator[](TermId id) const { return terms_[id]; }
+
+  Runs combine(const Runs& left, const Runs& right, StepId origin);
+
+  /// How often each rank contributes: 1, or 2 for more than once.
+  std::map<Rank, int> contributions(TermId id) const;
+  /// Whether every rank from its lowest to its highest contributes exactly once.
+  bool is_complete(TermId id);
+
+  /// The operation that made the smallest part of a term for which `is_bad(part)` holds.
+  template <class Predicate>
+  StepId first_to_make(TermId id, const Predicate& is_bad) const {
+    while (terms_[id].left != unwritten) {
+      const Term& term = terms_[id];
+      if (!is_bad(term.left) && !is_bad(term.right)) break;
+      id = is_bad(term.left) ? term.left : term.right;
+    }
+    return terms_[id].origin;
+  }
+
+  /// As in `(x0 + x1) + x2`; long ones are cut short.
+  std::string to_text(TermId id) const;
+
+ private:
+  void write(TermId id, std::string& text) const;
+
+  std::vector<Term> terms_;
+  std::unordered_map<std::uint64_t, TermId> by_operands_;
+  std::unordered_map<TermId, bool> complete_;
+};
+
+}  // namespace tutti::verify
