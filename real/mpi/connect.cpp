@@ -1,0 +1,153 @@
+#include "real/mpi/connect.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <numeric>
+#include <tutti/mpi.hpp>
+
+#include "algorithms/communicator/context.hpp"
+#include "algorithms/support/text.hpp"
+#include "real/job/mpi_loader.hpp"
+#include "real/mpi/endpoint.hpp"
+
+namespace tutti::mpi {
+namespace {
+
+bool is_initialized() {
+  int answer = 0;
+  TUTTI_MPI(Initialized, &answer);
+  return answer != 0;
+}
+
+bool is_finalized() {
+  int answer = 0;
+  TUTTI_MPI(Finalized, &answer);
+  return answer != 0;
+}
+
+std::vector<std::string> gather_texts(MPI_Comm comm, int size, const std::string& own) {
+  const int length = static_cast<int>(own.size());
+  std::vector<int> lengths(size);
+  TUTTI_MPI(Allgather, &length, 1, MPI_INT, lengths.data(), 1, MPI_INT, comm);
+  std::vector<int> offsets(size);
+  std::exclusive_scan(lengths.begin(), lengths.end(), offsets.begin(), 0);
+  std::string all(offsets.back() + lengths.back(), '\0');
+  TUTTI_MPI(Allgatherv, own.data(), length, MPI_CHAR, all.data(), lengths.data(), offsets.data(),
+            MPI_CHAR, comm);
+  std::vector<std::string> texts;
+  for (int rank = 0; rank < size; ++rank) texts.push_back(all.substr(offsets[rank], lengths[rank]));
+  return texts;
+}
+
+std::string host_name() {
+  std::array<char, MPI_MAX_PROCESSOR_NAME> name{};
+  int length = 0;
+  TUTTI_MPI(Get_processor_name, name.data(), &length);
+  return name.data();
+}
+
+void require_same(MPI_Comm comm, int size, std::string_view what, const std::string& own) {
+  const std::vector<std::string> all = gather_texts(comm, size, own);
+  const auto other = std::ranges::find_if(all, [&](const auto& text) { return text != all[0]; });
+  if (other == all.end()) return;
+  throw CommunicationError(fmt::format("ranks disagree on {}: rank 0 has {}, but rank {} has {}",
+                                       what, all[0], other - all.begin(), *other));
+}
+
+// MPI_Finalize first deletes the attributes of MPI_COMM_SELF. An endpoint is one of them, so it is
+// closed by then at the latest, however long its communicator lives.
+std::shared_ptr<detail::Endpoint> close_before_finalize(std::shared_ptr<MpiEndpoint> endpoint) {
+  using Owner = std::shared_ptr<MpiEndpoint>;
+  const auto on_delete = [](MPI_Comm /*self*/, int key, void* value, void* /*extra*/) {
+    const std::unique_ptr<Owner> owner{static_cast<Owner*>(value)};
+    (*owner)->close();
+    return TUTTI_PMPI(Comm_free_keyval)(&key);
+  };
+  int key = 0;
+  TUTTI_MPI(Comm_create_keyval, never_copy, on_delete, &key, nullptr);
+  TUTTI_MPI(Comm_set_attr, MPI_COMM_SELF, key, new Owner{endpoint});
+  detail::Endpoint* pointer = endpoint.get();
+  return {pointer, [key, owner = std::move(endpoint)](detail::Endpoint* /*unused*/) {
+            // Closing waits for the other ranks, which must not hold up the report of an error.
+            if (owner->closed() || std::uncaught_exceptions() > 0) return;
+            TUTTI_PMPI(Comm_delete_attr)(MPI_COMM_SELF, key);
+          }};
+}
+
+// A rank that fails skips MPI_Finalize, so that mpirun ends the others.
+void finalize_on_success(int status, void* /*unused*/) {
+  if (status == 0 && !is_finalized()) TUTTI_PMPI(Finalize)();
+}
+
+Communicator join_world(const real::Settings& settings) {
+  if (!is_initialized()) {
+    int provided = 0;
+    TUTTI_MPI(Init_thread, nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided);
+    on_exit(finalize_on_success, nullptr);
+  }
+  if (is_finalized()) throw InputError("transport mpi cannot be used after MPI_Finalize");
+  int size = 0;
+  TUTTI_MPI(Comm_size, MPI_COMM_WORLD, &size);
+  if (settings.size > 1 && size != settings.size) {
+    std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> version{};
+    int length = 0;
+    TUTTI_MPI(Get_library_version, version.data(), &length);
+    throw InputError(fmt::format(
+        "the launcher started {} ranks, but MPI sees {}: transport mpi needs the mpirun of the MPI "
+        "that tutti was built with ({})",
+        settings.size, size, detail::split(detail::split(version.data(), '\n')[0], ',')[0]));
+  }
+  return wrap(MPI_COMM_WORLD, settings);
+}
+
+}  // namespace
+
+int never_copy(MPI_Comm, int, void*, void*, void*, int* copied) {
+  *copied = 0;
+  return MPI_SUCCESS;
+}
+
+Communicator wrap(MPI_Comm comm, const real::Settings& settings, Watch watch) {
+  if (!is_initialized() || is_finalized()) {
+    throw InputError("from_mpi must be called between MPI_Init and MPI_Finalize");
+  }
+  if (comm == MPI_COMM_NULL) throw InputError("from_mpi was given MPI_COMM_NULL");
+  int is_inter = 0;
+  TUTTI_MPI(Comm_test_inter, comm, &is_inter);
+  if (is_inter != 0) throw InputError("from_mpi was given an intercommunicator");
+
+  int rank = 0;
+  int size = 0;
+  TUTTI_MPI(Comm_rank, comm, &rank);
+  TUTTI_MPI(Comm_size, comm, &size);
+  require_same(comm, size, "TUTTI_TUNING", settings.tuning);
+  require_same(comm, size, "TUTTI_STRICT", settings.strict ? "1" : "0");
+  std::string host = host_name();
+  std::vector<std::string> hosts = gather_texts(comm, size, host);
+  std::ranges::replace(host, '.', '_');
+  auto group = std::make_shared<const Group>(Hierarchy::from_locations(
+      gather_texts(comm, size, settings.location.empty() ? host : settings.location)));
+
+  // Unlike MPI_Comm_dup, a split copies none of the application's attributes.
+  MPI_Comm own = MPI_COMM_NULL;
+  TUTTI_MPI(Comm_split, comm, 0, rank, &own);
+  TUTTI_MPI(Comm_set_errhandler, own, MPI_ERRORS_RETURN);
+  auto endpoint = std::make_shared<MpiEndpoint>(own, rank, std::move(hosts), watch == Watch::on);
+  endpoint->strict = settings.strict;
+  return Communicator{
+      detail::world_context(close_before_finalize(std::move(endpoint)), std::move(group), rank)};
+}
+
+}  // namespace tutti::mpi
+
+tutti::Communicator tutti::from_mpi(MPI_Comm comm) {
+  return mpi::wrap(comm, real::read_settings({.transport = "mpi"}));
+}
+
+void tutti_connect_mpi(const tutti::real::Settings& settings,
+                       std::optional<tutti::Communicator>& world) {
+  world.emplace(tutti::mpi::join_world(settings));
+}

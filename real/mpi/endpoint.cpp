@@ -1,0 +1,383 @@
+#include "real/mpi/endpoint.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+#include <climits>
+#include <thread>
+#include <tutti/error.hpp>
+
+#include "algorithms/core/payload.hpp"
+#include "algorithms/core/pool.hpp"
+
+namespace tutti::mpi {
+namespace {
+
+using detail::Operation;
+using namespace std::chrono_literals;
+
+// Pieces keep MPI's counts small, and a reduction's scratch bounded and in cache.
+constexpr std::size_t piece_bytes = std::size_t{256} << 10;
+constexpr int pieces_in_flight = 4;
+// Every so many messages to a peer, one waits for its receive. That bounds early arrivals.
+constexpr std::uint32_t longest_lead = 64;
+
+std::size_t piece_size(const Operation& operation) {
+  if (detail::is_framed(operation) || operation.carries_word()) return piece_bytes;
+  const std::size_t element = operation.call->element.size;
+  if (element > INT_MAX) throw CommunicationError("MPI cannot carry an element of 2 GiB or more");
+  return std::max(element, piece_bytes - (piece_bytes % element));
+}
+
+std::size_t pieces_in(std::size_t length, const Operation& operation) {
+  return length == 0 ? 1 : ((length - 1) / piece_size(operation)) + 1;
+}
+
+std::span<std::byte> take_scratch(std::size_t bytes) {
+  return {static_cast<std::byte*>(detail::scratch_allocate(bytes)), bytes};
+}
+
+Header header_of(const Operation& operation, Header::Kind kind) {
+  return {.signature = operation.call->signature,
+          .tag = operation.tag,
+          .context = operation.call->context,
+          .kind = kind};
+}
+
+// MPI has no blocking wait that spares the core, so this spins, then yields, then sleeps.
+class Backoff {
+ public:
+  void reset() { polls_ = 0; }
+
+  /// True once for each second without news.
+  bool pause() {
+    if (++polls_ < spins) return false;
+    const auto now = std::chrono::steady_clock::now();
+    if (polls_ == spins) start_ = last_alarm_ = now;
+    if (now - start_ < 10ms) {
+      std::this_thread::yield();
+      return false;
+    }
+    std::this_thread::sleep_for(std::min<std::chrono::nanoseconds>((now - start_) / 200, 1ms));
+    if (now - last_alarm_ < 1s) return false;
+    last_alarm_ = now;
+    return true;
+  }
+
+ private:
+  static constexpr std::uint64_t spins = 32;
+
+  std::uint64_t polls_ = 0;
+  std::chrono::steady_clock::time_point start_;
+  std::chrono::steady_clock::time_point last_alarm_;
+};
+
+}  // namespace
+
+MpiEndpoint::MpiEndpoint(MPI_Comm comm, Rank rank, std::vector<std::string> hosts, bool watchful)
+    : comm_(comm), rank_(rank), watchful_(watchful), calls_(rank, std::move(hosts)) {
+  int size = 0;
+  TUTTI_MPI(Comm_size, comm_, &size);
+  peers_.resize(size);
+  int* largest_tag = nullptr;
+  int found = 0;
+  TUTTI_MPI(Comm_get_attr, MPI_COMM_WORLD, MPI_TAG_UB, static_cast<void*>(&largest_tag), &found);
+  if (found != 0) largest_tag_ = *largest_tag;
+  add_request({});
+  open_inbox();
+}
+
+void MpiEndpoint::require_usable() const {
+  if (closed()) throw InputError("a tutti communicator was used after MPI_Finalize");
+  if (abandoned_) throw CommunicationError("a request was dropped while MPI held its memory");
+}
+
+void MpiEndpoint::begin(const detail::Call& call) {
+  require_usable();
+  calls_.record(call);
+}
+
+void MpiEndpoint::post(Operation& operation) {
+  operation.state = nullptr;
+  if (operation.sends()) {
+    send(operation);
+  } else {
+    receive(operation);
+  }
+}
+
+void MpiEndpoint::send(Operation& operation) {
+  Transfer& transfer = start_transfer(operation);
+  if (detail::is_framed(operation)) {
+    transfer.framed = detail::pack(operation);
+    transfer.memory = std::as_writable_bytes(std::span{transfer.framed});
+  } else {
+    transfer.memory = detail::memory_of(operation);
+  }
+  transfer.synchronous = ++peers_[operation.peer].sent % longest_lead == 0;
+  const bool whole = transfer.memory.size() <= Envelope::capacity && !transfer.synchronous;
+  Header header = header_of(operation, whole ? Header::Kind::whole : Header::Kind::pieces);
+  header.length = transfer.memory.size();
+  if (whole) {
+    send_envelope(operation.peer, header, transfer.memory, &transfer);
+    return;
+  }
+  last_pieces_tag_ = (last_pieces_tag_ % largest_tag_) + 1;
+  header.pieces_tag = transfer.pieces_tag = last_pieces_tag_;
+  transfer.pieces_left = pieces_in(header.length, operation);
+  send_envelope(operation.peer, header, {}, &transfer);
+  post_pieces(transfer);
+}
+
+void MpiEndpoint::receive(Operation& operation) {
+  Peer& peer = peers_[operation.peer];
+  const auto early = std::ranges::find(peer.early, operation.tag,
+                                       [](const Early& message) { return message.header.tag; });
+  if (early == peer.early.end()) {
+    peer.receives.push_back(&operation);
+    return;
+  }
+  // Kernels want their operands aligned, for users' types too.
+  const std::span<std::byte> payload = take_scratch(sizeof(Envelope)).first(early->payload.size());
+  std::ranges::copy(early->payload, payload.begin());
+  deliver(operation, early->header, payload);
+  detail::scratch_release(payload.data(), sizeof(Envelope));
+  peer.early.erase(early);
+}
+
+void MpiEndpoint::open_inbox() {
+  TUTTI_MPI(Irecv, inbox_.get(), sizeof(Envelope), MPI_BYTE, MPI_ANY_SOURCE, Envelope::mpi_tag,
+            comm_, requests_.data());
+}
+
+void MpiEndpoint::on_envelope(Rank source) {
+  const Header& header = inbox_->header;
+  const auto payload =
+      std::span{inbox_->payload}.first(header.kind == Header::Kind::whole ? header.length : 0);
+  Peer& peer = peers_[source];
+  const bool is_message = header.kind != Header::Kind::waiting;
+  const auto match = std::ranges::find(peer.receives, header.tag, &Operation::tag);
+  if (is_message && match != peer.receives.end()) {
+    Operation& operation = **match;
+    peer.receives.erase(match);
+    deliver(operation, header, payload);
+    return;
+  }
+  calls_.compare_with_recent(source, header);
+  if (closing_) calls_.require_made(source, header);
+  if (is_message) peer.early.push_back({header, {payload.begin(), payload.end()}});
+}
+
+void MpiEndpoint::deliver(Operation& operation, const Header& header,
+                          std::span<const std::byte> payload) {
+  calls_.compare(operation.call->signature, operation.peer, header.signature);
+  const bool framed = detail::is_framed(operation);
+  if (!framed && header.length != detail::fixed_size(operation)) {
+    throw CommunicationError(
+        fmt::format("ranks disagree in {}: {} sent {} bytes, but {} expects {}",
+                    describe(header.signature), calls_.name_of(operation.peer), header.length,
+                    calls_.name_of(rank_), detail::fixed_size(operation)));
+  }
+  if (header.kind == Header::Kind::whole) {
+    detail::unpack(operation, payload);
+    ++completions_;
+    complete(operation);
+    return;
+  }
+  Transfer& transfer = start_transfer(operation);
+  if (framed) transfer.framed.resize(header.length);
+  transfer.memory =
+      framed ? std::as_writable_bytes(std::span{transfer.framed}) : detail::memory_of(operation);
+  transfer.pieces_tag = header.pieces_tag;
+  transfer.pieces_left = pieces_in(header.length, operation);
+  post_pieces(transfer);
+}
+
+MpiEndpoint::Transfer& MpiEndpoint::start_transfer(Operation& operation) {
+  if (idle_transfers_.empty()) idle_transfers_.push_back(&transfers_.emplace_back());
+  Transfer& transfer = *idle_transfers_.back();
+  idle_transfers_.pop_back();
+  transfer = {.operation = &operation, .peer = operation.peer};
+  operation.state = &transfer;
+  return transfer;
+}
+
+void MpiEndpoint::send_envelope(Rank to, const Header& header, std::span<const std::byte> payload,
+                                Transfer* transfer) {
+  const std::span<std::byte> scratch = take_scratch(sizeof(Envelope));
+  auto* envelope = new (scratch.data()) Envelope;
+  envelope->header = header;
+  std::ranges::copy(payload, envelope->payload.begin());
+  // A `waiting` envelope is synchronous, so that none is under way once the ranks have closed.
+  const auto start = transfer != nullptr ? TUTTI_PMPI(Isend) : TUTTI_PMPI(Issend);
+  check("MPI_Isend",
+        start(envelope, static_cast<int>(sizeof(Header) + payload.size()), MPI_BYTE, to,
+              Envelope::mpi_tag, comm_, add_request({.transfer = transfer, .scratch = scratch})));
+}
+
+void MpiEndpoint::post_pieces(Transfer& transfer) {
+  const Operation& operation = *transfer.operation;
+  for (; transfer.pieces_left > 0 && transfer.requests < pieces_in_flight; --transfer.pieces_left) {
+    Ticket ticket{.transfer = &transfer, .offset = transfer.posted_bytes};
+    const std::size_t bytes =
+        std::min(piece_size(operation), transfer.memory.size() - ticket.offset);
+    std::byte* address = transfer.memory.data() + ticket.offset;
+    transfer.posted_bytes += bytes;
+    if (operation.sends()) {
+      const auto start = transfer.synchronous ? TUTTI_PMPI(Issend) : TUTTI_PMPI(Isend);
+      check("MPI_Isend", start(address, static_cast<int>(bytes), MPI_BYTE, transfer.peer,
+                               transfer.pieces_tag, comm_, add_request(ticket)));
+      continue;
+    }
+    if (operation.kind == Operation::Kind::recv_combine && !detail::is_framed(operation)) {
+      ticket.combines = true;
+      ticket.scratch = take_scratch(std::max(bytes, sizeof(Envelope))).first(bytes);
+      address = ticket.scratch.data();
+    }
+    TUTTI_MPI(Irecv, address, static_cast<int>(bytes), MPI_BYTE, transfer.peer, transfer.pieces_tag,
+              comm_, add_request(ticket));
+  }
+}
+
+MPI_Request* MpiEndpoint::add_request(const Ticket& ticket) {
+  if (ticket.transfer != nullptr) ++ticket.transfer->requests;
+  tickets_.push_back(ticket);
+  return &requests_.emplace_back(MPI_REQUEST_NULL);
+}
+
+void MpiEndpoint::on_finished(const Ticket& ticket) {
+  if (ticket.combines) detail::absorb(*ticket.transfer->operation, ticket.offset, ticket.scratch);
+  if (ticket.scratch.data() != nullptr) {
+    detail::scratch_release(ticket.scratch.data(),
+                            std::max(ticket.scratch.size(), sizeof(Envelope)));
+  }
+  if (ticket.transfer == nullptr) return;
+  Transfer& transfer = *ticket.transfer;
+  --transfer.requests;
+  post_pieces(transfer);
+  if (transfer.requests > 0) return;
+  Operation& operation = *std::exchange(transfer.operation, nullptr);
+  operation.state = nullptr;
+  if (detail::is_framed(operation)) {
+    if (!operation.sends()) detail::unpack(operation, transfer.memory);
+    std::string{}.swap(transfer.framed);
+  }
+  idle_transfers_.push_back(&transfer);
+  ++completions_;
+  complete(operation);
+}
+
+bool MpiEndpoint::poll() {
+  finished_.resize(requests_.size());
+  statuses_.resize(requests_.size());
+  int count = 0;
+  TUTTI_MPI(Testsome, static_cast<int>(requests_.size()), requests_.data(), &count,
+            finished_.data(), statuses_.data());
+  if (count <= 0) return false;
+  for (int i = 0; i < count; ++i) {
+    if (finished_[i] == 0) {
+      on_envelope(statuses_[i].MPI_SOURCE);
+      open_inbox();
+    } else {
+      on_finished(Ticket{tickets_[finished_[i]]});
+    }
+  }
+  std::size_t kept = 0;
+  for (std::size_t i = 0; i < requests_.size(); ++i) {
+    if (requests_[i] == MPI_REQUEST_NULL) continue;
+    requests_[kept] = requests_[i];
+    tickets_[kept++] = tickets_[i];
+  }
+  requests_.resize(kept);
+  tickets_.resize(kept);
+  return true;
+}
+
+void MpiEndpoint::progress(bool wait) {
+  require_usable();
+  const std::uint64_t before = completions_;
+  Backoff backoff;
+  while (completions_ == before) {
+    if (poll()) {
+      backoff.reset();
+    } else if (!wait) {
+      return;
+    } else if (backoff.pause() && watchful_) {
+      tell_waiting();
+    }
+  }
+}
+
+void MpiEndpoint::tell_waiting() {
+  // A peer that computes reads nothing, so earlier envelopes must not pile up.
+  if (std::ranges::count(tickets_, nullptr, &Ticket::transfer) > 1024) return;
+  const auto tell = [&](const Operation& operation) {
+    send_envelope(operation.peer, header_of(operation, Header::Kind::waiting), {}, nullptr);
+  };
+  for (const Peer& peer : peers_) {
+    if (!peer.receives.empty()) tell(*peer.receives.front());
+  }
+  for (const Transfer& transfer : transfers_) {
+    if (transfer.operation != nullptr) tell(*transfer.operation);
+  }
+}
+
+void MpiEndpoint::detach(Operation& operation) noexcept {
+  if (operation.state == nullptr) {
+    std::erase(peers_[operation.peer].receives, &operation);
+    return;
+  }
+  // No MPI call follows before `failed` or `end` aborts the job, with the real cause if any.
+  static_cast<Transfer*>(operation.state)->operation = nullptr;
+  abandoned_ = true;
+}
+
+void MpiEndpoint::end(const detail::Call& call) noexcept {
+  if (abandoned_) failed(describe(call.signature) + " ended while MPI still held its memory");
+}
+
+void MpiEndpoint::failed(std::string_view reason) noexcept {
+  if (!closed()) abort_job(1, reason);
+}
+
+void MpiEndpoint::log(std::string_view line) { fmt::print(stderr, "[{}] {}\n", rank_, line); }
+
+void MpiEndpoint::abort(int status, std::string_view reason) {
+  if (closed()) Endpoint::abort(status, reason);
+  abort_job(status, fmt::format("{} aborted the job with status {}{}{}", calls_.name_of(rank_),
+                                status, reason.empty() ? "" : ": ", reason));
+}
+
+void MpiEndpoint::meet_to_close() {
+  closing_ = true;
+  for (std::size_t source = 0; source < peers_.size(); ++source) {
+    for (const Early& early : peers_[source].early) {
+      calls_.compare_with_recent(static_cast<Rank>(source), early.header);
+      calls_.require_made(static_cast<Rank>(source), early.header);
+    }
+  }
+  Backoff backoff;
+  while (requests_.size() > 1) {
+    if (!poll()) backoff.pause();
+  }
+  MPI_Request barrier = MPI_REQUEST_NULL;
+  TUTTI_MPI(Ibarrier, comm_, &barrier);
+  for (int met = 0; met == 0;) {
+    if (!poll()) backoff.pause();
+    TUTTI_MPI(Test, &barrier, &met, MPI_STATUS_IGNORE);
+  }
+}
+
+void MpiEndpoint::close() noexcept {
+  try {
+    if (watchful_) meet_to_close();
+    TUTTI_MPI(Cancel, requests_.data());
+    TUTTI_MPI(Wait, requests_.data(), MPI_STATUS_IGNORE);
+    TUTTI_MPI(Comm_free, &comm_);
+  } catch (const std::exception& error) {
+    abort_job(1, error.what());
+  }
+}
+
+}  // namespace tutti::mpi

@@ -1,0 +1,102 @@
+// The endpoint over MPI's point-to-point calls.
+#pragma once
+
+#include <list>
+#include <memory>
+
+#include "algorithms/core/endpoint.hpp"
+#include "real/mpi/call_log.hpp"
+#include "real/mpi/library.hpp"
+
+namespace tutti::mpi {
+
+class MpiEndpoint final : public detail::Endpoint {
+ public:
+  /// Takes over `comm`, which nothing else may use. A `watchful` endpoint tells its peers what it
+  /// has long been waiting for, which uncovers mismatches; the price is that close() waits for all.
+  MpiEndpoint(MPI_Comm comm, Rank rank, std::vector<std::string> hosts, bool watchful);
+
+  /// Frees all that belongs to MPI. All ranks call it, before MPI_Finalize.
+  void close() noexcept;
+  bool closed() const { return comm_ == MPI_COMM_NULL; }
+
+  void begin(const detail::Call& call) override;
+  void post(detail::Operation& operation) override;
+  void progress(bool wait) override;
+  void detach(detail::Operation& operation) noexcept override;
+  void end(const detail::Call& call) noexcept override;
+  void failed(std::string_view reason) noexcept override;
+  void log(std::string_view line) override;
+  void abort(int status, std::string_view reason) override;
+
+ private:
+  /// A message that MPI is moving.
+  struct Transfer {
+    detail::Operation* operation = nullptr;
+    Rank peer = 0;
+    int pieces_tag = 0;
+    bool synchronous = false;
+    std::span<std::byte> memory{};
+    std::string framed{};
+    std::size_t pieces_left = 0;  ///< to post
+    std::size_t posted_bytes = 0;
+    int requests = 0;
+  };
+
+  /// What one MPI request is for.
+  struct Ticket {
+    Transfer* transfer = nullptr;  ///< null for the inbox and for `waiting` envelopes
+    std::size_t offset = 0;
+    std::span<std::byte> scratch{};  ///< an envelope to send, or a piece to combine
+    bool combines = false;
+  };
+
+  struct Early {
+    Header header;
+    std::vector<std::byte> payload;
+  };
+
+  struct Peer {
+    std::vector<detail::Operation*> receives;
+    std::list<Early> early;
+    std::uint32_t sent = 0;
+  };
+
+  void send(detail::Operation& operation);
+  void receive(detail::Operation& operation);
+  void open_inbox();
+  void on_envelope(Rank source);
+  void deliver(detail::Operation& operation, const Header& header,
+               std::span<const std::byte> payload);
+  Transfer& start_transfer(detail::Operation& operation);
+  void send_envelope(Rank to, const Header& header, std::span<const std::byte> payload,
+                     Transfer* transfer);
+  void post_pieces(Transfer& transfer);
+  MPI_Request* add_request(const Ticket& ticket);
+  void on_finished(const Ticket& ticket);
+  bool poll();
+  void tell_waiting();
+  void meet_to_close();
+  void require_usable() const;
+
+  MPI_Comm comm_;
+  Rank rank_;
+  bool watchful_;
+  bool closing_ = false;
+  bool abandoned_ = false;  ///< MPI holds memory of an operation that was detached
+  int largest_tag_ = 32767;
+  int last_pieces_tag_ = 0;
+  std::uint64_t completions_ = 0;
+  CallLog calls_;
+  std::vector<Peer> peers_;
+  std::unique_ptr<Envelope> inbox_ = std::make_unique<Envelope>();
+  std::list<Transfer> transfers_;  ///< never shrinks
+  std::vector<Transfer*> idle_transfers_;
+  // Side by side. The first is the inbox's.
+  std::vector<MPI_Request> requests_;
+  std::vector<Ticket> tickets_;
+  std::vector<int> finished_;
+  std::vector<MPI_Status> statuses_;
+};
+
+}  // namespace tutti::mpi
