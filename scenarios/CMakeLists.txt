@@ -7,7 +7,7 @@ file(GLOB command_sources CONFIGURE_DEPENDS cli/*.cpp commands/*.cpp)
 list(REMOVE_ITEM sources ${command_sources})
 
 set(components)
-foreach(component IN ITEMS mpi real topology sim verify)
+foreach(component IN ITEMS real topology sim verify)
   if(TARGET tutti::${component})
     list(APPEND components tutti::${component})
   endif()
@@ -26,6 +26,10 @@ set_source_files_properties(cli/main.cpp PROPERTIES
   COMPILE_DEFINITIONS "TUTTI_VERSION=\"${PROJECT_VERSION}\"")
 # It runs once, and CLI11 takes several times as long to compile with optimisation.
 set_source_files_properties(cli/command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)
+# connect() loads the MPI endpoint when it is asked for, so other commands need no MPI.
+if(TARGET tutti::mpi)
+  add_dependencies(tutti tutti-mpi)
+endif()
 install(TARGETS tutti)
 
 add_subdirectory(shipped)

@@ -1,0 +1,143 @@
+#include <fmt/core.h>
+
+#include "tests/real/launch/jobs.hpp"
+
+namespace tutti::test {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+struct Mpi {
+  std::string launcher;
+  std::string suffix;  ///< of the programs that were built for it
+};
+
+std::ostream& operator<<(std::ostream& stream, const Mpi& mpi) { return stream << mpi.launcher; }
+
+const Mpi found{TUTTI_MPIEXEC, ""};
+const Mpi mpich{"mpirun.mpich", "-mpich"};
+
+// Both stay on loopback. Neither frees all its memory, so leaks cannot be told from tutti's.
+Outcome mpirun(const Mpi& mpi, int ranks, std::string_view command,
+               std::string_view settings = "TUTTI_TRANSPORT=mpi") {
+  return shell(fmt::format(R"(
+    export ASAN_OPTIONS=detect_leaks=0:verify_asan_link_order=0 UCX_TLS=self,sm UCX_MEM_EVENTS=no {3}
+    if {0} --version | grep -q HYDRA; then
+      {0} -launcher fork -hosts 127.0.0.1 -iface lo -np {1} {2}
+    else
+      {0} --allow-run-as-root --oversubscribe --bind-to none --mca mpi_yield_when_idle 1 \
+        --mca pml ob1 --mca btl vader,self --mca oob_tcp_if_include lo \
+        --mca odls_base_sigkill_timeout 0 -np {1} {2}
+    fi)",
+                           mpi.launcher, ranks, command, settings));
+}
+
+class EachMpi : public testing::TestWithParam<Mpi> {
+ protected:
+  // connect() takes an endpoint library that is loaded already.
+  static Outcome run(int ranks, std::string_view command,
+                     std::string_view settings = "TUTTI_TRANSPORT=mpi") {
+    const auto endpoint =
+        library_dir() / fmt::format("libtutti-mpi-endpoint{}.so", GetParam().suffix);
+    return mpirun(GetParam(), ranks,
+                  fmt::format("env LD_PRELOAD={} {}",
+                              GetParam().suffix.empty() ? "" : endpoint.string(), command),
+                  settings);
+  }
+
+ private:
+  void SetUp() override {
+    if (!exists(program("mpi-application" + GetParam().suffix)) ||
+        shell("command -v " + GetParam().launcher).status != 0) {
+      GTEST_SKIP() << GetParam().launcher << " is not installed";
+    }
+  }
+};
+
+INSTANTIATE_TEST_SUITE_P(Mpi, EachMpi, testing::Values(found, mpich),
+                         [](const auto& info) { return info.index == 0 ? "Found" : "Mpich"; });
+
+TEST_P(EachMpi, TheChannelConformsAndTheCatalogueIsRight) {
+  for (int ranks = 1; ranks <= 5; ++ranks) {
+    EXPECT_THAT(run(ranks, "test-rank conformance + catalogue + keyed"), Prints("ok"))
+        << ranks << " ranks";
+  }
+}
+
+TEST_P(EachMpi, StartsAProgramThatUsesTuttisOwnTransports) {
+  EXPECT_THAT(run(3, "rank-program hello", ""), Prints("rank 2 of 3: sum 6, 1 hosts"));
+}
+
+TEST_P(EachMpi, WrapsAnApplicationsCommunicator) {
+  const Outcome job = mpirun(GetParam(), 3, "mpi-application" + GetParam().suffix, "");
+  EXPECT_EQ(job.status, 0) << job.err;
+  EXPECT_THAT(sorted_lines(job.out),
+              ElementsAre("0: rank 1 of 2, sum 2, got 0, size 3, refused refused refused",
+                          "1: rank 0 of 1, sum 1, got 1, size 3, refused refused refused",
+                          "2: rank 0 of 2, sum 2, got 2, size 3, refused refused refused"));
+}
+
+TEST_P(EachMpi, CountsPastTwoToThe31) {
+  if (shell("awk '/MemAvailable/ { exit $2 < 6000000 }' /proc/meminfo").status != 0) {
+    GTEST_SKIP() << "less than 6 GB of memory is free";
+  }
+  EXPECT_THAT(run(2, "rank-program huge"), Prints("aaaaa"));
+}
+
+TEST_P(EachMpi, MismatchedCallsEndTheJobAndNameTheDifference) {
+  for (const char* settings : {"TUTTI_TRANSPORT=mpi", "TUTTI_TRANSPORT=mpi TUTTI_STRICT=1"}) {
+    const Outcome counts = run(2, "test-rank disagree count", settings);
+    EXPECT_NE(counts.status, 0);
+    EXPECT_THAT(counts.err, AllOf(HasSubstr("8 float32"), HasSubstr("7 float32"),
+                                  HasSubstr("rank 0"), HasSubstr("rank 1")));
+  }
+  const Outcome roots = run(2, "test-rank disagree waiting");
+  EXPECT_NE(roots.status, 0);
+  EXPECT_THAT(roots.err, AllOf(HasSubstr("root 0"), HasSubstr("root 1")));
+}
+
+TEST_P(EachMpi, ARankThatLeavesEarlyIsNamed) {
+  const Outcome job = run(2, "test-rank leave");
+  EXPECT_NE(job.status, 0);
+  EXPECT_THAT(job.err,
+              testing::ContainsRegex("rank 1 on .* has left the job, but rank 0 .* allreduce"));
+}
+
+TEST_P(EachMpi, ASlowRankRaisesNoAlarmAndBurnsNoCore) {
+  const Outcome job = run(2, "test-rank dawdle 2.5");
+  ASSERT_THAT(job, Prints("ok"));
+  for (const std::string& seconds : sorted_lines(job.out))
+    EXPECT_LT(std::atof(seconds.c_str()), 1.2);
+}
+
+TEST_P(EachMpi, AnOperatorThatThrowsEndsTheJob) {
+  EXPECT_THAT(run(2, "test-rank throw"), FailsWith(1, "the operator gave up"));
+}
+
+TEST_P(EachMpi, ARankMayCallExit) { EXPECT_THAT(run(2, "test-rank exit"), Prints("ok")); }
+
+TEST_P(EachMpi, ARankAbortsTheJobWithItsStatus) {
+  EXPECT_THAT(run(2, "test-rank abort 7"), FailsWith(7, "out of coffee"));
+}
+
+TEST(Mpi, TheRealLibraryAnswersInTheCommandEvenWithSimGridLoadedFirst) {
+  if (!exists(program("tutti"))) GTEST_SKIP() << "the command is not built";
+  const Outcome job =
+      mpirun(found, 2,
+             R"sh(env LD_PRELOAD=$(ldd "$(command -v tutti)" | awk '/libsimgrid/ { print $3 }') \
+         tutti bench allreduce --transport mpi --sizes 1KiB --iters 2)sh",
+             "");
+  EXPECT_THAT(job, Prints("2 ranks on 1 host, transport mpi"));
+}
+
+TEST(Mpi, TheWrongLauncherIsAnErrorAndNotSeveralJobsOfOneRank) {
+  EXPECT_THAT(
+      shell("ASAN_OPTIONS=detect_leaks=0 OMPI_MCA_ess_singleton_isolated=1 OMPI_MCA_pml=ob1 "
+            "OMPI_MCA_btl=self "
+            "UCX_TLS=self TUTTI_RANK=0 TUTTI_SIZE=2 TUTTI_TRANSPORT=mpi rank-program hello"),
+      FailsWith(1, "the launcher started 2 ranks, but MPI sees 1"));
+}
+
+}  // namespace
+}  // namespace tutti::test
