@@ -1,0 +1,21 @@
+find_package(MPI COMPONENTS C)
+find_library(gloo_library gloo)
+if(NOT MPI_FOUND OR NOT gloo_library)
+  return()
+endif()
+
+function(tutti_add_contest name)
+  add_executable(${name} contest.cpp limits.cpp)
+  tutti_strict(${name})
+  target_compile_definitions(${name} PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+  target_link_libraries(${name} PRIVATE tutti::real contest-gloo ${ARGN})
+endfunction()
+
+add_library(contest-gloo STATIC gloo.cpp)
+tutti_strict(contest-gloo)
+target_link_libraries(contest-gloo PRIVATE tutti::algorithms ${gloo_library})
+
+tutti_add_contest(bench-transports MPI::MPI_C)
+if(TARGET mpich)
+  tutti_add_contest(bench-transports-mpich mpich)
+endif()
