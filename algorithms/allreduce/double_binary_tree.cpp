@@ -32,10 +32,14 @@ TreeNode node_in(bool mirrored, Rank rank, Rank ranks) {
   return {mirror(node.parent), mirror(node.right), mirror(node.left)};
 }
 
+std::size_t segments_a_tree(const Choice& choice, std::size_t count, Bytes element_size,
+                            Rank ranks) {
+  return (parts::tree_segments(choice, count, element_size, ranks) + 1) / 2;
+}
+
 Task run(Channel channel, Arguments arguments) {
-  // The longer half sets the number of segments for both.
-  const std::size_t segments = parts::tree_segments(
-      *arguments.choice, arguments.data.part(0, 2).count, channel.element_size(), channel.size());
+  const std::size_t segments = segments_a_tree(*arguments.choice, arguments.data.count,
+                                               channel.element_size(), channel.size());
   return in_window(channel, 2, std::min(2U, channel.lanes()), [=](Channel half, std::size_t tree) {
     const TreeNode node = node_in(tree == 1, half.rank(), half.size());
     return parts::in_segments(
@@ -46,7 +50,7 @@ Task run(Channel channel, Arguments arguments) {
 
 Cost cost(const Shape& shape, const Choice& choice) {
   const std::size_t segments =
-      parts::tree_segments(choice, (shape.count + 1) / 2, shape.element_size, shape.ranks());
+      segments_a_tree(choice, shape.count, shape.element_size, shape.ranks());
   const double edges = shape.ranks() - 1;
   return parts::traffic(shape, 4 * edges * static_cast<double>(segments), 2 * edges);
 }

@@ -21,61 +21,48 @@ namespace {
 
 using enum Collective;
 
-enum Stage : std::uint8_t { up, across, down, stages };
+// The levels that divide a group. A segment takes 2 × depth + 1 stages: up, across and down.
+int depth_of(const Group& group, const parts::Route& route) {
+  const parts::Split* split = route.split(group);
+  return split == nullptr ? 0 : 1 + depth_of(split->across(0), route);
+}
 
-Task descend(Channel channel, Arguments arguments, parts::Route route);
-
-Task run_stage(Channel channel, Slice data, parts::Route route, Stage stage) {
+Task run_within(Channel channel, Slice data, parts::Route route, Blocks pieces, bool up) {
   const parts::Split* split = route.split(channel.group());
-  const Rank index = split->index_of(channel.rank());
-  const Rank leaders = route.all_lead ? split->smallest() : 1;
-  const Blocks pieces{data.count, leaders};
-  if (stage == across) {
-    if (index >= leaders) co_return;
-    const Arguments piece{.data = pieces.of(data, index)};
-    co_await descend(channel.subgroup(split->across(index)), piece, route);
-    co_return;
-  }
   const Channel local = channel.subgroup(split->local(split->domain_of(channel.rank())));
-  const parts::BlockTable table{local.size(), leaders == local.size() && pieces.equal(),
-                                [&](Rank i) { return i < leaders ? pieces.count(i) : 0; }};
-  Collective phase = stage == up ? reduce : broadcast;
-  if (leaders > 1) phase = stage == up ? reduce_scatter : allgather;
+  const parts::BlockTable table{local.size(), pieces.size() == local.size() && pieces.equal(),
+                                [&](Rank i) { return i < pieces.size() ? pieces.count(i) : 0; }};
+  Collective phase = up ? reduce : broadcast;
+  if (pieces.size() > 1) phase = up ? reduce_scatter : allgather;
   co_await route.run(phase, split, local, {data, table.blocks()});
 }
 
-Task descend(Channel channel, Arguments arguments, parts::Route route) {
-  if (route.split(channel.group()) == nullptr) {
-    co_await route.run(allreduce, nullptr, channel, arguments);
-    co_return;
-  }
-  for (int stage = up; stage < stages; ++stage) {
-    co_await run_stage(channel, arguments.data, route, static_cast<Stage>(stage));
-  }
+Task run_stage(Channel channel, Slice data, parts::Route route, int stage, int depth) {
+  if (depth == 0) return route.run(allreduce, nullptr, channel, {data});
+  const parts::Split& split = *route.split(channel.group());
+  const Blocks pieces{data.count, route.all_lead ? split.smallest() : 1};
+  if (stage == 0 || stage == 2 * depth) return run_within(channel, data, route, pieces, stage == 0);
+  const Rank index = split.index_of(channel.rank());
+  if (index >= pieces.size()) return {};
+  return run_stage(channel.subgroup(split.across(index)), pieces.of(data, index), route, stage - 1,
+                   depth - 1);
 }
 
 // Segments that merely start together stay in step, and the network idles while they all work
 // within the host. So in each beat, each stage works on another segment.
-Task pipeline(Channel channel, Slice data, parts::Route route) {
-  const unsigned width = std::min<unsigned>(stages, channel.lanes());
-  for (std::size_t beat = 0; beat < route.segments + stages - 1; ++beat) {
-    co_await in_window(channel, stages, width, [=](Channel lane, std::size_t i) {
-      // The network's stage is the slowest, so it starts first.
-      const auto stage = static_cast<Stage>((i + across) % stages);
-      if (beat < stage || beat - stage >= route.segments) return Task{};
-      return run_stage(lane, data.part(beat - stage, route.segments), route, stage);
-    });
-  }
-}
-
 Task run(Channel channel, Arguments arguments) {
   const parts::Route route{parts::shape_of(allreduce, channel, arguments), *arguments.choice};
   const Channel sorted = channel.subgroup(*parts::TopologyOrder::of(channel.group()).group);
-  if (route.split(sorted.group()) == nullptr) {
-    return parts::run_hierarchical(allreduce, channel, arguments, descend);
+  const int depth = depth_of(sorted.group(), route);
+  const std::size_t stages = (2 * depth) + 1;
+  for (std::size_t beat = 0; beat + 1 < route.segments + stages; ++beat) {
+    const std::size_t oldest = beat < stages ? 0 : beat + 1 - stages;
+    const std::size_t under_way = std::min(beat + 1, route.segments) - oldest;
+    co_await in_window(sorted, under_way, sorted.lanes(), [=](Channel lane, std::size_t i) {
+      const Slice segment = arguments.data.part(oldest + i, route.segments);
+      return run_stage(lane, segment, route, static_cast<int>(beat - oldest - i), depth);
+    });
   }
-  if (route.segments == 1) return descend(sorted, arguments, route);
-  return pipeline(sorted, arguments.data, route);
 }
 
 }  // namespace

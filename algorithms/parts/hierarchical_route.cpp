@@ -99,7 +99,8 @@ Route::Route(const Shape& shape, const Choice& settings) : choice(&settings) {
     segments = segments_of(shape.count, shape.element_size, bytes);
   } else if (split(group) != nullptr && collective == allreduce) {
     // More segments hide more of the work within hosts, but each adds its rounds.
-    while (segments < 16 && size >= 512 * KiB * segments * segments) segments *= 2;
+    const std::size_t most = std::min<std::size_t>(32, size / (2 * KiB * shape.ranks()));
+    while (2 * segments <= most && size > 128 * KiB * segments * segments) segments *= 2;
   } else if (split(group) != nullptr && can_share_lead(collective)) {
     const std::size_t leaders = all_lead ? local_ranks : 1;
     segments = leaders * std::clamp<std::size_t>(size / (leaders * 512 * KiB), 1, 4);

@@ -32,9 +32,7 @@ struct Facts {
   }
 
   // Where a ring's many rounds no longer matter. It wins sooner where uplinks may be shared.
-  bool suits_ring(std::size_t factor = 1) const {
-    return block >= factor * (layered ? 8 : 32) * KiB;
-  }
+  bool suits_ring() const { return block >= (layered ? 8 : 32) * KiB; }
 
   Rank ranks;
   std::size_t size;
@@ -83,10 +81,12 @@ Rule for_allreduce(const Facts& facts) {
     return {&direct, "the vector is tiny and the ranks are few, so one round wins"};
   }
   if (!facts.in_order) {
-    if (facts.suits_ring(facts.layered ? 4 : 2)) return ring.rule(facts);
-    // Among few hosts the leaders need one round, which beats recursive doubling at any length.
+    if (facts.block >= (facts.may_nest ? 512 : 64) * KiB) return ring.rule(facts);
+    // For tiny vectors a level adds rounds, unless it leaves few leaders or spares a fold.
     const bool hosts_pay = facts.size > KiB || facts.hosts <= 8 || !facts.power_of_two;
-    if (facts.shares_hosts ? hosts_pay : facts.may_nest && facts.size > 8 * KiB) {
+    const bool switches_pay =
+        facts.size > 8 * KiB || (!facts.power_of_two && !facts.neighbours_near);
+    if (facts.shares_hosts ? hosts_pay : facts.may_nest && switches_pay) {
       return {&hierarchical, spares_network};
     }
   }
