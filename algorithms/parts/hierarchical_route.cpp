@@ -30,6 +30,12 @@ std::vector<Collective> local_phases(Collective collective, bool shared) {
   }
 }
 
+bool names_allreduce_phase(const Choice& choice, bool shared) {
+  if (choice.algorithm().collective != allreduce) return false;
+  if (shared) return choice.word("reduce-scatter") != "auto" || choice.word("allgather") != "auto";
+  return choice.word("reduce") != "auto" || choice.word("broadcast") != "auto";
+}
+
 // The levels up to the first whose domains are so unlike that few of their ranks could lead.
 int balanced_levels(const Split& lowest) {
   if (!lowest.divides()) return 1;
@@ -82,7 +88,11 @@ Route::Route(const Shape& shape, const Choice& settings) : choice(&settings) {
   if (can_share_lead(collective)) {
     const std::string& leaders = settings.word("leaders");
     const std::size_t worth_a_leader = collective == allreduce ? 2 * KiB : 32 * KiB;
-    all_lead = leaders == "all" || (leaders == "auto" && size >= local_ranks * worth_a_leader);
+    all_lead = size >= local_ranks * worth_a_leader;
+    // Whoever names the algorithm of a phase wants that phase to run.
+    const bool wants_all = names_allreduce_phase(settings, true);
+    if (wants_all != names_allreduce_phase(settings, false)) all_lead = wants_all;
+    if (leaders != "auto") all_lead = leaders == "all";
   }
 
   levels = static_cast<int>(
@@ -176,6 +186,9 @@ std::string hierarchical_refusal(const Shape& shape, const Choice& choice) {
   };
   std::string refusal;
   if (std::ranges::none_of(choice.algorithm().parameters, names_algorithm)) return refusal;
+  if (names_allreduce_phase(choice, true) && choice.word("leaders") == "one") {
+    return "with leaders=one it runs no reduce-scatter and no allgather";
+  }
   for_each_phase(shape, {shape, choice}, [&](const Shape& phase, const Choice& runs, double) {
     const std::string why = runs.refusal(phase);
     if (why.empty() || !refusal.empty()) return;

@@ -98,12 +98,8 @@ TEST(Hierarchical, TakesAnyRegisteredAlgorithmForAnyPhase) {
   for (const Algorithm* outer : whole_catalogue()) {
     for (const Parameter& phase : outer->parameters) {
       if (phase.kind != Parameter::Kind::algorithms) continue;
-      // Only with several leaders does allreduce run reduce-scatter and allgather.
-      const bool shared =
-          outer->collective == allreduce && has_blocks(parse_collective(phase.name));
       for (const Algorithm* inner : algorithms_for(parse_collective(phase.name))) {
-        const std::string text = outer->name + (shared ? ":leaders=all," : ":") + "levels=2," +
-                                 phase.name + "=" + inner->name;
+        const std::string text = outer->name + ":levels=2," + phase.name + "=" + inner->name;
         EXPECT_EQ(job.check({outer->collective, text, 5, 13, false, true}), "");
       }
     }
@@ -117,6 +113,29 @@ TEST(Hierarchical, RunsEachLevelsOwnAlgorithm) {
       "hierarchical:levels=2,broadcast=chain:segment=8B:order=topology/chain:segment=16B/binomial";
   ASSERT_EQ(job.check({broadcast, text, 10}), "");
   EXPECT_EQ(job.take_traffic().messages, (8 * 1 * 10) + (2 * 3 * 5) + 1);
+}
+
+TEST(Hierarchical, ANamedPhaseIsNotIgnored) {
+  // Two hosts of three ranks: ring phases within them, then three pairs that swap.
+  const MemoryJob job{dealt(6, {2})};
+  ASSERT_EQ(job.check({allreduce, "hierarchical:reduce-scatter=ring,allgather=ring", 3}), "");
+  EXPECT_EQ(job.take_traffic().messages, (2 * 2 * 6) + (3 * 2));
+  EXPECT_THAT(refusal_of(dealt(6, {2}), allreduce, "hierarchical:leaders=one,allgather=ring"),
+              HasSubstr("leaders=one"));
+}
+
+TEST(Hierarchical, CostFollowsTheDefaultsForLongVectors) {
+  const MemoryJob job{dealt(8, {4, 2})};
+  for (const Collective collective : {allreduce, reduce, broadcast, allgather, reduce_scatter}) {
+    constexpr std::size_t count = 1 << 15;
+    const Choice choice{collective, "hierarchical"};
+    ASSERT_EQ(job.check({collective, choice.text(), has_blocks(collective) ? count / 8 : count}),
+              "");
+    const Cost counted = job.take_traffic();
+    const Cost stated = choice.algorithm().cost({collective, &job.group(), count, {8}}, choice);
+    EXPECT_DOUBLE_EQ(counted.messages, stated.messages) << name_of(collective);
+    EXPECT_DOUBLE_EQ(counted.bytes, stated.bytes) << name_of(collective);
+  }
 }
 
 TEST(Hierarchical, NamesThePhaseThatCannotRun) {
