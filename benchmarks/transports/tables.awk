@@ -53,7 +53,8 @@ NF == 8 {
   if (!((table, $4) in best) || $8 < best[table, $4]) { best[table, $4] = $8; own[table, $4] = $7 }
 }
 END {
-  print "A ratio is the peer's time over tutti's, so above 1 tutti is faster.\n"
+  print "A ratio is the peer's time over tutti's, so above 1 tutti is faster."
+  print "Gloo's threads wait for the scheduler on a small machine, so its ratios below 1 MiB say little.\n"
   for (t = 1; t <= counts["tables"]; t++) {
     split(items["tables", t], key, SUBSEP)
     if (key[3] == "allreduce") allreduce_table(items["tables", t], key[1], key[2])

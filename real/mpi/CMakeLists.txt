@@ -14,3 +14,5 @@ tutti_add_library(mpi PUBLIC tutti::real MPI::MPI_C)
 tutti_use_mpi_sources(tutti-mpi)
 # libtutti-mpi.so is the preload library.
 set_target_properties(tutti-mpi PROPERTIES OUTPUT_NAME tutti-mpi-endpoint)
+
+add_subdirectory(../preload preload)

@@ -16,13 +16,14 @@ function(tutti_add_mpi_program name source)
 endfunction()
 
 tutti_add_test(mpi SOURCES mpi_test.cpp)
-add_dependencies(test-mpi rank-program test-rank tutti-mpi)
+add_dependencies(test-mpi rank-program test-rank tutti-mpi-preload)
 set_source_files_properties(mpi_test.cpp PROPERTIES
   COMPILE_DEFINITIONS "TUTTI_MPIEXEC=\"${MPIEXEC_EXECUTABLE}\"")
 if(TARGET tutti)
   add_dependencies(test-mpi tutti)
 endif()
 tutti_add_mpi_program(mpi-application application.cpp tutti::mpi)
+tutti_add_mpi_program(mpi-unaware unaware.cpp MPI::MPI_C)
 
 pkg_check_modules(mpich QUIET mpich)
 if(mpich_FOUND)
@@ -39,4 +40,7 @@ if(mpich_FOUND)
   target_link_libraries(tutti-mpi-endpoint-mpich PUBLIC tutti::real mpich)
 
   tutti_add_mpi_program(mpi-application-mpich application.cpp tutti-mpi-endpoint-mpich)
+  tutti_add_mpi_program(mpi-unaware-mpich unaware.cpp mpich)
+  tutti_add_preload(tutti-mpi-mpich tutti-mpi-endpoint-mpich)
+  add_dependencies(test-mpi tutti-mpi-mpich)
 endif()

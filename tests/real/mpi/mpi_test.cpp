@@ -121,6 +121,34 @@ TEST_P(EachMpi, ARankAbortsTheJobWithItsStatus) {
   EXPECT_THAT(run(2, "test-rank abort 7"), FailsWith(7, "out of coffee"));
 }
 
+TEST_P(EachMpi, ThePreloadChangesNoResult) {
+  const std::string application = "mpi-unaware" + GetParam().suffix;
+  const auto preload = library_dir() / fmt::format("libtutti-mpi{}.so", GetParam().suffix);
+  for (const int ranks : {2, 3}) {
+    const Outcome plain = mpirun(GetParam(), ranks, application, "");
+    ASSERT_THAT(plain, Prints("intercommunicator"));
+    const Outcome loaded = mpirun(
+        GetParam(), ranks, fmt::format("env LD_PRELOAD={} {}", preload.string(), application),
+        "TUTTI_LOG=summary");
+    EXPECT_EQ(loaded.status, 0) << loaded.err;
+    EXPECT_EQ(loaded.out, plain.out);
+    // Each line is a call, but for maxloc's five; MPI gets the intercommunicator and the gatherv.
+    const std::size_t handled = sorted_lines(plain.out).size() - 4 - 1;
+    EXPECT_THAT(loaded.err, HasSubstr(fmt::format("rank 1: handled={} forwarded=2", handled)));
+  }
+}
+
+TEST(Mpi, ThePreloadRefusesAProgramOfAnotherMpi) {
+  if (!exists(program("mpi-unaware-mpich")) ||
+      shell(found.launcher + " --version | grep HYDRA").status == 0) {
+    GTEST_SKIP() << "it takes two different MPIs";
+  }
+  const auto preload = library_dir() / "libtutti-mpi.so";
+  EXPECT_THAT(
+      mpirun(mpich, 1, fmt::format("env LD_PRELOAD={} mpi-unaware-mpich", preload.string()), ""),
+      FailsWith(1, "built for another MPI"));
+}
+
 TEST(Mpi, TheRealLibraryAnswersInTheCommandEvenWithSimGridLoadedFirst) {
   if (!exists(program("tutti"))) GTEST_SKIP() << "the command is not built";
   const Outcome job =

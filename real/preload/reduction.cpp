@@ -1,0 +1,143 @@
+#include "real/preload/reduction.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstring>
+#include <optional>
+
+#include "algorithms/operators/kernels.hpp"
+
+namespace tutti::preload {
+namespace {
+
+constexpr std::size_t batch_bytes = std::size_t{64} << 10;
+
+std::optional<Op> predefined(MPI_Op op) {
+  static const std::array<std::pair<MPI_Op, Op>, 14> known{{{MPI_SUM, Op::sum},
+                                                            {MPI_MAX, Op::max},
+                                                            {MPI_MIN, Op::min},
+                                                            {MPI_PROD, Op::product},
+                                                            {MPI_BAND, Op::bit_and},
+                                                            {MPI_BOR, Op::bit_or},
+                                                            {MPI_BXOR, Op::bit_xor},
+                                                            {MPI_LAND, Op::logical_and},
+                                                            {MPI_LOR, Op::logical_or},
+                                                            {MPI_LXOR, Op::logical_xor},
+                                                            {MPI_MINLOC, Op::minloc},
+                                                            {MPI_MAXLOC, Op::maxloc},
+                                                            {MPI_REPLACE, Op::none},
+                                                            {MPI_NO_OP, Op::none}}};
+  for (const auto& [handle, own] : known) {
+    if (handle == op) return own;
+  }
+  return std::nullopt;
+}
+
+Type number_type_of(const Datatype& type) {
+  static const std::array signed_types{MPI_INT,     MPI_LONG,        MPI_LONG_LONG,
+                                       MPI_SHORT,   MPI_SIGNED_CHAR, MPI_INT8_T,
+                                       MPI_INT16_T, MPI_INT32_T,     MPI_INT64_T};
+  static const std::array unsigned_types{
+      MPI_UNSIGNED,       MPI_UNSIGNED_LONG, MPI_UNSIGNED_LONG_LONG,
+      MPI_UNSIGNED_SHORT, MPI_UNSIGNED_CHAR, MPI_UINT8_T,
+      MPI_UINT16_T,       MPI_UINT32_T,      MPI_UINT64_T};
+  const auto sized = [&](Type one_byte) {
+    return static_cast<Type>(static_cast<int>(one_byte) + std::countr_zero(type.size()));
+  };
+  if (type.handle() == MPI_DOUBLE) return Type::float64;
+  if (type.handle() == MPI_FLOAT) return Type::float32;
+  if (std::ranges::count(signed_types, type.handle()) != 0) return sized(Type::int8);
+  if (std::ranges::count(unsigned_types, type.handle()) != 0) return sized(Type::uint8);
+  return Type::custom;
+}
+
+// Room for `count` items as the application lays them out, which may start below their address.
+class Items {
+ public:
+  Items(const Datatype& type, const std::byte* bytes, std::size_t count) {
+    MPI_Aint first = 0;
+    MPI_Aint span = 0;
+    TUTTI_MPI(Type_get_true_extent, type.handle(), &first, &span);
+    // Operators may assign whole structures, padding included.
+    const MPI_Aint margin = (std::max(type.extent(), span) + 63) / 64 * 64;
+    memory_.resize((static_cast<MPI_Aint>(count) * type.extent()) + (2 * margin) + 64);
+    address = displaced(memory_.data(), margin - (first / 64 * 64));
+    type.unpack(bytes, count, address);
+  }
+
+  std::byte* address;
+
+ private:
+  std::vector<std::byte> memory_;
+};
+
+}  // namespace
+
+Reduction::Reduction(const BasicCommunicator& ranks, MPI_Datatype type, MPI_Op op)
+    : type_(type), operand_(type_), op_(op) {
+  const std::optional<Op> own = predefined(op);
+  int commutative = 1;
+  if (own) {
+    if (own == Op::none || type_.base() == MPI_DATATYPE_NULL) return;
+    if (type_.base() != type) operand_ = Datatype{type_.base()};
+    const Type number = number_type_of(operand_);
+    if (number != Type::custom) {
+      const bool applies =
+          own != Op::minloc && own != Op::maxloc && detail::kernel_for(number, *own) != nullptr;
+      if (applies) element_ = element_of(number, *own);
+      return;
+    }
+  } else {
+    // Only items of one size can be cut into the same segments everywhere.
+    TUTTI_MPI(Op_commutative, op, &commutative);
+    const auto size = static_cast<std::int64_t>(type_.size());
+    std::array<std::int64_t, 4> least{size, -size, commutative, type_.extent()};
+    ranks.run({Collective::allreduce, element_of(Type::int64, Op::min), least.size(), nullptr,
+               least.data()});
+    if (least[0] != -least[1] || size == 0 || least[3] <= 0) return;
+    commutative = static_cast<int>(least[2]);
+  }
+  element_ = {.size = operand_.size(),
+              .type = Type::custom,
+              .op = Op::custom,
+              .commutative = commutative != 0,
+              .kernel = combine,
+              .context = this};
+}
+
+void Reduction::combine(void* out, const void* left, const void* right, std::size_t count,
+                        const void* self) {
+  const auto& reduction = *static_cast<const Reduction*>(self);
+  const Datatype& type = reduction.operand_;
+  const std::size_t batch = 1 + (batch_bytes / std::max<std::size_t>(type.size(), type.extent()));
+  for (std::size_t done = 0; done < count; done += batch) {
+    const auto offset = static_cast<MPI_Aint>(done * type.size());
+    reduction.combine_batch(displaced(out, offset), displaced(left, offset),
+                            displaced(right, offset), std::min(batch, count - done));
+  }
+}
+
+// MPI_Reduce_local leaves its result in the right operand.
+void Reduction::combine_batch(std::byte* out, const std::byte* left, const std::byte* right,
+                              std::size_t count) const {
+  const auto reduce = [&](const std::byte* first, std::byte* second) {
+    TUTTI_MPI(Reduce_local, first, second, static_cast<int>(count), operand_.handle(), op_);
+  };
+  const std::size_t bytes = count * operand_.size();
+  if (!operand_.is_plain()) {
+    const Items first{operand_, left, count};
+    const Items second{operand_, right, count};
+    reduce(first.address, second.address);
+    operand_.pack(second.address, count, out);
+  } else if (out == left) {
+    std::vector<std::byte> result(right, right + bytes);
+    reduce(left, result.data());
+    std::memcpy(out, result.data(), bytes);
+  } else {
+    if (out != right) std::memcpy(out, right, bytes);
+    reduce(left, out);
+  }
+}
+
+}  // namespace tutti::preload
