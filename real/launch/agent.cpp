@@ -80,6 +80,7 @@ class Agent {
         }
         break;
       case Kind::variable: variables_[order->number].push_back(order->text); break;
+      case Kind::terminal: to_terminal_ = true; break;
       case Kind::start: start(order->number); break;
       case Kind::signal: signal_ranks(order->number); break;
       default: break;
@@ -92,7 +93,8 @@ class Agent {
     Child child = spawn({.command = command_,
                          .environment = std::move(environment),
                          .input = rank == 0 ? input_.get() : -1,
-                         .dies_with_parent = true});
+                         .dies_with_parent = true,
+                         .to_terminal = to_terminal_});
     const pid_t pid = child.pid;
     ranks_.emplace(pid, Running{rank, std::move(child)});
   }
@@ -128,6 +130,7 @@ class Agent {
 
   std::vector<std::string> command_;
   Descriptor input_;
+  bool to_terminal_ = false;
   SignalQueue signals_{SIGCHLD, SIGINT, SIGTERM, SIGHUP};
   LineReader orders_{Descriptor{fcntl(0, F_DUPFD_CLOEXEC, 4)}};
   std::string reports_;

@@ -126,6 +126,7 @@ class Launcher {
     if (agent.host->remote) {
       agent.unsent += encode({Kind::folder, 0, std::filesystem::current_path()});
     }
+    if (isatty(1) != 0) agent.unsent += encode({Kind::terminal});
     for (const std::string& setting : settings)
       agent.unsent += encode({Kind::variable, -1, setting});
     for (const Rank rank : agent.host->ranks) {

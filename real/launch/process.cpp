@@ -3,10 +3,12 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <poll.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/wait.h>
+#include <termios.h>
 #include <unistd.h>
 
 #include <array>
@@ -21,6 +23,19 @@ constexpr std::size_t longest_line = std::size_t{16} << 20;
 
 void place(int from, int to) {
   if (dup2(from, to) < 0 || fcntl(to, F_SETFD, 0) < 0) throw_system_error("cannot pass on a file");
+}
+
+// Where the machine has no terminal left, the pipe stays.
+void replace_by_terminal(Pipe& pipe) {
+  Descriptor reader{posix_openpt(O_RDWR | O_NOCTTY | O_CLOEXEC)};
+  if (!reader || unlockpt(reader.get()) != 0) return;
+  Descriptor writer{ioctl(reader.get(), TIOCGPTPEER, O_RDWR | O_NOCTTY | O_CLOEXEC)};
+  termios mode{};
+  if (!writer || tcgetattr(writer.get(), &mode) != 0) return;
+  cfmakeraw(&mode);
+  tcsetattr(writer.get(), TCSANOW, &mode);
+  pipe.read = std::move(reader);
+  pipe.write = std::move(writer);
 }
 
 [[noreturn]] void become(const ChildOptions& options, pid_t parent, int out, int err) {
@@ -111,8 +126,8 @@ bool LineReader::read(const Handler& on_line) {
 }
 
 void LineReader::finish(const Handler& on_line) {
-  // A pipe holds at most 1 MiB; more would come from a writer that lives on.
-  for (int reads = 0; reads < 17 && read(on_line);) ++reads;
+  // Past what a pipe or a terminal can hold, it would come from a writer that lives on.
+  for (int reads = 0; reads < 256 && read(on_line);) ++reads;
   close(on_line);
 }
 
@@ -153,6 +168,7 @@ int SignalQueue::take() {
 Child spawn(const ChildOptions& options) {
   Pipe out;
   Pipe err;
+  if (options.to_terminal) replace_by_terminal(out);
   const pid_t parent = getpid();
   const pid_t pid = fork();
   if (pid < 0) throw_system_error("cannot start a process");

@@ -13,6 +13,7 @@ struct Message {
     // To the agent. The end of its input tells it to kill its ranks.
     folder = 'f',    ///< the working directory
     variable = 'v',  ///< `NAME=value` for rank `number`, or with -1 for all
+    terminal = 't',  ///< give ranks a terminal as their standard output
     start = 'r',     ///< start rank `number`
     signal = 's',    ///< send signal `number` to every rank
     // To the launcher.

@@ -8,6 +8,7 @@
 #include "scenarios/bench/job_settings.hpp"
 #include "scenarios/bench/sweep.hpp"
 #include "scenarios/cli/command_line.hpp"
+#include "scenarios/plugins.hpp"
 
 namespace tutti::scenarios {
 namespace {
@@ -53,6 +54,7 @@ int run(CommandLine& line) {
              if (!collective) sizes = bisection.sizes;
            })
       .required = true;
+  declare_plugins(line);
   sizes.declare(line);
   Flags of_collectives;
   algorithms.declare(of_collectives);

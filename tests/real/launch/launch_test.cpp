@@ -45,6 +45,13 @@ TEST(Launch, LosesNoOutput) {
   EXPECT_THAT(shell("tutti launch -n 1 -- printf '%0300000d' 0 | wc -c"), Prints("300005"));
 }
 
+TEST(Launch, RanksWriteToATerminalOnlyIfItDoes) {
+  if (shell("script -qec true /dev/null").status != 0) GTEST_SKIP() << "no terminal can be made";
+  const std::string job = "tutti launch -n 1 -- sh -c '[ -t 1 ] && seq 5000 || echo pipe'";
+  EXPECT_EQ(shell(job).out, "[0] pipe\n");
+  EXPECT_EQ(shell("script -qec \"" + job + "\" /dev/null | grep -c '^.0. [0-9]'").out, "5000\n");
+}
+
 TEST(Launch, GivesItsInputToRankZero) {
   EXPECT_EQ(shell("echo data | tutti launch -n 2 -- cat").out, "[0] data\n");
 }
