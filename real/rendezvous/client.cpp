@@ -103,6 +103,8 @@ void RendezvousClient::reach() {
 }
 
 Roster RendezvousClient::join(Card card) {
+  card.serves = served_ != nullptr;
+  server_name_ = "the rendezvous at " + settings_.rendezvous;
   tell(Join{.job = settings_.job,
             .rank = settings_.rank,
             .size = settings_.size,
@@ -128,10 +130,7 @@ void RendezvousClient::handle(std::optional<Message> message) {
   silent_ = {};
   if (!message) {
     if (!leaving_) {
-      fail(
-          fmt::format("lost the rendezvous at {}: rank 0 or the launcher, whichever served it, "
-                      "has ended",
-                      settings_.rendezvous));
+      fail(fmt::format("lost {}: that process ended, or its connection broke", server_name_));
     }
     const std::scoped_lock lock{mutex_};
     hung_up_ = true;
@@ -140,6 +139,9 @@ void RendezvousClient::handle(std::optional<Message> message) {
     if (std::ssize(roster->cards) != settings_.size || roster->rank < 0 ||
         roster->rank >= settings_.size) {
       return fail("the rendezvous broke the protocol");
+    }
+    if (roster->cards.front().serves) {
+      server_name_ = name_rank(0, roster->cards.front()) + " (which serves the rendezvous)";
     }
     const std::scoped_lock lock{mutex_};
     roster_ = std::move(*roster);
@@ -156,10 +158,8 @@ void RendezvousClient::tick(Seconds passed) {
   silent_ += passed;
   since_beat_ += passed;
   if (silent_ > settings_.timeout) {
-    fail(
-        fmt::format("the rendezvous at {} has been silent for {}: rank 0 or the launcher, "
-                    "whichever serves it, is frozen, or the link to it is cut",
-                    settings_.rendezvous, to_string(settings_.timeout)));
+    fail(fmt::format("{} has been silent for {}: it is frozen, or its link is cut", server_name_,
+                     to_string(settings_.timeout)));
     stream_->close();
   } else if (since_beat_ >= std::min(0.125 * settings_.timeout, longest_beat_interval)) {
     beat();

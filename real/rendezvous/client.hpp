@@ -54,6 +54,7 @@ class RendezvousClient {
 
   // The loop's own.
   StreamPtr stream_;
+  std::string server_name_;
   Seconds silent_{};
   Seconds since_beat_{};
   bool leaving_ = false;

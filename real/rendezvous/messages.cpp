@@ -24,7 +24,7 @@ void from_json(const Json& json, CallRecord& call) {
   call.signature = signature_from(words).value();
 }
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Card, host, machine, location, addresses)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Card, host, machine, location, addresses, serves)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Wait, peer, call, closed)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Join, job, rank, size, timeout, card, terms)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Roster, rank, session, cards)

@@ -20,6 +20,7 @@ struct Card {
   std::string machine{};   ///< equal for ranks that share a kernel and a network namespace
   std::string location{};  ///< as Hierarchy::from_locations takes it
   std::map<std::string, std::string> addresses{};  ///< by transport
+  bool serves = false;                             ///< the rendezvous runs in this rank's process
 };
 
 /// A call as one rank made it.

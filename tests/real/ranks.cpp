@@ -46,7 +46,9 @@ Environment with(Environment base, const Environment& changes) {
 
 RankProcess::RankProcess(const std::string& arguments, const Environment& environment) {
   std::vector<std::string> words{program("test-rank").string()};
-  for (const std::string_view word : detail::split(arguments, ' ')) words.emplace_back(word);
+  for (const std::string_view word : detail::split(arguments, ' ')) {
+    if (!word.empty()) words.emplace_back(word);
+  }
   std::vector<std::string> variables;
   for (const auto& [name, value] : environment) variables.push_back(name + "=" + value);
   for (const char* name : {"ASAN_OPTIONS", "TSAN_OPTIONS", "UBSAN_OPTIONS", "LD_LIBRARY_PATH"}) {
@@ -80,8 +82,9 @@ std::string RankProcess::output(const char* name) const {
   return detail::read_text_file(folder_.path() / name);
 }
 
-void RankProcess::await_output(const std::string& text) {
+std::string RankProcess::await_output(const std::string& text) {
   within_five_minutes([&] { return has_ended() || output("out").find(text) != std::string::npos; });
+  return output("out");
 }
 
 Outcome RankProcess::wait() {

@@ -25,8 +25,8 @@ class RankProcess {
   ~RankProcess();
 
   pid_t id() const { return id_; }
-  /// Returns once it has printed the text, or has ended.
-  void await_output(const std::string& text);
+  /// What it has printed, once that holds the text or it has ended.
+  std::string await_output(const std::string& text);
   /// After five minutes it is killed, so that a hang fails its test.
   Outcome wait();
 

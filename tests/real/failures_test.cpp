@@ -1,0 +1,220 @@
+// Real processes that die, freeze, dawdle and disagree. None may hang, and all must say why.
+#include <gmock/gmock.h>
+
+#include <future>
+
+#include "tests/real/ranks.hpp"
+
+namespace tutti::test {
+namespace {
+
+using testing::AllOf;
+using testing::HasSubstr;
+using testing::Not;
+
+/// Long enough for ranks to start together on a busy machine.
+const Environment short_timeout{{"TUTTI_TIMEOUT", "3s"}};
+
+void expect_failure(const Outcome& rank, const testing::Matcher<std::string>& message) {
+  EXPECT_EQ(rank.status, 1) << rank.err;
+  EXPECT_THAT(rank.err, message);
+}
+
+/// Runs `kill` or `freeze` on three ranks, and checks what the two survivors say, and how soon.
+void expect_survivors_to_fail(const std::string& transport, const std::string& fate, int victim,
+                              const testing::Matcher<std::string>& message, double seconds) {
+  const Environment job = job_of(3, fate == "freeze" ? short_timeout : Environment{});
+  const std::string script = fate + " " + std::to_string(victim);
+  RankProcess lost{script, with(job, rank_over(transport, victim))};
+  RankProcess one{script, with(job, rank_over(transport, (victim + 1) % 3))};
+  RankProcess other{script, with(job, rank_over(transport, (victim + 2) % 3))};
+  for (RankProcess* survivor : {&one, &other}) {
+    const Outcome outcome = survivor->wait();
+    expect_failure(outcome, AllOf(HasSubstr("allreduce of 1048576 float32"), message));
+    EXPECT_LT(std::stod(outcome.out) - std::stod(lost.await_output("\n")), seconds);
+  }
+}
+
+class Failure : public testing::TestWithParam<std::string> {};
+
+INSTANTIATE_TEST_SUITE_P(Every, Failure, testing::Values("tcp", "shm"),
+                         [](const auto& transport) { return transport.param; });
+
+TEST_P(Failure, AKilledRankIsNamedWithinTwoSeconds) {
+  expect_survivors_to_fail(GetParam(), "kill", 2, AllOf(HasSubstr("rank 2 on "), HasSubstr("lost")),
+                           2);
+}
+
+TEST_P(Failure, ARankThatLeavesEarlyIsNamed) {
+  for (const char* script : {"leave", "count + leave", "count + poll"}) {
+    const auto ranks = run_job(2, GetParam(), script);
+    expect_failure(ranks[0],
+                   AllOf(HasSubstr("rank 1 on "), HasSubstr("left the job while rank 0")));
+  }
+}
+
+TEST(Failures, TheRankThatServesTheRendezvousIsKilled) {
+  expect_survivors_to_fail("mixed", "kill", 0, HasSubstr("rank 0 on a"), 2);
+}
+
+TEST(Failures, AFrozenRankIsNamedAtTheDeadline) {
+  auto server_too = std::async(std::launch::async, [] {
+    expect_survivors_to_fail("mixed", "freeze", 0,
+                             AllOf(HasSubstr("rank 0 on a"), HasSubstr("silent for 3 s")), 3 + 2);
+  });
+  expect_survivors_to_fail("mixed", "freeze", 2, HasSubstr("rank 2 on a has been silent for 3 s"),
+                           3 + 2);
+}
+
+TEST(Failures, ASlowRankRaisesNoAlarm) {
+  expect_all_ok(run_job(3, "mixed", "dawdle 7", short_timeout));
+}
+
+TEST(Failures, RanksThatWaitForEachOtherAreNamed) {
+  for (const Outcome& rank : run_job(2, "mixed", "deadlock", short_timeout)) {
+    expect_failure(rank, AllOf(HasSubstr("rank 0 on a waits for rank 1 in barrier"),
+                               HasSubstr("rank 1 on c waits for rank 0 in barrier")));
+  }
+}
+
+TEST(Failures, MissingRanksAreListed) {
+  const Environment job = job_of(4, short_timeout);
+  RankProcess first{"count", with(job, rank_over("tcp", 0))};
+  RankProcess second{"count", with(job, rank_over("tcp", 1))};
+  RankProcess last{"count", with(job, rank_over("tcp", 3))};
+  RankProcess stray{"count", with(job_of(2, short_timeout), rank_over("tcp", 1))};
+  for (RankProcess* rank : {&first, &second, &last}) {
+    expect_failure(rank->wait(),
+                   HasSubstr("only 3 of 4 ranks arrived within 3 s; missing: rank 2"));
+  }
+  expect_failure(stray.wait(), HasSubstr("cannot reach the rendezvous at @tutti-test"));
+}
+
+TEST(Failures, AnOperatorsExceptionReachesEveryRank) {
+  const auto ranks = run_job(3, "mixed", "throw");
+  expect_failure(ranks[0], HasSubstr("rank 2 on a reports: the operator gave up"));
+  expect_failure(ranks[2], HasSubstr("the operator gave up"));
+}
+
+TEST(Failures, AbortEndsRanksThatComputeWithItsStatus) {
+  const auto ranks = run_job(3, "mixed", "log hello + abort 7");
+  for (const Outcome& rank : ranks) EXPECT_EQ(rank.status, 7);
+  EXPECT_THAT(ranks[0].err,
+              AllOf(HasSubstr("[2] hello\n"),
+                    HasSubstr("rank 2 aborted the job with status 7: out of coffee")));
+}
+
+TEST(Failures, SharedMemoryHasNoNameToLeaveBehind) {
+  const TemporaryFolder folder;
+  const Environment job = job_of(2);
+  const std::string script = "until " + (folder.path() / "never").string();
+  RankProcess first{script, with(job, rank_over("shm", 0))};
+  const RankProcess second{script, with(job, rank_over("shm", 1))};
+  first.await_output("running");
+  const std::string shared =
+      shell("grep ' rw-s ' /proc/" + std::to_string(first.id()) + "/maps | grep -o '/.*'").out;
+  EXPECT_EQ(shared, "/memfd:tutti (deleted)\n");
+}
+
+struct Disagreement {
+  const char* on;
+  const char* theirs;
+};
+
+class Mismatch : public testing::TestWithParam<Disagreement> {};
+
+INSTANTIATE_TEST_SUITE_P(Every, Mismatch,
+                         testing::Values(Disagreement{"count", "allreduce of 7 float32"},
+                                         Disagreement{"nothing", "allreduce of 0 float32"},
+                                         Disagreement{"type", "allreduce of 8 int32"},
+                                         Disagreement{"operator", "with max"},
+                                         Disagreement{"algorithm", "differ in algorithm"},
+                                         Disagreement{"collective", "broadcast of 8 float32"},
+                                         Disagreement{"root", "root 2"},
+                                         Disagreement{"waiting", "root 2"}),
+                         [](const auto& disagreement) { return disagreement.param.on; });
+
+auto names_both_ranks_and(const char* difference) {
+  return AllOf(HasSubstr("ranks disagree"), testing::ContainsRegex("rank [01] on"),
+               HasSubstr("rank 2 on"), HasSubstr(difference));
+}
+
+TEST_P(Mismatch, IsAnErrorOnEveryRank) {
+  for (const Outcome& rank : run_job(3, "mixed", std::string{"disagree "} + GetParam().on)) {
+    expect_failure(rank, names_both_ranks_and(GetParam().theirs));
+  }
+}
+
+TEST_P(Mismatch, FailsTheCallItselfInStrictMode) {
+  for (const Outcome& rank :
+       run_job(3, "mixed", std::string{"disagree "} + GetParam().on, {{"TUTTI_STRICT", "1"}})) {
+    expect_failure(rank, names_both_ranks_and(GetParam().theirs));
+    EXPECT_THAT(rank.out, Not(HasSubstr("sent")));
+  }
+}
+
+TEST(Failures, RanksMustShareTheirTuningFile) {
+  const TemporaryFolder folder;
+  const Environment job = job_of(2);
+  RankProcess first{
+      "", with(with(job, rank_over("tcp", 0)), {{"TUTTI_TUNING", folder.write("a", "a")}})};
+  RankProcess second{
+      "", with(with(job, rank_over("tcp", 1)), {{"TUTTI_TUNING", folder.write("b", "b")}})};
+  expect_failure(first.wait(), HasSubstr("ranks disagree on the content of TUTTI_TUNING"));
+  expect_failure(second.wait(), HasSubstr("ranks disagree on the content of TUTTI_TUNING"));
+}
+
+/// Two hosts with two cables. `head` is loopback on the first, and its end of `slow` on the second.
+Outcome on_two_hosts(const std::string& commands) {
+  const TemporaryFolder folder;
+  folder.write("hosts.0", "127.0.1.1 head\n");
+  folder.write("hosts.1", "10.1.0.1 head\n");
+  folder.write("script", R"(
+    set -e; PATH=$PATH:/usr/sbin; mount -t tmpfs none /run
+    for host in 0 1; do ip netns add h$host; ip -n h$host link set lo up; done
+    for cable in slow:1 fast:2; do
+      ip link add ${cable%:*} netns h0 type veth peer ${cable%:*} netns h1
+      for host in 0 1; do
+        ip -n h$host address add 10.${cable#*:}.0.$((host + 1))/24 dev ${cable%:*}
+        ip -n h$host link set ${cable%:*} up
+      done
+    done
+    rank() {
+      TUTTI_RANK=$1 nsenter --net=/run/netns/h$2 unshare -m \
+        bash -c 'mount --bind hosts.$0 /etc/hosts && exec test-rank "$@"' "${@:2}"
+    }
+    export TUTTI_RENDEZVOUS=head:5000 TUTTI_TOKEN=secret; set +e
+  )" + commands);
+  return shell("cd " + folder.path().string() + " && unshare -Urnm bash script");
+}
+
+class TwoHosts : public testing::Test {
+  void SetUp() override {
+    static const Outcome trial = on_two_hosts("true");
+    if (trial.status != 0) GTEST_SKIP() << "network namespaces cannot be made: " << trial.err;
+  }
+};
+
+TEST_F(TwoHosts, MeetAlthoughTheHostNameResolvesToLoopback) {
+  const Outcome job = on_two_hosts(R"(
+    export TUTTI_SIZE=3 TUTTI_LOG=info
+    rank 0 0 conformance & rank 1 1 conformance & rank 2 0 conformance & wait)");
+  EXPECT_EQ(job.out, "ok\nok\nok\n") << job.err;
+  EXPECT_THAT(job.err, testing::ContainsRegex("\\[1] linked to rank 2 on [^ ]* by tcp"));
+  EXPECT_THAT(job.err, testing::ContainsRegex("\\[0] linked to rank 2 on [^ ]* by shm"));
+}
+
+TEST_F(TwoHosts, NoticeThatTheChosenInterfaceIsCutWhileHeartbeatsGoOn) {
+  const Outcome job = on_two_hosts(R"(
+    export TUTTI_SIZE=2 TUTTI_INTERFACE=fast TUTTI_TIMEOUT=3s
+    rank 0 0 until go >first & rank 1 1 until go >second &
+    until [[ -s first && -s second ]]; do sleep 0.05; done
+    ip -n h1 link set fast down; touch go; SECONDS=0; wait; echo $SECONDS; cat first second)");
+  EXPECT_LE(std::stoi(job.out), 3 + 2);
+  EXPECT_THAT(job.out, Not(HasSubstr("ok")));
+  EXPECT_THAT(job.err,
+              AllOf(HasSubstr("allreduce of 1000"), HasSubstr("rank 1 on "), HasSubstr("link")));
+}
+
+}  // namespace
+}  // namespace tutti::test

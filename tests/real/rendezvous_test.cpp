@@ -1,0 +1,202 @@
+// A rendezvous in this process, with real ranks and with visitors that are none.
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+#include <poll.h>
+
+#include <deque>
+#include <iterator>
+#include <mutex>
+#include <set>
+#include <sstream>
+#include <thread>
+#include <tutti/tutti.hpp>
+
+#include "real/rendezvous/server.hpp"
+#include "tests/real/ranks.hpp"
+#include "tests/support/errors.hpp"
+
+namespace tutti::test {
+namespace {
+
+using real::JobEvent;
+using testing::HasSubstr;
+using testing::Not;
+using Kind = JobEvent::Kind;
+
+real::Descriptor visit(const std::string& text, std::string_view words) {
+  const real::Address address = real::Address::resolve(text).front();
+  real::Descriptor socket{::socket(address.family(), SOCK_STREAM | SOCK_CLOEXEC, 0)};
+  EXPECT_EQ(::connect(socket.get(), address.data(), address.size()), 0) << text;
+  ::send(socket.get(), words.data(), words.size(), MSG_NOSIGNAL);
+  return socket;
+}
+
+std::vector<std::string> ports_of(const RankProcess& rank) {
+  std::istringstream lines{
+      shell(fmt::format("ss -Hltnp | awk '/pid={},/ {{print $4}}'", rank.id())).out};
+  return {std::istream_iterator<std::string>{lines}, {}};
+}
+
+class Rendezvous : public testing::Test {
+ protected:
+  Rendezvous() { serve("127.0.0.1:0"); }
+
+  void serve(const std::string& address) {
+    server.emplace(
+        real::ServerOptions{address, "open sesame", false, [this](const JobEvent& event) {
+                              const std::scoped_lock lock{mutex_};
+                              events_.push_back(event);
+                            }});
+  }
+
+  RankProcess& start(const std::string& script, const Environment& changes) {
+    return ranks_.emplace_back(script, with({{"TUTTI_SIZE", "2"},
+                                             {"TUTTI_RENDEZVOUS", server->address()},
+                                             {"TUTTI_TOKEN", "open sesame"},
+                                             {"TUTTI_JOB", "job"},
+                                             {"TUTTI_TRANSPORT", "tcp"}},
+                                            changes));
+  }
+
+  /// Two ranks that have met, and go on once `finish_pair` is called.
+  void start_pair() {
+    const std::string script = "until " + (folder_.path() / "go").string();
+    for (const char* rank : {"0", "1"}) start(script, {{"TUTTI_RANK", rank}});
+    for (RankProcess& rank : ranks_) rank.await_output("running");
+  }
+  std::vector<Outcome> finish_pair() {
+    folder_.write("go", "");
+    return {ranks_[0].wait(), ranks_[1].wait()};
+  }
+
+  std::multiset<std::string> events(Kind kind) {
+    server->wait_until_idle();
+    const std::scoped_lock lock{mutex_};
+    std::multiset<std::string> texts;
+    for (const JobEvent& event : events_) {
+      if (event.kind == kind)
+        texts.insert(fmt::format("{} {} {}", event.job, event.rank, event.text));
+    }
+    return texts;
+  }
+
+  TemporaryFolder folder_;
+  std::mutex mutex_;
+  std::vector<JobEvent> events_;
+  std::optional<real::RendezvousServer> server;
+  std::deque<RankProcess> ranks_;
+};
+
+TEST_F(Rendezvous, KeepsJobsApartAndGathersTheirLogs) {
+  for (const char* rank : {"0", "1"}) {
+    start("count 5 + log one", {{"TUTTI_RANK", rank}, {"TUTTI_JOB", "a"}});
+    start("count 9 + log two", {{"TUTTI_RANK", rank}, {"TUTTI_JOB", "b"}});
+  }
+  for (RankProcess& rank : ranks_) expect_all_ok({rank.wait()});
+  EXPECT_THAT(events(Kind::log), testing::ElementsAre("a 0 one", "a 1 one", "b 0 two", "b 1 two"));
+  EXPECT_EQ(events(Kind::finished).size(), 2);
+}
+
+TEST_F(Rendezvous, GivesWorkersOfOneHostNeighbouringRanks) {
+  for (const char* host : {"b", "a", "b", "a"}) {
+    start("count + place", {{"TUTTI_SIZE", "4"}, {"TUTTI_LOCATION", host}});
+  }
+  std::set<std::string> places;
+  for (RankProcess& rank : ranks_) places.insert(rank.wait().out);
+  EXPECT_THAT(places, testing::ElementsAre("rank 0 of 4 in 0/2\nok\n", "rank 1 of 4 in 0/2\nok\n",
+                                           "rank 2 of 4 in 1/2\nok\n", "rank 3 of 4 in 1/2\nok\n"));
+}
+
+TEST_F(Rendezvous, RefusesNewcomersAndGoesOn) {
+  start_pair();
+  const auto refusal = [&](const Environment& changes) {
+    return start("count", changes).wait().err;
+  };
+  EXPECT_THAT(refusal({{"TUTTI_RANK", "1"}}), HasSubstr("rank 1 is taken"));
+  EXPECT_THAT(refusal({{"TUTTI_RANK", "0"}}), HasSubstr("rank 0 is taken"));
+  EXPECT_THAT(refusal({}), HasSubstr("the job has all its 2 ranks"));
+  EXPECT_THAT(refusal({{"TUTTI_RANK", "2"}, {"TUTTI_SIZE", "3"}}), HasSubstr("has 2 ranks, not 3"));
+  EXPECT_THAT(refusal({{"TUTTI_TOKEN", "open barley"}}), HasSubstr("another token"));
+  EXPECT_THAT(refusal({{"TUTTI_TOKEN", ""}}), HasSubstr("another token"));
+  expect_all_ok(finish_pair());
+  EXPECT_EQ(events(Kind::refused).size(), 6);
+}
+
+TEST_F(Rendezvous, ALocalJobListensOnLoopbackAndIgnoresStrangers) {
+  const real::Descriptor early_and_silent = visit(server->address(), "");
+  start_pair();
+  std::vector<std::string> ports = ports_of(ranks_[1]);
+  ASSERT_THAT(ports, testing::ElementsAre(testing::StartsWith("127.0.0.1:")));
+  ports.push_back(server->address());
+  std::vector<real::Descriptor> visitors;
+  for (const std::string& port : ports) {
+    visit(port, "");
+    visitors.push_back(visit(port, ""));
+    visitors.push_back(visit(port, "GET / HTTP/1.1\r\nHost: localhost\r\nAccept: */*\r\n\r\n"));
+    // A rank's greeting, and then no proof.
+    visitors.push_back(visit(port, "\x89tutti\n\x01" + std::string(200, '\0')));
+  }
+  expect_all_ok(finish_pair());
+}
+
+TEST_F(Rendezvous, ARankNeitherSendsTheTokenNorBelievesAServerWithoutIt) {
+  const real::Descriptor listener =
+      real::listen_on(real::Address::resolve("127.0.0.1:0").front(), false);
+  RankProcess& rank = start(
+      "count",
+      {{"TUTTI_RANK", "1"}, {"TUTTI_RENDEZVOUS", real::Address::near_end(listener.get()).text()}});
+  pollfd arrival{listener.get(), POLLIN, 0};
+  ASSERT_EQ(poll(&arrival, 1, 300'000), 1);
+  const real::Descriptor socket{accept(listener.get(), nullptr, nullptr)};
+  // An echo gives the rank a greeting, and its own proof.
+  std::string heard;
+  for (char byte = 0; read(socket.get(), &byte, 1) == 1; heard += byte) {
+    ::send(socket.get(), &byte, 1, MSG_NOSIGNAL);
+  }
+  EXPECT_THAT(heard, Not(HasSubstr("sesame")));
+  EXPECT_EQ(heard.size(), 64) << "a greeting and a proof, and nothing of the job";
+  EXPECT_THAT(rank.wait().err, HasSubstr("another token"));
+}
+
+TEST_F(Rendezvous, RanksFailWhenItEnds) {
+  start_pair();
+  server.reset();
+  for (const Outcome& rank : finish_pair()) EXPECT_THAT(rank.err, HasSubstr("lost the rendezvous"));
+}
+
+TEST_F(Rendezvous, TellsLateRanksOfOneThatExited) {
+  server->rank_exited("job", 1, "exited with status 3");
+  EXPECT_THAT(start("count", {{"TUTTI_RANK", "0"}}).wait().err,
+              HasSubstr("rank 1 exited with status 3 before it joined"));
+}
+
+TEST_F(Rendezvous, WorksOverIPv6) {
+  if (!real::Address::resolve("[::1]:0").front().is_here()) GTEST_SKIP() << "IPv6 is off";
+  serve("[::1]:0");
+  start_pair();
+  EXPECT_THAT(ports_of(ranks_[1]), testing::ElementsAre(testing::StartsWith("[::1]:")));
+  expect_all_ok(finish_pair());
+}
+
+TEST(RendezvousServer, NeedsATokenBeyondLoopback) {
+  EXPECT_THAT(error_of([] { real::RendezvousServer{{.address = ":0"}}; }),
+              HasSubstr("TUTTI_TOKEN"));
+}
+
+TEST(Connect, ThreadsMayBeRanksAndMayJoinAgain) {
+  const std::string address = "@tutti-test-" + real::random_token();
+  const auto be_rank = [&](Rank rank) {
+    for (int run = 1; run <= 3; ++run) {
+      const Communicator world = connect({.rank = rank, .size = 3, .rendezvous = address});
+      int total = run * rank;
+      world.allreduce(total, sum);
+      EXPECT_EQ(total, run * 3);
+    }
+  };
+  const std::jthread first{be_rank, 1};
+  const std::jthread second{be_rank, 2};
+  be_rank(0);
+}
+
+}  // namespace
+}  // namespace tutti::test
