@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <memory>
 #include <new>
 #include <tutti/channel.hpp>
 #include <tutti/concurrency.hpp>
@@ -41,13 +42,18 @@ Slice checked_source(Slice from, Slice to, const Site& site) {
   return checked(from, site);
 }
 
-Request post(const Operation& wanted) {
-  auto* operation = new (detail::pool_allocate(sizeof(Operation))) Operation{wanted};
-  Request request{operation};
-  if (wanted.is_local()) {
-    wanted.call->endpoint->post_local(*operation);
+// `describe` gives the operation, and so builds it in place: a copy would cost as much as all the
+// rest of a tiny message's post.
+template <class Describe>
+Request post(const Describe& describe) {
+  const auto release = [](void* memory) { detail::pool_release(memory, sizeof(Operation)); };
+  std::unique_ptr<void, decltype(release)> memory{detail::pool_allocate(sizeof(Operation))};
+  auto* operation = new (memory.get()) Operation(describe());
+  Request request{static_cast<Operation*>(memory.release())};
+  if (operation->is_local()) {
+    operation->call->endpoint->post_local(*operation);
   } else {
-    wanted.call->endpoint->post(*operation);
+    operation->call->endpoint->post(*operation);
   }
   return request;
 }
@@ -63,65 +69,79 @@ Rank Channel::job_rank_of_peer(Rank peer, const Site& site) const {
 }
 
 Request Channel::send(Rank to, Slice data, Site site) const {
-  return post({.call = call_,
-               .kind = Kind::send,
-               .peer = job_rank_of_peer(to, site),
-               .tag = tag_of(*call_, first_lane_),
-               .data = checked(data, site),
-               .site = site});
+  return post([&] {
+    return Operation{.call = call_,
+                     .kind = Kind::send,
+                     .peer = job_rank_of_peer(to, site),
+                     .tag = tag_of(*call_, first_lane_),
+                     .data = checked(data, site),
+                     .site = site};
+  });
 }
 
 Request Channel::recv(Rank from, Slice data, Site site) const {
-  return post({.call = call_,
-               .kind = Kind::recv,
-               .peer = job_rank_of_peer(from, site),
-               .tag = tag_of(*call_, first_lane_),
-               .data = checked(data, site),
-               .site = site});
+  return post([&] {
+    return Operation{.call = call_,
+                     .kind = Kind::recv,
+                     .peer = job_rank_of_peer(from, site),
+                     .tag = tag_of(*call_, first_lane_),
+                     .data = checked(data, site),
+                     .site = site};
+  });
 }
 
 Request Channel::recv_combine(Rank from, Slice data, Order order, Site site) const {
-  return post({.call = call_,
-               .kind = Kind::recv_combine,
-               .order = order,
-               .peer = job_rank_of_peer(from, site),
-               .tag = tag_of(*call_, first_lane_),
-               .data = checked(data, site),
-               .site = site});
+  return post([&] {
+    return Operation{.call = call_,
+                     .kind = Kind::recv_combine,
+                     .order = order,
+                     .peer = job_rank_of_peer(from, site),
+                     .tag = tag_of(*call_, first_lane_),
+                     .data = checked(data, site),
+                     .site = site};
+  });
 }
 
 Request Channel::send_word(Rank to, Word word, Site site) const {
-  return post({.call = call_,
-               .kind = Kind::send_word,
-               .peer = job_rank_of_peer(to, site),
-               .tag = tag_of(*call_, first_lane_),
-               .word = word,
-               .site = site});
+  return post([&] {
+    return Operation{.call = call_,
+                     .kind = Kind::send_word,
+                     .peer = job_rank_of_peer(to, site),
+                     .tag = tag_of(*call_, first_lane_),
+                     .word = word,
+                     .site = site};
+  });
 }
 
 Request Channel::recv_word(Rank from, Site site) const {
-  return post({.call = call_,
-               .kind = Kind::recv_word,
-               .peer = job_rank_of_peer(from, site),
-               .tag = tag_of(*call_, first_lane_),
-               .site = site});
+  return post([&] {
+    return Operation{.call = call_,
+                     .kind = Kind::recv_word,
+                     .peer = job_rank_of_peer(from, site),
+                     .tag = tag_of(*call_, first_lane_),
+                     .site = site};
+  });
 }
 
 Request Channel::copy(Slice to, Slice from, Site site) const {
-  return post({.call = call_,
-               .kind = Kind::copy,
-               .data = checked(to, site),
-               .left = checked_source(from, to, site),
-               .site = site});
+  return post([&] {
+    return Operation{.call = call_,
+                     .kind = Kind::copy,
+                     .data = checked(to, site),
+                     .left = checked_source(from, to, site),
+                     .site = site};
+  });
 }
 
 Request Channel::combine(Slice to, Slice left, Slice right, Site site) const {
-  return post({.call = call_,
-               .kind = Kind::combine,
-               .data = checked(to, site),
-               .left = checked_source(left, to, site),
-               .right = checked_source(right, to, site),
-               .site = site});
+  return post([&] {
+    return Operation{.call = call_,
+                     .kind = Kind::combine,
+                     .data = checked(to, site),
+                     .left = checked_source(left, to, site),
+                     .right = checked_source(right, to, site),
+                     .site = site};
+  });
 }
 
 Scratch Channel::scratch(std::size_t count) const {

@@ -109,9 +109,9 @@ using Stored = std::conditional_t<is_half<T>, std::uint16_t, T>;
 template <class T>
 using Tag = std::conditional_t<is_half<T>, Halves, hn::ScalableTag<Stored<T>>>;
 
-template <class T, Op op>
+template <class T, Op op, class D = Tag<T>>
 HWY_INLINE void combine_vector(Stored<T>* out, const Stored<T>* left, const Stored<T>* right) {
-  const Tag<T> d;
+  const D d;
   const auto a = hn::LoadU(d, left);
   const auto b = hn::LoadU(d, right);
   if constexpr (is_half<T>) {
@@ -137,6 +137,14 @@ void vector_kernel(void* out_bytes, const void* left_bytes, const void* right_by
   for (; i + (2 * lanes) <= count; i += 2 * lanes) {
     combine_vector<T, op>(out + i, left + i, right + i);
     combine_vector<T, op>(out + i + lanes, left + i + lanes, right + i + lanes);
+  }
+  if constexpr (sizeof(T) >= 4) {
+    // So few lanes are sooner done one by one than padded, which stalls on its own stores.
+    if (i + lanes <= count) {
+      combine_vector<T, op>(out + i, left + i, right + i);
+      i += lanes;
+    }
+    for (; i < count; ++i) combine_vector<T, op, hn::CappedTag<T, 1>>(out + i, left + i, right + i);
   }
   for (; i < count; i += lanes) {
     const std::size_t bytes = std::min(lanes, count - i) * sizeof(T);

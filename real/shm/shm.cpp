@@ -41,6 +41,15 @@ std::size_t body_capacity(Rank ranks) {
   return std::clamp<std::size_t>(std::bit_floor(share), 1 << 10, 16 << 10);
 }
 
+/// Takes a cache line from the other core now, so that the next write need not wait for it.
+void own_ahead(const void* line) {
+#if defined(__x86_64__)
+  asm volatile("prefetchw (%0)" : : "r"(line));
+#else
+  __builtin_prefetch(line, 1);
+#endif
+}
+
 class ShmLink final : public Link {
  public:
   ShmLink(Descriptor socket, bool caller, Rank ranks)
@@ -71,6 +80,7 @@ class ShmLink final : public Link {
       body = body.subspan(of_body);
       wake_other();
     }
+    if (written_ - known_released_ < slots) own_ahead(&slot_of(mine_, written_));
     return total - head.size() - body.size();
   }
 
