@@ -5,7 +5,8 @@ set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/tutti)
 install(EXPORT tutti-targets NAMESPACE tutti:: DESTINATION ${package_dir})
 # Programs keep working with every later release.
 write_basic_package_version_file(tutti-config-version.cmake COMPATIBILITY AnyNewerVersion)
-install(FILES cmake/tutti-config.cmake ${PROJECT_BINARY_DIR}/tutti-config-version.cmake
+install(FILES cmake/tutti-config.cmake cmake/plugin.cmake
+              ${PROJECT_BINARY_DIR}/tutti-config-version.cmake
         DESTINATION ${package_dir})
 install(FILES LICENSE README.md TYPE DOC)
 install(DIRECTORY docs TYPE DOC)
@@ -20,7 +21,7 @@ if(TARGET tutti::sim)
   tutti_install_pc(tutti-sim "-ltutti-sim -ltutti-topology")
 endif()
 if(TARGET tutti::mpi)
-  tutti_install_pc(tutti-mpi -ltutti-mpi-endpoint)
+  tutti_install_pc(tutti-mpi "-ltutti-mpi-endpoint -ltutti-real")
 endif()
 
 if(PROJECT_IS_TOP_LEVEL)
