@@ -12,7 +12,6 @@ namespace tutti {
 namespace {
 
 using detail::Buffer;
-using detail::Call;
 using detail::Operation;
 using Kind = Operation::Kind;
 using Site = Channel::Site;
