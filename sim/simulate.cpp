@@ -5,6 +5,7 @@
 #include <tutti/simulate.hpp>
 
 #include "algorithms/communicator/context.hpp"
+#include "algorithms/selection/tuning.hpp"
 #include "sim/simulation.hpp"
 #include "sim/workers.hpp"
 
@@ -86,13 +87,14 @@ struct Outcome {
 };
 
 void run_rank(const std::shared_ptr<ActorRank>& rank, const std::shared_ptr<const Group>& group,
-              const Program& program, Outcome& outcome) {
+              const std::shared_ptr<const selection::Tuning>& tuning, const Program& program,
+              Outcome& outcome) {
   const auto named = [&](const std::exception& error) {
     return fmt::format("rank {}: {}", rank->rank(), error.what());
   };
   try {
     rank->sleep(rank->delay);
-    Communicator world{world_context(rank, group, rank->rank())};
+    Communicator world{world_context(rank, group, rank->rank(), tuning)};
     outcome.results[rank->rank()] = program(world);
     outcome.seconds[rank->rank()] = rank->now().value;
   } catch (const InputError& error) {
@@ -108,6 +110,7 @@ void run_rank(const std::shared_ptr<ActorRank>& rank, const std::shared_ptr<cons
 
 Outcome run_ranks(const Cluster& cluster, const topology::Placement& placement,
                   const Program& program) {
+  const auto tuning = selection::Tuning::from_environment();
   Engine& engine = Engine::instance();
   sim::Simulation simulation{cluster, placement, {.with_actors = true}};
   engine.on_deadlock = [&] {
@@ -119,7 +122,8 @@ Outcome run_ranks(const Cluster& cluster, const topology::Placement& placement,
   std::vector<std::shared_ptr<ActorRank>> ranks;
   for (Rank r = 0; r < placement.ranks(); ++r) {
     ranks.push_back(std::make_shared<ActorRank>(simulation, r));
-    ranks.back()->actor = &engine.spawn([&, r] { run_rank(ranks[r], group, program, outcome); });
+    ranks.back()->actor =
+        &engine.spawn([&, r] { run_rank(ranks[r], group, tuning, program, outcome); });
   }
   for (const Straggler& straggler : placement.stragglers) {
     ranks.at(straggler.rank)->delay += straggler.delay;

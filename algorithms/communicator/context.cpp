@@ -7,6 +7,7 @@
 #include <tutti/registry.hpp>
 
 #include "algorithms/core/layout.hpp"
+#include "algorithms/selection/tuning.hpp"
 #include "algorithms/support/text.hpp"
 
 namespace tutti::detail {
@@ -60,9 +61,9 @@ Shape shape_of(const RawCall& call, const Options& options, const Group& group) 
           .equal_blocks = call.counts.empty()};
 }
 
-Plan make_plan(const Shape& shape, std::string_view requested) {
+Plan make_plan(const Shape& shape, std::string_view requested, const selection::Tuning* tuning) {
   Selection selection = requested == "auto"
-                            ? select_algorithm(shape)
+                            ? select(shape, tuning)
                             : Selection{Choice{shape.collective, requested}, "it was asked for"};
   const std::string refusal = selection.choice.refusal(shape);
   if (!refusal.empty()) {
@@ -140,7 +141,8 @@ const std::shared_ptr<const Plan>& Context::plan_for(const RawCall& call, const 
   std::shared_ptr<const Plan>& plan =
       recent_plans_[(key * 0x9e3779b97f4a7c15) >> (64 - plan_cache_bits)];
   if (!plan || plan->shape != shape || plan->requested != options.algorithm) {
-    plan = std::make_shared<const Plan>(make_plan(shape, options.algorithm));
+    plan =
+        std::make_shared<const Plan>(make_plan(shape, options.algorithm, session_->tuning.get()));
   }
   return plan;
 }

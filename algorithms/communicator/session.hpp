@@ -9,6 +9,10 @@
 
 #include "algorithms/core/endpoint.hpp"
 
+namespace tutti::selection {
+class Tuning;
+}
+
 namespace tutti::detail {
 
 /// An algorithm that was checked against a shape.
@@ -58,6 +62,8 @@ class Session {
 
   /// No communicator of this rank has this context id or a higher one.
   std::uint32_t unused_context = 1;
+  /// What `auto` follows, or null.
+  std::shared_ptr<const selection::Tuning> tuning;
 
  private:
   void land(Flight& flight);

@@ -52,9 +52,11 @@ class OpenEndpoints {
   std::set<Entry> entries_;
 };
 
-Communicator world_of(std::shared_ptr<detail::Endpoint> endpoint, Hierarchy hierarchy, Rank rank) {
-  return Communicator{detail::world_context(
-      std::move(endpoint), std::make_shared<const Group>(std::move(hierarchy)), rank)};
+Communicator world_of(std::shared_ptr<detail::Endpoint> endpoint, Hierarchy hierarchy, Rank rank,
+                      const real::Settings& settings) {
+  return Communicator{detail::world_context(std::move(endpoint),
+                                            std::make_shared<const Group>(std::move(hierarchy)),
+                                            rank, settings.tuning)};
 }
 
 }  // namespace
@@ -63,7 +65,8 @@ Communicator connect(const ConnectOptions& options) {
   const real::Settings settings = real::read_settings(options);
   if (settings.transport == "mpi") return real::connect_over_mpi(settings);
   if (settings.rendezvous.empty()) {
-    if (settings.size == 1) return world_of(std::make_shared<LoneEndpoint>(), Hierarchy{1}, 0);
+    if (settings.size == 1)
+      return world_of(std::make_shared<LoneEndpoint>(), Hierarchy{1}, 0, settings);
     throw InputError(
         "the ranks have nowhere to meet: set TUTTI_RENDEZVOUS to host:port, naming the host of "
         "rank 0 and a free port, or a running `tutti rendezvous`");
@@ -71,7 +74,8 @@ Communicator connect(const ConnectOptions& options) {
   const std::shared_ptr<LinkEndpoint> endpoint = OpenEndpoints::open(settings);
   std::vector<std::string> locations;
   for (const real::Card& card : endpoint->roster().cards) locations.push_back(card.location);
-  return world_of(endpoint, Hierarchy::from_locations(locations), endpoint->roster().rank);
+  return world_of(endpoint, Hierarchy::from_locations(locations), endpoint->roster().rank,
+                  settings);
 }
 
 }  // namespace tutti

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "algorithms/support/files.hpp"
+#include "algorithms/selection/tuning.hpp"
 #include "algorithms/support/spelling.hpp"
 #include "algorithms/support/text.hpp"
 #include "real/job/launchers.hpp"
@@ -104,10 +104,6 @@ std::string parse_interface(const std::string& text) {
   return text;
 }
 
-std::string digest_of_file(const std::string& path) {
-  return fmt::format("digest {:016x}", detail::stable_hash(detail::read_text_file(path)));
-}
-
 void read_place(Settings& settings, const ConnectOptions& options) {
   const bool own = options.size || variable("TUTTI_SIZE") || options.rank || variable("TUTTI_RANK");
   const Launcher launcher =
@@ -156,7 +152,9 @@ Settings read_settings(const ConnectOptions& options) {
   read(settings.timeout, "TUTTI_TIMEOUT", parse_timeout, as_text(options.timeout));
   read(settings.strict, "TUTTI_STRICT", parse_flag, as_text(options.strict));
   read(settings.verbosity, "TUTTI_LOG", parse_verbosity);
-  if (!read(settings.tuning, "TUTTI_TUNING", digest_of_file)) settings.tuning = "none";
+  settings.tuning = selection::Tuning::from_environment();
+  if (settings.tuning)
+    settings.tuning_digest = fmt::format("digest {:016x}", settings.tuning->digest());
   return settings;
 }
 

@@ -5,6 +5,10 @@
 #include <string>
 #include <tutti/tutti.hpp>
 
+namespace tutti::selection {
+class Tuning;
+}
+
 namespace tutti::real {
 
 inline constexpr Rank most_ranks = 65536;
@@ -27,7 +31,8 @@ struct Settings {
   Seconds timeout = default_timeout;
   bool strict = false;
   Verbosity verbosity = Verbosity::quiet;
-  std::string tuning;  ///< a digest of the tuning file, or `none`
+  std::shared_ptr<const selection::Tuning> tuning;
+  std::string tuning_digest = "none";  ///< for ranks to compare
 };
 
 /// Throws InputError, naming the variable.

@@ -123,7 +123,7 @@ Communicator wrap(MPI_Comm comm, const real::Settings& settings, Watch watch) {
   int size = 0;
   TUTTI_MPI(Comm_rank, comm, &rank);
   TUTTI_MPI(Comm_size, comm, &size);
-  require_same(comm, size, "TUTTI_TUNING", settings.tuning);
+  require_same(comm, size, "TUTTI_TUNING", settings.tuning_digest);
   require_same(comm, size, "TUTTI_STRICT", settings.strict ? "1" : "0");
   std::string host = host_name();
   std::vector<std::string> hosts = gather_texts(comm, size, host);
@@ -137,8 +137,8 @@ Communicator wrap(MPI_Comm comm, const real::Settings& settings, Watch watch) {
   TUTTI_MPI(Comm_set_errhandler, own, MPI_ERRORS_RETURN);
   auto endpoint = std::make_shared<MpiEndpoint>(own, rank, std::move(hosts), watch == Watch::on);
   endpoint->strict = settings.strict;
-  return Communicator{
-      detail::world_context(close_before_finalize(std::move(endpoint)), std::move(group), rank)};
+  return Communicator{detail::world_context(close_before_finalize(std::move(endpoint)),
+                                            std::move(group), rank, settings.tuning)};
 }
 
 }  // namespace tutti::mpi

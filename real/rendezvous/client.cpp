@@ -112,7 +112,7 @@ Roster RendezvousClient::join(Card card) {
             .card = std::move(card),
             .terms = {{"TUTTI_TRANSPORT", settings_.transport},
                       {"TUTTI_STRICT", settings_.strict ? "1" : "0"},
-                      {"the content of TUTTI_TUNING", settings_.tuning}}});
+                      {"the content of TUTTI_TUNING", settings_.tuning_digest}}});
   loop_.post([this] {
     receive_messages(stream_,
                      [this](std::optional<Message> message) { handle(std::move(message)); });

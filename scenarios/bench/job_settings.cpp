@@ -8,7 +8,7 @@
 #include <filesystem>
 #include <tutti/error.hpp>
 
-#include "algorithms/support/files.hpp"
+#include "algorithms/selection/tuning.hpp"
 #include "algorithms/support/spelling.hpp"
 
 namespace tutti::scenarios {
@@ -30,7 +30,7 @@ void JobSettings::declare(Flags& flags) {
             [this](const std::string& text) { variables["TUTTI_INTERFACE"] = text; });
   flags.add("--tuning", "FILE", "a tuning file for auto to follow",
             [this](const std::string& path) {
-              detail::read_text_file(path);
+              selection::Tuning::load(path);
               variables["TUTTI_TUNING"] = std::filesystem::absolute(path);
             });
 }

@@ -56,6 +56,14 @@ Seconds time_calls(const BasicCommunicator& world, const RawCall& call, const Op
   return each;
 }
 
+Seconds time_separately(const BasicCommunicator& world, const RawCall& call, const Options& options,
+                        std::size_t calls) {
+  std::vector<Seconds> times;
+  for (std::size_t i = 0; i < calls; ++i) times.push_back(time_calls(world, call, options, 1));
+  std::ranges::sort(times);
+  return times[(calls - 1) / 2];
+}
+
 std::size_t calls_in(Seconds budget, Seconds each, double least) {
   return static_cast<std::size_t>(
       std::clamp(budget / std::max(each, Seconds{1e-9}), least, most_iters));
@@ -152,7 +160,8 @@ Measurement measure(const BasicCommunicator& world, const BenchCase& what) {
   if (what.warmup > 0U) estimate = time_calls(world, call, options, *what.warmup);
   if (!what.iters && !estimate) estimate = time_calls(world, call, options, 1);
   result.iters = what.iters ? *what.iters : calls_in(time_for_case, *estimate, 3);
-  result.seconds = time_calls(world, call, options, result.iters);
+  result.seconds =
+      (what.separate ? time_separately : time_calls)(world, call, options, result.iters);
 
   workload.fill();
   world.run(call, options);

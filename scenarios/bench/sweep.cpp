@@ -50,6 +50,7 @@ Row row_of(const BenchCase& what, const Measurement& result, Rank ranks,
   }
   if (what.algorithm == "auto") row.push_back({"chosen", result.chosen});
   append(row, {{"iters", result.iters},
+               {"separate", what.separate},
                {"seconds", result.seconds},
                {"algbw", result.size / result.seconds},
                {"busbw", bus_bandwidth(what.collective, result, ranks)},

@@ -65,6 +65,8 @@ int run(CommandLine& line) {
   of_collectives.add(
       "--warmup", "N", "calls before those (default: about 0.01 s of them)",
       [&](const std::string& text) { base.warmup = parse_count_between(text, 0, most_calls); });
+  of_collectives.toggle(
+      "--separate", "time each call alone, as predictions do, and give the median", base.separate);
   declare_where(line, of_collectives, [&] { return collective.has_value(); }, "collectives");
   Flags of_bisection;
   bisection.declare(of_bisection);

@@ -18,6 +18,7 @@ int run(CommandLine& line) {
   study.declare(line);
   declare_plugins(line);
   answering.declare(line);
+  answering.runner.declare_tuning(line);
   line.parse();
 
   answering.print_answer(

@@ -19,6 +19,7 @@ int run(CommandLine& line) {
   overrides.declare(line);
   declare_plugins(line);
   answering.declare(line);
+  answering.runner.declare_tuning(line);
   line.parse();
 
   if (list) {

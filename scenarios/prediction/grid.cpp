@@ -8,6 +8,7 @@
 #include <tutti/registry.hpp>
 
 #include "algorithms/core/layout.hpp"
+#include "algorithms/selection/tuning.hpp"
 #include "sim/topology/bound.hpp"
 #include "sim/topology/describe.hpp"
 
@@ -51,7 +52,8 @@ double messages_of(const Choice& choice, const Shape& shape) {
 }
 
 // Resolves `auto`, skips what cannot or should not run, and adds the rest to `pieces`.
-void plan(Grid& grid, std::uint64_t max_messages, std::vector<Piece>& pieces) {
+void plan(Grid& grid, const selection::Tuning* tuning, std::uint64_t max_messages,
+          std::vector<Piece>& pieces) {
   const Group group{grid.setting->placement.hierarchy};
   const Element element = grid.study->call.element(grid.study->collective);
   for (SizeOutcomes& at : grid.sizes) {
@@ -63,7 +65,11 @@ void plan(Grid& grid, std::uint64_t max_messages, std::vector<Piece>& pieces) {
                       .commutative = element.commutative};
     for (std::size_t i = 0; i < grid.algorithms.size(); ++i) {
       Outcome& outcome = at.outcomes[i];
-      if (grid.algorithms[i] == "auto") outcome.chosen = select_algorithm(shape).choice.text();
+      if (grid.algorithms[i] == "auto") {
+        const Selection selection = select(shape, tuning);
+        outcome.chosen = selection.choice.text();
+        outcome.reason = selection.reason;
+      }
       const Choice choice = grid.case_of(at, i).choice;
       outcome.skipped = choice.refusal(shape);
       if (!outcome.skipped.empty()) continue;
@@ -174,7 +180,8 @@ std::vector<Grid> predict_grids(const CollectiveStudy& study, const std::vector<
   std::vector<Grid> grids;
   for (const Setting& setting : settings) grids.push_back(empty_grid(study, setting));
   std::vector<Piece> pieces;
-  for (Grid& grid : grids) plan(grid, runner.max_messages, pieces);
+  const auto tuning = runner.tuning ? runner.tuning : selection::Tuning::from_environment();
+  for (Grid& grid : grids) plan(grid, tuning.get(), runner.max_messages, pieces);
 
   // Quick cases first, so that an interruption leaves the most rows.
   std::ranges::stable_sort(pieces, {}, &Piece::messages);
@@ -217,7 +224,8 @@ Row row_of(const Grid& grid, const SizeOutcomes& at, std::size_t algorithm) {
   const Outcome& outcome = at.outcomes[algorithm];
   Row row{{"collective", name_of(grid.study->collective)},
           {"algorithm", grid.algorithms[algorithm]}};
-  if (!outcome.chosen.empty()) row.push_back({"chosen", outcome.chosen});
+  if (!outcome.chosen.empty())
+    append(row, {{"chosen", outcome.chosen}, {"reason", outcome.reason}});
   append(row, fields_of(*grid.setting));
   row.push_back({"bytes", at.size});
   append(row, outcome.result ? explanation_fields(grid, at, outcome)

@@ -26,6 +26,7 @@ struct Explanation {
 /// One algorithm at one size. After an interruption it may have neither a result nor a reason.
 struct Outcome {
   std::string chosen;  ///< what `auto` ran
+  std::string reason;  ///< and why
   std::string skipped;
   bool too_large = false;  ///< why it was skipped; otherwise the algorithm refused
   std::optional<Explanation> result;

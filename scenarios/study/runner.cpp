@@ -8,6 +8,7 @@
 #include <numeric>
 #include <tutti/error.hpp>
 
+#include "algorithms/selection/tuning.hpp"
 #include "scenarios/options/options.hpp"
 #include "scenarios/output/words.hpp"
 #include "sim/workers.hpp"
@@ -67,6 +68,11 @@ void Runner::declare(Flags& flags) {
   flags.number("--max-messages",
                fmt::format("skip cases that simulate more messages (default: {})", max_messages),
                max_messages, 1, std::numeric_limits<std::int64_t>::max());
+}
+
+void Runner::declare_tuning(Flags& flags) {
+  flags.add("--tuning", "FILE", "a tuning file for auto to follow (default: TUTTI_TUNING)",
+            [this](const std::string& path) { tuning = selection::Tuning::load(path); });
 }
 
 void Runner::run(std::string_view title, const std::vector<double>& weights,

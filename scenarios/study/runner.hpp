@@ -3,10 +3,15 @@
 
 #include <cstring>
 #include <functional>
+#include <memory>
 #include <string>
 #include <vector>
 
 #include "scenarios/options/flags.hpp"
+
+namespace tutti::selection {
+class Tuning;
+}
 
 namespace tutti::scenarios {
 
@@ -18,9 +23,13 @@ struct Runner {
   std::uint64_t max_messages = default_max_messages;
   bool shows_progress = false;
   std::function<bool()> stop{};
+  /// What `auto` follows. Null stands for the file that TUTTI_TUNING names, if any.
+  std::shared_ptr<const selection::Tuning> tuning{};
 
   /// --jobs, --max-messages
   void declare(Flags& flags);
+  /// --tuning
+  void declare_tuning(Flags& flags);
 
   bool stopped() const { return stop && stop(); }
 
