@@ -16,7 +16,7 @@ namespace {
 
 constexpr double infinity = std::numeric_limits<double>::infinity();
 // Bounds on the steps of each search, in cables looked at: some tenths of a second.
-constexpr double most_steps_over_switches = 1e8;
+constexpr double most_steps_over_switches = 3e8;
 constexpr double most_steps_in_flows = 3e6;
 
 double rate_of(const Topology& topology, LinkId link) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <tuple>
 
 #include "sim/topology/host.hpp"
 #include "sim/topology/routing/router.hpp"
@@ -51,7 +52,7 @@ class Range {
 };
 
 bool is_real(const Topology& topology, const Cable& cable) {
-  return !cable.failed && (topology.wired || cable.a == cable.b);
+  return !cable.failed && !topology.is_stand_in(cable);
 }
 
 std::string counts_of(const Cluster& cluster) {
@@ -62,21 +63,20 @@ std::string counts_of(const Cluster& cluster) {
 }
 
 void describe_cables(const Topology& topology, std::vector<Fact>& facts) {
-  std::map<std::uint16_t, std::map<std::pair<Bandwidth, Seconds>, std::size_t, std::greater<>>>
-      levels;
+  const std::vector<CableSort> sorts = cable_sorts(topology);
+  for (const std::string& level : topology.level_names) {
+    std::vector<std::string> texts;
+    for (const CableSort& sort : sorts) {
+      if (sort.level != level) continue;
+      texts.push_back(fmt::format("{} of {} ({}) and {}", sort.count,
+                                  to_string_in_bits(sort.bandwidth), to_string(sort.bandwidth),
+                                  to_string(sort.latency)));
+    }
+    if (!texts.empty()) facts.push_back({level + " cables", listed(texts, "; ")});
+  }
   std::vector<std::string> failed;
   for (std::size_t i = 0; i < topology.cables.size(); ++i) {
-    const Cable& cable = topology.cables[i];
-    if (cable.failed) failed.push_back(cable_name(topology, i));
-    if (is_real(topology, cable)) ++levels[cable.level][{cable.bandwidth, cable.latency}];
-  }
-  for (const auto& [level, sorts] : levels) {
-    std::vector<std::string> texts;
-    for (const auto& [sort, count] : sorts) {
-      texts.push_back(fmt::format("{} of {} ({}) and {}", count, to_string_in_bits(sort.first),
-                                  to_string(sort.first), to_string(sort.second)));
-    }
-    facts.push_back({topology.level_names[level] + " cables", listed(texts, "; ")});
+    if (topology.cables[i].failed) failed.push_back(cable_name(topology, i));
   }
   if (!failed.empty()) facts.push_back({"failed cables", listed(failed)});
   if (topology.efficiency < 1)
@@ -96,22 +96,15 @@ std::string hierarchy_of(const Topology& topology) {
 }
 
 void describe_parts(const Topology& topology, std::vector<Fact>& facts) {
-  std::map<NodeId, std::vector<std::string>> members;
-  for (HostId host = 0; host < topology.hosts; ++host) {
-    const std::vector<NodeId> parts = parts_of(topology, host);
-    if (parts.empty()) members[host].push_back(topology.names[host]);
-    for (const NodeId part : parts) members[part].push_back(topology.names[host]);
-  }
-  if (members.size() < 2) return;
-  std::vector<const std::vector<std::string>*> parts;
-  for (const auto& [part, names] : members) parts.push_back(&names);
-  std::ranges::stable_sort(parts, std::greater{}, [](const auto* names) { return names->size(); });
+  const std::vector<std::vector<HostId>> parts = connected_parts(topology);
+  if (parts[0].size() == topology.hosts) return;
   facts.push_back(
-      {"parts", fmt::format("{} that are not connected to each other; a job must keep to one",
-                            parts.size())});
+      {"parts", fmt::format("{} that are not connected; a job must keep to one", parts.size())});
   for (std::size_t i = 0; i < std::min(parts.size(), 2 * most_listed); ++i) {
+    std::vector<std::string> names;
+    for (const HostId host : parts[i]) names.push_back(topology.names[host]);
     facts.push_back({fmt::format("part {}", i + 1),
-                     fmt::format("{}: {}", counted(parts[i]->size(), "host"), listed(*parts[i]))});
+                     fmt::format("{}: {}", counted(names.size(), "host"), listed(names))});
   }
 }
 
@@ -164,6 +157,33 @@ std::vector<Fact> describe(const Cluster& cluster) {
   facts.push_back({"host", listed(values)});
   describe_parts(topology, facts);
   return facts;
+}
+
+std::vector<CableSort> cable_sorts(const Topology& topology) {
+  std::map<std::tuple<std::uint16_t, double, Seconds>, std::size_t> counts;
+  for (const Cable& cable : topology.cables) {
+    if (is_real(topology, cable)) ++counts[{cable.level, -cable.bandwidth.value, cable.latency}];
+  }
+  std::vector<CableSort> sorts;
+  for (const auto& [sort, count] : counts) {
+    const auto& [level, negated_rate, latency] = sort;
+    sorts.push_back({topology.level_names[level], {-negated_rate}, latency, count});
+  }
+  return sorts;
+}
+
+std::vector<std::vector<HostId>> connected_parts(const Topology& topology) {
+  std::map<NodeId, std::vector<HostId>> members;
+  for (HostId host = 0; host < topology.hosts; ++host) {
+    if (topology.ports(host).empty()) members[host].push_back(host);
+    for (const NodeId part : parts_of(topology, host)) members[part].push_back(host);
+  }
+  std::vector<std::vector<HostId>> parts;
+  for (auto& [part, hosts] : members) parts.push_back(std::move(hosts));
+  std::ranges::sort(parts, [](const auto& a, const auto& b) {
+    return a.size() != b.size() ? a.size() > b.size() : a < b;
+  });
+  return parts;
 }
 
 std::string cable_name(const Topology& topology, std::size_t cable) {

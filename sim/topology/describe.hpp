@@ -18,6 +18,19 @@ struct Fact {
 /// All that was understood, a line each: counts, cables by level, hierarchy, host model, parts.
 std::vector<Fact> describe(const Cluster& cluster);
 
+struct CableSort {
+  std::string level;
+  Bandwidth bandwidth;
+  Seconds latency;
+  std::size_t count = 0;
+};
+/// The working cables, from the lowest level up and the fastest first.
+std::vector<CableSort> cable_sorts(const Topology& topology);
+
+/// The sets of hosts that reach each other, largest first. A host is in several if its adapters
+/// are.
+std::vector<std::vector<HostId>> connected_parts(const Topology& topology);
+
 /// `leaf0--spine1`, and `leaf0--spine1#2` for the second of parallel cables.
 std::string cable_name(const Topology& topology, std::size_t cable);
 /// `leaf0->spine1`. `degrade` and `fail` accept either name.

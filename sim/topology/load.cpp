@@ -116,10 +116,7 @@ const Kind& kind_of(const Node& keys) {
   if (const Node* kind = keys.find("kind")) return all_kinds()[kind->choice("kind", kind_names())];
   if (keys.find("path") != nullptr)
     return all_kinds()[detail::index_of_name("kind", "file", kind_names())];
-  std::vector<std::string_view> known(shared_keys.begin(), shared_keys.end());
-  for (const Kind& kind : all_kinds())
-    known.insert(known.end(), kind.keys.begin(), kind.keys.end());
-  keys.allow(known);
+  keys.allow(cluster_keys());
   keys.fail("the key 'kind' is missing; write, for example, kind: leaf-spine");
 }
 
@@ -134,6 +131,7 @@ void complete_cables(Topology& topology, const Node& keys, bool replace) {
   const Bandwidth uplink = uplink_key != nullptr ? uplink_key->as(parse_bandwidth) : Bandwidth{};
   bool assumed_latency = false;
   for (Cable& cable : topology.cables) {
+    if (topology.is_stand_in(cable)) continue;
     if (uplink_key != nullptr && !topology.is_host(std::min(cable.a, cable.b))) {
       cable.bandwidth = uplink;
     } else if (bandwidth_key != nullptr && (replace || cable.bandwidth.value == 0)) {
@@ -176,10 +174,18 @@ const Routing& routing_of(const Draft& draft, const Node& keys) {
 
 Node cluster_map(const Node& description) { return map_of(description, 0); }
 
+std::vector<std::string_view> cluster_keys() {
+  std::vector<std::string_view> keys(shared_keys.begin(), shared_keys.end());
+  for (const Kind& kind : all_kinds()) {
+    for (const std::string_view key : kind.keys) {
+      if (std::ranges::count(keys, key) == 0) keys.push_back(key);
+    }
+  }
+  return keys;
+}
+
 bool is_cluster_key(std::string_view key) {
-  const std::string first = yaml::plain_key(key.substr(0, key.find('.')));
-  const auto in = [&](const auto& keys) { return std::ranges::find(keys, first) != keys.end(); };
-  return in(shared_keys) || std::ranges::any_of(all_kinds(), in, &Kind::keys);
+  return std::ranges::count(cluster_keys(), yaml::plain_key(key.substr(0, key.find('.')))) > 0;
 }
 
 Cluster load_cluster(const Node& description, const std::vector<std::string>& overrides) {

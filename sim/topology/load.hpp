@@ -13,6 +13,8 @@ Cluster load_cluster(const yaml::Node& description, const std::vector<std::strin
 /// The map that a description stands for, which `Node::set` can then change for a sweep.
 yaml::Node cluster_map(const yaml::Node& description);
 
+/// The keys that some kind of cluster takes.
+std::vector<std::string_view> cluster_keys();
 /// Whether some kind of cluster takes this key, such as `spines` or `host.overhead`.
 bool is_cluster_key(std::string_view key);
 

@@ -78,6 +78,8 @@ class Topology {
 
   std::size_t nodes() const { return names.size(); }
   bool is_host(NodeId node) const { return node < hosts; }
+  /// Whether it is only an arm of the star that stands in for a graph; no route uses it.
+  bool is_stand_in(const Cable& cable) const { return !wired && cable.a != cable.b; }
   NodeId tail(LinkId link) const { return link % 2 == 0 ? cables[link / 2].a : cables[link / 2].b; }
   NodeId head(LinkId link) const { return tail(link ^ 1U); }
   /// The working links that leave a node for another. A host's are its adapters.

@@ -90,6 +90,32 @@ Draft import_cluster(const Source& source) {
   return draft;
 }
 
+bool is_shell_prompt(std::string_view line) {
+  const std::size_t sign = line.find_first_of("$#%>");
+  if (sign == std::string_view::npos || (sign + 1 < line.size() && line[sign + 1] != ' '))
+    return false;
+  if (sign == 0) return line[0] != '#';
+  const std::string_view user = line.substr(0, sign);
+  return user.find('@') != std::string_view::npos && user.find('=') == std::string_view::npos &&
+         (user.back() != ' ' || line[sign] != '#');
+}
+
+std::string_view first_word(std::string_view line) {
+  return line.substr(0, line.find_first_of(" \t"));
+}
+
+std::string tightened(std::string_view line, std::string_view signs) {
+  std::string tight;
+  bool after_sign = false;
+  for (const char c : line) {
+    if (after_sign && (c == ' ' || c == '\t')) continue;
+    after_sign = signs.find(c) != std::string_view::npos;
+    if (after_sign) tight.erase(tight.find_last_not_of(" \t") + 1);
+    tight += c;
+  }
+  return tight;
+}
+
 std::vector<std::string_view> words_of(std::string_view line) {
   constexpr std::size_t most_words = 1000;
   std::vector<std::string_view> words;
@@ -97,7 +123,7 @@ std::vector<std::string_view> words_of(std::string_view line) {
     if (words.size() == most_words) {
       throw InputError(fmt::format("the line has more words than the limit of {}", most_words));
     }
-    words.push_back(line.substr(0, line.find_first_of(" \t")));
+    words.push_back(first_word(line));
     line.remove_prefix(words.back().size());
   }
   return words;

@@ -42,6 +42,12 @@ bool is_importable(std::string_view text);
 /// Tells the format from the content. Throws InputError.
 Draft import_cluster(const Source& source);
 
+/// Whether a line was pasted with the dump: `$ cat hosts`, `[root@head ~]# ibnetdiscover`.
+bool is_shell_prompt(std::string_view line);
+/// Up to the first blank.
+std::string_view first_word(std::string_view line);
+/// A line with no blanks round these signs: `slots = 4` becomes `slots=4`.
+std::string tightened(std::string_view line, std::string_view signs);
 /// The words between blanks.
 std::vector<std::string_view> words_of(std::string_view line);
 /// Orders `node9` before `node10`.

@@ -19,17 +19,6 @@ std::size_t parse_slots(std::string_view text) {
   return slots;
 }
 
-// `node1 slots = 4` and `node1 : 4` lose the blanks round their signs.
-std::string tightened(std::string_view line) {
-  std::string tight;
-  for (const char c : line) {
-    const bool sign = c == '=' || c == ':';
-    if (sign) tight.resize(detail::trim(tight).size());
-    if ((c != ' ' && c != '\t') || !(tight.ends_with('=') || tight.ends_with(':'))) tight += c;
-  }
-  return tight;
-}
-
 }  // namespace
 
 void read_hostfile(const Source& source, const std::function<void(const HostfileLine&)>& use) {
@@ -37,9 +26,10 @@ void read_hostfile(const Source& source, const std::function<void(const Hostfile
       std::to_array<std::string_view>({"slots", "cpu", "count", "max_slots"});
   bool any = false;
   source.for_each_line([&](std::string_view whole) {
-    const std::string line = tightened(whole.substr(0, whole.find('#')));
+    const std::string line = tightened(whole.substr(0, whole.find('#')), "=:");
     const std::vector<std::string_view> words = words_of(line);
     if (words.empty()) return true;
+    if (is_shell_prompt(whole)) return true;
     const std::size_t colon = words[0].find(':');
     std::size_t slots =
         colon == std::string_view::npos ? 0 : parse_slots(words[0].substr(colon + 1));
