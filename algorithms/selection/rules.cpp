@@ -81,7 +81,9 @@ Rule for_allreduce(const Facts& facts) {
     return {&direct, "the vector is tiny and the ranks are few, so one round wins"};
   }
   if (!facts.in_order) {
-    if (facts.block >= (facts.may_nest ? 512 : 64) * KiB) return ring.rule(facts);
+    // Hierarchy, or memory in place of a network, keeps other algorithms ahead for longer.
+    const bool has_rival = facts.may_nest || facts.hosts == 1;
+    if (facts.block > (has_rival ? 256 : 32) * KiB) return ring.rule(facts);
     // For tiny vectors a level adds rounds, unless it leaves few leaders or spares a fold.
     const bool hosts_pay = facts.size > KiB || facts.hosts <= 8 || !facts.power_of_two;
     const bool switches_pay =
@@ -90,7 +92,7 @@ Rule for_allreduce(const Facts& facts) {
       return {&hierarchical, spares_network};
     }
   }
-  if (facts.size <= (facts.hosts == 1 ? 8 : 16) * KiB) return {&doubling, fewest_rounds};
+  if (facts.size <= (facts.ranks == 2 ? 32 : 16) * KiB) return {&doubling, fewest_rounds};
   if (facts.in_order) {
     const bool folding_hurts = !facts.power_of_two && facts.size >= 256 * KiB;
     return {folding_hurts && !facts.reproducible ? &trees : &rabenseifner, long_in_order};
