@@ -12,7 +12,9 @@ std::string run_scenario(const std::string& scenario, const ScenarioOptions& opt
   overrides.cluster.overrides = options.set;
   const Runner runner{.jobs = options.jobs};
   const Outputs outputs{.report = options.report, .trace = ""};
-  return render(answer(load_scenario(scenario, overrides), runner, outputs).results, format);
+  const Answer whole = answer(load_scenario(scenario, overrides), runner, outputs);
+  whole.write_files();
+  return render(whole.results, format);
 }
 
 }  // namespace tutti

@@ -82,8 +82,7 @@ std::vector<std::string> findings_of(const std::vector<const BisectionEstimate*>
   std::vector<std::string> findings = findings_of(first.summary);
   if (all.size() == 1) return findings;
   findings.resize(1);
-  findings.front().insert(findings.front().find(" is "),
-                          fmt::format(" ({})", label_of(first, all)));
+  findings.front().insert(findings.front().find_first_of(":,"), " with " + label_of(first, all));
   const auto [worst, best] = std::ranges::minmax(
       finished, {}, [](const BisectionEstimate* each) { return each->summary.ebb; });
   if (best->summary.ebb / worst->summary.ebb > 1.02) {
@@ -131,7 +130,7 @@ Section section_of(const Estimates& estimates) {
     section.exhibits.push_back(
         {fmt::format("Flows of {}, by their share of what they get alone{}",
                      counted(estimate.summary.rounds, "round"), suffix(estimate)),
-         histogram_table(estimate.summary), true});
+         histogram_table(estimate.summary)});
     if (!estimate.links.empty()) {
       section.exhibits.push_back({"The hottest links" + suffix(estimate), hottest_table(estimate)});
     }

@@ -80,7 +80,8 @@ class Rounds {
     const auto keep = [&](std::size_t round, std::string times) {
       early.emplace(round, std::move(times));
       while (const auto next = early.extract(added_)) {
-        add_next_round(unpack<sim::FlowTime>(next.mapped()));
+        std::string_view bytes = next.mapped();
+        add_next_round(unpack<sim::FlowTime>(bytes));
       }
     };
     runner.run("bisection", std::vector<double>(count_, 1), work, keep);

@@ -33,5 +33,6 @@ std::vector<Row> rows_of(const std::vector<BisectionEstimate>& estimates);
 /// What tells one estimate from the others: `cyclic, one-way`.
 std::string label_of(const BisectionEstimate& estimate, const std::vector<BisectionEstimate>& all);
 Section section_of(const std::vector<BisectionEstimate>& estimates);
+std::vector<Figure> figures_of(const std::vector<BisectionEstimate>& estimates);
 
 }  // namespace tutti::scenarios

@@ -96,15 +96,20 @@ Row fields_of(const BisectionSummary& summary) {
 }
 
 std::vector<std::string> findings_of(const BisectionSummary& summary) {
-  std::string rate = to_string(summary.ebb);
+  if (!std::isfinite(summary.ebb.value))
+    return {"No flow leaves its host, and inside it takes no time."};
+  std::string rate = to_string(summary.ebb) + " a rank";
   if (summary.confidence95.value > 0) {
     rate +=
         fmt::format(" (± {:.1f}% at 95% confidence)", 100 * (summary.confidence95 / summary.ebb));
   }
   std::vector<std::string> findings{
-      fmt::format("Effective bisection bandwidth is {} a rank and {} a host: {} of what a flow "
-                  "gets alone.",
-                  rate, to_string(summary.ebb_per_host), to_text(Fraction{summary.ebb_fraction}))};
+      fmt::format("Effective bisection bandwidth is {}: {} of what a flow gets alone.", rate,
+                  to_text(Fraction{summary.ebb_fraction}))};
+  if (summary.by_host.size() < summary.by_rank.size()) {
+    findings.front() +=
+        fmt::format(" With all its ranks, a host gets {}.", to_string(summary.ebb_per_host));
+  }
 
   std::vector<BisectionSummary::Receiver> hosts = summary.by_host;
   std::erase_if(hosts, [](const auto& host) { return host.ebb.value == 0; });

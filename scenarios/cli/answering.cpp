@@ -13,8 +13,13 @@ void note_signal(int signal) { stopping_signal = signal; }
 
 }  // namespace
 
-void Answering::declare(Flags& flags) {
+void Answering::declare(Flags& flags, bool traces) {
   declare_format(flags, format);
+  flags.text("--report", "FILE.html", "also write a page with the findings and charts",
+             outputs.report);
+  if (traces)
+    flags.text("--trace", "FILE.json", "also write a timeline for Perfetto, of the largest size",
+               outputs.trace);
   runner.declare(flags);
 }
 
@@ -29,6 +34,9 @@ void Answering::print_answer(const Scenario& scenario) {
   if (format != Format::table) {
     for (const std::string& skip : whole.skips) warn(skip);
   }
+  for (const std::string& warning : whole.warnings) warn(warning);
+  whole.write_files();
+  for (const auto& [path, content] : whole.files) warn("wrote " + path);
   if (stopping_signal == 0) return;
   warn("interrupted after " + counted(whole.results.rows.size(), "row"));
   std::raise(stopping_signal);

@@ -10,7 +10,7 @@ struct Answering {
   Runner runner;
   Outputs outputs;
 
-  void declare(Flags& flags);
+  void declare(Flags& flags, bool traces = true);
 
   /// Prints the answer. After Ctrl-C it prints what was finished, and the process then ends by
   /// that signal, so that a script that called it stops too.

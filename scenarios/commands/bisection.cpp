@@ -12,7 +12,7 @@ int run(CommandLine& line) {
   cluster.declare(line);
   job.declare(line);
   study.declare(line);
-  answering.declare(line);
+  answering.declare(line, /*traces=*/false);
   line.parse();
 
   answering.print_answer(scenario_of({"bisection", study, {}}, cluster, job));

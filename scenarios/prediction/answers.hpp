@@ -17,6 +17,12 @@ std::vector<std::string> skips_of(const std::vector<Grid>& grids);
 
 /// The findings with their tables.
 Section section_of(const std::vector<Grid>& grids);
+std::vector<Figure> figures_of(const std::vector<Grid>& grids);
+
+/// Then algorithms are ranked, and not followed over sizes.
+bool has_one_size(const std::vector<Grid>& grids);
+/// `Time (cyclic)`, or `Time` if the grid is the only one.
+std::string captioned(const std::vector<Grid>& grids, const Grid& grid, std::string_view caption);
 
 /// At one size, the time of the fastest flat algorithm over that of the fastest hierarchical one.
 struct HierarchyGain {

@@ -116,8 +116,18 @@ std::vector<double> bytes_by_level(const topology::Topology& topology,
   return bytes;
 }
 
+std::vector<float> link_loads(const Cluster& cluster, const sim::Prediction& prediction) {
+  std::vector<float> loads(prediction.link_bytes.size());
+  for (topology::LinkId id = 0; id < loads.size(); ++id) {
+    if (prediction.link_bytes[id] == 0) continue;
+    const Bandwidth rate{prediction.link_bytes[id] / prediction.seconds.value};
+    loads[id] = static_cast<float>(rate / topology::link(cluster, id).goodput);
+  }
+  return loads;
+}
+
 // In a worker. The result is empty if there were too many messages.
-std::string simulate(const Piece& piece, std::uint64_t max_messages) {
+std::string simulate(const Piece& piece, std::uint64_t max_messages, bool with_link_loads) {
   const Setting& setting = *piece.grid->setting;
   sim::Case what = piece.grid->case_of(*piece.at, piece.algorithm);
   what.max_messages = max_messages;
@@ -126,7 +136,8 @@ std::string simulate(const Piece& piece, std::uint64_t max_messages) {
     const Explanation explanation{prediction.seconds, prediction.messages, prediction.critical_path,
                                   bottleneck_of(setting.cluster, prediction)};
     return pack(std::vector{explanation}) +
-           pack(bytes_by_level(setting.cluster.topology(), prediction));
+           pack(bytes_by_level(setting.cluster.topology(), prediction)) +
+           (with_link_loads ? pack(link_loads(setting.cluster, prediction)) : "");
   } catch (const sim::TooManyMessages&) {
     return "";
   } catch (const CommunicationError& error) {
@@ -176,7 +187,7 @@ Bandwidth Grid::bus_bandwidth(Bytes size, Seconds time) const {
 }
 
 std::vector<Grid> predict_grids(const CollectiveStudy& study, const std::vector<Setting>& settings,
-                                const Runner& runner) {
+                                const Runner& runner, bool with_link_loads) {
   std::vector<Grid> grids;
   for (const Setting& setting : settings) grids.push_back(empty_grid(study, setting));
   std::vector<Piece> pieces;
@@ -188,7 +199,10 @@ std::vector<Grid> predict_grids(const CollectiveStudy& study, const std::vector<
   std::vector<double> weights;
   for (const Piece& piece : pieces) weights.push_back(piece.messages);
 
-  const auto work = [&](std::size_t i) { return simulate(pieces[i], runner.max_messages); };
+  const auto work = [&](std::size_t i) {
+    return simulate(pieces[i], runner.max_messages,
+                    with_link_loads && pieces[i].at == &pieces[i].grid->sizes.back());
+  };
   const auto keep = [&](std::size_t i, std::string_view bytes) {
     Outcome& outcome = pieces[i].at->outcomes[pieces[i].algorithm];
     if (bytes.empty()) {
@@ -197,8 +211,10 @@ std::vector<Grid> predict_grids(const CollectiveStudy& study, const std::vector<
           fmt::format("it sends more messages than the limit of {}; --max-messages lifts it",
                       to_text(runner.max_messages)));
     }
-    outcome.result = unpack<Explanation>(bytes.substr(0, sizeof(Explanation))).front();
-    outcome.bytes_by_level = unpack<double>(bytes.substr(sizeof(Explanation)));
+    outcome.result = unpack<Explanation>(bytes, 1).front();
+    outcome.bytes_by_level =
+        unpack<double>(bytes, pieces[i].grid->setting->cluster.topology().level_names.size());
+    outcome.link_loads = unpack<float>(bytes);
   };
   runner.run(name_of(study.collective), weights, work, keep);
   return grids;

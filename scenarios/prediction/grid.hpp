@@ -31,6 +31,8 @@ struct Outcome {
   bool too_large = false;  ///< why it was skipped; otherwise the algorithm refused
   std::optional<Explanation> result;
   std::vector<double> bytes_by_level;  ///< as Topology::level_names
+  /// By LinkId, the share of the time that it is busy; only on request, and at the largest size.
+  std::vector<float> link_loads;
 };
 
 struct SizeOutcomes {
@@ -54,7 +56,7 @@ struct Grid {
 
 /// The grids point to the arguments. Throws InputError, or Error if a simulation fails.
 std::vector<Grid> predict_grids(const CollectiveStudy& study, const std::vector<Setting>& settings,
-                                const Runner& runner);
+                                const Runner& runner, bool with_link_loads = false);
 
 /// `leaf0->spine1`, `memory of host3`, or `none`.
 std::string name_of(const Bottleneck& bottleneck, const Cluster& cluster);

@@ -22,11 +22,6 @@ std::string title_of(const std::vector<Grid>& grids) {
   return title;
 }
 
-std::string captioned(const std::vector<Grid>& grids, const Grid& grid, std::string_view caption) {
-  if (grids.size() == 1) return std::string{caption};
-  return fmt::format("{} ({})", caption, grid.setting->label);
-}
-
 std::string name_of(const Grid& grid, const Win& entry) {
   const std::string& chosen = entry.outcome().chosen;
   return chosen.empty() ? grid.algorithms[entry.algorithm] : fmt::format("auto ({})", chosen);
@@ -74,12 +69,7 @@ Table ranking_table(const std::vector<Grid>& grids) {
   for (const Grid& grid : grids) {
     std::string label = grid.setting->label;
     for (const Win& win : wins_of(grid)) {
-      std::vector<Win> entries;
-      for (std::size_t i = 0; i < grid.algorithms.size(); ++i) {
-        if (win.at->outcomes[i].result) entries.push_back({win.at, i});
-      }
-      std::ranges::stable_sort(entries, {}, &Win::seconds);
-      for (const Win& entry : entries) {
+      for (const Win& entry : ranking_at(*win.at)) {
         const Line line = joined({name_of(grid, entry)}, explanation_of(grid, entry));
         table.lines.push_back(grids.size() > 1 ? joined({std::exchange(label, "")}, line) : line);
       }
@@ -150,8 +140,7 @@ void add_tables(const std::vector<Grid>& grids, Section& section) {
   const bool sweep = !grids.front().setting->variant.empty();
   if (sweep) {
     section.answer = side_by_side(grids);
-    if (contest)
-      section.exhibits.push_back({"The fastest algorithm by size", reigns_table(grids), true});
+    if (contest) section.exhibits.push_back({"The fastest algorithm by size", reigns_table(grids)});
   } else if (contest) {
     section.answer = reigns_table(grids);
   } else {
@@ -172,12 +161,21 @@ void add_tables(const std::vector<Grid>& grids, Section& section) {
 
 }  // namespace
 
+bool has_one_size(const std::vector<Grid>& grids) {
+  return std::ranges::all_of(grids, [](const Grid& grid) { return grid.sizes.size() == 1; });
+}
+
+std::string captioned(const std::vector<Grid>& grids, const Grid& grid, std::string_view caption) {
+  if (grids.size() == 1) return std::string{caption};
+  return fmt::format("{} ({})", caption, grid.setting->label);
+}
+
 Section section_of(const std::vector<Grid>& grids) {
   Section section{.title = title_of(grids),
                   .answer_in_words = winners_of(grids),
                   .findings = findings_of(grids)};
   std::ranges::move(skips_of(grids), std::back_inserter(section.findings));
-  if (std::ranges::all_of(grids, [](const Grid& grid) { return grid.sizes.size() == 1; })) {
+  if (has_one_size(grids)) {
     section.answer = ranking_table(grids);
   } else {
     add_tables(grids, section);

@@ -22,6 +22,17 @@ std::optional<Bytes> crossover(const Win& before, const Win& after) {
 
 }  // namespace
 
+std::vector<Win> ranking_at(const SizeOutcomes& at) {
+  std::vector<Win> entrants;
+  for (std::size_t i = 0; i < at.outcomes.size(); ++i) {
+    if (at.outcomes[i].result) entrants.push_back({&at, i});
+  }
+  // In single precision, rounding does not decide between equals.
+  std::ranges::stable_sort(
+      entrants, {}, [](const Win& entrant) { return static_cast<float>(entrant.seconds().value); });
+  return entrants;
+}
+
 std::vector<Win> wins_of(const Grid& grid) {
   constexpr double tie = 1e-6;
   std::vector<Win> wins;
@@ -32,10 +43,7 @@ std::vector<Win> wins_of(const Grid& grid) {
       const bool defends = !wins.empty() && wins.back().algorithm == entrant.algorithm;
       return (defends ? 1 - tie : 1) * entrant.seconds();
     };
-    std::vector<Win> entrants;
-    for (std::size_t i = 0; i < at.outcomes.size(); ++i) {
-      if (at.outcomes[i].result) entrants.push_back({&at, i});
-    }
+    const std::vector<Win> entrants = ranking_at(at);
     if (!entrants.empty()) wins.push_back(std::ranges::min(entrants, {}, handicapped));
   }
   return wins;

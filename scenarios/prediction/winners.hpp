@@ -13,6 +13,9 @@ struct Win {
   Seconds seconds() const { return outcome().result->seconds; }
 };
 
+/// The algorithms that have a result, the fastest first.
+std::vector<Win> ranking_at(const SizeOutcomes& at);
+
 /// The fastest at each size that has a result. A tie goes to the winner of the size before, and
 /// never to `auto`. A size that was rounded down to nothing is left out if there are others.
 std::vector<Win> wins_of(const Grid& grid);

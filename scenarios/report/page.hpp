@@ -8,7 +8,6 @@ namespace tutti::scenarios {
 struct Exhibit {
   std::string caption;
   Table table;
-  bool drawn_in_report = false;  ///< a figure takes its place there
 };
 
 /// Only in the report. See charts.hpp.
@@ -21,7 +20,7 @@ struct Figure {
 struct Section {
   std::string title;
   Table answer{};                              ///< on a terminal, it comes before the findings
-  std::vector<std::string> answer_in_words{};  ///< the report has these in its place
+  std::vector<std::string> answer_in_words{};  ///< the report leads with these instead
   std::vector<std::string> findings{};
   std::vector<Figure> figures{};
   std::vector<Exhibit> exhibits{};

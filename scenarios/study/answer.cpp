@@ -4,8 +4,12 @@
 
 #include <algorithm>
 
+#include "algorithms/support/files.hpp"
 #include "scenarios/bisection/estimate.hpp"
+#include "scenarios/output/words.hpp"
 #include "scenarios/prediction/answers.hpp"
+#include "scenarios/prediction/trace.hpp"
+#include "scenarios/report/html.hpp"
 #include "sim/topology/describe.hpp"
 
 namespace tutti::scenarios {
@@ -25,34 +29,90 @@ Row fields_of(const Cluster& cluster) {
           {"assumed", assumed}};
 }
 
-/// All that one study gives.
-struct Part {
-  Section section;
-  std::vector<Row> rows;
-  std::vector<std::string> skips{};
-};
-
-Part answer(const CollectiveStudy& subject, const Study& study, const Runner& runner) {
-  const std::vector<Grid> grids = predict_grids(subject, study.settings, runner);
-  return {section_of(grids), rows_of(grids), skips_of(grids)};
-}
-
-Part answer(const BisectionStudy& subject, const Study& study, const Runner& runner) {
-  const std::vector<BisectionEstimate> estimates =
-      estimate_bisection(subject, study.settings, runner);
-  Part part{section_of(estimates), rows_of(estimates)};
-  for (const BisectionEstimate& estimate : estimates) {
-    if (!estimate.skipped.empty()) add_once(part.skips, "Skipped: " + estimate.skipped + ".");
-  }
-  return part;
-}
-
 std::string title_of(const Study& study, std::string title) {
   if (const std::string job = job_summary(study.settings); !job.empty()) title += ", " + job;
   const std::string_view first_word = std::string_view{title}.substr(0, title.find_first_of(" ,"));
   const bool named =
       study.name.substr(0, study.name.find_last_not_of(" 0123456789") + 1) != first_word;
   return named ? fmt::format("{}: {}", study.name, title) : title;
+}
+
+// Gathers what the studies give.
+class Answerer {
+ public:
+  Answerer(const Scenario& scenario, const Runner& runner, const Outputs& outputs)
+      : scenario_(scenario), runner_(runner), outputs_(outputs), page_(page_of(scenario)) {}
+
+  void add(const Study& study, const CollectiveStudy& subject) {
+    const std::vector<Grid> grids = predict_grids(subject, study.settings, runner_, draws());
+    add_results(study, grids);
+    for (std::string& skip : skips_of(grids)) add_once(answer_.skips, std::move(skip));
+    if (!outputs_.trace.empty()) trace_.add(study.name, grids, runner_);
+  }
+
+  void add(const Study& study, const BisectionStudy& subject) {
+    const std::vector<BisectionEstimate> estimates =
+        estimate_bisection(subject, study.settings, runner_);
+    add_results(study, estimates);
+    for (const BisectionEstimate& estimate : estimates) {
+      if (!estimate.skipped.empty()) add_once(answer_.skips, "Skipped: " + estimate.skipped + ".");
+    }
+  }
+
+  Answer finish() {
+    answer_.results.header = {{"cluster", fields_of(scenario_.cluster)}};
+    if (runner_.stopped()) {
+      answer_.results.header.push_back({"interrupted", true});
+      page_.introduction.emplace_back(
+          "Interrupted: these answers rest on the finished cases alone.");
+    } else {
+      if (draws()) answer_.files.push_back({outputs_.report, to_html(page_)});
+      if (!outputs_.trace.empty()) answer_.files.push_back({outputs_.trace, trace_.to_json()});
+    }
+    if (!trace_.left_out().empty()) {
+      answer_.warnings.push_back(
+          fmt::format("a trace holds at most {} messages, so it lacks {}, such as '{}'; choose "
+                      "fewer algorithms or ranks",
+                      to_text(Trace::most_messages), counted(trace_.left_out().size(), "case"),
+                      trace_.left_out().front()));
+    }
+    answer_.results.text = to_text(page_);
+    return std::move(answer_);
+  }
+
+ private:
+  bool draws() const { return !outputs_.report.empty(); }
+
+  template <class Results>
+  void add_results(const Study& study, const Results& results) {
+    Section& section = page_.sections.emplace_back(section_of(results));
+    section.title = title_of(study, section.title);
+    if (draws()) section.figures = figures_of(results);
+    for (Row& row : rows_of(results)) {
+      if (scenario_.from_file) row.insert(row.begin(), {"study", study.name});
+      answer_.results.rows.push_back(std::move(row));
+    }
+  }
+
+  const Scenario& scenario_;
+  const Runner& runner_;
+  const Outputs& outputs_;
+  Page page_;
+  Trace trace_;
+  Answer answer_;
+};
+
+void check_outputs(const Scenario& scenario, const Outputs& outputs) {
+  if (!outputs.report.empty()) detail::check_writable(outputs.report);
+  if (outputs.trace.empty()) return;
+  detail::check_writable(outputs.trace);
+  if (outputs.trace == outputs.report) throw InputError("--report and --trace name the same file");
+  const auto is_collective = [](const Study& study) {
+    return std::holds_alternative<CollectiveStudy>(study.subject);
+  };
+  if (std::ranges::none_of(scenario.studies, is_collective)) {
+    throw InputError("--trace: only collectives have a timeline, and no study predicts one");
+  }
 }
 
 }  // namespace
@@ -86,28 +146,18 @@ Page page_of(const Scenario& scenario) {
   return page;
 }
 
-Answer answer(const Scenario& scenario, const Runner& runner, const Outputs& /*outputs*/) {
-  Answer whole;
-  Page page = page_of(scenario);
+Answer answer(const Scenario& scenario, const Runner& runner, const Outputs& outputs) {
+  check_outputs(scenario, outputs);
+  Answerer answerer{scenario, runner, outputs};
   for (const Study& study : scenario.studies) {
     if (runner.stopped()) break;
-    Part part = std::visit([&](const auto& subject) { return answer(subject, study, runner); },
-                           study.subject);
-    part.section.title = title_of(study, part.section.title);
-    page.sections.push_back(std::move(part.section));
-    for (Row& row : part.rows) {
-      if (scenario.from_file) row.insert(row.begin(), {"study", study.name});
-      whole.results.rows.push_back(std::move(row));
-    }
-    std::ranges::move(part.skips, std::back_inserter(whole.skips));
+    std::visit([&](const auto& subject) { answerer.add(study, subject); }, study.subject);
   }
-  whole.results.header = {{"cluster", fields_of(scenario.cluster)}};
-  if (runner.stopped()) {
-    whole.results.header.push_back({"interrupted", true});
-    page.introduction.emplace_back("Interrupted: these answers rest on the finished cases alone.");
-  }
-  whole.results.text = to_text(page);
-  return whole;
+  return answerer.finish();
+}
+
+void Answer::write_files() const {
+  for (const auto& [path, content] : files) detail::write_file(path, content);
 }
 
 }  // namespace tutti::scenarios

@@ -46,11 +46,13 @@ std::string pack(const std::vector<T>& values) {
   return {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)};
 }
 
+/// Takes at most `count` values off the front of `bytes`.
 template <class T>
   requires std::is_trivially_copyable_v<T>
-std::vector<T> unpack(std::string_view bytes) {
-  std::vector<T> values(bytes.size() / sizeof(T));
+std::vector<T> unpack(std::string_view& bytes, std::size_t count = SIZE_MAX) {
+  std::vector<T> values(std::min(count, bytes.size() / sizeof(T)));
   if (!values.empty()) std::memcpy(values.data(), bytes.data(), values.size() * sizeof(T));
+  bytes.remove_prefix(values.size() * sizeof(T));
   return values;
 }
 

@@ -1,0 +1,162 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "scenarios/prediction/answers.hpp"
+#include "scenarios/prediction/winners.hpp"
+#include "scenarios/report/charts.hpp"
+#include "scenarios/report/fabric.hpp"
+
+namespace tutti::scenarios {
+namespace {
+
+using Grids = std::vector<Grid>;
+using Style = Series::Style;
+
+// Later settings appear only where settings are compared.
+constexpr std::size_t most_drawn_alone = 4;
+
+double x_of(Bytes size) { return static_cast<double>(size.value); }
+
+double value_on(Axis axis, const Grid& grid, Bytes size, Seconds time) {
+  return axis == Axis::seconds ? time.value : grid.bus_bandwidth(size, time).value;
+}
+
+std::string algorithms_chart(const Grid& grid, Axis axis) {
+  const std::vector<Win> wins = wins_of(grid);
+  std::vector<Series> all;
+  for (std::size_t i = 0; i < grid.algorithms.size(); ++i) {
+    const bool ever_wins = std::ranges::count(wins, i, &Win::algorithm) > 0;
+    Series series{grid.algorithms[i], i, ever_wins ? Style::bold : Style::thin};
+    for (const SizeOutcomes& at : grid.sizes) {
+      const std::optional<Explanation>& result = at.outcomes[i].result;
+      if (result)
+        series.points.push_back({x_of(at.size), value_on(axis, grid, at.size, result->seconds)});
+    }
+    all.push_back(std::move(series));
+  }
+  Series bound{axis == Axis::seconds ? "lower bound" : "upper bound", 0, Style::reference};
+  for (const SizeOutcomes& at : grid.sizes) {
+    bound.points.push_back({x_of(at.size), value_on(axis, grid, at.size, at.lower_bound)});
+  }
+  all.push_back(std::move(bound));
+  return line_chart(Axis::bytes, axis, all);
+}
+
+// Ratios with a line for each setting, and one where they are equal.
+template <class PointsOf>
+std::string ratio_chart(const Grids& grids, std::size_t first, std::string equal,
+                        PointsOf points_of) {
+  std::vector<Series> all;
+  Series level{std::move(equal), 0, Style::reference};
+  for (std::size_t i = first; i < grids.size(); ++i) {
+    all.push_back({grids[i].setting->label, i, Style::bold, points_of(grids[i])});
+    if (all.back().points.size() > level.points.size()) level.points = all.back().points;
+  }
+  for (Point& point : level.points) point.y = 1;
+  all.push_back(std::move(level));
+  return line_chart(Axis::bytes, Axis::ratio, all);
+}
+
+Figure hierarchy_figure(const Grids& grids) {
+  return {"Hierarchy: how many times as fast as the best flat algorithm",
+          ratio_chart(grids, 0, "flat", [](const Grid& grid) {
+            std::vector<Point> points;
+            for (const auto& [size, gain] : hierarchy_gains(grid))
+              points.push_back({x_of(size), gain});
+            return points;
+          })};
+}
+
+Figure settings_figure(const Grids& grids) {
+  const Setting& first = *grids.front().setting;
+  const std::vector<Win> base = wins_of(grids.front());
+  return {fmt::format("{}: the best time over that of {}",
+                      first.variant.empty() ? "Placement" : "What if", first.label),
+          ratio_chart(grids, 1, first.label, [&](const Grid& grid) {
+            std::vector<Point> points;
+            for (const Win& win : wins_of(grid)) {
+              const Win* other = win_at(base, win.at->asked);
+              if (other != nullptr)
+                points.push_back({x_of(win.at->asked), win.seconds() / other->seconds()});
+            }
+            return points;
+          })};
+}
+
+Figure winners_figure(const Grids& grids) {
+  const std::vector<Bytes> sizes = grids.front().study->sizes.list();
+  std::vector<std::string> columns;
+  for (const Bytes size : sizes) columns.push_back(to_string(size));
+  std::vector<Strip> strips;
+  for (const Grid& grid : grids) {
+    Strip& strip = strips.emplace_back(Strip{grid.setting->label});
+    for (const Win& win : wins_of(grid)) {
+      const auto column =
+          static_cast<std::size_t>(std::ranges::find(sizes, win.at->asked) - sizes.begin());
+      if (strip.spans.empty() || strip.spans.back().colour != win.algorithm) {
+        strip.spans.push_back({column, column, grid.algorithms[win.algorithm], win.algorithm});
+      }
+      strip.spans.back().last = column;
+    }
+  }
+  return {"The fastest algorithm at each size", map_chart(columns, strips), true};
+}
+
+Bar bar_of(std::string name, const Win& entry) {
+  return {std::move(name), entry.seconds().value, to_string(entry.seconds()), entry.algorithm};
+}
+
+std::vector<Figure> rankings(const Grids& grids) {
+  std::vector<Figure> figures;
+  std::vector<Bar> best;
+  for (const Grid& grid : grids) {
+    for (const Win& win : wins_of(grid)) {
+      best.push_back(bar_of(grid.setting->label, win));
+      best.back().text += " " + grid.algorithms[win.algorithm];
+      if (grid.algorithms.size() == 1 && grids.size() > 1) continue;
+      std::vector<Bar> bars;
+      for (const Win& entry : ranking_at(*win.at))
+        bars.push_back(bar_of(grid.algorithms[entry.algorithm], entry));
+      if (figures.size() < most_drawn_alone)
+        figures.push_back({captioned(grids, grid, "Time"), bar_chart(bars)});
+    }
+  }
+  if (grids.size() > 1) figures.insert(figures.begin(), {"The best time", bar_chart(best)});
+  return figures;
+}
+
+std::vector<Figure> curves(const Grids& grids) {
+  std::vector<Figure> figures;
+  if (grids.front().algorithms.size() > 1) figures.push_back(winners_figure(grids));
+  for (std::size_t i = 0; i < std::min(grids.size(), most_drawn_alone); ++i) {
+    figures.push_back(
+        {captioned(grids, grids[i], "Time"), algorithms_chart(grids[i], Axis::seconds)});
+    figures.push_back(
+        {captioned(grids, grids[i], "Bus bandwidth"), algorithms_chart(grids[i], Axis::bandwidth)});
+    if (i > 0) continue;
+    figures.push_back(hierarchy_figure(grids));
+    figures.push_back(settings_figure(grids));
+  }
+  return figures;
+}
+
+}  // namespace
+
+std::vector<Figure> figures_of(const Grids& grids) {
+  std::vector<Figure> figures = has_one_size(grids) ? rankings(grids) : curves(grids);
+  for (std::size_t i = 0; i < std::min(grids.size(), most_drawn_alone); ++i) {
+    const std::vector<Win> wins = wins_of(grids[i]);
+    if (wins.empty() || wins.back().outcome().link_loads.empty()) continue;
+    const Win& win = wins.back();
+    const std::string caption =
+        fmt::format("Load on the cables during {} at {}", grids[i].algorithms[win.algorithm],
+                    to_string(win.at->size));
+    figures.push_back(fabric_figure(captioned(grids, grids[i], caption), grids[i].setting->cluster,
+                                    win.outcome().link_loads));
+  }
+  std::erase_if(figures, [](const Figure& figure) { return figure.html.empty(); });
+  return figures;
+}
+
+}  // namespace tutti::scenarios
