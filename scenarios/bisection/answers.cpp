@@ -13,6 +13,9 @@ namespace {
 using Estimates = std::vector<BisectionEstimate>;
 
 constexpr std::size_t hottest_shown = 5;
+constexpr double noticeable = 1.02;
+
+Bandwidth ebb_of(const BisectionEstimate* estimate) { return estimate->summary.ebb; }
 
 // The parts of a description that differ between the estimates, or those that do not.
 std::string description_of(const BisectionEstimate& estimate, const Estimates& all,
@@ -76,6 +79,12 @@ Table hottest_table(const BisectionEstimate& estimate) {
   return table;
 }
 
+// The first, unless another is clearly slower.
+const BisectionEstimate& most_telling(const std::vector<const BisectionEstimate*>& finished) {
+  const BisectionEstimate* slowest = std::ranges::min(finished, {}, ebb_of);
+  return *(ebb_of(finished.front()) / ebb_of(slowest) > noticeable ? slowest : finished.front());
+}
+
 std::vector<std::string> findings_of(const std::vector<const BisectionEstimate*>& finished,
                                      const Estimates& all) {
   const BisectionEstimate& first = *finished.front();
@@ -83,9 +92,8 @@ std::vector<std::string> findings_of(const std::vector<const BisectionEstimate*>
   if (all.size() == 1) return findings;
   findings.resize(1);
   findings.front().insert(findings.front().find_first_of(":,"), " with " + label_of(first, all));
-  const auto [worst, best] = std::ranges::minmax(
-      finished, {}, [](const BisectionEstimate* each) { return each->summary.ebb; });
-  if (best->summary.ebb / worst->summary.ebb > 1.02) {
+  const auto [worst, best] = std::ranges::minmax(finished, {}, ebb_of);
+  if (best->summary.ebb / worst->summary.ebb > noticeable) {
     findings.push_back(
         fmt::format("A rank gets most with {} ({}), and least with {} ({}): {} apart.",
                     label_of(*best, all), to_string(best->summary.ebb), label_of(*worst, all),
@@ -126,7 +134,7 @@ Section section_of(const Estimates& estimates) {
     section.findings.push_back(cut_finding(first.cut));
 
   if (!finished.empty()) {
-    const BisectionEstimate& estimate = *finished.front();
+    const BisectionEstimate& estimate = most_telling(finished);
     section.exhibits.push_back(
         {fmt::format("Flows of {}, by their share of what they get alone{}",
                      counted(estimate.summary.rounds, "round"), suffix(estimate)),

@@ -1,6 +1,7 @@
 #include "scenarios/cli/answering.hpp"
 
 #include <csignal>
+#include <tutti/error.hpp>
 
 #include "scenarios/output/words.hpp"
 
@@ -30,7 +31,13 @@ void Answering::print_answer(const Scenario& scenario) {
   const Answer whole = answer(scenario, runner, outputs);
   for (const int signal : {SIGINT, SIGTERM}) std::signal(signal, SIG_DFL);
 
-  print(whole.results, format);
+  // A closed pipe must not cost the files, nor a full disk the rows.
+  try {
+    print(whole.results, format);
+  } catch (const Error&) {
+    whole.write_files();
+    throw;
+  }
   if (format != Format::table) {
     for (const std::string& skip : whole.skips) warn(skip);
   }

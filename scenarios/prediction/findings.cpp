@@ -17,10 +17,6 @@ constexpr double noticeable = 1.02;
 // Past this many settings, sentences about each would bury the answer.
 constexpr std::size_t most_told_apart = 3;
 
-std::string name_in_sentence(const Setting& setting) {
-  return setting.variant.empty() ? setting.label + " placement" : setting.label;
-}
-
 std::string with(const std::vector<Grid>& grids, const Grid& grid) {
   return grids.size() == 1 ? "" : fmt::format(" with {}", name_in_sentence(*grid.setting));
 }
@@ -52,30 +48,54 @@ std::string winner_finding(const std::vector<Grid>& grids, const Grid& grid) {
   return fmt::format("The fastest{} is {}.", with(grids, grid), listed(reigns));
 }
 
-std::string hierarchy_finding(const std::vector<Grid>& grids, const Grid& grid) {
-  const std::vector<HierarchyGain> gains = hierarchy_gains(grid);
-  if (gains.empty()) return "";
-  const auto [worst, best] = std::ranges::minmax(gains, {}, &HierarchyGain::gain);
-  std::string text =
-      fmt::format("Hierarchical against the best flat algorithm{}: ", with(grids, grid));
-  const bool pays = best.gain >= noticeable;
-  const bool costs = worst.gain <= 1 / noticeable;
-  const std::string_view up_to = gains.size() > 1 ? "up to " : "";
-  if (pays) text += fmt::format("{}{} as fast ({})", up_to, times(best.gain), to_string(best.size));
-  if (!pays) text += costs ? "never faster" : "no difference";
-  if (costs) {
-    text += fmt::format(", {} {}{} as slow ({})", pays ? "but" : "and", up_to,
-                        times(1 / worst.gain), to_string(worst.size));
-  }
-  return text + ".";
-}
-
-/// The time of `grid` over that of `base`.
+/// A time over another, at one size.
 struct Ratio {
   double value = 1;
   Bytes size;
-  std::string algorithm;
+  std::string algorithm{};
 };
+
+std::string where(const Ratio& ratio, const std::vector<Ratio>& all) {
+  return all.size() == 1 ? "" : fmt::format(" ({})", to_string(ratio.size));
+}
+
+// `up to 1.47× as fast (8 KiB) and up to 1.2× as slow (1 MiB)`
+std::string extremes_of(const std::vector<Ratio>& ratios) {
+  const auto [least, most] = std::ranges::minmax(ratios, {}, &Ratio::value);
+  const std::string_view up_to = ratios.size() > 1 ? "up to " : "";
+  std::vector<std::string> effects;
+  if (least.value <= 1 / noticeable) {
+    effects.push_back(
+        fmt::format("{}{} as fast{}", up_to, times(1 / least.value), where(least, ratios)));
+  }
+  if (most.value >= noticeable) {
+    effects.push_back(fmt::format("{}{} as slow{}", up_to, times(most.value), where(most, ratios)));
+  }
+  return effects.empty() ? "within 2%" : listed(effects);
+}
+
+std::string hierarchy_effect(const Grid& grid) {
+  std::vector<Ratio> ratios;
+  for (const auto& [size, gain] : hierarchy_gains(grid)) ratios.push_back({1 / gain, size});
+  return ratios.empty() ? "" : extremes_of(ratios);
+}
+
+std::string hierarchy_finding(const std::vector<Grid>& grids) {
+  const std::string first = hierarchy_effect(grids.front());
+  const bool alike =
+      std::ranges::all_of(grids, [&](const Grid& grid) { return hierarchy_effect(grid) == first; });
+  std::string effects = alike ? first : "";
+  for (const Grid& grid : grids) {
+    const bool told =
+        grids.size() <= most_told_apart || &grid == &grids.front() || &grid == &grids.back();
+    const std::string effect = hierarchy_effect(grid);
+    if (!alike && told && !effect.empty())
+      effects += (effects.empty() ? "" : "; ") + effect + with(grids, grid);
+  }
+  return effects.empty()
+             ? ""
+             : fmt::format("Against the best flat algorithm, hierarchical is {}.", effects);
+}
 
 std::vector<Ratio> ratios_of_winners(const Grid& grid, const Grid& base) {
   std::vector<Ratio> ratios;
@@ -104,27 +124,15 @@ Ratio hardest_hit(const Grid& grid, const Grid& base) {
 std::string comparison_finding(const Grid& grid, const Grid& base) {
   const std::vector<Ratio> ratios = ratios_of_winners(grid, base);
   if (ratios.empty()) return "";
-  const auto [least, most] = std::ranges::minmax(ratios, {}, &Ratio::value);
-  const auto where = [&](const Ratio& ratio) {
-    return ratios.size() == 1 ? "" : fmt::format(" ({})", to_string(ratio.size));
-  };
-  const std::string_view up_to = ratios.size() > 1 ? "up to " : "";
-  std::vector<std::string> effects;
-  if (most.value >= noticeable) {
-    effects.push_back(fmt::format("{}{} as slow{}", up_to, times(most.value), where(most)));
-  }
-  if (least.value <= 1 / noticeable) {
-    effects.push_back(fmt::format("{}{} as fast{}", up_to, times(1 / least.value), where(least)));
-  }
   const bool several = grid.algorithms.size() > 1;
-  std::string text =
-      fmt::format("Against {}, {} is {}{}", name_in_sentence(*base.setting),
-                  name_in_sentence(*grid.setting), effects.empty() ? "within 2%" : listed(effects),
-                  several ? " if each uses its best algorithm" : "");
+  std::string text = fmt::format("Against {}, {} is {}{}", name_in_sentence(*base.setting),
+                                 name_in_sentence(*grid.setting), extremes_of(ratios),
+                                 several ? " if each uses its best algorithm" : "");
   const Ratio worst = hardest_hit(grid, base);
-  if (several && worst.value > noticeable * std::max(1.0, most.value)) {
-    text +=
-        fmt::format("; {} suffers most, {}{}", worst.algorithm, times(worst.value), where(worst));
+  if (several &&
+      worst.value > noticeable * std::max(1.0, std::ranges::max(ratios, {}, &Ratio::value).value)) {
+    text += fmt::format("; {} suffers most, {}{}", worst.algorithm, times(worst.value),
+                        where(worst, ratios));
   }
   return text + ".";
 }
@@ -196,7 +204,7 @@ Findings findings_of(const std::vector<Grid>& grids) {
   for (std::size_t i = 1; i < grids.size(); ++i) {
     findings.push_back(comparison_finding(grids[i], base_of(grids, grids[i])));
   }
-  for (const Grid& grid : grids) findings.push_back(hierarchy_finding(grids, grid));
+  findings.push_back(hierarchy_finding(grids));
   findings.push_back(limit_finding(grids, grids.front()));
   std::erase(findings, "");
   return findings;

@@ -29,6 +29,36 @@ Row fields_of(const Cluster& cluster) {
           {"assumed", assumed}};
 }
 
+// A comma without a space after it is inside a number.
+std::vector<std::string_view> clauses_of(std::string_view text) {
+  std::vector<std::string_view> clauses;
+  for (std::size_t end = 0; (end = text.find(", ")) != std::string_view::npos;
+       text.remove_prefix(end + 2)) {
+    clauses.push_back(text.substr(0, end));
+  }
+  clauses.push_back(text);
+  return clauses;
+}
+
+// The first cluster in full, and of a few others what is different.
+std::vector<std::string> cluster_lines(const std::vector<Setting>& settings) {
+  constexpr std::size_t most_lines = 8;
+  const std::string first = topology::summary(settings.front().cluster);
+  const std::vector<std::string_view> known = clauses_of(first);
+  std::vector<std::string> lines{first};
+  for (const Setting& setting : settings) {
+    const std::string summary = topology::summary(setting.cluster);
+    List news;
+    for (const std::string_view part : clauses_of(summary)) {
+      if (std::ranges::find(known, part) == known.end()) news.emplace_back(part);
+    }
+    if (!news.empty()) add_once(lines, fmt::format("[{}] {}", setting.variant, to_text(news)));
+  }
+  if (lines.size() > 1) lines.front() = fmt::format("[{}] {}", settings.front().variant, first);
+  if (lines.size() > most_lines) lines.resize(1);
+  return lines;
+}
+
 std::string title_of(const Study& study, std::string title) {
   if (const std::string job = job_summary(study.settings); !job.empty()) title += ", " + job;
   const std::string_view first_word = std::string_view{title}.substr(0, title.find_first_of(" ,"));
@@ -120,19 +150,10 @@ void check_outputs(const Scenario& scenario, const Outputs& outputs) {
 Page page_of(const Scenario& scenario) {
   Page page{.title = scenario.name};
   if (!scenario.description.empty()) page.introduction.push_back(scenario.description);
-  std::vector<std::string> summaries;
   std::vector<std::string> assumed;
   for (const Study& study : scenario.studies) {
-    for (const Setting& setting : study.settings) {
-      const std::string summary = topology::summary(setting.cluster);
-      if (std::ranges::find(summaries, summary) != summaries.end()) continue;
-      summaries.push_back(summary);
-      const bool varies = std::ranges::any_of(study.settings, [&](const Setting& other) {
-        return topology::summary(other.cluster) != summary;
-      });
-      page.introduction.push_back(varies ? fmt::format("[{}] {}", setting.variant, summary)
-                                         : summary);
-    }
+    for (std::string& line : cluster_lines(study.settings))
+      add_once(page.introduction, std::move(line));
     for (const Setting& setting : study.settings) {
       const topology::Topology& topology = setting.cluster.topology();
       for (const auto& [key, value] : topology.assumed) add_once(assumed, key + "=" + value);

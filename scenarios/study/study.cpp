@@ -72,6 +72,11 @@ void label_settings(std::vector<Setting>& settings) {
   }
 }
 
+std::string name_in_sentence(const Setting& setting) {
+  if (setting.variant.empty()) return setting.label + " placement";
+  return setting.label.find('=') == std::string::npos ? "“" + setting.label + "”" : setting.label;
+}
+
 Scenario scenario_of(Study study, const ClusterOptions& cluster, const JobOptions& job) {
   Scenario scenario{.name = "", .description = "", .cluster = cluster.load(), .studies = {}};
   study.settings = settings_for(scenario.cluster, job);

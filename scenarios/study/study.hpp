@@ -49,7 +49,7 @@ struct Study {
 struct Scenario {
   std::string name;
   std::string description;
-  Cluster cluster;  ///< before any sweep
+  Cluster cluster;  ///< of the first study and variant
   std::vector<Study> studies;
   bool from_file = false;  ///< rows then name their study
 };
@@ -58,6 +58,9 @@ struct Scenario {
 std::vector<Setting> settings_for(const Cluster& cluster, const JobOptions& job,
                                   const std::filesystem::path& folder = {});
 void label_settings(std::vector<Setting>& settings);
+
+/// Its label, as it can stand in a sentence: `cyclic placement`, `spines=2`, `“one fails”`.
+std::string name_in_sentence(const Setting& setting);
 
 /// The scenario that the flags of `predict` or `bisection` stand for.
 Scenario scenario_of(Study study, const ClusterOptions& cluster, const JobOptions& job);

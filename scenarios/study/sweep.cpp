@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "algorithms/support/spelling.hpp"
 #include "algorithms/support/text.hpp"
 #include "scenarios/options/options.hpp"
 #include "scenarios/study/keys.hpp"
@@ -15,6 +16,15 @@ namespace {
 
 using Target = Change::Target;
 
+std::vector<std::string> job_keys() {
+  JobOptions job;
+  Flags flags;
+  job.declare(flags);
+  std::vector<std::string> keys;
+  for (const Flag& flag : flags.all()) keys.push_back(key_of(flag));
+  return keys;
+}
+
 Change change_for(const yaml::Node& entry) {
   std::string key = detail::to_lower(entry.key());
   std::ranges::replace(key, '-', '_');
@@ -22,13 +32,14 @@ Change change_for(const yaml::Node& entry) {
   if (key.starts_with("cluster.")) return {Target::cluster, key.substr(key.find('.') + 1), &entry};
   if (key.starts_with("job.")) return {Target::job, key.substr(key.find('.') + 1), &entry};
 
-  JobOptions job;
-  Flags flags;
-  job.declare(flags);
-  std::vector<std::string> job_keys;
-  for (const Flag& flag : flags.all()) job_keys.push_back(key_of(flag));
-  if (std::ranges::find(job_keys, key) != job_keys.end()) return {Target::job, key, &entry};
-  return {Target::cluster, key, &entry};
+  return {std::ranges::count(job_keys(), key) > 0 ? Target::job : Target::cluster, key, &entry};
+}
+
+[[noreturn]] void refuse_key(const Change& change, const yaml::Node& cluster) {
+  std::vector<std::string> keys = job_keys();
+  for (const yaml::Node& entry : cluster.entries()) keys.push_back(entry.key());
+  const std::vector<std::string_view> known(keys.begin(), keys.end());
+  change.value->fail(detail::unknown_name("cluster or job key", change.key, known));
 }
 
 std::string name_of(const std::vector<Change>& changes) {
@@ -91,6 +102,7 @@ void Variant::apply(yaml::Node& cluster, yaml::Node& job) const {
   for (const auto& [target, key, value] : changes) {
     if (target == Target::job) job.set(key, *value);
     if (target != Target::cluster) continue;
+    if (!topology::is_cluster_key(key)) refuse_key({target, key, value}, cluster);
     if (value->is_scalar() && detail::to_lower(value->text()) == "none") {
       cluster.erase(key);
     } else {

@@ -113,6 +113,7 @@ TEST_F(Scenario, ErrorsNameTheFileTheLineAndTheKey) {
       {study + "job: {rank_per_host: 2}", ":12: ", "did you mean 'ranks_per_host'?"},
       {study + "job: {ranks: 9}", ":12: job: ", "9 ranks"},
       {study + "sweep: {spine: [1, 2]}", ":12: ", "did you mean 'spines'?"},
+      {study + "sweep: {placment: [block]}", ":12: ", "did you mean 'placement'?"},
       {study + "sweep: {spines: [1, 1]}", ":12: sweep: ", "twice"},
       {study + "sweep: {spines: []}", ":12: spines: ", "empty"},
   };
