@@ -81,7 +81,7 @@ void check_result(const Result& result, const std::vector<Expected>& expected, b
         fault.what = fmt::format("{} {}", result.place(offset, count), fault.what);
         const StepId writer = result.memory->last_writer(result.first + offset);
         if (fault.steps.empty() && writer != no_step) fault.steps = {writer};
-        if (run.term != unwritten && writer == no_step) fault.what += "; nothing writes them";
+        if (run.term != unwritten && writer == no_step) fault.what += "; no operation writes them";
         throw fault;
       });
 }

@@ -15,6 +15,11 @@ constexpr Rank most_ranks_enumerated = 8;
 constexpr Rank small_ranks = 32;
 constexpr std::size_t small_counts = 256;
 
+void count_case(Report& report, Verdict verdict) {
+  ++report.cases;
+  report.verdict = std::max(report.verdict, verdict);
+}
+
 class Search {
  public:
   Search(const Choice& choice, const Scope& scope, const std::function<void(const Case&)>& announce)
@@ -23,14 +28,15 @@ class Search {
   /// Adds to `report`, and throws the first Failure.
   void check_ranks(Rank ranks, const Scope& scope, Report& report) const {
     Prover prover{choice_, ranks, scope.seed};
+    std::optional<Case> steered;
     for (const Case& what : cases_for(choice_, ranks, scope, false)) {
-      if (check_case(prover, what, false, report)) continue;
-      for (const Case& few : cases_for(choice_, ranks, scope, true)) {
-        check_case(prover, few, true, report);
-      }
-      // The sparse cases need not hold the one that timing steers.
-      check_case(prover, what, true, report);
-      return;
+      if (!prove(prover, what, report) && !steered) steered = what;
+    }
+    if (!steered) return;
+    std::vector<Case> few = cases_for(choice_, ranks, scope, true);
+    if (std::ranges::count(few, *steered) == 0) few.push_back(*steered);
+    for (const Case& what : few) {
+      if (Report ignored; !prove(prover, what, ignored)) explore(prover, what, report);
     }
   }
 
@@ -44,33 +50,34 @@ class Search {
   }
 
  private:
-  /// False if timing steers the case and `may_explore` is not set.
-  bool check_case(Prover& prover, const Case& what, bool may_explore, Report& report) const {
+  /// False if timing steers the case, which then has to be explored.
+  bool prove(Prover& prover, const Case& what, Report& report) const {
     announce_(what);
     if (std::string refusal = prover.refusal(what); !refusal.empty()) {
       report.refusal = std::move(refusal);
       return true;
     }
-    Verdict verdict = Verdict::proved;
-    if (!prover.prove(what)) {
-      if (!may_explore) return false;
-      const bool enumerates = report.sampled_from == 0 && what.ranks <= most_ranks_enumerated;
-      const Coverage coverage = prover.explore(
-          what, {enumerates ? most_schedules_enumerated : 0, scope_.samples, scope_.seed});
-      report.schedules += coverage.schedules;
-      verdict = coverage.exhaustive ? Verdict::exhaustive : Verdict::sampled;
-      if (!coverage.exhaustive && report.sampled_from == 0) report.sampled_from = what.ranks;
-    }
-    ++report.cases;
-    report.verdict = std::max(report.verdict, verdict);
+    if (!prover.prove(what)) return false;
+    count_case(report, Verdict::proved);
     return true;
+  }
+
+  void explore(Prover& prover, const Case& what, Report& report) const {
+    const bool enumerates = report.sampled_from == 0 && what.ranks <= most_ranks_enumerated;
+    const Coverage coverage = prover.explore(
+        what, {enumerates ? most_schedules_enumerated : 0, scope_.samples, scope_.seed});
+    report.schedules += coverage.schedules;
+    if (!coverage.exhaustive && report.sampled_from == 0) report.sampled_from = what.ranks;
+    count_case(report, coverage.exhaustive ? Verdict::exhaustive : Verdict::sampled);
   }
 
   std::optional<Failure> replay(const std::vector<Case>& cases, bool draws = false) const {
     Prover prover{choice_, cases.back().ranks, scope_.seed, draws};
     try {
       Report ignored;
-      for (const Case& what : cases) check_case(prover, what, true, ignored);
+      for (const Case& what : cases) {
+        if (!prove(prover, what, ignored)) explore(prover, what, ignored);
+      }
     } catch (const Failure& failure) {
       return failure;
     }
@@ -178,8 +185,7 @@ Report search(const Choice& choice, const Scope& scope,
     for (const Rank ranks : scope.ranks) search.check_ranks(ranks, scope, report);
   } catch (const Failure& first) {
     const Failure failure = search.shrink(first);
-    ++report.cases;
-    report.verdict = Verdict::failed;
+    count_case(report, Verdict::failed);
     report.counterexample =
         counterexample_of(choice, scope, failure.cases, failure.kind, failure.text);
     report.counterexample->dot = failure.dot;

@@ -1,0 +1,9 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+tutti_add_test(verify SOURCES ${sources} LIBRARIES tutti::verify)
+
+# A program of its own, because it adds to the registry.
+file(GLOB sources CONFIGURE_DEPENDS mutation/*.cpp)
+tutti_add_test(mutation SOURCES ${sources} LIBRARIES tutti::verify)
+
+tutti_add_plugin(test-other-version plugins/other_version.cpp)
+add_dependencies(test-verify tutti two-shot two-shot-draft test-other-version)

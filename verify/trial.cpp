@@ -1,0 +1,143 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <tutti/registry.hpp>
+#include <tutti/simulate.hpp>
+#include <tutti/trial.hpp>
+
+#include "sim/topology/load.hpp"
+#include "verify/specification.hpp"
+#include "verify/values.hpp"
+
+namespace tutti::verify {
+namespace {
+
+// A Communicator finds algorithms by name. This runs in the simulation's own process, so the
+// caller's registry stays as it is.
+std::vector<std::string> registered_names(std::span<const Choice> choices) {
+  std::vector<std::string> names;
+  for (const Choice& choice : choices) {
+    Algorithm copy = choice.algorithm();
+    const std::string settings = choice.text().substr(copy.name.size());
+    copy.name = fmt::format("on-trial-{}", names.size());
+    names.push_back(copy.name + settings);
+    register_algorithm(std::move(copy));
+  }
+  return names;
+}
+
+std::vector<std::size_t> counts_in(Blocks blocks) {
+  std::vector<std::size_t> counts;
+  for (Rank rank = 0; rank < blocks.size(); ++rank) counts.push_back(blocks.count(rank));
+  return counts;
+}
+
+std::string first_wrong_element(const std::byte* data, const Role& role, const Values& values) {
+  std::size_t at = role.result_first;
+  for (const Expected& expected : role.result) {
+    for (std::size_t i = 0; i < expected.count; ++i, ++at) {
+      const std::byte* found = data + (at * values.element().size);
+      if (!values.is_right(found, expected.low, expected.high, expected.element + i)) {
+        return fmt::format("element {} is wrong", at);
+      }
+    }
+  }
+  return {};
+}
+
+std::string call_once(const BasicCommunicator& world, const Choice& choice, const std::string& name,
+                      const Trial& trial) {
+  const Collective collective = choice.algorithm().collective;
+  const Rank rank = world.rank();
+  const Values values{trial.type, reduces(collective) ? trial.op : Op::none};
+  const std::size_t size = values.element().size;
+  const Case what{.ranks = world.size(),
+                  .count = collective == Collective::barrier ? 0 : trial.count,
+                  .root = has_root(collective) ? trial.root : 0,
+                  .out_of_place = trial.out_of_place,
+                  .per_rank_counts = trial.per_rank_counts && has_blocks(collective),
+                  .ordered = !values.element().commutative};
+  const Specification specification{collective, what};
+  const Group group{world.hierarchy()};
+  Shape shape = specification.shape(group);
+  shape.element_size = {size};
+  if (!choice.refusal(shape).empty()) return {};
+
+  // A spare byte keeps empty buffers from being null, which means `in place`.
+  const Role role = specification.role(rank);
+  std::vector<std::byte> data((role.data_size * size) + 1);
+  std::vector<std::byte> input((role.input_size * size) + 1);
+  for (std::size_t i = 0; i < role.input_size; ++i) values.make(rank, i, &input[i * size]);
+  for (std::size_t i = 0; i < role.contribution_size; ++i) {
+    values.make(rank, i, &data[(role.contribution_first + i) * size]);
+  }
+  const std::vector<std::byte> input_before = input;
+  const Arguments arguments = specification.arguments(rank);
+  const std::vector<std::size_t> counts = counts_in(arguments.blocks);
+  const std::vector<std::size_t> input_counts = counts_in(arguments.input_blocks);
+  RawCall call{.collective = collective,
+               .element = values.element(),
+               .count = shape.count,
+               .input = what.out_of_place ? input.data() : nullptr,
+               .output = data.data(),
+               .root = what.root};
+  if (what.per_rank_counts) call.counts = counts;
+  if (what.per_rank_counts && collective == Collective::alltoall) call.input_counts = input_counts;
+  world.run(call, {.algorithm = name});
+
+  if (input != input_before) return "the input has changed";
+  if (collective == Collective::exscan && rank == 0) return {};  // the Communicator's own matter
+  return first_wrong_element(data.data(), role, values);
+}
+
+}  // namespace
+
+Cluster Setting::load() const {
+  return topology::load_cluster(yaml::parse(cluster, "cluster"), {});
+}
+
+std::string to_string(const Setting& setting) {
+  std::string members;
+  for (const Rank rank : setting.members) members += fmt::format(" {}", rank);
+  const Job& job = setting.job;
+  return fmt::format("{}, {} ranks, {} a host, {} with seed {}, members{}", setting.cluster,
+                     job.ranks, job.ranks_per_host, job.placement, job.seed, members);
+}
+
+std::string to_string(const Trial& trial) {
+  return fmt::format("{}; {} {} with {}, root {}{}{}", to_string(trial.setting), trial.count,
+                     name_of(trial.type), name_of(trial.op), trial.root,
+                     trial.out_of_place ? ", out of place" : "",
+                     trial.per_rank_counts ? ", per-rank counts" : "");
+}
+
+std::string run_trial(std::span<const Choice> choices, const Trial& trial) {
+  const std::vector<Rank>& members = trial.setting.members;
+  std::vector<std::string> names;
+  const auto program = [&](Communicator& job) -> std::string {
+    if (names.empty()) names = registered_names(choices);
+    const auto place = static_cast<int>(std::ranges::find(members, job.rank()) - members.begin());
+    const bool is_member = place < trial.setting.ranks();
+    const Communicator world = job.split(is_member ? 0 : 1, place);
+    std::string wrong;
+    for (std::size_t i = 0; is_member && i < choices.size(); ++i) {
+      const std::string found = call_once(world, choices[i], names[i], trial);
+      if (found.empty() || !wrong.empty()) continue;
+      wrong = fmt::format("{}, rank {}: {}", choices[i].text(), world.rank(), found);
+    }
+    return wrong;
+  };
+  try {
+    for (const std::string& wrong :
+         simulate(trial.setting.load(), trial.setting.job, program).results) {
+      if (!wrong.empty()) return wrong;
+    }
+  } catch (const InputError&) {
+    throw;
+  } catch (const Error& error) {
+    return error.what();
+  }
+  return {};
+}
+
+}  // namespace tutti::verify
