@@ -3,19 +3,18 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <chrono>
 #include <climits>
 #include <thread>
 #include <tutti/error.hpp>
 
 #include "algorithms/core/payload.hpp"
 #include "algorithms/core/pool.hpp"
+#include "real/mpi/backoff.hpp"
 
 namespace tutti::mpi {
 namespace {
 
 using detail::Operation;
-using namespace std::chrono_literals;
 
 // Pieces keep MPI's counts small, and a reduction's scratch bounded and in cache.
 constexpr std::size_t piece_bytes = std::size_t{256} << 10;
@@ -45,38 +44,14 @@ Header header_of(const Operation& operation, Header::Kind kind) {
           .kind = kind};
 }
 
-// MPI has no blocking wait that spares the core, so this spins, then yields, then sleeps.
-class Backoff {
- public:
-  void reset() { polls_ = 0; }
-
-  /// True once for each second without news.
-  bool pause() {
-    if (++polls_ < spins) return false;
-    const auto now = std::chrono::steady_clock::now();
-    if (polls_ == spins) start_ = last_alarm_ = now;
-    if (now - start_ < 10ms) {
-      std::this_thread::yield();
-      return false;
-    }
-    std::this_thread::sleep_for(std::min<std::chrono::nanoseconds>((now - start_) / 200, 1ms));
-    if (now - last_alarm_ < 1s) return false;
-    last_alarm_ = now;
-    return true;
-  }
-
- private:
-  static constexpr std::uint64_t spins = 32;
-
-  std::uint64_t polls_ = 0;
-  std::chrono::steady_clock::time_point start_;
-  std::chrono::steady_clock::time_point last_alarm_;
-};
-
 }  // namespace
 
 MpiEndpoint::MpiEndpoint(MPI_Comm comm, Rank rank, std::vector<std::string> hosts, bool watchful)
-    : comm_(comm), rank_(rank), watchful_(watchful), calls_(rank, std::move(hosts)) {
+    : comm_(comm),
+      rank_(rank),
+      watchful_(watchful),
+      crowded_(std::ranges::count(hosts, hosts[rank]) > std::thread::hardware_concurrency()),
+      calls_(rank, std::move(hosts)) {
   int size = 0;
   TUTTI_MPI(Comm_size, comm_, &size);
   peers_.resize(size);
@@ -297,7 +272,7 @@ bool MpiEndpoint::poll() {
 void MpiEndpoint::progress(bool wait) {
   require_usable();
   const std::uint64_t before = completions_;
-  Backoff backoff;
+  Backoff backoff{crowded_};
   while (completions_ == before) {
     if (poll()) {
       backoff.reset();
@@ -357,7 +332,7 @@ void MpiEndpoint::meet_to_close() {
       calls_.require_made(static_cast<Rank>(source), early.header);
     }
   }
-  Backoff backoff;
+  Backoff backoff{crowded_};
   while (requests_.size() > 1) {
     if (!poll()) backoff.pause();
   }

@@ -82,6 +82,7 @@ class MpiEndpoint final : public detail::Endpoint {
   MPI_Comm comm_;
   Rank rank_;
   bool watchful_;
+  bool crowded_;
   bool closing_ = false;
   bool abandoned_ = false;  ///< MPI holds memory of an operation that was detached
   int largest_tag_ = 32767;

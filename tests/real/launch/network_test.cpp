@@ -77,7 +77,7 @@ TEST_F(Namespaces, EmulatedHostsHaveTheirOwnNamesAndAddresses) {
 TEST_F(Namespaces, FlowsShareAnEmulatedUplink) {
   const Outcome job = shell(fmt::format(
       "tutti launch --emulate --cluster {} --no-label -- tutti bench bisection --pattern stride:2 "
-      "--sizes 256KiB --rounds 1 --format json | grep -o '\"ebb\": *[0-9]*' | head -1 | tr -dc 0-9",
+      "--sizes 512KiB --rounds 1 --format json | grep -o '\"ebb\": *[0-9]*' | head -1 | tr -dc 0-9",
       two_leaves));
   ASSERT_FALSE(job.out.empty()) << job.err;
   EXPECT_LT(std::stod(job.out), 0.75 * 20e6 / 8);

@@ -124,18 +124,18 @@ TEST_P(EachMpi, ARankAbortsTheJobWithItsStatus) {
 TEST_P(EachMpi, ThePreloadChangesNoResult) {
   const std::string application = "mpi-unaware" + GetParam().suffix;
   const auto preload = library_dir() / fmt::format("libtutti-mpi{}.so", GetParam().suffix);
-  for (const int ranks : {2, 3}) {
-    const Outcome plain = mpirun(GetParam(), ranks, application, "");
-    ASSERT_THAT(plain, Prints("intercommunicator"));
-    const Outcome loaded = mpirun(
-        GetParam(), ranks, fmt::format("env LD_PRELOAD={} {}", preload.string(), application),
-        "TUTTI_LOG=summary");
-    EXPECT_EQ(loaded.status, 0) << loaded.err;
-    EXPECT_EQ(loaded.out, plain.out);
-    // Each line is a call, but for maxloc's five; MPI gets the intercommunicator and the gatherv.
-    const std::size_t handled = sorted_lines(plain.out).size() - 4 - 1;
-    EXPECT_THAT(loaded.err, HasSubstr(fmt::format("rank 1: handled={} forwarded=2", handled)));
-  }
+  // MPICH spins, so more ranks than cores are slow.
+  const int ranks = GetParam().suffix.empty() ? 5 : 3;
+  const Outcome plain = mpirun(GetParam(), ranks, application, "");
+  ASSERT_THAT(plain, Prints("intercommunicator"));
+  const Outcome loaded =
+      mpirun(GetParam(), ranks, fmt::format("env LD_PRELOAD={} {}", preload.string(), application),
+             "TUTTI_LOG=summary");
+  EXPECT_EQ(loaded.status, 0) << loaded.err;
+  EXPECT_EQ(loaded.out, plain.out);
+  // Each line is a call, but for maxloc's five; MPI gets the intercommunicator and the gatherv.
+  const std::size_t handled = sorted_lines(plain.out).size() - 4 - 1;
+  EXPECT_THAT(loaded.err, HasSubstr(fmt::format("rank 1: handled={} forwarded=2", handled)));
 }
 
 TEST(Mpi, ThePreloadRefusesAProgramOfAnotherMpi) {

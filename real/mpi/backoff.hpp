@@ -1,0 +1,44 @@
+// MPI has no blocking wait that spares the core, so a waiting rank spins, then yields, then sleeps.
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+#include <cstdint>
+#include <thread>
+
+namespace tutti::mpi {
+
+class Backoff {
+ public:
+  /// Where ranks outnumber cores, spinning only keeps the awaited rank from running.
+  explicit Backoff(bool crowded) : crowded_(crowded) {}
+
+  void reset() { polls_ = 0; }
+
+  /// Follows a poll that found nothing. True once for each second without news.
+  bool pause() {
+    using namespace std::chrono_literals;
+    if (++polls_ < polls_before_clock) return false;
+    const auto now = std::chrono::steady_clock::now();
+    if (polls_ == polls_before_clock) start_ = last_alarm_ = now;
+    const auto waited = now - start_;
+    if (waited < 10ms) {
+      if (crowded_ || waited > 1ms) std::this_thread::yield();
+      return false;
+    }
+    std::this_thread::sleep_for(std::min<std::chrono::nanoseconds>(waited / 200, 1ms));
+    if (now - last_alarm_ < 1s) return false;
+    last_alarm_ = now;
+    return true;
+  }
+
+ private:
+  static constexpr std::uint64_t polls_before_clock = 32;
+
+  bool crowded_;
+  std::uint64_t polls_ = 0;
+  std::chrono::steady_clock::time_point start_;
+  std::chrono::steady_clock::time_point last_alarm_;
+};
+
+}  // namespace tutti::mpi
