@@ -108,9 +108,9 @@ class Collector {
       return order_of(a) != order_of(b) ? order_of(a) < order_of(b)
                                         : naturally_before(a->get_name(), b->get_name());
     });
-    // Other links count only if a route uses them, which leaves out loopbacks.
+    // Links that tutti did not write count only if a route uses them: nothing else places them.
     for (const s4u::Link* link : engine.get_all_links()) {
-      if (twin_of(*link) != nullptr) step_of(*link);
+      if (!property_of(*link, "tutti/from").empty()) step_of(*link);
     }
     for (const s4u::Host* from : hosts) {
       platform_.hosts.push_back(from->get_name());
@@ -133,11 +133,16 @@ class Collector {
     return alike ? twin : nullptr;
   }
 
-  static std::string property_of(const std::string& name, bool two_way, const char* key) {
+  static std::string name_of(const s4u::Link& link) {
+    const std::string& name = link.get_name();
+    return twin_of(link) != nullptr ? name.substr(0, name.rfind('_')) : name;
+  }
+
+  static std::string property_of(const s4u::Link& link, const char* key) {
     try {
-      const s4u::Link* link =
-          two_way ? s4u::SplitDuplexLink::by_name(name) : s4u::Link::by_name(name);
-      const char* value = link->get_property(key);
+      const s4u::Link* whole =
+          twin_of(link) != nullptr ? s4u::SplitDuplexLink::by_name(name_of(link)) : &link;
+      const char* value = whole->get_property(key);
       return value != nullptr ? value : "";
     } catch (const std::invalid_argument&) {
       return "";  // the zones that SimGrid generates make each direction by itself
@@ -148,8 +153,7 @@ class Collector {
     if (const auto known = steps_.find(&link); known != steps_.end()) return known->second;
     const s4u::Link* twin = twin_of(link);
     const bool two_way = twin != nullptr;
-    const std::string name =
-        link.get_name().substr(0, two_way ? link.get_name().rfind('_') : std::string::npos);
+    const std::string name = name_of(link);
     if (!(link.get_bandwidth() > 0 && link.get_latency() >= 0)) {
       throw InputError(
           fmt::format("the link {} needs a bandwidth above 0 and a latency from 0 up", name));
@@ -159,8 +163,7 @@ class Collector {
       sharing = Cable::Sharing::none;
     auto step = static_cast<LinkId>(2 * platform_.links.size());
     platform_.links.push_back({name, link.get_bandwidth(), link.get_latency(), sharing,
-                               property_of(name, two_way, "tutti/from"),
-                               property_of(name, two_way, "tutti/to")});
+                               property_of(link, "tutti/from"), property_of(link, "tutti/to")});
     if (two_way && link.get_name().ends_with("_DOWN")) ++step;
     if (two_way) steps_[twin] = step ^ 1U;
     return steps_[&link] = step;

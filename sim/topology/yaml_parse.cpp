@@ -213,7 +213,7 @@ Node parse(std::string_view text, const std::filesystem::path& file) {
     builder.fail(0,
                  fmt::format("the file is larger than the limit of {} MiB", largest_file >> 20U));
   }
-  const std::string spaced = without_tabs(text, builder);
+  const std::string spaced = without_tabs(with_plain_spaces(std::string{text}), builder);
   check_brackets(spaced, builder);
   std::istringstream stream{spaced};
   try {

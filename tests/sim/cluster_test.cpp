@@ -194,7 +194,7 @@ TEST(SimGridXml, SamplesGiveTheirHosts) {
     return Cluster{(test::samples_dir() / "simgrid" / name).string()};
   };
   EXPECT_EQ(load("cluster_fat_tree.xml").hosts(), 16);
-  EXPECT_EQ(load("cluster_torus.xml").hosts(), 12);
+  EXPECT_EQ(counts_of(load("cluster_torus.xml")), (Counts{12, 0, 24}));
   EXPECT_EQ(load("cluster_dragonfly.xml").hosts(), 120);
   EXPECT_EQ(load("cluster_backbone.xml").hosts(), 100);
   const Cluster small = load("small_platform.xml");

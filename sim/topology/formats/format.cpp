@@ -61,12 +61,13 @@ void Source::for_each_line(const std::function<bool(std::string_view)>& read) co
 
 std::string read_description(const std::filesystem::path& path) {
   std::error_code ignored;
-  if (!std::filesystem::is_other(path, ignored)) return detail::read_text_file(path);
+  if (!std::filesystem::is_other(path, ignored))
+    return yaml::with_plain_spaces(detail::read_text_file(path));
   static std::mutex mutex;
   static std::map<std::filesystem::path, std::string> drained;
   const std::scoped_lock lock{mutex};
   if (!drained.contains(path)) drained.emplace(path, detail::read_text_file(path));
-  return drained.at(path);
+  return yaml::with_plain_spaces(drained.at(path));
 }
 
 bool is_importable(std::string_view text) { return format_of(text) != nullptr; }

@@ -153,6 +153,9 @@ Draft read(const Source& source) {
   if (!recover_graph(platform, *routes, draft)) {
     stand_in_star(*routes, draft);
     draft.routings.clear();
+  } else if (std::ranges::any_of(platform.links, &std::string::empty, &Platform::Link::from)) {
+    draft.topology.notes.emplace_back(
+        "Switches and cables are inferred from the routes, so the platform may mean more of them.");
   }
   draft.routings.insert(draft.routings.begin(), {"tables", routes});
   return draft;

@@ -37,6 +37,10 @@ Record parse_record(std::string_view line) {
     const std::size_t key = detail::index_of_name("key", word.substr(0, equals), key_names);
     if (!record[key].empty()) throw InputError(fmt::format("duplicate key '{}'", key_names[key]));
     record[key] = word.substr(equals + 1);
+    if (record[key].find('=') != std::string::npos) {
+      throw InputError(
+          fmt::format("{} has no value, or no blank before the next key", key_names[key]));
+    }
     std::erase(record[key], '"');
     if (record[key] == "(null)") record[key].clear();
   }

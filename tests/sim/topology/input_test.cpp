@@ -105,7 +105,7 @@ TEST(Descriptions, InFilesAreReadAsPeopleSaveThem) {
           "Leaf_Spine\r\n\tLEAVES:\t2\r\n\thosts-per-leaf: 3 \r\n\tspines: '1'\r\n\tbandwidth: 10 "
           "gbit/s",
           R"({"kind": "leaf-spine", "leaves": 2, "hosts_per_leaf": 3, "spines": 1, "bandwidth": "1.25 GB/s"})",
-          "cluster: clean.yaml"}) {
+          "cluster:\u00a0clean.yaml"}) {
     EXPECT_EQ(summary(Cluster{folder.write("saved.txt", text)}), expected);
   }
   for (const auto& [text, message] : Refusals{{"version: 2\ncluster: {}", "reads up to version 1"},
