@@ -79,23 +79,6 @@ Seconds warm_up(const BasicCommunicator& world, const RawCall& call, const Optio
   return each < time_for_case ? std::min(each, time_calls(world, call, options, 1)) : each;
 }
 
-// A host goes by the name that its lowest rank knows.
-std::vector<std::string> host_of_each_rank(const BasicCommunicator& world) {
-  std::array<char, 128> own{};
-  if (const char* location = std::getenv("TUTTI_LOCATION")) {
-    detail::split(location, '.').back().copy(own.data(), own.size() - 1);
-  } else {
-    gethostname(own.data(), own.size() - 1);
-  }
-  std::map<int, std::string> names;
-  std::vector<std::string> hosts;
-  for (const auto& name : from_all(world, own)) {
-    const int domain = world.hierarchy().domain(0, static_cast<Rank>(hosts.size()));
-    hosts.push_back(names.emplace(domain, name.data()).first->second);
-  }
-  return hosts;
-}
-
 class RoundTimer {
  public:
   RoundTimer(const BasicCommunicator& world, const BisectionCase& what)
@@ -135,6 +118,22 @@ class RoundTimer {
 };
 
 }  // namespace
+
+std::vector<std::string> host_of_each_rank(const BasicCommunicator& world) {
+  std::array<char, 128> own{};
+  if (const char* location = std::getenv("TUTTI_LOCATION")) {
+    detail::split(location, '.').back().copy(own.data(), own.size() - 1);
+  } else {
+    gethostname(own.data(), own.size() - 1);
+  }
+  std::map<int, std::string> names;
+  std::vector<std::string> hosts;
+  for (const auto& name : from_all(world, own)) {
+    const int domain = world.hierarchy().domain(0, static_cast<Rank>(hosts.size()));
+    hosts.push_back(names.emplace(domain, name.data()).first->second);
+  }
+  return hosts;
+}
 
 Measurement measure(const BasicCommunicator& world, const BenchCase& what) {
   Measurement result;

@@ -53,6 +53,9 @@ struct BisectionMeasurement {
 /// Each pair is also timed alone, once, for the fractions.
 BisectionMeasurement measure(const BasicCommunicator& world, const BisectionCase& what);
 
+/// A host goes by the name that its lowest rank knows.
+std::vector<std::string> host_of_each_rank(const BasicCommunicator& world);
+
 /// Gives each rank a core of its own, on machines that have enough and whose ranks are not bound
 /// already. Says whether every rank was bound.
 bool bind_to_cores(const BasicCommunicator& world);

@@ -19,16 +19,6 @@ void add_once(std::vector<std::string>& list, std::string item) {
   if (std::ranges::find(list, item) == list.end()) list.push_back(std::move(item));
 }
 
-Row fields_of(const Cluster& cluster) {
-  Row assumed;
-  for (const auto& [key, value] : cluster.topology().assumed) assumed.push_back({key, value});
-  return {{"hosts", cluster.hosts()},
-          {"adapters", cluster.adapters()},
-          {"switches", cluster.switches()},
-          {"cables", cluster.cables()},
-          {"assumed", assumed}};
-}
-
 // A comma without a space after it is inside a number.
 std::vector<std::string_view> clauses_of(std::string_view text) {
   std::vector<std::string_view> clauses;
@@ -146,6 +136,16 @@ void check_outputs(const Scenario& scenario, const Outputs& outputs) {
 }
 
 }  // namespace
+
+Row fields_of(const Cluster& cluster) {
+  Row assumed;
+  for (const auto& [key, value] : cluster.topology().assumed) assumed.push_back({key, value});
+  return {{"hosts", cluster.hosts()},
+          {"adapters", cluster.adapters()},
+          {"switches", cluster.switches()},
+          {"cables", cluster.cables()},
+          {"assumed", assumed}};
+}
 
 Page page_of(const Scenario& scenario) {
   Page page{.title = scenario.name};

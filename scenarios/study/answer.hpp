@@ -23,6 +23,9 @@ struct Answer {
   void write_files() const;
 };
 
+/// The `cluster` of JSON results.
+Row fields_of(const Cluster& cluster);
+
 /// A page with the scenario's name, its clusters and what was assumed of them, but no sections.
 Page page_of(const Scenario& scenario);
 

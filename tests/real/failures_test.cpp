@@ -156,10 +156,10 @@ TEST_P(Mismatch, FailsTheCallItselfInStrictMode) {
 TEST(Failures, RanksMustShareTheirTuningFile) {
   const TemporaryFolder folder;
   const Environment job = job_of(2);
-  RankProcess first{
-      "", with(with(job, rank_over("tcp", 0)), {{"TUTTI_TUNING", folder.write("a", "a")}})};
-  RankProcess second{
-      "", with(with(job, rank_over("tcp", 1)), {{"TUTTI_TUNING", folder.write("b", "b")}})};
+  RankProcess first{"", with(with(job, rank_over("tcp", 0)),
+                             {{"TUTTI_TUNING", folder.write("a", "tutti-tuning 1\nranks 2")}})};
+  RankProcess second{"", with(with(job, rank_over("tcp", 1)),
+                              {{"TUTTI_TUNING", folder.write("b", "tutti-tuning 1\nranks 3")}})};
   expect_failure(first.wait(), HasSubstr("ranks disagree on the content of TUTTI_TUNING"));
   expect_failure(second.wait(), HasSubstr("ranks disagree on the content of TUTTI_TUNING"));
 }

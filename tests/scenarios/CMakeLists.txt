@@ -4,3 +4,4 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 tutti_add_test(scenarios SOURCES ${sources}
   LIBRARIES tutti::scenarios tutti::topology nlohmann_json::nlohmann_json)
 add_dependencies(test-scenarios tutti)
+add_subdirectory(accuracy)

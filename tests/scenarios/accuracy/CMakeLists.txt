@@ -1,0 +1,14 @@
+tutti_add_test(accuracy SOURCES calibrate_test.cpp tune_test.cpp validate_test.cpp
+  LIBRARIES tutti::scenarios tutti::sim tutti::topology nlohmann_json::nlohmann_json)
+add_dependencies(test-accuracy tutti)
+
+# Rules files are for Open MPI, whichever MPI tutti itself was built with.
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(open_mpi QUIET IMPORTED_TARGET ompi-c)
+if(open_mpi_FOUND)
+  add_executable(open-mpi-call open_mpi_call.cpp)
+  tutti_configure(open-mpi-call)
+  target_compile_definitions(open-mpi-call PRIVATE OMPI_SKIP_MPICXX)
+  target_link_libraries(open-mpi-call PRIVATE PkgConfig::open_mpi)
+  add_dependencies(test-accuracy open-mpi-call)
+endif()

@@ -1,0 +1,273 @@
+#include <fmt/core.h>
+
+#include <map>
+#include <sstream>
+
+#include "algorithms/communicator/context.hpp"
+#include "algorithms/selection/tuning.hpp"
+#include "tests/scenarios/accuracy/folder.hpp"
+#include "tests/support/errors.hpp"
+#include "tests/support/memory_job.hpp"
+
+namespace tutti::test {
+namespace {
+
+using selection::Tuning;
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::Not;
+
+const std::string two_leaves =
+    " --cluster leaf-spine:leaves=2,hosts_per_leaf=4,spines=1,bandwidth=100Mbps ";
+
+Selection selected(const Tuning& tuning, Rank ranks, Collective collective, std::size_t bytes) {
+  const Group group{Hierarchy{ranks}};
+  return tuning.select({.collective = collective, .group = &group, .count = bytes});
+}
+
+TEST(TuningFile, Version1StillOpensAndAnEntryStartsAtItsSize) {
+  const auto tuning = Tuning::load(source_dir() / "tests/formats/tuning-1.txt");
+  const auto chosen = [&](Rank ranks, std::size_t bytes) {
+    return selected(*tuning, ranks, Collective::allreduce, bytes).choice.text();
+  };
+  EXPECT_EQ(chosen(4, 0), "swing");
+  EXPECT_EQ(chosen(4, 4095), "swing");
+  EXPECT_EQ(chosen(4, 4096), "ring:order=topology");
+  EXPECT_EQ(chosen(8, 4096), "binary-tree:segment=1KiB");
+  EXPECT_THAT(selected(*tuning, 4, Collective::allreduce, 4096).reason,
+              HasSubstr("tuning-1.txt:5"));
+  EXPECT_THAT(selected(*tuning, 4, Collective::allreduce, 1 << 20).reason,
+              HasSubstr("leaves this size"));
+  EXPECT_THAT(selected(*tuning, 8, Collective::allreduce, 8).reason, HasSubstr("leaves this size"));
+  EXPECT_THAT(selected(*tuning, 5, Collective::allreduce, 8).reason,
+              HasSubstr("no entry for allreduce on 5 ranks"));
+}
+
+TEST(TuningFile, ErrorsNameTheLineAndTheCause) {
+  const std::string start = "tutti-tuning 1\nranks 4\n";
+  const std::map<std::string, std::string> cases{
+      {"# nothing\n", "t: it is empty"},
+      {"1\n2 3\n", "t:1: a tuning file starts with"},
+      {"tutti-tuning 2\n", "t:1: it has version 2"},
+      {"tutti-tuning 1\nallreduce 0 ring\n", "t:2: a line such as 'ranks 8'"},
+      {start + "ranks 0\n", "t:3: write one rank count"},
+      {start + "ranks 4294967300\n", "t:3: write one rank count"},
+      {start + "allreduce 0\n", "t:3: an entry is"},
+      {start + "alreduce 0 ring\n", "did you mean 'allreduce'"},
+      {start + "allreduce 0 rign\n", "did you mean 'ring'"},
+      {start + "allreduce 1Mb ring\n", "bits or bytes"},
+      {start + "allreduce 8 ring\n\nallreduce 8 swing\n",
+       "t:5: the sizes for allreduce on 4 ranks must ascend, but line 3"},
+      {start + "allreduce 0 " + std::string(2000, 'x'), "t:3: a word is longer"}};
+  for (const auto& entry : cases) {
+    EXPECT_THAT(error_of([&] { Tuning(entry.first, "t"); }), HasSubstr(entry.second));
+  }
+}
+
+TEST(TuningFile, AnEntryThatCannotServeACallChangesNoResult) {
+  const MemoryJob job{Hierarchy{5}};
+  const auto tuning = std::make_shared<const Tuning>(
+      "tutti-tuning 1\nranks 5\nallreduce 0 ring\nreduce 0 pipelined-tree\nalltoall 0 bruck", "t");
+  for (Rank rank = 0; rank < job.size(); ++rank) job[rank].context()->session().tuning = tuning;
+  const auto explained = [&](const Check& what) {
+    EXPECT_EQ(job.check(what), "") << describe(what);
+    Trial trial{what, 0, job.size()};
+    const auto explanation = job[0].explain(trial.call(), trial.options());
+    return explanation.algorithm + ": " + explanation.reason;
+  };
+  EXPECT_EQ(explained({.count = 20}), "ring: t:3 names it");
+  EXPECT_THAT(explained({.count = 20, .values = Values::ordered}),
+              HasSubstr("t:3 names ring, but it reorders operands"));
+  // This tree is reproducible by itself, but its bits are not those of the built-in choices.
+  EXPECT_THAT(explained({.collective = Collective::reduce, .reproducible = true}),
+              AllOf(Not(HasSubstr("pipelined-tree")), HasSubstr("not used for reproducible")));
+  EXPECT_THAT(explained({.collective = Collective::alltoall, .count = 3, .uneven = true}),
+              HasSubstr("per-rank counts"));
+  EXPECT_EQ(explained({.algorithm = "swing"}), "swing: it was asked for");
+}
+
+using Tune = InFolder;
+
+TEST_F(Tune, JobsAndPredictionsFollowTheFile) {
+  const std::string file = sample("tuning-1.txt");
+  const std::string sizes = " allreduce --algorithms auto --sizes 8B,4KiB";
+  const std::string predict = "tutti predict" + sizes + " --cluster switch:hosts=4,bandwidth=1Gbps";
+  const std::string bench =
+      "tutti launch -n 4 --no-label -- tutti bench --iters 1 --warmup 0" + sizes;
+  for (const std::string& command : {predict, bench}) {
+    for (const std::string& tuned :
+         {command + " --tuning " + file, "TUTTI_TUNING=" + file + " " + command}) {
+      EXPECT_THAT(column_of<std::string>(rows_of(tuned), "chosen"),
+                  ElementsAre("swing", "ring:order=topology"));
+    }
+    EXPECT_THAT(refusal_of("TUTTI_TUNING=" + folder.write("bad", "ring") + " " + command),
+                AllOf(HasSubstr("TUTTI_TUNING"), HasSubstr("bad:1:")));
+  }
+}
+
+TEST_F(Tune, TunedAutoIsAsFastAsTheBestAtEverySize) {
+  const std::string job =
+      "--cluster leaf-spine:leaves=2,hosts_per_leaf=3,spines=1,bandwidth=100Mbps --placement "
+      "scattered --sizes 8B..512KiB";
+  output_of(here("tutti tune allreduce,broadcast,alltoall --for tutti --output t " + job));
+  double untuned_loss = 0;
+  for (const std::string collective : {"allreduce", "broadcast", "alltoall"}) {
+    const std::string predict = "tutti predict " + collective + " " + job;
+    std::map<std::uint64_t, double> best;
+    for (const Json& row : rows_of(predict)) {
+      if (row.contains("skipped")) continue;
+      double& least = best.try_emplace(row["bytes"], row["seconds"]).first->second;
+      least = std::min<double>(least, row["seconds"]);
+    }
+    for (const Json& row : rows_of(here(predict + " --algorithms auto --tuning t"))) {
+      EXPECT_LE(row["seconds"], 1.05 * best.at(row["bytes"])) << row;
+    }
+    for (const Json& row : rows_of(predict + " --algorithms auto")) {
+      untuned_loss = std::max(untuned_loss, row["seconds"].get<double>() / best.at(row["bytes"]));
+    }
+  }
+  EXPECT_GT(untuned_loss, 1.2) << "this cluster no longer needs tuning; choose another";
+}
+
+TEST_F(Tune, SizesOutsideTheSweepAreLeftAlone) {
+  const Json rows = rows_of(
+      here("tutti tune allreduce --algorithms swing --sizes 64KiB --output t" + two_leaves));
+  EXPECT_THAT(column_of<std::string>(rows, "algorithm"), ElementsAre("auto", "swing", "auto"));
+  EXPECT_THAT(column_of<int>(rows, "from_bytes"), ElementsAre(0, 32 << 10, 128 << 10));
+}
+
+TEST_F(Tune, OneChoiceServesSeveralPlacements) {
+  // In rank order a ring is as good with block placement, and four times slower with scattered.
+  const Json rows =
+      rows_of(here("tutti tune allreduce --algorithms ring,ring:order=topology --sizes 1MiB "
+                   "--placement block,scattered --output t" +
+                   two_leaves));
+  EXPECT_EQ(rows.at(1)["algorithm"], "ring:order=topology");
+}
+
+TEST_F(Tune, BadRequestsLeaveTheOldFile) {
+  folder.write("t", "old");
+  const auto refused = [&](const std::string& words) {
+    return refusal_of(here("tutti tune " + words + two_leaves));
+  };
+  EXPECT_THAT(refused("--for opnmpi --output t"), HasSubstr("did you mean 'openmpi'"));
+  EXPECT_THAT(refused("allreduce --for openmpi --algorithms swing --output t"),
+              HasSubstr("Open MPI has no allreduce like 'swing'"));
+  EXPECT_THAT(refused("barrier --for openmpi --output t"), HasSubstr("no algorithms for barrier"));
+  EXPECT_THAT(refused("--algorithms ring --output t"), HasSubstr("name their collective"));
+  EXPECT_THAT(refused("--ranks 1 --output t"), HasSubstr("one rank"));
+  EXPECT_THAT(refused("--output no/such/t"), HasSubstr("no/such"));
+  EXPECT_EQ(read("t"), "old");
+}
+
+class OpenMpi : public InFolder {
+ protected:
+  using Traffic = std::map<int, std::pair<long, long>>;
+
+  void SetUp() override {
+    if (shell("command -v open-mpi-call && command -v mpirun.openmpi").status != 0)
+      GTEST_SKIP() << "Open MPI is not installed";
+  }
+
+  // Keeps the flags that `tune` prints, and gives its warnings.
+  std::string tune(const std::string& words) {
+    const Json answer = json_of(here(
+        "tutti tune --for openmpi --output 'the rules' --cluster switch:hosts=4,bandwidth=1Gbps " +
+        words));
+    flags = answer["usage"];
+    flags.erase(0, flags.find("--mca"));
+    return answer["warnings"].dump();
+  }
+
+  Outcome run(int ranks, const std::string& words) const {
+    return shell(here(fmt::format(
+        "ASAN_OPTIONS=detect_leaks=0 mpirun.openmpi --allow-run-as-root --oversubscribe --bind-to "
+        "none -np {} "
+        "--mca btl self,vader --mca oob_tcp_if_include lo --mca mpi_yield_when_idle 1 {} {}",
+        ranks, flags, words)));
+  }
+
+  // By Open MPI's own monitoring: the bytes and messages that rank 0's collectives sent each peer.
+  Traffic traffic_of(int ranks, const std::string& call) const {
+    const Outcome job = run(ranks,
+                            "--mca pml ob1,monitoring --mca pml_monitoring_enable 2 --mca "
+                            "pml_monitoring_enable_output 3 "
+                            "--mca pml_monitoring_filename seen open-mpi-call " +
+                                call);
+    EXPECT_EQ(job.status, 0) << job.err;
+    std::istringstream lines{
+        output_of(here("awk '$1 == \"I\" { print $3, $4, $6 }' seen.0.prof && rm seen.*"))};
+    Traffic traffic;
+    for (int peer = 0; lines >> peer;) lines >> traffic[peer].first >> traffic[peer].second;
+    return traffic;
+  }
+
+  std::string flags;
+};
+
+TEST_F(OpenMpi, FollowsTheRulesBySizeAndOnlyAtTheirRankCount) {
+  constexpr long n = 1 << 20;
+  const Traffic untuned = traffic_of(4, "allreduce 1048576");
+  const Traffic fewer = traffic_of(3, "allreduce 1048576");
+  const Traffic more = traffic_of(5, "allreduce 1048576");
+  tune("allreduce --algorithms ring,recursive-doubling --sizes 8B..1MiB");
+  const Traffic ring{{1, {6 * n / 4, 6}}};
+  EXPECT_NE(untuned, ring);
+  EXPECT_EQ(traffic_of(4, "allreduce 1048576"), ring);
+  EXPECT_EQ(traffic_of(4, "allreduce 16"), (Traffic{{1, {16, 1}}, {2, {16, 1}}}));
+  // Open MPI never takes this one for long vectors by itself.
+  tune("allreduce --algorithms recursive-doubling --sizes 1MiB");
+  EXPECT_EQ(traffic_of(4, "allreduce 1048576"), (Traffic{{1, {n, 1}}, {2, {n, 1}}}));
+  EXPECT_EQ(traffic_of(3, "allreduce 1048576"), fewer);
+  EXPECT_EQ(traffic_of(5, "allreduce 1048576"), more);
+}
+
+TEST_F(OpenMpi, CountsSizesAndSegmentsAsTuttiDoes) {
+  constexpr long n = 1 << 20;
+  // Each rule holds only from n/2 to 2n, so a block's size would miss it.
+  const std::vector<std::tuple<std::string, std::string, Traffic>> cases{
+      {"broadcast", "chain:segment=16KiB", {{1, {n, 64}}}},
+      {"allgather", "ring", {{1, {3 * n / 4, 3}}}},
+      {"alltoall", "bruck", {{1, {n / 2, 1}}, {2, {n / 2, 1}}}},
+      {"reduce-scatter", "ring", {{1, {3 * n / 4, 3}}}},
+      {"reduce", "reduce-scatter-gather", {{1, {n / 2, 1}}, {2, {n / 4, 1}}}}};
+  for (const auto& [collective, algorithm, expected] : cases) {
+    tune(collective + " --sizes 1MiB --algorithms " + algorithm);
+    EXPECT_EQ(traffic_of(4, collective + " 1048576"), expected) << collective;
+  }
+}
+
+TEST_F(OpenMpi, KnowsEveryAlgorithmByTheNumberInTheFile) {
+  const std::string known = output_of("ompi_info --param coll tuned --level 9 --parsable");
+  const std::map<std::string, std::vector<std::string>> offered{
+      {"allreduce", {"recursive-doubling", "ring", "segmented-ring", "rabenseifner"}},
+      {"reduce", {"binomial", "chain", "pipelined-tree", "reduce-scatter-gather"}},
+      {"broadcast", {"binomial", "knomial", "scatter-allgather", "chain", "pipelined-tree"}},
+      {"allgather", {"bruck", "recursive-doubling", "ring"}},
+      {"reduce_scatter", {"recursive-halving", "ring", "ordered-halving"}},
+      {"alltoall", {"pairwise", "bruck"}}};
+  for (const auto& [collective, algorithms] : offered) {
+    for (const std::string& algorithm : algorithms) {
+      tune(collective + " --sizes 1KiB --algorithms " + algorithm);
+      const std::string rule = output_of(here("awk '$1 == 512 { print $2 \":\" $6 }' 'the rules'"));
+      ASSERT_NE(rule, "");
+      const std::string line = fmt::format("_{}_algorithm:enumerator:value:{}",
+                                           collective == "broadcast" ? "bcast" : collective, rule);
+      EXPECT_NE(known.find(line), std::string::npos) << line;
+    }
+  }
+}
+
+TEST_F(OpenMpi, WarnsOfReorderingAndOffersRulesWithout) {
+  const std::string reductions = "allreduce,reduce,reduce-scatter --sizes 8B..1MiB";
+  EXPECT_THAT(tune(reductions), HasSubstr("--keep-order"));
+  EXPECT_THAT(read("the rules"), HasSubstr("WRONG"));
+  EXPECT_THAT(run(4, "open-mpi-call ordered 65536").out, HasSubstr("wrong order"));
+  EXPECT_THAT(tune(reductions + " --keep-order"), Not(HasSubstr("WRONG")));
+  for (const std::string size : {"16", "4096", "262144"})
+    EXPECT_EQ(run(4, "open-mpi-call ordered " + size).status, 0) << size;
+}
+
+}  // namespace
+}  // namespace tutti::test

@@ -1,0 +1,158 @@
+#include "tests/scenarios/accuracy/folder.hpp"
+
+namespace tutti::test {
+namespace {
+
+using testing::AllOf;
+using testing::DoubleNear;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+// A vector of 1 MB crosses a link in 1 s. On four hosts a ring allreduce then takes 1.5 s, and
+// recursive doubling 2 s.
+const std::string cluster = "switch:hosts=4,bandwidth=1MB/s,latency=0s,host=ideal";
+
+Json row_of(const std::string& algorithm, double seconds, const Json& more = Json::object()) {
+  Json row{{"collective", "allreduce"},
+           {"algorithm", algorithm},
+           {"ranks", 4},
+           {"bytes", 1'000'000},
+           {"seconds", seconds}};
+  row.update(more);
+  return row;
+}
+
+class Validate : public InFolder {
+ protected:
+  void measured(const std::vector<Json>& rows) const {
+    folder.write("m.json", Json{{"schema", 1}, {"rows", rows}}.dump());
+  }
+
+  void scenario(const std::string& rest) const {
+    folder.write(
+        "s.yaml",
+        "cluster: " + cluster +
+            "\nstudies:\n"
+            "  - {collective: allreduce, algorithms: [ring, recursive-doubling], sizes: 1MB}\n" +
+            rest);
+  }
+
+  std::string on_cluster = here("tutti validate --measured m.json --cluster " + cluster);
+  std::string on_scenario = here("tutti validate s.yaml --measured m.json");
+};
+
+TEST_F(Validate, GivesTheErrorsAndSaysWhoWon) {
+  measured({row_of("ring", 2.0), row_of("recursive-doubling", 1.25)});
+  scenario("");
+  for (const std::string& command : {on_cluster, on_scenario}) {
+    const Json answer = json_of(command);
+    EXPECT_THAT(column_of<double>(answer["rows"], "error"),
+                ElementsAre(DoubleNear(-0.25, 1e-6), DoubleNear(0.6, 1e-6)));
+    EXPECT_THAT(column_of<double>(answer["rows"], "measured_seconds"), ElementsAre(2.0, 1.25));
+    EXPECT_NEAR(answer["summary"]["mean_error"], 0.425, 1e-6);
+    EXPECT_NEAR(answer["summary"]["worst_error"], 0.6, 1e-6);
+    EXPECT_NEAR(answer["summary"]["worst_loss"], 0.6, 1e-6);
+    EXPECT_EQ(answer["winners"][0]["predicted_winner"], "ring");
+    EXPECT_EQ(answer["winners"][0]["measured_winner"], "recursive-doubling");
+  }
+  EXPECT_THAT(prose_of(on_cluster + " --report r.html"),
+              AllOf(HasSubstr("mean error is 42.5%"), HasSubstr("won 0 of 1")));
+  EXPECT_THAT(read("r.html"), AllOf(HasSubstr("<svg"), HasSubstr("<circle"), HasSubstr("42.5%")));
+}
+
+TEST_F(Validate, TakesTheMedianOfRepeatsAndReadsItsOwnOutput) {
+  measured({row_of("ring", 9), row_of("ring", 3), row_of("ring", 1)});
+  const Json rows = rows_of(on_cluster);
+  EXPECT_THAT(column_of<double>(rows, "measured_seconds"), ElementsAre(3));
+  measured(rows);
+  EXPECT_EQ(rows_of(on_cluster), rows);
+}
+
+TEST_F(Validate, ComparesOnlyTheSameCaseAndSaysWhatIsLeft) {
+  scenario(
+      "  - {collective: allreduce, algorithms: auto, sizes: 1MB}\n"
+      "  - {collective: broadcast, algorithms: binomial, sizes: 1MB}\n");
+  measured({row_of("ring", 1.5, {{"type", "int8"}}), row_of("recursive-doubling", 2),
+            row_of("auto", 2, {{"chosen", "swing"}}),
+            row_of("binomial", 1, {{"collective", "broadcast"}, {"iters", 20}})});
+  EXPECT_THAT(prose_of(on_scenario),
+              AllOf(HasSubstr("Over 2 cases"),
+                    HasSubstr("1 case had no measurement, such as allreduce ring"),
+                    HasSubstr("1 case of auto ran another"), HasSubstr("--separate"),
+                    HasSubstr("2 measurements went unused")));
+  measured({row_of("ring", 1, {{"ranks", 3}})});
+  EXPECT_THAT(refusal_of(on_scenario), HasSubstr("nothing to compare"));
+}
+
+TEST_F(Validate, NeverGuessesThePlacement) {
+  scenario("job: {placement: [block, random]}\n");
+  measured({row_of("ring", 2)});
+  EXPECT_THAT(refusal_of(on_scenario), HasSubstr("--placement"));
+  EXPECT_THAT(column_of<std::string>(rows_of(on_scenario + " --placement random"), "placement"),
+              ElementsAre("random"));
+  measured(
+      {row_of("ring", 2, {{"placement", "random"}}), row_of("ring", 3, {{"placement", "block"}})});
+  EXPECT_THAT(column_of<double>(rows_of(on_scenario), "measured_seconds"), ElementsAre(3, 2));
+}
+
+TEST_F(Validate, RefusesBadMeasurementsWithTheirPlace) {
+  const auto refused = [&](const std::string& text) {
+    folder.write("m.json", text);
+    return refusal_of(on_cluster);
+  };
+  EXPECT_THAT(refused("size count type"), HasSubstr("m.json: this is not the JSON"));
+  EXPECT_THAT(refused(R"({"schema": 2, "rows": []})"), HasSubstr("'schema' is not 1"));
+  EXPECT_THAT(refused(R"({"schema": 1, "rows": []})"), HasSubstr("no measurement"));
+  EXPECT_THAT(refused(std::string(100'000, '[') + std::string(100'000, ']')),
+              HasSubstr("no list of 'rows'"));
+  for (const Json& flaw : {Json{{"seconds", 0}}, Json{{"seconds", "1"}}, Json{{"ranks", -4}},
+                           Json{{"wrong", 1}}, Json{{"collective", 7}}}) {
+    measured({row_of("ring", 1), row_of("ring", 1, flaw)});
+    EXPECT_THAT(refusal_of(on_cluster), HasSubstr("m.json: row 2: ")) << flaw;
+  }
+  EXPECT_THAT(refusal_of("tutti validate validation"), HasSubstr("either --emulate or --measured"));
+  EXPECT_THAT(refusal_of("tutti validate validation --emulate --set spines=2"),
+              HasSubstr("cannot be emulated"));
+}
+
+TEST_F(Validate, Version1MeasurementsStillOpen) {
+  const Json rows =
+      rows_of("tutti validate --cluster " + sample("calibrated-cluster-1.yaml") + " --measured " +
+              sample("bench-1.json") + " --measured " + sample("bench-bisection-1.json"));
+  ASSERT_EQ(rows.size(), 3);
+  for (const Json& row : rows) EXPECT_NEAR(row["error"], 0, 0.1) << row;
+}
+
+TEST_F(Validate, TakesWhatBenchPrintsUnderALauncher) {
+  output_of(
+      here("tutti launch -n 4 -- tutti bench allgather --algorithms ring,bruck --sizes 100B --type "
+           "int8 --iters 3 --separate --format json > m.json"));
+  EXPECT_THAT(column_of<std::string>(rows_of(on_cluster), "algorithm"),
+              ElementsAre("ring", "bruck"));
+}
+
+TEST_F(Validate, MeasuresEachPlacementOnItsEmulatedNetwork) {
+  if (!can_emulate()) GTEST_SKIP() << "no shaped network namespaces here";
+  folder.write("s.yaml", R"(
+cluster: leaf-spine:leaves=2,hosts_per_leaf=2,spines=1,bandwidth=20Mbps,efficiency=0.9564
+job: {placement: [block, scattered]}
+studies:
+  - {collective: allgather, algorithms: ring, sizes: 256KiB}
+  - bisection: {pattern: "stride:2", rounds: 1, sizes: 128KiB}
+)");
+  const Json rows = rows_of(here("tutti validate s.yaml --emulate --iters 1"));
+  ASSERT_EQ(rows.size(), 4);
+  // Load only slows a measurement, so this side can be tested. benchmarks/accuracy.sh has the
+  // other.
+  for (const Json& row : rows) EXPECT_LT(row["error"], 0.4) << row;
+  EXPECT_GT(rows[1]["seconds"], 1.9 * rows[0]["seconds"].get<double>());
+}
+
+TEST_F(Validate, TheShippedScenarioHasThirtyBulkCases) {
+  const Json rows = rows_of("tutti run validation");
+  EXPECT_GE(rows.size(), 30);
+  EXPECT_THAT(column_of<int>(rows, "bytes"), testing::Each(testing::Ge(256 << 10)));
+}
+
+}  // namespace
+}  // namespace tutti::test
