@@ -52,7 +52,7 @@ Pending BasicCommunicator::start(const RawCall& call, const Options& options) co
 
 BasicCommunicator::Explanation BasicCommunicator::explain(const RawCall& call,
                                                           const Options& options) const {
-  const detail::Plan& plan = *context_->plan_for(call, options);
+  const detail::Plan& plan = context_->plan_for(call, options);
   return {plan.choice.text(), plan.reason};
 }
 

@@ -61,7 +61,8 @@ Shape shape_of(const RawCall& call, const Options& options, const Group& group) 
           .equal_blocks = call.counts.empty()};
 }
 
-Plan make_plan(const Shape& shape, std::string_view requested, const selection::Tuning* tuning) {
+std::unique_ptr<Plan> make_plan(const Shape& shape, std::string_view requested, Rank rank,
+                                const selection::Tuning* tuning) {
   Selection selection = requested == "auto"
                             ? select(shape, tuning)
                             : Selection{Choice{shape.collective, requested}, "it was asked for"};
@@ -71,8 +72,29 @@ Plan make_plan(const Shape& shape, std::string_view requested, const selection::
                                  selection.choice.text(), refusal));
   }
   const std::uint64_t digest = stable_hash(selection.choice.text()) + shape.element_size.value;
-  return {shape, std::string{requested}, std::move(selection.choice), std::move(selection.reason),
-          static_cast<std::uint32_t>(digest)};
+  auto plan = std::make_unique<Plan>(
+      Plan{shape, std::string{requested}, std::move(selection.choice), std::move(selection.reason),
+           static_cast<std::uint32_t>(digest), reduces(shape.collective)});
+  plan->arguments = even_arguments(plan->choice, shape.count, shape.ranks(), shape.root);
+  plan->extents = extents_of(shape.collective, plan->arguments, rank);
+  return plan;
+}
+
+std::size_t place_in_cache(Collective collective, std::size_t bytes, Rank root) {
+  const std::uint64_t key = (bytes << 12U) + (static_cast<std::uint64_t>(root) << 4U) +
+                            static_cast<std::uint64_t>(collective);
+  return (key * 0x9e3779b97f4a7c15) >> (64 - plan_cache_bits);
+}
+
+/// Whether a call is so like the one that the plan was made for that it passes the same checks.
+bool repeats(const Plan& plan, const RawCall& call, const Options& options) {
+  const Shape& shape = plan.shape;
+  return shape.collective == call.collective && shape.count == call.count &&
+         shape.element_size.value == call.element.size && shape.root == call.root &&
+         shape.commutative == call.element.commutative &&
+         shape.reproducible == options.reproducible && shape.equal_blocks && call.counts.empty() &&
+         call.input_counts.empty() && (call.element.kernel != nullptr || !plan.reduces) &&
+         plan.requested == options.algorithm;
 }
 
 // `offsets` must have room already, because earlier Blocks point into it.
@@ -132,41 +154,49 @@ Task compare_calls_then(Channel channel, Task call) {
 
 }  // namespace
 
-const std::shared_ptr<const Plan>& Context::plan_for(const RawCall& call, const Options& options) {
-  const Shape shape = shape_of(call, options, *group_);
-  if (recent_plans_.empty()) recent_plans_.resize(std::size_t{1} << plan_cache_bits);
-  const std::uint64_t key = (shape.size().value << 12U) +
-                            (static_cast<std::uint64_t>(shape.root) << 4U) +
-                            static_cast<std::uint64_t>(shape.collective);
-  std::shared_ptr<const Plan>& plan =
-      recent_plans_[(key * 0x9e3779b97f4a7c15) >> (64 - plan_cache_bits)];
-  if (!plan || plan->shape != shape || plan->requested != options.algorithm) {
-    plan =
-        std::make_shared<const Plan>(make_plan(shape, options.algorithm, session_->tuning.get()));
+const Plan& Context::plan_for(const RawCall& call, const Options& options) {
+  if (!recent_plans_.empty()) {
+    const std::size_t bytes = call.count * call.element.size;
+    const Plan* plan = recent_plans_[place_in_cache(call.collective, bytes, call.root)].get();
+    if (plan != nullptr && repeats(*plan, call, options)) return *plan;
   }
-  return plan;
+  return check_and_plan(call, options);
+}
+
+[[gnu::noinline]] const Plan& Context::check_and_plan(const RawCall& call, const Options& options) {
+  const Shape shape = shape_of(call, options, *group_);
+  recent_plans_.resize(std::size_t{1} << plan_cache_bits);
+  std::unique_ptr<const Plan>& plan =
+      recent_plans_[place_in_cache(shape.collective, shape.size().value, shape.root)];
+  if (plan && plan->shape == shape && plan->requested == options.algorithm) return *plan;
+  std::unique_ptr<const Plan> old =
+      std::exchange(plan, make_plan(shape, options.algorithm, rank_, session_->tuning.get()));
+  if (old) retired_plans_.push_back(std::move(old));
+  std::erase_if(retired_plans_, [this](const auto& retired) { return !session_->uses(*retired); });
+  return *plan;
 }
 
 Channel Context::open_call(Flight& flight, const Element& element, Signature signature) {
-  signature.sequence = calls_++;
-  flight.call = {.endpoint = &session_->endpoint(),
-                 .element = element,
-                 .group = group_.get(),
-                 .context = id_,
-                 .slot = signature.sequence % Call::slots,
-                 .signature = signature};
-  session_->free_slot(flight.call);
+  Call& call = flight.call;
+  call.endpoint = &session_->endpoint();
+  call.element = element;
+  call.group = group_.get();
+  call.context = id_;
+  call.slot = calls_ % Call::slots;
+  call.signature = signature;
+  call.signature.sequence = calls_++;
+  if (!session_->idle()) session_->free_slot(call);
   return {flight.call, *group_, rank_};
 }
 
 void Context::launch(Flight& flight, const RawCall& call, const Options& options) {
   session_->throw_if_failed();
-  flight.plan = plan_for(call, options);
-  const Shape& shape = flight.plan->shape;
-  std::uint32_t digest = flight.plan->digest;
-
-  Arguments arguments =
-      even_arguments(flight.plan->choice, shape.count, group_->size(), shape.root);
+  const Plan& plan = plan_for(call, options);
+  const Shape& shape = plan.shape;
+  flight.plan = &plan;
+  std::uint32_t digest = plan.digest;
+  Arguments arguments = plan.arguments;
+  Extents extents = plan.extents;
   if (!call.counts.empty()) {
     flight.offsets.reserve(call.counts.size() + call.input_counts.size() + 2);
     arguments.blocks = blocks_of(call.counts, flight.offsets);
@@ -178,11 +208,11 @@ void Context::launch(Flight& flight, const RawCall& call, const Options& options
     } else if (arguments.blocks.count(rank_) != arguments.input_blocks.count(rank_)) {
       refuse(call, fmt::format("rank {} sends itself another count than it receives", rank_));
     }
+    extents = extents_of(call.collective, arguments, rank_);
   }
 
   const bool in_place =
       call.input == nullptr || (call.input == call.output && !has_blocks(call.collective));
-  const Extents extents = extents_of(call.collective, arguments, rank_);
   flight.data = {static_cast<std::byte*>(call.output), in_place ? extents.data : extents.output};
   // Algorithms only read the input, which the verifier checks.
   flight.input = {static_cast<std::byte*>(const_cast<void*>(call.input)),
@@ -190,7 +220,7 @@ void Context::launch(Flight& flight, const RawCall& call, const Options& options
   check_buffers(call, flight, in_place);
   arguments.data = flight.data.whole();
   arguments.input = flight.input.whole();
-  if (call.element.op == Op::average && reduces(call.collective)) {
+  if (call.element.op == Op::average && plan.reduces) {
     prepare_average(flight, call, arguments, in_place, rank_);
   }
 
@@ -200,8 +230,13 @@ void Context::launch(Flight& flight, const RawCall& call, const Options& options
                                      .digest = digest,
                                      .collective = call.collective,
                                      .type = call.element.type,
-                                     .op = reduces(call.collective) ? call.element.op : Op::none});
-  flight.task = in_place ? run_in_place(channel, arguments) : run_out_of_place(channel, arguments);
+                                     .op = plan.reduces ? call.element.op : Op::none});
+  if (in_place && call.collective != Collective::alltoall) {
+    flight.task = plan.choice.algorithm().run(channel, arguments);  // spares two copies of both
+  } else {
+    flight.task =
+        in_place ? run_in_place(channel, arguments) : run_out_of_place(channel, arguments);
+  }
   if (session_->endpoint().strict)
     flight.task = compare_calls_then(channel, std::move(flight.task));
   session_->launch(flight);

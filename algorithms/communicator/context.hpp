@@ -22,7 +22,7 @@ class Context {
   void launch(Flight& flight, const RawCall& call, const Options& options);
 
   /// The algorithm for a call. Throws InputError if the one asked for cannot serve it.
-  const std::shared_ptr<const Plan>& plan_for(const RawCall& call, const Options& options);
+  const Plan& plan_for(const RawCall& call, const Options& options);
 
   /// Runs code that is no registered collective on the channel, with a slice over `bytes`.
   /// All ranks call it together.
@@ -36,12 +36,16 @@ class Context {
   std::shared_ptr<Context> derive(std::span<const Rank> ranks, std::uint32_t id) const;
 
  private:
+  const Plan& check_and_plan(const RawCall& call, const Options& options);
+
   std::shared_ptr<Session> session_;
   std::shared_ptr<const Group> group_;
   Rank rank_;
   std::uint32_t id_;
   std::uint32_t calls_ = 0;
-  std::vector<std::shared_ptr<const Plan>> recent_plans_;
+  std::vector<std::unique_ptr<const Plan>> recent_plans_;
+  /// Plans that lost their place while a call in flight may have been using them.
+  std::vector<std::unique_ptr<const Plan>> retired_plans_;
 };
 
 /// The context of a whole job: `Communicator{world_context(endpoint, group, rank)}`.

@@ -49,6 +49,10 @@ void Session::free_slot(const Call& call) {
   if (holder != flights_.end()) drive(**holder, true);
 }
 
+bool Session::uses(const Plan& plan) const {
+  return std::ranges::find(flights_, &plan, &Flight::plan) != flights_.end();
+}
+
 void Session::land(Flight& flight) {
   std::erase(flights_, &flight);
   flight.landed = true;

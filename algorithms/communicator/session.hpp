@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "algorithms/core/endpoint.hpp"
+#include "algorithms/core/layout.hpp"
 
 namespace tutti::selection {
 class Tuning;
@@ -22,6 +23,10 @@ struct Plan {
   Choice choice;
   std::string reason;
   std::uint32_t digest = 0;
+  bool reduces = false;
+  /// With equal blocks, and no slices yet.
+  Arguments arguments{};
+  Extents extents{};
 };
 
 /// One call, from its start until it has landed.
@@ -30,7 +35,7 @@ struct Flight {
   Buffer data;
   Buffer input;
   std::vector<std::size_t> offsets;
-  std::shared_ptr<const Plan> plan;
+  const Plan* plan = nullptr;  ///< its context keeps it; counting references would cost two fences
   /// For `average`: the result, and what to divide it by.
   Slice to_divide;
   Rank divisor = 1;
@@ -55,6 +60,9 @@ class Session {
 
   /// Lands any earlier flight that holds the slot which `call` needs.
   void free_slot(const Call& call);
+
+  bool uses(const Plan& plan) const;
+  bool idle() const { return flights_.empty(); }
 
   void throw_if_failed() const {
     if (failure_) std::rethrow_exception(failure_);

@@ -14,7 +14,10 @@ namespace {
 
 /// Processors fetch cache lines in pairs, so what two ranks write stays this far apart.
 constexpr std::size_t line_pair = 128;
+constexpr std::size_t line = 64;
 constexpr std::size_t slots = 32;
+constexpr std::size_t inline_capacity = 56;
+constexpr std::size_t longest_prefetch = 1024 + line;
 
 /// The first cache line of a slot, which holds a tiny frame whole. A longer body follows it.
 struct SlotHead {
@@ -42,11 +45,11 @@ std::size_t body_capacity(Rank ranks) {
 }
 
 /// Takes a cache line from the other core now, so that the next write need not wait for it.
-void own_ahead(const void* line) {
+void own_ahead(const void* address) {
 #if defined(__x86_64__)
-  asm volatile("prefetchw (%0)" : : "r"(line));
+  asm volatile("prefetchw (%0)" : : "r"(address));
 #else
-  __builtin_prefetch(line, 1);
+  __builtin_prefetch(address, 1);
 #endif
 }
 
@@ -80,7 +83,13 @@ class ShmLink final : public Link {
       body = body.subspan(of_body);
       wake_other();
     }
-    if (written_ - known_released_ < slots) own_ahead(&slot_of(mine_, written_));
+    // The next frame is likely to be as long as this one.
+    if (total <= longest_prefetch && has_free_slot()) {
+      const auto* next = reinterpret_cast<const std::byte*>(&slot_of(mine_, written_));
+      own_ahead(next);
+      for (std::size_t at = line; total > inline_capacity && at < total + line - 48; at += line)
+        own_ahead(next + at);
+    }
     return total - head.size() - body.size();
   }
 
@@ -152,6 +161,9 @@ class ShmLink final : public Link {
     unread_ =
         ByteView{slot.bytes}.first(std::min<std::size_t>(stamp.inline_size, slot.bytes.size()));
     unread_body_ = {body_of(slot), std::min<std::size_t>(stamp.body_size, capacity_)};
+    for (std::size_t at = 0; at < std::min(unread_body_.size(), longest_prefetch); at += line) {
+      __builtin_prefetch(&unread_body_[at]);
+    }
     if (unread_.empty()) unread_ = std::exchange(unread_body_, {});
     return true;
   }
