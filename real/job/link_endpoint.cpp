@@ -147,7 +147,8 @@ void LinkEndpoint::sleep_until_moved() {
   const Clock::time_point start = Clock::now();
   last_check_up_ = start;
   bool reported = false;
-  for (auto longest = 1ms; !nap(longest) && !has_ready(); longest = check_up_interval) {
+  const std::chrono::duration<double> timeout{membership_.settings().timeout.value};
+  while (!nap(check_up_interval) && !has_ready()) {
     if (membership_.has_news()) {
       read_news();
       continue;
@@ -155,9 +156,8 @@ void LinkEndpoint::sleep_until_moved() {
     const Clock::time_point now = Clock::now();
     const bool newly_lost = !lost_since_ && lost_peer() != nullptr;
     if (newly_lost || now - last_check_up_ >= check_up_interval) {
-      const bool urgent = now - start > membership_.settings().timeout.value * 1s &&
-                          last_check_up_ - start <= membership_.settings().timeout.value * 1s;
-      check_up(now - start, !reported || newly_lost || urgent);
+      const bool newly_overdue = now - start > timeout && last_check_up_ - start <= timeout;
+      check_up(now - start, !reported || newly_lost || newly_overdue);
       reported = true;
     }
   }
@@ -173,8 +173,12 @@ bool LinkEndpoint::nap(std::chrono::milliseconds longest) {
     events.push_back(peer->link->prepare_to_sleep(peer->outbox.has_output()));
   }
   events.push_back({membership_.doorbell(), POLLIN, 0});
-  const bool moved = advance_all();
-  if (!moved) poll(events.data(), events.size(), static_cast<int>(longest.count()));
+  // A link may miss a rank that is just falling asleep, so the first sleep is a short one.
+  bool moved = false;
+  for (const std::chrono::milliseconds time : {std::min(longest, 1ms), longest}) {
+    moved = advance_all();
+    if (moved || poll(events.data(), events.size(), static_cast<int>(time.count())) != 0) break;
+  }
   for (std::size_t i = 0; i < links.size(); ++i) links[i]->awake(events[i].revents);
   return moved || advance_all();
 }

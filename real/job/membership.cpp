@@ -53,8 +53,8 @@ Membership::Membership(Settings settings)
     std::vector<Descriptor> listeners;
     for (const Transport* transport : transports) {
       if (!is_allowed(*transport, settings_)) continue;
-      listeners.push_back(listen_on(transport->address(settings_, client_.near_end()),
-                                    settings_.insecure || !settings_.token.empty()));
+      listeners.push_back(
+          listen_on(transport->address(settings_, client_.near_end()), settings_.may_be_public()));
       card.addresses.emplace(transport->name, Address::near_end(listeners.back().get()).text());
     }
     roster_ = client_.join(std::move(card));

@@ -33,6 +33,8 @@ struct Settings {
   Verbosity verbosity = Verbosity::quiet;
   std::shared_ptr<const selection::Tuning> tuning;
   std::string tuning_digest = "none";  ///< for ranks to compare
+
+  bool may_be_public() const { return insecure || !token.empty(); }
 };
 
 /// Throws InputError, naming the variable.

@@ -177,13 +177,17 @@ bool says_private(std::string_view text) {
          (host.starts_with("127.") && inet_pton(AF_INET, host.c_str(), &v4) == 1);
 }
 
-Descriptor listen_on(const Address& address, bool may_be_public) {
+void check_exposure(const Address& address, bool may_be_public) {
   if (!may_be_public && !address.is_private()) {
     throw InputError(fmt::format(
-        "listening on {} lets other hosts in, so it needs a token: give every rank the same secret "
+        "{} is open to other hosts, so the job needs a token: give every rank the same secret "
         "in TUTTI_TOKEN, or set TUTTI_INSECURE=1 to go without",
         address.text()));
   }
+}
+
+Descriptor listen_on(const Address& address, bool may_be_public) {
+  check_exposure(address, may_be_public);
   Descriptor socket = open_socket(address.family());
   const int yes = 1;
   const int no = 0;

@@ -58,7 +58,10 @@ class Address {
 /// many systems map their own name there, while other hosts reach them by it.
 bool says_private(std::string_view text);
 
-/// A listening socket. Throws InputError, also beyond loopback unless `may_be_public`.
+/// Throws InputError for an address beyond loopback, unless `may_be_public`.
+void check_exposure(const Address& address, bool may_be_public);
+
+/// A listening socket. Throws InputError, also as check_exposure does.
 Descriptor listen_on(const Address& address, bool may_be_public);
 
 /// Raises the process's limit on open files, if it must and can, to hold that many connections.

@@ -61,7 +61,7 @@ class Connection final : public Stream, public std::enable_shared_from_this<Conn
                      });
   }
 
-  void write(std::string bytes, std::function<void()> then) override {
+  void write(SharedBytes bytes, std::function<void()> then) override {
     outgoing_.emplace_back(std::move(bytes), std::move(then));
     if (outgoing_.size() == 1) write_first();
   }
@@ -87,7 +87,7 @@ class Connection final : public Stream, public std::enable_shared_from_this<Conn
 
  private:
   void write_first() {
-    asio::async_write(socket_, asio::buffer(outgoing_.front().first),
+    asio::async_write(socket_, asio::buffer(*outgoing_.front().first),
                       [self = shared_from_this()](const asio::error_code&, std::size_t) {
                         const auto then = std::move(self->outgoing_.front().second);
                         self->outgoing_.pop_front();
@@ -99,7 +99,7 @@ class Connection final : public Stream, public std::enable_shared_from_this<Conn
   Socket socket_;
   Timer timer_;
   std::string incoming_;
-  std::deque<std::pair<std::string, std::function<void()>>> outgoing_;
+  std::deque<std::pair<SharedBytes, std::function<void()>>> outgoing_;
 };
 
 struct Acceptor : std::enable_shared_from_this<Acceptor> {

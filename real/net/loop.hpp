@@ -11,6 +11,8 @@
 
 namespace tutti::real {
 
+using SharedBytes = std::shared_ptr<const std::string>;
+
 /// A connection. It lives while someone holds it or a read or write is under way, and is used on
 /// its loop's thread only.
 class Stream {
@@ -22,7 +24,10 @@ class Stream {
   /// Gives exactly `size` bytes, or nothing if the connection ends first.
   virtual void read(std::size_t size, Received then) = 0;
   /// Queues bytes. `then` runs once they were written, or never can be.
-  virtual void write(std::string bytes, std::function<void()> then = {}) = 0;
+  virtual void write(SharedBytes bytes, std::function<void()> then = {}) = 0;
+  void write(std::string bytes, std::function<void()> then = {}) {
+    write(std::make_shared<const std::string>(std::move(bytes)), std::move(then));
+  }
   /// Closes the connection after that time, unless this is called again; with nothing, never.
   virtual void close_after(std::optional<Seconds> time) = 0;
   virtual void close() = 0;

@@ -83,6 +83,8 @@ void RendezvousClient::reach() {
       error = unknown.what();  // Schedulers publish a host's name only once it is up.
     }
     for (const Address& address : addresses) {
+      // This rank would have to listen on the same network, so it need not wait to find that out.
+      if (settings_.interface.empty()) check_exposure(address, settings_.may_be_public());
       const Duration share = (deadline - Clock::now()) / addresses.size();
       const Handshake shaken = call(address, {std::max(share, longest_pause).count()}, error);
       if (shaken) return;
@@ -135,7 +137,10 @@ void RendezvousClient::handle(std::optional<Message> message) {
     const std::scoped_lock lock{mutex_};
     hung_up_ = true;
     changed_.notify_all();
+  } else if (const auto* seat = std::get_if<Seat>(&*message)) {
+    rank_ = seat->rank;
   } else if (auto* roster = std::get_if<Roster>(&*message)) {
+    roster->rank = rank_;
     if (std::ssize(roster->cards) != settings_.size || roster->rank < 0 ||
         roster->rank >= settings_.size) {
       return fail("the rendezvous broke the protocol");

@@ -55,6 +55,7 @@ class RendezvousClient {
   // The loop's own.
   StreamPtr stream_;
   std::string server_name_;
+  Rank rank_ = -1;
   Seconds silent_{};
   Seconds since_beat_{};
   bool leaving_ = false;

@@ -73,7 +73,7 @@ void Job::start() {
   }
 
   const Member& first = *seats_.front();
-  Message roster = Roster{.session = random_token()};
+  Roster roster{.session = random_token()};
   for (const Member* member : seats_) {
     for (const auto& [name, value] : first.join.terms) {
       if (term(*member, name) == value) continue;
@@ -81,13 +81,14 @@ void Job::start() {
                   fmt::format("ranks disagree on {}: {} has {}, but {} has {}", name, first.name(),
                               value, member->name(), term(*member, name)));
     }
-    std::get<Roster>(roster).cards.push_back(member->join.card);
+    roster.cards.push_back(member->join.card);
   }
   started_ = true;
   report_({.kind = Kind::started, .job = id_});
+  const SharedBytes encoded = with_length(roster);
   for (const Member* member : seats_) {
-    std::get<Roster>(roster).rank = member->join.rank;
-    send(*member->stream, roster);
+    send(*member->stream, Seat{member->join.rank});
+    member->stream->write(encoded);
   }
 }
 

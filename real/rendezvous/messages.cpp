@@ -27,7 +27,8 @@ void from_json(const Json& json, CallRecord& call) {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Card, host, machine, location, addresses, serves)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Wait, peer, call, closed)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Join, job, rank, size, timeout, card, terms)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Roster, rank, session, cards)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Seat, rank)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Roster, session, cards)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Beat, stalled, waits, recent)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Log, text)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Failure, reason)
@@ -64,10 +65,11 @@ std::optional<Message> decode_message(std::string_view text) {
   }
 }
 
-void send(Stream& stream, const Message& message) {
+SharedBytes with_length(const Message& message) {
   const std::string text = encode(message);
   const auto length = static_cast<Length>(text.size());
-  stream.write(std::string(reinterpret_cast<const char*>(&length), sizeof length) + text);
+  return std::make_shared<const std::string>(
+      std::string(reinterpret_cast<const char*>(&length), sizeof length) + text);
 }
 
 void receive_messages(const StreamPtr& stream, std::function<void(std::optional<Message>)> handle) {

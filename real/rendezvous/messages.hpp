@@ -48,8 +48,13 @@ struct Join {
   std::map<std::string, std::string> terms{};  ///< settings that all ranks must share
 };
 
-struct Roster {
+/// Comes just before the roster, which is the same for all and so is encoded once.
+struct Seat {
   Rank rank = 0;
+};
+
+struct Roster {
+  Rank rank = 0;          ///< not sent: a rank fills it in from its seat
   std::string session{};  ///< random, for this run of the job
   std::vector<Card> cards{};
 };
@@ -80,13 +85,14 @@ struct Leave {
   std::vector<CallRecord> recent{};
 };
 
-using Message = std::variant<Join, Roster, Beat, Log, Failure, Abort, Leave>;
+using Message = std::variant<Join, Roster, Beat, Log, Failure, Abort, Leave, Seat>;
 
 std::string encode(const Message& message);
 /// Nothing if the text is no message.
 std::optional<Message> decode_message(std::string_view text);
 
-void send(Stream& stream, const Message& message);
+SharedBytes with_length(const Message& message);
+inline void send(Stream& stream, const Message& message) { stream.write(with_length(message)); }
 
 /// Hands over each message that arrives, and then nothing once the stream ends or holds garbage.
 void receive_messages(const StreamPtr& stream, std::function<void(std::optional<Message>)> handle);

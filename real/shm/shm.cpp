@@ -17,7 +17,7 @@ constexpr std::size_t line_pair = 128;
 constexpr std::size_t line = 64;
 constexpr std::size_t slots = 32;
 constexpr std::size_t inline_capacity = 56;
-constexpr std::size_t longest_prefetch = 1024 + line;
+constexpr std::size_t longest_prefetch = 1024;
 
 /// The first cache line of a slot, which holds a tiny frame whole. A longer body follows it.
 struct SlotHead {
@@ -28,9 +28,9 @@ struct SlotHead {
   };
 
   std::atomic<Stamp> stamp;
-  std::array<std::byte, 56> bytes;
+  std::array<std::byte, inline_capacity> bytes;
 };
-static_assert(sizeof(SlotHead) == 64 && std::atomic<SlotHead::Stamp>::is_always_lock_free);
+static_assert(sizeof(SlotHead) == line && std::atomic<SlotHead::Stamp>::is_always_lock_free);
 
 /// What a rank tells the other, ahead of the slots that it writes.
 struct Side {
@@ -67,6 +67,7 @@ class ShmLink final : public Link {
   std::size_t write(ByteView head, ByteView body) override {
     if (mine_ == nullptr && !attach()) return 0;
     const std::size_t total = head.size() + body.size();
+    const std::size_t body_size = total <= inline_capacity ? 0 : body.size();
     while (head.size() + body.size() != 0 && has_free_slot()) {
       SlotHead& slot = slot_of(mine_, written_++);
       const bool tiny = head.size() + body.size() <= slot.bytes.size();
@@ -83,13 +84,7 @@ class ShmLink final : public Link {
       body = body.subspan(of_body);
       wake_other();
     }
-    // The next frame is likely to be as long as this one.
-    if (total <= longest_prefetch && has_free_slot()) {
-      const auto* next = reinterpret_cast<const std::byte*>(&slot_of(mine_, written_));
-      own_ahead(next);
-      for (std::size_t at = line; total > inline_capacity && at < total + line - 48; at += line)
-        own_ahead(next + at);
-    }
+    prepare_next_slot(body_size);
     return total - head.size() - body.size();
   }
 
@@ -142,6 +137,15 @@ class ShmLink final : public Link {
     if (written_ - known_released_ < slots) return true;
     known_released_ = theirs_->released.load(std::memory_order_acquire);
     return written_ - known_released_ < slots;
+  }
+
+  // The next frame is likely to be as long as the last.
+  void prepare_next_slot(std::size_t body_size) {
+    if (body_size > longest_prefetch || !has_free_slot()) return;
+    SlotHead& slot = slot_of(mine_, written_);
+    own_ahead(&slot);
+    for (std::size_t at = 0; at < std::min(body_size, capacity_); at += line)
+      own_ahead(body_of(slot) + at);
   }
 
   bool open_slot() {

@@ -24,7 +24,8 @@ class Link {
   virtual ByteView read(std::span<std::byte> room) = 0;
 
   /// What to poll so as to wake when a read, or with `writing` a write, can go on. The caller tries
-  /// both once more before it sleeps, and calls `awake` with the poll's result in any case.
+  /// both once more before it sleeps and again a millisecond later, and calls `awake` with the
+  /// poll's result in any case.
   virtual pollfd prepare_to_sleep(bool writing) = 0;
   virtual void awake(short /*events*/) {}
 

@@ -204,6 +204,15 @@ TEST_F(TwoHosts, MeetAlthoughTheHostNameResolvesToLoopback) {
   EXPECT_THAT(job.err, testing::ContainsRegex("\\[0] linked to rank 2 on [^ ]* by shm"));
 }
 
+TEST_F(TwoHosts, NeedATokenOrAnOptOut) {
+  const Outcome job = on_two_hosts(R"(
+    export TUTTI_SIZE=2; unset TUTTI_TOKEN
+    rank 0 0 count; echo $?; rank 1 1 count; echo $?
+    export TUTTI_INSECURE=1; rank 0 0 count & rank 1 1 count & wait)");
+  EXPECT_EQ(job.out, "2\n2\nok\nok\n");
+  EXPECT_THAT(job.err, HasSubstr("TUTTI_TOKEN"));
+}
+
 TEST_F(TwoHosts, NoticeThatTheChosenInterfaceIsCutWhileHeartbeatsGoOn) {
   const Outcome job = on_two_hosts(R"(
     export TUTTI_SIZE=2 TUTTI_INTERFACE=fast TUTTI_TIMEOUT=3s
