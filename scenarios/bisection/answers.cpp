@@ -99,7 +99,10 @@ std::vector<std::string> findings_of(const std::vector<const BisectionEstimate*>
                     label_of(*best, all), to_string(best->summary.ebb), label_of(*worst, all),
                     to_string(worst->summary.ebb), times(best->summary.ebb / worst->summary.ebb)));
   } else if (finished.size() > 1) {
-    findings.emplace_back("The cases are within 2% of each other.");
+    findings.push_back(fmt::format("{} is within 2% of that.",
+                                   finished.size() == 2
+                                       ? "The figure with " + label_of(*finished.back(), all)
+                                       : "Every other case"));
   }
   return findings;
 }

@@ -33,7 +33,7 @@ std::vector<Figure> figures_of(const std::vector<BisectionEstimate>& estimates) 
   if (bars.size() > 1) {
     figures.insert(figures.begin(),
                    {"Effective bandwidth of a rank, and its share of what a flow gets alone",
-                    bar_chart(bars)});
+                    bar_chart(bars), true});
   }
   std::ranges::move(fabrics, std::back_inserter(figures));
   return figures;

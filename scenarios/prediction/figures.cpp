@@ -43,15 +43,11 @@ std::string algorithms_chart(const Grid& grid, Axis axis) {
   return line_chart(Axis::bytes, axis, all);
 }
 
-// Ratios with a line for each setting, and one where they are equal.
-template <class PointsOf>
-std::string ratio_chart(const Grids& grids, std::size_t first, std::string equal,
-                        PointsOf points_of) {
-  std::vector<Series> all;
+// With a line, named `equal`, where the ratio is 1.
+std::string ratio_chart(std::vector<Series> all, std::string equal) {
   Series level{std::move(equal), 0, Style::reference};
-  for (std::size_t i = first; i < grids.size(); ++i) {
-    all.push_back({grids[i].setting->label, i, Style::bold, points_of(grids[i])});
-    if (all.back().points.size() > level.points.size()) level.points = all.back().points;
+  for (const Series& series : all) {
+    if (series.points.size() > level.points.size()) level.points = series.points;
   }
   for (Point& point : level.points) point.y = 1;
   all.push_back(std::move(level));
@@ -59,29 +55,50 @@ std::string ratio_chart(const Grids& grids, std::size_t first, std::string equal
 }
 
 Figure hierarchy_figure(const Grids& grids) {
-  return {"Hierarchy: how many times as fast as the best flat algorithm",
-          ratio_chart(grids, 0, "flat", [](const Grid& grid) {
-            std::vector<Point> points;
-            for (const auto& [size, gain] : hierarchy_gains(grid))
-              points.push_back({x_of(size), gain});
-            return points;
-          })};
+  std::vector<Series> all;
+  for (const Grid& grid : grids) {
+    Series series{grid.setting->label, all.size()};
+    for (const auto& [size, gain] : hierarchy_gains(grid))
+      series.points.push_back({x_of(size), gain});
+    all.push_back(std::move(series));
+  }
+  return {"Hierarchy: how many times as fast as the best flat algorithm", ratio_chart(all, "flat")};
 }
 
+// Of one algorithm, or else of the fastest on either side.
+std::vector<Point> slowdowns(const Grid& grid, const Grid& base,
+                             std::optional<std::size_t> algorithm) {
+  const std::vector<Win> base_wins = wins_of(base);
+  std::vector<Point> points;
+  for (Win win : wins_of(grid)) {
+    const Win* base_win = win_at(base_wins, win.at->asked);
+    if (base_win == nullptr) continue;
+    Win other = *base_win;
+    if (algorithm) win.algorithm = other.algorithm = *algorithm;
+    if (win.outcome().result && other.outcome().result) {
+      points.push_back({x_of(win.at->asked), win.seconds() / other.seconds()});
+    }
+  }
+  return points;
+}
+
+// Two settings leave room for a line for each algorithm.
 Figure settings_figure(const Grids& grids) {
-  const Setting& first = *grids.front().setting;
-  const std::vector<Win> base = wins_of(grids.front());
-  return {fmt::format("{}: the best time over that of {}",
-                      first.variant.empty() ? "Placement" : "What if", first.label),
-          ratio_chart(grids, 1, first.label, [&](const Grid& grid) {
-            std::vector<Point> points;
-            for (const Win& win : wins_of(grid)) {
-              const Win* other = win_at(base, win.at->asked);
-              if (other != nullptr)
-                points.push_back({x_of(win.at->asked), win.seconds() / other->seconds()});
-            }
-            return points;
-          })};
+  const Grid& base = grids.front();
+  const bool pair = grids.size() == 2 && base.algorithms.size() > 1;
+  std::vector<Series> all;
+  for (std::size_t i = 0; pair && i < base.algorithms.size(); ++i) {
+    all.push_back({base.algorithms[i], i, Style::thin, slowdowns(grids.back(), base, i)});
+  }
+  for (std::size_t i = 1; i < grids.size(); ++i) {
+    all.push_back({pair ? "the best of each" : grids[i].setting->label, pair ? all.size() : i,
+                   Style::bold, slowdowns(grids[i], base, std::nullopt)});
+  }
+  return {fmt::format("{}: {} over that with {}",
+                      base.setting->variant.empty() ? "Placement" : "What if",
+                      pair ? "the time with " + grids.back().setting->label : "the best time",
+                      base.setting->label),
+          ratio_chart(all, "no change")};
 }
 
 Figure winners_figure(const Grids& grids) {

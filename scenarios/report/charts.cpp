@@ -38,8 +38,7 @@ std::string text_of(Axis axis, double value) {
   switch (axis) {
     case Axis::bytes: return to_string(Bytes{static_cast<std::uint64_t>(std::llround(value))});
     case Axis::seconds: return to_string(Seconds{value});
-    case Axis::ratio:
-      return fmt::format("{:.4g}×", value < 100 ? std::round(100 * value) / 100 : value);
+    case Axis::ratio: return value < 100 ? fmt::format("{:.3g}×", value) : times(value);
     case Axis::bandwidth: return to_string(Bandwidth{value});
     case Axis::percent: break;
   }
@@ -55,7 +54,7 @@ class Scale {
     low_ = is_logarithmic(axis) ? position_of(least) : std::min(least, 0.0);
     high_ = position_of(most);
     step_ = step_for(high_ - low_);
-    const double rounding = is_logarithmic(axis) ? std::min(step_, 1.0) : step_;
+    const double rounding = is_logarithmic(axis) ? 1 : step_;
     low_ = rounding * std::floor((low_ / rounding) + slack);
     high_ = std::max(low_ + rounding, rounding * std::ceil((high_ / rounding) - slack));
   }
@@ -83,7 +82,6 @@ class Scale {
 
   double step_for(double span) const {
     constexpr double most_steps = 6;
-    if (axis_ == Axis::ratio && span < most_steps / 2) return span < 1 ? 0.25 : 0.5;
     if (is_logarithmic(axis_)) return std::max(1.0, std::ceil((span / most_steps) - 1e-9));
     if (span <= 0) return 1;
     const double power = std::pow(10, std::floor(std::log10(span / most_steps)));
@@ -230,7 +228,7 @@ std::string map_chart(const std::vector<std::string>& columns, const std::vector
       const double length = left_of(span.last + 1) - left_of(span.first);
       svg.box({left_of(span.first), y - 13}, {std::max(1.0, length - 2), 26},
               colour_of(span.colour), span.name);
-      svg.text({left_of(span.first) + (length / 2), y}, shortened(span.name, 0.9 * length),
+      svg.text({left_of(span.first) + (length / 2), y}, shortened(span.name, 0.85 * length),
                Anchor::middle, true);
     }
     y += pitch;

@@ -19,13 +19,14 @@ using topology::LinkId;
 using topology::NodeId;
 using topology::Topology;
 
+constexpr std::size_t most_hosts_at_half_width = 64;
 constexpr std::size_t most_host_groups = 128;
 constexpr std::size_t most_switch_groups = 32;
 constexpr std::size_t most_groups_on_ring = 64;
 constexpr std::uint32_t highest_layer = 7;
 constexpr double layer_pitch = 78;
 constexpr double ring_radius = 170;
-constexpr double room_for_titles = 112;
+constexpr double room_for_titles = 100;
 
 // Nodes that are drawn as one.
 struct Group {
@@ -62,9 +63,9 @@ class Drawing {
     for (const auto& [height, nodes] : layers) add_layer(nodes);
   }
 
-  bool is_round() const { return round_; }
+  bool is_wide() const { return !round_ && topology_.hosts > most_hosts_at_half_width; }
   bool is_folded() const { return groups_.size() < topology_.nodes(); }
-  double width() const { return round_ ? Svg::half_width : Svg::full_width; }
+  double width() const { return is_wide() ? Svg::full_width : Svg::half_width; }
   double height() const {
     return round_ ? (2 * ring_radius) + 20
                   : (layer_pitch * static_cast<double>(titles_.size() - 1)) + 24;
@@ -202,7 +203,7 @@ Figure fabric_figure(std::string caption, const Cluster& cluster, const std::vec
   draw_key(svg, {drawing.width() / 2, drawing.height() + 10}, hottest);
   if (drawing.is_folded()) caption += "; folded, with the busiest cable between two groups";
   return {std::move(caption), svg.finish(drawing.width(), drawing.height() + 22),
-          !drawing.is_round()};
+          drawing.is_wide()};
 }
 
 }  // namespace tutti::scenarios

@@ -40,8 +40,9 @@ void Svg::dot(Point centre, double radius, std::string_view colour, std::string_
 }
 
 std::string Svg::finish(double width, double height) const {
-  return fmt::format("<svg viewBox=\"0 0 {:.0f} {:.0f}\" role=\"img\">\n{}</svg>\n", width, height,
-                     body_);
+  return fmt::format(R"(<svg viewBox="0 0 {0:.0f} {1:.0f}" style="max-width:{0:.0f}px" role="img">)"
+                     "\n{2}</svg>\n",
+                     width, height, body_);
 }
 
 std::string coordinates(Point point) { return fmt::format("{:.1f},{:.1f}", point.x, point.y); }
