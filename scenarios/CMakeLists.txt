@@ -6,21 +6,17 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 file(GLOB command_sources CONFIGURE_DEPENDS cli/*.cpp commands/*.cpp)
 list(REMOVE_ITEM sources ${command_sources})
 
-set(components)
-foreach(component IN ITEMS real topology sim verify)
-  if(TARGET tutti::${component})
-    list(APPEND components tutti::${component})
-  endif()
-endforeach()
+set(components tutti::real tutti::topology tutti::sim tutti::verify)
 
 tutti_add_library(scenarios SOURCES ${sources}
   PUBLIC tutti::algorithms
-  PRIVATE ${components} Boost::headers nlohmann_json::nlohmann_json)
-target_include_directories(tutti-scenarios PRIVATE ../sim/topology/include)
+  PRIVATE ${components} Boost::headers nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+set_source_files_properties(plugins.cpp PROPERTIES COMPILE_DEFINITIONS
+  "TUTTI_LIBRARY_VERSION=\"${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}\"")
+add_subdirectory(shipped)
 
 add_executable(tutti ${command_sources})
 tutti_strict(tutti)
-target_include_directories(tutti PRIVATE ../sim/topology/include)
 target_link_libraries(tutti PRIVATE ${components} tutti::scenarios CLI11::CLI11)
 set_source_files_properties(cli/main.cpp PROPERTIES
   COMPILE_DEFINITIONS "TUTTI_VERSION=\"${PROJECT_VERSION}\"")
@@ -31,9 +27,3 @@ if(TARGET tutti::mpi)
   add_dependencies(tutti tutti-mpi)
 endif()
 install(TARGETS tutti)
-
-add_subdirectory(shipped)
-
-target_link_libraries(tutti-scenarios PRIVATE ${CMAKE_DL_LIBS})
-set_source_files_properties(plugins.cpp PROPERTIES COMPILE_DEFINITIONS
-  "TUTTI_LIBRARY_VERSION=\"${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}\"")

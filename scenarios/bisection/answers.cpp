@@ -60,9 +60,11 @@ Table comparison_table(const Estimates& estimates) {
     if (!estimate.skipped.empty()) continue;
     const BisectionSummary& summary = estimate.summary;
     table.lines.push_back(
-        {label_of(estimate, estimates), to_string(summary.ebb),
-         summary.rounds < 2 ? "-" : to_text(Fraction{summary.confidence95 / summary.ebb}),
-         to_string(summary.ebb_per_host), to_text(Fraction{summary.ebb_fraction}),
+        {label_of(estimate, estimates), to_text(summary.ebb),
+         summary.rounds < 2 || std::isinf(summary.ebb.value)
+             ? "-"
+             : to_text(Fraction{summary.confidence95 / summary.ebb}),
+         to_text(summary.ebb_per_host), to_text(Fraction{summary.ebb_fraction}),
          to_text(Fraction{summary.mean_fraction}), cut_text(estimate.cut),
          estimate.links.empty() ? "" : link_of(estimate, estimate.links.front())});
   }
@@ -89,14 +91,14 @@ std::vector<std::string> findings_of(const std::vector<const BisectionEstimate*>
                                      const Estimates& all) {
   const BisectionEstimate& first = *finished.front();
   std::vector<std::string> findings = findings_of(first.summary);
-  if (all.size() == 1) return findings;
+  if (all.size() == 1 || std::isinf(first.summary.ebb.value)) return findings;
   findings.resize(1);
   findings.front().insert(findings.front().find_first_of(":,"), " with " + label_of(first, all));
   const auto [worst, best] = std::ranges::minmax(finished, {}, ebb_of);
   if (best->summary.ebb / worst->summary.ebb > noticeable) {
     findings.push_back(
         fmt::format("A rank gets most with {} ({}), and least with {} ({}): {} apart.",
-                    label_of(*best, all), to_string(best->summary.ebb), label_of(*worst, all),
+                    label_of(*best, all), to_text(best->summary.ebb), label_of(*worst, all),
                     to_string(worst->summary.ebb), times(best->summary.ebb / worst->summary.ebb)));
   } else if (finished.size() > 1) {
     findings.push_back(fmt::format("{} is within 2% of that.",

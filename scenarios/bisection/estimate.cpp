@@ -23,6 +23,11 @@ std::vector<std::string> hosts_of_ranks(const Setting& setting) {
   return hosts;
 }
 
+// A stride has nothing random, so all its rounds would be the same.
+std::size_t rounds_of(bisection::Pattern pattern, const BisectionOptions& options) {
+  return pattern.kind == bisection::Pattern::Kind::stride ? 1 : options.rounds;
+}
+
 // Runs the rounds of one estimate.
 class Rounds {
  public:
@@ -30,8 +35,7 @@ class Rounds {
       : estimate_(estimate),
         setting_(*estimate.setting),
         options_(options),
-        // A stride has nothing random, so all its rounds would be the same.
-        count_(estimate.pattern.kind == bisection::Pattern::Kind::stride ? 1 : options.rounds),
+        count_(rounds_of(estimate.pattern, options)),
         volume_{estimate.size.value * options.reps},
         tally_(volume_, hosts_of_ranks(setting_), options.buckets),
         congestion_(setting_.cluster, setting_.placement) {}
@@ -71,9 +75,11 @@ class Rounds {
   }
 
   void simulate(const Runner& runner) {
+    topology::Placement on_time = setting_.placement;
+    on_time.stragglers.clear();
     const auto work = [&](std::size_t round) {
-      return pack(sim::predict_round(setting_.cluster, setting_.placement, flows_of(round),
-                                     estimate_.size, options_.reps));
+      return pack(sim::predict_round(setting_.cluster, on_time, flows_of(round), estimate_.size,
+                                     options_.reps));
     };
     // Adding rounds in their order gives the same bits with any number of workers.
     std::map<std::size_t, std::string> early;
@@ -141,9 +147,34 @@ Row row_of(const BisectionEstimate& estimate) {
 
 }  // namespace
 
+void check_bisection(const BisectionStudy& study, const std::vector<Setting>& settings) {
+  constexpr std::uint64_t most_pairs = 1'000'000;
+  constexpr Bytes largest_volume{std::uint64_t{1} << 60U};
+  const BisectionOptions& options = study.options;
+  const std::vector<Bytes> sizes = options.sizes.list();
+  if (sizes.back().value > largest_volume.value / options.reps) {
+    throw InputError(
+        fmt::format("the size times the reps is above the limit of {}", to_string(largest_volume)));
+  }
+  std::uint64_t pairs = 0;
+  for (const Setting& setting : settings) {
+    for (const bisection::Pattern pattern : options.patterns) {
+      const std::size_t flows =
+          bisection::flows_of(pattern, setting.placement.ranks(), setting.seed, 0).size();
+      pairs += flows * rounds_of(pattern, options) * sizes.size() * study.methods.size();
+    }
+  }
+  if (options.print_pairs && pairs > most_pairs) {
+    throw InputError(
+        fmt::format("--print-pairs would list {}, and the limit is {}; ask for fewer rounds",
+                    counted(pairs, "flow"), to_text(most_pairs)));
+  }
+}
+
 std::vector<BisectionEstimate> estimate_bisection(const BisectionStudy& study,
                                                   const std::vector<Setting>& settings,
                                                   const Runner& runner) {
+  check_bisection(study, settings);
   std::vector<BisectionEstimate> estimates;
   for (const Setting& setting : settings) {
     if (runner.stopped()) break;

@@ -22,6 +22,9 @@ struct BisectionEstimate {
   std::vector<Row> pairs{};
 };
 
+/// Throws InputError if a pattern gives no flow, or the study is past a limit.
+void check_bisection(const BisectionStudy& study, const std::vector<Setting>& settings);
+
 /// One for each setting, pattern, method and size, apart from those that were interrupted.
 /// They point to the settings. Throws InputError.
 std::vector<BisectionEstimate> estimate_bisection(const BisectionStudy& study,

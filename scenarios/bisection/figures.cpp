@@ -18,7 +18,7 @@ std::vector<Figure> figures_of(const std::vector<BisectionEstimate>& estimates) 
     const BisectionSummary& summary = estimate.summary;
     bars.push_back(
         {label_of(estimate, estimates), summary.ebb.value,
-         fmt::format("{} ({})", to_string(summary.ebb), to_text(Fraction{summary.ebb_fraction}))});
+         fmt::format("{} ({})", to_text(summary.ebb), to_text(Fraction{summary.ebb_fraction}))});
     if (bars.size() > most_drawn_alone) continue;
 
     const std::string which = estimates.size() == 1 ? "" : fmt::format(" ({})", bars.back().name);

@@ -71,6 +71,15 @@ void CommandLine::parse() const {
     throw InputError(error.what());
   }
 
+  // In `--sizes --format json`, CLI11 takes the second flag for the value of the first.
+  for (const CLI::Option* option : options) {
+    for (const std::string& value : option->results()) {
+      if (value.starts_with("--") && app.get_option_no_throw(value) != nullptr) {
+        throw InputError(fmt::format("{} needs a value", option->get_name()));
+      }
+    }
+  }
+
   std::vector<std::string> extra = app.remaining();
   const bool separated = !extra.empty() && extra.front() == "--";
   if (separated) extra.erase(extra.begin());

@@ -10,7 +10,7 @@ int run(CommandLine& line) {
   JobOptions job;
   Answering answering;
   cluster.declare(line);
-  job.declare(line);
+  job.declare(line, /*late_ranks=*/false);
   study.declare(line);
   answering.declare(line, /*traces=*/false);
   line.parse();

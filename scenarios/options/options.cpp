@@ -63,17 +63,15 @@ Straggler parse_late_rank(std::string_view text) {
 }  // namespace
 
 void ClusterOptions::declare(Flags& flags, bool required) {
-  flags
-      .text("--cluster", "FILE|KIND:k=v,...", "a cluster file, or a kind with its keys",
-            description)
-      .required = required;
+  flags.text("--cluster", "CLUSTER", "a file, or KIND:key=value,key=value", description).required =
+      required;
   flags
       .add("--set", "KEY=VALUE", "overrides a key of the cluster; repeatable",
            [this](const std::string& text) { overrides.push_back(text); })
       .repeatable = true;
 }
 
-void JobOptions::declare(Flags& flags) {
+void JobOptions::declare(Flags& flags, bool late_ranks) {
   flags.number("--ranks", "ranks in the job (default: fill every host)", job.ranks, 1, most_ranks);
   flags.number("--ranks-per-host", "ranks on each host (default: 1)", job.ranks_per_host, 1,
                most_ranks);
@@ -82,7 +80,9 @@ void JobOptions::declare(Flags& flags) {
               placements.clear();
               for (const std::string_view item : items_of(text)) add_once(placements, item);
             });
-  flags.add("--late", "RANK=TIME,...", "ranks that start late, as in 3=50us",
+  declare_seed(flags, job.seed);
+  if (!late_ranks) return;
+  flags.add("--late", "RANK=TIME,...", "ranks that start a collective late, as in 3=50us",
             [this](const std::string& text) {
               job.stragglers.clear();
               if (detail::to_lower(text) == "none") return;
@@ -90,7 +90,6 @@ void JobOptions::declare(Flags& flags) {
                 job.stragglers.push_back(parse_late_rank(item));
               }
             });
-  declare_seed(flags, job.seed);
 }
 
 std::vector<Job> JobOptions::jobs() const {

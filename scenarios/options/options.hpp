@@ -26,7 +26,7 @@ struct JobOptions {
   Job job;
   std::vector<std::string> placements{"block"};
 
-  void declare(Flags& flags);
+  void declare(Flags& flags, bool late_ranks = true);
   /// One for each placement.
   std::vector<Job> jobs() const;
 };

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace tutti::scenarios {
 namespace {
@@ -14,7 +15,9 @@ struct AsText {
   std::string operator()(const std::string& text) const { return text; }
   std::string operator()(Bytes size) const { return to_string(size); }
   std::string operator()(Seconds time) const { return to_string(time); }
-  std::string operator()(Bandwidth rate) const { return to_string(rate); }
+  std::string operator()(Bandwidth rate) const {
+    return std::isinf(rate.value) ? "unlimited" : to_string(rate);
+  }
   std::string operator()(Fraction part) const { return fmt::format("{:.1f}%", 100 * part.value); }
 
   std::string operator()(std::int64_t count) const {

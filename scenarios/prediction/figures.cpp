@@ -172,7 +172,6 @@ std::vector<Figure> figures_of(const Grids& grids) {
     figures.push_back(fabric_figure(captioned(grids, grids[i], caption), grids[i].setting->cluster,
                                     win.outcome().link_loads));
   }
-  std::erase_if(figures, [](const Figure& figure) { return figure.html.empty(); });
   return figures;
 }
 

@@ -219,10 +219,10 @@ Findings skips_of(const std::vector<Grid>& grids) {
         if (!size.outcomes[i].skipped.empty()) skipped.push_back(&size);
       }
       if (skipped.empty()) continue;
-      const std::string sizes =
-          skipped.size() == grid.sizes.size()
-              ? ""
-              : " at " + range_text(skipped.front()->size, skipped.back()->size);
+      const std::string sizes = skipped.size() == grid.sizes.size()
+                                    ? ""
+                                    : (skipped.size() == 1 ? " at " : " from ") +
+                                          range_text(skipped.front()->size, skipped.back()->size);
       const std::string variant =
           grid.setting->variant.empty() ? "" : " with " + grid.setting->variant;
       std::string skip = fmt::format("Skipped {}{}{}: {}.", grid.algorithms[i], sizes, variant,

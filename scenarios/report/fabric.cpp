@@ -139,10 +139,10 @@ class Drawing {
   std::vector<std::string> titles_;  // by layer
 };
 
-// From pale grey through blue and amber to dark red.
+// From pale grey through amber to dark red.
 std::string heat_colour(double heat) {
   static constexpr std::array<std::array<double, 3>, 5> stops{
-      {{221, 226, 234}, {120, 170, 220}, {240, 195, 80}, {228, 108, 36}, {165, 15, 45}}};
+      {{221, 226, 234}, {242, 212, 115}, {240, 160, 60}, {215, 80, 35}, {140, 15, 50}}};
   const double at = std::clamp(heat, 0.0, 1.0) * (stops.size() - 1);
   const std::size_t below = std::min(static_cast<std::size_t>(at), stops.size() - 2);
   std::string colour = "#";

@@ -75,6 +75,7 @@ std::string folded(const std::string& caption, const Table& table) {
 std::string html_of(const Section& section) {
   std::string html = "<div class=figures>\n";
   for (const Figure& figure : section.figures) {
+    if (figure.html.empty()) continue;
     html += fmt::format("<figure{}><figcaption>{}</figcaption>\n{}</figure>\n",
                         figure.wide ? " class=wide" : "", escaped(figure.caption), figure.html);
   }

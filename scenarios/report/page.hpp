@@ -13,7 +13,7 @@ struct Exhibit {
 /// Only in the report. See charts.hpp.
 struct Figure {
   std::string caption;
-  std::string html;
+  std::string html;  ///< if it is empty, the figure is left out
   bool wide = false;
 };
 

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "algorithms/support/text.hpp"
+#include "scenarios/bisection/estimate.hpp"
 #include "scenarios/study/keys.hpp"
 #include "scenarios/study/shipped.hpp"
 #include "scenarios/study/sweep.hpp"
@@ -69,7 +70,7 @@ class ScenarioReader {
       std::ranges::move(read_settings(item, variant), std::back_inserter(study.settings));
     }
     label_settings(study.settings);
-    for (const Setting& setting : study.settings) check_fit(study, setting, item);
+    check_fit(study, item);
     return study;
   }
 
@@ -93,15 +94,13 @@ class ScenarioReader {
     return {std::string{name_of(study.collective)}, study, {}};
   }
 
-  static void check_fit(const Study& study, const Setting& setting, const Node& item) {
-    const Rank ranks = setting.placement.ranks();
-    if (const auto* collective = std::get_if<CollectiveStudy>(&study.subject)) {
-      blaming(nearest(item, "root"), [&] { collective->call.root_among(ranks); });
-      return;
+  static void check_fit(const Study& study, const Node& item) {
+    if (const auto* bisection = std::get_if<BisectionStudy>(&study.subject)) {
+      return blaming(item.at("bisection"), [&] { check_bisection(*bisection, study.settings); });
     }
-    for (const bisection::Pattern pattern :
-         std::get<BisectionStudy>(study.subject).options.patterns) {
-      blaming(item.at("bisection"), [&] { bisection::flows_of(pattern, ranks, 0, 0); });
+    const CallOptions& call = std::get<CollectiveStudy>(study.subject).call;
+    for (const Setting& setting : study.settings) {
+      blaming(nearest(item, "root"), [&] { call.root_among(setting.placement.ranks()); });
     }
   }
 

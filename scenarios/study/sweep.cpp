@@ -32,14 +32,12 @@ Change change_for(const yaml::Node& entry) {
   if (key.starts_with("cluster.")) return {Target::cluster, key.substr(key.find('.') + 1), &entry};
   if (key.starts_with("job.")) return {Target::job, key.substr(key.find('.') + 1), &entry};
 
-  return {std::ranges::count(job_keys(), key) > 0 ? Target::job : Target::cluster, key, &entry};
-}
-
-[[noreturn]] void refuse_key(const Change& change, const yaml::Node& cluster) {
-  std::vector<std::string> keys = job_keys();
-  for (const yaml::Node& entry : cluster.entries()) keys.push_back(entry.key());
-  const std::vector<std::string_view> known(keys.begin(), keys.end());
-  change.value->fail(detail::unknown_name("cluster or job key", change.key, known));
+  const std::vector<std::string> of_job = job_keys();
+  if (std::ranges::count(of_job, key) > 0) return {Target::job, key, &entry};
+  if (topology::is_cluster_key(key)) return {Target::cluster, key, &entry};
+  std::vector<std::string_view> known = topology::cluster_keys();
+  known.insert(known.end(), of_job.begin(), of_job.end());
+  entry.fail(detail::unknown_name("cluster or job key", key, known));
 }
 
 std::string name_of(const std::vector<Change>& changes) {
@@ -102,7 +100,6 @@ void Variant::apply(yaml::Node& cluster, yaml::Node& job) const {
   for (const auto& [target, key, value] : changes) {
     if (target == Target::job) job.set(key, *value);
     if (target != Target::cluster) continue;
-    if (!topology::is_cluster_key(key)) refuse_key({target, key, value}, cluster);
     if (value->is_scalar() && detail::to_lower(value->text()) == "none") {
       cluster.erase(key);
     } else {
