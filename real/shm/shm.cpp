@@ -41,7 +41,7 @@ struct Side {
 /// Larger jobs get smaller rings, so that a rank that talks to all still maps a few MiB.
 std::size_t body_capacity(Rank ranks) {
   const std::size_t share = (std::size_t{4} << 20) / slots / static_cast<std::size_t>(ranks);
-  return std::clamp<std::size_t>(std::bit_floor(share), 1 << 10, 16 << 10);
+  return std::clamp<std::size_t>(std::bit_floor(share), 1 << 10, 32 << 10);
 }
 
 /// Takes a cache line from the other core now, so that the next write need not wait for it.

@@ -25,13 +25,6 @@ class TcpLink final : public Link {
     set_option(IPPROTO_TCP, TCP_KEEPINTVL, interval);
     set_option(IPPROTO_TCP, TCP_KEEPCNT, 3);
     set_option(IPPROTO_TCP, TCP_NODELAY, 1);
-    // Within a host there is no network to protect, and pacing (as BBR does) only costs time.
-    const int number = socket_.get();
-    if (Address::near_end(number).with_port(0).text() ==
-        Address::far_end(number).with_port(0).text()) {
-      constexpr std::string_view unpaced = "reno";
-      setsockopt(number, IPPROTO_TCP, TCP_CONGESTION, unpaced.data(), unpaced.size());
-    }
   }
 
   std::size_t write(ByteView head, ByteView body) override {
