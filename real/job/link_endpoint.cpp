@@ -14,6 +14,10 @@ using detail::Operation;
 /// A waiting rank polls, then polls and offers its core to others, and then sleeps.
 constexpr auto time_to_spin = 20us;
 constexpr auto time_to_yield = 2ms;
+/// A busy program keeps a core that is yielded for a whole time slice, but must hand it to a rank
+/// that wakes. After such a yield, a rank sleeps instead for a while.
+constexpr auto long_yield = 1ms;
+constexpr auto time_without_yielding = 100ms;
 /// How often a waiting rank says what it waits for.
 constexpr auto check_up_interval = 250ms;
 /// How long a rank that lost a link waits to hear the cause from the rendezvous.
@@ -135,8 +139,12 @@ bool LinkEndpoint::spin() {
     if (advance_all()) return true;
   }
   const Clock::time_point start = Clock::now();
-  for (Clock::duration waited{}; waited < time_to_yield; waited = Clock::now() - start) {
-    if (crowded_ || waited > time_to_spin) sched_yield();
+  for (Clock::time_point now = start; now - start < time_to_yield; now = Clock::now()) {
+    if (crowded_ || now - start > time_to_spin) {
+      if (now < yield_again_) return false;
+      sched_yield();
+      if (Clock::now() - now > long_yield) yield_again_ = Clock::now() + time_without_yielding;
+    }
     if (membership_.has_news() || advance_all()) return true;
   }
   return false;

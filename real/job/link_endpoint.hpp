@@ -67,6 +67,7 @@ class LinkEndpoint final : public detail::Endpoint {
   bool broken_ = false;                       ///< operations were dropped, so links are unusable
   bool left_ = false;
   Clock::time_point last_check_up_ = Clock::now();
+  Clock::time_point yield_again_;
   std::optional<Clock::time_point> lost_since_;
 };
 

@@ -64,6 +64,7 @@ TEST(Failures, AFrozenRankIsNamedAtTheDeadline) {
   });
   expect_survivors_to_fail("mixed", "freeze", 2, HasSubstr("rank 2 on a has been silent for 3 s"),
                            3 + 2);
+  server_too.get();
 }
 
 TEST(Failures, ASlowRankRaisesNoAlarm) {
