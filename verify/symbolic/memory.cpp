@@ -12,7 +12,15 @@ Memory::Memory(const Trace& trace, const char* name, std::size_t count)
 }
 
 std::size_t Memory::find(std::size_t element) const {
-  return std::ranges::upper_bound(pieces_, element, {}, &Piece::first) - pieces_.begin() - 1;
+  // Most uses are next to the last, and a search of the whole would miss the cache at every step.
+  constexpr std::size_t near = 3;
+  auto from = pieces_.begin() + (std::clamp(last_found_, near, pieces_.size() + near - 1) - near);
+  auto to = pieces_.begin() + std::min(last_found_ + near, pieces_.size());
+  if (from->first > element) from = pieces_.begin();
+  if (to != pieces_.end() && to->first <= element) to = pieces_.end();
+  last_found_ =
+      std::ranges::upper_bound(from, to, element, {}, &Piece::first) - pieces_.begin() - 1;
+  return last_found_;
 }
 
 std::size_t Memory::split(std::size_t element) {

@@ -54,6 +54,7 @@ class Memory {
   const char* name_;
   std::vector<Piece> pieces_;  // the last only marks the end
   std::vector<Reader> readers_;
+  mutable std::size_t last_found_ = 0;
 };
 
 }  // namespace tutti::verify

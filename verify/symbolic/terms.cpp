@@ -21,25 +21,36 @@ Terms::Terms(Rank ranks) : terms_(1) {
   for (Rank rank = 0; rank < ranks; ++rank) terms_.push_back({.low = rank, .high = rank});
 }
 
+TermId& Terms::entry_for(const Term& term) {
+  // Most terms are used once, so the first use is kept with the operand, where it is in the cache.
+  TermId& first = terms_[std::max(term.left, term.right)].first_use;
+  const Term& known = terms_[first];
+  if (first == unwritten ||
+      (known.left == term.left && known.right == term.right && known.aligned == term.aligned)) {
+    return first;
+  }
+  return other_uses_[(std::uint64_t{term.left} << 33U) | (std::uint64_t{term.right} << 1U) |
+                     (term.aligned ? 1U : 0U)];
+}
+
 Runs Terms::combine(const Runs& left, const Runs& right, StepId origin) {
   Runs result;
   zip(left, right, [&](std::size_t /*offset*/, std::size_t count, const Run& a, const Run& b) {
-    const bool aligned = a.element == b.element;
-    const std::uint64_t key =
-        (std::uint64_t{a.term} << 33U) | (std::uint64_t{b.term} << 1U) | (aligned ? 1U : 0U);
-    const auto [entry, is_new] = by_operands_.try_emplace(key, static_cast<TermId>(terms_.size()));
-    if (is_new) {
-      const Term x = terms_[a.term];
-      const Term y = terms_[b.term];
-      terms_.push_back({.left = a.term,
-                        .right = b.term,
-                        .low = std::min(x.low, y.low),
-                        .high = std::max(x.high, y.high),
-                        .in_order = x.in_order && y.in_order && x.high + 1 == y.low,
-                        .aligned = x.aligned && y.aligned && aligned});
+    const Term& x = terms_[a.term];
+    const Term& y = terms_[b.term];
+    const Term term{.left = a.term,
+                    .right = b.term,
+                    .low = std::min(x.low, y.low),
+                    .high = std::max(x.high, y.high),
+                    .in_order = x.in_order && y.in_order && x.high + 1 == y.low,
+                    .aligned = x.aligned && y.aligned && a.element == b.element};
+    TermId& id = entry_for(term);
+    if (id == unwritten) {
+      id = static_cast<TermId>(terms_.size());
+      terms_.push_back(term);
     }
-    terms_[entry->second].origin = origin;
-    extend(result, {count, entry->second, a.element});
+    terms_[id].origin = origin;
+    extend(result, {count, id, a.element});
   });
   return result;
 }

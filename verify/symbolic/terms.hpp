@@ -2,6 +2,7 @@
 // sorted, so equal ids mean equal bits.
 #pragma once
 
+#include <deque>
 #include <map>
 #include <tutti/slice.hpp>
 #include <unordered_map>
@@ -50,9 +51,10 @@ struct Term {
   TermId right = unwritten;
   Rank low = 0;
   Rank high = 0;
-  bool in_order = true;     ///< ranks low to high, once each, from left to right
-  bool aligned = true;      ///< all operands come from the same element of their inputs
-  StepId origin = no_step;  ///< the last operation that made it
+  bool in_order = true;          ///< ranks low to high, once each, from left to right
+  bool aligned = true;           ///< all operands come from the same element of their inputs
+  StepId origin = no_step;       ///< the last operation that made it
+  TermId first_use = unwritten;  ///< the first term of which it is the younger operand
 };
 
 class Terms {
@@ -84,10 +86,12 @@ class Terms {
   std::string to_text(TermId id) const;
 
  private:
+  /// Where the id of such a term is kept; `unwritten` if there is none yet.
+  TermId& entry_for(const Term& term);
   void write(TermId id, std::string& text) const;
 
-  std::vector<Term> terms_;
-  std::unordered_map<std::uint64_t, TermId> by_operands_;
+  std::deque<Term> terms_;
+  std::unordered_map<std::uint64_t, TermId> other_uses_;
   std::unordered_map<TermId, bool> complete_;
 };
 
