@@ -111,12 +111,18 @@ std::vector<Report> check(std::span<const Choice> choices, const Scope& scope) {
     owners.resize(variants.size(), i);
   }
   std::vector<Report> parts(variants.size());
-  sim::run_in_workers(
-      variants.size(), scope.jobs,
-      [&](std::size_t i) { return detail::serialise(search_and_survive(variants[i], whole)); },
-      [&](std::size_t i, const std::string& bytes) {
-        parts[i] = detail::deserialise<Report>(bytes);
-      });
+  std::size_t done = 0;
+  const auto work = [&](std::size_t i) {
+    return detail::serialise(search_and_survive(variants[i], whole));
+  };
+  const auto take = [&](std::size_t i, const std::string& bytes) {
+    parts[i] = detail::deserialise<Report>(bytes);
+    ++done;
+  };
+  sim::run_in_workers(variants.size(), scope.jobs, work, take, [&] {
+    if (scope.progress) scope.progress(done, variants.size());
+    return false;
+  });
   std::vector<Report> reports(choices.size());
   for (std::size_t i = 0; i < parts.size(); ++i) merge(reports[owners[i]], std::move(parts[i]));
   return reports;

@@ -3,11 +3,21 @@
 
 #include "algorithms/support/files.hpp"
 #include "scenarios/cli/command_line.hpp"
+#include "scenarios/output/progress.hpp"
 #include "scenarios/plugins.hpp"
 #include "scenarios/verification.hpp"
 
 namespace tutti::scenarios {
 namespace {
+
+std::vector<verify::Report> check_with_progress(const std::vector<Choice>& choices,
+                                                verify::Scope scope) {
+  Progress progress{"verify", "variant"};
+  scope.progress = [&](std::size_t done, std::size_t total) {
+    progress.show(done, total, static_cast<double>(done) / static_cast<double>(total));
+  };
+  return verify::check(choices, scope);
+}
 
 void write_graph(const std::string& path, const verify::Counterexample* counterexample) {
   if (counterexample == nullptr) {
@@ -36,7 +46,7 @@ int run(CommandLine& line) {
   if (!dot.empty()) detail::check_writable(dot);
 
   const std::vector<Choice> choices = choices_to_verify(collective, algorithms);
-  const std::vector<verify::Report> reports = verify::check(choices, scope);
+  const std::vector<verify::Report> reports = check_with_progress(choices, scope);
   if (std::ranges::all_of(reports, [](const verify::Report& each) { return each.cases == 0; })) {
     throw InputError(choices[0].text() + " can serve none of these cases: " + reports[0].refusal);
   }

@@ -1,67 +1,16 @@
 #include "scenarios/study/runner.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
-#include <chrono>
-#include <cstdio>
 #include <numeric>
 #include <tutti/error.hpp>
 
 #include "algorithms/selection/tuning.hpp"
 #include "scenarios/options/options.hpp"
-#include "scenarios/output/words.hpp"
+#include "scenarios/output/progress.hpp"
 #include "sim/workers.hpp"
 
 namespace tutti::scenarios {
-namespace {
-
-using namespace std::chrono_literals;
-using Clock = std::chrono::steady_clock;
-
-// A bar that is redrawn on a terminal; elsewhere, a line now and then.
-class Progress {
- public:
-  Progress(std::string_view title, const std::vector<double>& weights)
-      : title_(title),
-        weights_(weights),
-        whole_(std::accumulate(weights.begin(), weights.end(), 0.0)) {}
-  Progress(const Progress&) = delete;
-  Progress& operator=(const Progress&) = delete;
-  ~Progress() {
-    if (on_terminal_ && shown_ != start_) std::fputs("\r\033[K", stderr);
-  }
-
-  void finish(std::size_t piece) {
-    ++finished_;
-    part_ += weights_[piece];
-  }
-
-  void show() {
-    if (Clock::now() - shown_ < (on_terminal_ ? 100ms : 5s)) return;
-    shown_ = Clock::now();
-    const std::string state =
-        fmt::format("{} of {}, {} s", to_text(finished_), counted(weights_.size(), "simulation"),
-                    (shown_ - start_) / 1s);
-    if (!on_terminal_) return warn(fmt::format("{}: {}", title_, state));
-    constexpr int cells = 24;
-    std::string bar;
-    for (int cell = 0; cell < cells; ++cell) bar += cell + 0.5 < cells * part_ / whole_ ? "█" : "░";
-    std::fputs(fmt::format("\r{} {} {}\033[K", title_, bar, state).c_str(), stderr);
-  }
-
- private:
-  std::string_view title_;
-  const std::vector<double>& weights_;
-  double whole_;
-  double part_ = 0;
-  std::size_t finished_ = 0;
-  bool on_terminal_ = isatty(STDERR_FILENO) != 0;
-  Clock::time_point start_ = Clock::now();
-  Clock::time_point shown_ = start_;
-};
-
-}  // namespace
 
 void Runner::declare(Flags& flags) {
   declare_jobs(flags, jobs);
@@ -79,13 +28,17 @@ void Runner::run(std::string_view title, const std::vector<double>& weights,
                  const std::function<std::string(std::size_t)>& work,
                  const std::function<void(std::size_t, std::string)>& done) const {
   if (stopped()) return;
-  Progress progress{title, weights};
+  Progress progress{title, "simulation"};
+  std::size_t finished = 0;
+  double part = 0;
+  const double whole = std::accumulate(weights.begin(), weights.end(), 0.0);
   const auto on_result = [&](std::size_t piece, std::string result) {
-    progress.finish(piece);
+    ++finished;
+    part += weights[piece];
     done(piece, std::move(result));
   };
   const auto on_tick = [&] {
-    if (shows_progress) progress.show();
+    if (shows_progress) progress.show(finished, weights.size(), part / whole);
     return stopped();
   };
   try {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -22,6 +23,8 @@ struct Scope {
   std::size_t samples = 20;  ///< random schedules a case, where timing can steer the algorithm
   std::uint64_t seed = 1;
   unsigned jobs = 0;  ///< worker processes; 0 is one a core
+  /// Called several times a second, with the number of variants that are done.
+  std::function<void(std::size_t done, std::size_t total)> progress{};
 };
 
 enum class Verdict : std::uint8_t {
