@@ -15,9 +15,10 @@ using detail::Operation;
 constexpr auto time_to_spin = 20us;
 constexpr auto time_to_yield = 2ms;
 /// A busy program keeps a core that is yielded for a whole time slice, but must hand it to a rank
-/// that wakes. After such a yield, a rank sleeps instead for a while.
+/// that wakes. When such yields come close together, a rank sleeps instead, for ever longer.
 constexpr auto long_yield = 1ms;
-constexpr auto time_without_yielding = 100ms;
+constexpr auto longest_yield_pause = 128ms;
+constexpr std::uint64_t yields_between_hiccups = 16;
 /// How often a waiting rank says what it waits for.
 constexpr auto check_up_interval = 250ms;
 /// How long a rank that lost a link waits to hear the cause from the rendezvous.
@@ -142,12 +143,23 @@ bool LinkEndpoint::spin() {
   for (Clock::time_point now = start; now - start < time_to_yield; now = Clock::now()) {
     if (crowded_ || now - start > time_to_spin) {
       if (now < yield_again_) return false;
-      sched_yield();
-      if (Clock::now() - now > long_yield) yield_again_ = Clock::now() + time_without_yielding;
+      yield_core(now);
     }
     if (membership_.has_news() || advance_all()) return true;
   }
   return false;
+}
+
+void LinkEndpoint::yield_core(Clock::time_point now) {
+  sched_yield();
+  const Clock::time_point back = Clock::now();
+  if (back - now < long_yield) {
+    ++short_yields_;
+    return;
+  }
+  const bool again = std::exchange(short_yields_, 0) < yields_between_hiccups;
+  yield_pause_ = again ? std::clamp(2 * yield_pause_, long_yield, longest_yield_pause) : 0ms;
+  yield_again_ = back + yield_pause_;
 }
 
 void LinkEndpoint::sleep_until_moved() {

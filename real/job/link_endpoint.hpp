@@ -50,6 +50,7 @@ class LinkEndpoint final : public detail::Endpoint {
   bool advance(Peer& peer);
   bool advance_all();
   bool spin();
+  void yield_core(Clock::time_point now);
   void sleep_until_moved();
   bool nap(std::chrono::milliseconds longest);
   const Peer* lost_peer() const;
@@ -68,6 +69,8 @@ class LinkEndpoint final : public detail::Endpoint {
   bool left_ = false;
   Clock::time_point last_check_up_ = Clock::now();
   Clock::time_point yield_again_;
+  std::chrono::milliseconds yield_pause_{};
+  std::uint64_t short_yields_ = 0;  ///< since the last long one
   std::optional<Clock::time_point> lost_since_;
 };
 
