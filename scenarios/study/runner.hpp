@@ -1,7 +1,7 @@
 // Spreads simulations over the cores, shows how far they are, and stops them on request.
 #pragma once
 
-#include <cstring>
+#include <algorithm>
 #include <functional>
 #include <memory>
 #include <string>
@@ -51,8 +51,8 @@ template <class T>
   requires std::is_trivially_copyable_v<T>
 std::vector<T> unpack(std::string_view& bytes, std::size_t count = SIZE_MAX) {
   std::vector<T> values(std::min(count, bytes.size() / sizeof(T)));
-  if (!values.empty()) std::memcpy(values.data(), bytes.data(), values.size() * sizeof(T));
-  bytes.remove_prefix(values.size() * sizeof(T));
+  bytes.remove_prefix(
+      bytes.copy(reinterpret_cast<char*>(values.data()), values.size() * sizeof(T)));
   return values;
 }
 
