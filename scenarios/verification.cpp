@@ -107,7 +107,7 @@ Row row_of(const Choice& choice, const Report& report) {
 std::string note_on(const Report& report) {
   if (report.counterexample) return report.counterexample->fault;
   if (report.schedules == 0) return report.refusal;
-  const std::string schedules = to_text(Value{report.schedules}) + " schedules";
+  std::string schedules = to_text(Value{report.schedules}) + " schedules";
   if (report.verdict == Verdict::proved) return schedules + ", for variants that timing steers";
   if (report.verdict == Verdict::exhaustive) return schedules;
   return fmt::format("{}; not all from {} ranks on", schedules, report.sampled_from);

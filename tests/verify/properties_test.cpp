@@ -142,7 +142,8 @@ RC_GTEST_PROP(KeyedCollectives, EqualASerialMerge, ()) {
   std::vector<Lists> lists(setting.ranks());
   Lists merged;
   for (Rank rank = 0; rank < setting.ranks(); ++rank) {
-    for (int keys = number(0, 6); keys > 0; --keys) lists[rank][number(0, 20)] += 'a' + rank;
+    const auto letter = static_cast<char>('a' + rank);
+    for (int keys = number(0, 6); keys > 0; --keys) lists[rank][number(0, 20)] += letter;
     for (const auto& [key, text] : lists[rank]) merged[key] += text;
   }
   const Rank root = number(0, setting.ranks() - 1);
