@@ -33,7 +33,10 @@ Validation validate_emulated(const Scenario& scenario, const Emulation& emulatio
     warn(fmt::format("measuring {}, {}", study.name, setting.label));
     return measure_emulated(emulation, study, setting);
   };
-  return validate(scenario, measure, runner);
+  const LoadWatch load;
+  Validation validation = validate(scenario, measure, runner);
+  if (const auto warning = load.warning()) validation.notes.push_back(*warning);
+  return validation;
 }
 
 int run(CommandLine& line) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 
 #include "algorithms/selection/tuning.hpp"
 #include "algorithms/support/files.hpp"
@@ -60,6 +61,16 @@ std::string as_comment(const std::string& paragraph) {
     text += fmt::format("# {}\n", line);
   }
   return text;
+}
+
+// Needless quotes would stay in the name after `$(...)`, and Open MPI would then ignore the file.
+std::string as_shell_word(const std::filesystem::path& file) {
+  const std::string path = std::filesystem::absolute(file).lexically_normal();
+  const auto is_plain = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 ||
+           std::string_view{"/._-+"}.find(static_cast<char>(letter)) != std::string_view::npos;
+  };
+  return std::ranges::all_of(path, is_plain) ? path : launch::quoted_for_shell(path);
 }
 
 void warn_of_skips(const std::vector<Grid>& grids, std::vector<std::string>& warnings) {
@@ -153,10 +164,7 @@ Tuned tune(const TuneRequest& request, Runner runner) {
   for (const std::string& warning : tuned.warnings) origin += as_comment("Warning: " + warning);
   detail::write_file(request.output, target.file(schedules, ranks, origin));
 
-  const std::string usage =
-      target.usage(launch::quoted_for_shell(
-                       std::filesystem::absolute(request.output).lexically_normal().string()),
-                   ranks);
+  const std::string usage = target.usage(as_shell_word(request.output), ranks);
   Results& results = tuned.results;
   results.rows = rows_of(schedules, target, ranks);
   results.header = {{"cluster", fields_of(cluster)},

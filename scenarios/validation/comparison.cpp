@@ -204,7 +204,7 @@ Validation validate(const Scenario& scenario, const std::vector<Measured>& measu
   return validation;
 }
 
-std::vector<Contest> contests_of(const std::vector<Comparison>& cases) {
+std::vector<Contest> contests_of(std::span<const Comparison> cases) {
   std::vector<Contest> contests;
   for (auto first = cases.begin(); first != cases.end();) {
     std::vector<const Comparison*> entrants;

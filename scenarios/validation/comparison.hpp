@@ -1,6 +1,8 @@
 // Predictions beside measurements.
 #pragma once
 
+#include <span>
+
 #include "scenarios/study/runner.hpp"
 #include "scenarios/validation/measurements.hpp"
 
@@ -28,7 +30,7 @@ struct Contest {
 };
 
 struct Validation {
-  std::vector<Comparison> cases;   ///< they point to the scenario
+  std::vector<Comparison> cases;   ///< in the order of the scenario, to which they point
   std::vector<std::string> notes;  ///< what was left out, and what to bear in mind
 };
 
@@ -44,6 +46,6 @@ Validation validate(const Scenario& scenario, const std::vector<Measured>& measu
                     const Runner& runner);
 
 /// One for each study, setting and size with two algorithms or more. They point to `cases`.
-std::vector<Contest> contests_of(const std::vector<Comparison>& cases);
+std::vector<Contest> contests_of(std::span<const Comparison> cases);
 
 }  // namespace tutti::scenarios

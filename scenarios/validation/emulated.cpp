@@ -2,9 +2,13 @@
 
 #include <fmt/core.h>
 #include <sys/mman.h>
+#include <sys/times.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
+#include <fstream>
+#include <numeric>
 #include <tutti/error.hpp>
 
 #include "algorithms/support/files.hpp"
@@ -97,6 +101,32 @@ std::vector<Measured> measure_emulated(const Emulation& emulation, const Study& 
   plan.command.emplace_back("--format=json");
   return read_measurements(sim::run_in_worker([&] { return output_of(plan, setting); }),
                            "the emulated job's output");
+}
+
+LoadWatch::Usage LoadWatch::usage() {
+  std::ifstream stat{"/proc/stat"};
+  std::string label;
+  // User, nice, system, idle, waiting, hard and soft interrupts, stolen.
+  std::array<double, 8> ticks{};
+  stat >> label;
+  for (double& count : ticks) stat >> count;
+  tms own{};
+  ::times(&own);
+  const auto tick = 1 / static_cast<double>(sysconf(_SC_CLK_TCK));
+  return {tick * std::reduce(ticks.begin(), ticks.end()), tick * (ticks[3] + ticks[4]),
+          tick * (ticks[0] + ticks[1] - static_cast<double>(own.tms_utime + own.tms_cutime))};
+}
+
+std::optional<std::string> LoadWatch::warning() const {
+  const Usage end = usage();
+  const double all = end.all - start_.all;
+  const double others = end.others - start_.others;
+  if (all <= 0 || end.idle - start_.idle > 0.1 * all || others < 0.2 * all) return std::nullopt;
+  return fmt::format(
+      "Other programs took {:.0f}% of the processors, so the emulated network may have been slower "
+      "than "
+      "described. Measure again on an idle machine.",
+      100 * others / all);
 }
 
 }  // namespace tutti::scenarios

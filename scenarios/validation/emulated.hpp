@@ -18,4 +18,23 @@ std::vector<std::string> check_emulation(const Scenario& scenario);
 std::vector<Measured> measure_emulated(const Emulation& emulation, const Study& study,
                                        const Setting& setting);
 
+/// Tells whether other programs competed with this one's children for the processors, which slows
+/// an emulated network.
+class LoadWatch {
+ public:
+  /// About the time since this was made, or nothing.
+  std::optional<std::string> warning() const;
+
+ private:
+  /// In seconds of processor time.
+  struct Usage {
+    double all = 0;
+    double idle = 0;
+    double others = 0;  ///< in user mode
+  };
+  static Usage usage();
+
+  Usage start_ = usage();
+};
+
 }  // namespace tutti::scenarios

@@ -19,17 +19,17 @@ std::string describe(const Comparison& comparison) {
                      to_string(comparison.key.size), comparison.setting->label);
 }
 
+// It points to the cases, of which there is at least one.
 struct Summary {
-  explicit Summary(const Validation& validation) : contests(contests_of(validation.cases)) {
+  explicit Summary(std::span<const Comparison> cases) : contests(contests_of(cases)) {
     const auto size_of_error = [](const Comparison& comparison) {
       return std::abs(comparison.error());
     };
-    const auto cases = static_cast<double>(validation.cases.size());
-    for (const Comparison& comparison : validation.cases) {
-      mean_error += size_of_error(comparison) / cases;
-      bias += comparison.error() / cases;
+    for (const Comparison& comparison : cases) {
+      mean_error += size_of_error(comparison) / static_cast<double>(cases.size());
+      bias += comparison.error() / static_cast<double>(cases.size());
     }
-    worst = &*std::ranges::max_element(validation.cases, {}, size_of_error);
+    worst = &*std::ranges::max_element(cases, {}, size_of_error);
     for (const Contest& contest : contests) {
       if (contest.loss() == 0) ++won;
       worst_loss = std::max(worst_loss, contest.loss());
@@ -86,15 +86,16 @@ std::vector<Figure> figures_of(const std::vector<Comparison>& cases) {
           {"Predicted over measured time, by size", line_chart(Axis::bytes, Axis::ratio, ratios)}};
 }
 
-Section section_of(const Study& study, const std::vector<Comparison>& cases,
-                   const std::vector<Contest>& contests) {
+// The cases are those of one study.
+Section section_of(std::span<const Comparison> cases) {
+  const Study& study = *cases.front().study;
+  const Summary summary{cases};
   const std::string job = job_summary(study.settings);
   Section section{.title = job.empty() ? study.name : study.name + ", " + job};
   const bool is_bisection = std::holds_alternative<BisectionStudy>(study.subject);
   Table times{{"setting", "size", is_bisection ? "pattern" : "algorithm", "predicted", "measured",
                "error"}};
   for (const Comparison& comparison : cases) {
-    if (comparison.study != &study) continue;
     const Value* method = find_field(comparison.row, "method");
     times.lines.push_back(
         {comparison.setting->label, to_string(comparison.key.size),
@@ -102,13 +103,14 @@ Section section_of(const Study& study, const std::vector<Comparison>& cases,
          to_string(comparison.predicted), to_string(comparison.measured),
          signed_percent(comparison.error())});
   }
-  if (times.lines.empty()) return section;
+  section.findings.push_back(fmt::format("The mean error is {:.1f}%, and the worst {}.",
+                                         100 * summary.mean_error,
+                                         signed_percent(summary.worst->error())));
   section.exhibits.push_back({is_bisection ? "Mean time of a flow" : "Time of a call", times});
 
   Table winners{{"setting", "size", "predicted", "measured", "behind by"}};
-  for (const Contest& contest : contests) {
+  for (const Contest& contest : summary.contests) {
     const Comparison& winner = *contest.predicted_winner;
-    if (winner.study != &study) continue;
     winners.lines.push_back({winner.setting->label, to_string(winner.key.size),
                              winner.key.algorithm, contest.measured_winner->key.algorithm,
                              fmt::format("{:.1f}%", 100 * contest.loss())});
@@ -142,15 +144,15 @@ Row row_of(const Contest& contest) {
 }  // namespace
 
 Verdict verdict_of(const Scenario& scenario, const Validation& validation) {
-  const Summary summary{validation};
+  const Summary summary{validation.cases};
   Page page = page_of(scenario);
   page.sections.push_back({.title = "Prediction against measurement",
                            .findings = findings_of(summary, validation.cases.size()),
                            .figures = figures_of(validation.cases)});
   std::ranges::copy(validation.notes, std::back_inserter(page.sections.back().findings));
   for (const Study& study : scenario.studies) {
-    Section section = section_of(study, validation.cases, summary.contests);
-    if (!section.exhibits.empty()) page.sections.push_back(std::move(section));
+    const auto own = std::ranges::equal_range(validation.cases, &study, {}, &Comparison::study);
+    if (!own.empty()) page.sections.push_back(section_of(own));
   }
 
   List winners;

@@ -1,0 +1,147 @@
+#!/usr/bin/env bash
+# The tables of docs/accuracy.md: predictions beside an emulated network and this machine, and what
+# tuning gains. It takes about five minutes, and needs an otherwise idle machine.
+# Arguments name the parts to run: bulk small calibration local_ranks open_mpi tuning.
+set -euo pipefail
+PATH=$PWD/build/bin:$PATH
+unset TUTTI_TUNING
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+tutti run validation --show >validation.yaml
+cluster=(--cluster validation.yaml)
+
+# table TITLE COLUMN...
+table() {
+  printf '\n### %s\n\n|' "$1"
+  shift
+  printf ' %s |' "$@"
+  printf '\n|'
+  printf -- '---|%.0s' "$@"
+  echo
+}
+
+# rows FILTER [ARGUMENTS OF jq]: each array that the filter gives becomes a row.
+rows() {
+  jq -r '
+    def fixed($digits): (. * pow(10; $digits) | round | fabs | tostring) as $text
+      | ("0" * ($digits + 1 - ($text | length)) // "") + $text | .[:-$digits] + "." + .[-$digits:];
+    def percent: (. * 100 | fixed(1)) + "%";
+    def signed: (if . < 0 then "−" else "+" end) + percent;
+    def times: fixed(2) + "×";
+    def ms: . * 1000 | fixed(1);
+    def us: . * 1e6 | fixed(2);
+    def size: if . >= 1048576 then "\(. / 1048576) MiB" elif . >= 1024 then "\(. / 1024) KiB" else "\(.) B" end;
+    def mean: add / length;
+    ('"$1"') | "| " + join(" | ") + " |"' "${@:2}"
+}
+
+# Keeps progress lines out of the way, but shows them after a failure.
+quietly() { "$@" 2>errors || { cat errors >&2 && exit 1; }; }
+
+bulk() {
+  quietly tutti validate validation --emulate --format json >bulk.json
+  table "Bulk messages on the emulated cluster" "" Target Measured
+  rows '.summary | ["Cases", "at least 30", .cases], ["Mean error", "at most 3%", (.mean_error | percent)],
+    ["Worst error", "at most 10%", (.worst_error | percent)],
+    ["Contests that the predicted winner won", "", "\(.contests_won) of \(.contests)"],
+    ["Predicted winner behind the measured one", "at most 5%", (.worst_loss | percent)]' bulk.json
+  table "Every bulk case: predicted ms, measured ms, error" Collective Algorithm Size Block Scattered
+  rows '.rows | group_by([.study, .algorithm, .bytes])[]
+    | [.[0] | .study, .algorithm // .pattern, (.bytes | size)]
+    + map("\(.seconds | ms), \(.measured_seconds | ms), \(.error | signed)") + [""] | .[:5]' bulk.json
+}
+
+small() {
+  cat >small.yaml <<'YAML'
+cluster: validation.yaml
+studies:
+  - {collective: allreduce, algorithms: [ring, recursive-doubling], sizes: 32B..128KiB}
+  - {collective: broadcast, algorithms: binomial, sizes: 32B..128KiB}
+YAML
+  quietly tutti validate small.yaml --emulate --iters 15 --format json >small.json
+  table "Small messages on the emulated cluster: predicted µs, measured µs, error" Size \
+    "allreduce ring" "allreduce recursive-doubling" "broadcast binomial"
+  rows '.rows | group_by(.bytes)[] | [.[0].bytes | size]
+    + map("\(.seconds * 1e6 | round), \(.measured_seconds * 1e6 | round), \(.error | signed)")' small.json
+}
+
+calibration() {
+  local megabits
+  table "Calibrating an emulated link" "Line rate, Mbit/s" "TCP's goodput, Mbit/s" Calibrated "Error (target: 3%)"
+  for megabits in 20 100 400; do
+    # shellcheck disable=SC2016 # these are jq's variables
+    quietly tutti launch --emulate --cluster "switch:hosts=2,bandwidth=${megabits}Mbps" --no-label -- \
+      tutti calibrate --format json |
+      rows '($line * 1448 / 1514) as $goodput | (.rows[0].bandwidth * 8e-6) as $found
+        | [$line, ($goodput, $found | fixed(2)), ($found / $goodput - 1 | signed)]' --argjson line "$megabits"
+  done
+}
+
+local_ranks() {
+  local transport collective
+  for transport in shm tcp; do
+    local launch=(tutti launch -n 2 --no-label --transport "$transport" --) files=()
+    quietly "${launch[@]}" tutti calibrate --output here.yaml >/dev/null
+    for collective in allreduce broadcast allgather; do
+      quietly "${launch[@]}" tutti bench "$collective" --separate --format json >"$collective.json"
+      files+=(--measured "$collective.json")
+    done
+    quietly tutti validate --cluster here.yaml --ranks-per-host 2 "${files[@]}" --format json >"$transport.json"
+  done
+  table "Two ranks of one host after calibration: measured µs, error" Size \
+    "shm allreduce" "shm broadcast" "shm allgather" "TCP allreduce" "TCP broadcast" "TCP allgather"
+  rows '[.[].rows[]] | group_by(.bytes)[] | [.[0].bytes | size] + map("\(.measured_seconds | us), \(.error | signed)")' \
+    --slurp shm.json tcp.json
+  rows '["Mean error"] + [.[].rows | [.[] | select(.collective == "allreduce")], [.[] | select(.collective == "broadcast")],
+    [.[] | select(.collective == "allgather")] | map(.error | fabs) | mean | percent]' --slurp shm.json tcp.json
+}
+
+# on_cluster PLACEMENT [FLAGS] -- PROGRAM...
+on_cluster() { quietly tutti launch --emulate "${cluster[@]}" --no-label --placement "$@"; }
+
+open_mpi() {
+  local placement collective bytes=$((2 << 20)) target flags default ruled ours
+  table "2 MiB on the emulated cluster beside Open MPI, ms" Collective Placement "Open MPI" \
+    "with exported rules" Gain "tutti's auto" Gain "Target for auto"
+  for collective in allreduce broadcast allgather; do
+    for placement in block scattered; do
+      flags=$(quietly tutti tune "$collective" --for openmpi "${cluster[@]}" --placement "$placement" \
+        --output rules --format json | jq -r '.usage | sub("^mpirun -np [0-9]+ "; "")')
+      default=$(on_cluster "$placement" --mpirun -- open-mpi-call "$collective" $bytes 3)
+      # shellcheck disable=SC2086 # the flags are several words
+      ruled=$(on_cluster "$placement" --mpirun -- $flags open-mpi-call "$collective" $bytes 3)
+      ours=$(on_cluster "$placement" -- tutti bench "$collective" --sizes $bytes --separate --iters 3 \
+        --warmup 1 --format json | jq '.rows[0].seconds')
+      case $collective-$placement in
+        allreduce-block) target=2× ;;
+        allreduce-scattered) target=3× ;;
+        *) target= ;;
+      esac
+      rows "[\"$collective\", \"$placement\", ($default, $ruled | ms), ($default / $ruled | times),
+        ($ours | ms), ($default / $ours | times), \"$target\"]" --null-input
+    done
+  done
+}
+
+tuning() {
+  local placement collective job
+  table "Auto behind the best predicted algorithm, at its worst size from 8 B to 64 MiB" \
+    Collective Placement Untuned "Tuned (target: 5%)"
+  for placement in block scattered; do
+    job=("${cluster[@]}" --placement "$placement" --format json)
+    quietly tutti tune "${job[@]}" --output tuned >/dev/null
+    for collective in allreduce reduce broadcast allgather reduce-scatter alltoall; do
+      quietly tutti predict "$collective" "${job[@]}" --algorithms all,auto >untuned.json
+      quietly tutti predict "$collective" "${job[@]}" --algorithms all,auto --tuning tuned >tuned.json
+      # shellcheck disable=SC2016 # these are jq's variables
+      rows '[.[].rows | map(select(.seconds)) | group_by(.bytes)] | transpose
+        | map((flatten | map(.seconds) | min) as $best | map(.[] | select(.algorithm == "auto") | .seconds / $best - 1))
+        | transpose | [$collective, $placement] + map(max | percent)' \
+        --arg collective "$collective" --arg placement "$placement" --slurp untuned.json tuned.json
+    done
+  done
+}
+
+(($#)) || set -- bulk small calibration local_ranks open_mpi tuning
+for part in "$@"; do "$part"; done
