@@ -49,7 +49,10 @@ function(tutti_add_library name)
     $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
     $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
   target_compile_features(${target} PUBLIC cxx_std_20)
+  # A tiny collective passes through some thirty small functions, so calls should be direct.
+  # g++ 12's link-time optimisation is no option: it gives different coroutine frames one name.
   target_compile_options(${target} PRIVATE -fno-semantic-interposition -fno-plt)
+  target_link_options(${target} PRIVATE LINKER:-Bsymbolic-functions)
   target_link_libraries(${target} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
   # A call against the direction of the folders then fails to link.
   if(NOT TUTTI_SANITIZE)

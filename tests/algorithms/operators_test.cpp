@@ -24,8 +24,8 @@ std::vector<T> apply(Type type, Op op, std::vector<T> left, const std::vector<T>
 
 template <class T>
 T scalar(Op op, T a, T b) {
-  const auto x = static_cast<std::uint64_t>(a);
-  const auto y = static_cast<std::uint64_t>(b);
+  const auto x = static_cast<std::uint64_t>(std::make_unsigned_t<T>(a));
+  const auto y = static_cast<std::uint64_t>(std::make_unsigned_t<T>(b));
   switch (op) {
     case Op::sum: return static_cast<T>(x + y);
     case Op::product: return static_cast<T>(x * y);
