@@ -62,17 +62,23 @@ class Zone final : public routing::NetZoneImpl {
 };
 
 s4u::Engine* start_simgrid() {
-  auto* engine = new s4u::Engine("tutti");
-  xbt_log_control_set("root.thresh:critical");
+  // The engine picks its kind of context as it starts, so that must come as an argument.
+  std::vector<std::string> words{"tutti", "--log=root.thresh:critical"};
+#if defined(__SANITIZE_ADDRESS__)
+  words.emplace_back(
+      "--cfg=contexts/factory:thread");  // ASan cannot follow the other kinds' stacks
+#endif
+  std::vector<char*> arguments;
+  for (std::string& word : words) arguments.push_back(word.data());
+  int count = static_cast<int>(arguments.size());
+  arguments.push_back(nullptr);
+  auto* engine = new s4u::Engine(&count, arguments.data());
   // Plain max-min sharing. The defaults scale latency by 13 and add traffic in the other direction.
   for (const char* setting :
        {"network/model:CM02", "network/crosstraffic:0", "network/TCP-gamma:1e30",
         "surf/precision:1e-12", "contexts/guard-size:0"}) {
     s4u::Engine::set_config(setting);
   }
-#if defined(__SANITIZE_ADDRESS__)
-  s4u::Engine::set_config("contexts/factory:thread");
-#endif
   return engine;
 }
 
