@@ -32,22 +32,14 @@ Task descend(Channel channel, Arguments arguments, parts::Route route) {
   co_await route.run(broadcast, split, floor.local, {.data = data, .root = floor.leader});
 }
 
-Task run(Channel channel, Arguments arguments) {
-  return parts::run_hierarchical(allgather, channel, arguments, descend);
-}
-
 }  // namespace
 
 namespace catalogue {
 Algorithm allgather_hierarchical() {
-  return {.collective = Collective::allgather,
-          .name = "hierarchical",
-          .run = run,
-          .summary = "gather within hosts, allgather across them, broadcast within",
-          .parameters = parts::hierarchical_parameters(allgather),
-          .formula = "gather + allgather across + broadcast",
-          .cost = parts::hierarchical_cost,
-          .refusal = parts::hierarchical_refusal};
+  return parts::hierarchical_algorithm(
+      allgather, parts::run_segments<descend>,
+      "gather within hosts, allgather across them, broadcast within",
+      "gather + allgather across + broadcast");
 }
 }  // namespace catalogue
 

@@ -12,8 +12,9 @@
 // host are a reduce and a broadcast.
 //
 // Cost: that of its phases. With h hosts, each host sends 2(h-1)/h n bytes however many ranks it
-// has and wherever they are placed. Operands are reordered. Source: Luo et al., "HAN: a
-// hierarchical autotuned collective communication framework", Cluster 2020.
+// has and wherever they are placed. Operands are reordered.
+// Source: Luo et al., "HAN: a hierarchical autotuned collective communication framework", Cluster
+// 2020.
 #include "algorithms/parts/hierarchical.hpp"
 
 namespace tutti {
@@ -69,14 +70,9 @@ Task run(Channel channel, Arguments arguments) {
 
 namespace catalogue {
 Algorithm allreduce_hierarchical() {
-  return {.collective = Collective::allreduce,
-          .name = "hierarchical",
-          .run = run,
-          .summary = "within hosts, then across hosts and switches",
-          .parameters = parts::hierarchical_parameters(allreduce),
-          .formula = "reduce-scatter + allreduce of n/l + allgather",
-          .cost = parts::hierarchical_cost,
-          .refusal = parts::hierarchical_refusal};
+  return parts::hierarchical_algorithm(allreduce, run,
+                                       "within hosts, then across hosts and switches",
+                                       "reduce-scatter + allreduce of n/l + allgather");
 }
 }  // namespace catalogue
 

@@ -23,22 +23,13 @@ Task descend(Channel channel, Arguments arguments, parts::Route route) {
   co_await route.run(barrier, split, floor.local, arguments);
 }
 
-Task run(Channel channel, Arguments arguments) {
-  return parts::run_hierarchical(barrier, channel, arguments, descend);
-}
-
 }  // namespace
 
 namespace catalogue {
 Algorithm barrier_hierarchical() {
-  return {.collective = Collective::barrier,
-          .name = "hierarchical",
-          .run = run,
-          .summary = "within hosts, across them, and within again",
-          .parameters = parts::hierarchical_parameters(barrier),
-          .formula = "2 barriers within + barrier across",
-          .cost = parts::hierarchical_cost,
-          .refusal = parts::hierarchical_refusal};
+  return parts::hierarchical_algorithm(barrier, parts::run_segments<descend>,
+                                       "within hosts, across them, and within again",
+                                       "2 barriers within + barrier across");
 }
 }  // namespace catalogue
 

@@ -30,22 +30,13 @@ Task descend(Channel channel, Arguments arguments, parts::Route route) {
   if (source == floor.leader) co_await route.run(broadcast, split, floor.local, within);
 }
 
-Task run(Channel channel, Arguments arguments) {
-  return parts::run_hierarchical(broadcast, channel, arguments, descend);
-}
-
 }  // namespace
 
 namespace catalogue {
 Algorithm broadcast_hierarchical() {
-  return {.collective = Collective::broadcast,
-          .name = "hierarchical",
-          .run = run,
-          .summary = "across hosts, then within them",
-          .parameters = parts::hierarchical_parameters(broadcast),
-          .formula = "broadcast across + broadcast within",
-          .cost = parts::hierarchical_cost,
-          .refusal = parts::hierarchical_refusal};
+  return parts::hierarchical_algorithm(broadcast, parts::run_segments<descend>,
+                                       "across hosts, then within them",
+                                       "broadcast across + broadcast within");
 }
 }  // namespace catalogue
 

@@ -5,9 +5,9 @@
 //
 // Cost: p-1 messages of data and from 2(p-1) to 4(p-1) control words. When all come at once it
 // takes about 3 log₂p α + nβ. The traffic depends on timing, so there is no cost function. The
-// root's work grows with p². Source: the idea of a tree that adapts to arrival times is in Marendić
-// et al., "An investigation into the performance of reduction algorithms under load imbalance",
-// Euro-Par 2012.
+// root's work grows with p².
+// Source: the idea of a tree that adapts to arrival times is in Marendić et al., "An investigation
+// into the performance of reduction algorithms under load imbalance", Euro-Par 2012.
 #include <tutti/algorithm.hpp>
 
 namespace tutti {

@@ -36,22 +36,13 @@ Task descend(Channel channel, Arguments arguments, parts::Route route) {
   co_await descend(floor.across(), across, route);
 }
 
-Task run(Channel channel, Arguments arguments) {
-  return parts::run_hierarchical(gather, channel, arguments, descend);
-}
-
 }  // namespace
 
 namespace catalogue {
 Algorithm gather_hierarchical() {
-  return {.collective = Collective::gather,
-          .name = "hierarchical",
-          .run = run,
-          .summary = "within hosts, then across them",
-          .parameters = parts::hierarchical_parameters(gather),
-          .formula = "gather within + gather across",
-          .cost = parts::hierarchical_cost,
-          .refusal = parts::hierarchical_refusal};
+  return parts::hierarchical_algorithm(gather, parts::run_segments<descend>,
+                                       "within hosts, then across them",
+                                       "gather within + gather across");
 }
 }  // namespace catalogue
 

@@ -99,8 +99,8 @@ BlockTable Floor::domain_blocks(Blocks blocks) const {
           }};
 }
 
-Task run_hierarchical(Collective collective, Channel channel, Arguments arguments,
-                      Descent descend) {
+Task run_hierarchical(Channel channel, Arguments arguments, Descent descend) {
+  const Collective collective = arguments.choice->algorithm().collective;
   const TopologyOrder* order = &TopologyOrder::of(channel.group());
   const Route first{shape_of(collective, channel, arguments), *arguments.choice};
   const auto run_segment = [=](Channel lane, std::size_t segment) {

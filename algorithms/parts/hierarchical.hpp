@@ -65,11 +65,16 @@ struct Floor {
 /// conventions there, with one exception: for allgather, all of `data` may be written.
 using Descent = Task (*)(Channel channel, Arguments arguments, Route route);
 
-/// Runs `descend` on each segment.
-Task run_hierarchical(Collective collective, Channel channel, Arguments arguments, Descent descend);
+Task run_hierarchical(Channel channel, Arguments arguments, Descent descend);
 
-std::vector<Parameter> hierarchical_parameters(Collective collective);
-Cost hierarchical_cost(const Shape& shape, const Choice& choice);
-std::string hierarchical_refusal(const Shape& shape, const Choice& choice);
+/// An algorithm that runs `descend` on each segment.
+template <Descent descend>
+Task run_segments(Channel channel, Arguments arguments) {
+  return run_hierarchical(channel, arguments, descend);
+}
+
+/// The registry's entry, with the parameters, cost and refusal that follow from the phases.
+Algorithm hierarchical_algorithm(Collective collective, Task (*run)(Channel, Arguments),
+                                 std::string summary, std::string formula);
 
 }  // namespace tutti::parts

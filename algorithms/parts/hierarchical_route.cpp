@@ -76,6 +76,74 @@ void for_each_phase(Shape shape, const Route& route, Visit visit) {
   if (shape.ranks() > 1) visit(shape, route.algorithm(shape, nullptr), times);
 }
 
+std::vector<Parameter> parameters_of(Collective collective) {
+  std::vector<Parameter> parameters{
+      {.name = "levels",
+       .default_value = "auto",
+       .help = "how many levels to use: 1 for hosts, 2 for leaf switches too, and so on"}};
+  if (can_share_lead(collective)) {
+    parameters.push_back({.name = "leaders",
+                          .kind = Parameter::Kind::word,
+                          .default_value = "auto",
+                          .help = "whether one rank of a domain works at the next level, or all",
+                          .words = {"auto", "one", "all"}});
+  }
+  if (collective != barrier) parameters.push_back(segment_parameter());
+  for (const Collective phase : all_collectives) {
+    const auto runs = [&](bool shared) {
+      return std::ranges::count(local_phases(collective, shared), phase) > 0;
+    };
+    const bool within = runs(false) || runs(true);
+    if (!within && phase != collective) continue;
+    parameters.push_back({.name = std::string{name_of(phase)},
+                          .kind = Parameter::Kind::algorithms,
+                          .default_value = "auto",
+                          .help = within ? "its algorithm at each level, hosts first: a/b"
+                                         : "the algorithm at the top"});
+  }
+  return parameters;
+}
+
+Cost cost_of(const Shape& shape, const Choice& choice) {
+  Route route{shape, choice};
+  // Segments differ only in their leaders, so a few stand for the rest.
+  const bool dealt = route.all_lead && shape.collective != allreduce;
+  const std::size_t walked = dealt ? std::min<std::size_t>(route.segments, 64) : 1;
+  const double weight = static_cast<double>(route.segments) / static_cast<double>(walked);
+  Cost all;
+  for (; route.segment < walked; ++route.segment) {
+    for_each_phase(shape, route, [&](const Shape& phase, const Choice& runs, double times) {
+      const auto cost = runs.algorithm().cost;
+      all = all +
+            (weight * times * (cost != nullptr ? cost(phase, runs) : Cost{phase.ranks() - 1.0}));
+    });
+  }
+  const bool in_order = TopologyOrder::of(*shape.group).is_rank_order && route.segments == 1;
+  if (has_blocks(shape.collective) && !in_order) {
+    const double staging_ranks = has_root(shape.collective) ? 1 : shape.ranks();
+    all.copies += staging_ranks * shape.ranks() * static_cast<double>(route.segments);
+  }
+  return all;
+}
+
+std::string refusal_of(const Shape& shape, const Choice& choice) {
+  const auto names_algorithm = [&](const Parameter& parameter) {
+    return parameter.kind == Parameter::Kind::algorithms && choice.word(parameter.name) != "auto";
+  };
+  std::string refusal;
+  if (std::ranges::none_of(choice.algorithm().parameters, names_algorithm)) return refusal;
+  if (names_allreduce_phase(choice, true) && choice.word("leaders") == "one") {
+    return "with leaders=one it runs no reduce-scatter and no allgather";
+  }
+  for_each_phase(shape, {shape, choice}, [&](const Shape& phase, const Choice& runs, double) {
+    const std::string why = runs.refusal(phase);
+    if (why.empty() || !refusal.empty()) return;
+    refusal = fmt::format("its {} among {} ranks cannot be {}: {}", name_of(phase.collective),
+                          phase.ranks(), runs.text(), why);
+  });
+  return refusal;
+}
+
 }  // namespace
 
 Route::Route(const Shape& shape, const Choice& settings) : choice(&settings) {
@@ -130,72 +198,16 @@ const Choice& Route::algorithm(const Shape& phase, const Split* split) const {
   return named != nullptr ? *named : *selection::flat_rule(phase).choice;
 }
 
-std::vector<Parameter> hierarchical_parameters(Collective collective) {
-  std::vector<Parameter> parameters{
-      {.name = "levels",
-       .default_value = "auto",
-       .help = "how many levels to use: 1 for hosts, 2 for leaf switches too, and so on"}};
-  if (can_share_lead(collective)) {
-    parameters.push_back({.name = "leaders",
-                          .kind = Parameter::Kind::word,
-                          .default_value = "auto",
-                          .help = "whether one rank of a domain works at the next level, or all",
-                          .words = {"auto", "one", "all"}});
-  }
-  if (collective != barrier) parameters.push_back(segment_parameter());
-  for (const Collective phase : all_collectives) {
-    const auto runs = [&](bool shared) {
-      return std::ranges::count(local_phases(collective, shared), phase) > 0;
-    };
-    const bool within = runs(false) || runs(true);
-    if (!within && phase != collective) continue;
-    parameters.push_back({.name = std::string{name_of(phase)},
-                          .kind = Parameter::Kind::algorithms,
-                          .default_value = "auto",
-                          .help = within ? "its algorithm at each level, hosts first: a/b"
-                                         : "the algorithm at the top"});
-  }
-  return parameters;
-}
-
-Cost hierarchical_cost(const Shape& shape, const Choice& choice) {
-  Route route{shape, choice};
-  // Segments differ only in their leaders, so a few stand for the rest.
-  const bool dealt = route.all_lead && shape.collective != allreduce;
-  const std::size_t walked = dealt ? std::min<std::size_t>(route.segments, 64) : 1;
-  const double weight = static_cast<double>(route.segments) / static_cast<double>(walked);
-  Cost all;
-  for (; route.segment < walked; ++route.segment) {
-    for_each_phase(shape, route, [&](const Shape& phase, const Choice& runs, double times) {
-      const auto cost = runs.algorithm().cost;
-      all = all +
-            (weight * times * (cost != nullptr ? cost(phase, runs) : Cost{phase.ranks() - 1.0}));
-    });
-  }
-  const bool in_order = TopologyOrder::of(*shape.group).is_rank_order && route.segments == 1;
-  if (has_blocks(shape.collective) && !in_order) {
-    const double staging_ranks = has_root(shape.collective) ? 1 : shape.ranks();
-    all.copies += staging_ranks * shape.ranks() * static_cast<double>(route.segments);
-  }
-  return all;
-}
-
-std::string hierarchical_refusal(const Shape& shape, const Choice& choice) {
-  const auto names_algorithm = [&](const Parameter& parameter) {
-    return parameter.kind == Parameter::Kind::algorithms && choice.word(parameter.name) != "auto";
-  };
-  std::string refusal;
-  if (std::ranges::none_of(choice.algorithm().parameters, names_algorithm)) return refusal;
-  if (names_allreduce_phase(choice, true) && choice.word("leaders") == "one") {
-    return "with leaders=one it runs no reduce-scatter and no allgather";
-  }
-  for_each_phase(shape, {shape, choice}, [&](const Shape& phase, const Choice& runs, double) {
-    const std::string why = runs.refusal(phase);
-    if (why.empty() || !refusal.empty()) return;
-    refusal = fmt::format("its {} among {} ranks cannot be {}: {}", name_of(phase.collective),
-                          phase.ranks(), runs.text(), why);
-  });
-  return refusal;
+Algorithm hierarchical_algorithm(Collective collective, Task (*run)(Channel, Arguments),
+                                 std::string summary, std::string formula) {
+  return {.collective = collective,
+          .name = "hierarchical",
+          .run = run,
+          .summary = std::move(summary),
+          .parameters = parameters_of(collective),
+          .formula = std::move(formula),
+          .cost = cost_of,
+          .refusal = refusal_of};
 }
 
 }  // namespace tutti::parts

@@ -36,22 +36,13 @@ Task descend(Channel channel, Arguments arguments, parts::Route route) {
   if (sink != floor.leader) co_await route.run(reduce, split, floor.local, within);
 }
 
-Task run(Channel channel, Arguments arguments) {
-  return parts::run_hierarchical(reduce, channel, arguments, descend);
-}
-
 }  // namespace
 
 namespace catalogue {
 Algorithm reduce_hierarchical() {
-  return {.collective = Collective::reduce,
-          .name = "hierarchical",
-          .run = run,
-          .summary = "within hosts, then across them",
-          .parameters = parts::hierarchical_parameters(reduce),
-          .formula = "reduce within + reduce across",
-          .cost = parts::hierarchical_cost,
-          .refusal = parts::hierarchical_refusal};
+  return parts::hierarchical_algorithm(reduce, parts::run_segments<descend>,
+                                       "within hosts, then across them",
+                                       "reduce within + reduce across");
 }
 }  // namespace catalogue
 

@@ -31,22 +31,14 @@ Task descend(Channel channel, Arguments arguments, parts::Route route) {
   co_await route.run(scatter, split, floor.local, within);
 }
 
-Task run(Channel channel, Arguments arguments) {
-  return parts::run_hierarchical(reduce_scatter, channel, arguments, descend);
-}
-
 }  // namespace
 
 namespace catalogue {
 Algorithm reduce_scatter_hierarchical() {
-  return {.collective = Collective::reduce_scatter,
-          .name = "hierarchical",
-          .run = run,
-          .summary = "reduce within hosts, reduce-scatter across them, scatter within",
-          .parameters = parts::hierarchical_parameters(reduce_scatter),
-          .formula = "reduce + reduce-scatter across + scatter",
-          .cost = parts::hierarchical_cost,
-          .refusal = parts::hierarchical_refusal};
+  return parts::hierarchical_algorithm(
+      reduce_scatter, parts::run_segments<descend>,
+      "reduce within hosts, reduce-scatter across them, scatter within",
+      "reduce + reduce-scatter across + scatter");
 }
 }  // namespace catalogue
 

@@ -2,9 +2,9 @@
 // holds their own block; then ranks a quarter apart, and so on.
 //
 // Cost: log₂p α + (p-1)/p nβ, and α + nβ and α + nβ/p to fold when p is no power of two. The
-// farthest ranks pair first, so operands are reordered, though always in the same way. Source:
-// Thakur, Rabenseifner and Gropp, "Optimization of collective communication operations in MPICH",
-// IJHPCA 2005.
+// farthest ranks pair first, so operands are reordered, though always in the same way.
+// Source: Thakur, Rabenseifner and Gropp, "Optimization of collective communication operations in
+// MPICH", IJHPCA 2005.
 #include "algorithms/parts/fold.hpp"
 
 namespace tutti {

@@ -36,22 +36,13 @@ Task descend(Channel channel, Arguments arguments, parts::Route route) {
   if (!at_root) co_await channel.copy(arguments.data, within.blocks.of(held, floor.leader));
 }
 
-Task run(Channel channel, Arguments arguments) {
-  return parts::run_hierarchical(scatter, channel, arguments, descend);
-}
-
 }  // namespace
 
 namespace catalogue {
 Algorithm scatter_hierarchical() {
-  return {.collective = Collective::scatter,
-          .name = "hierarchical",
-          .run = run,
-          .summary = "across hosts, then within them",
-          .parameters = parts::hierarchical_parameters(scatter),
-          .formula = "scatter across + scatter within",
-          .cost = parts::hierarchical_cost,
-          .refusal = parts::hierarchical_refusal};
+  return parts::hierarchical_algorithm(scatter, parts::run_segments<descend>,
+                                       "across hosts, then within them",
+                                       "scatter across + scatter within");
 }
 }  // namespace catalogue
 
