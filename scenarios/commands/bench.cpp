@@ -107,8 +107,8 @@ Command bench_command() {
   return {.name = "bench",
           .summary = "measures a collective or bisection bandwidth; run it under a launcher",
           .examples =
-              "tutti launch -n 4 -- tutti bench allreduce --algorithms all --sizes 1KiB..1MiB\n"
-              "mpirun -np 4 tutti bench alltoall --transport mpi\n"
+              "tutti launch -n 2 -- tutti bench allreduce --sizes 1KiB..1MiB\n"
+              "mpirun -np 4 tutti bench alltoall --algorithms all --transport mpi\n"
               "tutti launch --hostfile hosts -- tutti bench bisection",
           .run = run};
 }

@@ -115,8 +115,8 @@ Command launch_command() {
   return {.name = "launch",
           .summary = "starts a program's ranks: here, on other hosts, or on an emulated cluster",
           .examples =
-              "tutti launch -n 4 -- ./train\n"
-              "tutti launch --hostfile hosts -- tutti bench allreduce\n"
+              "tutti launch -n 4 -- printenv TUTTI_RANK\n"
+              "tutti launch --hostfile hosts -- ./train\n"
               "tutti launch --emulate --cluster switch:hosts=4,bandwidth=100Mbps -- ./train",
           .run = run};
 }

@@ -59,8 +59,8 @@ Command rendezvous_command() {
   return {.name = "rendezvous",
           .summary = "a standing meeting point for jobs that something else starts",
           .examples =
-              "tutti rendezvous --listen 127.0.0.1:7400\nTUTTI_TOKEN=$(cat token) tutti rendezvous "
-              "--listen :7400",
+              "tutti rendezvous\n"
+              "TUTTI_TOKEN=$(cat token) tutti rendezvous --listen :7400",
           .run = run};
 }
 

@@ -94,12 +94,15 @@ int run(CommandLine& line) {
 }  // namespace
 
 Command validate_command() {
-  return {.name = "validate",
-          .summary = "prediction beside measurement, with the error",
-          .examples =
-              "tutti validate validation --emulate --report accuracy.html\n"
-              "tutti validate --cluster mine.yaml --measured bench.json",
-          .run = run};
+  return {
+      .name = "validate",
+      .summary = "prediction beside measurement, with the error",
+      .examples =
+          "tutti launch -n 2 -- tutti calibrate --sizes 8B..1MiB --output here.yaml &&\n"
+          "  tutti launch -n 2 -- tutti bench allreduce --sizes 1MiB --format json > b.json &&\n"
+          "  tutti validate --cluster here.yaml --ranks-per-host 2 --measured b.json\n"
+          "tutti validate validation --emulate --report accuracy.html",
+      .run = run};
 }
 
 }  // namespace tutti::scenarios

@@ -63,8 +63,8 @@ Command verify_command() {
   return {.name = "verify",
           .summary = "proves algorithms right, or shows the smallest case in which they are wrong",
           .examples =
-              "tutti verify\n"
               "tutti verify allreduce --algorithms ring --ranks 1..32,127\n"
+              "tutti verify\n"
               "tutti verify --plugin ./libmine.so --algorithms mine",
           .run = run};
 }

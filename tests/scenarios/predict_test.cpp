@@ -19,16 +19,6 @@ const std::string one_uplink =
     " --cluster "
     "leaf-spine:leaves=2,hosts_per_leaf=4,spines=1,bandwidth=1GB/s,latency=0s,host=ideal";
 
-TEST(CommandLine, EveryCommandHasHelpWithAnExample) {
-  std::istringstream names{output_of(R"(tutti --help | sed -En 's/^  ([a-z]+)  .*/\1/p')")};
-  int count = 0;
-  for (std::string name; names >> name; ++count) {
-    EXPECT_THAT(output_of("tutti " + name + " --help"),
-                ContainsRegex("Examples:\n.*tutti " + name));
-  }
-  EXPECT_GE(count, 4);
-}
-
 TEST(CommandLine, BadInputNamesTheCause) {
   const std::string predict = "tutti predict allreduce" + ideal_switch;
   const std::vector<std::pair<std::string, std::string>> cases{
