@@ -54,8 +54,6 @@ void register_algorithms(void* library) {
   }
 }
 
-}  // namespace
-
 void load_plugin(const std::string& path) {
   static std::set<void*> libraries;
   try {
@@ -68,6 +66,8 @@ void load_plugin(const std::string& path) {
     throw InputError(fmt::format("{}: {}", path, error.what()));
   }
 }
+
+}  // namespace
 
 const std::vector<std::string>& loaded_plugins() { return paths; }
 

@@ -5,10 +5,7 @@
 
 namespace tutti::scenarios {
 
-/// Registers a plug-in's algorithms, unless it is loaded already. Throws InputError.
-void load_plugin(const std::string& path);
-
-/// The paths so far, as they were given.
+/// The paths loaded so far, as they were given.
 const std::vector<std::string>& loaded_plugins();
 
 /// --plugin. Declare it before any flag whose reading looks an algorithm up.

@@ -10,6 +10,7 @@
 #include "algorithms/support/spelling.hpp"
 #include "algorithms/support/text.hpp"
 #include "scenarios/output/table.hpp"
+#include "scenarios/output/words.hpp"
 #include "scenarios/plugins.hpp"
 #include "verify/automatic.hpp"
 #include "verify/cases.hpp"
@@ -74,16 +75,9 @@ std::vector<Choice> choices_in_all_collectives(std::string_view list) {
   return known;
 }
 
-std::string for_shell(const std::string& word) {
-  if (word.find_first_of(" \t\n'\"\\$`&|;<>()*?[]{}#~!") == std::string::npos) return word;
-  std::string quoted = "'";
-  for (const char c : word) quoted += c == '\'' ? std::string{"'\\''"} : std::string{c};
-  return quoted + "'";
-}
-
 std::string replay_of(const verify::Counterexample& counterexample) {
   std::string command = counterexample.replay;
-  for (const std::string& path : loaded_plugins()) command += " --plugin " + for_shell(path);
+  for (const std::string& path : loaded_plugins()) command += " --plugin " + as_shell_word(path);
   return command;
 }
 

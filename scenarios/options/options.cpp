@@ -7,16 +7,13 @@
 #include <tutti/registry.hpp>
 
 #include "algorithms/support/text.hpp"
+#include "scenarios/output/words.hpp"
 
 namespace tutti::scenarios {
 namespace {
 
 constexpr std::uint64_t most_ranks = std::uint64_t{1} << 24;
 constexpr std::size_t most_sizes = 1000;
-
-void add_once(std::vector<std::string>& list, std::string_view item) {
-  if (std::ranges::find(list, item) == list.end()) list.emplace_back(item);
-}
 
 std::vector<std::string_view> items_of(std::string_view list) {
   std::vector<std::string_view> items = detail::split(list, ',');

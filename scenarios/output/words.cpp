@@ -2,8 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 
+#include "real/launch/hosts.hpp"
 #include "scenarios/output/row.hpp"
 
 namespace tutti::scenarios {
@@ -28,5 +30,14 @@ std::string times(double ratio) {
 }
 
 std::string percent(double fraction) { return fmt::format("{:.0f}%", 100 * fraction); }
+
+std::string as_shell_word(const std::string& word) {
+  const bool plain = word.find_first_of(" \t\n'\"\\$`&|;<>()*?[]{}#~!") == std::string::npos;
+  return plain ? word : launch::quoted_for_shell(word);
+}
+
+void add_once(std::vector<std::string>& list, std::string_view item) {
+  if (std::ranges::find(list, item) == list.end()) list.emplace_back(item);
+}
 
 }  // namespace tutti::scenarios

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace tutti::scenarios {
@@ -15,5 +16,10 @@ std::string listed(const std::vector<std::string>& items);
 std::string times(double ratio);
 /// `63%`
 std::string percent(double fraction);
+/// Quoted only if a shell needs it: after `$(...)`, needless quotes would stay in the word.
+std::string as_shell_word(const std::string& word);
+
+/// Appends `item` unless the list has it.
+void add_once(std::vector<std::string>& list, std::string_view item);
 
 }  // namespace tutti::scenarios

@@ -225,9 +225,8 @@ Findings skips_of(const std::vector<Grid>& grids) {
                                           range_text(skipped.front()->size, skipped.back()->size);
       const std::string variant =
           grid.setting->variant.empty() ? "" : " with " + grid.setting->variant;
-      std::string skip = fmt::format("Skipped {}{}{}: {}.", grid.algorithms[i], sizes, variant,
-                                     skipped.back()->outcomes[i].skipped);
-      if (std::ranges::find(skips, skip) == skips.end()) skips.push_back(std::move(skip));
+      add_once(skips, fmt::format("Skipped {}{}{}: {}.", grid.algorithms[i], sizes, variant,
+                                  skipped.back()->outcomes[i].skipped));
     }
   }
   return skips;

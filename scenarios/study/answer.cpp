@@ -15,10 +15,6 @@
 namespace tutti::scenarios {
 namespace {
 
-void add_once(std::vector<std::string>& list, std::string item) {
-  if (std::ranges::find(list, item) == list.end()) list.push_back(std::move(item));
-}
-
 // A comma without a space after it is inside a number.
 std::vector<std::string_view> clauses_of(std::string_view text) {
   std::vector<std::string_view> clauses;
@@ -66,7 +62,7 @@ class Answerer {
   void add(const Study& study, const CollectiveStudy& subject) {
     const std::vector<Grid> grids = predict_grids(subject, study.settings, runner_, draws());
     add_results(study, grids);
-    for (std::string& skip : skips_of(grids)) add_once(answer_.skips, std::move(skip));
+    for (const std::string& skip : skips_of(grids)) add_once(answer_.skips, skip);
     if (!outputs_.trace.empty()) trace_.add(study.name, grids, runner_);
   }
 
@@ -152,8 +148,7 @@ Page page_of(const Scenario& scenario) {
   if (!scenario.description.empty()) page.introduction.push_back(scenario.description);
   std::vector<std::string> assumed;
   for (const Study& study : scenario.studies) {
-    for (std::string& line : cluster_lines(study.settings))
-      add_once(page.introduction, std::move(line));
+    for (const std::string& line : cluster_lines(study.settings)) add_once(page.introduction, line);
     for (const Setting& setting : study.settings) {
       const topology::Topology& topology = setting.cluster.topology();
       for (const auto& [key, value] : topology.assumed) add_once(assumed, key + "=" + value);

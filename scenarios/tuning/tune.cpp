@@ -4,13 +4,11 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 
 #include "algorithms/selection/tuning.hpp"
 #include "algorithms/support/files.hpp"
 #include "algorithms/support/spelling.hpp"
 #include "algorithms/support/text.hpp"
-#include "real/launch/hosts.hpp"
 #include "scenarios/output/words.hpp"
 #include "scenarios/study/answer.hpp"
 #include "sim/topology/describe.hpp"
@@ -63,23 +61,12 @@ std::string as_comment(const std::string& paragraph) {
   return text;
 }
 
-// Needless quotes would stay in the name after `$(...)`, and Open MPI would then ignore the file.
-std::string as_shell_word(const std::filesystem::path& file) {
-  const std::string path = std::filesystem::absolute(file).lexically_normal();
-  const auto is_plain = [](unsigned char letter) {
-    return std::isalnum(letter) != 0 ||
-           std::string_view{"/._-+"}.find(static_cast<char>(letter)) != std::string_view::npos;
-  };
-  return std::ranges::all_of(path, is_plain) ? path : launch::quoted_for_shell(path);
-}
-
 void warn_of_skips(const std::vector<Grid>& grids, std::vector<std::string>& warnings) {
   std::vector<std::string> names;
   for (const Grid& grid : grids) {
     for (const SizeOutcomes& at : grid.sizes) {
       for (std::size_t i = 0; i < at.outcomes.size(); ++i) {
-        const std::string& name = grid.algorithms[i];
-        if (at.outcomes[i].too_large && std::ranges::count(names, name) == 0) names.push_back(name);
+        if (at.outcomes[i].too_large) add_once(names, grid.algorithms[i]);
       }
     }
   }
@@ -164,7 +151,8 @@ Tuned tune(const TuneRequest& request, Runner runner) {
   for (const std::string& warning : tuned.warnings) origin += as_comment("Warning: " + warning);
   detail::write_file(request.output, target.file(schedules, ranks, origin));
 
-  const std::string usage = target.usage(as_shell_word(request.output), ranks);
+  const std::string path = std::filesystem::absolute(request.output).lexically_normal();
+  const std::string usage = target.usage(as_shell_word(path), ranks);
   Results& results = tuned.results;
   results.rows = rows_of(schedules, target, ranks);
   results.header = {{"cluster", fields_of(cluster)},

@@ -13,6 +13,7 @@
 
 #include "algorithms/support/files.hpp"
 #include "scenarios/emulation/network.hpp"
+#include "scenarios/output/words.hpp"
 #include "sim/topology/describe.hpp"
 #include "sim/workers.hpp"
 
@@ -71,18 +72,15 @@ std::string output_of(launch::LaunchPlan plan, const Setting& setting) {
 
 std::vector<std::string> check_emulation(const Scenario& scenario) {
   std::vector<std::string> warnings;
-  const auto note = [&](const std::string& text) {
-    if (std::ranges::count(warnings, text) == 0) warnings.push_back(text);
-  };
   for (const Study& study : scenario.studies) {
     for (const Setting& setting : study.settings) {
       if (!setting.placement.stragglers.empty()) throw InputError("late ranks cannot be emulated");
-      std::ranges::for_each(wiring_of(setting.cluster, setting.placement, usable_cores()).warnings,
-                            note);
+      const Wiring wiring = wiring_of(setting.cluster, setting.placement, usable_cores());
+      for (const std::string& warning : wiring.warnings) add_once(warnings, warning);
       if (setting.cluster.topology().efficiency == 1) {
-        note(
-            "the prediction leaves out TCP's headers, which take 4.4% of each cable; --set "
-            "efficiency=0.9564 counts them");
+        add_once(warnings,
+                 "the prediction leaves out TCP's headers, which take 4.4% of each cable; --set "
+                 "efficiency=0.9564 counts them");
       }
     }
   }

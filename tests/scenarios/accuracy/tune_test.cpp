@@ -1,7 +1,9 @@
 #include <fmt/core.h>
 
+#include <cstdlib>
 #include <map>
 #include <sstream>
+#include <tutti/simulate.hpp>
 
 #include "algorithms/communicator/context.hpp"
 #include "algorithms/selection/tuning.hpp"
@@ -104,6 +106,36 @@ TEST_F(Tune, JobsAndPredictionsFollowTheFile) {
     EXPECT_THAT(refusal_of("TUTTI_TUNING=" + folder.write("bad", "ring") + " " + command),
                 AllOf(HasSubstr("TUTTI_TUNING"), HasSubstr("bad:1:")));
   }
+}
+
+TEST_F(Tune, SimulatedProgramsFollowTheFile) {
+  const auto time_of = [](const char* algorithm) {
+    const auto program = [&](Communicator& world) {
+      std::vector<float> data(2);
+      world.allreduce(data, sum, {.algorithm = algorithm});
+    };
+    return simulate(Cluster{"switch:hosts=4,bandwidth=1Gbps"}, {}, program).seconds.value;
+  };
+  const double untuned = time_of("auto");
+  const double swing = time_of("swing");
+  const double ring = time_of("ring");
+  ASSERT_NE(untuned, swing);
+
+  setenv("TUTTI_TUNING", sample("tuning-1.txt").c_str(), 1);
+  EXPECT_EQ(time_of("auto"), swing);
+  EXPECT_EQ(time_of("ring"), ring);
+  setenv("TUTTI_TUNING", folder.write("bad", "ring").c_str(), 1);
+  EXPECT_THAT(error_of([&] { time_of("auto"); }), HasSubstr("bad:1:"));
+  unsetenv("TUTTI_TUNING");
+}
+
+TEST_F(Tune, ThePrintedPathIsQuotedOnlyIfAShellNeedsIt) {
+  const auto usage = [&](const std::string& name) {
+    const std::string tune = "tutti tune allreduce --algorithms ring --sizes 8B" + two_leaves;
+    return json_of(here(tune + "--output '" + name + "'")).at("usage").get<std::string>();
+  };
+  EXPECT_THAT(usage("p=8@café"), testing::EndsWith("/p=8@café"));
+  EXPECT_THAT(usage("a b"), testing::EndsWith("/a b'"));
 }
 
 TEST_F(Tune, TunedAutoIsAsFastAsTheBestAtEverySize) {
