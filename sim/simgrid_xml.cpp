@@ -90,7 +90,8 @@ void limit_worker() {
       detail::parse_count(first_word(usage)) * static_cast<rlim_t>(getpagesize()) + more_memory;
   for (const auto& [resource, most] :
        {std::pair{RLIMIT_AS, memory}, {RLIMIT_CPU, 300}, {RLIMIT_CORE, 0}}) {
-    const rlimit limit{most, most};
+    // The soft limit on time has a signal that names the cause.
+    const rlimit limit{most, resource == RLIMIT_CPU ? most + 1 : most};
     setrlimit(resource, &limit);  // fails if the limit is lower already
   }
 }
@@ -225,10 +226,17 @@ std::string cause_in(const std::string& log) {
   return std::string{detail::split(log, '\n')[0].substr(0, 300)};
 }
 
+std::string_view without_prompts(std::string_view text) {
+  constexpr std::string_view last_tag = "</platform>";
+  text.remove_prefix(text.find('<'));
+  const std::size_t end = text.rfind(last_tag);
+  return end == std::string_view::npos ? text : text.substr(0, end + last_tag.size());
+}
+
 Platform read_platform(const Source& source) {
   const MemoryFile xml;
   const MemoryFile log;
-  xml.write(source.text.substr(source.text.find('<')));
+  xml.write(without_prompts(source.text));
   std::string problem;
   try {
     const std::size_t declared = hosts_in_radicals(source.text);

@@ -37,10 +37,10 @@ std::uint64_t parse_count(std::string_view text) {
   std::uint64_t count = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), count);
   if (error == std::errc::result_out_of_range) {
-    throw InputError(fmt::format("'{}' is too large", text));
+    throw InputError(fmt::format("'{:.80}' is too large", text));
   }
   if (error != std::errc{} || end != text.data() + text.size()) {
-    throw InputError(fmt::format("'{}' is not a whole number from 0 up", text));
+    throw InputError(fmt::format("'{:.80}' is not a whole number from 0 up", text));
   }
   return count;
 }

@@ -19,11 +19,14 @@ struct Quantity {
 };
 
 [[noreturn]] void refuse(std::string_view text, std::string_view why) {
-  throw InputError(fmt::format("'{}' {}", detail::trim(text), why));
+  throw InputError(fmt::format("'{:.80}' {}", detail::trim(text), why));
 }
 
 Quantity read_quantity(std::string_view text, std::string_view example) {
+  constexpr std::size_t longest = 1000;
   std::string_view rest = detail::trim(text);
+  if (rest.size() > longest)
+    refuse(text, fmt::format("is longer than the limit of {} bytes", longest));
   Quantity quantity;
   const auto [end, error] =
       std::from_chars(rest.data(), rest.data() + rest.size(), quantity.number);

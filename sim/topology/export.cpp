@@ -8,10 +8,13 @@
 #include <set>
 
 #include "sim/topology/describe.hpp"
+#include "sim/topology/formats/format.hpp"
 #include "sim/topology/formats/hostlist.hpp"
 
 namespace tutti::topology {
 namespace {
+
+constexpr Bytes largest_platform{std::uint64_t{3} << 29};
 
 // In a handy unit if that reads back as the very same number.
 std::string exact(Bandwidth rate) {
@@ -103,9 +106,16 @@ std::string links_as_xml(const Topology& topology, const std::vector<std::string
   return text;
 }
 
-void append_routes_as_xml(const Cluster& cluster, const std::vector<std::string>& ids,
-                          std::string& text) {
+using Pieces = std::initializer_list<std::string_view>;
+
+// Calls `write(pieces)` for the routes' text, from first to last.
+template <class Write>
+void write_routes_as_xml(const Cluster& cluster, const std::vector<std::string>& ids,
+                         const Write& write) {
   const Topology& topology = cluster.topology();
+  std::vector<std::string> hosts;
+  for (HostId host = 0; host < topology.hosts; ++host)
+    hosts.push_back(xml_text(topology.names[host]));
   std::vector<LinkId> links;
   for (HostId from = 0; from < topology.hosts; ++from) {
     for (HostId to = 0; to < topology.hosts; ++to) {
@@ -115,16 +125,15 @@ void append_routes_as_xml(const Cluster& cluster, const std::vector<std::string>
       } catch (const InputError&) {
         continue;  // the platform has no route for this pair either
       }
-      text += fmt::format(R"(    <route src="{}" dst="{}" symmetrical="NO">)",
-                          xml_text(topology.names[from]), xml_text(topology.names[to]));
+      write(
+          {R"(    <route src=")", hosts[from], R"(" dst=")", hosts[to], R"(" symmetrical="NO">)"});
       for (const LinkId link : links) {
-        text += fmt::format(R"(<link_ctn id="{}")", ids[link / 2]);
-        if (topology.cables[link / 2].sharing == Cable::Sharing::each_way) {
-          text += link % 2 == 0 ? R"( direction="UP")" : R"( direction="DOWN")";
-        }
-        text += "/>";
+        const bool directed = topology.cables[link / 2].sharing == Cable::Sharing::each_way;
+        const std::string_view direction =
+            link % 2 == 0 ? R"( direction="UP")" : R"( direction="DOWN")";
+        write({R"(<link_ctn id=")", ids[link / 2], "\"", directed ? direction : "", "/>"});
       }
-      text += "</route>\n";
+      write({"</route>\n"});
     }
   }
 }
@@ -146,10 +155,9 @@ std::string to_yaml(const Cluster& cluster) {
     }
   } else if (keys.find("path") != nullptr) {
     text += "  kind: graph\n" + graph_as_yaml(topology);
-    for (const std::string_view key : {"kind", "path", "routes", "group_adapters", "bandwidth",
-                                       "uplink_bandwidth", "latency", "degrade"}) {
+    for (const std::string_view key : {"kind", "path", "bandwidth", "latency", "degrade"})
       keys.erase(key);
-    }
+    for (const std::string_view key : importer_keys()) keys.erase(key);
   }
   for (const yaml::Node& entry : keys.entries()) {
     text += fmt::format("  {}:", yaml::plain_key(entry.key()));
@@ -207,8 +215,23 @@ std::string to_simgrid(const Cluster& cluster) {
     ids.push_back(std::move(id));
   }
   text += links_as_xml(topology, ids);
-  append_routes_as_xml(cluster, ids, text);
-  text += "  </zone>\n</platform>\n";
+  // Long routes multiply the size, so it is measured before any memory is spent on it.
+  constexpr std::string_view end = "  </zone>\n</platform>\n";
+  std::size_t size = text.size() + end.size();
+  write_routes_as_xml(cluster, ids, [&](Pieces pieces) {
+    for (const std::string_view piece : pieces) size += piece.size();
+    if (size > largest_platform.value) {
+      throw InputError(
+          fmt::format("SimGrid XML lists a route for each pair of hosts, and these take more than "
+                      "the limit of {}",
+                      to_string(largest_platform)));
+    }
+  });
+  text.reserve(size);
+  write_routes_as_xml(cluster, ids, [&](Pieces pieces) {
+    for (const std::string_view piece : pieces) text += piece;
+  });
+  text += end;
   return text;
 }
 

@@ -81,6 +81,14 @@ bool has_yaml_key(std::string_view text) {
   return found;
 }
 
+// A line of prose in a scenario can look like the start of a dump, as `graph of ...` does.
+bool is_yaml(const std::filesystem::path& path, std::string_view text) {
+  const std::string extension = detail::to_lower(path.extension().string());
+  if (extension == ".yaml" || extension == ".yml")
+    return has_yaml_key(text) || !is_importable(text);
+  return !is_importable(text) && has_yaml_key(text);
+}
+
 // A cluster file, or a scenario, holds a `cluster`; or it is that map itself.
 Node map_of(const Node& description, int depth) {
   if (!description.is_scalar()) return description;
@@ -94,8 +102,7 @@ Node map_of(const Node& description, int depth) {
   }
   Node map = description.with_text("");
   const std::string text = read_description(path);
-  const std::string extension = detail::to_lower(path.extension().string());
-  if (is_importable(text) || !(extension == ".yaml" || extension == ".yml" || has_yaml_key(text))) {
+  if (!is_yaml(path, text)) {
     map.set("kind", description.with_text("file"));
     map.set("path", description);
     return map;
@@ -159,7 +166,11 @@ void complete_cables(Topology& topology, const Node& keys, bool replace) {
 const Routing& routing_of(const Draft& draft, const Node& keys) {
   const Node* key = keys.find("routing");
   if (key == nullptr) return draft.routings.front();
-  const std::string_view name = routing_names[key->choice("routing", routing_names)];
+  std::vector<std::string_view> known(routing_names.begin(), routing_names.end());
+  for (const Routing& own : draft.routings) {
+    if (std::ranges::count(known, own.name) == 0) known.push_back(own.name);
+  }
+  const std::string_view name = known[key->choice("routing", known)];
   std::string offered;
   for (const Routing& routing : draft.routings) {
     if (routing.name == name) return routing;

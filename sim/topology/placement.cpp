@@ -11,6 +11,7 @@
 #include "algorithms/support/spelling.hpp"
 #include "algorithms/support/text.hpp"
 #include "sim/topology/formats/hostfile.hpp"
+#include "sim/topology/routing/router.hpp"
 
 namespace tutti::topology {
 namespace {

@@ -176,17 +176,6 @@ std::string plain_key(std::string_view key) {
   return plain;
 }
 
-std::string with_plain_spaces(std::string text) {
-  std::size_t kept = 0;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    const bool no_break = text[i] == '\xc2' && text[i + 1] == '\xa0';
-    text[kept++] = no_break ? ' ' : text[i];
-    if (no_break) ++i;
-  }
-  text.resize(kept);
-  return text;
-}
-
 std::string scalar(std::string_view text) {
   const auto harmless = [](unsigned char c) {
     return std::isalnum(c) != 0 || std::string_view{"_-./+"}.find(c) != std::string_view::npos;

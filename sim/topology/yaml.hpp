@@ -109,9 +109,6 @@ void check_version(const Node& document, std::uint64_t newest = 1);
 /// Lower case, with `_` for `-`: the form in which keys are compared.
 std::string plain_key(std::string_view key);
 
-/// Text that was copied from a web page has no-break spaces; these become plain ones.
-std::string with_plain_spaces(std::string text);
-
 /// A scalar as YAML, in quotes if it needs them.
 std::string scalar(std::string_view text);
 

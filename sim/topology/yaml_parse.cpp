@@ -9,8 +9,10 @@
 #include <map>
 #include <optional>
 #include <sstream>
+#include <utility>
 
 #include "algorithms/support/files.hpp"
+#include "algorithms/support/text.hpp"
 #include "sim/topology/yaml.hpp"
 
 namespace tutti::yaml {
@@ -152,6 +154,13 @@ class TreeBuilder final : public YAML::EventHandler {
 
 namespace {
 
+// With its line end.
+std::string_view take_line(std::string_view& text) {
+  const std::string_view line = text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1);
+  text.remove_prefix(line.size());
+  return line;
+}
+
 // YAML forbids tabs in indentation, but their meaning is plain unless other lines use spaces.
 std::string without_tabs(std::string_view text, const TreeBuilder& errors) {
   constexpr std::size_t tab_width = 8;
@@ -159,8 +168,7 @@ std::string without_tabs(std::string_view text, const TreeBuilder& errors) {
   int first_with_tab = 0;
   int first_with_space = 0;
   for (int number = 1; !text.empty(); ++number) {
-    const std::string_view line = text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1);
-    text.remove_prefix(line.size());
+    const std::string_view line = take_line(text);
     const std::size_t content = line.find_first_not_of(" \t\n");
     if (content == std::string_view::npos || line[content] == '#') {
       result += '\n';
@@ -192,17 +200,39 @@ std::string without_tabs(std::string_view text, const TreeBuilder& errors) {
 
 // yaml-cpp reads all between brackets before its first event, so limits are checked ahead of it.
 // Brackets in quotes and comments are counted too, which the slack allows for.
-void check_brackets(std::string_view text, const TreeBuilder& errors) {
+void check_limits(std::string_view text, const TreeBuilder& errors) {
   constexpr std::size_t slack = 1000;
   std::size_t depth = 0;
   std::size_t values = 0;
   int line = 1;
+  char before = '\n';
   for (const char c : text) {
     if (c == '\n') ++line;
     if (c == '[' || c == '{') errors.check_depth(std::max(++depth, slack) - slack, line);
     if ((c == ']' || c == '}') && depth > 0) --depth;
-    if (c == ',' || c == '[' || c == '{' || c == ':') errors.check_values(++values, line);
+    const bool item = std::exchange(before, c) == '-' && c == ' ';
+    if (item || c == ',' || c == '[' || c == '{' || c == ':') errors.check_values(++values, line);
   }
+}
+
+// A line that is no `key: value` is read as the start of a long key, so yaml-cpp blames the next.
+void check_line_before(std::string_view text, const YAML::Exception& error,
+                       const TreeBuilder& errors) {
+  if (error.msg != YAML::ErrorMsg::MAP_VALUE) return;
+  std::string_view last;
+  int last_number = 0;
+  for (int number = 1; number <= error.mark.line && !text.empty(); ++number) {
+    const std::string_view line = take_line(text);
+    if (line == "\n") continue;
+    last = detail::trim(line);
+    last_number = number;
+  }
+  const bool has_key = last.ends_with(':') || last.find(": ") != std::string_view::npos ||
+                       last.find(":\t") != std::string_view::npos;
+  if (last.empty() || has_key || last.starts_with('-') || last.ends_with(']')) return;
+  errors.fail(
+      last_number,
+      fmt::format("expected 'key: value', with a plain space after the colon, not '{:.60}'", last));
 }
 
 }  // namespace
@@ -213,13 +243,14 @@ Node parse(std::string_view text, const std::filesystem::path& file) {
     builder.fail(0,
                  fmt::format("the file is larger than the limit of {} MiB", largest_file >> 20U));
   }
-  const std::string spaced = without_tabs(with_plain_spaces(std::string{text}), builder);
-  check_brackets(spaced, builder);
+  const std::string spaced = without_tabs(text, builder);
+  check_limits(spaced, builder);
   std::istringstream stream{spaced};
   try {
     YAML::Parser parser{stream};
     if (parser.HandleNextDocument(builder)) parser.HandleNextDocument(builder);
   } catch (const YAML::Exception& error) {
+    check_line_before(spaced, error, builder);
     builder.fail(error.mark.line + 1,
                  fmt::format("this is not valid YAML ({}); check indentation, brackets and quotes",
                              error.msg));

@@ -155,6 +155,8 @@ Draft read(const Source& source) {
     return draft_of(drawing);
   } catch (const InputError& error) {
     source.fail(0, error.what());
+  } catch (const std::bad_alloc&) {
+    throw;
   } catch (const std::exception& error) {
     source.fail(0, fmt::format("this is not valid DOT: {:.200}", error.what()));
   }

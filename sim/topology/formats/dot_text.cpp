@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cctype>
 #include <tutti/error.hpp>
+#include <unordered_set>
 #include <utility>
 #include <vector>
 
@@ -16,6 +17,7 @@ namespace {
 constexpr std::size_t npos = std::string_view::npos;
 constexpr std::size_t deepest_nesting = 32;
 constexpr std::size_t most_edges = std::size_t{1} << 20;
+constexpr std::size_t most_names = 2 * most_edges;
 
 class Survey {
  public:
@@ -76,6 +78,9 @@ class Survey {
       // A subgraph's name without a body stands for one that came before.
       const std::size_t following = text_.find_first_not_of(" \t\n", at_);
       if (after_subgraph_ && following != npos && text_[following] == '{') return;
+      if (names_.insert(token).second && names_.size() > most_names) {
+        throw InputError(fmt::format("the graph has more names than the limit of {}", most_names));
+      }
       operand(std::exchange(after_subgraph_, false) ? largest_ : 1);
     }
   }
@@ -124,6 +129,7 @@ class Survey {
   std::string copy_;
   std::size_t at_ = 0;
   std::vector<Group> open_;
+  std::unordered_set<std::string_view> names_;
   std::size_t largest_ = 0;
   std::size_t edges_ = 0;
   bool in_attributes_ = false;

@@ -7,6 +7,7 @@
 #include "algorithms/support/spelling.hpp"
 #include "algorithms/support/text.hpp"
 #include "sim/topology/formats/hostlist.hpp"
+#include "sim/topology/topology.hpp"
 
 namespace tutti::topology {
 namespace {
@@ -24,29 +25,36 @@ std::size_t parse_slots(std::string_view text) {
 void read_hostfile(const Source& source, const std::function<void(const HostfileLine&)>& use) {
   static constexpr auto keys =
       std::to_array<std::string_view>({"slots", "cpu", "count", "max_slots"});
-  bool any = false;
+  std::size_t names = 0;
   source.for_each_line([&](std::string_view whole) {
+    if (is_shell_prompt(whole)) return true;
     const std::string line = tightened(whole.substr(0, whole.find('#')), "=:");
     const std::vector<std::string_view> words = words_of(line);
     if (words.empty()) return true;
-    if (is_shell_prompt(whole)) return true;
     const std::size_t colon = words[0].find(':');
     std::size_t slots =
         colon == std::string_view::npos ? 0 : parse_slots(words[0].substr(colon + 1));
     for (const std::string_view word : std::span{words}.subspan(1)) {
-      const std::vector<std::string_view> sides = detail::split(word, '=');
-      if (sides.size() != 2) {
+      const std::size_t equals = word.find('=');
+      if (equals == std::string_view::npos || equals != word.rfind('=')) {
         throw InputError(fmt::format("'{:.80}': write name, name:4 or name slots=4", whole));
       }
-      if (keys[detail::index_of_name("key", sides[0], keys)] != "max_slots")
-        slots = parse_slots(sides[1]);
+      if (keys[detail::index_of_name("key", word.substr(0, equals), keys)] == "max_slots") continue;
+      const std::size_t given = parse_slots(word.substr(equals + 1));
+      if (slots != 0 && slots != given) {
+        throw InputError(fmt::format("duplicate key 'slots': it is both {} and {}", slots, given));
+      }
+      slots = given;
     }
-    for (std::string& host : expand_hostlist(words[0].substr(0, colon)))
+    for (std::string& host : expand_hostlist(words[0].substr(0, colon))) {
       use({std::move(host), slots});
-    any = true;
+      if (++names > most_ranks) {
+        throw InputError(fmt::format("the file has more names than the limit of {}", most_ranks));
+      }
+    }
     return true;
   });
-  if (!any) source.fail(0, "the hostfile names no host");
+  if (names == 0) source.fail(0, "the hostfile names no host");
 }
 
 }  // namespace tutti::topology

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "sim/topology/formats/format.hpp"
+#include "sim/topology/formats/source.hpp"
 
 namespace tutti::topology {
 

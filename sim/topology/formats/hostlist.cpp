@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "algorithms/support/text.hpp"
 #include "sim/topology/topology.hpp"
 
@@ -10,6 +12,10 @@ namespace {
 
 [[noreturn]] void refuse(std::string_view list, std::string_view why) {
   throw InputError(fmt::format("the list '{:.80}' {}", list, why));
+}
+
+[[noreturn]] void refuse_range(std::string_view list, std::string_view range) {
+  refuse(list, fmt::format("has the bad range '{:.40}'", range));
 }
 
 void check_count(std::string_view list, std::uint64_t count) {
@@ -27,16 +33,18 @@ void check_length(std::string_view list, std::size_t length) {
 std::vector<std::string> numbers_of(std::string_view list, std::string_view ranges) {
   std::vector<std::string> numbers;
   for (const std::string_view range : detail::split(ranges, ',')) {
-    const std::vector<std::string_view> ends = detail::split(range, '-');
-    const std::uint64_t first = detail::parse_count(ends.front());
-    const std::uint64_t last = detail::parse_count(ends.back());
-    if (ends.size() > 2 || last < first)
-      refuse(list, fmt::format("has the bad range '{:.40}'", range));
+    const std::size_t dash = range.find('-');
+    if (dash != range.rfind('-')) refuse_range(list, range);
+    const std::string_view start = detail::trim(range.substr(0, dash));
+    const std::uint64_t first = detail::parse_count(start);
+    const std::uint64_t last =
+        dash == std::string_view::npos ? first : detail::parse_count(range.substr(dash + 1));
+    if (last < first) refuse_range(list, range);
     check_count(list, last - first);
     check_count(list, numbers.size() + (last - first) + 1);
-    check_length(list, ends.front().size());
+    check_length(list, start.size());
     for (std::uint64_t i = 0; i <= last - first; ++i) {
-      numbers.push_back(fmt::format("{:0{}}", first + i, ends.front().size()));
+      numbers.push_back(fmt::format("{:0{}}", first + i, start.size()));
     }
   }
   return numbers;
@@ -45,6 +53,7 @@ std::vector<std::string> numbers_of(std::string_view list, std::string_view rang
 }  // namespace
 
 std::vector<std::string> expand_hostlist(std::string_view list) {
+  check_count(list, std::ranges::count(list, ','));
   std::vector<std::string> names;
   std::vector<std::string> stems{""};
   std::string text;  // since the last bracket

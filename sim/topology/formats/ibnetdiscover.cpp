@@ -23,6 +23,7 @@ std::optional<std::uint64_t> leading_number(std::string_view text, int base) {
 namespace {
 
 constexpr std::size_t npos = std::string_view::npos;
+constexpr std::size_t most_devices = most_hosts;  // a subnet has 49,151 addresses
 
 // `4xQDR` as a data rate; 0 if the speed is not known.
 Bandwidth rate_of(std::string_view text) {
@@ -71,7 +72,11 @@ bool is_port_line(std::string_view line) {
 class Parser {
  public:
   Fabric read(const Source& source) {
-    source.for_each_line([&](std::string_view line) {
+    std::string spaced;
+    source.for_each_line([&](std::string_view written) {
+      spaced = written;
+      std::ranges::replace(spaced, '\t', ' ');
+      const std::string_view line = spaced;
       if (is_record(line)) {
         read_record(line);
       } else if (is_port_line(line)) {
@@ -88,6 +93,9 @@ class Parser {
   std::size_t device(bool is_switch, std::uint64_t guid, std::string_view description) {
     const auto [found, fresh] = devices_.try_emplace({is_switch, guid}, fabric_.devices.size());
     if (fresh) fabric_.devices.push_back({is_switch, guid});
+    if (fabric_.devices.size() > most_devices) {
+      throw InputError(fmt::format("the dump has more nodes than the limit of {}", most_devices));
+    }
     std::string& known = fabric_.devices[found->second].description;
     if (known.empty()) known = detail::trim(description.substr(0, 255));
     return found->second;
@@ -119,7 +127,7 @@ class Parser {
     if (!line.starts_with('[')) throw InputError("expected the far port, as in [15]");
     far.port = small_number(line.substr(1), "a port");
     const auto lid_in = [](std::string_view text) {
-      const std::size_t at = text.find("lid ");
+      const std::size_t at = detail::to_lower(text).find("lid ");
       return static_cast<std::uint32_t>(
           at == npos ? 0 : leading_number(text.substr(at + 4), 10).value_or(0));
     };
@@ -164,6 +172,7 @@ class Parser {
           "port {} is cabled to port {}, but an earlier line says otherwise", near.port, far.port));
     }
     if (here == fresh) fabric_.wires.push_back({{near, far}, rate});
+    check_size(0, 0, static_cast<double>(fabric_.wires.size()));
     for (End& end : fabric_.wires[here].ends) {
       if (end.lid == 0) end.lid = key(end) == key(near) ? near.lid : far.lid;
     }

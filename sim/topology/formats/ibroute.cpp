@@ -88,7 +88,8 @@ std::size_t read_file(const Source& source, const Addresses& addresses, Tables& 
       }
       return true;
     }
-    const std::string lower = detail::to_lower(line);
+    std::string lower = detail::to_lower(line);
+    std::ranges::replace(lower, '\t', ' ');
     if (lower.starts_with("multicast")) current = nullptr;
     const std::size_t guid = lower.find("guid ");
     if (!lower.starts_with("unicast lids") || guid == std::string::npos) return true;
@@ -98,6 +99,28 @@ std::size_t read_file(const Source& source, const Addresses& addresses, Tables& 
     if (current != nullptr) ++count;
     return true;
   });
+  return count;
+}
+
+// One file at a time, since together they have no limit.
+std::size_t read_folder(const std::filesystem::path& folder, const Addresses& addresses,
+                        Tables& tables, std::vector<std::string>& notes) {
+  std::vector<std::filesystem::path> files;
+  std::error_code ignored;
+  for (const auto& entry : std::filesystem::directory_iterator{folder, ignored}) {
+    if (entry.is_regular_file(ignored)) files.push_back(entry.path());
+  }
+  std::ranges::sort(files);
+  std::size_t count = 0;
+  for (const std::filesystem::path& file : files) {
+    std::string text;
+    try {
+      text = detail::read_text_file(file);
+    } catch (const InputError& unreadable) {
+      notes.push_back(fmt::format("Left out of the tables: {}.", unreadable.what()));
+    }
+    count += read_file({text, file}, addresses, tables);
+  }
   return count;
 }
 
@@ -129,10 +152,12 @@ void note_missing_routes(const Tables& tables, Draft& draft) {
 
 }  // namespace
 
-void add_tables(std::span<const Source> sources, const Addresses& addresses, Draft& draft) {
+void add_tables(const std::filesystem::path& path, const Addresses& addresses, Draft& draft) {
   const auto tables = std::make_shared<Tables>(draft, addresses.switches.size());
-  std::size_t count = 0;
-  for (const Source& source : sources) count += read_file(source, addresses, *tables);
+  std::error_code ignored;
+  const std::size_t count = std::filesystem::is_directory(path, ignored)
+                                ? read_folder(path, addresses, *tables, draft.topology.notes)
+                                : read_file({read_description(path), path}, addresses, *tables);
   if (count == 0) {
     throw InputError(
         "it holds no table of this fabric's switches, as ibroute or dump_fts print them");
@@ -143,28 +168,6 @@ void add_tables(std::span<const Source> sources, const Addresses& addresses, Dra
   }
   note_missing_routes(*tables, draft);
   draft.routings.insert(draft.routings.begin(), {"tables", tables});
-}
-
-void add_tables(const std::filesystem::path& path, const Addresses& addresses, Draft& draft) {
-  std::vector<std::filesystem::path> files;
-  std::error_code error;
-  for (const auto& entry : std::filesystem::directory_iterator{path, error}) {
-    if (entry.is_regular_file(error)) files.push_back(entry.path());
-  }
-  std::ranges::sort(files);
-  std::vector<std::string> texts;
-  texts.reserve(files.size() + 1);  // sources point into them
-  std::vector<Source> sources;
-  if (!std::filesystem::is_directory(path, error))
-    sources.push_back({texts.emplace_back(read_description(path)), path});
-  for (const std::filesystem::path& file : files) {
-    try {
-      sources.push_back({texts.emplace_back(detail::read_text_file(file)), file});
-    } catch (const InputError& unreadable) {
-      draft.topology.notes.push_back(fmt::format("Left out of the tables: {}.", unreadable.what()));
-    }
-  }
-  add_tables(sources, addresses, draft);
 }
 
 }  // namespace tutti::topology::infiniband

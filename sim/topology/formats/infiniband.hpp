@@ -46,10 +46,8 @@ struct Addresses {
   std::unordered_map<std::uint32_t, std::uint32_t> cables;  ///< adapters' cables, by LID
 };
 
-/// Makes the tables of ibroute or dump_fts in these texts the draft's default routing. Other text
-/// is passed over. Throws InputError.
-void add_tables(std::span<const Source> sources, const Addresses& addresses, Draft& draft);
-/// From a file, or from every file in a folder.
+/// Makes the tables of ibroute or dump_fts, from a file or from every file in a folder, the draft's
+/// default routing. Other text is passed over. Throws InputError.
 void add_tables(const std::filesystem::path& path, const Addresses& addresses, Draft& draft);
 
 /// The number at the start of `text`; base 16 allows `0x` before it.

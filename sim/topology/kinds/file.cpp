@@ -14,7 +14,9 @@ Draft build(const yaml::Node& keys) {
 }  // namespace
 
 Kind kinds::file() {
-  return {"file", {"path", "routes", "group_adapters", "uplink_bandwidth"}, build};
+  std::vector<std::string_view> keys = importer_keys();
+  keys.insert(keys.begin(), "path");
+  return {"file", keys, build};
 }
 
 }  // namespace tutti::topology

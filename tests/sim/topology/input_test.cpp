@@ -35,6 +35,8 @@ TEST(Yaml, ErrorsNameTheFileTheLineAndTheKey) {
            {start + "bandwidth: [1Gbps", "not valid YAML"},
            {start + "host:\n\tadapters: 2\n  overhead: 1us",
             "c.yaml:4: this line is indented with a tab"},
+           {start + "latency:1us\n\nbandwidth: 1Gbps", "c.yaml:3: expected 'key: value'"},
+           {"$ cat c.yaml\n" + start, "c.yaml:1: expected 'key: value'"},
            {start + "---\nkind: torus", "a second document"},
            {start, "the key 'bandwidth' is missing"},
            {"kind: fattree", "c.yaml:1: kind: unknown kind 'fattree'; did you mean 'fat-tree'?"},
@@ -114,6 +116,14 @@ TEST(Descriptions, InFilesAreReadAsPeopleSaveThem) {
     EXPECT_THAT(error_of([&, &text = text] { return Cluster{folder.write("bad", text)}; }),
                 HasSubstr(message));
   }
+}
+
+TEST(Descriptions, ProseInYamlIsNoDump) {
+  const test::TemporaryFolder folder;
+  const std::string file = folder.write(
+      "c.yaml",
+      "name: A long\n  graph of racks\ncluster: {kind: switch, hosts: 3, bandwidth: 1Gbps}");
+  EXPECT_EQ(Cluster{file}.hosts(), 3);
 }
 
 TEST(Descriptions, PathsStartFromTheirOwnFile) {
