@@ -35,7 +35,7 @@ Words words_of(std::string_view line) {
 }
 
 void check_version(const Words& words) {
-  if (words.size() != 2 || words[0] != "tutti-tuning") {
+  if (words.size() != 2 || detail::to_lower(words[0]) != "tutti-tuning") {
     throw InputError(fmt::format(
         "a tuning file starts with '{}'; `tutti tune --for tutti` writes one", Tuning::first_line));
   }
@@ -64,12 +64,13 @@ Tuning::Tuning(std::string_view text, std::string name)
     try {
       const Words words = words_of(content);
       if (words.empty()) continue;
+      const std::string keyword = detail::to_lower(words[0]);
       // The version may come again, so that files can be joined end to end.
-      if (!has_version || words[0] == "tutti-tuning") {
+      if (!has_version || keyword == "tutti-tuning") {
         check_version(words);
         has_version = true;
         ranks = 0;
-      } else if (words[0] == "ranks") {
+      } else if (keyword == "ranks") {
         ranks = read_ranks(words);
       } else {
         add_entry(ranks, words, line);
@@ -85,14 +86,17 @@ Tuning::Tuning(std::string_view text, std::string name)
 }
 
 void Tuning::add_entry(Rank ranks, const Words& words, std::size_t line) {
-  if (words.size() != 3) {
+  // A unit may stand apart from its number.
+  if (words.size() != 3 && words.size() != 4) {
     throw InputError(
         "an entry is a collective, a size and an algorithm, as in 'allreduce 64KiB ring'");
   }
   const Collective collective = parse_collective(words[0]);
   if (ranks == 0) throw InputError("a line such as 'ranks 8' must come before the entries");
-  Entry entry{parse_bytes(words[1]), std::nullopt, line};
-  if (detail::to_lower(words[2]) != "auto") entry.choice.emplace(collective, words[2]);
+  const std::string size =
+      words.size() == 3 ? std::string{words[1]} : fmt::format("{} {}", words[1], words[2]);
+  Entry entry{parse_bytes(size), std::nullopt, line};
+  if (detail::to_lower(words.back()) != "auto") entry.choice.emplace(collective, words.back());
   std::vector<Entry>& list = entries_[{ranks, collective}];
   if (!list.empty() && entry.from <= list.back().from) {
     throw InputError(fmt::format("the sizes for {} on {} ranks must ascend, but line {} has {}",

@@ -9,8 +9,8 @@ namespace tutti::detail {
 
 inline constexpr std::size_t largest_text_file = std::size_t{256} << 20;
 
-/// A text file as UTF-8 with `\n` line ends and no byte-order mark. Throws InputError if it cannot
-/// be read, is no text, or is larger than `limit` bytes.
+/// A text file as UTF-8 with `\n` line ends, plain spaces and no byte-order mark. Throws InputError
+/// if it cannot be read, is no text, or is larger than `limit` bytes.
 std::string read_text_file(const std::filesystem::path& path,
                            std::size_t limit = largest_text_file);
 

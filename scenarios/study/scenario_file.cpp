@@ -33,6 +33,10 @@ std::string text_or_nothing(const Node& map, std::string_view key) {
   return value == nullptr ? "" : std::string{detail::trim(value->text())};
 }
 
+// All of a scenario's clusters and placements are in memory at once.
+constexpr std::size_t most_parts_in_all = std::size_t{12} << 20;
+constexpr std::size_t most_ranks_in_all = std::size_t{32} << 20;
+
 class ScenarioReader {
  public:
   ScenarioReader(const Node& document, std::filesystem::path folder, const Overrides& overrides)
@@ -126,6 +130,17 @@ class ScenarioReader {
     for (Setting& setting : settings) {
       setting.variant = variant.name;
       setting.swept = variant.fields();
+      ranks_ += setting.placement.seats.size();
+    }
+    if (ranks_ > most_ranks_in_all) {
+      culprit.fail(fmt::format("the scenario's jobs together have more ranks than the limit of {}",
+                               most_ranks_in_all));
+    }
+    if (parts_ > most_parts_in_all) {
+      culprit.fail(
+          fmt::format("the scenario's clusters together have more hosts, switches and cables than "
+                      "the limit of {}",
+                      most_parts_in_all));
     }
     return settings;
   }
@@ -153,6 +168,7 @@ class ScenarioReader {
     if (const Node* path = map.find("path")) text += path->path().string();
     if (const auto known = clusters_.find(text); known != clusters_.end()) return known->second;
     const Cluster cluster = topology::load_cluster(map, overrides_.cluster.overrides);
+    parts_ += cluster.hosts() + cluster.switches() + cluster.cables();
     return clusters_.emplace(text, cluster).first->second;
   }
 
@@ -195,6 +211,8 @@ class ScenarioReader {
   std::filesystem::path folder_;
   const Overrides& overrides_;
   std::map<std::string, Cluster> clusters_;  // studies mostly share theirs
+  std::size_t parts_ = 0;
+  std::size_t ranks_ = 0;
 };
 
 }  // namespace

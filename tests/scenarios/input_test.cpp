@@ -2,20 +2,13 @@
 #include <fmt/core.h>
 
 #include "tests/scenarios/command.hpp"
+#include "tests/support/sanitized.hpp"
 
 namespace tutti::test {
 namespace {
 
 using testing::AllOf;
 using testing::HasSubstr;
-
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-constexpr bool sanitized = true;
-#elif defined(__has_feature)
-constexpr bool sanitized = __has_feature(address_sanitizer) || __has_feature(thread_sanitizer);
-#else
-constexpr bool sanitized = false;
-#endif
 
 // Each command reads the file `f`.
 constexpr std::string_view prelude = R"sh(
@@ -88,7 +81,7 @@ TEST_F(Input, YamlReadsTheSameHoweverItIsSaved) {
 TEST_F(Input, HostfilesReadTheSameHoweverTheyAreSaved) {
   expect_same("place", "# Zürich\nhost3 slots=2\nhost0:1\n",
               "tr a-z A-Z | sed 's/=/ = /' | " + pasted("bash-5.2$"));
-  expect_same("launch", "localhost slots=2 # déjà\n", pasted("[me@head ~]$"));
+  expect_same("launch | sort", "localhost slots=2 # déjà\n", pasted("[me@head ~]$"));
 }
 
 TEST_F(Input, DumpsReadTheSameHoweverTheyAreSaved) {
@@ -116,7 +109,7 @@ TEST_F(Input, TuningFilesReadTheSameHoweverTheyAreSaved) {
   // The reason gives a line number. Files that were joined with `cat` have a byte-order mark each.
   expect_same("tuned | cut -d, -f3,5- | tr A-Z a-z",
               "tutti-tuning 1\ntutti-tuning 1 # déjà\nranks 4\nallreduce 1KiB ring\n",
-              R"(sed 's/^tutti/\xef\xbb\xbf&/; s/allreduce.*/\U&/')");
+              R"(sed 's/1KiB/1 KiB/; s/^[a-z -]*/\U&/; s/ring/Ring/; s/^TUTTI/\xef\xbb\xbf&/')");
 }
 
 TEST_F(Input, WhatIsAmbiguousIsRefusedWithItsCause) {
@@ -239,6 +232,12 @@ TEST_F(Input, JobsAndStudiesHaveLimits) {
       {R"sh(scenario "studies: [{collective: gather, sizes: [$(seq -s 'B, ' 1001)]}]" > f
           tutti run f)sh",
        "more sizes than the limit of 1000"},
+      {R"sh(scenario "studies: [{collective: barrier, job: {ranks: 2},
+                 sweep: {hosts: [$(seq -s, 1000000 1000999)]}}]" > f; tutti run f)sh",
+       "more hosts, switches and cables than the limit of 12582912"},
+      {R"sh(scenario "studies: [{collective: barrier, job: {ranks_per_host: 8000000},
+                 sweep: {seed: [$(seq -s, 1000)]}}]" > f; tutti run f)sh",
+       "more ranks than the limit of 33554432"},
       {"tutti bisection --cluster switch:hosts=2000,bandwidth=1Gbps --rounds 501 --print-pairs",
        "the limit is 1"},
       {"repeat x 1001 > f; tuned", "longer than 1000"},
