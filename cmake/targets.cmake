@@ -49,8 +49,7 @@ function(tutti_add_library name)
     $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
     $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
   target_compile_features(${target} PUBLIC cxx_std_20)
-  # A tiny collective passes through some thirty small functions, so calls should be direct.
-  # g++ 12's link-time optimisation is no option: it gives different coroutine frames one name.
+  # Calls within a library are direct.
   target_compile_options(${target} PRIVATE -fno-semantic-interposition -fno-plt)
   target_link_options(${target} PRIVATE LINKER:-Bsymbolic-functions)
   target_link_libraries(${target} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
@@ -62,5 +61,18 @@ function(tutti_add_library name)
   install(TARGETS ${target} EXPORT tutti-targets)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/include)
     install(DIRECTORY include/ TYPE INCLUDE)
+  endif()
+endfunction()
+
+# tutti_optimise_together(name PATTERNS...) lets g++ inline across the files of tutti::name that a
+# tiny collective passes through. Not across all: g++ 12 gives the frames of coroutines one type if
+# they have one name, as every algorithm's `run` has.
+function(tutti_optimise_together name)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND NOT TUTTI_SANITIZE
+     AND NOT CMAKE_BUILD_TYPE STREQUAL "Debug")
+    file(GLOB files ${ARGN})
+    set(flags -flto -O3 --param=max-inline-insns-auto=120)
+    set_source_files_properties(${files} PROPERTIES COMPILE_OPTIONS "${flags}")
+    target_link_options(tutti-${name} PRIVATE ${flags} -flto-partition=one)
   endif()
 endfunction()

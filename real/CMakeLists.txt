@@ -7,6 +7,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
 list(FILTER sources EXCLUDE REGEX "^(mpi|preload)/")
 tutti_add_library(real SOURCES ${sources} PUBLIC tutti::algorithms
   PRIVATE Threads::Threads nlohmann_json::nlohmann_json PkgConfig::sodium ${CMAKE_DL_LIBS})
+tutti_optimise_together(real job/link_endpoint.cpp wire/*.cpp shm/shm.cpp)
 
 if(TUTTI_WITH_MPI AND EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/mpi/CMakeLists.txt)
   add_subdirectory(mpi)

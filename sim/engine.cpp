@@ -23,6 +23,8 @@ static_assert(SIMGRID_VERSION_MAJOR == 3 && SIMGRID_VERSION_MINOR == 32,
 extern "C" void simgrid_comm_finish(void* comm) asm(
     "_ZN7simgrid6kernel8activity8CommImpl6finishEv");
 
+#include "algorithms/support/sanitizer.hpp"
+
 namespace tutti::sim {
 
 namespace s4u = simgrid::s4u;
@@ -64,10 +66,8 @@ class Zone final : public routing::NetZoneImpl {
 s4u::Engine* start_simgrid() {
   // The engine picks its kind of context as it starts, so that must come as an argument.
   std::vector<std::string> words{"tutti", "--log=root.thresh:critical"};
-#if defined(__SANITIZE_ADDRESS__)
-  words.emplace_back(
-      "--cfg=contexts/factory:thread");  // ASan cannot follow the other kinds' stacks
-#endif
+  // AddressSanitizer cannot follow the other kinds' stacks.
+  if (detail::under_address_sanitizer) words.emplace_back("--cfg=contexts/factory:thread");
   std::vector<char*> arguments;
   for (std::string& word : words) arguments.push_back(word.data());
   int count = static_cast<int>(arguments.size());

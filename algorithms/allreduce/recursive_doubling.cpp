@@ -11,13 +11,13 @@ namespace tutti {
 namespace {
 
 Task swap_and_combine(Channel channel, Slice data) {
-  const Scratch theirs = channel.scratch(data.count);
   for (Rank bit = 1; bit < channel.size(); bit *= 2) {
     const Rank peer = channel.rank() ^ bit;
     const Request out = channel.send(peer, data);
+    const Scratch theirs = channel.scratch(data.count);
     const Request in = channel.recv(peer, theirs);
-    co_await in;
     co_await out;
+    co_await in;
     if (peer < channel.rank()) {
       co_await channel.combine(data, theirs, data);
     } else {

@@ -38,7 +38,8 @@ Rank BasicCommunicator::rank() const { return context_->rank(); }
 Rank BasicCommunicator::size() const { return context_->group().size(); }
 const Hierarchy& BasicCommunicator::hierarchy() const { return context_->group().hierarchy(); }
 
-void BasicCommunicator::run(const RawCall& call, const Options& options) const {
+[[gnu::flatten, gnu::hot]] void BasicCommunicator::run(const RawCall& call,
+                                                       const Options& options) const {
   detail::Flight flight;
   context_->launch(flight, call, options);
   context_->session().drive(flight, true);

@@ -94,7 +94,8 @@ bool repeats(const Plan& plan, const RawCall& call, const Options& options) {
          shape.commutative == call.element.commutative &&
          shape.reproducible == options.reproducible && shape.equal_blocks && call.counts.empty() &&
          call.input_counts.empty() && (call.element.kernel != nullptr || !plan.reduces) &&
-         plan.requested == options.algorithm;
+         (options.algorithm == "auto" ? plan.requested == std::string_view{"auto"}
+                                      : plan.requested == options.algorithm);
 }
 
 // `offsets` must have room already, because earlier Blocks point into it.
@@ -140,6 +141,15 @@ void prepare_average(Flight& flight, const RawCall& call, const Arguments& argum
   }
 }
 
+Signature signature_of(const RawCall& call, const Plan& plan, std::uint32_t digest) {
+  return {.count = plan.shape.count,
+          .root = plan.shape.root,
+          .digest = digest,
+          .collective = call.collective,
+          .type = call.element.type,
+          .op = plan.reduces ? call.element.op : Op::none};
+}
+
 // Every message carries its call's signature, so a barrier compares the calls of all ranks.
 Task compare_calls_then(Channel channel, Task call) {
   const Rank ranks = channel.size();
@@ -154,16 +164,14 @@ Task compare_calls_then(Channel channel, Task call) {
 
 }  // namespace
 
-const Plan& Context::plan_for(const RawCall& call, const Options& options) {
-  if (!recent_plans_.empty()) {
-    const std::size_t bytes = call.count * call.element.size;
-    const Plan* plan = recent_plans_[place_in_cache(call.collective, bytes, call.root)].get();
-    if (plan != nullptr && repeats(*plan, call, options)) return *plan;
-  }
-  return check_and_plan(call, options);
+const Plan* Context::repeated_plan(const RawCall& call, const Options& options) const {
+  if (recent_plans_.empty()) return nullptr;
+  const std::size_t bytes = call.count * call.element.size;
+  const Plan* plan = recent_plans_[place_in_cache(call.collective, bytes, call.root)].get();
+  return plan != nullptr && repeats(*plan, call, options) ? plan : nullptr;
 }
 
-[[gnu::noinline]] const Plan& Context::check_and_plan(const RawCall& call, const Options& options) {
+[[gnu::noinline]] const Plan& Context::plan_for(const RawCall& call, const Options& options) {
   const Shape shape = shape_of(call, options, *group_);
   recent_plans_.resize(std::size_t{1} << plan_cache_bits);
   std::unique_ptr<const Plan>& plan =
@@ -189,10 +197,34 @@ Channel Context::open_call(Flight& flight, const Element& element, Signature sig
   return {flight.call, *group_, rank_};
 }
 
-void Context::launch(Flight& flight, const RawCall& call, const Options& options) {
+// A tiny collective takes some hundred nanoseconds, so the commonest call has a short way: in
+// place, and like an earlier one.
+[[gnu::hot]] void Context::launch(Flight& flight, const RawCall& call, const Options& options) {
   session_->throw_if_failed();
-  const Plan& plan = plan_for(call, options);
-  const Shape& shape = plan.shape;
+  const Plan* plan = repeated_plan(call, options);
+  if (plan == nullptr) [[unlikely]]
+    return check_and_launch(flight, call, plan_for(call, options));
+  const std::size_t count = plan->extents.data;
+  if (call.input != nullptr || call.output == nullptr || call.collective == Collective::alltoall ||
+      (call.output_size != count && call.output_size != RawCall::unknown_size) ||
+      call.element.op == Op::average || session_->endpoint().strict) [[unlikely]] {
+    return check_and_launch(flight, call, *plan);
+  }
+  flight.plan = plan;
+  flight.data = {static_cast<std::byte*>(call.output), count};
+  open_call(flight, call.element, signature_of(call, *plan, plan->digest));
+  flight.task = plan->choice.algorithm().run({flight.call, *group_, rank_},
+                                             {.data = {&flight.data, 0, count},
+                                              .blocks = plan->arguments.blocks,
+                                              .root = plan->arguments.root,
+                                              .choice = &plan->choice,
+                                              .input = {&flight.input, 0, 0},
+                                              .input_blocks = plan->arguments.blocks});
+  session_->launch(flight);
+}
+
+[[gnu::noinline]] void Context::check_and_launch(Flight& flight, const RawCall& call,
+                                                 const Plan& plan) {
   flight.plan = &plan;
   std::uint32_t digest = plan.digest;
   Arguments arguments = plan.arguments;
@@ -224,19 +256,8 @@ void Context::launch(Flight& flight, const RawCall& call, const Options& options
     prepare_average(flight, call, arguments, in_place, rank_);
   }
 
-  const Channel channel = open_call(flight, call.element,
-                                    {.count = shape.count,
-                                     .root = shape.root,
-                                     .digest = digest,
-                                     .collective = call.collective,
-                                     .type = call.element.type,
-                                     .op = plan.reduces ? call.element.op : Op::none});
-  if (in_place && call.collective != Collective::alltoall) {
-    flight.task = plan.choice.algorithm().run(channel, arguments);  // spares two copies of both
-  } else {
-    flight.task =
-        in_place ? run_in_place(channel, arguments) : run_out_of_place(channel, arguments);
-  }
+  const Channel channel = open_call(flight, call.element, signature_of(call, plan, digest));
+  flight.task = in_place ? run_in_place(channel, arguments) : run_out_of_place(channel, arguments);
   if (session_->endpoint().strict)
     flight.task = compare_calls_then(channel, std::move(flight.task));
   session_->launch(flight);

@@ -36,7 +36,8 @@ class Context {
   std::shared_ptr<Context> derive(std::span<const Rank> ranks, std::uint32_t id) const;
 
  private:
-  const Plan& check_and_plan(const RawCall& call, const Options& options);
+  const Plan* repeated_plan(const RawCall& call, const Options& options) const;
+  void check_and_launch(Flight& flight, const RawCall& call, const Plan& plan);
 
   std::shared_ptr<Session> session_;
   std::shared_ptr<const Group> group_;

@@ -42,7 +42,7 @@ bool Session::drive(Flight& flight, bool wait) {
   return flight.landed;
 }
 
-void Session::free_slot(const Call& call) {
+[[gnu::noinline]] void Session::free_slot(const Call& call) {
   const auto holder = std::ranges::find_if(flights_, [&](const Flight* flight) {
     return flight->call.context == call.context && flight->call.slot == call.slot;
   });
@@ -54,7 +54,11 @@ bool Session::uses(const Plan& plan) const {
 }
 
 void Session::land(Flight& flight) {
-  std::erase(flights_, &flight);
+  if (flights_.back() == &flight) {
+    flights_.pop_back();
+  } else {
+    std::erase(flights_, &flight);
+  }
   flight.landed = true;
   flight.task = {};
   endpoint_->end(flight.call);
@@ -66,7 +70,7 @@ void Session::land(Flight& flight) {
   if (flight.on_landing) flight.on_landing();
 }
 
-void Session::fail(std::string_view reason) {
+[[gnu::cold, gnu::noinline]] void Session::fail(std::string_view reason) {
   failure_ = std::current_exception();
   endpoint_->failed(reason);
   endpoint_->forget_ready();

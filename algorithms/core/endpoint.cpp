@@ -1,5 +1,6 @@
 #include "algorithms/core/endpoint.hpp"
 
+#include <algorithm>
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
@@ -10,6 +11,15 @@
 #include "algorithms/core/pool.hpp"
 
 namespace tutti::detail {
+namespace {
+
+// Only large blocks are aligned for more than 16 bytes, which such an element may ask for.
+std::size_t scratch_size(const Buffer& buffer, const Element& element) {
+  const std::size_t bytes = buffer.count * element.size;
+  return element.size % 32 == 0 ? std::max(bytes, pool::largest_small + 1) : bytes;
+}
+
+}  // namespace
 
 void Endpoint::post_local(Operation& operation) {
   apply_local(operation);
@@ -22,7 +32,7 @@ bool Endpoint::test(Operation& operation) {
 }
 
 void Endpoint::allocate(Buffer& buffer, const Element& element) {
-  buffer.data = static_cast<std::byte*>(scratch_allocate(buffer.count * element.size));
+  buffer.data = static_cast<std::byte*>(scratch_allocate(scratch_size(buffer, element)));
   if (element.type == Type::object) {
     std::uninitialized_default_construct_n(objects_of(buffer.whole()), buffer.count);
   }
@@ -30,7 +40,7 @@ void Endpoint::allocate(Buffer& buffer, const Element& element) {
 
 void Endpoint::release(Buffer& buffer, const Element& element) noexcept {
   if (element.type == Type::object) std::destroy_n(objects_of(buffer.whole()), buffer.count);
-  scratch_release(buffer.data, buffer.count * element.size);
+  scratch_release(buffer.data, scratch_size(buffer, element));
 }
 
 Seconds Endpoint::now() {
@@ -46,14 +56,6 @@ void Endpoint::abort(int status, std::string_view reason) {
   if (!reason.empty()) log(reason);
   std::fflush(nullptr);
   std::_Exit(status);
-}
-
-void Endpoint::resume_ready() {
-  while (first_ready_ != nullptr) {
-    const Waiter* waiter = std::exchange(first_ready_, first_ready_->next);
-    strand = waiter->strand;
-    waiter->coroutine.resume();
-  }
 }
 
 }  // namespace tutti::detail

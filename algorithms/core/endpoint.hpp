@@ -81,7 +81,13 @@ class Endpoint {
   }
 
   /// For the driver: resumes queued coroutines until none is left. Throws what they throw.
-  void resume_ready();
+  void resume_ready() {
+    while (first_ready_ != nullptr) {
+      const Waiter* waiter = std::exchange(first_ready_, first_ready_->next);
+      strand = waiter->strand;
+      waiter->coroutine.resume();
+    }
+  }
   bool has_ready() const { return first_ready_ != nullptr; }
   /// For the driver, before it destroys unfinished tasks.
   void forget_ready() { first_ready_ = nullptr; }

@@ -15,18 +15,22 @@ std::string describe(const Signature& signature) {
   return fmt::format("{} (call {})", text, signature.sequence + 1);
 }
 
+std::string describe_mismatch(std::string_view one, const Signature& ones, std::string_view other,
+                              const Signature& others) {
+  if (describe(ones) == describe(others)) {
+    return fmt::format(
+        "ranks disagree: {} and {} both call {}, but differ in algorithm, element size or per-rank "
+        "counts",
+        one, other, describe(ones));
+  }
+  return fmt::format("ranks disagree: {} calls {}, but {} calls {}", one, describe(ones), other,
+                     describe(others));
+}
+
 std::string describe_mismatch(Rank one, const Signature& ones, Rank other,
                               const Signature& others) {
-  const std::string first = describe(ones);
-  const std::string second = describe(others);
-  if (first != second) {
-    return fmt::format("ranks disagree: rank {} calls {}, but rank {} calls {}", one, first, other,
-                       second);
-  }
-  return fmt::format(
-      "ranks disagree: rank {} and rank {} call {} with different algorithms, element sizes or "
-      "per-rank counts",
-      one, other, first);
+  return describe_mismatch(fmt::format("rank {}", one), ones, fmt::format("rank {}", other),
+                           others);
 }
 
 }  // namespace tutti::detail

@@ -40,6 +40,8 @@ std::string describe(const Signature& signature);
 
 /// Names two ranks and how their calls differ.
 std::string describe_mismatch(Rank one, const Signature& ones, Rank other, const Signature& others);
+std::string describe_mismatch(std::string_view one, const Signature& ones, std::string_view other,
+                              const Signature& others);
 
 /// One rank's part in one collective call.
 struct Call {

@@ -4,21 +4,16 @@
 
 #include <algorithm>
 #include <cstring>
+#include <memory>
 #include <tutti/error.hpp>
+
+#include "algorithms/core/pool.hpp"
 
 namespace tutti::detail {
 namespace {
 
 // A framed message is, for each element, its length in eight bytes and then its bytes.
 using Length = std::uint64_t;
-
-void combine_incoming(const Operation& receive, void* local, const void* incoming,
-                      std::size_t count) {
-  const Element& element = receive.call->element;
-  const bool local_first = receive.order == Order::local_first;
-  element.kernel(local, local_first ? local : incoming, local_first ? incoming : local, count,
-                 element.context);
-}
 
 [[noreturn]] void throw_misfit(const Operation& receive, std::size_t bytes) {
   throw CommunicationError(
@@ -62,13 +57,16 @@ std::string pack(Operation& send) {
   return message;
 }
 
-void absorb(Operation& receive, std::size_t offset, std::span<const std::byte> piece) {
-  if (piece.empty()) return;
-  std::byte* local = memory_of(receive).data() + offset;
-  if (receive.kind == Operation::Kind::recv_combine) {
-    combine_incoming(receive, local, piece.data(), piece.size() / receive.call->element.size);
-  } else {
-    std::memcpy(local, piece.data(), piece.size());
+void combine_misaligned(const Operation& receive, std::byte* local,
+                        std::span<const std::byte> piece) {
+  const std::size_t element_size = receive.call->element.size;
+  const std::size_t step = std::max<std::size_t>(4096 / element_size, 1) * element_size;
+  const auto release = [step](void* memory) { pool::give_large(memory, step); };
+  const std::unique_ptr<void, decltype(release)> aligned{pool::take_large(step), release};
+  for (std::size_t done = 0; done < piece.size(); done += step) {
+    const std::size_t size = std::min(step, piece.size() - done);
+    std::memcpy(aligned.get(), &piece[done], size);
+    combine_incoming(receive, local + done, aligned.get(), size / element_size);
   }
 }
 
@@ -82,20 +80,15 @@ void unpack(Operation& receive, std::span<const std::byte> message) {
   }
 }
 
-void apply_local(const Operation& operation) {
-  const Element& element = operation.call->element;
-  const std::size_t count = operation.data.count;
-  if (count == 0) return;
-  std::byte* to = address_of(operation.data, element);
-  const std::byte* left = address_of(operation.left, element);
-  if (operation.kind == Operation::Kind::combine) {
-    element.kernel(to, left, address_of(operation.right, element), count, element.context);
-  } else if (to == left) {
-    return;
-  } else if (element.type == Type::object) {
-    std::copy_n(objects_of(operation.left), count, objects_of(operation.data));
+void copy_elements(const Operation& copy) {
+  const Element& element = copy.call->element;
+  std::byte* to = address_of(copy.data, element);
+  const std::byte* from = address_of(copy.left, element);
+  if (to == from) return;
+  if (element.type == Type::object) {
+    std::copy_n(objects_of(copy.left), copy.data.count, objects_of(copy.data));
   } else {
-    std::memcpy(to, left, count * element.size);
+    std::memcpy(to, from, copy.data.count * element.size);
   }
 }
 

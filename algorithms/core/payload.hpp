@@ -1,6 +1,8 @@
 // The bytes behind operations, for endpoints that carry real data.
 #pragma once
 
+#include <algorithm>
+#include <cstring>
 #include <span>
 #include <string>
 
@@ -38,14 +40,55 @@ inline std::span<std::byte> memory_of(Operation& operation) {
 /// A copy of what any send carries.
 std::string pack(Operation& send);
 
+inline void combine_incoming(const Operation& receive, void* local, const void* incoming,
+                             std::size_t count) {
+  const Element& element = receive.call->element;
+  const bool local_first = receive.order == Order::local_first;
+  element.kernel(local, local_first ? local : incoming, local_first ? incoming : local, count,
+                 element.context);
+}
+
+/// The widest alignment that an element may ask for.
+inline constexpr std::size_t widest_alignment = 64;
+
+/// The strictest alignment that an element of this size can have.
+inline std::size_t alignment_of(const Element& element) {
+  return std::min(element.size & -element.size, widest_alignment);
+}
+
+void combine_misaligned(const Operation& receive, std::byte* local,
+                        std::span<const std::byte> piece);
+
 /// Stores or combines a piece of a message that is not framed, `offset` bytes into it. For
-/// recv_combine the piece is whole elements, at an address aligned for them.
-void absorb(Operation& receive, std::size_t offset, std::span<const std::byte> piece);
+/// recv_combine the piece is whole elements.
+inline void absorb(Operation& receive, std::size_t offset, std::span<const std::byte> piece) {
+  if (piece.empty()) return;
+  std::byte* local = memory_of(receive).data() + offset;
+  const Element& element = receive.call->element;
+  if (receive.kind != Operation::Kind::recv_combine) {
+    std::memcpy(local, piece.data(), piece.size());
+  } else if ((reinterpret_cast<std::uintptr_t>(piece.data()) & (alignment_of(element) - 1)) == 0) {
+    combine_incoming(receive, local, piece.data(), piece.size() / element.size);
+  } else {
+    combine_misaligned(receive, local, piece);
+  }
+}
 
 /// Stores or combines a whole message of any kind. Throws CommunicationError if it does not fit.
 void unpack(Operation& receive, std::span<const std::byte> message);
 
+void copy_elements(const Operation& copy);
+
 /// Does a copy or a combine in memory.
-void apply_local(const Operation& operation);
+inline void apply_local(const Operation& operation) {
+  if (operation.data.count == 0) return;
+  if (operation.kind == Operation::Kind::copy) return copy_elements(operation);
+  const Element& element = operation.call->element;
+  const auto start = [&](const Slice& slice) {
+    return slice.buffer->data + (slice.offset * element.size);
+  };
+  element.kernel(start(operation.data), start(operation.left), start(operation.right),
+                 operation.data.count, element.context);
+}
 
 }  // namespace tutti::detail

@@ -1,110 +1,76 @@
 #include "algorithms/core/pool.hpp"
 
-#include <array>
 #include <bit>
-#include <new>
 #include <tutti/task.hpp>
 
+#include "algorithms/support/sanitizer.hpp"
+
 namespace tutti::detail {
+
+constinit thread_local pool::SmallLists* pool::small_lists = nullptr;
+
 namespace {
 
-// A pool would hide use after free from AddressSanitizer.
-#if defined(__SANITIZE_ADDRESS__)
-constexpr bool pooling = false;
-#else
-constexpr bool pooling = true;
-#endif
+using pool::FreeBlock;
 
-constexpr std::size_t granule = 32;
-constexpr std::size_t largest_small = 2048;
-constexpr std::size_t small_classes = (largest_small / granule) + 1;
 constexpr std::size_t most_kept = std::size_t{128} << 20;
 constexpr std::align_val_t cache_line{64};
 
-struct FreeBlock {
-  FreeBlock* next;
-};
-
-struct FreeLists {
-  std::array<FreeBlock*, small_classes> small;  // by granules
-  std::array<FreeBlock*, 65> large;             // by power of two
+// Trivial, so that its use needs no guard; Sweeper empties it when the thread ends.
+constinit thread_local struct {
+  pool::SmallLists small;
+  std::array<FreeBlock*, 65> large;  // by power of two
   std::size_t large_bytes;
-  enum : unsigned char { unused, open, closed } phase;
-};
-
-// Trivial, so that the fast path needs no guard; Sweeper empties it when the thread ends.
-[[gnu::tls_model("initial-exec")]] constinit thread_local FreeLists* lists = nullptr;
-constinit thread_local FreeLists storage{};
-
-void* pop(FreeBlock*& list) { return std::exchange(list, list->next); }
-void push(FreeBlock*& list, void* memory) { list = new (memory) FreeBlock{list}; }
+  bool was_opened;
+} lists{};
 
 struct Sweeper {
   ~Sweeper() {
-    lists = nullptr;
-    storage.phase = FreeLists::closed;
-    for (FreeBlock*& list : storage.small) {
-      while (list != nullptr) ::operator delete(pop(list));
+    pool::small_lists = nullptr;
+    for (FreeBlock*& list : lists.small) {
+      while (list != nullptr) ::operator delete(pool::pop(list));
     }
-    for (FreeBlock*& list : storage.large) {
-      while (list != nullptr) ::operator delete(pop(list), cache_line);
+    for (FreeBlock*& list : lists.large) {
+      while (list != nullptr) ::operator delete(pool::pop(list), cache_line);
     }
   }
 };
 
+// A pool would hide use after free from AddressSanitizer.
 void open_lists() {
-  if (!pooling || storage.phase != FreeLists::unused) return;
+  if (under_address_sanitizer || std::exchange(lists.was_opened, true)) return;
   static thread_local const Sweeper sweeper;
-  storage.phase = FreeLists::open;
-  lists = &storage;
+  pool::small_lists = &lists.small;
 }
 
-std::size_t small_class(std::size_t bytes) {
-  return bytes == 0 ? 1 : (bytes + granule - 1) / granule;
-}
-std::size_t large_class(std::size_t bytes) {
-  return static_cast<std::size_t>(std::bit_width(bytes - 1));
-}
+FreeBlock*& large_list(std::size_t bytes) { return lists.large[std::bit_width(bytes - 1)]; }
 
 }  // namespace
 
-void* pool_allocate(std::size_t bytes) {
-  if (!pooling || bytes > largest_small) return ::operator new(bytes);
-  const std::size_t size_class = small_class(bytes);
-  if (lists != nullptr && lists->small[size_class] != nullptr) return pop(lists->small[size_class]);
+[[gnu::noinline]] void* pool::take_large(std::size_t bytes) {
+  if (under_address_sanitizer || bytes > most_kept) return ::operator new(bytes, cache_line);
   open_lists();
-  return ::operator new(size_class * granule);
+  if (large_list(bytes) == nullptr) return ::operator new(std::bit_ceil(bytes), cache_line);
+  lists.large_bytes -= std::bit_ceil(bytes);
+  return pool::pop(large_list(bytes));
 }
 
-void pool_release(void* memory, std::size_t bytes) noexcept {
-  if (lists == nullptr || bytes > largest_small) {
-    ::operator delete(memory);
-  } else {
-    push(lists->small[small_class(bytes)], memory);
-  }
-}
-
-void* scratch_allocate(std::size_t bytes) {
-  if (bytes <= largest_small) return pool_allocate(bytes);
-  if (!pooling || bytes > most_kept) return ::operator new(bytes, cache_line);
-  open_lists();
-  const std::size_t size_class = large_class(bytes);
-  if (lists == nullptr || lists->large[size_class] == nullptr) {
-    return ::operator new(std::bit_ceil(bytes), cache_line);
-  }
-  lists->large_bytes -= std::bit_ceil(bytes);
-  return pop(lists->large[size_class]);
-}
-
-void scratch_release(void* memory, std::size_t bytes) noexcept {
-  if (bytes <= largest_small) {
-    pool_release(memory, bytes);
-  } else if (lists == nullptr || lists->large_bytes + std::bit_ceil(bytes) > most_kept) {
+[[gnu::noinline]] void pool::give_large(void* memory, std::size_t bytes) noexcept {
+  if (pool::small_lists == nullptr || lists.large_bytes + std::bit_ceil(bytes) > most_kept) {
     ::operator delete(memory, cache_line);
   } else {
-    lists->large_bytes += std::bit_ceil(bytes);
-    push(lists->large[large_class(bytes)], memory);
+    lists.large_bytes += std::bit_ceil(bytes);
+    pool::push(large_list(bytes), memory);
   }
 }
+
+[[gnu::noinline]] void* pool::new_block(std::size_t bytes) {
+  if (under_address_sanitizer || bytes > largest_small) return ::operator new(bytes);
+  open_lists();
+  return ::operator new(granules(bytes) * granule);
+}
+
+void* pool_allocate(std::size_t bytes) { return take_block(bytes); }
+void pool_release(void* memory, std::size_t bytes) noexcept { give_block(memory, bytes); }
 
 }  // namespace tutti::detail

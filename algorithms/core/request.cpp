@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "algorithms/core/endpoint.hpp"
+#include "algorithms/core/pool.hpp"
 
 namespace tutti {
 namespace {
@@ -23,6 +24,14 @@ void wait_for(Operation& operation, detail::Waiter& waiter, std::coroutine_handl
   operation.waiter = &waiter;
 }
 
+[[gnu::cold, gnu::noinline]] void drop(Operation& operation) noexcept {
+  detail::Endpoint& endpoint = endpoint_of(operation);
+  if (endpoint.observer != nullptr) endpoint.observer->dropped(operation);
+  operation.waiter = nullptr;
+  if (!operation.done) endpoint.detach(operation);
+  detail::give_block(&operation, sizeof(Operation));
+}
+
 }  // namespace
 
 bool Request::active() const { return operation_ != nullptr && !operation_->awaited; }
@@ -40,13 +49,9 @@ Word Request::word() const {
 }
 
 void Request::release() noexcept {
-  if (!operation_->awaited) {
-    detail::Endpoint& endpoint = endpoint_of(*operation_);
-    if (endpoint.observer != nullptr) endpoint.observer->dropped(*operation_);
-    operation_->waiter = nullptr;
-    if (!operation_->done) endpoint.detach(*operation_);
-  }
-  detail::pool_release(operation_, sizeof(Operation));
+  if (!operation_->awaited) [[unlikely]]
+    return drop(*operation_);
+  detail::give_block(operation_, sizeof(Operation));
 }
 
 bool Request::Awaiter::await_ready() const noexcept {

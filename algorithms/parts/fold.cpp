@@ -35,7 +35,7 @@ Channel among_stayers(Channel channel) {
   return channel.subgroup(*channel.group().cached<Stayers>().group);
 }
 
-Task folded(Channel channel, Slice data, Task (*core)(Channel, Slice)) {
+Task fold_uneven(Channel channel, Slice data, Task (*core)(Channel, Slice)) {
   if (!is_paired(channel.rank(), channel.size())) return core(among_stayers(channel), data);
   return fold_and_unfold(channel, data, data, core, data);
 }

@@ -38,8 +38,13 @@ struct FoldedVector {
   }
 };
 
+Task fold_uneven(Channel channel, Slice data, Task (*core)(Channel, Slice));
+
 /// These run `core` among the ranks that stay.
-Task folded(Channel channel, Slice data, Task (*core)(Channel, Slice));
+inline Task folded(Channel channel, Slice data, Task (*core)(Channel, Slice)) {
+  if (folded_size(channel.size()) == channel.size()) return core(channel, data);
+  return fold_uneven(channel, data, core);
+}
 Task folded_reduce_scatter(Channel channel, FoldedVector vector,
                            Task (*core)(Channel, FoldedVector));
 

@@ -3,6 +3,7 @@
 #include <tutti/tutti.hpp>
 
 #include "algorithms/communicator/context.hpp"
+#include "algorithms/selection/tuning.hpp"
 #include "real/job/link_endpoint.hpp"
 #include "real/job/mpi_loader.hpp"
 
@@ -52,11 +53,23 @@ class OpenEndpoints {
   std::set<Entry> entries_;
 };
 
+// The built-in rules do not know the transport. Between two ranks, a message over TCP costs more
+// than short segments gain in overlap and in the cache.
+std::shared_ptr<const selection::Tuning> tuning_for(const real::Settings& settings) {
+  if (settings.tuning || settings.transport != "tcp" || settings.size != 2) return settings.tuning;
+  return std::make_shared<const selection::Tuning>(R"(tutti-tuning 1
+      ranks 2
+      allreduce 0      recursive-doubling
+      allreduce 128KiB auto
+      allreduce 512KiB segmented-ring:segment=1MiB)",
+                                                   "the tuning for two ranks over TCP");
+}
+
 Communicator world_of(std::shared_ptr<detail::Endpoint> endpoint, Hierarchy hierarchy, Rank rank,
                       const real::Settings& settings) {
   return Communicator{detail::world_context(std::move(endpoint),
                                             std::make_shared<const Group>(std::move(hierarchy)),
-                                            rank, settings.tuning)};
+                                            rank, tuning_for(settings))};
 }
 
 }  // namespace

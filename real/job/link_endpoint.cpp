@@ -26,14 +26,6 @@ constexpr auto time_for_verdict = 1s;
 constexpr std::uint64_t calls_between_sweeps = 4096;
 constexpr int frames_a_turn = 16;
 
-void relax() {
-#if defined(__x86_64__)
-  __builtin_ia32_pause();
-#elif defined(__aarch64__)
-  asm volatile("yield");
-#endif
-}
-
 }  // namespace
 
 LinkEndpoint::LinkEndpoint(Settings settings)
@@ -53,20 +45,29 @@ LinkEndpoint::LinkEndpoint(Settings settings)
 }
 
 LinkEndpoint::Peer& LinkEndpoint::peer_of(Rank rank) {
-  std::unique_ptr<Peer>& peer = peers_[rank];
-  if (!peer) [[unlikely]] {
-    peer = std::make_unique<Peer>(ledger_, rank);
-    membership_.need_link(rank);
-  }
-  return *peer;
+  return peers_[rank] ? *peers_[rank] : meet(rank);
 }
 
-void LinkEndpoint::activate(Peer& peer) {
-  if (!std::exchange(peer.active, true)) active_.push_back(&peer);
+[[gnu::cold, gnu::noinline]] LinkEndpoint::Peer& LinkEndpoint::meet(Rank rank) {
+  peers_[rank] = std::make_unique<Peer>(ledger_, rank);
+  membership_.need_link(rank);
+  return *peers_[rank];
+}
+
+[[gnu::noinline]] void LinkEndpoint::activate(Peer& peer) {
+  peer.active = true;
+  active_.push_back(&peer);
 }
 
 void LinkEndpoint::begin(const detail::Call& call) {
   ledger_.record(call);
+  if (broken_ || membership_.has_news() || ledger_.calls() % calls_between_sweeps == 0 ||
+      membership_.settings().verbosity == Verbosity::debug) {
+    begin_with_care(call);
+  }
+}
+
+[[gnu::noinline]] void LinkEndpoint::begin_with_care(const detail::Call& call) {
   if (left_) throw_failure("this rank has left the job");
   if (broken_) throw_failure("an earlier call dropped a request that it had not awaited");
   if (membership_.has_news()) read_news();
@@ -74,7 +75,7 @@ void LinkEndpoint::begin(const detail::Call& call) {
   if (membership_.settings().verbosity == Verbosity::debug) log(describe(call.signature));
 }
 
-void LinkEndpoint::post(Operation& operation) {
+[[gnu::flatten]] void LinkEndpoint::post(Operation& operation) {
   if (broken_) throw_failure("a request was dropped before it was awaited");
   Peer& peer = peer_of(operation.peer);
   if (operation.sends()) {
@@ -83,7 +84,7 @@ void LinkEndpoint::post(Operation& operation) {
     peer.inbox.post(operation);
     if (peer.outbox.has_output() && peer.link) peer.outbox.flush(*peer.link);
   }
-  if (!operation.done || peer.outbox.has_output()) activate(peer);
+  if (!peer.active && (!operation.done || peer.outbox.has_output())) activate(peer);
 }
 
 // Half a frame may be on its way, so no link can be trusted again. Nothing touches them after this.
@@ -107,8 +108,10 @@ bool LinkEndpoint::advance_all() {
   bool moved = false;
   for (std::size_t i = 0; i < active_.size();) {
     Peer& peer = *active_[i];
-    moved = advance(peer) || moved;
-    if (peer.busy() || (peer.outbox.has_output() && peer.ending().empty())) {
+    const bool advanced = advance(peer);
+    moved = moved || advanced;
+    // One that has just finished stays for now: the next call is likely to need it again.
+    if (advanced || peer.busy() || (peer.outbox.has_output() && peer.ending().empty())) {
       ++i;
     } else {
       peer.active = false;
@@ -119,13 +122,13 @@ bool LinkEndpoint::advance_all() {
   return moved;
 }
 
-void LinkEndpoint::progress(bool wait) {
+[[gnu::flatten]] void LinkEndpoint::progress(bool wait) {
   if (broken_) throw_failure("a request was dropped before it was awaited");
   do {
     if (membership_.has_news()) read_news();
     if (advance_all()) continue;
     if (wait) {
-      if (!has_ready() && !spin()) sleep_until_moved();
+      if (!has_ready() && !poll_briefly() && !spin()) sleep_until_moved();
     } else if (Clock::now() - last_check_up_ > check_up_interval) {
       nap(0ms);
       check_up({}, false);
@@ -133,12 +136,15 @@ void LinkEndpoint::progress(bool wait) {
   } while (wait && !has_ready());
 }
 
-bool LinkEndpoint::spin() {
-  // Most waits for a tiny message are over before the clock could be read twice.
-  for (int poll = 0; poll < 32 && !crowded_; ++poll) {
-    relax();
+// Most waits for a tiny message are over before the clock could be read twice.
+bool LinkEndpoint::poll_briefly() {
+  for (int poll = 0; poll < 64 && !crowded_; ++poll) {
     if (advance_all()) return true;
   }
+  return false;
+}
+
+[[gnu::noinline]] bool LinkEndpoint::spin() {
   const Clock::time_point start = Clock::now();
   for (Clock::time_point now = start; now - start < time_to_yield; now = Clock::now()) {
     if (crowded_ || now - start > time_to_spin) {
@@ -162,7 +168,7 @@ void LinkEndpoint::yield_core(Clock::time_point now) {
   yield_again_ = back + yield_pause_;
 }
 
-void LinkEndpoint::sleep_until_moved() {
+[[gnu::noinline]] void LinkEndpoint::sleep_until_moved() {
   if (active_.empty()) throw Error("a call waits although it has no request under way");
   const Clock::time_point start = Clock::now();
   last_check_up_ = start;
@@ -184,7 +190,7 @@ void LinkEndpoint::sleep_until_moved() {
   if (reported) membership_.rendezvous().set_status({}, false);
 }
 
-bool LinkEndpoint::nap(std::chrono::milliseconds longest) {
+[[gnu::noinline]] bool LinkEndpoint::nap(std::chrono::milliseconds longest) {
   std::vector<Link*> links;
   std::vector<pollfd> events;
   for (const Peer* peer : active_) {
@@ -209,7 +215,7 @@ const LinkEndpoint::Peer* LinkEndpoint::lost_peer() const {
   return lost == active_.end() ? nullptr : *lost;
 }
 
-void LinkEndpoint::check_up(Clock::duration stalled, bool at_once) {
+[[gnu::noinline]] void LinkEndpoint::check_up(Clock::duration stalled, bool at_once) {
   last_check_up_ = Clock::now();
   sweep();
   Beat status{.stalled = std::chrono::duration<double>(stalled).count()};
@@ -244,7 +250,7 @@ void LinkEndpoint::sweep() {
   }
 }
 
-void LinkEndpoint::read_news() {
+[[gnu::noinline]] void LinkEndpoint::read_news() {
   for (Membership::Arrival& arrival : membership_.take_arrivals()) {
     Peer& peer = peer_of(arrival.peer);
     if (peer.link) continue;
@@ -258,7 +264,7 @@ void LinkEndpoint::read_news() {
   if (const auto failure = membership_.rendezvous().failure()) throw_failure(*failure);
 }
 
-void LinkEndpoint::throw_failure(std::string_view reason) {
+[[gnu::noinline]] void LinkEndpoint::throw_failure(std::string_view reason) {
   if (ledger_.calls() == 0) throw CommunicationError(std::string{reason});
   throw CommunicationError(
       fmt::format("{} failed: {}", describe(ledger_.last_call().signature), reason));

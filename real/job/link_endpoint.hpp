@@ -46,9 +46,12 @@ class LinkEndpoint final : public detail::Endpoint {
   };
 
   Peer& peer_of(Rank rank);
+  Peer& meet(Rank rank);
+  void begin_with_care(const detail::Call& call);
   void activate(Peer& peer);
   bool advance(Peer& peer);
   bool advance_all();
+  bool poll_briefly();
   bool spin();
   void yield_core(Clock::time_point now);
   void sleep_until_moved();

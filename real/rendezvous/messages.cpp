@@ -91,16 +91,4 @@ std::string name_rank(Rank rank, const Card& card) {
   return fmt::format("rank {} on {}", rank, card.host);
 }
 
-std::string describe_mismatch(std::string_view one, const detail::Signature& ones,
-                              std::string_view other, const detail::Signature& others) {
-  if (describe(ones) == describe(others)) {
-    return fmt::format(
-        "ranks disagree: {} and {} both call {}, but differ in algorithm, element size or per-rank "
-        "counts",
-        one, other, describe(ones));
-  }
-  return fmt::format("ranks disagree: {} calls {}, but {} calls {}", one, describe(ones), other,
-                     describe(others));
-}
-
 }  // namespace tutti::real

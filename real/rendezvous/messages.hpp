@@ -100,8 +100,4 @@ void receive_messages(const StreamPtr& stream, std::function<void(std::optional<
 /// `rank 2 on node17`.
 std::string name_rank(Rank rank, const Card& card);
 
-/// `ranks disagree: rank 0 on a calls ..., but rank 1 on b calls ...`.
-std::string describe_mismatch(std::string_view one, const detail::Signature& ones,
-                              std::string_view other, const detail::Signature& others);
-
 }  // namespace tutti::real

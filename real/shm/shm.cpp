@@ -4,9 +4,11 @@
 #include <atomic>
 #include <bit>
 #include <cstring>
+#include <optional>
 
 #include "real/job/transport.hpp"
 #include "real/net/handshake.hpp"
+#include "real/shm/buffers.hpp"
 #include "real/shm/segment.hpp"
 
 namespace tutti::real {
@@ -16,29 +18,34 @@ namespace {
 constexpr std::size_t line_pair = 128;
 constexpr std::size_t line = 64;
 constexpr std::size_t slots = 32;
-constexpr std::size_t inline_capacity = 56;
-constexpr std::size_t longest_prefetch = 1024;
+constexpr std::size_t longest_prefetch = 4096;
 
-/// The first cache line of a slot, which holds a tiny frame whole. A longer body follows it.
-struct SlotHead {
+/// Holds a tiny frame whole. Of a longer one it holds the head, and names the buffer with the body.
+struct alignas(line_pair) Slot {
   struct Stamp {
     std::uint16_t turn;  ///< counts the writer's slots from 1, so that the reader sees a new one
-    std::uint16_t inline_size;
+    std::uint8_t inline_size;
+    Buffers::Index buffer;
     std::uint32_t body_size;
   };
 
   std::atomic<Stamp> stamp;
-  std::array<std::byte, inline_capacity> bytes;
+  std::array<std::byte, line_pair - sizeof(Stamp)> bytes;
 };
-static_assert(sizeof(SlotHead) == line && std::atomic<SlotHead::Stamp>::is_always_lock_free);
+static_assert(sizeof(Slot) == line_pair && std::atomic<Slot::Stamp>::is_always_lock_free);
 
-/// What a rank tells the other, ahead of the slots that it writes.
+/// Whether a frame reaches into its slot's second line. The next frame is likely to do the same.
+bool is_wide(std::size_t inline_size) { return sizeof(Slot::Stamp) + inline_size > line; }
+
+/// All that one rank writes, but for buffers.
 struct Side {
   alignas(line_pair) std::atomic<std::uint32_t> released;  ///< how many slots it has read
+  alignas(line_pair) Buffers::Gifts gifts;
   alignas(line_pair) std::atomic<bool> asleep;
+  std::array<Slot, slots> ring;
 };
 
-/// Larger jobs get smaller rings, so that a rank that talks to all still maps a few MiB.
+/// Larger jobs get smaller buffers, so that a rank that talks to all still maps a few MiB.
 std::size_t body_capacity(Rank ranks) {
   const std::size_t share = (std::size_t{4} << 20) / slots / static_cast<std::size_t>(ranks);
   return std::clamp<std::size_t>(std::bit_floor(share), 1 << 10, 32 << 10);
@@ -59,41 +66,22 @@ class ShmLink final : public Link {
       : socket_(std::move(socket)),
         caller_(caller),
         capacity_(body_capacity(ranks)),
-        segment_(2 * side_size()) {
+        segment_((2 * sizeof(Side)) + (Buffers::count * capacity_)),
+        buffers_(caller) {
     if (caller) segment_.create_and_send(socket_.get());
     attach();
   }
 
   std::size_t write(ByteView head, ByteView body) override {
-    if (mine_ == nullptr && !attach()) return 0;
     const std::size_t total = head.size() + body.size();
-    const std::size_t body_size = total <= inline_capacity ? 0 : body.size();
-    while (head.size() + body.size() != 0 && has_free_slot()) {
-      SlotHead& slot = slot_of(mine_, written_++);
-      const bool tiny = head.size() + body.size() <= slot.bytes.size();
-      const std::size_t of_head = std::min(head.size(), slot.bytes.size());
-      const std::size_t of_body = of_head < head.size() ? 0 : std::min(body.size(), capacity_);
-      // The first line comes last: the reader polls it, and would take it back in between.
-      copy(tiny ? slot.bytes.data() + of_head : body_of(slot), body.first(of_body));
-      copy(slot.bytes.data(), head.first(of_head));
-      slot.stamp.store({static_cast<std::uint16_t>(written_),
-                        static_cast<std::uint16_t>(tiny ? of_head + of_body : of_head),
-                        static_cast<std::uint32_t>(tiny ? 0 : of_body)},
-                       std::memory_order_release);
-      head = head.subspan(of_head);
-      body = body.subspan(of_body);
-      wake_other();
-    }
-    prepare_next_slot(body_size);
-    return total - head.size() - body.size();
-  }
-
-  ByteView read(std::span<std::byte> room) override {
-    if (unread_.empty()) unread_ = std::exchange(unread_body_, {});
-    if (unread_.empty() && !open_slot()) return {};
-    const ByteView bytes = unread_.first(std::min(unread_.size(), room.size()));
-    unread_ = unread_.subspan(bytes.size());
-    return bytes;
+    if (total > sizeof(Slot::bytes)) return write_in_buffers(head, body);
+    if (!has_free_slot()) return 0;
+    Slot& slot = next_slot();
+    // The first line comes last: the reader polls it, and would take it back in between.
+    copy(slot.bytes.data() + head.size(), body);
+    copy(slot.bytes.data(), head);
+    publish(slot, total, 0, 0);
+    return total;
   }
 
   pollfd prepare_to_sleep(bool /*writing*/) override {
@@ -114,85 +102,122 @@ class ShmLink final : public Link {
   static void copy(std::byte* to, ByteView from) {
     if (!from.empty()) std::memcpy(to, from.data(), from.size());
   }
-  static std::byte* body_of(SlotHead& slot) { return reinterpret_cast<std::byte*>(&slot + 1); }
 
-  std::size_t side_size() const { return sizeof(Side) + (slots * (capacity_ + line_pair)); }
-
-  SlotHead& slot_of(Side* side, std::uint32_t turn) const {
-    auto* first = reinterpret_cast<std::byte*>(side + 1);
-    return *reinterpret_cast<SlotHead*>(first + ((turn % slots) * (capacity_ + line_pair)));
+  Slot& next_slot() const { return mine_->ring[written_ % slots]; }
+  std::byte* buffer_at(Buffers::Index index) const {
+    return segment_.data() + (2 * sizeof(Side)) + (index * capacity_);
   }
 
-  bool attach() {
+  [[gnu::cold]] bool attach() {
     if (segment_.data() == nullptr && !segment_.try_receive(socket_.get())) {
-      ending_ = "the connection was closed";
+      end();
     }
     if (segment_.data() == nullptr) return false;
-    mine_ = reinterpret_cast<Side*>(segment_.data() + (caller_ ? 0 : side_size()));
-    theirs_ = reinterpret_cast<Side*>(segment_.data() + (caller_ ? side_size() : 0));
+    auto* sides = reinterpret_cast<Side*>(segment_.data());
+    mine_ = &sides[caller_ ? 0 : 1];
+    theirs_ = &sides[caller_ ? 1 : 0];
     return true;
   }
 
   bool has_free_slot() {
-    if (written_ - known_released_ < slots) return true;
-    known_released_ = theirs_->released.load(std::memory_order_acquire);
-    return written_ - known_released_ < slots;
-  }
-
-  // The next frame is likely to be as long as the last.
-  void prepare_next_slot(std::size_t body_size) {
-    if (body_size > longest_prefetch || !has_free_slot()) return;
-    SlotHead& slot = slot_of(mine_, written_);
-    own_ahead(&slot);
-    for (std::size_t at = 0; at < std::min(body_size, capacity_); at += line)
-      own_ahead(body_of(slot) + at);
-  }
-
-  bool open_slot() {
+    if (written_ != writable_) [[likely]]
+      return true;
     if (mine_ == nullptr && !attach()) return false;
-    if (released_ != opened_) {
-      released_ = opened_;
-      mine_->released.store(released_, std::memory_order_release);
-      wake_other();
+    writable_ = theirs_->released.load(std::memory_order_acquire) + slots;
+    return written_ != writable_;
+  }
+
+  [[gnu::noinline]] std::size_t write_in_buffers(ByteView head, ByteView body) {
+    const std::size_t total = head.size() + body.size();
+    while (head.size() + body.size() != 0 && has_free_slot() && buffers_.any_free(theirs_->gifts)) {
+      const std::size_t of_head = std::min(head.size(), sizeof(Slot::bytes));
+      const std::size_t of_body = of_head < head.size() ? 0 : std::min(body.size(), capacity_);
+      const Buffers::Index buffer = of_body == 0 ? 0 : buffers_.take();
+      Slot& slot = next_slot();
+      copy(buffer_at(buffer), body.first(of_body));
+      copy(slot.bytes.data(), head.first(of_head));
+      publish(slot, of_head, buffer, of_body);
+      head = head.subspan(of_head);
+      body = body.subspan(of_body);
     }
-    SlotHead& slot = slot_of(theirs_, opened_);
-    const SlotHead::Stamp stamp = slot.stamp.load(std::memory_order_acquire);
+    return total - head.size() - body.size();
+  }
+
+  void publish(Slot& slot, std::size_t inline_size, Buffers::Index buffer, std::size_t body_size) {
+    slot.stamp.store(
+        {static_cast<std::uint16_t>(++written_), static_cast<std::uint8_t>(inline_size), buffer,
+         static_cast<std::uint32_t>(body_size)},
+        std::memory_order_release);
+    wake_other();
+    if (written_ == writable_) return;
+    own_ahead(&next_slot());
+    if (is_wide(inline_size)) own_ahead(&next_slot().bytes.back());
+  }
+
+  ByteView receive(std::span<std::byte> /*room*/) override {
+    if (!unread_body_.empty()) return std::exchange(unread_body_, {});
+    if (released_ != opened_) release_slot();
+    if (mine_ == nullptr && !attach()) return {};
+    const Slot& slot = theirs_->ring[opened_ % slots];
+    if (last_was_wide_) __builtin_prefetch(&slot.bytes.back());
+    const Slot::Stamp stamp = slot.stamp.load(std::memory_order_acquire);
     if (stamp.turn != static_cast<std::uint16_t>(opened_ + 1)) {
-      if (hung_up_) ending_ = "the connection was closed";
-      return false;
+      if (hung_up_) [[unlikely]]
+        end();
+      return {};
     }
     ++opened_;
-    unread_ =
-        ByteView{slot.bytes}.first(std::min<std::size_t>(stamp.inline_size, slot.bytes.size()));
-    unread_body_ = {body_of(slot), std::min<std::size_t>(stamp.body_size, capacity_)};
+    last_was_wide_ = is_wide(stamp.inline_size);
+    if (stamp.body_size != 0) open_buffer(stamp);
+    if (stamp.inline_size == 0) return std::exchange(unread_body_, {});
+    return ByteView{slot.bytes}.first(std::min<std::size_t>(stamp.inline_size, slot.bytes.size()));
+  }
+
+  [[gnu::cold]] void end() { ending_ = "the connection was closed"; }
+
+  void open_buffer(Slot::Stamp stamp) {
+    open_buffer_ = static_cast<Buffers::Index>(stamp.buffer % Buffers::count);
+    unread_body_ = {buffer_at(*open_buffer_), std::min<std::size_t>(stamp.body_size, capacity_)};
     for (std::size_t at = 0; at < std::min(unread_body_.size(), longest_prefetch); at += line) {
-      __builtin_prefetch(&unread_body_[at]);
+      own_ahead(&unread_body_[at]);
     }
-    if (unread_.empty()) unread_ = std::exchange(unread_body_, {});
-    return true;
+  }
+
+  [[gnu::noinline]] void release_slot() {
+    if (open_buffer_) buffers_.keep_or_give(*open_buffer_, mine_->gifts, theirs_->gifts);
+    open_buffer_.reset();
+    released_ = opened_;
+    mine_->released.store(released_, std::memory_order_release);
+    wake_other();
   }
 
   // A fence before this load would cost every message a trip to the other core. Without it a rank
   // that is just falling asleep may be missed, so its first sleep is always a short one.
   void wake_other() {
-    if (!theirs_->asleep.load(std::memory_order_relaxed) || !theirs_->asleep.exchange(false))
-      return;
+    if (theirs_->asleep.load(std::memory_order_relaxed)) [[unlikely]]
+      ring_bell();
+  }
+
+  [[gnu::cold]] void ring_bell() {
     const char ring = 0;
-    ::send(socket_.get(), &ring, 1, MSG_DONTWAIT | MSG_NOSIGNAL);
+    if (theirs_->asleep.exchange(false))
+      ::send(socket_.get(), &ring, 1, MSG_DONTWAIT | MSG_NOSIGNAL);
   }
 
   Descriptor socket_;
   bool caller_;
+  bool last_was_wide_ = false;
   bool hung_up_ = false;
   std::size_t capacity_;
   Segment segment_;
+  Buffers buffers_;
   Side* mine_ = nullptr;
   Side* theirs_ = nullptr;
   std::uint32_t written_ = 0;
-  std::uint32_t known_released_ = 0;
+  std::uint32_t writable_ = 0;  ///< `written_` may grow up to this
   std::uint32_t opened_ = 0;
   std::uint32_t released_ = 0;
-  ByteView unread_;
+  std::optional<Buffers::Index> open_buffer_;
   ByteView unread_body_;
 };
 

@@ -13,7 +13,7 @@ namespace tutti::real {
 namespace {
 
 /// Up to here, a copy costs less than another system call or a gathering write.
-constexpr std::size_t small_frame = 4096 + 64;
+constexpr std::size_t small_frame = 8192 + 64;
 
 class TcpLink final : public Link {
  public:
@@ -45,16 +45,6 @@ class TcpLink final : public Link {
     return static_cast<std::size_t>(std::max<ssize_t>(written, 0));
   }
 
-  ByteView read(std::span<std::byte> room) override {
-    if (buffered_.empty()) {
-      if (room.size() >= buffer_.size()) return receive(room);
-      buffered_ = receive(buffer_);
-    }
-    const ByteView bytes = buffered_.first(std::min(buffered_.size(), room.size()));
-    buffered_ = buffered_.subspan(bytes.size());
-    return bytes;
-  }
-
   pollfd prepare_to_sleep(bool writing) override {
     return {socket_.get(), static_cast<short>(writing ? POLLIN | POLLOUT : POLLIN), 0};
   }
@@ -72,7 +62,8 @@ class TcpLink final : public Link {
     setsockopt(socket_.get(), level, option, &value, sizeof value);
   }
 
-  ByteView receive(std::span<std::byte> room) {
+  ByteView receive(std::span<std::byte> room) override {
+    if (room.size() < buffer_.size()) room = buffer_;
     const ssize_t size = ::recv(socket_.get(), room.data(), room.size(), MSG_DONTWAIT);
     if (size > 0) return room.first(static_cast<std::size_t>(size));
     if (ending_.empty() && (size == 0 || (errno != EAGAIN && errno != EINTR))) {
@@ -82,7 +73,6 @@ class TcpLink final : public Link {
   }
 
   Descriptor socket_;
-  ByteView buffered_;
   alignas(16) std::array<std::byte, small_frame> buffer_{};
 };
 

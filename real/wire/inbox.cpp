@@ -22,22 +22,34 @@ std::size_t read_into(Link& link, std::span<std::byte> room) {
   return bytes.size();
 }
 
-bool is_aligned(const std::byte* address, std::size_t element_size) {
-  const std::size_t alignment = std::min(element_size & -element_size, Ledger::alignment);
-  return (reinterpret_cast<std::uintptr_t>(address) & (alignment - 1)) == 0;
-}
-
 std::size_t in_whole_elements(std::size_t bytes, std::size_t element_size) {
   return std::has_single_bit(element_size) ? bytes & -element_size : bytes - (bytes % element_size);
 }
 
+template <class T>
+T field(const std::byte* header, std::size_t offset) {
+  T value;
+  std::memcpy(&value, header + offset, sizeof value);
+  return value;
+}
+
+bool announces(const std::byte* header, const Operation& receive, std::size_t length) {
+  return field<detail::Tag>(header, offsetof(Header, tag)) == receive.tag &&
+         field<std::uint64_t>(header, offsetof(Header, length)) == length &&
+         std::memcmp(header + offsetof(Header, signature), &receive.call->signature,
+                     sizeof(detail::Signature)) == 0 &&
+         field<FrameKind>(header, offsetof(Header, kind)) == FrameKind::message &&
+         field<std::uint8_t>(header, offsetof(Header, is_word)) ==
+             (receive.carries_word() ? 1 : 0) &&
+         field<std::uint16_t>(header, offsetof(Header, reserved)) == 0;
+}
+
 }  // namespace
 
-void Inbox::post(Operation& receive) {
-  ++receives_;
+[[gnu::noinline]] bool Inbox::match_early(Operation& receive) {
   const auto early = std::ranges::find_if(
       early_, [&](const Early& message) { return message.header.tag == receive.tag; });
-  if (early == early_.end()) return posted_.push_back(&receive);
+  if (early == early_.end()) return false;
   check_fit(receive, early->header);
   if (early->header.kind == FrameKind::offer) {
     request(receive, early->header);
@@ -55,6 +67,7 @@ void Inbox::post(Operation& receive) {
     }
   }
   early_.erase(early);
+  return true;
 }
 
 void Inbox::check_fit(const Operation& receive, const Header& header) const {
@@ -70,7 +83,27 @@ void Inbox::request(Operation& receive, const Header& offer) {
   outbox_.request(offer.tag);
 }
 
-bool Inbox::read(Link& link) {
+// The usual small frame is whole, and is the one that the oldest receive waits for. A header that
+// equals what this rank would send needs no other check.
+bool Inbox::take_if_expected(Link& link, ByteView bytes) {
+  if (posted_.empty() || is_framed(*posted_.front())) return false;
+  Operation& receive = *posted_.front();
+  const std::size_t length = fixed_size(receive);
+  if (bytes.size() < sizeof(Header) + length || length > largest_body ||
+      !announces(bytes.data(), receive, length)) {
+    return false;
+  }
+  link.take(sizeof(Header) + length);
+  outbox_.earn(field<std::uint32_t>(bytes.data(), offsetof(Header, credit)));
+  posted_.erase(posted_.begin());
+  absorb(receive, 0, bytes.subspan(sizeof(Header), length));
+  outbox_.repay(cost_of(length));
+  --receives_;
+  ledger_.endpoint.complete(receive);
+  return true;
+}
+
+[[gnu::noinline]] bool Inbox::read_in_pieces(Link& link) {
   bool moved = false;
   if (body_left_ == 0) {
     const std::size_t before = header_arrived_;
@@ -174,7 +207,7 @@ std::size_t Inbox::read_body(Link& link) {
   return size;
 }
 
-// Combines straight from the link's memory where that holds whole, aligned elements.
+// Combines straight from the link's memory unless an element was cut.
 std::size_t Inbox::read_and_combine(Link& link, Transfer& transfer) {
   const std::size_t element_size = transfer.receive->call->element.size;
   const std::span<std::byte> staging = ledger_.staging(element_size);
@@ -184,7 +217,7 @@ std::size_t Inbox::read_and_combine(Link& link, Transfer& transfer) {
   ByteView bytes = link.read(room);
   const std::size_t size = bytes.size();
   if (size == 0) return 0;
-  if (held != 0 || !is_aligned(bytes.data(), element_size)) {
+  if (held != 0) {
     if (bytes.data() != room.data()) std::memcpy(room.data(), bytes.data(), size);
     std::memcpy(staging.data(), transfer.held.data(), held);
     bytes = staging.first(held + size);
@@ -203,18 +236,9 @@ void Inbox::deliver(Transfer& transfer, ByteView piece) {
   transfer.arrived += piece.size();
   if (is_framed(receive)) return append(transfer.held, piece);
   if (receive.kind != Operation::Kind::recv_combine) return absorb(receive, 0, piece);
-  const std::size_t element_size = receive.call->element.size;
-  const std::span<std::byte> staging = ledger_.staging(element_size);
-  const bool aligned = is_aligned(piece.data(), element_size);
-  std::size_t done = 0;
-  while (piece.size() - done >= element_size) {
-    ByteView part = piece.subspan(
-        done, in_whole_elements(std::min(piece.size() - done, staging.size()), element_size));
-    if (!aligned) part = {staging.begin(), std::ranges::copy(part, staging.begin()).out};
-    absorb(receive, done, part);
-    done += part.size();
-  }
-  append(transfer.held, piece.subspan(done));
+  const std::size_t whole = in_whole_elements(piece.size(), receive.call->element.size);
+  absorb(receive, 0, piece.first(whole));
+  append(transfer.held, piece.subspan(whole));
 }
 
 void Inbox::finish(Transfer& transfer) {

@@ -12,11 +12,18 @@ class Inbox {
   Inbox(Ledger& ledger, Outbox& outbox, Rank peer)
       : ledger_(ledger), outbox_(outbox), peer_(peer) {}
 
-  void post(detail::Operation& receive);
+  void post(detail::Operation& receive) {
+    ++receives_;
+    if (early_.empty() || !match_early(receive)) posted_.push_back(&receive);
+  }
 
   /// Reads up to the end of one frame, and says whether there was anything. Any bytes are safe:
   /// what breaks the protocol throws CommunicationError.
-  bool read(Link& link);
+  bool read(Link& link) {
+    if (body_left_ != 0 || header_arrived_ != 0) return read_in_pieces(link);
+    const ByteView bytes = link.peek(header_bytes_);
+    return !bytes.empty() && (take_if_expected(link, bytes) || read_in_pieces(link));
+  }
 
   /// A receive that is not done, if there is one.
   const detail::Operation* pending() const;
@@ -40,6 +47,9 @@ class Inbox {
     std::string held{};  ///< the start of an element to combine, or of a framed message
   };
 
+  bool match_early(detail::Operation& receive);
+  bool take_if_expected(Link& link, ByteView bytes);
+  bool read_in_pieces(Link& link);
   bool read_header(Link& link);
   void open_frame();
   void open_message();

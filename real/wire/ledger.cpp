@@ -44,6 +44,7 @@ void Ledger::throw_violation(Rank peer, std::string_view what) const {
 }
 
 std::span<std::byte> Ledger::staging(std::size_t element_size) {
+  constexpr std::size_t alignment = detail::widest_alignment;
   const std::size_t size = std::max(staging_size, element_size);
   if (staging_.size() < size + alignment) staging_.resize(size + alignment);
   const std::size_t skip = -reinterpret_cast<std::uintptr_t>(staging_.data()) % alignment;

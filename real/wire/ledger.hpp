@@ -12,9 +12,6 @@ namespace tutti::real {
 
 class Ledger {
  public:
-  /// The widest alignment that an element may ask for.
-  static constexpr std::size_t alignment = 64;
-
   Ledger(detail::Endpoint& owner, const Roster& roster) : endpoint(owner), roster_(roster) {
     staging(1);
   }

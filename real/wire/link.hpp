@@ -2,9 +2,11 @@
 
 #include <poll.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <span>
 #include <string>
+#include <utility>
 
 namespace tutti::real {
 
@@ -21,7 +23,19 @@ class Link {
 
   /// The next bytes that have arrived, at most `room.size()`. They are in `room`, or in the link's
   /// own memory until the next read.
-  virtual ByteView read(std::span<std::byte> room) = 0;
+  ByteView read(std::span<std::byte> room) {
+    const ByteView bytes = peek(room);
+    return take(std::min(bytes.size(), room.size()));
+  }
+
+  /// A read in two steps. The first may show more than `room` holds.
+  ByteView peek(std::span<std::byte> room) {
+    if (unread_.empty()) unread_ = receive(room);
+    return unread_;
+  }
+  ByteView take(std::size_t size) {
+    return std::exchange(unread_, unread_.subspan(size)).first(size);
+  }
 
   /// What to poll so as to wake when a read, or with `writing` a write, can go on. The caller tries
   /// both once more before it sleeps and again a millisecond later, and calls `awake` with the
@@ -36,7 +50,14 @@ class Link {
   const std::string& ending() const { return ending_; }
 
  protected:
+  /// Some bytes that have arrived: in `room`, or any number in the link's own memory until the next
+  /// call.
+  virtual ByteView receive(std::span<std::byte> room) = 0;
+
   std::string ending_;
+
+ private:
+  ByteView unread_;
 };
 
 }  // namespace tutti::real

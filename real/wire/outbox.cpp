@@ -3,8 +3,19 @@
 #include "algorithms/core/payload.hpp"
 
 namespace tutti::real {
+namespace {
 
 using detail::Operation;
+
+Header header_of(const Operation& send, ByteView content, FrameKind kind) {
+  return {.tag = send.tag,
+          .length = content.size(),
+          .signature = send.call->signature,
+          .kind = kind,
+          .is_word = send.carries_word()};
+}
+
+}  // namespace
 
 ByteView Outbox::content_of(Operation& send) {
   if (!is_framed(send)) return memory_of(send);
@@ -14,31 +25,36 @@ ByteView Outbox::content_of(Operation& send) {
 }
 
 void Outbox::post(Operation& send, Link* link) {
-  const ByteView content = content_of(send);
-  Header header{.tag = send.tag,
-                .length = content.size(),
-                .signature = send.call->signature,
-                .kind = FrameKind::message,
-                .is_word = send.carries_word()};
   ++sends_;
-  if (content.size() > largest_body || cost_of(content.size()) > credit_) {
-    header.kind = FrameKind::offer;
-    offered_.push_back(&send);
-    queue(header);
-    if (link != nullptr) flush(*link);
-    return;
-  }
+  if (link == nullptr || !frames_.empty() || is_framed(send)) return post_in_turn(send, link);
+  const ByteView content = memory_of(send);
+  if (!has_credit_for(content)) return post_in_turn(send, link);
   credit_ -= cost_of(content.size());
-  if (link == nullptr || !frames_.empty()) return queue(header, content, &send);
+  Header header = header_of(send, content, FrameKind::message);
   header.credit = static_cast<std::uint32_t>(std::exchange(owed_, 0));
   const std::size_t written = link->write(bytes_of(header), content);
-  if (written == sizeof header + content.size()) return finish(send);
-  frames_.push_back({header, content, &send, written});
+  if (written != sizeof header + content.size()) return keep({header, content, &send, written});
+  --sends_;
+  ledger_.endpoint.complete(send);
 }
 
-void Outbox::queue(Header header, ByteView body, Operation* completes) {
+[[gnu::noinline]] void Outbox::post_in_turn(Operation& send, Link* link) {
+  const ByteView content = content_of(send);
+  if (has_credit_for(content)) {
+    credit_ -= cost_of(content.size());
+    queue(header_of(send, content, FrameKind::message), content, &send);
+  } else {
+    offered_.push_back(&send);
+    queue(header_of(send, content, FrameKind::offer));
+  }
+  if (link != nullptr) flush(*link);
+}
+
+[[gnu::noinline]] void Outbox::keep(const Frame& frame) { frames_.push_back(frame); }
+
+[[gnu::noinline]] void Outbox::queue(Header header, ByteView body, Operation* completes) {
   header.credit = static_cast<std::uint32_t>(std::exchange(owed_, 0));
-  frames_.push_back({header, body, completes});
+  keep({header, body, completes});
 }
 
 void Outbox::queue_data() {
@@ -53,7 +69,7 @@ void Outbox::queue_data() {
 }
 
 // One data frame a turn, so that a fast reader does not keep this rank from its own reading.
-bool Outbox::flush(Link& link) {
+[[gnu::noinline]] bool Outbox::flush(Link& link) {
   if (frames_.empty() && !requested_.empty()) queue_data();
   bool moved = false;
   while (!frames_.empty()) {

@@ -32,7 +32,8 @@ class Outbox {
   void request(detail::Tag tag);
   void repay(std::size_t credit) {
     owed_ += credit;
-    if (owed_ >= window_ / 2) queue({.kind = FrameKind::credit});
+    if (owed_ >= window_ / 2) [[unlikely]]
+      queue({.kind = FrameKind::credit});
   }
 
  private:
@@ -44,6 +45,11 @@ class Outbox {
   };
 
   ByteView content_of(detail::Operation& send);
+  bool has_credit_for(ByteView content) const {
+    return content.size() <= largest_body && cost_of(content.size()) <= credit_;
+  }
+  void post_in_turn(detail::Operation& send, Link* link);
+  void keep(const Frame& frame);
   void queue(Header header, ByteView body = {}, detail::Operation* completes = nullptr);
   void queue_data();
   void finish(detail::Operation& send);

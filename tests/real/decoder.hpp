@@ -12,10 +12,12 @@ namespace tutti::test {
 
 /// Rank 0's side of its link to rank 1. It waits for four uint32 to add on tag 0, four more to
 /// store on tag 1, a word on tag 2 and two strings on tag 3, and has a large send on offer on
-/// tag 4.
+/// tag 4. The bytes of `early` arrive before any of that is posted.
 class Decoder : detail::Endpoint, real::Link {
  public:
-  Decoder() {
+  explicit Decoder(std::string_view early = {}) {
+    ledger_.record(call_);
+    feed(early);
     using enum detail::Operation::Kind;
     const Slice all = number_buffer_.whole();
     operations_ = {
@@ -29,12 +31,10 @@ class Decoder : detail::Endpoint, real::Link {
 
   /// Decodes `bytes`, which arrive `step` at a time. Throws CommunicationError, and nothing else.
   void feed(std::string_view bytes, std::size_t step = 1 << 20) {
-    unread_ = std::as_bytes(std::span{bytes});
+    on_the_way_ = std::as_bytes(std::span{bytes});
     step_ = step;
-    while (!unread_.empty()) {
-      inbox_.read(*this);
-      outbox_.flush(*this);
-    }
+    while (inbox_.read(*this)) outbox_.flush(*this);
+    inbox_.audit();
   }
 
   bool all_received() const { return !inbox_.busy(); }
@@ -53,9 +53,9 @@ class Decoder : detail::Endpoint, real::Link {
   std::size_t write(real::ByteView head, real::ByteView body) override {
     return head.size() + body.size();
   }
-  real::ByteView read(std::span<std::byte> room) override {
-    const real::ByteView bytes = unread_.first(std::min({unread_.size(), room.size(), step_}));
-    unread_ = unread_.subspan(bytes.size());
+  real::ByteView receive(std::span<std::byte> /*room*/) override {
+    const real::ByteView bytes = on_the_way_.first(std::min(on_the_way_.size(), step_));
+    on_the_way_ = on_the_way_.subspan(bytes.size());
     return bytes;
   }
   pollfd prepare_to_sleep(bool /*writing*/) override { return {}; }
@@ -72,7 +72,7 @@ class Decoder : detail::Endpoint, real::Link {
   detail::Buffer text_buffer_{reinterpret_cast<std::byte*>(texts.data()), texts.size()};
   detail::Buffer large_buffer_{large_, sizeof large_ / 4};
   std::vector<detail::Operation> operations_;
-  real::ByteView unread_;
+  real::ByteView on_the_way_;
   std::size_t step_ = 1;
 };
 

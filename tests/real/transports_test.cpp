@@ -2,17 +2,12 @@
 #include <gmock/gmock.h>
 
 #include "tests/real/ranks.hpp"
+#include "tests/support/sanitized.hpp"
 
 namespace tutti::test {
 namespace {
 
 using testing::HasSubstr;
-
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-constexpr bool sanitized = true;
-#else
-constexpr bool sanitized = false;
-#endif
 
 class Transport : public testing::TestWithParam<std::string> {};
 

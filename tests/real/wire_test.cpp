@@ -62,6 +62,32 @@ TEST(Wire, FramesMayBeCutAtAnyByte) {
   }
 }
 
+TEST(Wire, FramesMayComeBeforeTheirReceivesAreThere) {
+  const std::string bytes = frame({.tag = 0, .kind = message}, raw(std::array{1, 2, 3, 4})) +
+                            frame({.tag = 1, .kind = message}, raw(std::array{5, 6, 7, 8}));
+  for (std::size_t cut = 0; cut <= bytes.size(); ++cut) {
+    Decoder decoder{bytes.substr(0, cut)};
+    decoder.feed(bytes.substr(cut));
+    EXPECT_THAT(decoder.numbers, ElementsAre(101, 102, 103, 104, 5, 6, 7, 8)) << cut;
+  }
+}
+
+// Such a frame takes a short way through the inbox, which must overlook nothing.
+TEST(Wire, NoByteOfAnExpectedHeaderButItsCreditMayDiffer) {
+  for (std::size_t at = 0; at < sizeof(Header); ++at) {
+    std::string bytes = frame({.tag = 0, .kind = message}, raw(std::array{1, 2, 3, 4}));
+    bytes[at] ^= 0x40;
+    Decoder decoder;
+    try {
+      decoder.feed(bytes);
+    } catch (
+        const CommunicationError&) {  // NOLINT(bugprone-empty-catch): refused, or kept as early
+    }
+    const bool is_credit = at / 4 == offsetof(Header, credit) / 4;
+    EXPECT_EQ(decoder.numbers[0], is_credit ? 101 : 100) << at;
+  }
+}
+
 TEST(Wire, WhatBreaksTheProtocolIsAnErrorThatNamesTheRank) {
   const std::string mebibyte = frame({.tag = 9, .kind = message}, std::string(1 << 20, 'x'));
   const std::vector<std::pair<std::string, std::string>> cases{

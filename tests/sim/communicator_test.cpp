@@ -102,6 +102,29 @@ TEST(Communicator, AUsersOperatorIsAppliedInRankOrder) {
               Each(expected));
 }
 
+TEST(Communicator, ScratchIsAlignedForWideElements) {
+  EXPECT_THAT(
+      on_ranks([](Communicator& world) {
+        const Element element{
+            .size = 64,
+            .type = Type::custom,
+            .op = Op::custom,
+            .kernel = [](void* out, const void* left, const void* right, std::size_t, const void*) {
+              const auto offset = [](const void* at) {
+                return reinterpret_cast<std::uintptr_t>(at) % 64;
+              };
+              *static_cast<std::uintptr_t*>(out) = offset(left) + offset(right) +
+                                                   *static_cast<const std::uintptr_t*>(left) +
+                                                   *static_cast<const std::uintptr_t*>(right);
+            }};
+        alignas(64) std::array<std::uintptr_t, 8> misalignment{};
+        world.run({Collective::allreduce, element, 1, nullptr, &misalignment},
+                  {.algorithm = "recursive-doubling"});
+        return misalignment[0];
+      }),
+      Each(0));
+}
+
 TEST(Communicator, BadArgumentsAreRefusedAndTheJobGoesOn) {
   const auto results = on_ranks([](Communicator& world) {
     Ints data(10, 1);
