@@ -139,9 +139,8 @@ void run(const std::vector<std::string>& words) {
     if (extra == "gloo")
       contestants.push_back(gloo_contestant(world.rank(), world.size(), words[2]));
     if (extra != "limit" || world.size() != 2) continue;
-    contestants.push_back(transport == "tcp"
-                              ? socket_limit(world.rank())
-                              : memory_limit(world.rank(), std::ranges::max(sizes).value));
+    contestants.push_back(transport == "tcp" ? socket_limit(world.rank())
+                                             : memory_limit(world.rank()));
   }
   for (const std::string_view name : detail::split(words.at(4), ',')) {
     const Collective collective = parse_collective(name);

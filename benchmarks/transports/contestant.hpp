@@ -25,6 +25,6 @@ Contestant gloo_contestant(int rank, int size, const std::string& folder);
 
 /// For two ranks. Each gets as many bytes from the other as any allreduce must, and adds nothing.
 Contestant socket_limit(int rank);
-Contestant memory_limit(int rank, std::size_t most_bytes);
+Contestant memory_limit(int rank);
 
 }  // namespace tutti::contest

@@ -3,6 +3,7 @@
 #include <netinet/tcp.h>
 #include <sys/socket.h>
 
+#include <array>
 #include <atomic>
 #include <cstring>
 #include <memory>
@@ -16,8 +17,17 @@ namespace {
 
 using real::Descriptor;
 
+// No multiple of a page: some processors copy slowly between certain offsets within pages, and a
+// stream of whole pages would stay at one.
+constexpr std::size_t piece = (std::size_t{511} << 10) - 192;
+
 void require(bool worked) {
   if (!worked) throw Error("the bare socket failed: " + real::last_system_error());
+}
+
+std::size_t moved(ssize_t result) {
+  require(result > 0 || (result < 0 && errno == EAGAIN));
+  return std::max<ssize_t>(result, 0);
 }
 
 Descriptor connect_pair(int rank) {
@@ -42,44 +52,47 @@ Contestant socket_limit(int rank) {
   const auto link = std::make_shared<Descriptor>(connect_pair(rank));
   const int on = 1;
   require(setsockopt(link->get(), IPPROTO_TCP, TCP_NODELAY, &on, sizeof on) == 0);
-  const auto exchange = [link](const Work& work) {
-    constexpr std::size_t piece = std::size_t{256} << 10;
+  // Into one buffer that stays in the cache, with up to two pieces on their way.
+  const auto sink = std::make_shared<std::array<char, piece>>();
+  const auto exchange = [link, sink](const Work& work) {
     const std::size_t bytes = work.count * sizeof(float);
-    auto* data = reinterpret_cast<char*>(work.data);
-    // Like a reduction in place, it overwrites only what it has sent.
-    for (std::size_t sent = 0, received = 0; received < bytes;) {
-      const std::size_t to_send = std::min(bytes, received + piece) - sent;
-      const ssize_t out = to_send == 0 ? 0 : send(link->get(), data + sent, to_send, MSG_DONTWAIT);
-      require(out >= 0 || errno == EAGAIN);
-      sent += std::max<ssize_t>(out, 0);
-      const ssize_t in = recv(link->get(), data + received, sent - received, MSG_DONTWAIT);
-      require(in >= 0 || errno == EAGAIN);
-      received += std::max<ssize_t>(in, 0);
+    const auto* data = reinterpret_cast<const char*>(work.data);
+    for (std::size_t sent = 0, received = 0; sent < bytes || received < bytes;) {
+      if (sent < bytes && sent <= received + piece) {
+        sent += moved(send(link->get(), data + sent, std::min(bytes - sent, piece), MSG_DONTWAIT));
+      }
+      if (received < bytes) {
+        received +=
+            moved(recv(link->get(), sink->data(), std::min(bytes - received, piece), MSG_DONTWAIT));
+      }
     }
   };
   return {"limit", exchange, false};
 }
 
-Contestant memory_limit(int rank, std::size_t most_bytes) {
+Contestant memory_limit(int rank) {
   constexpr std::size_t page = 4096;
   std::byte* own = nullptr;
   std::byte* other = nullptr;
   MPI_Win window = MPI_WIN_NULL;
-  MPI_Win_allocate_shared(static_cast<MPI_Aint>(page + most_bytes), 1, MPI_INFO_NULL,
-                          MPI_COMM_WORLD, static_cast<void*>(&own), &window);
+  MPI_Win_allocate_shared(static_cast<MPI_Aint>(page + piece), 1, MPI_INFO_NULL, MPI_COMM_WORLD,
+                          static_cast<void*>(&own), &window);
   MPI_Aint size = 0;
   int unit = 0;
   MPI_Win_shared_query(window, 1 - rank, &size, &unit, static_cast<void*>(&other));
-  std::memset(own, 0, page + most_bytes);
+  std::memset(own, 0, page + piece);
   MPI_Barrier(MPI_COMM_WORLD);
-  // One flag each way, and one copy out of the other rank's memory.
+  // One flag each way, and the vector is filled from a piece of the other rank's memory.
   const auto exchange = [own, other](const Work& work) {
     const std::atomic_ref own_calls{*reinterpret_cast<std::uint64_t*>(own)};
     const std::atomic_ref other_calls{*reinterpret_cast<std::uint64_t*>(other)};
     const std::uint64_t call = own_calls.load(std::memory_order_relaxed) + 1;
     own_calls.store(call, std::memory_order_release);
     while (other_calls.load(std::memory_order_acquire) < call) continue;
-    std::memcpy(work.data, other + page, work.count * sizeof(float));
+    const std::size_t bytes = work.count * sizeof(float);
+    for (std::size_t done = 0; done < bytes; done += piece) {
+      std::memcpy(work.data + (done / sizeof(float)), other + page, std::min(bytes - done, piece));
+    }
   };
   return {"limit", exchange, false};
 }
