@@ -21,7 +21,12 @@ case ${2:-install} in
     dpkg-deb --extract tutti_*.deb "$work"
     ;;
   fetch)
-    options=(-DURL="file://$root" -DTAG="$(git -C "$root" rev-parse HEAD)" -DTUTTI_WITH_SIMGRID=ON)
+    options=(-DURL="file://$root" -DTAG="$(git -C "$root" rev-parse HEAD)")
+    # Unless it is asked for the command, it needs none of these.
+    cmake -S consumer -B build -G Ninja "${options[@]}" \
+      -DCMAKE_DISABLE_FIND_PACKAGE_{Boost,MPI,GTest,rapidcheck,CLI11}=ON >/dev/null
+    cmake --build build
+    options+=(-DTUTTI_WITH_SIMGRID=ON -DCMAKE_DISABLE_FIND_PACKAGE_{Boost,CLI11}=OFF)
     prefix=$work/build/_deps/tutti-build
     ;;
 esac
