@@ -28,10 +28,12 @@ endfunction()
 
 function(tutti_strict target)
   tutti_configure(${target})
-  # g++ 12 reports overlaps inside std::string that are not there (its bug 105329).
+  # g++ 12 reports overlaps inside std::string that are not there (its bug 105329), and clang 19
+  # blames std::stable_sort's callers for what libstdc++ 12 does inside it.
   target_compile_options(${target} PRIVATE
     -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wold-style-cast -Wnon-virtual-dtor
     -Wno-sign-conversion $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
+    $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>
     $<$<BOOL:${TUTTI_WERROR}>:-Werror>)
 endfunction()
 
