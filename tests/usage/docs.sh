@@ -54,7 +54,8 @@ run_command() {
 
 for page in "$@"; do
   cd "$(mktemp -d -p "$work")"
-  ln -s "$root/examples" "$build" .
+  ln -s "$root/examples" .
+  ln -s "$build" build
   block='' file='' command='' shown=()
   while IFS= read -r text; do
     if [[ $text == '```'* ]]; then
