@@ -35,6 +35,10 @@ function(tutti_strict target)
     -Wno-sign-conversion $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>
     $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>
     $<$<BOOL:${TUTTI_WERROR}>:-Werror>)
+  # Asio and SimGrid have fences, which ThreadSanitizer ignores. That can add a report, but hides none.
+  if(TUTTI_SANITIZE MATCHES thread)
+    target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-tsan>)
+  endif()
 endfunction()
 
 # tutti_add_library(name SOURCES ... PUBLIC libraries... PRIVATE libraries...) makes tutti::name.

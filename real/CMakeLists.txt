@@ -8,11 +8,6 @@ list(FILTER sources EXCLUDE REGEX "^(mpi|preload)/")
 tutti_add_library(real SOURCES ${sources} PUBLIC tutti::algorithms
   PRIVATE Threads::Threads nlohmann_json::nlohmann_json PkgConfig::sodium ${CMAKE_DL_LIBS})
 tutti_optimise_together(real job/link_endpoint.cpp wire/*.cpp shm/shm.cpp)
-# Asio has fences, which ThreadSanitizer ignores. That can add a report, but hides none.
-if(TUTTI_SANITIZE MATCHES thread AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
-  set_source_files_properties(net/loop.cpp PROPERTIES COMPILE_OPTIONS -Wno-tsan)
-endif()
-
 if(TUTTI_WITH_MPI)
   add_subdirectory(mpi)
 endif()
