@@ -39,6 +39,22 @@ namespace {
 
 using Length = std::uint32_t;
 
+// The library would cast one to an integer field unchecked. Only the two times may be fractions.
+bool has_stray_fraction(const Json& json) {
+  for (std::vector<const Json*> unseen{&json}; !unseen.empty();) {
+    const Json& value = *unseen.back();
+    unseen.pop_back();
+    if (value.is_number_float()) return true;
+    if (!value.is_structured()) continue;
+    for (auto item = value.begin(); item != value.end(); ++item) {
+      const bool is_time =
+          value.is_object() && (item.key() == "timeout" || item.key() == "stalled");
+      if (!is_time) unseen.push_back(&*item);
+    }
+  }
+  return false;
+}
+
 template <std::size_t Kind = 0>
 std::optional<Message> read_kind(std::size_t kind, const Json& body) {
   if constexpr (Kind == std::variant_size_v<Message>) {
@@ -59,6 +75,7 @@ std::string encode(const Message& message) {
 std::optional<Message> decode_message(std::string_view text) {
   try {
     const Json json = Json::parse(text);
+    if (has_stray_fraction(json)) return std::nullopt;
     return read_kind(json.at(0).get<std::size_t>(), json.at(1));
   } catch (const std::exception&) {
     return std::nullopt;

@@ -128,8 +128,8 @@ TEST(Wire, ControlMessagesSurviveTheTripAndGarbageIsRefused) {
   const auto beat = std::get<real::Beat>(real::decode_message(text).value());
   EXPECT_EQ(beat.waits.at(0).call.signature, call.signature);
   EXPECT_TRUE(real::decode_message(real::encode(real::Log{"not \xff UTF-8"})));
-  for (const std::string& garbage :
-       {""s, "[99,{}]"s, "[3,{}]"s, R"([3,{"text":7}])"s, std::string(100'000, '[')}) {
+  for (const std::string& garbage : {""s, "[99,{}]"s, "[3,{}]"s, R"([3,{"text":7}])"s,
+                                     R"([7,{"rank":1e30}])"s, std::string(100'000, '[')}) {
     EXPECT_FALSE(real::decode_message(garbage));
   }
   for (std::size_t cut = 0; cut < text.size(); ++cut) {
