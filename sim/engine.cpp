@@ -13,6 +13,8 @@
 #include <tutti/error.hpp>
 #include <unordered_map>
 
+#include "algorithms/support/sanitizer.hpp"
+
 // After the others, because it lacks includes of its own.
 #include <simgrid/version.h>
 
@@ -22,8 +24,6 @@ static_assert(SIMGRID_VERSION_MAJOR == 3 && SIMGRID_VERSION_MINOR == 32,
 // CommImpl::finish(), which SimGrid exports but whose header it does not install.
 extern "C" void simgrid_comm_finish(void* comm) asm(
     "_ZN7simgrid6kernel8activity8CommImpl6finishEv");
-
-#include "algorithms/support/sanitizer.hpp"
 
 namespace tutti::sim {
 

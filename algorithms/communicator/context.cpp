@@ -87,6 +87,7 @@ std::size_t place_in_cache(Collective collective, std::size_t bytes, Rank root) 
 }
 
 /// Whether a call is so like the one that the plan was made for that it passes the same checks.
+/// Comparing with a constant spares `auto` a call to memcmp.
 bool repeats(const Plan& plan, const RawCall& call, const Options& options) {
   const Shape& shape = plan.shape;
   return shape.collective == call.collective && shape.count == call.count &&

@@ -89,7 +89,7 @@ Slice fresh(const Slice& slice) { return {slice.buffer, slice.offset, slice.coun
 
 }  // namespace
 
-inline Rank Channel::job_rank_of_peer(Rank peer, const Site& site) const {
+Rank Channel::job_rank_of_peer(Rank peer, const Site& site) const {
   if (peer < 0 || peer >= size_ || peer == rank_) throw_no_peer(rank_, size_, peer, site);
   return group_->job_rank(peer);
 }

@@ -119,10 +119,6 @@ std::shared_ptr<const Tuning> Tuning::from_environment() {
   }
 }
 
-bool Tuning::has_entries_for(Rank ranks) const {
-  return std::ranges::any_of(entries_, [&](const auto& list) { return list.first.first == ranks; });
-}
-
 Selection Tuning::select(const Shape& shape) const {
   const auto built_in = [&](const std::string& why) {
     Selection selection = select_algorithm(shape);

@@ -30,7 +30,6 @@ class Tuning {
   /// The entry's algorithm if it can serve `shape`, and else that of the built-in rules.
   Selection select(const Shape& shape) const;
 
-  bool has_entries_for(Rank ranks) const;
   /// Of the whole text, for ranks to compare.
   std::uint64_t digest() const { return digest_; }
 

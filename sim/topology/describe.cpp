@@ -197,11 +197,6 @@ std::string link_name(const Cluster& cluster, LinkId link) {
   return name_of(topology, link, "->");
 }
 
-const std::string& level_name(const Cluster& cluster, LinkId link) {
-  const Topology& topology = cluster.topology();
-  return topology.level_names[topology.cables[link / 2].level];
-}
-
 std::string location(const Cluster& cluster, HostId host) {
   const Topology& topology = cluster.topology();
   const auto part = [&](NodeId node) {

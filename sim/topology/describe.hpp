@@ -35,8 +35,6 @@ std::vector<std::vector<HostId>> connected_parts(const Topology& topology);
 std::string cable_name(const Topology& topology, std::size_t cable);
 /// `leaf0->spine1`. `degrade` and `fail` accept either name.
 std::string link_name(const Cluster& cluster, LinkId link);
-/// `leaf`, `spine`, ...: see Topology::level_names.
-const std::string& level_name(const Cluster& cluster, LinkId link);
 
 /// A host's TUTTI_LOCATION: `pod1.leaf3.node17`. Dots within names become `_`.
 std::string location(const Cluster& cluster, HostId host);

@@ -45,6 +45,19 @@ TEST(Bench, RowsFollowNcclTests) {
   EXPECT_DOUBLE_EQ(row.at("busbw"), algbw * 3 / 4);
 }
 
+TEST(Bench, TwoRanksOverTcpSendLongerMessagesUnlessAFileSaysOtherwise) {
+  const auto chosen = [](const std::string& flags) {
+    const json row = rows_of(2, "allreduce --sizes 3MiB --iters 1 --warmup 0 " + flags).at(0);
+    EXPECT_EQ(row.at("wrong"), 0);
+    return row.at("chosen");
+  };
+  const TemporaryFolder folder;
+  const std::string file = folder.write("tuning", "tutti-tuning 1\nranks 2\nallreduce 0 swing");
+  EXPECT_EQ(chosen("--transport shm"), "segmented-ring");
+  EXPECT_EQ(chosen("--transport tcp"), "segmented-ring:segment=1MiB");
+  EXPECT_EQ(chosen("--transport tcp --tuning " + file), "swing");
+}
+
 TEST(Bench, ChecksOtherTypesAndOperators) {
   for (const char* flags : {"--type bfloat16 --op average", "--type float16 --op product",
                             "--type int8 --op bit-and", "--type float32 --op minloc"}) {
