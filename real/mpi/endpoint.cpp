@@ -113,11 +113,7 @@ void MpiEndpoint::receive(Operation& operation) {
     peer.receives.push_back(&operation);
     return;
   }
-  // Kernels want their operands aligned, for users' types too.
-  const std::span<std::byte> payload = take_scratch(sizeof(Envelope)).first(early->payload.size());
-  std::ranges::copy(early->payload, payload.begin());
-  deliver(operation, early->header, payload);
-  detail::scratch_release(payload.data(), sizeof(Envelope));
+  deliver(operation, early->header, early->payload);
   peer.early.erase(early);
 }
 
