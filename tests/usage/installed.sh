@@ -26,7 +26,7 @@ case ${2:-install} in
     cmake -S consumer -B build -G Ninja "${options[@]}" \
       -DCMAKE_DISABLE_FIND_PACKAGE_{Boost,MPI,GTest,rapidcheck,CLI11}=ON >/dev/null
     cmake --build build
-    options+=(-DTUTTI_WITH_SIMGRID=ON -DCMAKE_DISABLE_FIND_PACKAGE_{Boost,CLI11}=OFF)
+    options+=(-DTUTTI_WITH_SIMGRID=ON -DCMAKE_DISABLE_FIND_PACKAGE_{Boost,CLI11}"=OFF")
     prefix=$work/build/_deps/tutti-build
     ;;
 esac

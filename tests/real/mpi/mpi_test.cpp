@@ -19,10 +19,12 @@ const Mpi found{TUTTI_MPIEXEC, ""};
 const Mpi mpich{"mpirun.mpich", "-mpich"};
 
 // Both stay on loopback. Neither frees all its memory, so leaks cannot be told from tutti's.
+// In a bare root, both would ask a name server for this host, and UCX would complain of /sys.
 Outcome mpirun(const Mpi& mpi, int ranks, std::string_view command,
                std::string_view settings = "TUTTI_TRANSPORT=mpi") {
   return shell(fmt::format(R"(
     export ASAN_OPTIONS=detect_leaks=0:verify_asan_link_order=0 UCX_TLS=self,sm UCX_MEM_EVENTS=no {3}
+    export RES_OPTIONS=attempts:0 UCX_LOG_FILE=stderr
     if {0} --version | grep -q HYDRA; then
       {0} -launcher fork -hosts 127.0.0.1 -iface lo -np {1} {2}
     else
