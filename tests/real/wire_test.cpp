@@ -80,8 +80,8 @@ TEST(Wire, NoByteOfAnExpectedHeaderButItsCreditMayDiffer) {
     Decoder decoder;
     try {
       decoder.feed(bytes);
-    } catch (
-        const CommunicationError&) {  // NOLINT(bugprone-empty-catch): refused, or kept as early
+    } catch (const CommunicationError& error) {
+      EXPECT_THAT(error.what(), HasSubstr("rank 1 on there")) << at;
     }
     const bool is_credit = at / 4 == offsetof(Header, credit) / 4;
     EXPECT_EQ(decoder.numbers[0], is_credit ? 101 : 100) << at;
