@@ -2,7 +2,18 @@ find_package(hwy REQUIRED)
 find_package(cereal REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-tutti_add_library(algorithms SOURCES ${sources} PUBLIC cereal::cereal PRIVATE hwy::hwy)
-tutti_optimise_together(algorithms allreduce/recursive_doubling.cpp
-  core/channel.cpp core/endpoint.cpp core/pool.cpp core/request.cpp
-  communicator/basic_communicator.cpp communicator/context.cpp communicator/session.cpp)
+list(FILTER sources EXCLUDE REGEX "/base/yaml/[^/]*$")
+tutti_add_library(algorithms SOURCES ${sources}
+  PUBLIC cereal::cereal PRIVATE hwy::hwy ${CMAKE_DL_LIBS})
+tutti_optimise_together(algorithms collectives/allreduce/recursive_doubling.cpp
+  runtime/channel.cpp runtime/endpoint.cpp runtime/pool.cpp runtime/request.cpp
+  runtime/basic_communicator.cpp runtime/context.cpp runtime/session.cpp)
+# Highway includes it again for each instruction set.
+set_source_files_properties(runtime/operators/kernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
+# A library of its own, so that programs that only run collectives need no yaml-cpp.
+if(TUTTI_BUILD_COMMAND)
+  find_package(yaml-cpp REQUIRED)
+  file(GLOB sources CONFIGURE_DEPENDS base/yaml/*.cpp)
+  tutti_add_library(yaml SOURCES ${sources} PRIVATE tutti::algorithms ${YAML_CPP_LIBRARIES})
+endif()

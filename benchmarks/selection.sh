@@ -8,7 +8,7 @@ trap 'rm -f "$notes"' EXIT
 fast=bandwidth=100Gbps,latency=1us
 collectives=(allreduce reduce broadcast allgather reduce-scatter gather scatter alltoall)
 
-# Name, ranks a host, placement, cluster.
+# Name, ranks per host, placement, cluster.
 jobs=(
   "2:1 leaf-spine, 16 hosts × 4, block|4|block|leaf-spine:leaves=4,hosts_per_leaf=4,spines=2,$fast"
   "2:1 leaf-spine, 16 hosts × 4, cyclic|4|cyclic|leaf-spine:leaves=4,hosts_per_leaf=4,spines=2,$fast"

@@ -20,7 +20,7 @@ if(TUTTI_SANITIZE)
   add_link_options(-fsanitize=${TUTTI_SANITIZE})
 endif()
 
-# Private headers are included by their path from the root: "algorithms/core/endpoint.hpp".
+# Private headers are included by their path from the root: "algorithms/runtime/endpoint.hpp".
 function(tutti_configure target)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR})
   target_link_libraries(${target} PRIVATE fmt::fmt)
@@ -42,9 +42,13 @@ function(tutti_strict target)
 endfunction()
 
 # tutti_add_library(name SOURCES ... PUBLIC libraries... PRIVATE libraries...) makes tutti::name.
+# Its public headers are in include/, or else in the folder after HEADERS.
 # Libraries are shared, so that plug-ins and the command see one registry.
 function(tutti_add_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;PUBLIC;PRIVATE")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "HEADERS" "SOURCES;PUBLIC;PRIVATE")
+  if(NOT arg_HEADERS)
+    set(arg_HEADERS include)
+  endif()
   set(target tutti-${name})
   add_library(${target} SHARED ${arg_SOURCES})
   add_library(tutti::${name} ALIAS ${target})
@@ -52,7 +56,7 @@ function(tutti_add_library name)
     EXPORT_NAME ${name} SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
     VISIBILITY_INLINES_HIDDEN ON)
   target_include_directories(${target} PUBLIC
-    $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
+    $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/${arg_HEADERS}>
     $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
   target_compile_features(${target} PUBLIC cxx_std_20)
   # Calls within a library are direct.
@@ -65,14 +69,14 @@ function(tutti_add_library name)
   endif()
   tutti_strict(${target})
   install(TARGETS ${target} EXPORT tutti-targets)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/include)
-    install(DIRECTORY include/ TYPE INCLUDE)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${arg_HEADERS})
+    install(DIRECTORY ${arg_HEADERS}/ TYPE INCLUDE)
   endif()
 endfunction()
 
 # tutti_optimise_together(name PATTERNS...) lets g++ inline across the files of tutti::name that a
-# tiny collective passes through. Not across all: g++ 12 gives the frames of coroutines one type if
-# they have one name, as every algorithm's `run` has.
+# tiny collective passes through. Its LTO can mix up coroutines of one name in different files,
+# even in unnamed namespaces, so every coroutine in the project has a name of its own.
 function(tutti_optimise_together name)
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND NOT TUTTI_SANITIZE
      AND NOT CMAKE_BUILD_TYPE STREQUAL "Debug")
@@ -81,4 +85,32 @@ function(tutti_optimise_together name)
     set_source_files_properties(${files} PROPERTIES COMPILE_OPTIONS "${flags}")
     target_link_options(tutti-${name} PRIVATE ${flags} -flto-partition=one)
   endif()
+endfunction()
+
+# Makes each target under `directory` compile the files of a folder as one, so that their headers
+# are read once. Files with options of their own stay apart. See CONTRIBUTING.md.
+function(tutti_unify_folders directory)
+  get_directory_property(targets DIRECTORY ${directory} BUILDSYSTEM_TARGETS)
+  foreach(target IN LISTS targets)
+    get_target_property(sources ${target} SOURCES)
+    list(LENGTH sources count)
+    if(count LESS 2)
+      continue()
+    endif()
+    set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP
+      UNITY_BUILD_CODE_BEFORE_INCLUDE "// NOLINTNEXTLINE(bugprone-suspicious-include)")
+    # g++ takes a joined file for a header, where types of unnamed namespaces would be a fault.
+    target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+    foreach(source IN LISTS sources)
+      cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY ${directory})
+      cmake_path(GET source PARENT_PATH folder)
+      cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+      string(MAKE_C_IDENTIFIER ${folder} group)
+      set_source_files_properties(${source} DIRECTORY ${directory} PROPERTIES UNITY_GROUP ${group})
+    endforeach()
+  endforeach()
+  get_directory_property(subdirectories DIRECTORY ${directory} SUBDIRECTORIES)
+  foreach(subdirectory IN LISTS subdirectories)
+    tutti_unify_folders(${subdirectory})
+  endforeach()
 endfunction()

@@ -1,24 +1,38 @@
 #!/usr/bin/env bash
-# Runs clang-tidy on one built source file, unless it has passed with the same text and headers.
+# usage: tidy.sh UNIT
+# Runs clang-tidy on one built translation unit: a source file, or the file that joins a folder's.
+# It is skipped if it has passed with the same text, headers, flags and configuration.
 set -euo pipefail
-source=$1
+unit=$(realpath "$1")
 passed=${XDG_CACHE_HOME:-$HOME/.cache}/tutti/tidy
 mkdir -p "$passed"
 
-object=$(ninja -C build -t query "$PWD/$source" 2>/dev/null | grep -m 1 '\.o$' | xargs) || true
-key=
-if [[ $object ]]; then
-  key=$({
-    clang-tidy-19 --version
-    cat .clang-tidy "$source"
-    cd build
-    ninja -t deps "$object" | sed -n 's/^    //p' | grep -v '^/usr/' | xargs -r -d '\n' cat
-  } | sha256sum | cut -d ' ' -f 1)
-  [[ -e $passed/$key ]] && exit 0
+# The configuration is that of the folder whose files are in the unit, with all that it inherits.
+source=$unit
+[[ $unit != */Unity/* ]] || source=$(sed -n 's/^#include "\(.*\)"/\1/p' "$unit" | sed -n 1p)
+config=$(clang-tidy-19 -p build --dump-config "$source" | grep -vx "\.\.\.")
+
+# A file that several targets compile is checked with the flags of the first.
+database=$(mktemp -d)
+trap 'rm -rf "$database"' EXIT
+jq --arg unit "$unit" 'map(select(.file == $unit))[:1]' build/compile_commands.json >"$database/compile_commands.json"
+object=$(jq -r '.[].command' "$database/compile_commands.json" | sed -n 's/.* -o \([^ ]*\) .*/\1/p')
+if [[ -z $object ]]; then
+  echo "$1 is not part of the build" >&2
+  exit 1
 fi
 
-if ! output=$(clang-tidy-19 -p build --quiet --extra-arg=-w "$source" 2>&1); then
+key=$({
+  clang-tidy-19 --version
+  echo "$config"
+  cat "$0" "$database/compile_commands.json"
+  cd build
+  ninja -t deps "$object" | sed -n 's/^    //p' | xargs -d '\n' cat
+} | sed "s|$PWD||g" | sha256sum | cut -d ' ' -f 1)
+[[ -e $passed/$key ]] && exit 0
+
+if ! output=$(clang-tidy-19 -p "$database" --config="$config" --quiet --extra-arg=-w "$unit" 2>&1); then
   echo "$output" >&2
   exit 1
 fi
-[[ -z $key ]] || touch "$passed/$key"
+touch "$passed/$key"

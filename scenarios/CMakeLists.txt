@@ -3,15 +3,15 @@ find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-file(GLOB command_sources CONFIGURE_DEPENDS cli/*.cpp commands/*.cpp)
+file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS cli/*.cpp)
 list(REMOVE_ITEM sources ${command_sources})
 
-set(components tutti::real tutti::topology tutti::sim tutti::verify)
+set(components tutti::real tutti::yaml tutti::sim tutti::verify)
 
 tutti_add_library(scenarios SOURCES ${sources}
-  PUBLIC tutti::algorithms
+  PUBLIC tutti::algorithms tutti::topology
   PRIVATE ${components} Boost::headers nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
-set_source_files_properties(plugins.cpp PROPERTIES COMPILE_DEFINITIONS
+set_source_files_properties(spec/plugins.cpp PROPERTIES COMPILE_DEFINITIONS
   "TUTTI_LIBRARY_VERSION=\"${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}\"")
 add_subdirectory(shipped)
 
@@ -21,7 +21,7 @@ target_link_libraries(tutti PRIVATE ${components} tutti::scenarios CLI11::CLI11)
 set_source_files_properties(cli/main.cpp PROPERTIES
   COMPILE_DEFINITIONS "TUTTI_VERSION=\"${PROJECT_VERSION}\"")
 # It runs once, and CLI11 takes several times as long to compile with optimisation.
-set_source_files_properties(cli/command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)
+set_source_files_properties(cli/support/command_line.cpp PROPERTIES COMPILE_OPTIONS -O0)
 # connect() loads the MPI endpoint when it is asked for, so other commands need no MPI.
 if(TARGET tutti::mpi)
   add_dependencies(tutti tutti-mpi)

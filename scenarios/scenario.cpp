@@ -1,7 +1,7 @@
 #include <tutti/scenario.hpp>
 
-#include "scenarios/study/answer.hpp"
-#include "scenarios/study/scenario_file.hpp"
+#include "scenarios/answer.hpp"
+#include "scenarios/spec/scenario_file.hpp"
 
 namespace tutti {
 
@@ -10,9 +10,9 @@ std::string run_scenario(const std::string& scenario, const ScenarioOptions& opt
   const Format format = parse_format(options.format);
   Overrides overrides;
   overrides.cluster.overrides = options.set;
-  const Runner runner{.jobs = options.jobs};
+
   const Outputs outputs{.report = options.report, .trace = ""};
-  const Answer whole = answer(load_scenario(scenario, overrides), runner, outputs);
+  const Answer whole = answer(load_scenario(scenario, overrides), {.jobs = options.jobs}, outputs);
   whole.write_files();
   return render(whole.results, format);
 }

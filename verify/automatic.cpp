@@ -6,7 +6,7 @@
 namespace tutti::verify {
 namespace {
 
-Task run(Channel channel, Arguments arguments) {
+Task run_selected(Channel channel, Arguments arguments) {
   const Collective collective = arguments.choice->algorithm().collective;
   const bool equal_blocks = !has_blocks(collective) || arguments.blocks.equal();
   const bool differs_by_rank = collective == Collective::alltoall && !equal_blocks;
@@ -25,8 +25,10 @@ Task run(Channel channel, Arguments arguments) {
 
 const Algorithm& automatic(Collective collective) {
   static std::map<Collective, Algorithm> algorithms;
-  const Algorithm algorithm{
-      .collective = collective, .name = "auto", .run = run, .traits = {.keeps_order = true}};
+  const Algorithm algorithm{.collective = collective,
+                            .name = "auto",
+                            .run = run_selected,
+                            .traits = {.keeps_order = true}};
   return algorithms.try_emplace(collective, algorithm).first->second;
 }
 

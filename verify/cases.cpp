@@ -5,15 +5,15 @@
 #include <algorithm>
 #include <tutti/registry.hpp>
 
-#include "algorithms/support/random.hpp"
-#include "algorithms/support/spelling.hpp"
+#include "algorithms/base/random.hpp"
+#include "algorithms/base/spelling.hpp"
 
 namespace tutti::verify {
 namespace {
 
-constexpr Rank most_ranks_in_full = 8;
-constexpr Rank most_ranks_in_pairs = 32;
-constexpr Rank most_ranks_spelt_out = 16;
+constexpr Rank max_ranks_in_full = 8;
+constexpr Rank max_ranks_in_pairs = 32;
+constexpr Rank max_ranks_spelt_out = 16;
 constexpr std::size_t long_vector = (std::size_t{1} << 20U) + 1;
 
 template <class T>
@@ -61,7 +61,7 @@ std::vector<Rank> roots_for(Rank ranks, const Scope& scope) {
   std::vector<Rank> roots = scope.roots;
   if (roots.empty()) {
     roots = {0, 1, ranks / 2, ranks - 1};
-    for (Rank root = 0; root < ranks && ranks <= most_ranks_in_full; ++root) roots.push_back(root);
+    for (Rank root = 0; root < ranks && ranks <= max_ranks_in_full; ++root) roots.push_back(root);
   }
   std::erase_if(roots, [&](Rank root) { return root >= ranks; });
   return sorted_set(roots);
@@ -171,7 +171,7 @@ std::string describe(const Case& what, Collective collective, std::uint64_t seed
   const auto counted = [](std::size_t n, std::string_view noun) {
     return fmt::format("{} {}{}", n, noun, n == 1 ? "" : "s");
   };
-  const bool spelt_out = what.ranks <= most_ranks_spelt_out;
+  const bool spelt_out = what.ranks <= max_ranks_spelt_out;
   std::string text = counted(what.ranks, "rank");
   if (!what.per_rank_counts) {
     if (collective != Collective::barrier) text += ", " + counted(what.count, "element");
@@ -209,8 +209,8 @@ std::vector<Case> cases_for(const Choice& choice, Rank ranks, const Scope& scope
   }
 
   const bool is_pinned = !scope.counts.empty() && !scope.hosts.empty();
-  const bool in_full = is_pinned || (!sparse && ranks <= most_ranks_in_full);
-  const bool in_pairs = !sparse && ranks <= most_ranks_in_pairs;
+  const bool in_full = is_pinned || (!sparse && ranks <= max_ranks_in_full);
+  const bool in_pairs = !sparse && ranks <= max_ranks_in_pairs;
   const std::array axes{Axis{forms.size(), in_full},
                         Axis{roots.size(), in_full || !scope.roots.empty()},
                         Axis{hosts.size(), in_pairs || !scope.hosts.empty()},

@@ -5,8 +5,8 @@
 
 namespace tutti::verify {
 
-inline constexpr Rank most_ranks = 2048;
-inline constexpr std::size_t most_elements = std::size_t{1} << 32U;
+inline constexpr Rank max_ranks = 2048;
+inline constexpr std::size_t max_elements = std::size_t{1} << 32U;
 inline constexpr Bytes element_size{4};
 
 /// How ranks share hosts and switches, simplest first.

@@ -9,8 +9,8 @@
 namespace tutti::verify {
 namespace {
 
-constexpr std::size_t most_steps_drawn = 20000;
-constexpr std::size_t most_steps_listed = 12;
+constexpr std::size_t max_steps_drawn = 20000;
+constexpr std::size_t max_steps_listed = 12;
 
 Element element_for(Collective collective, const Case& what) {
   return {.size = element_size.value,
@@ -162,14 +162,14 @@ Failure Prover::failure_of(const Fault& fault, const Trace& trace, std::vector<C
     steps.insert(steps.begin(), trace.steps[steps[0]].partner);
   }
   Failure failure{fault.kind, fault.what, std::move(cases)};
-  for (std::size_t i = 0; i < std::min(steps.size(), most_steps_listed); ++i) {
+  for (std::size_t i = 0; i < std::min(steps.size(), max_steps_listed); ++i) {
     failure.text += fmt::format("\n  {}: rank {}: {}", trace.site_of(steps[i]),
                                 trace.rank_of(steps[i]), trace.action_of(steps[i]));
   }
-  if (steps.size() > most_steps_listed) {
-    failure.text += fmt::format("\n  and {} more", steps.size() - most_steps_listed);
+  if (steps.size() > max_steps_listed) {
+    failure.text += fmt::format("\n  and {} more", steps.size() - max_steps_listed);
   }
-  if (draws_ && trace.steps.size() <= most_steps_drawn) failure.dot = to_dot(trace, steps);
+  if (draws_ && trace.steps.size() <= max_steps_drawn) failure.dot = to_dot(trace, steps);
   return failure;
 }
 

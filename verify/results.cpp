@@ -9,13 +9,13 @@ namespace {
 
 // `rank 0's contribution`, or `the contributions of ranks 0, 2, 3`.
 std::string contributions_of(const std::vector<Rank>& ranks) {
-  constexpr std::size_t most_listed = 8;
+  constexpr std::size_t max_listed = 8;
   if (ranks.size() == 1) return fmt::format("rank {}'s contribution", ranks.front());
   std::string text = fmt::format("the contributions of ranks {}", ranks.front());
-  for (std::size_t i = 1; i < std::min(ranks.size(), most_listed); ++i) {
+  for (std::size_t i = 1; i < std::min(ranks.size(), max_listed); ++i) {
     text += fmt::format(", {}", ranks[i]);
   }
-  if (ranks.size() > most_listed) text += fmt::format(" and {} more", ranks.size() - most_listed);
+  if (ranks.size() > max_listed) text += fmt::format(" and {} more", ranks.size() - max_listed);
   return text;
 }
 

@@ -9,8 +9,8 @@
 namespace tutti::verify {
 namespace {
 
-constexpr std::size_t most_schedules_enumerated = 5000;
-constexpr Rank most_ranks_enumerated = 8;
+constexpr std::size_t max_schedules_enumerated = 5000;
+constexpr Rank max_ranks_enumerated = 8;
 // Shrinking tries every value up to these, and halves the larger ones.
 constexpr Rank small_ranks = 32;
 constexpr std::size_t small_counts = 256;
@@ -63,9 +63,9 @@ class Search {
   }
 
   void explore(Prover& prover, const Case& what, Report& report) const {
-    const bool enumerates = report.sampled_from == 0 && what.ranks <= most_ranks_enumerated;
+    const bool enumerates = report.sampled_from == 0 && what.ranks <= max_ranks_enumerated;
     const Coverage coverage = prover.explore(
-        what, {enumerates ? most_schedules_enumerated : 0, scope_.samples, scope_.seed});
+        what, {enumerates ? max_schedules_enumerated : 0, scope_.samples, scope_.seed});
     report.schedules += coverage.schedules;
     if (!coverage.exhaustive && report.sampled_from == 0) report.sampled_from = what.ranks;
     count_case(report, coverage.exhaustive ? Verdict::exhaustive : Verdict::sampled);

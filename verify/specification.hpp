@@ -3,7 +3,7 @@
 
 #include <tutti/algorithm.hpp>
 
-#include "algorithms/core/layout.hpp"
+#include "algorithms/runtime/layout.hpp"
 #include "verify/cases.hpp"
 
 namespace tutti::verify {

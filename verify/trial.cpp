@@ -5,7 +5,7 @@
 #include <tutti/simulate.hpp>
 #include <tutti/trial.hpp>
 
-#include "sim/topology/load.hpp"
+#include "sim/formats/load.hpp"
 #include "verify/specification.hpp"
 #include "verify/values.hpp"
 
@@ -93,7 +93,7 @@ std::string call_once(const BasicCommunicator& world, const Choice& choice, cons
 }  // namespace
 
 Cluster Setting::load() const {
-  return topology::load_cluster(yaml::parse(cluster, "cluster"), {});
+  return topology::load_cluster(yaml::parse(cluster, "cluster")).cluster;
 }
 
 std::string to_string(const Setting& setting) {

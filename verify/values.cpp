@@ -6,7 +6,7 @@
 #include <limits>
 #include <tutti/numbers.hpp>
 
-#include "algorithms/support/text.hpp"
+#include "algorithms/base/text.hpp"
 
 namespace tutti::verify {
 namespace {

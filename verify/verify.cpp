@@ -7,7 +7,7 @@
 #include <tutti/detail/serialise.hpp>
 #include <tutti/error.hpp>
 
-#include "sim/workers.hpp"
+#include "algorithms/base/workers.hpp"
 #include "verify/search.hpp"
 
 namespace tutti::verify {
@@ -32,11 +32,11 @@ Scope completed(Scope scope) {
   }
   std::ranges::sort(scope.ranks);
   scope.ranks.erase(std::unique(scope.ranks.begin(), scope.ranks.end()), scope.ranks.end());
-  if (scope.ranks.front() < 1 || scope.ranks.back() > most_ranks) {
-    throw InputError(fmt::format("the verifier takes from 1 to {} ranks", most_ranks));
+  if (scope.ranks.front() < 1 || scope.ranks.back() > max_ranks) {
+    throw InputError(fmt::format("the verifier takes from 1 to {} ranks", max_ranks));
   }
-  if (std::ranges::any_of(scope.counts, [](std::size_t count) { return count > most_elements; })) {
-    throw InputError(fmt::format("the verifier takes at most {} elements", most_elements));
+  if (std::ranges::any_of(scope.counts, [](std::size_t count) { return count > max_elements; })) {
+    throw InputError(fmt::format("the verifier takes at most {} elements", max_elements));
   }
   for (const Rank root : scope.roots) {
     if (root >= 0 && root < scope.ranks.back()) continue;
@@ -66,15 +66,12 @@ Report search_and_survive(const Choice& choice, const Scope& scope) {
   };
   try {
     return detail::deserialise<Report>(
-        sim::run_in_worker([&] { return detail::serialise(search(choice, scope, announce)); }));
+        detail::run_in_worker([&] { return detail::serialise(search(choice, scope, announce)); }));
   } catch (const Error& error) {
-    std::string what = error.what();
-    constexpr std::string_view subject = "the simulation";
-    if (what.starts_with(subject)) what.replace(0, subject.size(), "the algorithm");
     return {.verdict = Verdict::failed,
             .variants = 1,
             .cases = 1,
-            .counterexample = counterexample_of(choice, scope, {current}, "crash", what)};
+            .counterexample = counterexample_of(choice, scope, {current}, "crash", error.what())};
   }
 }
 
@@ -119,7 +116,7 @@ std::vector<Report> check(std::span<const Choice> choices, const Scope& scope) {
     parts[i] = detail::deserialise<Report>(bytes);
     ++done;
   };
-  sim::run_in_workers(variants.size(), scope.jobs, work, take, [&] {
+  detail::run_in_workers(variants.size(), scope.jobs, work, take, [&] {
     if (scope.progress) scope.progress(done, variants.size());
     return false;
   });

@@ -19,3 +19,15 @@ jobs:
           key: cache-${{ github.sha }}
           restore-keys: cache-
       - run: .ci/run
+
+  # A newer compiler and SimGrid 4. The tests compare its predictions with those of Debian 12.
+  debian-13:
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    container:
+      image: debian:13
+      options: --init --shm-size 2g
+    steps:
+      - uses: actions/checkout@v4
+      - run: ./dev demo
+      - run: ./dev test

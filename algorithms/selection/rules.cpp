@@ -4,8 +4,8 @@
 
 #include <bit>
 
-#include "algorithms/parts/split.hpp"
-#include "algorithms/parts/topology_order.hpp"
+#include "algorithms/runtime/domain_split.hpp"
+#include "algorithms/runtime/topology_order.hpp"
 
 namespace tutti::selection {
 namespace {
@@ -22,8 +22,8 @@ struct Facts {
         power_of_two(std::has_single_bit(static_cast<unsigned>(ranks))),
         reproducible(shape.reproducible),
         in_order(shape.reproducible || !shape.commutative) {
-    const parts::TopologyOrder& order = parts::TopologyOrder::of(*shape.group);
-    const parts::Split& split = order.group->cached<parts::Split>();
+    const detail::TopologyOrder& order = detail::TopologyOrder::of(*shape.group);
+    const detail::Split& split = order.group->cached<detail::Split>();
     hosts = shape.group->hierarchy().domains(0);
     neighbours_near = order.is_rank_order;
     layered = split.divides();

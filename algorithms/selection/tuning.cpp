@@ -7,8 +7,8 @@
 #include <limits>
 #include <tutti/error.hpp>
 
-#include "algorithms/support/files.hpp"
-#include "algorithms/support/text.hpp"
+#include "algorithms/base/files.hpp"
+#include "algorithms/base/text.hpp"
 
 namespace tutti::selection {
 namespace {
@@ -16,7 +16,7 @@ namespace {
 using Words = std::vector<std::string_view>;
 
 // It also bounds how deeply hierarchical algorithms can nest.
-constexpr std::size_t longest_word = 1000;
+constexpr std::size_t max_word_length = 1000;
 
 Words words_of(std::string_view line) {
   constexpr std::string_view blanks = " \t\r";
@@ -26,8 +26,8 @@ Words words_of(std::string_view line) {
        start = line.find_first_not_of(blanks)) {
     line.remove_prefix(start);
     words.push_back(line.substr(0, line.find_first_of(blanks)));
-    if (words.back().size() > longest_word) {
-      throw InputError(fmt::format("a word is longer than {} characters", longest_word));
+    if (words.back().size() > max_word_length) {
+      throw InputError(fmt::format("a word is longer than {} characters", max_word_length));
     }
     line.remove_prefix(words.back().size());
   }
@@ -107,7 +107,7 @@ void Tuning::add_entry(Rank ranks, const Words& words, std::size_t line) {
 }
 
 std::shared_ptr<const Tuning> Tuning::load(const std::filesystem::path& path) {
-  return std::make_shared<const Tuning>(detail::read_text_file(path, largest_file), path.string());
+  return std::make_shared<const Tuning>(detail::read_text_file(path, max_file_size), path.string());
 }
 
 std::shared_ptr<const Tuning> Tuning::from_environment() {

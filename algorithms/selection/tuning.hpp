@@ -11,11 +11,13 @@
 #include <optional>
 #include <tutti/registry.hpp>
 
+#include "algorithms/runtime/selector.hpp"
+
 namespace tutti::selection {
 
-class Tuning {
+class Tuning final : public detail::Selector {
  public:
-  static constexpr std::size_t largest_file = std::size_t{1} << 20;
+  static constexpr std::size_t max_file_size = std::size_t{1} << 20;
   static constexpr std::string_view first_line = "tutti-tuning 1";
 
   /// With no entries.
@@ -28,7 +30,7 @@ class Tuning {
   static std::shared_ptr<const Tuning> from_environment();
 
   /// The entry's algorithm if it can serve `shape`, and else that of the built-in rules.
-  Selection select(const Shape& shape) const;
+  Selection select(const Shape& shape) const override;
 
   /// Of the whole text, for ranks to compare.
   std::uint64_t digest() const { return digest_; }
@@ -46,10 +48,5 @@ class Tuning {
   std::uint64_t digest_ = 0;
   std::map<std::pair<Rank, Collective>, std::vector<Entry>> entries_;
 };
-
-/// What `auto` runs. `tuning` may be null.
-inline Selection select(const Shape& shape, const Tuning* tuning) {
-  return tuning != nullptr ? tuning->select(shape) : select_algorithm(shape);
-}
 
 }  // namespace tutti::selection

@@ -11,8 +11,8 @@
 #include <algorithm>
 #include <tutti/tutti.hpp>
 
-#include "algorithms/core/layout.hpp"
-#include "algorithms/support/text.hpp"
+#include "algorithms/base/text.hpp"
+#include "algorithms/runtime/layout.hpp"
 #include "benchmarks/transports/contestant.hpp"
 
 namespace tutti::contest {

@@ -2,8 +2,9 @@
 #include <set>
 #include <tutti/tutti.hpp>
 
-#include "algorithms/communicator/context.hpp"
+#include "algorithms/runtime/context.hpp"
 #include "algorithms/selection/tuning.hpp"
+#include "real/job/environment.hpp"
 #include "real/job/link_endpoint.hpp"
 #include "real/job/mpi_loader.hpp"
 
@@ -75,7 +76,10 @@ Communicator world_of(std::shared_ptr<detail::Endpoint> endpoint, Hierarchy hier
 }  // namespace
 
 Communicator connect(const ConnectOptions& options) {
-  const real::Settings settings = real::read_settings(options);
+  return real::connect(real::read_settings(options));
+}
+
+Communicator real::connect(const Settings& settings) {
   if (settings.transport == "mpi") return real::connect_over_mpi(settings);
   if (settings.rendezvous.empty()) {
     if (settings.size == 1)
@@ -86,7 +90,7 @@ Communicator connect(const ConnectOptions& options) {
   }
   const std::shared_ptr<LinkEndpoint> endpoint = OpenEndpoints::open(settings);
   std::vector<std::string> locations;
-  for (const real::Card& card : endpoint->roster().cards) locations.push_back(card.location);
+  for (const real::PeerInfo& info : endpoint->roster().peers) locations.push_back(info.location);
   return world_of(endpoint, Hierarchy::from_locations(locations), endpoint->roster().rank,
                   settings);
 }

@@ -6,7 +6,7 @@
 
 #include <cstdlib>
 
-#include "algorithms/support/text.hpp"
+#include "algorithms/base/text.hpp"
 
 namespace tutti::real {
 namespace {
@@ -93,7 +93,7 @@ std::optional<Launcher> find_launcher() {
   if (variable("RANK") && variable("WORLD_SIZE")) return torchrun();
   if (variable("OMPI_COMM_WORLD_RANK")) return open_mpi();
   if (variable("PMI_RANK") && variable("MPI_LOCALNRANKS")) return hydra();
-  // A batch script has SLURM_PROCID too, but is no step of several tasks.
+  // A batch script has SLURM_PROCID too, but is not a step of several tasks.
   if (variable("SLURM_PROCID") && variable("SLURM_STEP_NUM_TASKS")) return srun();
   if (variable("PMI_RANK")) return Launcher{"PMI_RANK", "PMI_SIZE"};
   return std::nullopt;

@@ -17,7 +17,7 @@ constexpr auto time_to_yield = 2ms;
 /// A busy program keeps a core that is yielded for a whole time slice, but must hand it to a rank
 /// that wakes. When such yields come close together, a rank sleeps instead, for ever longer.
 constexpr auto long_yield = 1ms;
-constexpr auto longest_yield_pause = 128ms;
+constexpr auto max_yield_pause = 128ms;
 constexpr std::uint64_t yields_between_hiccups = 16;
 /// How often a waiting rank says what it waits for.
 constexpr auto check_up_interval = 250ms;
@@ -29,12 +29,12 @@ constexpr int frames_a_turn = 16;
 }  // namespace
 
 LinkEndpoint::LinkEndpoint(Settings settings)
-    : membership_(std::move(settings)), ledger_(*this, roster()), peers_(roster().cards.size()) {
+    : membership_(std::move(settings)), ledger_(*this, roster()), peers_(roster().peers.size()) {
   strict = membership_.settings().strict;
-  const std::string& machine = roster().cards[roster().rank].machine;
+  const std::string& machine = roster().peers[roster().rank].machine;
   const auto kernel = [](std::string_view id) { return id.substr(0, id.rfind('-')); };
-  crowded_ = std::ranges::count(roster().cards, kernel(machine), [&](const Card& card) {
-               return kernel(card.machine);
+  crowded_ = std::ranges::count(roster().peers, kernel(machine), [&](const PeerInfo& info) {
+               return kernel(info.machine);
              }) > std::thread::hardware_concurrency();
   try {
     for (Rank rank = 0; rank < std::ssize(peers_); ++rank) membership_.transport_to(rank);
@@ -63,11 +63,11 @@ void LinkEndpoint::begin(const detail::Call& call) {
   ledger_.record(call);
   if (broken_ || membership_.has_news() || ledger_.calls() % calls_between_sweeps == 0 ||
       membership_.settings().verbosity == Verbosity::debug) {
-    begin_with_care(call);
+    begin_slow_path(call);
   }
 }
 
-[[gnu::noinline]] void LinkEndpoint::begin_with_care(const detail::Call& call) {
+[[gnu::noinline]] void LinkEndpoint::begin_slow_path(const detail::Call& call) {
   if (left_) throw_failure("this rank has left the job");
   if (broken_) throw_failure("an earlier call dropped a request that it had not awaited");
   if (membership_.has_news()) read_news();
@@ -164,7 +164,7 @@ void LinkEndpoint::yield_core(Clock::time_point now) {
     return;
   }
   const bool again = std::exchange(short_yields_, 0) < yields_between_hiccups;
-  yield_pause_ = again ? std::clamp(2 * yield_pause_, long_yield, longest_yield_pause) : 0ms;
+  yield_pause_ = again ? std::clamp(2 * yield_pause_, long_yield, max_yield_pause) : 0ms;
   yield_again_ = back + yield_pause_;
 }
 
@@ -273,12 +273,12 @@ void LinkEndpoint::sweep() {
 void LinkEndpoint::failed(std::string_view reason) noexcept {
   broken_ = true;
   if (left_ || membership_.rendezvous().failure()) return;
-  membership_.rendezvous().tell(Failure{std::string{reason.substr(0, longest_log_line)}});
+  membership_.rendezvous().tell(Failure{std::string{reason.substr(0, max_log_line_length)}});
 }
 
 void LinkEndpoint::log(std::string_view line) {
   if (left_ || membership_.rendezvous().failure()) return Endpoint::log(line);
-  membership_.rendezvous().tell(Log{std::string{line.substr(0, longest_log_line)}});
+  membership_.rendezvous().tell(Log{std::string{line.substr(0, max_log_line_length)}});
 }
 
 void LinkEndpoint::abort(int status, std::string_view reason) {

@@ -47,7 +47,7 @@ class LinkEndpoint final : public detail::Endpoint {
 
   Peer& peer_of(Rank rank);
   Peer& meet(Rank rank);
-  void begin_with_care(const detail::Call& call);
+  void begin_slow_path(const detail::Call& call);
   void activate(Peer& peer);
   bool advance(Peer& peer);
   bool advance_all();

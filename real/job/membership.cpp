@@ -25,15 +25,15 @@ std::string machine_id() {
   return fmt::format("{}-{}", boot.empty() ? host_name() : boot, network.st_ino);
 }
 
-Card own_card(const Settings& settings) {
-  Card card{.host = host_name(), .machine = machine_id(), .location = settings.location};
-  if (card.location.empty()) {
-    card.location = card.host + "-" + card.machine;
-    std::ranges::replace(card.location, '.', '-');
+PeerInfo own_info(const Settings& settings) {
+  PeerInfo info{.host = host_name(), .machine = machine_id(), .location = settings.location};
+  if (info.location.empty()) {
+    info.location = info.host + "-" + info.machine;
+    std::ranges::replace(info.location, '.', '-');
   } else {
-    card.host = card.location.substr(card.location.rfind('.') + 1);
+    info.host = info.location.substr(info.location.rfind('.') + 1);
   }
-  return card;
+  return info;
 }
 
 bool is_allowed(const Transport& transport, const Settings& settings) {
@@ -49,15 +49,15 @@ Membership::Membership(Settings settings)
   try {
     allow_connections(static_cast<std::size_t>(settings_.size));
     client_.reach();
-    Card card = own_card(settings_);
+    PeerInfo info = own_info(settings_);
     std::vector<Descriptor> listeners;
     for (const Transport* transport : transports) {
       if (!is_allowed(*transport, settings_)) continue;
       listeners.push_back(
           listen_on(transport->address(settings_, client_.near_end()), settings_.may_be_public()));
-      card.addresses.emplace(transport->name, Address::near_end(listeners.back().get()).text());
+      info.addresses.emplace(transport->name, Address::near_end(listeners.back().get()).text());
     }
-    roster_ = client_.join(std::move(card));
+    roster_ = client_.join(std::move(info));
     for (Descriptor& listener : listeners) {
       loop_.accept(std::move(listener), [this](const StreamPtr& stream) { answer(stream); });
     }
@@ -68,8 +68,8 @@ Membership::Membership(Settings settings)
 }
 
 const Transport& Membership::transport_to(Rank peer) const {
-  const Card& mine = roster_.cards[roster_.rank];
-  const Card& theirs = roster_.cards[peer];
+  const PeerInfo& mine = roster_.peers[roster_.rank];
+  const PeerInfo& theirs = roster_.peers[peer];
   for (const Transport* transport : transports) {
     if (is_allowed(*transport, settings_) && transport->reaches(mine, theirs)) return *transport;
   }
@@ -83,7 +83,7 @@ Credentials Membership::credentials_to_reach(Rank rank) const {
 
 void Membership::need_link(Rank peer) {
   if (peer < roster_.rank) return;
-  const std::string& text = roster_.cards[peer].addresses.at(std::string{transport_to(peer).name});
+  const std::string& text = roster_.peers[peer].addresses.at(std::string{transport_to(peer).name});
   // A rank that listens everywhere is on the host of the rendezvous.
   const Address address = text.starts_with(':')
                               ? client_.far_end().with_port(split_address(text).port)

@@ -3,25 +3,16 @@
 #include <dlfcn.h>
 #include <fmt/core.h>
 
-#include <filesystem>
+#include "algorithms/base/libraries.hpp"
 
 namespace tutti::real {
-namespace {
-
-// It is installed beside this library.
-std::filesystem::path endpoint_library() {
-  Dl_info info{};
-  dladdr(reinterpret_cast<void*>(&endpoint_library), &info);
-  return std::filesystem::path{info.dli_fname}.replace_filename("libtutti-mpi-endpoint.so");
-}
-
-}  // namespace
 
 Communicator connect_over_mpi(const Settings& settings) {
   constexpr const char* entry_name = "tutti_connect_mpi";
   void* entry = dlsym(RTLD_DEFAULT, entry_name);
   if (entry == nullptr) {
-    void* library = dlopen(endpoint_library().c_str(), RTLD_NOW | RTLD_GLOBAL);
+    void* library =
+        dlopen(detail::own_library("libtutti-mpi-endpoint.so").c_str(), RTLD_NOW | RTLD_GLOBAL);
     if (library != nullptr) entry = dlsym(library, entry_name);
   }
   if (entry == nullptr) {

@@ -1,7 +1,7 @@
 // Transport `mpi` lives in a library of its own, so that tutti::real links no MPI.
 #pragma once
 
-#include "real/job/settings.hpp"
+#include "real/common/settings.hpp"
 
 namespace tutti::real {
 

@@ -7,7 +7,7 @@
 #include <array>
 #include <memory>
 
-#include "real/job/settings.hpp"
+#include "real/common/settings.hpp"
 #include "real/rendezvous/messages.hpp"
 #include "real/wire/link.hpp"
 
@@ -16,7 +16,7 @@ namespace tutti::real {
 struct Transport {
   std::string_view name;
   /// Whether it can link these two ranks.
-  bool (*reaches)(const Card& one, const Card& other);
+  bool (*reaches)(const PeerInfo& one, const PeerInfo& other);
   /// Where to listen, given this rank's end of its connection to the rendezvous.
   Address (*address)(const Settings& settings, const Address& near_end);
   /// Both ranks call it; `caller` is true for one of them.

@@ -12,7 +12,7 @@
 #include <memory>
 #include <tutti/error.hpp>
 
-#include "algorithms/support/text.hpp"
+#include "algorithms/base/text.hpp"
 #include "real/launch/process.hpp"
 
 namespace tutti::launch {
@@ -67,7 +67,7 @@ std::vector<Host> hosts_from_names(const std::vector<std::string>& name_by_rank)
   std::map<std::string, std::size_t> index;
   Rank rank = 0;
   for (const std::string& name : name_by_rank) {
-    if (name.starts_with('-')) throw InputError(fmt::format("'{}' is no name of a host", name));
+    if (name.starts_with('-')) throw InputError(fmt::format("'{}' is not a host name", name));
     const auto [entry, is_new] = index.emplace(name, hosts.size());
     if (is_new) hosts.push_back({.name = name, .remote = !is_this_machine(name)});
     hosts[entry->second].ranks.push_back(rank++);
@@ -107,7 +107,7 @@ void require_runnable(const std::string& program) {
     if (runs(program)) return;
     throw InputError(
         fmt::format("cannot run '{}': {}", program,
-                    access(program.c_str(), F_OK) == 0 ? "it is no executable" : "no such file"));
+                    access(program.c_str(), F_OK) == 0 ? "it is not executable" : "no such file"));
   }
   const char* path = std::getenv("PATH");
   for (const std::string_view folder :

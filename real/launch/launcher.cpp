@@ -16,7 +16,7 @@
 #include <optional>
 #include <set>
 
-#include "algorithms/support/text.hpp"
+#include "algorithms/base/text.hpp"
 #include "real/launch/hosts.hpp"
 #include "real/launch/process.hpp"
 #include "real/launch/protocol.hpp"

@@ -19,7 +19,7 @@
 namespace tutti::launch {
 namespace {
 
-constexpr std::size_t longest_line = std::size_t{16} << 20;
+constexpr std::size_t max_line_length = std::size_t{16} << 20;
 
 void place(int from, int to) {
   if (dup2(from, to) < 0 || fcntl(to, F_SETFD, 0) < 0) throw_system_error("cannot pass on a file");
@@ -121,7 +121,7 @@ bool LineReader::read(const Handler& on_line) {
     rest.remove_prefix(end + 1);
   }
   unfinished_ += rest;
-  if (unfinished_.size() > longest_line) on_line(std::exchange(unfinished_, {}));
+  if (unfinished_.size() > max_line_length) on_line(std::exchange(unfinished_, {}));
   return true;
 }
 

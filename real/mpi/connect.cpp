@@ -8,8 +8,10 @@
 #include <numeric>
 #include <tutti/mpi.hpp>
 
-#include "algorithms/communicator/context.hpp"
-#include "algorithms/support/text.hpp"
+#include "algorithms/base/text.hpp"
+#include "algorithms/runtime/context.hpp"
+#include "algorithms/selection/tuning.hpp"
+#include "real/job/environment.hpp"
 #include "real/job/mpi_loader.hpp"
 #include "real/mpi/endpoint.hpp"
 

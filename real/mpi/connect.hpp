@@ -2,7 +2,7 @@
 
 #include <mpi.h>
 
-#include "real/job/settings.hpp"
+#include "real/common/settings.hpp"
 
 namespace tutti::mpi {
 

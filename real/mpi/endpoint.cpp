@@ -7,8 +7,8 @@
 #include <thread>
 #include <tutti/error.hpp>
 
-#include "algorithms/core/payload.hpp"
-#include "algorithms/core/pool.hpp"
+#include "algorithms/runtime/payload.hpp"
+#include "algorithms/runtime/pool.hpp"
 #include "real/mpi/backoff.hpp"
 
 namespace tutti::mpi {
@@ -19,8 +19,8 @@ using detail::Operation;
 // Pieces keep MPI's counts small, and a reduction's scratch bounded and in cache.
 constexpr std::size_t piece_bytes = std::size_t{256} << 10;
 constexpr int pieces_in_flight = 4;
-// Every so many messages to a peer, one waits for its receive. That bounds early arrivals.
-constexpr std::uint32_t longest_lead = 64;
+// Every so many messages to a peer, one waits for its receive. That bounds unexpected arrivals.
+constexpr std::uint32_t max_lead = 64;
 
 std::size_t piece_size(const Operation& operation) {
   if (detail::is_framed(operation) || operation.carries_word()) return piece_bytes;
@@ -55,10 +55,10 @@ MpiEndpoint::MpiEndpoint(MPI_Comm comm, Rank rank, std::vector<std::string> host
   int size = 0;
   TUTTI_MPI(Comm_size, comm_, &size);
   peers_.resize(size);
-  int* largest_tag = nullptr;
+  int* max_tag = nullptr;
   int found = 0;
-  TUTTI_MPI(Comm_get_attr, MPI_COMM_WORLD, MPI_TAG_UB, static_cast<void*>(&largest_tag), &found);
-  if (found != 0) largest_tag_ = *largest_tag;
+  TUTTI_MPI(Comm_get_attr, MPI_COMM_WORLD, MPI_TAG_UB, static_cast<void*>(&max_tag), &found);
+  if (found != 0) max_tag_ = *max_tag;
   add_request({});
   open_inbox();
 }
@@ -90,7 +90,7 @@ void MpiEndpoint::send(Operation& operation) {
   } else {
     transfer.memory = detail::memory_of(operation);
   }
-  transfer.synchronous = ++peers_[operation.peer].sent % longest_lead == 0;
+  transfer.synchronous = ++peers_[operation.peer].sent % max_lead == 0;
   const bool whole = transfer.memory.size() <= Envelope::capacity && !transfer.synchronous;
   Header header = header_of(operation, whole ? Header::Kind::whole : Header::Kind::pieces);
   header.length = transfer.memory.size();
@@ -98,7 +98,7 @@ void MpiEndpoint::send(Operation& operation) {
     send_envelope(operation.peer, header, transfer.memory, &transfer);
     return;
   }
-  last_pieces_tag_ = (last_pieces_tag_ % largest_tag_) + 1;
+  last_pieces_tag_ = (last_pieces_tag_ % max_tag_) + 1;
   header.pieces_tag = transfer.pieces_tag = last_pieces_tag_;
   transfer.pieces_left = pieces_in(header.length, operation);
   send_envelope(operation.peer, header, {}, &transfer);
@@ -107,14 +107,15 @@ void MpiEndpoint::send(Operation& operation) {
 
 void MpiEndpoint::receive(Operation& operation) {
   Peer& peer = peers_[operation.peer];
-  const auto early = std::ranges::find(peer.early, operation.tag,
-                                       [](const Early& message) { return message.header.tag; });
-  if (early == peer.early.end()) {
+  const auto unexpected =
+      std::ranges::find(peer.unexpected, operation.tag,
+                        [](const UnexpectedMessage& message) { return message.header.tag; });
+  if (unexpected == peer.unexpected.end()) {
     peer.receives.push_back(&operation);
     return;
   }
-  deliver(operation, early->header, early->payload);
-  peer.early.erase(early);
+  deliver(operation, unexpected->header, unexpected->payload);
+  peer.unexpected.erase(unexpected);
 }
 
 void MpiEndpoint::open_inbox() {
@@ -137,7 +138,7 @@ void MpiEndpoint::on_envelope(Rank source) {
   }
   calls_.compare_with_recent(source, header);
   if (closing_) calls_.require_made(source, header);
-  if (is_message) peer.early.push_back({header, {payload.begin(), payload.end()}});
+  if (is_message) peer.unexpected.push_back({header, {payload.begin(), payload.end()}});
 }
 
 void MpiEndpoint::deliver(Operation& operation, const Header& header,
@@ -323,9 +324,9 @@ void MpiEndpoint::abort(int status, std::string_view reason) {
 void MpiEndpoint::meet_to_close() {
   closing_ = true;
   for (std::size_t source = 0; source < peers_.size(); ++source) {
-    for (const Early& early : peers_[source].early) {
-      calls_.compare_with_recent(static_cast<Rank>(source), early.header);
-      calls_.require_made(static_cast<Rank>(source), early.header);
+    for (const UnexpectedMessage& unexpected : peers_[source].unexpected) {
+      calls_.compare_with_recent(static_cast<Rank>(source), unexpected.header);
+      calls_.require_made(static_cast<Rank>(source), unexpected.header);
     }
   }
   Backoff backoff{crowded_};

@@ -4,7 +4,7 @@
 #include <list>
 #include <memory>
 
-#include "algorithms/core/endpoint.hpp"
+#include "algorithms/runtime/endpoint.hpp"
 #include "real/mpi/call_log.hpp"
 #include "real/mpi/library.hpp"
 
@@ -51,14 +51,14 @@ class MpiEndpoint final : public detail::Endpoint {
     bool combines = false;
   };
 
-  struct Early {
+  struct UnexpectedMessage {
     Header header;
     std::vector<std::byte> payload;
   };
 
   struct Peer {
     std::vector<detail::Operation*> receives;
-    std::list<Early> early;
+    std::list<UnexpectedMessage> unexpected;
     std::uint32_t sent = 0;
   };
 
@@ -85,7 +85,7 @@ class MpiEndpoint final : public detail::Endpoint {
   bool crowded_;
   bool closing_ = false;
   bool abandoned_ = false;  ///< MPI holds memory of an operation that was detached
-  int largest_tag_ = 32767;
+  int max_tag_ = 32767;
   int last_pieces_tag_ = 0;
   std::uint64_t completions_ = 0;
   CallLog calls_;

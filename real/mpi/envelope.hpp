@@ -4,7 +4,7 @@
 
 #include <array>
 
-#include "algorithms/core/operation.hpp"
+#include "algorithms/runtime/operation.hpp"
 
 namespace tutti::mpi {
 

@@ -15,7 +15,7 @@
 #include <optional>
 #include <tutti/error.hpp>
 
-#include "algorithms/support/spelling.hpp"
+#include "algorithms/base/spelling.hpp"
 
 namespace tutti::real {
 namespace {
@@ -51,7 +51,7 @@ HostAndPort split_address(std::string_view text) {
   if (error != std::errc{} || end != digits.end() ||
       host.find_first_of(bracketed ? "[]/ " : "[]/ :") != std::string_view::npos) {
     throw InputError(fmt::format(
-        "'{}' is no address; write host:port or [IPv6]:port, with a port up to 65535", text));
+        "'{}' is not an address; write host:port or [IPv6]:port, with a port up to 65535", text));
   }
   return {std::string{host}, port};
 }

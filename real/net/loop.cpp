@@ -24,7 +24,7 @@ using Timer =
     asio::basic_waitable_timer<Clock, asio::wait_traits<Clock>, asio::io_context::executor_type>;
 
 constexpr std::chrono::milliseconds tick_interval{100};
-constexpr Seconds longest_tick{0.5};
+constexpr Seconds max_tick{0.5};
 
 Socket adopt(asio::io_context& io, Descriptor descriptor) {
   const int yes = 1;
@@ -139,7 +139,7 @@ struct Loop::State {
         [this, tick = std::move(tick), since = Clock::now()](const asio::error_code&) {
           const Seconds passed{std::chrono::duration<double>(Clock::now() - since).count()};
           await_tick(tick);
-          tick(std::min(passed, longest_tick));
+          tick(std::min(passed, max_tick));
         });
   }
 

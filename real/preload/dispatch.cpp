@@ -6,15 +6,15 @@
 #include <atomic>
 #include <cstdlib>
 
-#include "algorithms/support/text.hpp"
-#include "real/job/settings.hpp"
+#include "algorithms/base/text.hpp"
+#include "real/job/environment.hpp"
 #include "real/mpi/connect.hpp"
 
 namespace tutti::preload {
 namespace {
 
 // A twin takes one of MPI's communicators, of which MPICH has about 2,000.
-constexpr int most_twins = 256;
+constexpr int max_twins = 256;
 
 std::atomic<int> twins;
 std::atomic<bool> retired;
@@ -47,7 +47,7 @@ BasicCommunicator* make_twin(MPI_Comm comm) {
   if (is_inter != 0) return nullptr;
   int most = twins;
   TUTTI_MPI(Allreduce, MPI_IN_PLACE, &most, 1, MPI_INT, MPI_MAX, comm);
-  if (most >= most_twins) return nullptr;
+  if (most >= max_twins) return nullptr;
   ++twins;
   // Applications count on MPI_Comm_free not to wait for other ranks.
   return new BasicCommunicator{

@@ -6,7 +6,7 @@
 #include <cstring>
 #include <optional>
 
-#include "algorithms/operators/kernels.hpp"
+#include "algorithms/runtime/operators/kernels.hpp"
 
 namespace tutti::preload {
 namespace {

@@ -12,8 +12,8 @@ namespace {
 using Clock = std::chrono::steady_clock;
 using Duration = std::chrono::duration<double>;
 
-constexpr Seconds longest_beat_interval{1};
-constexpr Duration longest_pause{0.25};
+constexpr Seconds max_heartbeat_interval{1};
+constexpr Duration max_pause{0.25};
 
 void print_event(const JobEvent& event) {
   if (event.kind == JobEvent::Kind::log) {
@@ -75,7 +75,7 @@ void RendezvousClient::reach() {
   const auto deadline = Clock::now() + Duration{settings_.timeout.value};
   if (settings_.rank == 0) served_ = served_at(settings_, false);
   std::string error;
-  for (Duration pause{0.002};; pause = std::min(2 * pause, longest_pause)) {
+  for (Duration pause{0.002};; pause = std::min(2 * pause, max_pause)) {
     std::vector<Address> addresses;
     try {
       addresses = Address::resolve(settings_.rendezvous);
@@ -86,7 +86,7 @@ void RendezvousClient::reach() {
       // This rank would have to listen on the same network, so it need not wait to find that out.
       if (settings_.interface.empty()) check_exposure(address, settings_.may_be_public());
       const Duration share = (deadline - Clock::now()) / addresses.size();
-      const Handshake shaken = call(address, {std::max(share, longest_pause).count()}, error);
+      const Handshake shaken = call(address, {std::max(share, max_pause).count()}, error);
       if (shaken) return;
       if (shaken.result == Handshake::Result::closed) continue;
       throw CommunicationError(
@@ -104,14 +104,14 @@ void RendezvousClient::reach() {
   }
 }
 
-Roster RendezvousClient::join(Card card) {
-  card.serves = served_ != nullptr;
+Roster RendezvousClient::join(PeerInfo info) {
+  info.serves = served_ != nullptr;
   server_name_ = "the rendezvous at " + settings_.rendezvous;
   tell(Join{.job = settings_.job,
             .rank = settings_.rank,
             .size = settings_.size,
             .timeout = settings_.timeout.value,
-            .card = std::move(card),
+            .info = std::move(info),
             .terms = {{"TUTTI_TRANSPORT", settings_.transport},
                       {"TUTTI_STRICT", settings_.strict ? "1" : "0"},
                       {"the content of TUTTI_TUNING", settings_.tuning_digest}}});
@@ -137,16 +137,16 @@ void RendezvousClient::handle(std::optional<Message> message) {
     const std::scoped_lock lock{mutex_};
     hung_up_ = true;
     changed_.notify_all();
-  } else if (const auto* seat = std::get_if<Seat>(&*message)) {
-    rank_ = seat->rank;
+  } else if (const auto* assignment = std::get_if<RankAssignment>(&*message)) {
+    rank_ = assignment->rank;
   } else if (auto* roster = std::get_if<Roster>(&*message)) {
     roster->rank = rank_;
-    if (std::ssize(roster->cards) != settings_.size || roster->rank < 0 ||
+    if (std::ssize(roster->peers) != settings_.size || roster->rank < 0 ||
         roster->rank >= settings_.size) {
       return fail("the rendezvous broke the protocol");
     }
-    if (roster->cards.front().serves) {
-      server_name_ = name_rank(0, roster->cards.front()) + " (which serves the rendezvous)";
+    if (roster->peers.front().serves) {
+      server_name_ = name_rank(0, roster->peers.front()) + " (which serves the rendezvous)";
     }
     const std::scoped_lock lock{mutex_};
     roster_ = std::move(*roster);
@@ -166,7 +166,7 @@ void RendezvousClient::tick(Seconds passed) {
     fail(fmt::format("{} has been silent for {}: it is frozen, or its link is cut", server_name_,
                      to_string(settings_.timeout)));
     stream_->close();
-  } else if (since_beat_ >= std::min(0.125 * settings_.timeout, longest_beat_interval)) {
+  } else if (since_beat_ >= std::min(0.125 * settings_.timeout, max_heartbeat_interval)) {
     beat();
   }
 }
@@ -220,7 +220,7 @@ void RendezvousClient::leave(Leave leave) {
 
 void RendezvousClient::abort(int status, std::string_view reason) {
   std::fflush(nullptr);
-  tell(Abort{status, std::string{reason.substr(0, longest_log_line)}});
+  tell(Abort{status, std::string{reason.substr(0, max_log_line_length)}});
   await_hang_up();  // The rendezvous's answer ends the process before this returns.
   fmt::print(stderr, "{}\n", reason);
   exit_at_once(status);

@@ -4,7 +4,7 @@
 #include <condition_variable>
 #include <mutex>
 
-#include "real/job/settings.hpp"
+#include "real/common/settings.hpp"
 #include "real/rendezvous/messages.hpp"
 #include "real/rendezvous/server.hpp"
 
@@ -23,7 +23,7 @@ class RendezvousClient {
   const Address& far_end() const { return *far_end_; }
 
   /// Returns once all ranks have joined. Throws CommunicationError.
-  Roster join(Card card);
+  Roster join(PeerInfo info);
 
   /// Why the job has failed, if it has.
   std::optional<std::string> failure() const;

@@ -12,16 +12,16 @@ namespace {
 
 using Kind = JobEvent::Kind;
 
-constexpr std::size_t most_ranks_listed = 16;
+constexpr std::size_t max_ranks_listed = 16;
 
 /// The first few, with commas.
 std::string listed(const std::vector<std::string>& items, std::string_view separator) {
   std::string text;
-  for (std::size_t i = 0; i < std::min(items.size(), most_ranks_listed); ++i) {
+  for (std::size_t i = 0; i < std::min(items.size(), max_ranks_listed); ++i) {
     text.append(i == 0 ? "" : separator).append(items[i]);
   }
-  if (items.size() <= most_ranks_listed) return text;
-  return fmt::format("{}{}and {} more", text, separator, items.size() - most_ranks_listed);
+  if (items.size() <= max_ranks_listed) return text;
+  return fmt::format("{}{}and {} more", text, separator, items.size() - max_ranks_listed);
 }
 
 std::string term(const Job::Member& member, const std::string& name) {
@@ -35,27 +35,27 @@ Job::Job(const Join& first, std::function<void(const JobEvent&)> report)
     : id_(first.job),
       timeout_{first.timeout},
       report_(std::move(report)),
-      seats_(static_cast<std::size_t>(first.size)) {}
+      by_rank_(static_cast<std::size_t>(first.size)) {}
 
-const Job::Member* Job::seat(Rank rank) const {
-  return rank >= 0 && rank < std::ssize(seats_) ? seats_[rank] : nullptr;
+const Job::Member* Job::member_at(Rank rank) const {
+  return rank >= 0 && rank < std::ssize(by_rank_) ? by_rank_[rank] : nullptr;
 }
 
-bool Job::has_left(Rank rank) const { return seat(rank) != nullptr && seat(rank)->left; }
+bool Job::has_left(Rank rank) const { return member_at(rank) != nullptr && member_at(rank)->left; }
 
 std::string Job::refusal(const Join& join) const {
-  if (join.size != std::ssize(seats_)) {
-    return fmt::format("the job has {} ranks, not {}", seats_.size(), join.size);
+  if (join.size != std::ssize(by_rank_)) {
+    return fmt::format("the job has {} ranks, not {}", by_rank_.size(), join.size);
   }
-  if (const Member* holder = seat(join.rank)) {
-    return fmt::format("rank {} is taken by a process on {}", join.rank, holder->join.card.host);
+  if (const Member* holder = member_at(join.rank)) {
+    return fmt::format("rank {} is taken by a process on {}", join.rank, holder->join.info.host);
   }
-  return is_full() ? fmt::format("the job has all its {} ranks", seats_.size()) : "";
+  return is_full() ? fmt::format("the job has all its {} ranks", by_rank_.size()) : "";
 }
 
 Job::Member& Job::admit(StreamPtr stream, Join join) {
   Member& member = members_.emplace_back(Member{std::move(stream), std::move(join)});
-  if (member.join.rank >= 0) seats_[member.join.rank] = &member;
+  if (member.join.rank >= 0) by_rank_[member.join.rank] = &member;
   if (is_full()) start();
   return member;
 }
@@ -63,31 +63,31 @@ Job::Member& Job::admit(StreamPtr stream, Join join) {
 void Job::start() {
   // Workers on one host get neighbouring ranks.
   members_.sort(
-      [](const Member& a, const Member& b) { return a.join.card.location < b.join.card.location; });
-  auto vacant = seats_.begin();
+      [](const Member& a, const Member& b) { return a.join.info.location < b.join.info.location; });
+  auto vacant = by_rank_.begin();
   for (Member& member : members_) {
     if (member.join.rank >= 0) continue;
-    vacant = std::find(vacant, seats_.end(), nullptr);
+    vacant = std::find(vacant, by_rank_.end(), nullptr);
     *vacant = &member;
-    member.join.rank = static_cast<Rank>(vacant - seats_.begin());
+    member.join.rank = static_cast<Rank>(vacant - by_rank_.begin());
   }
 
-  const Member& first = *seats_.front();
+  const Member& first = *by_rank_.front();
   Roster roster{.session = random_token()};
-  for (const Member* member : seats_) {
+  for (const Member* member : by_rank_) {
     for (const auto& [name, value] : first.join.terms) {
       if (term(*member, name) == value) continue;
       return fail(member->join.rank,
                   fmt::format("ranks disagree on {}: {} has {}, but {} has {}", name, first.name(),
                               value, member->name(), term(*member, name)));
     }
-    roster.cards.push_back(member->join.card);
+    roster.peers.push_back(member->join.info);
   }
   started_ = true;
   report_({.kind = Kind::started, .job = id_});
   const SharedBytes encoded = with_length(roster);
-  for (const Member* member : seats_) {
-    send(*member->stream, Seat{member->join.rank});
+  for (const Member* member : by_rank_) {
+    send(*member->stream, RankAssignment{member->join.rank});
     member->stream->write(encoded);
   }
 }
@@ -121,7 +121,7 @@ void Job::leave(Member& member, Leave leave) {
   member.beat = {.recent = std::move(leave.recent)};
   if (!started_) fail(member.join.rank, member.name() + " left before the job started");
   for (const Member& other : members_) examine_waits(other);
-  if (++departures_ == seats_.size() && !over_) {
+  if (++departures_ == by_rank_.size() && !over_) {
     over_ = true;
     report_({.kind = Kind::finished, .job = id_});
   }
@@ -130,7 +130,7 @@ void Job::leave(Member& member, Leave leave) {
 
 void Job::examine_waits(const Member& member) {
   for (const Wait& wait : member.beat.waits) {
-    const Member* peer = seat(wait.peer);
+    const Member* peer = member_at(wait.peer);
     if (over_ || peer == nullptr) return;
     for (const CallRecord& theirs : peer->beat.recent) {
       if (!theirs.is_same_call(wait.call) || theirs.signature == wait.call.signature) continue;
@@ -153,7 +153,7 @@ void Job::look_for_deadlock() {
     }
   }
   const auto has_hope = [&](Rank rank) {
-    return std::ranges::any_of(seats_[rank]->beat.waits,
+    return std::ranges::any_of(by_rank_[rank]->beat.waits,
                                [&](const Wait& wait) { return !stuck.contains(wait.peer); });
   };
   while (std::erase_if(stuck, has_hope) != 0) {
@@ -161,8 +161,8 @@ void Job::look_for_deadlock() {
   if (stuck.empty()) return;
   std::vector<std::string> waits;
   for (const Rank rank : stuck) {
-    const Wait& wait = seats_[rank]->beat.waits.front();
-    waits.push_back(fmt::format("{} waits for rank {} in {}", seats_[rank]->name(), wait.peer,
+    const Wait& wait = by_rank_[rank]->beat.waits.front();
+    waits.push_back(fmt::format("{} waits for rank {} in {}", by_rank_[rank]->name(), wait.peer,
                                 describe(wait.call.signature)));
   }
   fail(-1, fmt::format("nothing has moved for {}, so a link is cut or calls are made in different "
@@ -175,7 +175,7 @@ void Job::tick(Seconds passed) {
   if (!started_ && age_ > timeout_) {
     return fail(-1,
                 fmt::format("only {} of {} ranks arrived within {}; missing: {}", members_.size(),
-                            seats_.size(), to_string(timeout_), missing_ranks()));
+                            by_rank_.size(), to_string(timeout_), missing_ranks()));
   }
   for (Member& member : members_) {
     member.silent += passed;
@@ -190,16 +190,16 @@ void Job::tick(Seconds passed) {
 
 std::string Job::missing_ranks() const {
   std::vector<std::string> missing;
-  for (Rank rank = 0; rank < std::ssize(seats_); ++rank) {
-    if (seats_[rank] == nullptr) missing.push_back(fmt::format("rank {}", rank));
+  for (Rank rank = 0; rank < std::ssize(by_rank_); ++rank) {
+    if (by_rank_[rank] == nullptr) missing.push_back(fmt::format("rank {}", rank));
   }
-  const std::size_t absent = seats_.size() - members_.size();
+  const std::size_t absent = by_rank_.size() - members_.size();
   if (missing.size() == absent) return listed(missing, ", ");
   return fmt::format("{} of the workers", absent);
 }
 
 void Job::exited(Rank rank, const std::string& how) {
-  const Member* member = seat(rank);
+  const Member* member = member_at(rank);
   if (member == nullptr) {
     fail(rank, fmt::format("rank {} {} before it joined the job", rank, how));
   } else if (!member->left) {

@@ -18,7 +18,7 @@ class Job {
     Beat beat{};
     std::optional<std::vector<Rank>> left{};  ///< Leave::linked, once it has left in good order
 
-    std::string name() const { return name_rank(join.rank, join.card); }
+    std::string name() const { return name_rank(join.rank, join.info); }
   };
 
   Job(const Join& first, std::function<void(const JobEvent&)> report);
@@ -28,7 +28,7 @@ class Job {
   /// Whether it has finished or failed.
   bool over() const { return over_; }
   bool has_left(Rank rank) const;
-  bool is_full() const { return members_.size() == seats_.size(); }
+  bool is_full() const { return members_.size() == by_rank_.size(); }
 
   /// Why the newcomer cannot be a member; empty if it can.
   std::string refusal(const Join& join) const;
@@ -42,7 +42,7 @@ class Job {
   void exited(Rank rank, const std::string& how);
 
  private:
-  const Member* seat(Rank rank) const;
+  const Member* member_at(Rank rank) const;
   void start();
   void leave(Member& member, Leave leave);
   void examine_waits(const Member& member);
@@ -55,7 +55,7 @@ class Job {
   Seconds timeout_;
   std::function<void(const JobEvent&)> report_;
   std::list<Member> members_;
-  std::vector<Member*> seats_;  ///< by rank
+  std::vector<Member*> by_rank_;  ///< by rank
   Seconds age_{};
   std::size_t departures_ = 0;
   bool started_ = false;

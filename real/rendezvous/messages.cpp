@@ -24,16 +24,40 @@ void from_json(const Json& json, CallRecord& call) {
   call.signature = signature_from(words).value();
 }
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Card, host, machine, location, addresses, serves)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PeerInfo, host, machine, location, addresses, serves)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Wait, peer, call, closed)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Join, job, rank, size, timeout, card, terms)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Seat, rank)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Roster, session, cards)
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RankAssignment, rank)
+
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Beat, stalled, waits, recent)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Log, text)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Failure, reason)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Abort, status, reason)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Leave, linked, recent)
+
+// `card` and `cards` are the protocol's keys, which a rendezvous of another release expects.
+void to_json(Json& json, const Join& join) {
+  json = {{"job", join.job},         {"rank", join.rank}, {"size", join.size},
+          {"timeout", join.timeout}, {"card", join.info}, {"terms", join.terms}};
+}
+
+void from_json(const Json& json, Join& join) {
+  json.at("job").get_to(join.job);
+  json.at("rank").get_to(join.rank);
+  json.at("size").get_to(join.size);
+  json.at("timeout").get_to(join.timeout);
+  json.at("card").get_to(join.info);
+  json.at("terms").get_to(join.terms);
+}
+
+void to_json(Json& json, const Roster& roster) {
+  json = {{"session", roster.session}, {"cards", roster.peers}};
+}
+
+void from_json(const Json& json, Roster& roster) {
+  json.at("session").get_to(roster.session);
+  json.at("cards").get_to(roster.peers);
+}
 
 namespace {
 
@@ -94,18 +118,13 @@ void receive_messages(const StreamPtr& stream, std::function<void(std::optional<
                [stream, handle = std::move(handle)](const std::optional<std::string>& prefix) {
                  Length length = 0;
                  if (prefix) std::memcpy(&length, prefix->data(), sizeof length);
-                 if (length == 0 || length > largest_control_message) return handle(std::nullopt);
+                 if (length == 0 || length > max_control_message_size) return handle(std::nullopt);
                  stream->read(length, [stream, handle](const std::optional<std::string>& text) {
                    std::optional<Message> message = text ? decode_message(*text) : std::nullopt;
                    if (message) receive_messages(stream, handle);
                    handle(std::move(message));
                  });
                });
-}
-
-std::string name_rank(Rank rank, const Card& card) {
-  if (rank < 0) return "a worker on " + card.host;
-  return fmt::format("rank {} on {}", rank, card.host);
 }
 
 }  // namespace tutti::real

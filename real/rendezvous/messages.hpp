@@ -5,33 +5,14 @@
 #include <variant>
 #include <vector>
 
-#include "algorithms/core/operation.hpp"
+#include "real/common/roster.hpp"
 #include "real/net/loop.hpp"
 
 namespace tutti::real {
 
-inline constexpr std::size_t largest_control_message = std::size_t{32} << 20;
-inline constexpr std::size_t longest_log_line = std::size_t{64} << 10;
+inline constexpr std::size_t max_control_message_size = std::size_t{32} << 20;
+inline constexpr std::size_t max_log_line_length = std::size_t{64} << 10;
 inline constexpr std::string_view rendezvous_purpose = "rendezvous";
-
-/// Where a rank is, and how to reach it.
-struct Card {
-  std::string host{};
-  std::string machine{};   ///< equal for ranks that share a kernel and a network namespace
-  std::string location{};  ///< as Hierarchy::from_locations takes it
-  std::map<std::string, std::string> addresses{};  ///< by transport
-  bool serves = false;                             ///< the rendezvous runs in this rank's process
-};
-
-/// A call as one rank made it.
-struct CallRecord {
-  std::uint32_t context = 0;
-  detail::Signature signature{};
-
-  bool is_same_call(const CallRecord& other) const {
-    return context == other.context && signature.sequence == other.signature.sequence;
-  }
-};
 
 struct Wait {
   Rank peer = 0;
@@ -44,19 +25,13 @@ struct Join {
   Rank rank = -1;
   Rank size = 0;
   double timeout = 0;
-  Card card{};
+  PeerInfo info{};
   std::map<std::string, std::string> terms{};  ///< settings that all ranks must share
 };
 
 /// Comes just before the roster, which is the same for all and so is encoded once.
-struct Seat {
+struct RankAssignment {
   Rank rank = 0;
-};
-
-struct Roster {
-  Rank rank = 0;          ///< not sent: a rank fills it in from its seat
-  std::string session{};  ///< random, for this run of the job
-  std::vector<Card> cards{};
 };
 
 /// A sign of life, which the rendezvous answers. A rank that waits says for what.
@@ -85,10 +60,10 @@ struct Leave {
   std::vector<CallRecord> recent{};
 };
 
-using Message = std::variant<Join, Roster, Beat, Log, Failure, Abort, Leave, Seat>;
+using Message = std::variant<Join, Roster, Beat, Log, Failure, Abort, Leave, RankAssignment>;
 
 std::string encode(const Message& message);
-/// Nothing if the text is no message.
+/// Nothing if the text is not a message.
 std::optional<Message> decode_message(std::string_view text);
 
 SharedBytes with_length(const Message& message);
@@ -96,8 +71,5 @@ inline void send(Stream& stream, const Message& message) { stream.write(with_len
 
 /// Hands over each message that arrives, and then nothing once the stream ends or holds garbage.
 void receive_messages(const StreamPtr& stream, std::function<void(std::optional<Message>)> handle);
-
-/// `rank 2 on node17`.
-std::string name_rank(Rank rank, const Card& card);
 
 }  // namespace tutti::real

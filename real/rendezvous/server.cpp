@@ -6,7 +6,7 @@
 #include <condition_variable>
 #include <mutex>
 
-#include "real/job/settings.hpp"
+#include "real/common/settings.hpp"
 #include "real/rendezvous/job.hpp"
 
 namespace tutti::real {
@@ -21,8 +21,8 @@ Address address_to_serve(const std::string& text) {
 }
 
 bool is_sound(const Join& join) {
-  return join.size >= 1 && join.size <= most_ranks && join.rank >= -1 && join.rank < join.size &&
-         join.timeout > 0 && join.timeout <= longest_timeout.value;
+  return join.size >= 1 && join.size <= max_ranks && join.rank >= -1 && join.rank < join.size &&
+         join.timeout > 0 && join.timeout <= max_timeout.value;
 }
 
 }  // namespace
@@ -89,7 +89,7 @@ class RendezvousServer::State {
     const std::shared_ptr<Job> job = job_for(join);
     if (const std::string why = job->refusal(join); !why.empty()) {
       report({JobEvent::Kind::refused, join.job, join.rank,
-              fmt::format("a process on {}: {}", join.card.host, why)});
+              fmt::format("a process on {}: {}", join.info.host, why)});
       send(*stream, Failure{"the rendezvous refused this process: " + why});
       return {};
     }

@@ -18,7 +18,7 @@ namespace {
 constexpr std::size_t line_pair = 128;
 constexpr std::size_t line = 64;
 constexpr std::size_t slots = 32;
-constexpr std::size_t longest_prefetch = 4096;
+constexpr std::size_t max_prefetch = 4096;
 
 /// Holds a tiny frame whole. Of a longer one it holds the head, and names the buffer with the body.
 struct alignas(line_pair) Slot {
@@ -178,7 +178,7 @@ class ShmLink final : public Link {
   void open_buffer(Slot::Stamp stamp) {
     open_buffer_ = static_cast<Buffers::Index>(stamp.buffer % Buffers::count);
     unread_body_ = {buffer_at(*open_buffer_), std::min<std::size_t>(stamp.body_size, capacity_)};
-    for (std::size_t at = 0; at < std::min(unread_body_.size(), longest_prefetch); at += line) {
+    for (std::size_t at = 0; at < std::min(unread_body_.size(), max_prefetch); at += line) {
       own_ahead(&unread_body_[at]);
     }
   }
@@ -221,7 +221,7 @@ class ShmLink final : public Link {
   ByteView unread_body_;
 };
 
-bool reaches(const Card& one, const Card& other) {
+bool reaches(const PeerInfo& one, const PeerInfo& other) {
   return one.machine == other.machine && one.location == other.location;
 }
 

@@ -91,7 +91,7 @@ std::unique_ptr<Link> open(Descriptor socket, bool /*caller*/, const Settings& s
 }  // namespace
 
 const Transport tcp_transport{.name = "tcp",
-                              .reaches = [](const Card&, const Card&) { return true; },
+                              .reaches = [](const PeerInfo&, const PeerInfo&) { return true; },
                               .address = address,
                               .open = open};
 

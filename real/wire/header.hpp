@@ -11,17 +11,17 @@
 #include <cstring>
 #include <optional>
 
-#include "algorithms/core/operation.hpp"
+#include "algorithms/runtime/operation.hpp"
 #include "real/wire/link.hpp"
 
 namespace tutti::real {
 
 /// The body of one frame. Longer messages are cut, so that other frames get their turn.
-inline constexpr std::size_t largest_body = std::size_t{1} << 20;
-inline constexpr std::uint64_t largest_message = std::uint64_t{1} << 40;
-inline constexpr std::size_t most_early_messages = std::size_t{1} << 20;
+inline constexpr std::size_t max_body_size = std::size_t{1} << 20;
+inline constexpr std::uint64_t max_message_size = std::uint64_t{1} << 40;
+inline constexpr std::size_t max_unexpected_messages = std::size_t{1} << 20;
 
-/// The credit that a rank gives each other rank: the most that it keeps of early messages.
+/// The credit that a rank gives each other rank: the most that it keeps of unexpected messages.
 constexpr std::size_t window_for(Rank ranks) {
   const std::size_t share =
       (std::size_t{8} << 20) / static_cast<std::size_t>(std::max(ranks - 1, 1));
@@ -84,8 +84,8 @@ inline bool decode_header(ByteView bytes, Header& header) {
   if (header.is_word > 1 || header.reserved != 0) return false;
   switch (header.kind) {
     case FrameKind::message:
-    case FrameKind::data: return header.length <= largest_body;
-    case FrameKind::offer: return header.length <= largest_message;
+    case FrameKind::data: return header.length <= max_body_size;
+    case FrameKind::offer: return header.length <= max_message_size;
     case FrameKind::request:
     case FrameKind::credit: return header.length == 0;
   }

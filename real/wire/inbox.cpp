@@ -1,6 +1,6 @@
 #include "real/wire/inbox.hpp"
 
-#include "algorithms/core/payload.hpp"
+#include "algorithms/runtime/payload.hpp"
 
 namespace tutti::real {
 namespace {
@@ -46,18 +46,19 @@ bool announces(const std::byte* header, const Operation& receive, std::size_t le
 
 }  // namespace
 
-[[gnu::noinline]] bool Inbox::match_early(Operation& receive) {
-  const auto early = std::ranges::find_if(
-      early_, [&](const Early& message) { return message.header.tag == receive.tag; });
-  if (early == early_.end()) return false;
-  check_fit(receive, early->header);
-  if (early->header.kind == FrameKind::offer) {
-    request(receive, early->header);
+[[gnu::noinline]] bool Inbox::match_unexpected(Operation& receive) {
+  const auto unexpected = std::ranges::find_if(unexpected_, [&](const UnexpectedMessage& message) {
+    return message.header.tag == receive.tag;
+  });
+  if (unexpected == unexpected_.end()) return false;
+  check_fit(receive, unexpected->header);
+  if (unexpected->header.kind == FrameKind::offer) {
+    request(receive, unexpected->header);
   } else {
-    Transfer transfer{&receive, early->header.length};
-    const bool whole = body_left_ == 0 || target_ != nullptr || &*early != &early_.back();
-    deliver(transfer, view_of(early->body));
-    early_cost_ -= cost_of(transfer.length);
+    Transfer transfer{&receive, unexpected->header.length};
+    const bool whole = body_left_ == 0 || target_ != nullptr || &*unexpected != &unexpected_.back();
+    deliver(transfer, view_of(unexpected->body));
+    unexpected_cost_ -= cost_of(transfer.length);
     if (whole) {
       outbox_.repay(cost_of(transfer.length));
       finish(transfer);
@@ -66,7 +67,7 @@ bool announces(const std::byte* header, const Operation& receive, std::size_t le
       target_ = &eager_;
     }
   }
-  early_.erase(early);
+  unexpected_.erase(unexpected);
   return true;
 }
 
@@ -74,7 +75,7 @@ void Inbox::check_fit(const Operation& receive, const Header& header) const {
   if (words_of(header.signature) != words_of(receive.call->signature) ||
       (header.is_word != 0) != receive.carries_word() ||
       (!is_framed(receive) && header.length != fixed_size(receive))) {
-    ledger_.throw_misfit(receive, header);
+    ledger_.throw_size_mismatch(receive, header);
   }
 }
 
@@ -89,7 +90,7 @@ bool Inbox::take_if_expected(Link& link, ByteView bytes) {
   if (posted_.empty() || is_framed(*posted_.front())) return false;
   Operation& receive = *posted_.front();
   const std::size_t length = fixed_size(receive);
-  if (bytes.size() < sizeof(Header) + length || length > largest_body ||
+  if (bytes.size() < sizeof(Header) + length || length > max_body_size ||
       !announces(bytes.data(), receive, length)) {
     return false;
   }
@@ -159,12 +160,12 @@ void Inbox::open_message() {
   const auto match = std::ranges::find(posted_, header_.tag, &Operation::tag);
   if (match == posted_.end()) {
     ledger_.audit(peer_, header_);
-    if (has_body) early_cost_ += cost_of(header_.length);
-    if (early_cost_ > ledger_.window() || early_.size() == most_early_messages) {
+    if (has_body) unexpected_cost_ += cost_of(header_.length);
+    if (unexpected_cost_ > ledger_.window() || unexpected_.size() == max_unexpected_messages) {
       ledger_.throw_violation(peer_, "more than it had credit for");
     }
-    early_.push_back({header_, {}});
-    early_.back().body.reserve(body_left_);
+    unexpected_.push_back({header_, {}});
+    unexpected_.back().body.reserve(body_left_);
     return;
   }
   Operation& receive = **match;
@@ -193,7 +194,7 @@ std::size_t Inbox::read_body(Link& link) {
     const std::span<std::byte> room = ledger_.staging(1);
     const ByteView bytes = link.read(room.first(std::min(room.size(), body_left_)));
     if (target_ == nullptr) {
-      append(early_.back().body, bytes);
+      append(unexpected_.back().body, bytes);
     } else {
       deliver(*target_, bytes);
     }
@@ -230,7 +231,8 @@ std::size_t Inbox::read_and_combine(Link& link, Transfer& transfer) {
   return size;
 }
 
-// For bytes that are in memory already: all of a framed message, and the start of an early one.
+// For bytes that are in memory already: all of a framed message, and the start of an unexpected
+// one.
 void Inbox::deliver(Transfer& transfer, ByteView piece) {
   Operation& receive = *transfer.receive;
   transfer.arrived += piece.size();
@@ -258,7 +260,7 @@ const Operation* Inbox::pending() const {
 }
 
 void Inbox::audit() const {
-  for (const Early& message : early_) ledger_.audit(peer_, message.header);
+  for (const UnexpectedMessage& message : unexpected_) ledger_.audit(peer_, message.header);
 }
 
 }  // namespace tutti::real

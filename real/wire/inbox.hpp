@@ -14,7 +14,7 @@ class Inbox {
 
   void post(detail::Operation& receive) {
     ++receives_;
-    if (early_.empty() || !match_early(receive)) posted_.push_back(&receive);
+    if (unexpected_.empty() || !match_unexpected(receive)) posted_.push_back(&receive);
   }
 
   /// Reads up to the end of one frame, and says whether there was anything. Any bytes are safe:
@@ -29,12 +29,12 @@ class Inbox {
   const detail::Operation* pending() const;
   bool busy() const { return receives_ != 0; }
 
-  /// Holds the early messages against the calls that were made since they came.
+  /// Holds the unexpected messages against the calls that were made since they came.
   void audit() const;
 
  private:
   /// A message or an offer that came before its receive.
-  struct Early {
+  struct UnexpectedMessage {
     Header header;
     std::string body;
   };
@@ -47,7 +47,7 @@ class Inbox {
     std::string held{};  ///< the start of an element to combine, or of a framed message
   };
 
-  bool match_early(detail::Operation& receive);
+  bool match_unexpected(detail::Operation& receive);
   bool take_if_expected(Link& link, ByteView bytes);
   bool read_in_pieces(Link& link);
   bool read_header(Link& link);
@@ -66,11 +66,11 @@ class Inbox {
   Rank peer_;
   std::size_t receives_ = 0;
   std::vector<detail::Operation*> posted_;
-  std::list<Early> early_;
-  std::size_t early_cost_ = 0;
+  std::list<UnexpectedMessage> unexpected_;
+  std::size_t unexpected_cost_ = 0;
   std::deque<Transfer> requested_;
 
-  // The frame being read. Its body goes to `target_`, or else to the last early message.
+  // The frame being read. Its body goes to `target_`, or else to the last unexpected message.
   std::array<std::byte, sizeof(Header)> header_bytes_{};
   std::size_t header_arrived_ = 0;
   Header header_;

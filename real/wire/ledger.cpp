@@ -4,7 +4,7 @@
 
 #include <tutti/error.hpp>
 
-#include "algorithms/core/payload.hpp"
+#include "algorithms/runtime/payload.hpp"
 
 namespace tutti::real {
 namespace {
@@ -26,7 +26,7 @@ void Ledger::audit(Rank peer, const Header& header) const {
   }
 }
 
-void Ledger::throw_misfit(const detail::Operation& receive, const Header& header) const {
+void Ledger::throw_size_mismatch(const detail::Operation& receive, const Header& header) const {
   const detail::Signature& mine = receive.call->signature;
   audit(receive.peer, header);
   if (mine != header.signature) {
@@ -44,7 +44,7 @@ void Ledger::throw_violation(Rank peer, std::string_view what) const {
 }
 
 std::span<std::byte> Ledger::staging(std::size_t element_size) {
-  constexpr std::size_t alignment = detail::widest_alignment;
+  constexpr std::size_t alignment = detail::max_alignment;
   const std::size_t size = std::max(staging_size, element_size);
   if (staging_.size() < size + alignment) staging_.resize(size + alignment);
   const std::size_t skip = -reinterpret_cast<std::uintptr_t>(staging_.data()) % alignment;

@@ -4,8 +4,8 @@
 #include <array>
 #include <memory>
 
-#include "algorithms/core/endpoint.hpp"
-#include "real/rendezvous/messages.hpp"
+#include "algorithms/runtime/endpoint.hpp"
+#include "real/common/roster.hpp"
 #include "real/wire/header.hpp"
 
 namespace tutti::real {
@@ -16,8 +16,8 @@ class Ledger {
     staging(1);
   }
 
-  std::string name(Rank rank) const { return name_rank(rank, roster_.cards[rank]); }
-  std::size_t window() const { return window_for(static_cast<Rank>(roster_.cards.size())); }
+  std::string name(Rank rank) const { return name_rank(rank, roster_.peers[rank]); }
+  std::size_t window() const { return window_for(static_cast<Rank>(roster_.peers.size())); }
 
   void record(const detail::Call& call) {
     recent_[calls_++ % recent_.size()] = {call.context, call.signature};
@@ -31,7 +31,8 @@ class Ledger {
   /// Throws CommunicationError if a message belongs to a recent call that was made otherwise here.
   void audit(Rank peer, const Header& header) const;
 
-  [[noreturn]] void throw_misfit(const detail::Operation& receive, const Header& header) const;
+  [[noreturn]] void throw_size_mismatch(const detail::Operation& receive,
+                                        const Header& header) const;
   [[noreturn]] void throw_violation(Rank peer, std::string_view what) const;
 
   /// Aligned memory for at least one element, small enough to stay in the cache.

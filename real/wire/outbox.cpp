@@ -1,6 +1,6 @@
 #include "real/wire/outbox.hpp"
 
-#include "algorithms/core/payload.hpp"
+#include "algorithms/runtime/payload.hpp"
 
 namespace tutti::real {
 namespace {
@@ -60,7 +60,7 @@ void Outbox::post(Operation& send, Link* link) {
 void Outbox::queue_data() {
   Operation& send = *requested_.front();
   const ByteView rest = content_of(send).subspan(send.progress);
-  const ByteView body = rest.first(std::min(rest.size(), largest_body));
+  const ByteView body = rest.first(std::min(rest.size(), max_body_size));
   const bool last = body.size() == rest.size();
   send.progress += body.size();
   queue({.tag = send.tag, .length = body.size(), .kind = FrameKind::data}, body,

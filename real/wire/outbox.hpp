@@ -46,7 +46,7 @@ class Outbox {
 
   ByteView content_of(detail::Operation& send);
   bool has_credit_for(ByteView content) const {
-    return content.size() <= largest_body && cost_of(content.size()) <= credit_;
+    return content.size() <= max_body_size && cost_of(content.size()) <= credit_;
   }
   void post_in_turn(detail::Operation& send, Link* link);
   void keep(const Frame& frame);

@@ -3,15 +3,15 @@
 #include <algorithm>
 #include <tutti/error.hpp>
 
-#include "algorithms/support/spelling.hpp"
-#include "scenarios/cli/command_line.hpp"
-#include "scenarios/output/results.hpp"
-#include "scenarios/output/table.hpp"
+#include "algorithms/base/spelling.hpp"
+#include "scenarios/cli/support/command_line.hpp"
+#include "scenarios/present/format/results.hpp"
+#include "scenarios/present/format/table.hpp"
 
 namespace tutti::scenarios {
 
 #define TUTTI_COMMAND(name) Command name##_command();
-#include "scenarios/commands/list.inc"
+#include "scenarios/cli/list.inc"
 #undef TUTTI_COMMAND
 
 namespace {
@@ -19,7 +19,7 @@ namespace {
 std::vector<Command> all_commands() {
   std::vector<Command> commands{
 #define TUTTI_COMMAND(name) name##_command(),
-#include "scenarios/commands/list.inc"
+#include "scenarios/cli/list.inc"
 #undef TUTTI_COMMAND
   };
   std::ranges::sort(commands, {}, &Command::name);

@@ -1,4 +1,4 @@
-# Each file here becomes one entry of the array in study/shipped.cpp.
+# Each file here becomes one entry of the array in spec/shipped.cpp.
 file(GLOB files CONFIGURE_DEPENDS *.yaml)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${files})
 set(entries "")

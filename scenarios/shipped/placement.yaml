@@ -1,7 +1,7 @@
 version: 1
 name: What does a careless placement cost?
 description: >
-  A 4:1 leaf-spine, with ranks in order, dealt over the leaves, or at random. An algorithm that
+  A 4:1 leaf-spine, with ranks in order, distributed over the leaves, or at random. An algorithm that
   follows the topology does not mind.
 cluster:
   kind: leaf-spine

@@ -3,7 +3,7 @@
 
 #include <tutti/registry.hpp>
 
-#include "algorithms/support/random.hpp"
+#include "algorithms/base/random.hpp"
 #include "tests/algorithms/variants.hpp"
 #include "tests/support/memory_job.hpp"
 
@@ -38,18 +38,18 @@ TEST_P(Grid, AnyRankCountAndLength) {
 
 TEST_P(Grid, OneElementMoreThanRanks) {
   const std::size_t count = has_blocks(GetParam()->collective) ? 1 : 129;
-  run(dealt(128, {16, 4}), {{GetParam()->collective, GetParam()->name, count, 77}});
+  run(round_robin(128, {16, 4}), {{GetParam()->collective, GetParam()->name, count, 77}});
 }
 
 TEST_P(Grid, EveryRoot) {
   for (Rank root = 0; root < (has_root(GetParam()->collective) ? 11 : 1); ++root) {
-    run(dealt(11, {4, 2}), {{GetParam()->collective, GetParam()->name, 5, root}});
+    run(round_robin(11, {4, 2}), {{GetParam()->collective, GetParam()->name, 5, root}});
   }
 }
 
 TEST_P(Grid, AnyParametersOnUnevenHostsInAnyOrder) {
   const Hierarchy three_one_two{{{0, 1, 2, 0, 2, 0}}};
-  const Hierarchy shuffled = dealt(17, {7, 3, 2}).among(detail::shuffled<Rank>(17, 1));
+  const Hierarchy shuffled = round_robin(17, {7, 3, 2}).among(detail::shuffled<Rank>(17, 1));
   for (const std::string& text : variants_of(*GetParam())) {
     for (const Hierarchy& hierarchy : {three_one_two, shuffled, filled(8, {4, 2})}) {
       run(hierarchy, checks(text, hierarchy.size(), {7}));
@@ -63,7 +63,7 @@ TEST_P(Grid, VariableSizeElements) {
     for (Check& what : all) {
       what.values = what.values == Values::ordered ? Values::strings : Values::bags;
     }
-    run(dealt(6, {3}), all);
+    run(round_robin(6, {3}), all);
   }
 }
 
@@ -81,7 +81,7 @@ TEST_P(Grid, TrafficIsAsStated) {
   const Algorithm& algorithm = *GetParam();
   if (algorithm.cost == nullptr) return;  // arrival-order has a test of its bounds
   for (const Hierarchy& hierarchy : {Hierarchy{1}, Hierarchy{2}, Hierarchy{5}, Hierarchy{8},
-                                     dealt(12, {4, 2}), filled(12, {6, 2})}) {
+                                     round_robin(12, {4, 2}), filled(12, {6, 2})}) {
     const MemoryJob job{hierarchy};
     const bool blocks = has_blocks(algorithm.collective);
     const std::size_t count = algorithm.collective == Collective::barrier ? 0 : 2 * 12 * 5;

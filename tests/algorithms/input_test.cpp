@@ -3,7 +3,7 @@
 #include <tutti/registry.hpp>
 #include <tutti/units.hpp>
 
-#include "algorithms/support/files.hpp"
+#include "algorithms/base/files.hpp"
 #include "tests/support/errors.hpp"
 #include "tests/support/paths.hpp"
 

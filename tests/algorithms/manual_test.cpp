@@ -5,7 +5,7 @@
 #include <fstream>
 #include <map>
 
-#include "algorithms/support/text.hpp"
+#include "algorithms/base/text.hpp"
 #include "tests/algorithms/variants.hpp"
 #include "tests/support/memory_job.hpp"
 #include "tests/support/paths.hpp"

@@ -7,8 +7,8 @@
 #include <limits>
 #include <random>
 
-#include "algorithms/operators/kernels.hpp"
-#include "algorithms/operators/types.hpp"
+#include "algorithms/runtime/operators/kernels.hpp"
+#include "algorithms/runtime/operators/types.hpp"
 #include "tests/support/errors.hpp"
 
 namespace tutti::test {

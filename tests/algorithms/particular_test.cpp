@@ -47,7 +47,8 @@ TEST(Barrier, NobodyLeavesBeforeTheLastArrives) {
   for (const Algorithm* algorithm : algorithms_for(barrier)) {
     for (const std::string& text : variants_of(*algorithm)) {
       for (Rank late = 0; late < 11; ++late) {
-        EXPECT_THAT(finish_without(late, dealt(11, {4, 2}), {barrier, text}), testing::IsEmpty());
+        EXPECT_THAT(finish_without(late, round_robin(11, {4, 2}), {barrier, text}),
+                    testing::IsEmpty());
       }
     }
   }
@@ -78,8 +79,8 @@ TEST(Swing, ServesToriOfAnyShape) {
 
 TEST(Swing, RefusesATorusThatIsNotTheJob) {
   const Hierarchy ranks{24};
-  EXPECT_THAT(refusal_of(ranks, allreduce, "swing:dims=4x4"), HasSubstr("no torus of 24 ranks"));
-  EXPECT_THAT(refusal_of(ranks, allreduce, "swing:dims=4x6"), HasSubstr("6 is no power of two"));
+  EXPECT_THAT(refusal_of(ranks, allreduce, "swing:dims=4x4"), HasSubstr("not a torus of 24 ranks"));
+  EXPECT_THAT(refusal_of(ranks, allreduce, "swing:dims=4x6"), HasSubstr("6 is not a power of two"));
   EXPECT_THAT(refusal_of(ranks, allreduce, "swing:dims=4by6"), HasSubstr("dims=4by6"));
   EXPECT_THAT(refusal_of(ranks, allreduce, "swing:dims=1x1x1x1x1x1x1x1x1"), HasSubstr("over 8"));
 }
@@ -94,7 +95,7 @@ TEST(BruckAlltoall, CarriesLengthsThatNeedSeveralWords) {
 }
 
 TEST(Hierarchical, TakesAnyRegisteredAlgorithmForAnyPhase) {
-  const MemoryJob job{dealt(14, {6, 3}), 1};
+  const MemoryJob job{round_robin(14, {6, 3}), 1};
   for (const Algorithm* outer : whole_catalogue()) {
     for (const Parameter& phase : outer->parameters) {
       if (phase.kind != Parameter::Kind::algorithms) continue;
@@ -108,7 +109,7 @@ TEST(Hierarchical, TakesAnyRegisteredAlgorithmForAnyPhase) {
 
 TEST(Hierarchical, RunsEachLevelsOwnAlgorithm) {
   // 2 leaves of 4 hosts of 2 ranks. A tree over q ranks sends q-1 messages for each segment.
-  const MemoryJob job{dealt(16, {8, 2})};
+  const MemoryJob job{round_robin(16, {8, 2})};
   const std::string text =
       "hierarchical:levels=2,broadcast=chain:segment=8B:order=topology/chain:segment=16B/binomial";
   ASSERT_EQ(job.check({broadcast, text, 10}), "");
@@ -117,15 +118,15 @@ TEST(Hierarchical, RunsEachLevelsOwnAlgorithm) {
 
 TEST(Hierarchical, ANamedPhaseIsNotIgnored) {
   // Two hosts of three ranks: ring phases within them, then three pairs that swap.
-  const MemoryJob job{dealt(6, {2})};
+  const MemoryJob job{round_robin(6, {2})};
   ASSERT_EQ(job.check({allreduce, "hierarchical:reduce-scatter=ring,allgather=ring", 3}), "");
   EXPECT_EQ(job.take_traffic().messages, (2 * 2 * 6) + (3 * 2));
-  EXPECT_THAT(refusal_of(dealt(6, {2}), allreduce, "hierarchical:leaders=one,allgather=ring"),
+  EXPECT_THAT(refusal_of(round_robin(6, {2}), allreduce, "hierarchical:leaders=one,allgather=ring"),
               HasSubstr("leaders=one"));
 }
 
 TEST(Hierarchical, CostFollowsTheDefaultsForLongVectors) {
-  const MemoryJob job{dealt(8, {4, 2})};
+  const MemoryJob job{round_robin(8, {4, 2})};
   for (const Collective collective : {allreduce, reduce, broadcast, allgather, reduce_scatter}) {
     constexpr std::size_t count = 1 << 15;
     const Choice choice{collective, "hierarchical"};
@@ -139,7 +140,7 @@ TEST(Hierarchical, CostFollowsTheDefaultsForLongVectors) {
 }
 
 TEST(Hierarchical, NamesThePhaseThatCannotRun) {
-  EXPECT_THAT(refusal_of(dealt(12, {6}), allreduce, "hierarchical:allreduce=swing:dims=2x2"),
+  EXPECT_THAT(refusal_of(round_robin(12, {6}), allreduce, "hierarchical:allreduce=swing:dims=2x2"),
               AllOf(HasSubstr("allreduce among 6 ranks"), HasSubstr("swing:dims=2x2")));
   EXPECT_THAT(error_of([] { return Choice{allreduce, "hierarchical:allgather=rnig"}; }),
               HasSubstr("did you mean 'ring'"));

@@ -18,8 +18,9 @@ Selection select(Collective collective, const Hierarchy& hierarchy, std::size_t 
 }
 
 TEST(Auto, NeverPicksWhatRefuses) {
-  for (const Hierarchy& hierarchy : {Hierarchy{1}, Hierarchy{2}, Hierarchy{7}, Hierarchy{64},
-                                     filled(12, {1}), filled(64, {8, 2}), dealt(50, {7, 3})}) {
+  for (const Hierarchy& hierarchy :
+       {Hierarchy{1}, Hierarchy{2}, Hierarchy{7}, Hierarchy{64}, filled(12, {1}),
+        filled(64, {8, 2}), round_robin(50, {7, 3})}) {
     const Group group{hierarchy};
     for (const Collective collective : all_collectives) {
       for (std::size_t count = 0; count < (1UL << 36U); count = (4 * count) + 1) {
@@ -38,19 +39,50 @@ TEST(Auto, NeverPicksWhatRefuses) {
 TEST(Auto, FollowsSizeAndHierarchy) {
   EXPECT_EQ(select(allreduce, Hierarchy{64}, 8).choice.text(), "recursive-doubling");
   EXPECT_EQ(select(allreduce, Hierarchy{48}, 1 << 18).choice.text(), "circulant");
-  EXPECT_EQ(select(allreduce, dealt(64, {8}), 1 << 18).choice.text(), "hierarchical");
+  EXPECT_EQ(select(allreduce, round_robin(64, {8}), 1 << 18).choice.text(), "hierarchical");
   EXPECT_EQ(select(allgather, filled(64, {8}), 1 << 28).choice.text(), "ring");
-  const Selection cyclic = select(allgather, dealt(64, {8}), 1 << 28);
+  const Selection cyclic = select(allgather, round_robin(64, {8}), 1 << 28);
   EXPECT_EQ(cyclic.choice.text(), "ring:order=topology");
   EXPECT_THAT(cyclic.reason, HasSubstr("rank order"));
 }
 
-TEST(Auto, IsRightOnBothSidesOfItsThresholds) {
-  const MemoryJob job{dealt(6, {3, 2}), 1};
-  for (const Collective collective : all_collectives) {
-    for (const std::size_t count : {6, 600, 30'000}) {
-      const std::size_t each = has_blocks(collective) ? count / 6 : count;
-      EXPECT_EQ(job.check({collective, "auto", each, 4}), "");
+TEST(Auto, SwitchesAtItsThresholdsAndIsRightOnBothSides) {
+  struct Threshold {
+    Collective collective;
+    Hierarchy hierarchy;
+    std::size_t count;  // of 8-byte elements, in the vector or in one block: the last of `below`
+    std::string below, above;
+  };
+  const Hierarchy flat{6};
+  const Hierarchy pairs = round_robin(6, {3});
+  const std::vector<Threshold> thresholds{
+      {allreduce, flat, 341, "direct", "recursive-doubling"},
+      {allreduce, flat, 2048, "recursive-doubling", "circulant"},
+      {allreduce, flat, 24576, "circulant", "segmented-ring"},
+      {allreduce, Hierarchy{2}, 4096, "recursive-doubling", "rabenseifner"},
+      {allreduce, pairs, 341, "direct", "hierarchical"},
+      {allreduce, pairs, 196608, "hierarchical", "segmented-ring:order=topology"},
+      {reduce, flat, 8192, "binomial", "pipelined-tree"},
+      {reduce, flat, 12287, "pipelined-tree", "chain"},
+      {reduce, pairs, 12287, "hierarchical", "chain:order=topology"},
+      {broadcast, flat, 512, "knomial:radix=8", "knomial"},
+      {broadcast, flat, 1024, "knomial", "binomial"},
+      {broadcast, flat, 8192, "binomial", "pipelined-tree"},
+      {broadcast, flat, 12287, "pipelined-tree", "chain"},
+      {allgather, flat, 4095, "bruck", "ring"},
+      {allgather, pairs, 1023, "hierarchical", "ring:order=topology"},
+      {reduce_scatter, flat, 4095, "circulant", "ring"},
+      {gather, Hierarchy{49}, 128, "binomial", "linear"},
+      {scatter, filled(36, {6}), 256, "hierarchical", "linear"},
+      {alltoall, flat, 256, "bruck", "pairwise"}};
+  for (const auto& [collective, hierarchy, last, below, above] : thresholds) {
+    const MemoryJob job{hierarchy, 1};
+    for (const std::size_t count : {last, last + 1}) {
+      const Check what{collective, "auto", count, 1};
+      const std::size_t bytes = 8 * count * (has_blocks(collective) ? hierarchy.size() : 1);
+      EXPECT_EQ(select(collective, hierarchy, bytes).choice.text(), count == last ? below : above)
+          << describe(what);
+      EXPECT_EQ(job.check(what), "") << describe(what);
     }
   }
 }
@@ -99,7 +131,7 @@ TEST(Reproducible, AutoGivesOneResultForAnyLengthPlacementRootAndCollective) {
     std::set<std::uint64_t> trees;
     for (const Collective collective : {allreduce, reduce, reduce_scatter}) {
       for (const std::size_t block : {1, 3, 70}) {
-        for (const Hierarchy& hierarchy : {Hierarchy{ranks}, dealt(ranks, {2})}) {
+        for (const Hierarchy& hierarchy : {Hierarchy{ranks}, round_robin(ranks, {2})}) {
           const auto root = static_cast<Rank>(block % ranks);
           trees.merge(trees_of(collective, hierarchy, block, {.reproducible = true}, root));
         }
@@ -117,7 +149,7 @@ TEST(Reproducible, TheFingerprintTellsTreesApart) {
 TEST(Reproducible, ScansDependOnNothingButTheRank) {
   for (const Collective collective : {scan, exscan}) {
     EXPECT_EQ(trees_of(collective, Hierarchy{7}, 1, {.reproducible = true}),
-              trees_of(collective, dealt(7, {2}), 40, {.reproducible = true}));
+              trees_of(collective, round_robin(7, {2}), 40, {.reproducible = true}));
   }
 }
 
@@ -126,7 +158,7 @@ TEST(Reproducible, EveryAlgorithmThatClaimsIt) {
     if (!algorithm->traits.reproducible) continue;
     const Options options{algorithm->name, true};
     EXPECT_EQ(trees_of(algorithm->collective, Hierarchy{7}, 1, options),
-              trees_of(algorithm->collective, dealt(7, {3}), 30, options))
+              trees_of(algorithm->collective, round_robin(7, {3}), 30, options))
         << algorithm->name;
   }
 }

@@ -7,8 +7,9 @@
 
 namespace tutti::test {
 
-/// Ranks dealt over `domains[0]` hosts, which are dealt over `domains[1]` switches, and so on.
-inline Hierarchy dealt(Rank ranks, const std::vector<int>& domains) {
+/// Ranks distributed over `domains[0]` hosts, which are distributed over `domains[1]` switches, and
+/// so on.
+inline Hierarchy round_robin(Rank ranks, const std::vector<int>& domains) {
   std::vector<std::vector<int>> labels(domains.size());
   for (Rank rank = 0; rank < ranks; ++rank) {
     int label = rank;

@@ -13,5 +13,5 @@ foreach(name text wire)
 endforeach()
 add_library(fuzz-replay OBJECT replay.cpp)
 
-target_link_libraries(fuzz-text PRIVATE tutti::scenarios tutti::topology tutti-test-support)
+target_link_libraries(fuzz-text PRIVATE tutti::scenarios tutti::yaml tutti-test-support)
 target_link_libraries(fuzz-wire PRIVATE tutti::real)

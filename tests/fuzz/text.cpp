@@ -1,14 +1,15 @@
 // Every reader of text that people write. The first byte picks one; anything but a result or an
 // InputError is a fault.
-#include "algorithms/support/text.hpp"
+#include "algorithms/base/text.hpp"
 
 #include <tutti/registry.hpp>
 
 #include "algorithms/selection/tuning.hpp"
-#include "scenarios/study/scenario_file.hpp"
-#include "sim/topology/formats/hostfile.hpp"
-#include "sim/topology/formats/hostlist.hpp"
-#include "sim/topology/network.hpp"
+#include "scenarios/spec/scenario_file.hpp"
+#include "sim/formats/importers/hostfile.hpp"
+#include "sim/formats/importers/hostlist.hpp"
+#include "sim/formats/job.hpp"
+#include "sim/model/network.hpp"
 #include "tests/support/paths.hpp"
 
 namespace {
@@ -34,7 +35,7 @@ void use(const Cluster& cluster) {
   const topology::Placement placement = topology::place(cluster, {.placement = "scattered"});
   std::vector<topology::LinkId> links;
   if (placement.ranks() > 1)
-    topology::route(cluster, placement.seats.front(), placement.seats.back(), links);
+    topology::route(cluster, placement.locations.front(), placement.locations.back(), links);
 }
 
 void read(char reader, std::string_view text) {

@@ -3,6 +3,7 @@
 // says how many come before its receives are posted.
 #include <tutti/error.hpp>
 
+#include "real/rendezvous/messages.hpp"
 #include "tests/real/decoder.hpp"
 
 extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {

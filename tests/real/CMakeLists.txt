@@ -1,6 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 if(sources)
-  tutti_add_test(real SOURCES ${sources} LIBRARIES tutti::real)
+  tutti_add_test(real SHARDS 4 SOURCES ${sources} LIBRARIES tutti::real)
 endif()
 
 file(GLOB folders CONFIGURE_DEPENDS */CMakeLists.txt)

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "algorithms/core/payload.hpp"
+#include "algorithms/runtime/payload.hpp"
 #include "real/wire/inbox.hpp"
 
 namespace tutti::test {
@@ -60,9 +60,9 @@ class Decoder : detail::Endpoint, real::Link {
   }
   pollfd prepare_to_sleep(bool /*writing*/) override { return {}; }
 
-  static inline std::byte large_[real::largest_body + 4];
+  static inline std::byte large_[real::max_body_size + 4];
 
-  real::Roster roster_{.cards = {{.host = "here"}, {.host = "there"}}};
+  real::Roster roster_{.peers = {{.host = "here"}, {.host = "there"}}};
   real::Ledger ledger_{*this, roster_};
   real::Outbox outbox_{ledger_, 1};
   real::Inbox inbox_{ledger_, outbox_, 1};

@@ -11,8 +11,8 @@
 #include <deque>
 #include <thread>
 
-#include "algorithms/support/files.hpp"
-#include "algorithms/support/text.hpp"
+#include "algorithms/base/files.hpp"
+#include "algorithms/base/text.hpp"
 #include "real/net/handshake.hpp"
 
 namespace tutti::test {

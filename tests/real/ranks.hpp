@@ -42,7 +42,8 @@ class RankProcess {
 /// A job that rank 0 serves at an address of its own.
 Environment job_of(int ranks, const Environment& more = {});
 
-/// `tcp`, `shm`, or `mixed`: that is `auto` on three hosts, to which ranks are dealt unevenly.
+/// `tcp`, `shm`, or `mixed`: that is `auto` on three hosts, to which ranks are distributed
+/// unevenly.
 Environment rank_over(const std::string& transport, int rank);
 
 /// Runs all ranks to their end.

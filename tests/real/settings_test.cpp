@@ -1,9 +1,9 @@
-#include "real/job/settings.hpp"
 
 #include <gmock/gmock.h>
 
 #include <cstdlib>
 
+#include "real/job/environment.hpp"
 #include "tests/real/ranks.hpp"
 #include "tests/support/errors.hpp"
 

@@ -84,7 +84,7 @@ INSTANTIATE_TEST_SUITE_P(Every, Memory, testing::Values("tcp", "shm"),
 
 TEST_P(Memory, StaysSmallBesideALargeVector) { expect_growth_below(16 << 10, "large 64"); }
 TEST_P(Memory, StaysFlatOverManyCalls) { expect_growth_below(256, "many 20000"); }
-TEST_P(Memory, IsBoundedForEarlyMessages) { expect_growth_below(8 << 10, "flood"); }
+TEST_P(Memory, IsBoundedForUnexpectedMessages) { expect_growth_below(8 << 10, "flood"); }
 
 }  // namespace
 }  // namespace tutti::test

@@ -2,6 +2,7 @@
 
 #include <random>
 
+#include "real/rendezvous/messages.hpp"
 #include "tests/real/decoder.hpp"
 #include "tests/support/errors.hpp"
 
@@ -72,7 +73,7 @@ TEST(Wire, FramesMayComeBeforeTheirReceivesAreThere) {
   }
 }
 
-// Such a frame takes a short way through the inbox, which must overlook nothing.
+// Such a frame takes a fast path through the inbox, which must overlook nothing.
 TEST(Wire, NoByteOfAnExpectedHeaderButItsCreditMayDiffer) {
   for (std::size_t at = 0; at < sizeof(Header); ++at) {
     std::string bytes = frame({.tag = 0, .kind = message}, raw(std::array{1, 2, 3, 4}));
@@ -92,8 +93,8 @@ TEST(Wire, WhatBreaksTheProtocolIsAnErrorThatNamesTheRank) {
   const std::string mebibyte = frame({.tag = 9, .kind = message}, std::string(1 << 20, 'x'));
   const std::vector<std::pair<std::string, std::string>> cases{
       {std::string(48, '\0'), "a malformed frame"},
-      {raw(Header{.length = real::largest_body + 1, .kind = message}), "a malformed frame"},
-      {raw(Header{.length = real::largest_message + 1, .kind = offer}), "a malformed frame"},
+      {raw(Header{.length = real::max_body_size + 1, .kind = message}), "a malformed frame"},
+      {raw(Header{.length = real::max_message_size + 1, .kind = offer}), "a malformed frame"},
       {frame({.kind = data}, "1234"), "data that nobody asked for"},
       {raw(Header{.length = 16, .kind = offer}) + raw(Header{.length = 17, .kind = data}),
        "nobody asked"},

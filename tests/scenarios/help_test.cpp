@@ -25,10 +25,10 @@ std::string examples_of(const std::string& command) {
 
 TEST(Help, ListsTheCommandOfEveryFile) {
   std::vector<std::string> files;
-  for (const auto& file :
-       std::filesystem::directory_iterator{source_dir() / "scenarios/commands"}) {
+  for (const auto& file : std::filesystem::directory_iterator{source_dir() / "scenarios/cli"}) {
     if (file.path().extension() == ".cpp") files.push_back(file.path().stem());
   }
+  std::erase(files, "main");
   std::ranges::sort(files);
   EXPECT_THAT(commands(), ElementsAreArray(files));
 }

@@ -246,8 +246,9 @@ TEST_F(Input, JobsAndStudiesHaveLimits) {
 
 TEST_F(Input, WhatIsJustInsideTheLimitsFitsInTheMemory) {
   if (sanitized) GTEST_SKIP() << "a sanitizer's own memory would be counted";
-  EXPECT_THAT(output_of(script("echo 'SwitchName=s Nodes=n[1-1048576]' > f; cluster")),
-              HasSubstr("1048576 hosts"));
+  EXPECT_EQ(
+      json_of(script("echo 'SwitchName=s Nodes=n[1-1048576]' > f; cluster f"))["cluster"]["hosts"],
+      1048576);
   EXPECT_THAT(output_of(script("cluster switch:hosts=131072,host.adapters=64 --export yaml")),
               HasSubstr("adapters: 64"));
   EXPECT_THAT(output_of(script("tutti predict barrier --cluster switch:hosts=4,bandwidth=1Gbps "

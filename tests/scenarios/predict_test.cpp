@@ -91,8 +91,11 @@ TEST(Predict, PlacementHasACostAndABottleneck) {
   const std::string command =
       "tutti predict allreduce --algorithms ring --sizes 1M --placement block,scattered" +
       one_uplink;
-  EXPECT_THAT(prose_of(command), HasSubstr("scattered placement is 4.00× as slow"));
-  EXPECT_THAT(rows_of(command)[1]["bottleneck"], HasSubstr("spine0"));
+  const Json rows = rows_of(command);
+  EXPECT_NEAR(rows[1]["seconds"].get<double>() / rows[0]["seconds"].get<double>(), 4, 1e-3);
+  EXPECT_THAT(rows[1]["bottleneck"], HasSubstr("spine0"));
+  EXPECT_THAT(prose_of(command),
+              HasSubstr("scattered placement takes 4.00× as long (1.84 ms → 7.34 ms)"));
 }
 
 TEST(Predict, ALateRankDelaysAll) {
@@ -119,8 +122,9 @@ TEST(Predict, ACaseThatIsTooLargeIsSkippedWithTheFlagThatLiftsIt) {
 }
 
 TEST(Predict, WhatWasAssumedIsListed) {
-  EXPECT_THAT(prose_of("tutti predict barrier --cluster switch:hosts=2,bandwidth=1GB/s"),
-              ContainsRegex("Assumed.* latency=.*host.overhead="));
+  const std::string command = "tutti predict barrier --cluster switch:hosts=2,bandwidth=1GB/s";
+  EXPECT_EQ(json_of(command)["cluster"]["assumed"]["latency"], "500 ns");
+  EXPECT_THAT(prose_of(command), ContainsRegex("Assumed.* latency=.*host.overhead="));
 }
 
 TEST(Predict, CtrlCPrintsTheFinishedRows) {

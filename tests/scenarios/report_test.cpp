@@ -1,9 +1,10 @@
-// The shipped scenarios, the stored formats, --report and --trace.
+// The stored formats, --report and --trace.
 #include <fstream>
 #include <map>
 
-#include "algorithms/support/files.hpp"
+#include "algorithms/base/files.hpp"
 #include "tests/scenarios/command.hpp"
+#include "tests/support/sanitized.hpp"
 
 namespace tutti::test {
 namespace {
@@ -16,7 +17,7 @@ using testing::HasSubstr;
 using testing::Not;
 using testing::Pointwise;
 
-const std::string ideal_switch = " --cluster switch:hosts=4,bandwidth=1GB/s,latency=1us,host=ideal";
+const std::string four_hosts = " --cluster switch:hosts=4,bandwidth=1GB/s,latency=1us,host=ideal";
 
 class Written : public testing::Test {
  protected:
@@ -48,23 +49,6 @@ studies:
 
   TemporaryFolder folder_;
 };
-
-TEST_F(Written, EveryShippedScenarioRunsFromAnyFolder) {
-  const Json shipped = rows_of(in_folder("tutti run --list"));
-  EXPECT_GE(shipped.size(), 8);
-  for (const std::string& name : column_of<std::string>(shipped, "scenario")) {
-    // The limit keeps the test short: larger cases are read and checked, but not simulated.
-    EXPECT_THAT(output_of(in_folder("tutti run --max-messages 300 " + name)), HasSubstr("•"))
-        << name;
-    EXPECT_EQ(output_of(in_folder("tutti run --show " + name)),
-              detail::read_text_file(source_dir() / "scenarios/shipped" / (name + ".yaml")));
-  }
-}
-
-TEST(Shipped, ReproducesTable2OfAlFares) {
-  EXPECT_THAT(column_of<double>(rows_of("tutti run al-fares"), "mean_fraction"),
-              Pointwise(DoubleNear(0.01), std::vector{1.0, 0.781, 0.279, 0.28}));
-}
 
 TEST(Formats, Version1OfAScenarioGivesVersion1OfTheResults) {
   const std::filesystem::path formats = source_dir() / "tests/formats";
@@ -99,6 +83,7 @@ TEST_F(Written, AReportLeadsWithFindingsAndKeepsNamesAsText) {
 }
 
 TEST_F(Written, AReportOpensInChromiumWithNoErrorAndNoRequest) {
+  if (sanitized) GTEST_SKIP() << "the browser is not under the sanitizer";
   if (shell("command -v chromium").status != 0) GTEST_SKIP() << "chromium is not installed";
   const std::string page = write_report();
   // The page's policy turns any request into a console message, as the second page shows.
@@ -129,7 +114,7 @@ TEST_F(Written, ATraceHasEveryMessageAndNoOverlapWithinAThread) {
   const Json row =
       rows_of(in_folder("tutti predict allreduce --algorithms ring --sizes 1K,4MB "
                         "--trace trace.json" +
-                        ideal_switch))[1];
+                        four_hosts))[1];
   const Json trace = Json::parse(read("trace.json"));
   std::map<int, double> busy_until;
   std::map<int, int> sends;
@@ -148,7 +133,7 @@ TEST_F(Written, ATraceHasEveryMessageAndNoOverlapWithinAThread) {
 }
 
 TEST_F(Written, AFileThatCannotBeWrittenLosesNothingElse) {
-  const std::string predict = "tutti predict barrier" + ideal_switch;
+  const std::string predict = "tutti predict barrier" + four_hosts;
   EXPECT_THAT(refusal_of(in_folder(predict + " --report absent/page.html")),
               HasSubstr("absent/page.html"));
   EXPECT_THAT(refusal_of(in_folder("tutti run al-fares --trace t.json")),

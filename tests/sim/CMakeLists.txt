@@ -1,4 +1,4 @@
-add_subdirectory(topology)
+add_subdirectory(model)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-tutti_add_test(sim SOURCES ${sources} LIBRARIES tutti::sim)
+tutti_add_test(sim SOURCES ${sources} LIBRARIES tutti::sim tutti::yaml)

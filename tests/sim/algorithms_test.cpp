@@ -4,21 +4,22 @@
 #include <algorithm>
 #include <tutti/detail/serialise.hpp>
 
-#include "sim/predict.hpp"
-#include "sim/workers.hpp"
+#include "algorithms/base/workers.hpp"
+#include "sim/formats/job.hpp"
+#include "sim/run/predict.hpp"
 
 namespace tutti::test {
 namespace {
 
 using enum Collective;
 
-constexpr std::size_t MiB = 1 << 20;
+constexpr std::size_t mebibyte = 1 << 20;
 
 std::vector<double> rank_seconds(const Cluster& cluster, const Job& job, const Choice& choice,
                                  std::size_t bytes) {
-  return detail::deserialise<std::vector<double>>(sim::run_in_worker([&] {
-    const sim::Case what{choice, bytes / 4, element_of(Type::float32, Op::sum)};
-    const sim::Prediction prediction = sim::predict(cluster, topology::place(cluster, job), what);
+  return detail::deserialise<std::vector<double>>(detail::run_in_worker([&] {
+    const sim::CollectiveStep what{choice, bytes / 4, element_of(Type::float32, Op::sum)};
+    const sim::Result prediction = sim::predict(cluster, topology::place(cluster, job), {what});
     std::vector<double> seconds;
     for (const Seconds time : prediction.rank_seconds) seconds.push_back(time.value);
     return detail::serialise(seconds);
@@ -33,40 +34,40 @@ double allreduce_seconds(const Cluster& cluster, const Job& job, std::string_vie
 TEST(Algorithms, HierarchyAndTopologyOrderUndoCyclicPlacement) {
   const Cluster cluster{"switch:hosts=16,bandwidth=100Gbps,latency=1us,host=ideal"};
   const Job job{.ranks_per_host = 8, .placement = "cyclic"};
-  const double ring = allreduce_seconds(cluster, job, "ring", 16 * MiB);
-  EXPECT_GE(ring / allreduce_seconds(cluster, job, "hierarchical", 16 * MiB), 6);
-  EXPECT_GE(ring / allreduce_seconds(cluster, job, "ring:order=topology", 16 * MiB), 6);
+  const double ring = allreduce_seconds(cluster, job, "ring", 16 * mebibyte);
+  EXPECT_GE(ring / allreduce_seconds(cluster, job, "hierarchical", 16 * mebibyte), 6);
+  EXPECT_GE(ring / allreduce_seconds(cluster, job, "ring:order=topology", 16 * mebibyte), 6);
 }
 
 TEST(Algorithms, ALevelForLeafSwitchesSparesTheUplinks) {
   const Cluster cluster{
       "leaf-spine:leaves=4,hosts_per_leaf=8,spines=1,bandwidth=100Gbps,latency=1us,host=ideal"};
   const Job job{.placement = "scattered"};
-  EXPECT_LT(2 * allreduce_seconds(cluster, job, "hierarchical", 4 * MiB),
-            allreduce_seconds(cluster, job, "rabenseifner", 4 * MiB));
+  EXPECT_LT(2 * allreduce_seconds(cluster, job, "hierarchical", 4 * mebibyte),
+            allreduce_seconds(cluster, job, "rabenseifner", 4 * mebibyte));
 }
 
 TEST(Algorithms, SegmentsOverlapTheLevels) {
   const Cluster cluster{"switch:hosts=4,bandwidth=100Gbps,latency=1us"};
   const Job job{.ranks_per_host = 4};
-  EXPECT_LT(1.3 * allreduce_seconds(cluster, job, "hierarchical", 32 * MiB),
-            allreduce_seconds(cluster, job, "hierarchical:segment=32MiB", 32 * MiB));
+  EXPECT_LT(1.3 * allreduce_seconds(cluster, job, "hierarchical", 32 * mebibyte),
+            allreduce_seconds(cluster, job, "hierarchical:segment=32MiB", 32 * mebibyte));
 }
 
 TEST(Algorithms, SwingWinsOnATorus) {
   const Cluster torus{"torus:dims=8x8,bandwidth=100Gbps,latency=1us"};
-  const double swing = allreduce_seconds(torus, {}, "swing:dims=8x8", MiB);
-  const double doubling = allreduce_seconds(torus, {}, "recursive-doubling", MiB);
+  const double swing = allreduce_seconds(torus, {}, "swing:dims=8x8", mebibyte);
+  const double doubling = allreduce_seconds(torus, {}, "recursive-doubling", mebibyte);
   EXPECT_LT(swing, doubling);
-  EXPECT_LT(allreduce_seconds(torus, {}, "swing", MiB), doubling);
+  EXPECT_LT(allreduce_seconds(torus, {}, "swing", mebibyte), doubling);
   // This one sends as few bytes, so swing's lead comes from its routes.
-  EXPECT_LT(swing, allreduce_seconds(torus, {}, "rabenseifner", MiB));
+  EXPECT_LT(swing, allreduce_seconds(torus, {}, "rabenseifner", mebibyte));
 }
 
 TEST(Algorithms, TwoTreesShareTheLoadOfOne) {
   const Cluster cluster{"switch:hosts=16,bandwidth=100Gbps,latency=1us,host=ideal"};
-  EXPECT_LT(1.25 * allreduce_seconds(cluster, {}, "double-binary-tree", 32 * MiB),
-            allreduce_seconds(cluster, {}, "binary-tree", 32 * MiB));
+  EXPECT_LT(1.25 * allreduce_seconds(cluster, {}, "double-binary-tree", 32 * mebibyte),
+            allreduce_seconds(cluster, {}, "binary-tree", 32 * mebibyte));
 }
 
 TEST(Algorithms, ArrivalOrderGatherHoldsUpOnlyTheRoot) {
@@ -74,7 +75,8 @@ TEST(Algorithms, ArrivalOrderGatherHoldsUpOnlyTheRoot) {
   constexpr double delay = 0.01;
   const Job job{.stragglers = {{.rank = 15, .delay = {delay}}}};
   const auto held_up = [&](std::string_view algorithm) {
-    const std::vector<double> seconds = rank_seconds(cluster, job, {gather, algorithm}, 4 * MiB);
+    const std::vector<double> seconds =
+        rank_seconds(cluster, job, {gather, algorithm}, 4 * mebibyte);
     return std::count_if(seconds.begin() + 1, seconds.end() - 1,
                          [](double s) { return s > delay / 5; });
   };

@@ -2,11 +2,12 @@
 #include <tutti/detail/serialise.hpp>
 #include <tutti/registry.hpp>
 
-#include "sim/predict.hpp"
-#include "sim/topology/bound.hpp"
-#include "sim/topology/export.hpp"
-#include "sim/workers.hpp"
-#include "tests/sim/topology/clusters.hpp"
+#include "algorithms/base/workers.hpp"
+#include "sim/formats/export.hpp"
+#include "sim/formats/job.hpp"
+#include "sim/model/bound.hpp"
+#include "sim/run/predict.hpp"
+#include "tests/sim/model/clusters.hpp"
 #include "tests/support/shell.hpp"
 
 namespace tutti::topology {
@@ -22,14 +23,11 @@ using testing::HasSubstr;
 template <class Work>
 auto in_worker(const Work& work) {
   return detail::deserialise<decltype(work())>(
-      sim::run_in_worker([&] { return detail::serialise(work()); }));
+      detail::run_in_worker([&] { return detail::serialise(work()); }));
 }
 
-sim::Case case_of(const Choice& choice, std::size_t count, Rank root = 0) {
-  return {.choice = choice,
-          .count = count,
-          .element = element_of(Type::float32, Op::sum),
-          .root = root};
+sim::Workload case_of(const Choice& choice, std::size_t count, Rank root = 0) {
+  return {sim::CollectiveStep{choice, count, element_of(Type::float32, Op::sum), root}};
 }
 
 // Every algorithm that takes the case and is faster than its bound, and how many took it.
@@ -80,15 +78,15 @@ TEST(LinkBytes, AddUpOnRandomClusters) {
     const Topology& topology = cluster.topology();
     const Placement placement = place(cluster, {0, 2, "random", seed});
     const auto [on_links, in_hosts] = in_worker([&] {
-      const sim::Prediction prediction =
-          sim::predict(cluster, placement,
-                       case_of({Collective::alltoall, "pairwise"}, 25 * placement.seats.size()));
+      const sim::Result prediction = sim::predict(
+          cluster, placement,
+          case_of({Collective::alltoall, "pairwise"}, 25 * placement.locations.size()));
       return std::pair{prediction.link_bytes, prediction.host_bytes};
     });
     // Each rank sends 100 bytes to each other, and whatever enters a node leaves it.
     std::vector<double> expected(link_count(cluster));
-    for (const Seat from : placement.seats) {
-      for (const Seat to : placement.seats) {
+    for (const RankLocation from : placement.locations) {
+      for (const RankLocation to : placement.locations) {
         if (from.host == to.host) continue;
         for (const LinkId link : test::route_of(cluster, from, to)) expected[link] += 100;
       }

@@ -5,9 +5,10 @@
 #include <cmath>
 #include <tutti/detail/serialise.hpp>
 
-#include "sim/engine.hpp"
-#include "sim/predict.hpp"
-#include "sim/workers.hpp"
+#include "algorithms/base/workers.hpp"
+#include "sim/engine/engine.hpp"
+#include "sim/formats/job.hpp"
+#include "sim/run/predict.hpp"
 #include "tests/support/errors.hpp"
 
 namespace tutti::test {
@@ -18,7 +19,7 @@ using testing::DoubleNear;
 using testing::HasSubstr;
 using testing::Pointwise;
 
-constexpr double B = 1e9;   // bytes a second on a link
+constexpr double B = 1e9;   // bytes per second on a link
 constexpr double L = 2e-6;  // two links of 1 µs
 constexpr double MiB = 1 << 20;
 
@@ -29,16 +30,14 @@ Cluster one_switch(int hosts, const std::vector<std::string>& host = {"host=idea
 template <class Work>
 auto in_worker(const Work& work) {
   return detail::deserialise<decltype(work())>(
-      sim::run_in_worker([&] { return detail::serialise(work()); }));
+      detail::run_in_worker([&] { return detail::serialise(work()); }));
 }
 
-sim::Prediction predict(const Cluster& cluster, const Job& job, const Choice& choice, double bytes,
-                        Rank root = 0) {
+sim::Result predict(const Cluster& cluster, const Job& job, const Choice& choice, double bytes,
+                    Rank root = 0) {
   return sim::predict(cluster, topology::place(cluster, job),
-                      {.choice = choice,
-                       .count = static_cast<std::size_t>(bytes / 4),
-                       .element = element_of(Type::float32, Op::sum),
-                       .root = root});
+                      {sim::CollectiveStep{choice, static_cast<std::size_t>(bytes / 4),
+                                           element_of(Type::float32, Op::sum), root}});
 }
 
 double seconds(const Cluster& cluster, const Choice& choice, double bytes, const Job& job = {},
@@ -46,14 +45,14 @@ double seconds(const Cluster& cluster, const Choice& choice, double bytes, const
   return in_worker([&] { return predict(cluster, job, choice, bytes, root).seconds.value; });
 }
 
-Choice allreduce(std::string_view name) { return {Collective::allreduce, name}; }
+Choice allreduce_by(std::string_view name) { return {Collective::allreduce, name}; }
 
 auto within_a_thousandth(double expected) { return DoubleNear(expected, expected * 1e-3); }
 
 TEST(Formulas, Ring) {
   for (const double p : {2, 5, 16}) {
     for (const double n : {4 * p, 4096 * p, MiB * p}) {
-      EXPECT_THAT(seconds(one_switch(p), allreduce("ring"), n),
+      EXPECT_THAT(seconds(one_switch(p), allreduce_by("ring"), n),
                   within_a_thousandth(2 * (p - 1) * (L + n / (p * B))));
     }
   }
@@ -62,7 +61,7 @@ TEST(Formulas, Ring) {
 TEST(Formulas, RecursiveDoubling) {
   for (const double p : {2, 8, 64}) {
     for (const double n : {8.0, 4096.0, 64 * MiB}) {
-      EXPECT_THAT(seconds(one_switch(p), allreduce("recursive-doubling"), n),
+      EXPECT_THAT(seconds(one_switch(p), allreduce_by("recursive-doubling"), n),
                   within_a_thousandth(std::log2(p) * (L + n / B)));
     }
   }
@@ -77,9 +76,9 @@ TEST(Formulas, PairwiseAlltoall) {
 TEST(Formulas, PipeliningOverlapsTheWayUpAndTheWayDown) {
   for (const double k : {1, 4, 64}) {
     const double s = 64 * MiB / k;
-    EXPECT_THAT(
-        seconds(one_switch(2), allreduce(fmt::format("binary-tree:segment={:.0f}", s)), 64 * MiB),
-        within_a_thousandth(2 * L + (k + 1) * s / B));
+    EXPECT_THAT(seconds(one_switch(2), allreduce_by(fmt::format("binary-tree:segment={:.0f}", s)),
+                        64 * MiB),
+                within_a_thousandth(2 * L + (k + 1) * s / B));
   }
 }
 
@@ -98,7 +97,7 @@ TEST(Formulas, APipelinedTreeTakesItsDepthOnlyOnce) {
 TEST(Formulas, TimesFollowTheBandwidth) {
   const Cluster slow{"switch:hosts=4,bandwidth=1MB/s,latency=0us,host=ideal"};
   const Cluster fast{"switch:hosts=4,bandwidth=1GB/s,latency=0us,host=ideal"};
-  EXPECT_THAT(seconds(slow, allreduce("ring"), MiB) / seconds(fast, allreduce("ring"), MiB),
+  EXPECT_THAT(seconds(slow, allreduce_by("ring"), MiB) / seconds(fast, allreduce_by("ring"), MiB),
               within_a_thousandth(1000));
 }
 
@@ -107,12 +106,12 @@ const std::vector<std::string> slow_host{
     "host.eager_limit=4KiB", "host.memory_bandwidth=6GB/s", "host.memory_latency=0.5us"};
 
 TEST(HostModel, AnEagerMessageCostsOverheadAtBothEndsAndItsReduction) {
-  EXPECT_THAT(seconds(one_switch(2, slow_host), allreduce("recursive-doubling"), 4096),
+  EXPECT_THAT(seconds(one_switch(2, slow_host), allreduce_by("recursive-doubling"), 4096),
               within_a_thousandth(3e-6 + 4096 / B + L + 3e-6 + 4096 / 2e9));
 }
 
 TEST(HostModel, ALargerMessageAlsoCostsAHandshake) {
-  EXPECT_THAT(seconds(one_switch(2, slow_host), allreduce("recursive-doubling"), 8192),
+  EXPECT_THAT(seconds(one_switch(2, slow_host), allreduce_by("recursive-doubling"), 8192),
               within_a_thousandth(3e-6 + 2 * L + 8192 / B + L + 3e-6 + 8192 / 2e9));
 }
 
@@ -120,20 +119,20 @@ TEST(HostModel, MessagesInsideAHostShareItsMemoryAndLeaveTheNetworkAlone) {
   const Cluster cluster = one_switch(2, slow_host);
   const Job two{.ranks = 2, .ranks_per_host = 2};
   const double fixed = 6e-6 + 3 * 0.5e-6;
-  EXPECT_THAT(seconds(cluster, allreduce("recursive-doubling"), MiB, two),
+  EXPECT_THAT(seconds(cluster, allreduce_by("recursive-doubling"), MiB, two),
               within_a_thousandth(fixed + MiB / 3e9 + MiB / 2e9));
   EXPECT_THAT(seconds(cluster, {Collective::broadcast, "binomial"}, MiB, two),
               within_a_thousandth(fixed + MiB / 4e9));
   const auto links =
-      in_worker([&] { return predict(cluster, two, allreduce("ring"), MiB).link_bytes; });
+      in_worker([&] { return predict(cluster, two, allreduce_by("ring"), MiB).link_bytes; });
   EXPECT_THAT(links, testing::Each(0));
 }
 
 TEST(Prediction, TheCriticalPathAddsUpAndCountsAStraggler) {
   const auto parts = in_worker([] {
-    const sim::CriticalPath path = predict(one_switch(2, slow_host), {.stragglers = {{1, {1e-3}}}},
-                                           allreduce("recursive-doubling"), 4096)
-                                       .critical_path;
+    const CriticalPath path = predict(one_switch(2, slow_host), {.stragglers = {{1, {1e-3}}}},
+                                      allreduce_by("recursive-doubling"), 4096)
+                                  .critical_path;
     return std::vector{path.latency.value, path.bandwidth.value, path.reduction.value,
                        path.straggling.value};
   });
@@ -145,7 +144,7 @@ std::vector<double> flow_seconds(const Cluster& cluster, const std::vector<bisec
   return in_worker([&] {
     std::vector<double> times;
     for (const sim::FlowTime& time :
-         sim::predict_round(cluster, topology::place(cluster, {}), flows, {1000000}, 1)) {
+         sim::predict_flows(cluster, topology::place(cluster, {}), {flows, {1000000}})) {
       times.push_back((time.*which).value);
     }
     return times;
@@ -163,15 +162,16 @@ TEST(Sharing, FlowsSplitAnUplinkEquallyAndEachDirectionIsItsOwn) {
               testing::Each(DoubleNear(1e-3, 1e-9)));
 }
 
-// With three ranks a host, host 0's link gives three flows 1/3 each. One of them shares the uplink
-// with a fourth flow, which gets the other 2/3, ends at 1.5 ms, and frees nothing for the others.
+// With three ranks per host, host 0's link gives three flows 1/3 each. One of them shares the
+// uplink with a fourth flow, which gets the other 2/3, ends at 1.5 ms, and frees nothing for the
+// others.
 TEST(Sharing, AFlowTakesWhatAFlowBottleneckedElsewhereLeaves) {
   const auto times = in_worker([] {
     const Cluster cluster{two_leaves};
     std::vector<double> all;
     for (const sim::FlowTime& time :
-         sim::predict_round(cluster, topology::place(cluster, {.ranks_per_host = 3}),
-                            {{0, 6}, {1, 9}, {2, 12}, {3, 15}}, {1000000}, 1)) {
+         sim::predict_flows(cluster, topology::place(cluster, {.ranks_per_host = 3}),
+                            {{{0, 6}, {1, 9}, {2, 12}, {3, 15}}, {1000000}})) {
       all.push_back(time.together.value);
     }
     return all;
@@ -183,11 +183,22 @@ TEST(Sharing, DoesNotDependOnLatency) {
   // Rank 0's flow crosses four links and rank 10's two; both end on host 4's link.
   const auto times = in_worker([] {
     const Cluster cluster{two_leaves, {"latency=100us"}};
-    const auto flows = sim::predict_round(cluster, topology::place(cluster, {.ranks_per_host = 2}),
-                                          {{0, 8}, {10, 9}}, {1000000}, 1);
+    const auto flows = sim::predict_flows(cluster, topology::place(cluster, {.ranks_per_host = 2}),
+                                          {{{0, 8}, {10, 9}}, {1000000}});
     return std::vector{flows[0].together.value, flows[1].together.value};
   });
   EXPECT_THAT(times, Pointwise(DoubleNear(1e-9), {2.4e-3, 2.2e-3}));
+}
+
+TEST(Workload, StepsFollowEachOther) {
+  const double time = in_worker([] {
+    const Cluster cluster = one_switch(2);
+    const sim::Workload steps{sim::FlowStep{{{0, 1}, {1, 0}}, {1000}},
+                              sim::CollectiveStep{allreduce_by("recursive-doubling"), 500,
+                                                  element_of(Type::float32, Op::sum)}};
+    return sim::predict(cluster, topology::place(cluster, {}), steps).seconds.value;
+  });
+  EXPECT_NEAR(time, (L + (1000 / B)) + (L + (2000 / B)), 1e-12);
 }
 
 TEST(Engine, UnlistingFlowsChangesNoTime) {
@@ -197,7 +208,7 @@ TEST(Engine, UnlistingFlowsChangesNoTime) {
       std::vector<double> times;
       for (const Seconds time :
            predict(Cluster{"leaf-spine:leaves=4,hosts_per_leaf=6,spines=2,bandwidth=10Gbps"},
-                   {.ranks_per_host = 2, .placement = "random"}, allreduce("rabenseifner"), MiB)
+                   {.ranks_per_host = 2, .placement = "random"}, allreduce_by("rabenseifner"), MiB)
                .rank_seconds) {
         times.push_back(time.value);
       }
@@ -221,7 +232,7 @@ TEST(Failures, ADeadlockNamesWhoWaitsForWhom) {
 }
 
 TEST(Failures, AWorkerThatAbortsIsAnError) {
-  EXPECT_THAT(error_of<Error>([] { sim::run_in_worker([]() -> std::string { std::abort(); }); }),
+  EXPECT_THAT(error_of<Error>([] { detail::run_in_worker([]() -> std::string { std::abort(); }); }),
               HasSubstr("died: Aborted"));
 }
 

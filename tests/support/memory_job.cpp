@@ -6,8 +6,8 @@
 #include <random>
 #include <tutti/error.hpp>
 
-#include "algorithms/communicator/context.hpp"
-#include "algorithms/core/payload.hpp"
+#include "algorithms/runtime/context.hpp"
+#include "algorithms/runtime/payload.hpp"
 
 namespace tutti::test {
 

@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <tutti/error.hpp>
 
-#include "algorithms/support/files.hpp"
+#include "algorithms/base/files.hpp"
 
 namespace tutti::test {
 

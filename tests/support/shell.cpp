@@ -5,7 +5,7 @@
 
 #include <cstdlib>
 
-#include "algorithms/support/files.hpp"
+#include "algorithms/base/files.hpp"
 #include "tests/support/paths.hpp"
 
 namespace tutti::test {

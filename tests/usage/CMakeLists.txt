@@ -6,5 +6,9 @@ if(NOT TUTTI_SANITIZE)
   add_test(NAME installed COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/installed.sh ${PROJECT_BINARY_DIR})
   file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
   add_test(NAME docs COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/docs.sh ${PROJECT_BINARY_DIR} ${pages})
-  set_tests_properties(installed docs PROPERTIES TIMEOUT 900 ENVIRONMENT CXX=${CMAKE_CXX_COMPILER})
+  add_test(NAME docs-faults COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/docs_faults.sh ${PROJECT_BINARY_DIR})
+  add_test(NAME released-examples
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/released_examples.sh ${PROJECT_BINARY_DIR})
+  set_tests_properties(installed docs released-examples PROPERTIES TIMEOUT 900 COST 100
+    ENVIRONMENT CXX=${CMAKE_CXX_COMPILER})
 endif()

@@ -3,8 +3,8 @@
 # Does what the pages show, each in a folder of its own:
 #   - a block that starts with `# NAME.yaml` or `// NAME.cpp` is saved, and a program is built and run;
 #   - each `$ ` command of a console block is run, and must print the lines shown under it. There,
-#     `...` stands for what is left out, and a measuring command's digits may differ. It may fail only
-#     if the page shows what it then says.
+#     `...` stands for what is left out, and a measuring command's digits may differ. It must succeed,
+#     unless the next command is `echo $?`, under which the page shows its status.
 set -euo pipefail
 root=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
 build=$(realpath "$1")
@@ -14,6 +14,8 @@ trap 'rm -rf "$work"' EXIT
 export PATH=$build/bin:$PATH
 failures=0
 checks=0
+status=0
+held_failure=
 
 fail() {
   printf '%s: %s\n' "$page" "$*" >&2
@@ -22,8 +24,8 @@ fail() {
 
 build_and_run() {
   checks=$((checks + 1))
-  "${CXX:-c++}" -std=c++20 "$1" -I"$root"/{algorithms,real,sim,sim/topology}/include -L"$build/lib" \
-    -Wl,-rpath,"$build/lib" -ltutti-{real,sim,topology,algorithms} -o "${1%.cpp}" ||
+  "${CXX:-c++}" -std=c++20 "$1" -I"$root"/{algorithms,real,sim,sim/model,scenarios}/include -L"$build/lib" \
+    -Wl,-rpath,"$build/lib" -ltutti-{scenarios,real,sim,topology,algorithms} -o "${1%.cpp}" ||
     fail "$1 does not build"
   "./${1%.cpp}" >/dev/null || fail "$1 fails"
 }
@@ -37,17 +39,30 @@ plain() {
   fi | tr -s ' '
 }
 
+# A failure is held back until it is known whether the page asks for the status.
+refuse_held_failure() {
+  [[ -z $held_failure ]] || fail "$held_failure"
+  held_failure=
+}
+
 run_command() {
   [[ $command ]] || return 0
   checks=$((checks + 1))
-  local output status=0 line
-  output=$(timeout 300 bash -c "$command" 2>&1 </dev/null) || status=$?
-  ((status == 0 || (status <= 2 && ${#shown[@]} > 0))) || fail "'$command' exits with $status: $output"
-  output=$(plain <<<"$output")
-  for line in "${shown[@]}"; do
-    line=$(plain <<<"${line%%...*}")
-    [[ $output == *"${line% }"* ]] || fail "'$command' does not print: $line"
-  done
+  local output line
+  if [[ $command == 'echo $?' ]]; then
+    [[ ${shown[*]} == "$status" ]] || fail "the status is $status, not '${shown[*]}'"
+    held_failure=
+  else
+    refuse_held_failure
+    status=0
+    output=$(timeout 300 bash -o pipefail -c "$command" 2>&1 </dev/null) || status=$?
+    ((status == 0)) || held_failure="'$command' exits with $status: $output"
+    output=$(plain <<<"$output")
+    for line in "${shown[@]}"; do
+      line=$(plain <<<"${line%%...*}")
+      [[ $output == *"${line% }"* ]] || fail "'$command' does not print: $line"
+    done
+  fi
   command=
   shown=()
 }
@@ -60,6 +75,7 @@ for page in "$@"; do
   while IFS= read -r text; do
     if [[ $text == '```'* ]]; then
       run_command
+      refuse_held_failure
       [[ $file != *.cpp ]] || ! grep -q 'int main' "$file" || build_and_run "$file"
       file=
       if [[ $block ]]; then block=; else block="opened ${text#???}"; fi

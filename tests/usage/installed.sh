@@ -24,9 +24,9 @@ case ${2:-install} in
     options=(-DURL="file://$root" -DTAG="$(git -C "$root" rev-parse HEAD)")
     # Unless it is asked for the command, it needs none of these.
     cmake -S consumer -B build -G Ninja "${options[@]}" \
-      -DCMAKE_DISABLE_FIND_PACKAGE_{Boost,MPI,GTest,rapidcheck,CLI11}=ON >/dev/null
+      -DCMAKE_DISABLE_FIND_PACKAGE_{Boost,MPI,GTest,rapidcheck,CLI11,yaml-cpp}=ON >/dev/null
     cmake --build build
-    options+=(-DTUTTI_WITH_SIMGRID=ON -DCMAKE_DISABLE_FIND_PACKAGE_{Boost,CLI11}"=OFF")
+    options+=(-DTUTTI_WITH_SIMGRID=ON -DCMAKE_DISABLE_FIND_PACKAGE_{Boost,CLI11,yaml-cpp}"=OFF")
     prefix=$work/build/_deps/tutti-build
     ;;
 esac

@@ -293,7 +293,7 @@ std::vector<Broken> broken_algorithms() {
       {BROKEN(barrier, only_reports), "early-exit",
        "2 ranks: rank 1 can leave the barrier before rank 0 enters it"},
       {BROKEN(allreduce, never_ends), "runaway", "1 rank, 0 elements: there is no end", 1},
-      {BROKEN(allreduce, crashes), "crash", "3 ranks, 0 elements: the algorithm's process died"},
+      {BROKEN(allreduce, crashes), "crash", "3 ranks, 0 elements: a worker process died"},
   };
 }
 

@@ -1,7 +1,7 @@
 // `tutti verify`, and plug-ins as docs/tutorial.md uses them.
 #include "tests/scenarios/command.hpp"
 
-#include "algorithms/support/files.hpp"
+#include "algorithms/base/files.hpp"
 
 namespace tutti::test {
 namespace {
@@ -36,7 +36,7 @@ TEST(VerifyCommand, ChecksEveryCombinationThatIsNamed) {
 TEST(VerifyCommand, CallsNothingProvedThatItDidNotRun) {
   const Json rows = rows_of("tutti verify allreduce --algorithms swing:dims=4x4,ring --ranks 3");
   EXPECT_FALSE(rows[0].contains("verdict"));
-  EXPECT_THAT(rows[0].at("skipped").get<std::string>(), HasSubstr("no torus of 3 ranks"));
+  EXPECT_THAT(rows[0].at("skipped").get<std::string>(), HasSubstr("not a torus of 3 ranks"));
   EXPECT_THAT(refusal_of("tutti verify allreduce --algorithms swing:dims=4x4 --ranks 3"),
               HasSubstr("can serve none"));
 }
@@ -100,7 +100,7 @@ TEST(Plugins, AreRefusedWithTheReason) {
   const auto refusal = [](const std::string& flags) { return refusal_of("tutti verify" + flags); };
   EXPECT_THAT(refusal(plugin("test-other-version")), HasSubstr("built for tutti 0.0, but this is"));
   EXPECT_THAT(refusal(plugin("absent")), HasSubstr("libabsent.so: there is no such file"));
-  EXPECT_THAT(refusal(plugin("tutti-algorithms")), HasSubstr("it is no plug-in"));
+  EXPECT_THAT(refusal(plugin("tutti-algorithms")), HasSubstr("not a tutti plug-in"));
   EXPECT_THAT(refusal(" --plugin '" + folder.write("mine.cpp", "int x;") + "'"),
               HasSubstr("cannot be loaded as a shared library"));
   EXPECT_THAT(refusal(plugin("two-shot") + plugin("two-shot-draft")),

@@ -9,10 +9,11 @@
 #include <tutti/staleness.hpp>
 #include <tutti/verify_gtest.hpp>
 
-#include "algorithms/core/layout.hpp"
-#include "sim/predict.hpp"
-#include "sim/topology/bound.hpp"
-#include "sim/workers.hpp"
+#include "algorithms/base/workers.hpp"
+#include "algorithms/runtime/layout.hpp"
+#include "sim/formats/job.hpp"
+#include "sim/model/bound.hpp"
+#include "sim/run/predict.hpp"
 #include "tests/support/reference.hpp"
 #include "tests/verify/broken.hpp"
 #include "verify/cases.hpp"
@@ -190,7 +191,7 @@ RC_GTEST_PROP(Predictions, NeverBeatTheLowerBound, ()) {
   const Cluster cluster = setting.load();
   const topology::Placement whole = topology::place(cluster, setting.job);
   topology::Placement placement{{}, whole.hierarchy.among(setting.members), {}};
-  for (const Rank rank : setting.members) placement.seats.push_back(whole.seats[rank]);
+  for (const Rank rank : setting.members) placement.locations.push_back(whole.locations[rank]);
   const Collective collective = any_collective();
   const Rank root = has_root(collective) ? number(0, setting.ranks() - 1) : 0;
   const Element element = element_of(Type::float32, reduces(collective) ? Op::sum : Op::none);
@@ -202,12 +203,14 @@ RC_GTEST_PROP(Predictions, NeverBeatTheLowerBound, ()) {
            << bound.value;
 
   const std::vector<const Algorithm*> algorithms = algorithms_for(collective);
-  const std::string too_fast = sim::run_in_worker([&] {
+  const std::string too_fast = detail::run_in_worker([&] {
     std::string names;
     for (const Algorithm* algorithm : algorithms) {
       const Choice choice{*algorithm};
       if (!choice.refusal({collective, &group, count, {4}, root}).empty()) continue;
-      const Seconds time = sim::predict(cluster, placement, {choice, count, element, root}).seconds;
+      const Seconds time =
+          sim::predict(cluster, placement, {sim::CollectiveStep{choice, count, element, root}})
+              .seconds;
       // The simulator rounds times to its own precision.
       if (time.value < bound.value * (1 - 1e-6))
         names += algorithm->name + " " + to_string(time) + "; ";
@@ -221,7 +224,7 @@ TEST(GoogleTestHelpers, FailForABrokenAlgorithm) {
   const Algorithm dropped_tail = broken_algorithms().front().algorithm;
   EXPECT_THAT(verify::is_correct(dropped_tail).message(), testing::HasSubstr("2 ranks, 1 element"));
   // In a process of its own, or RapidCheck would report the failure when this one ends.
-  const std::string message = sim::run_in_worker([&] {
+  const std::string message = detail::run_in_worker([&] {
     testing::internal::CaptureStderr();
     const testing::AssertionResult result = verify::matches_reference(dropped_tail);
     testing::internal::GetCapturedStderr();

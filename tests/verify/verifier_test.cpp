@@ -4,7 +4,7 @@
 #include <tutti/registry.hpp>
 #include <tutti/verify.hpp>
 
-#include "algorithms/communicator/iteration_clock.hpp"
+#include "algorithms/runtime/iteration_clock.hpp"
 #include "tests/verify/broken.hpp"
 #include "verify/automatic.hpp"
 #include "verify/symbolic/execution.hpp"
@@ -73,12 +73,12 @@ TEST(Catalogue, IsRightWithSettingsThatNoVariantTries) {
 
 TEST(Verdict, SaysHowMuchWasCovered) {
   const Choice steered{Collective::gather, "arrival-order"};
-  EXPECT_EQ(check({Collective::gather, "linear"}, {.ranks = {4}}).verdict, Verdict::proved);
-  EXPECT_EQ(check(steered, {.ranks = {4}}).verdict, Verdict::exhaustive);
-  const Report large = check(steered, {.ranks = {3, 20}, .samples = 2});
+  EXPECT_EQ(verify::check({Collective::gather, "linear"}, {.ranks = {4}}).verdict, Verdict::proved);
+  EXPECT_EQ(verify::check(steered, {.ranks = {4}}).verdict, Verdict::exhaustive);
+  const Report large = verify::check(steered, {.ranks = {3, 20}, .samples = 2});
   EXPECT_EQ(large.verdict, Verdict::sampled);
   EXPECT_EQ(large.sampled_from, 20);
-  EXPECT_EQ(check({Collective::allreduce, "swing:dims=4x4"}, {.ranks = {5}}).verdict,
+  EXPECT_EQ(verify::check({Collective::allreduce, "swing:dims=4x4"}, {.ranks = {5}}).verdict,
             Verdict::skipped);
 }
 
@@ -113,7 +113,7 @@ TEST(Exploration, ReachesEveryOrderOfArrival) {
   for (const bool polls : {false, true}) {
     std::set<std::vector<std::size_t>> orders;
     const Coverage coverage = explore_protocol(
-        5, {.most_enumerated = 5000}, [] {},
+        5, {.max_enumerated = 5000}, [] {},
         [&](Channel channel) { return note_arrivals(channel, polls, &orders); });
     EXPECT_TRUE(coverage.exhaustive);
     EXPECT_EQ(orders.size(), 4U * 3 * 2);
@@ -142,7 +142,7 @@ Task overtake_by_buffering(Channel channel, std::set<std::size_t>* firsts) {
 TEST(Exploration, ReachesOrdersThatOnlyBufferingAllows) {
   std::set<std::size_t> firsts;
   explore_protocol(
-      3, {.most_enumerated = 100}, [] {},
+      3, {.max_enumerated = 100}, [] {},
       [&](Channel channel) { return overtake_by_buffering(channel, &firsts); });
   EXPECT_THAT(firsts, testing::ElementsAre(0, 1));
 }
@@ -176,7 +176,7 @@ Coverage explore_staleness(Rank ranks, StaleJob& job, const Effort& effort) {
 TEST(Staleness, KeepsItsBoundUnderEverySchedule) {
   for (const Word bound : {0, 1}) {
     StaleJob job{bound, 2};
-    EXPECT_TRUE(explore_staleness(2, job, {.most_enumerated = 20000}).exhaustive);
+    EXPECT_TRUE(explore_staleness(2, job, {.max_enumerated = 20000}).exhaustive);
     EXPECT_EQ(job.widest_lead, bound);
   }
 }

@@ -4,14 +4,14 @@
 
 #include <algorithm>
 
-#include "algorithms/core/endpoint.hpp"
+#include "algorithms/runtime/endpoint.hpp"
 #include "verify/symbolic/fiber.hpp"
 
 namespace tutti::verify {
 namespace {
 
 // A rank that is told `no` this often, while nothing else can happen, polls for ever.
-constexpr unsigned most_idle_tests = 1000;
+constexpr unsigned max_idle_tests = 1000;
 
 }  // namespace
 
@@ -243,13 +243,13 @@ bool Execution::decide_a_wait() {
 }
 
 bool Execution::answer_a_test() {
-  Port* least_idle = nullptr;
+  Port* min_idle = nullptr;
   for (const std::unique_ptr<Port>& port : ports_) {
     if (port->tested == nullptr) continue;
-    if (least_idle == nullptr || port->idle_tests < least_idle->idle_tests) least_idle = port.get();
+    if (min_idle == nullptr || port->idle_tests < min_idle->idle_tests) min_idle = port.get();
   }
-  if (least_idle == nullptr || ++least_idle->idle_tests > most_idle_tests) return false;
-  least_idle->end_test();
+  if (min_idle == nullptr || ++min_idle->idle_tests > max_idle_tests) return false;
+  min_idle->end_test();
   return true;
 }
 

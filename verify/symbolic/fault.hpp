@@ -10,7 +10,7 @@ namespace tutti::verify {
 using StepId = std::uint32_t;
 inline constexpr StepId no_step = ~StepId{0};
 
-/// Thrown at the first thing that is wrong. It is no std::exception, so that algorithms let it
+/// Thrown at the first thing that is wrong. It is not a std::exception, so that algorithms let it
 /// pass.
 struct Fault {
   std::string kind;  ///< docs/verification.md lists them

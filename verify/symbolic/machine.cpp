@@ -31,7 +31,7 @@ Machine::Machine(Trace& trace, Terms& terms, std::function<void(Operation&)> fin
     : trace_(&trace),
       terms_(&terms),
       finish_(std::move(finish)),
-      most_steps_((std::size_t{1} << 21U) + (std::size_t{32} * trace.ranks() * trace.ranks())) {}
+      max_steps_((std::size_t{1} << 21U) + (std::size_t{32} * trace.ranks() * trace.ranks())) {}
 
 StepId Machine::record(Operation& operation, StrandId strand) {
   const auto id = static_cast<StepId>(trace_->steps.size());
@@ -45,7 +45,7 @@ StepId Machine::record(Operation& operation, StrandId strand) {
            .site = operation.site,
            .posted = trace_->tick(strand)});
   if (step.count != 0) step.buffer = memory_of(operation.data, id).name();
-  if (id == most_steps_) {
+  if (id == max_steps_) {
     throw Fault{"runaway", fmt::format("there is no end after {} operations", id), {id}};
   }
   const bool combines = step.kind == Kind::recv_combine || step.kind == Kind::combine;

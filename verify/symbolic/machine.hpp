@@ -52,7 +52,7 @@ class Machine {
   Trace* trace_;
   Terms* terms_;
   std::function<void(Operation&)> finish_;
-  std::size_t most_steps_;
+  std::size_t max_steps_;
   std::unordered_map<std::uint64_t, Queue> queues_;
 };
 

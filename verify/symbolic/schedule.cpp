@@ -54,7 +54,7 @@ Coverage explore(const Effort& effort, const std::function<void(Schedule&)>& run
       run(schedule);
       more = schedule.advance();
       ++coverage.schedules;
-      if (schedule.has_read_clock() || coverage.schedules > effort.most_enumerated) {
+      if (schedule.has_read_clock() || coverage.schedules > effort.max_enumerated) {
         coverage.exhaustive = false;
       }
     }

@@ -44,7 +44,7 @@ class Schedule {
 };
 
 struct Effort {
-  std::size_t most_enumerated = 0;
+  std::size_t max_enumerated = 0;
   std::size_t samples = 0;
   std::uint64_t seed = 1;
 };

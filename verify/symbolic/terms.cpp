@@ -4,7 +4,7 @@
 
 namespace tutti::verify {
 namespace {
-constexpr std::size_t longest_text = 100;
+constexpr std::size_t max_text_length = 100;
 }
 
 void extend(Runs& runs, const Run& run) {
@@ -88,7 +88,7 @@ bool Terms::is_complete(TermId id) {
 
 void Terms::write(TermId id, std::string& text) const {
   const Term& term = terms_[id];
-  if (text.size() > longest_text + 2) return;
+  if (text.size() > max_text_length + 2) return;
   if (term.left == unwritten) {
     text += "x" + std::to_string(term.low);
     return;
@@ -103,7 +103,7 @@ void Terms::write(TermId id, std::string& text) const {
 std::string Terms::to_text(TermId id) const {
   std::string text;
   write(id, text);
-  if (text.size() > longest_text + 2) return text.substr(1, longest_text) + "...";
+  if (text.size() > max_text_length + 2) return text.substr(1, max_text_length) + "...";
   return text.starts_with('(') ? text.substr(1, text.size() - 2) : text;
 }
 

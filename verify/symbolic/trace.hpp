@@ -3,7 +3,7 @@
 
 #include <deque>
 
-#include "algorithms/core/operation.hpp"
+#include "algorithms/runtime/operation.hpp"
 #include "verify/symbolic/fault.hpp"
 
 namespace tutti::verify {

@@ -119,6 +119,7 @@ class Choice {
 
   /// A parameter's value: sizes are in bytes.
   std::size_t number(std::string_view parameter) const;
+  /// The value of a parameter of kind `word`.
   const std::string& word(std::string_view parameter) const;
   /// Entry `index` of a list of algorithms, or the last if the list is shorter. Null for `auto`.
   const Choice* nested(std::string_view parameter, std::size_t index) const;

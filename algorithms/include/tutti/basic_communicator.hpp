@@ -11,14 +11,15 @@ namespace tutti {
 
 namespace detail {
 class Context;
-struct Flight;
+struct InFlightCall;
 }  // namespace detail
 
 /// A non-blocking call under way. Its buffers belong to it until it is done.
 class [[nodiscard]] Pending {
  public:
   Pending();
-  Pending(std::shared_ptr<detail::Context> context, std::unique_ptr<detail::Flight> flight);
+  Pending(std::shared_ptr<detail::Context> context,
+          std::unique_ptr<detail::InFlightCall> in_flight);
   Pending(Pending&& other) noexcept;
   Pending& operator=(Pending&& other) noexcept;
   /// Waits. An error that it meets is thrown by the communicator's next call.
@@ -26,11 +27,12 @@ class [[nodiscard]] Pending {
 
   /// Makes progress on every call in flight, and says whether this one is done.
   bool test();
+  /// Returns once the call is done, and throws what it failed with.
   void wait();
 
  private:
   std::shared_ptr<detail::Context> context_;
-  std::unique_ptr<detail::Flight> flight_;
+  std::unique_ptr<detail::InFlightCall> in_flight_;
 };
 
 /// A group of ranks that make the same calls in the same order. Copies are the same communicator.
@@ -42,11 +44,15 @@ class BasicCommunicator {
  public:
   explicit BasicCommunicator(std::shared_ptr<detail::Context> context);
 
+  /// This rank, from 0 to size() - 1.
   Rank rank() const;
   Rank size() const;
+  /// Which of the ranks share a host, a leaf switch, and so on.
   const Hierarchy& hierarchy() const;
 
+  /// Makes one collective call on untyped buffers, and returns once this rank's part is done.
   void run(const RawCall& call, const Options& options = {}) const;
+  /// The same without blocking. The buffers must outlive the result.
   Pending start(const RawCall& call, const Options& options = {}) const;
 
   /// The algorithm that `run` would use, and why.

@@ -60,14 +60,18 @@ class Channel {
   const Group& group() const { return *group_; }
   const Hierarchy& hierarchy() const { return group_->hierarchy(); }
 
+  /// `data` must not change until the request is done.
   Request send(Rank to, Slice data, Site site = Site::current()) const;
+  /// `data` has the length of the matching send, and is not used until the request is done.
   Request recv(Rank from, Slice data, Site site = Site::current()) const;
   /// Receives and combines into `data`, with no copy in between.
   Request recv_combine(Rank from, Slice data, Order order, Site site = Site::current()) const;
 
   /// The slices are the same or do not overlap.
   Request copy(Slice to, Slice from, Site site = Site::current()) const;
+  /// Sets `to` to the call's operator applied to `left` and `right`, element by element.
   Request combine(Slice to, Slice left, Slice right, Site site = Site::current()) const;
+  /// Room for `count` elements of the call's type.
   Scratch scratch(std::size_t count) const;
 
   /// Words match in the same queues as slices. Request::word gives the one received.

@@ -200,7 +200,7 @@ class Communicator : public BasicCommunicator {
   void barrier(const Options& options = {}) const { run({}, options); }
   Pending ibarrier(const Options& options = {}) const { return start({}, options); }
 
-  /// One value a rank, of any size. gather gives the other ranks an empty list.
+  /// One value per rank, of any size. gather gives the other ranks an empty list.
   template <class T>
   [[nodiscard]] std::vector<T> allgather(const T& value, const Options& options = {}) const {
     std::vector<T> values(static_cast<std::size_t>(size()));

@@ -24,7 +24,7 @@ class Group {
   /// The rank in the whole job of this group's rank `rank`.
   Rank job_rank(Rank rank) const { return members_[static_cast<std::size_t>(rank)]; }
 
-  /// The reverse of job_rank; -1 for a rank that is no member.
+  /// The reverse of job_rank; -1 for a rank that is not a member.
   Rank rank_of(Rank job_rank) const;
 
   /// The group of these ranks, in this order. It lives as long as this group does.

@@ -22,6 +22,7 @@ struct Selection {
   Choice choice;
   std::string reason;
 };
+/// The result depends on `shape` alone, so every rank gets the same.
 Selection select_algorithm(const Shape& shape);
 
 }  // namespace tutti

@@ -10,7 +10,7 @@ struct ScenarioOptions {
   std::string format = "json";
   std::vector<std::string> set{};
   std::string report{};
-  unsigned jobs = 0;  ///< 0 is one a core
+  unsigned jobs = 0;  ///< 0 is one per core
 };
 
 /// Runs a scenario file, or the shipped scenario of that name, and returns what `tutti run` would

@@ -3,14 +3,14 @@
 #include <cstring>
 #include <nlohmann/json.hpp>
 
-#include "scenarios/bench/workload.hpp"
+#include "scenarios/measure/bench/buffers.hpp"
 #include "tests/real/launch/jobs.hpp"
 
 namespace tutti::test {
 namespace {
 
 using nlohmann::json;
-using scenarios::Workload;
+using scenarios::CheckedBuffers;
 
 json rows_of(int ranks, std::string_view flags) {
   const Outcome job = shell(
@@ -71,16 +71,16 @@ TEST(Bench, SeesACallThatDidNothing) {
   for (const Collective collective : all_collectives) {
     if (collective == Collective::barrier) continue;
     const Rank rank = collective == Collective::reduce || collective == Collective::gather ? 0 : 2;
-    Workload workload{{collective, element_of(Type::float32, Op::sum), 3000}, rank, 3};
-    workload.fill();
-    EXPECT_GE(workload.count_wrong(), 500U) << name_of(collective);
+    CheckedBuffers buffers{{collective, element_of(Type::float32, Op::sum), 3000}, rank, 3};
+    buffers.fill();
+    EXPECT_GE(buffers.count_wrong(), 500U) << name_of(collective);
   }
 }
 
 TEST(Bench, CountsEachWrongElement) {
   const RawCall call{Collective::allreduce, element_of(Type::int32, Op::sum), 5000};
-  Workload first{call, 0, 2};
-  Workload second{call, 1, 2};
+  CheckedBuffers first{call, 0, 2};
+  CheckedBuffers second{call, 1, 2};
   first.fill();
   second.fill();
   auto* sums = static_cast<std::int32_t*>(first.call().output);

@@ -3,9 +3,11 @@
 
 #include <tutti/error.hpp>
 
-#include "scenarios/emulation/wiring.hpp"
+#include "scenarios/present/emulation.hpp"
+#include "sim/formats/job.hpp"
 #include "tests/real/launch/jobs.hpp"
 #include "tests/support/errors.hpp"
+#include "tests/support/sanitized.hpp"
 
 namespace tutti::test {
 namespace {
@@ -16,6 +18,7 @@ using testing::HasSubstr;
 constexpr auto two_leaves = "leaf-spine:leaves=2,hosts_per_leaf=2,spines=1,bandwidth=20Mbps";
 
 class Namespaces : public testing::Test {
+ protected:
   void SetUp() override {
     static const Outcome probe = shell(
         "PATH=$PATH:/usr/sbin unshare -Urn sh -c 'ip link add v0 type veth peer name v1 && "
@@ -62,7 +65,14 @@ TEST_F(Namespaces, ACutLinkIsAnErrorThatNamesTheRank) {
   EXPECT_THAT(job.err, testing::ContainsRegex("\\[0\\] [^\n]*rank 2"));
 }
 
-TEST_F(Namespaces, EmulatedHostsHaveTheirOwnNamesAndAddresses) {
+class Emulation : public Namespaces {
+  void SetUp() override {
+    if (sanitized) GTEST_SKIP() << "the emulated network is too slow under a sanitizer";
+    Namespaces::SetUp();
+  }
+};
+
+TEST_F(Emulation, HostsHaveTheirOwnNamesAndAddresses) {
   const Outcome job = shell(fmt::format(
       "tutti launch --emulate --cluster {} -n 4 --ranks-per-host 2 --no-label -- sh -c "
       "'[ $(uname -n) = ${{TUTTI_LOCATION#*.}} ] && rank-program hello && readlink "
@@ -74,7 +84,7 @@ TEST_F(Namespaces, EmulatedHostsHaveTheirOwnNamesAndAddresses) {
 }
 
 // A loaded machine only slows flows down, so the bounds are one-sided.
-TEST_F(Namespaces, FlowsShareAnEmulatedUplink) {
+TEST_F(Emulation, FlowsShareAnUplink) {
   const Outcome job = shell(fmt::format(
       "tutti launch --emulate --cluster {} --no-label -- tutti bench bisection --pattern stride:2 "
       "--sizes 512KiB --rounds 1 --format json | grep -o '\"ebb\": *[0-9]*' | head -1 | tr -dc 0-9",
@@ -83,14 +93,14 @@ TEST_F(Namespaces, FlowsShareAnEmulatedUplink) {
   EXPECT_LT(std::stod(job.out), 0.75 * 20e6 / 8);
 }
 
-TEST_F(Namespaces, EmulationNeedsNoPrivilege) {
+TEST_F(Emulation, NeedsNoPrivilege) {
   // A process whose user is not mapped to root keeps no capability.
   EXPECT_THAT(shell("unshare -n --map-user=1000 --map-group=1000 tutti launch --emulate --cluster "
                     "switch:hosts=2,bandwidth=10Mbps -- rank-program hello"),
               Prints("sum 3, 2 hosts"));
 }
 
-TEST_F(Namespaces, EmulationSaysWhenTheKernelForbidsIt) {
+TEST_F(Emulation, SaysWhenTheKernelForbidsIt) {
   const Outcome job = shell(R"(unshare -Urn sh -c '
     echo 0 > /proc/sys/user/max_net_namespaces || exit 77
     tutti launch --emulate --cluster switch:hosts=2,bandwidth=10Mbps -- true')");
@@ -98,7 +108,7 @@ TEST_F(Namespaces, EmulationSaysWhenTheKernelForbidsIt) {
   EXPECT_THAT(job, FailsWith(1, "the kernel does not allow"));
 }
 
-TEST_F(Namespaces, OpenMpiStartsInThePlacementsOrder) {
+TEST_F(Emulation, OpenMpiStartsInThePlacementsOrder) {
   if (shell("command -v mpirun.openmpi").status != 0) GTEST_SKIP() << "Open MPI is not installed";
   const Outcome job = shell(
       fmt::format("tutti launch --emulate --cluster {} --placement scattered --mpirun -- sh -c "
@@ -128,10 +138,15 @@ TEST(Wiring, RefusesWhatIsNoTreeOrFarTooFast) {
 }
 
 TEST(Wiring, WarnsOfWhatWillDiffer) {
-  EXPECT_THAT(wiring_for("switch:hosts=8,bandwidth=100Mbps").warnings, ElementsAre());
-  EXPECT_THAT(
-      wiring_for("switch:hosts=8,bandwidth=400Mbps,latency=1ms,efficiency=0.5").warnings,
-      ElementsAre(HasSubstr("may be slower"), HasSubstr("latency"), HasSubstr("efficiency")));
+  const auto same = wiring_for("switch:hosts=8,bandwidth=100Mbps").deviations;
+  EXPECT_FALSE(same.overload || same.latency || same.efficiency);
+  const auto other =
+      wiring_for("switch:hosts=8,bandwidth=400Mbps,latency=1ms,efficiency=0.5").deviations;
+  EXPECT_EQ(other.overload.value().load.value, 8 * 50e6);
+  EXPECT_EQ(other.latency, Seconds{1e-3});
+  EXPECT_EQ(other.efficiency, 0.5);
+  EXPECT_THAT(warnings_of(other), ElementsAre(HasSubstr("may be slower"), HasSubstr("latency"),
+                                              HasSubstr("efficiency")));
 }
 
 }  // namespace

@@ -15,7 +15,7 @@ function(tutti_add_mpi_program name source)
   add_dependencies(test-mpi ${name})
 endfunction()
 
-tutti_add_test(mpi SOURCES mpi_test.cpp)
+tutti_add_test(mpi SHARDS 2 SOURCES mpi_test.cpp)
 add_dependencies(test-mpi rank-program test-rank tutti-mpi-preload)
 set_source_files_properties(mpi_test.cpp PROPERTIES
   COMPILE_DEFINITIONS "TUTTI_MPIEXEC=\"${MPIEXEC_EXECUTABLE}\"")

@@ -177,7 +177,7 @@ void reduce_as(const std::string& name, MPI_Datatype type, std::initializer_list
 
 void predefined_types() {
   reduce_as<signed char>("signed char", MPI_SIGNED_CHAR, {MPI_MIN, MPI_PROD, MPI_BXOR, MPI_LOR});
-  // MPICH 4.0 compares unsigned numbers as signed, so its maximum is no reference.
+  // MPICH 4.0 compares unsigned numbers as signed, so its maximum is not a reference.
   reduce_as<unsigned short>("unsigned short", MPI_UNSIGNED_SHORT, {MPI_BAND, MPI_LAND});
   reduce_as<long>("long", MPI_LONG, {MPI_MIN, MPI_SUM, MPI_BOR, MPI_LXOR});
   reduce_as<float>("float", MPI_FLOAT, {MPI_SUM, MPI_MAX});

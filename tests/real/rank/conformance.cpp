@@ -2,8 +2,8 @@
 #include <array>
 #include <tutti/concurrency.hpp>
 
-#include "algorithms/communicator/context.hpp"
-#include "algorithms/core/payload.hpp"
+#include "algorithms/runtime/context.hpp"
+#include "algorithms/runtime/payload.hpp"
 #include "tests/real/rank/scripts.hpp"
 
 namespace tutti::test {
@@ -168,14 +168,14 @@ template <class Case>
 void run(const BasicCommunicator& world, std::size_t count, Case make_task) {
   std::vector<Item> items(2 * (count + 1024));
   for (std::size_t i = 0; i < items.size(); ++i) items[i] = item(world.rank(), i);
-  detail::Flight flight;
-  flight.data = {reinterpret_cast<std::byte*>(items.data()), items.size()};
+  detail::InFlightCall in_flight;
+  in_flight.data = {reinterpret_cast<std::byte*>(items.data()), items.size()};
   const Element element{sizeof(Item), Type::custom, Op::custom, false, merge};
-  const Channel channel = world.context()->open_call(flight, element, {.protocol = true});
-  const Slice all = flight.data.whole();
-  flight.task = make_task(Ring{channel, all.part(0, 2), all.part(1, 2)});
-  world.context()->session().launch(flight);
-  world.context()->session().drive(flight, true);
+  const Channel channel = world.context()->open_call(in_flight, element, {.protocol = true});
+  const Slice all = in_flight.data.whole();
+  in_flight.task = make_task(Ring{channel, all.part(0, 2), all.part(1, 2)});
+  world.context()->session().launch(in_flight);
+  world.context()->session().drive(in_flight, true);
 }
 
 }  // namespace

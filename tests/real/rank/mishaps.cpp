@@ -8,8 +8,8 @@
 #include <thread>
 #include <tutti/error.hpp>
 
-#include "algorithms/communicator/context.hpp"
-#include "algorithms/communicator/split.hpp"
+#include "algorithms/runtime/context.hpp"
+#include "algorithms/runtime/split.hpp"
 #include "tests/real/rank/scripts.hpp"
 
 namespace tutti::test {

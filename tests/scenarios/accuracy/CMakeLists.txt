@@ -1,5 +1,5 @@
-tutti_add_test(accuracy SOURCES calibrate_test.cpp tune_test.cpp validate_test.cpp
-  LIBRARIES tutti::scenarios tutti::sim tutti::topology nlohmann_json::nlohmann_json)
+tutti_add_test(accuracy SHARDS 2 SOURCES calibrate_test.cpp tune_test.cpp validate_test.cpp
+  LIBRARIES tutti::scenarios tutti::sim tutti::yaml nlohmann_json::nlohmann_json)
 add_dependencies(test-accuracy tutti)
 
 # Rules files are for Open MPI, whichever MPI tutti itself was built with.

@@ -1,7 +1,8 @@
 #include <tutti/simulate.hpp>
 
-#include "scenarios/calibration/calibration.hpp"
-#include "sim/topology/network.hpp"
+#include "scenarios/present/calibration.hpp"
+#include "sim/formats/load.hpp"
+#include "sim/model/network.hpp"
 #include "tests/scenarios/accuracy/folder.hpp"
 
 namespace tutti::test {
@@ -40,10 +41,11 @@ TEST(Fit, ABurstOrOneSlowSampleShowsInTheErrorAndNotInTheRate) {
 class Calibrate : public InFolder {
  protected:
   // A simulated job has no noise, so calibrating it must give back the cluster that it ran on.
-  Cluster calibrated_in_simulation(const Job& job, const std::optional<Cluster>& base) const {
+  Cluster calibrated_in_simulation(const Job& job, const topology::DescribedCluster* base) const {
     const auto files = simulate(truth, job, [&](Communicator& world) {
       const auto probes = scenarios::probe(world, {{8}, {2 << 20}, {3 << 20}, {4 << 20}});
-      return world.rank() == 0 ? scenarios::calibrate(probes, base, "simulated").file : "";
+      const auto fitted = scenarios::calibrate(probes, base != nullptr ? &base->cluster : nullptr);
+      return answer_of(probes, fitted, base != nullptr ? &base->keys : nullptr, "simulated").file;
     });
     return Cluster{folder.write("calibrated.yaml", files.results[0])};
   }
@@ -55,8 +57,9 @@ class Calibrate : public InFolder {
 };
 
 TEST_F(Calibrate, GivesBackTheClusterThatItRanOn) {
+  const topology::DescribedCluster plan = topology::load_cluster(layout);
   const Cluster found =
-      calibrated_in_simulation({.ranks_per_host = 2, .placement = "scattered"}, Cluster{layout});
+      calibrated_in_simulation({.ranks_per_host = 2, .placement = "scattered"}, &plan);
   EXPECT_EQ(found.switches(), 3);
   EXPECT_NEAR(topology::link(found, 0).goodput.value, 1e8, 1e5);
   EXPECT_NEAR(topology::link(found, 0).latency.value, 40e-6, 1e-6);
@@ -68,7 +71,7 @@ TEST_F(Calibrate, GivesBackTheClusterThatItRanOn) {
 }
 
 TEST_F(Calibrate, WithoutADescriptionHostsShareOneSwitch) {
-  const Cluster found = calibrated_in_simulation({}, {});
+  const Cluster found = calibrated_in_simulation({}, nullptr);
   EXPECT_EQ(found.hosts(), 4);
   EXPECT_EQ(found.switches(), 1);
   EXPECT_NEAR(topology::link(found, 0).goodput.value, 1e8, 1e5);
@@ -91,7 +94,7 @@ TEST_F(Calibrate, ARealJobWritesAFileThatPredictionsTake) {
 }
 
 TEST_F(Calibrate, MeasuresTheEmulatedLinkAndNotLoopback) {
-  if (!can_emulate()) GTEST_SKIP() << "no shaped network namespaces here";
+  if (!can_emulate()) GTEST_SKIP() << "no shaped network namespaces here, or a sanitizer";
   const Json rows = rows_of(
       "tutti launch --emulate --cluster switch:hosts=2,bandwidth=20Mbps --no-label -- "
       "tutti calibrate --sizes 8B,64KiB,256KiB");

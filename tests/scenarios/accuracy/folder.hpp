@@ -1,7 +1,8 @@
 #pragma once
 
-#include "algorithms/support/files.hpp"
+#include "algorithms/base/files.hpp"
 #include "tests/scenarios/command.hpp"
+#include "tests/support/sanitized.hpp"
 
 namespace tutti::test {
 
@@ -19,8 +20,9 @@ class InFolder : public testing::Test {
   }
 
   static bool can_emulate() {
-    return shell("tutti launch --emulate --cluster switch:hosts=2,bandwidth=10Mbps -- true")
-               .status == 0;
+    return !sanitized &&
+           shell("tutti launch --emulate --cluster switch:hosts=2,bandwidth=10Mbps -- true")
+                   .status == 0;
   }
 
   TemporaryFolder folder;

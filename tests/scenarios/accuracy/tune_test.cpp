@@ -5,7 +5,7 @@
 #include <sstream>
 #include <tutti/simulate.hpp>
 
-#include "algorithms/communicator/context.hpp"
+#include "algorithms/runtime/context.hpp"
 #include "algorithms/selection/tuning.hpp"
 #include "tests/scenarios/accuracy/folder.hpp"
 #include "tests/support/errors.hpp"
@@ -71,7 +71,7 @@ TEST(TuningFile, AnEntryThatCannotServeACallChangesNoResult) {
   const MemoryJob job{Hierarchy{5}};
   const auto tuning = std::make_shared<const Tuning>(
       "tutti-tuning 1\nranks 5\nallreduce 0 ring\nreduce 0 pipelined-tree\nalltoall 0 bruck", "t");
-  for (Rank rank = 0; rank < job.size(); ++rank) job[rank].context()->session().tuning = tuning;
+  for (Rank rank = 0; rank < job.size(); ++rank) job[rank].context()->session().selector = tuning;
   const auto explained = [&](const Check& what) {
     EXPECT_EQ(job.check(what), "") << describe(what);
     Trial trial{what, 0, job.size()};

@@ -132,7 +132,7 @@ TEST_F(Validate, TakesWhatBenchPrintsUnderALauncher) {
 }
 
 TEST_F(Validate, MeasuresEachPlacementOnItsEmulatedNetwork) {
-  if (!can_emulate()) GTEST_SKIP() << "no shaped network namespaces here";
+  if (!can_emulate()) GTEST_SKIP() << "no shaped network namespaces here, or a sanitizer";
   folder.write("s.yaml", R"(
 cluster: leaf-spine:leaves=2,hosts_per_leaf=2,spines=1,bandwidth=20Mbps,efficiency=0.9564
 job: {placement: [block, scattered]}

@@ -30,7 +30,7 @@ void drop(Script& script, std::size_t line, Rank /*rank*/) {
   script.lines.erase(script.lines.begin() + line);
 }
 
-// Again as soon as the first is awaited, so that the copy is no race by itself.
+// Again as soon as the first is awaited, so that the copy is not a race by itself.
 void repeat(Script& script, std::size_t line, Rank /*rank*/) {
   Line again = script.lines[line];
   do {

@@ -2,8 +2,8 @@
 
 #include <map>
 
-#include "algorithms/core/endpoint.hpp"
-#include "algorithms/core/layout.hpp"
+#include "algorithms/runtime/endpoint.hpp"
+#include "algorithms/runtime/layout.hpp"
 
 namespace tutti::test {
 namespace {

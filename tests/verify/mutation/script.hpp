@@ -3,7 +3,7 @@
 
 #include <tutti/algorithm.hpp>
 
-#include "algorithms/core/operation.hpp"
+#include "algorithms/runtime/operation.hpp"
 
 namespace tutti::test {
 

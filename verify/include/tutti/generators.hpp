@@ -88,15 +88,15 @@ inline rc::Gen<std::string> clusters() {
   });
 }
 
-/// Up to `most_ranks` ranks in any placement, order and spread over hosts.
-inline rc::Gen<Setting> settings(Rank most_ranks = 17) {
-  return rc::gen::exec([most_ranks] {
+/// Up to `max_ranks` ranks in any placement, order and spread over hosts.
+inline rc::Gen<Setting> settings(Rank max_ranks = 17) {
+  return rc::gen::exec([max_ranks] {
     using picking::number;
     Setting setting{*clusters()};
     Job& job = setting.job;
     job.ranks_per_host = number(1, 4);
     const auto seats = static_cast<Rank>(setting.load().hosts()) * job.ranks_per_host;
-    job.ranks = number(1, std::min(most_ranks, seats));
+    job.ranks = number(1, std::min(max_ranks, seats));
     job.placement = picking::one_of({"block", "cyclic", "scattered", "random"});
     job.seed = static_cast<std::uint64_t>(number(1, 1000));
     const bool shuffles = number(0, 1) == 1;
@@ -109,11 +109,11 @@ inline rc::Gen<Setting> settings(Rank most_ranks = 17) {
   });
 }
 
-inline rc::Gen<Trial> trials(Rank most_ranks = 17) {
-  return rc::gen::exec([most_ranks] {
+inline rc::Gen<Trial> trials(Rank max_ranks = 17) {
+  return rc::gen::exec([max_ranks] {
     using picking::number;
     using enum Op;
-    Trial trial{*settings(most_ranks)};
+    Trial trial{*settings(max_ranks)};
     trial.count = static_cast<std::size_t>(number(0, picking::one_of({3, 40, 300})));
     trial.root = number(0, trial.setting.ranks() - 1);
     trial.type = static_cast<Type>(number(0, static_cast<int>(Type::float64)));

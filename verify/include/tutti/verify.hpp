@@ -22,7 +22,7 @@ struct Scope {
   std::vector<std::string> hosts{};
   std::size_t samples = 20;  ///< random schedules a case, where timing can steer the algorithm
   std::uint64_t seed = 1;
-  unsigned jobs = 0;  ///< worker processes; 0 is one a core
+  unsigned jobs = 0;  ///< worker processes; 0 is one per core
   /// Called several times a second, with the number of variants that are done.
   std::function<void(std::size_t done, std::size_t total)> progress{};
 };

@@ -1,0 +1,137 @@
+#include "algorithms/base/files.hpp"
+
+#include <fmt/core.h>
+#include <iconv.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <memory>
+#include <system_error>
+#include <tutti/error.hpp>
+#include <tutti/units.hpp>
+
+namespace tutti::detail {
+namespace {
+
+namespace fs = std::filesystem;
+using File = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
+
+std::string last_error() { return std::generic_category().message(errno); }
+
+std::string read_bytes(const fs::path& path, std::size_t limit) {
+  const auto check_size = [&](std::uintmax_t size) {
+    if (size <= limit) return;
+    throw InputError(fmt::format("{}: the file is larger than the limit of {}", path.string(),
+                                 to_string(Bytes{limit})));
+  };
+  std::error_code no_size;  // as of a pipe
+  if (const std::uintmax_t size = fs::file_size(path, no_size); !no_size) check_size(size);
+  const File file{std::fopen(path.c_str(), "rbe"), std::fclose};
+  std::string bytes;
+  std::array<char, 65536> block{};
+  while (file && std::feof(file.get()) == 0 && std::ferror(file.get()) == 0) {
+    const std::size_t length = std::fread(block.data(), 1, block.size(), file.get());
+    check_size(bytes.size() + length);
+    bytes.append(block.data(), length);
+  }
+  if (!file || std::ferror(file.get()) != 0) {
+    throw InputError(fmt::format("{}: cannot read it: {}", path.string(), last_error()));
+  }
+  return bytes;
+}
+
+std::string to_utf8(const fs::path& path, std::string bytes) {
+  const bool wide = bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff");
+  const std::unique_ptr<void, int (*)(iconv_t)> converter{
+      iconv_open("UTF-8", wide ? "UTF-16" : "UTF-8"), iconv_close};
+  std::string text(wide ? bytes.size() * 3 / 2 : bytes.size(), '\0');
+  char* in = bytes.data();
+  char* out = text.data();
+  std::size_t in_left = bytes.size();
+  std::size_t out_left = text.size();
+  iconv(converter.get(), &in, &in_left, &out, &out_left);
+  text.resize(text.size() - out_left);
+  if (in_left != 0 || text.find('\0') != std::string::npos) {
+    const std::string_view good = std::string_view{text}.substr(0, text.find('\0'));
+    throw InputError(fmt::format("{}:{}: this is not UTF-8 or UTF-16 text; save the file as UTF-8",
+                                 path.string(), std::ranges::count(good, '\n') + 1));
+  }
+  return text;
+}
+
+// What editors and web pages put in unseen, and what it stands for. Files that were joined with
+// `cat` have byte-order marks in the middle.
+constexpr auto plain_forms =
+    std::to_array<std::pair<std::string_view, std::string_view>>({{"\r\n", "\n"},
+                                                                  {"\r", "\n"},
+                                                                  {"\ufeff", ""},
+                                                                  {"\u00a0", " "},
+                                                                  {"\u2007", " "},
+                                                                  {"\u202f", " "}});
+
+std::string in_plain_form(std::string text) {
+  std::size_t kept = 0;
+  for (std::string_view rest = text; !rest.empty();) {
+    const auto* form = plain_forms.end();
+    if (rest[0] == '\r' || (rest[0] & 0x80) != 0) {
+      form = std::ranges::find_if(plain_forms,
+                                  [&](const auto& pair) { return rest.starts_with(pair.first); });
+    }
+    if (form == plain_forms.end()) {
+      text[kept++] = rest[0];
+      rest.remove_prefix(1);
+    } else {
+      kept += form->second.copy(&text[kept], form->second.size());
+      rest.remove_prefix(form->first.size());
+    }
+  }
+  text.resize(kept);
+  return text;
+}
+
+// The new file gets the permissions of the one that it will replace.
+bool write_all(const fs::path& path, std::string_view content, const fs::path& replaced) {
+  File file{std::fopen(path.c_str(), "wbe"), std::fclose};
+  if (struct stat old{}; file && path != replaced && stat(replaced.c_str(), &old) == 0) {
+    fchmod(fileno(file.get()), old.st_mode & ACCESSPERMS);
+  }
+  return file && std::fwrite(content.data(), 1, content.size(), file.get()) == content.size() &&
+         std::fclose(file.release()) == 0;
+}
+
+}  // namespace
+
+std::string read_text_file(const fs::path& path, std::size_t limit) {
+  return in_plain_form(to_utf8(path, read_bytes(path, limit)));
+}
+
+void write_file(const fs::path& path, std::string_view content) {
+  std::error_code ignored;
+  // A device or a pipe cannot be replaced, and a link should stay a link.
+  const bool direct = fs::is_other(path, ignored);
+  const fs::path target = !direct && fs::exists(path, ignored) ? fs::canonical(path) : path;
+  const fs::path draft =
+      direct ? target : fs::path{fmt::format("{}.{}.part", target.string(), getpid())};
+  if (write_all(draft, content, target) &&
+      (direct || std::rename(draft.c_str(), target.c_str()) == 0))
+    return;
+  const std::string cause = last_error();
+  if (!direct) fs::remove(draft, ignored);
+  throw Error(fmt::format("{}: cannot write it: {}", path.string(), cause));
+}
+
+void check_writable(const fs::path& path) {
+  std::error_code ignored;
+  if (fs::is_other(path, ignored)) return;
+  const fs::path folder = path.has_parent_path() ? path.parent_path() : ".";
+  if (fs::is_directory(path, ignored))
+    errno = EISDIR;
+  else if (access(folder.c_str(), W_OK) == 0)
+    return;
+  throw InputError(fmt::format("{}: cannot write it: {}", path.string(), last_error()));
+}
+
+}  // namespace tutti::detail

@@ -1,0 +1,23 @@
+// Every file that tutti reads or writes goes through here.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+namespace tutti::detail {
+
+inline constexpr std::size_t max_text_file_size = std::size_t{256} << 20;
+
+/// A text file as UTF-8 with `\n` line ends, plain spaces and no byte-order mark. Throws InputError
+/// if it cannot be read, is not text, or is larger than `limit` bytes.
+std::string read_text_file(const std::filesystem::path& path,
+                           std::size_t limit = max_text_file_size);
+
+/// Writes the whole file or leaves it as it was. Throws Error.
+void write_file(const std::filesystem::path& path, std::string_view content);
+
+/// Throws InputError if write_file could not create `path`. For use before long work.
+void check_writable(const std::filesystem::path& path);
+
+}  // namespace tutti::detail

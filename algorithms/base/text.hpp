@@ -1,0 +1,42 @@
+// Small string helpers for reading what people type, and for messages.
+#pragma once
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace tutti::detail {
+
+std::string_view trim(std::string_view text);
+std::string to_lower(std::string_view text);
+
+/// The trimmed pieces between separators, empty ones too.
+std::vector<std::string_view> split(std::string_view text, char separator);
+
+/// A whole number from 0 up. Throws InputError.
+std::uint64_t parse_count(std::string_view text);
+
+/// Orders `node9` before `node10`.
+bool naturally_before(std::string_view a, std::string_view b);
+
+/// `1,024`
+std::string with_commas(std::uint64_t count);
+/// `1 rank`, `1,024 ranks`. By default the plural adds an s.
+std::string counted(std::uint64_t count, std::string_view noun, std::string_view plural = {});
+/// `a, b, c`
+std::string joined(const std::vector<std::string>& items, std::string_view separator = ", ");
+/// `a, b and c`
+std::string listed(const std::vector<std::string>& items);
+
+/// Appends `item` unless the list has it.
+template <class T, class Item>
+void add_once(std::vector<T>& list, const Item& item) {
+  if (std::ranges::find(list, item) == list.end()) list.emplace_back(item);
+}
+
+/// FNV-1a: the same on every platform.
+std::uint64_t stable_hash(std::string_view bytes);
+
+}  // namespace tutti::detail

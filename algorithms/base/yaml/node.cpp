@@ -1,0 +1,196 @@
+#include "algorithms/base/yaml/node.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <charconv>
+#include <cmath>
+
+#include "algorithms/base/spelling.hpp"
+#include "algorithms/base/text.hpp"
+
+namespace tutti::yaml {
+
+Node::Node(Kind kind, std::string text, std::string_view origin)
+    : kind_(kind),
+      source_(std::make_shared<Source>(Source{std::string{origin}, {}})),
+      text_(std::move(text)) {}
+
+Node Node::with_text(std::string_view text) const {
+  Node node;
+  node.kind_ = Kind::scalar;
+  node.line_ = line_;
+  node.source_ = source_;
+  node.key_ = key_;
+  node.text_ = text;
+  return node;
+}
+
+void Node::fail(std::string_view message) const {
+  std::string place = source_ ? source_->name : "";
+  if (line_ > 0) place += fmt::format(":{}", line_);
+  if (!place.empty()) place += ": ";
+  if (!key_.empty()) place += key_.substr(0, 80) + ": ";
+  throw InputError(place + std::string{message});
+}
+
+const std::string& Node::text() const {
+  if (!is_scalar()) fail(fmt::format("expected one value, not a {}", is_list() ? "list" : "map"));
+  if (text_.empty()) fail("its value is missing");
+  return text_;
+}
+
+std::uint64_t Node::count(std::uint64_t least, std::uint64_t most) const {
+  const std::uint64_t value = as(detail::parse_count);
+  if (value < least) fail(fmt::format("{} is too small: the least is {}", value, least));
+  if (value > most) fail(fmt::format("{} is above the limit of {}", value, most));
+  return value;
+}
+
+double Node::number() const {
+  const std::string_view written = detail::trim(text());
+  double value = 0;
+  const auto [end, error] = std::from_chars(written.begin(), written.end(), value);
+  if (error != std::errc{} || end != written.end() || !std::isfinite(value)) {
+    fail(fmt::format("'{}' is not a number, such as 0.95", written));
+  }
+  return value;
+}
+
+bool Node::flag() const {
+  static constexpr auto names =
+      std::to_array<std::string_view>({"false", "true", "no", "yes", "off", "on", "0", "1"});
+  return choice("truth value", names) % 2 == 1;
+}
+
+std::size_t Node::choice(std::string_view what, std::span<const std::string_view> known) const {
+  return as([&](std::string_view name) { return detail::index_of_name(what, name, known); });
+}
+
+std::filesystem::path Node::path() const {
+  const std::string& written = text();
+  return source_->folder / written;
+}
+
+std::span<const Node> Node::items() const {
+  return is_list() ? std::span{children_} : std::span{this, 1};
+}
+
+std::span<const Node> Node::entries() const {
+  if (is_list()) fail("expected keys with values, not a list");
+  if (!text_.empty()) {
+    fail(fmt::format("expected keys with values, as in 'key: value', not '{:.60}'", text_));
+  }
+  return children_;
+}
+
+void Node::allow(std::span<const std::string_view> known) const {
+  for (const Node& entry : entries()) {
+    if (std::ranges::find(known, plain_key(entry.key_), plain_key) != known.end()) continue;
+    Node place = entry.with_text("");
+    place.key_ = key_;
+    place.fail(detail::unknown_name("key", entry.key_, known));
+  }
+}
+
+void Node::allow(std::initializer_list<std::string_view> known) const { allow(std::span{known}); }
+
+const Node* Node::find(std::string_view key) const {
+  const std::string wanted = plain_key(key);
+  for (const Node& entry : entries()) {
+    if (plain_key(entry.key_) == wanted) return &entry;
+  }
+  return nullptr;
+}
+
+const Node& Node::at(std::string_view key) const {
+  const Node* entry = find(key);
+  if (entry == nullptr) fail(fmt::format("the key '{}' is missing", key));
+  return *entry;
+}
+
+void Node::set(std::string_view key, Node value) {
+  const std::size_t dot = key.find('.');
+  const std::string_view first = key.substr(0, dot);
+  if (dot != std::string_view::npos) {
+    Node inner = value.with_text("");
+    if (const Node* old = find(first); old != nullptr && old->is_map()) {
+      inner = *old;
+    } else if (old != nullptr && old->is_scalar() && !old->text_.empty()) {
+      inner.put("base", *old);
+    }
+    inner.put(key.substr(dot + 1), std::move(value));
+    value = std::move(inner);
+  }
+  put(first, std::move(value));
+}
+
+void Node::put(std::string_view key, Node value) {
+  value.key_ = key;
+  if (const Node* old = find(key)) {
+    children_[static_cast<std::size_t>(old - children_.data())] = std::move(value);
+  } else {
+    kind_ = Kind::map;
+    children_.push_back(std::move(value));
+  }
+}
+
+void Node::assign(std::string_view assignment, std::string_view origin) {
+  const std::size_t equals = assignment.find('=');
+  const std::string_view key = detail::trim(assignment.substr(0, equals));
+  if (equals == std::string_view::npos || key.empty()) {
+    throw InputError(fmt::format("{}: '{}' is not key=value", origin, assignment));
+  }
+  set(key, Node{Kind::scalar, std::string{detail::trim(assignment.substr(equals + 1))}, origin});
+}
+
+void Node::erase(std::string_view key) {
+  if (const Node* entry = find(key))
+    children_.erase(children_.begin() + (entry - children_.data()));
+}
+
+std::string Node::to_string() const {
+  if (is_scalar()) return scalar(text_);
+  std::string text;
+  for (const Node& child : children_) {
+    if (!text.empty()) text += ", ";
+    if (is_map()) text += scalar(child.key_) + ": ";
+    text += child.to_string();
+  }
+  return is_map() ? "{" + text + "}" : "[" + text + "]";
+}
+
+void check_version(const Node& document, std::uint64_t newest) {
+  const Node* version = document.find("version");
+  if (version != nullptr && version->count(1) > newest) {
+    version->fail(fmt::format("the file has version {}, and this tutti reads up to version {}",
+                              version->count(), newest));
+  }
+}
+
+std::string plain_key(std::string_view key) {
+  std::string plain = detail::to_lower(key);
+  std::ranges::replace(plain, '-', '_');
+  return plain;
+}
+
+std::string scalar(std::string_view text) {
+  const auto harmless = [](unsigned char c) {
+    return std::isalnum(c) != 0 || std::string_view{"_-./+"}.find(c) != std::string_view::npos;
+  };
+  if (!text.empty() && text[0] != '-' && std::ranges::all_of(text, harmless) &&
+      detail::to_lower(text) != "null") {
+    return std::string{text};
+  }
+  std::string quoted = "\"";
+  for (const char c : text) {
+    if (c == '"' || c == '\\') quoted += '\\';
+    quoted +=
+        static_cast<unsigned char>(c) < ' ' ? fmt::format("\\x{:02x}", int{c}) : std::string{c};
+  }
+  return quoted + '"';
+}
+
+}  // namespace tutti::yaml

@@ -1,0 +1,75 @@
+// Direct allreduce: every rank sends its vector to all others, and combines what it gets by itself.
+// One network latency, for tiny vectors on few ranks. Operands are paired as in recursive doubling,
+// so the two give the same bits.
+//
+// Cost: α + (p-1) nβ, in p(p-1) messages. Every rank holds all p vectors, up to 16 MiB in all.
+// Source: folklore.
+#include "algorithms/collectives/parts/fold.hpp"
+#include "algorithms/collectives/parts/ring.hpp"
+
+namespace tutti {
+namespace {
+
+constexpr Bytes max_held{16 << 20};
+
+Task run_direct_allreduce(Channel channel, Arguments arguments) {
+  const Rank rank = channel.rank();
+  const Rank ranks = channel.size();
+  const Slice data = arguments.data;
+  const Scratch others = channel.scratch(data.count * (ranks - 1));
+  const auto vector_of = [&](Rank owner) {
+    if (owner == rank) return data;
+    return others.slice().sub(data.count * (owner < rank ? owner : owner - 1), data.count);
+  };
+
+  std::vector<Request> receives;
+  receives.reserve(ranks);
+  for (Rank step = 1; step < ranks; ++step) {
+    const Rank from = parts::around(rank, -step, ranks);
+    receives.push_back(channel.recv(from, vector_of(from)));
+  }
+  for (Rank step = 1; step < ranks; ++step) {
+    co_await channel.send(parts::around(rank, step, ranks), data);
+  }
+  for (const Request& receive : receives) co_await receive;
+
+  // Each sum replaces its left operand, but the last goes to `data`.
+  const Rank stayers = parts::folded_size(ranks);
+  for (Rank left = 0; parts::is_paired(left, ranks); left += 2) {
+    co_await channel.combine(vector_of(left), vector_of(left), vector_of(left + 1));
+  }
+  for (Rank distance = 1; distance < stayers; distance *= 2) {
+    for (Rank i = 0; i < stayers; i += 2 * distance) {
+      const Slice left = vector_of(parts::unfolded(i, ranks));
+      const Slice sum = 2 * distance == stayers ? data : left;
+      co_await channel.combine(sum, left, vector_of(parts::unfolded(i + distance, ranks)));
+    }
+  }
+}
+
+Cost direct_allreduce_cost(const Shape& shape, const Choice& /*choice*/) {
+  const double messages = shape.ranks() * (shape.ranks() - 1.0);
+  return parts::traffic(shape, messages, messages);
+}
+
+std::string direct_allreduce_refusal(const Shape& shape, const Choice& /*choice*/) {
+  if (shape.size().value <= max_held.value / shape.ranks()) return {};
+  return "every rank would hold all ranks' vectors, more than " + to_string(max_held);
+}
+
+}  // namespace
+
+namespace catalogue {
+Algorithm allreduce_direct() {
+  return {.collective = Collective::allreduce,
+          .name = "direct",
+          .run = run_direct_allreduce,
+          .summary = "everyone gets every vector and combines them itself",
+          .traits = {.keeps_order = true, .reproducible = true},
+          .formula = "α + (p-1) nβ",
+          .cost = direct_allreduce_cost,
+          .refusal = direct_allreduce_refusal};
+}
+}  // namespace catalogue
+
+}  // namespace tutti

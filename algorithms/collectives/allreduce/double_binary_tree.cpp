@@ -1,0 +1,73 @@
+// Double binary tree: half of the vector streams up and down a tree, and the other half through its
+// mirror image. The inner ranks of one are the leaves of the other, so all ranks carry one load.
+//
+//       3         2          With an odd count, the last rank sits on top of both trees.
+//     1   5     0   4
+//    0 2 4       1 3 5
+//
+// Cost: with k segments in all, 4 log₂p (α + nβ/k) + 2nβ. 2(p-1)k messages carry 2(p-1)n bytes.
+// Keeps rank order, but which tree an element takes depends on the count.
+// Source: Sanders, Speck and Träff, "Two-tree algorithms for full bandwidth broadcast, reduction
+// and scan", Parallel Computing 2009.
+#include "algorithms/collectives/parts/binary_tree.hpp"
+#include "algorithms/collectives/parts/cost.hpp"
+#include "algorithms/collectives/parts/segments.hpp"
+
+namespace tutti {
+namespace {
+
+using parts::TreeNode;
+
+// Both trees are in-order, because mirroring also swaps left and right.
+TreeNode node_in(bool mirrored, Rank rank, Rank ranks) {
+  const Rank even = ranks - (ranks % 2);
+  const auto mirror = [&](Rank other) {
+    return other >= 0 && other < even ? even - 1 - other : other;
+  };
+  const Rank place = mirrored ? mirror(rank) : rank;
+  const TreeNode node = even == ranks ? parts::in_order_tree(place, 0, ranks)
+                                      : parts::rooted_tree(place, ranks, even);
+  if (!mirrored) return node;
+  if (rank == even) return {.left = mirror(node.left)};
+  return {mirror(node.parent), mirror(node.right), mirror(node.left)};
+}
+
+std::size_t segments_a_tree(const Choice& choice, std::size_t count, Bytes element_size,
+                            Rank ranks) {
+  return (parts::tree_segments(choice, count, element_size, ranks) + 1) / 2;
+}
+
+Task run_double_binary_tree_allreduce(Channel channel, Arguments arguments) {
+  const std::size_t segments = segments_a_tree(*arguments.choice, arguments.data.count,
+                                               channel.element_size(), channel.size());
+  return in_window(channel, 2, std::min(2U, channel.lanes()), [=](Channel half, std::size_t tree) {
+    const TreeNode node = node_in(tree == 1, half.rank(), half.size());
+    return parts::in_segments(
+        half, arguments.data.part(tree, 2), segments, parts::tree_window,
+        [node](Channel lane, Slice segment) { return parts::tree_allreduce(lane, segment, node); });
+  });
+}
+
+Cost double_binary_tree_allreduce_cost(const Shape& shape, const Choice& choice) {
+  const std::size_t segments =
+      segments_a_tree(choice, shape.count, shape.element_size, shape.ranks());
+  const double edges = shape.ranks() - 1;
+  return parts::traffic(shape, 4 * edges * static_cast<double>(segments), 2 * edges);
+}
+
+}  // namespace
+
+namespace catalogue {
+Algorithm allreduce_double_binary_tree() {
+  return {.collective = Collective::allreduce,
+          .name = "double-binary-tree",
+          .run = run_double_binary_tree_allreduce,
+          .summary = "two mirrored trees stream half of the vector each",
+          .traits = {.keeps_order = true},
+          .parameters = {parts::segment_parameter()},
+          .formula = "4 log₂p (α + nβ/k) + 2nβ",
+          .cost = double_binary_tree_allreduce_cost};
+}
+}  // namespace catalogue
+
+}  // namespace tutti

@@ -1,0 +1,79 @@
+// Hierarchical allreduce: within hosts, then across them. A reduce-scatter leaves each rank of a
+// host with one piece of the host's sum; the ranks that hold the same piece allreduce it, all
+// pieces at once; an allgather ends it. Across hosts the same happens again for leaf switches and
+// pods.
+//
+//              host 0        host 1
+//   within     a. ←→ .b      a. ←→ .b       reduce-scatter
+//   across     a. ←────────→ a.             allreduce, and the same for b
+//   within     ab ←→ ab      ab ←→ ab       allgather
+//
+// There are as many pieces as the smallest host has ranks. With one leader, the phases within a
+// host are a reduce and a broadcast.
+//
+// Cost: that of its phases. With h hosts, each host sends 2(h-1)/h n bytes however many ranks it
+// has and wherever they are placed. Operands are reordered.
+// Source: Luo et al., "HAN: a hierarchical autotuned collective communication framework", Cluster
+// 2020.
+#include "algorithms/collectives/parts/hierarchical.hpp"
+
+namespace tutti {
+namespace {
+
+using enum Collective;
+
+// The levels that divide a group. A segment takes 2 × depth + 1 stages: up, across and down.
+int depth_of(const Group& group, const parts::Route& route) {
+  const detail::Split* split = route.split(group);
+  return split == nullptr ? 0 : 1 + depth_of(split->across(0), route);
+}
+
+Task run_within(Channel channel, Slice data, parts::Route route, Blocks pieces, bool up) {
+  const detail::Split* split = route.split(channel.group());
+  const Channel local = channel.subgroup(split->local(split->domain_of(channel.rank())));
+  const parts::BlockTable table{local.size(), pieces.size() == local.size() && pieces.equal(),
+                                [&](Rank i) { return i < pieces.size() ? pieces.count(i) : 0; }};
+  Collective phase = up ? reduce : broadcast;
+  if (pieces.size() > 1) phase = up ? reduce_scatter : allgather;
+  co_await route.run(phase, split, local, {data, table.blocks()});
+}
+
+Task run_stage(Channel channel, Slice data, parts::Route route, int stage, int depth) {
+  if (depth == 0) return route.run(allreduce, nullptr, channel, {data});
+  const detail::Split& split = *route.split(channel.group());
+  const Blocks pieces{data.count, route.all_lead ? split.smallest() : 1};
+  if (stage == 0 || stage == 2 * depth) return run_within(channel, data, route, pieces, stage == 0);
+  const Rank index = split.index_of(channel.rank());
+  if (index >= pieces.size()) return {};
+  return run_stage(channel.subgroup(split.across(index)), pieces.of(data, index), route, stage - 1,
+                   depth - 1);
+}
+
+// Segments that merely start together stay in step, and the network idles while they all work
+// within the host. So in each beat, each stage works on another segment.
+Task run_hierarchical_allreduce(Channel channel, Arguments arguments) {
+  const parts::Route route{parts::shape_of(allreduce, channel, arguments), *arguments.choice};
+  const Channel sorted = channel.subgroup(*detail::TopologyOrder::of(channel.group()).group);
+  const int depth = depth_of(sorted.group(), route);
+  const std::size_t stages = (2 * depth) + 1;
+  for (std::size_t beat = 0; beat + 1 < route.segments + stages; ++beat) {
+    const std::size_t oldest = beat < stages ? 0 : beat + 1 - stages;
+    const std::size_t under_way = std::min(beat + 1, route.segments) - oldest;
+    co_await in_window(sorted, under_way, sorted.lanes(), [=](Channel lane, std::size_t i) {
+      const Slice segment = arguments.data.part(oldest + i, route.segments);
+      return run_stage(lane, segment, route, static_cast<int>(beat - oldest - i), depth);
+    });
+  }
+}
+
+}  // namespace
+
+namespace catalogue {
+Algorithm allreduce_hierarchical() {
+  return parts::hierarchical_algorithm(allreduce, run_hierarchical_allreduce,
+                                       "within hosts, then across hosts and switches",
+                                       "reduce-scatter + allreduce of n/l + allgather");
+}
+}  // namespace catalogue
+
+}  // namespace tutti

@@ -1,0 +1,133 @@
+// Swing: halving and doubling for rings and tori. In step s an even rank pairs with the one
+// ρ(s) = 1, -1, 3, -5, 11, ... ahead, and an odd rank with the one as far behind. Swinging from
+// side to side covers two thirds of the distance of recursive doubling, so fewer messages share a
+// link.
+//
+//   8 ranks   step 0   0↔1 2↔3 4↔5 6↔7
+//             step 1   0↔7 2↔1 4↔3 6↔5
+//             step 2   0↔3 2↔5 4↔7 6↔1
+//
+// On a torus (`dims=8x8`) the steps take turns among the D dimensions. 2D copies run at once, each
+// on its share of the vector, starting in each dimension in each direction, to keep all links busy.
+//
+// Cost: 2 log₂p α + 2(p-1)/p nβ, in 2D times Rabenseifner's messages. Operands are reordered. The
+// sides of a torus must be powers of two. A ring of another length is folded, where the paper sends
+// blocks one by one.
+// Source: De Sensi, Bonato, Saam and Hoefler, "Swing: short-cutting rings for higher bandwidth
+// allreduce", NSDI 2024.
+#include <fmt/core.h>
+
+#include <array>
+#include <tutti/error.hpp>
+
+#include "algorithms/base/text.hpp"
+#include "algorithms/collectives/parts/butterfly.hpp"
+#include "algorithms/collectives/parts/fold.hpp"
+
+namespace tutti {
+namespace {
+
+// Ranks count through the first dimension fastest.
+struct Torus {
+  static constexpr int max_dimensions = 8;
+  int dimensions = 0;
+  std::array<Rank, max_dimensions> sides{};
+};
+
+Torus ring_of(Rank ranks) { return {1, {ranks}}; }
+
+Torus parse_torus(std::string_view dims, Rank ranks) {
+  Torus torus;
+  std::uint64_t rest = ranks;
+  for (const std::string_view text : detail::split(dims, 'x')) {
+    const std::uint64_t side = detail::parse_count(text);
+    if (!std::has_single_bit(side)) throw InputError(fmt::format("{} is not a power of two", side));
+    if (torus.dimensions == Torus::max_dimensions) throw InputError("it has over 8 dimensions");
+    rest = rest % side == 0 ? rest / side : 0;
+    torus.sides[torus.dimensions++] = static_cast<Rank>(side);
+  }
+  if (rest != 1) throw InputError(fmt::format("that is not a torus of {} ranks", ranks));
+  return torus;
+}
+
+// On a ring, where the peer is a place too. Bit s+1 of `label` differs between the peers of step s
+// and is the same for all who meet later, so it cuts the vector into contiguous halves.
+parts::Pairing swing_step(Rank place, Rank side, int step) {
+  const std::int64_t power = std::int64_t{2} << step;
+  const std::int64_t rho = (1 + (step % 2 == 0 ? power : -power)) / 3;
+  const std::int64_t odd = place % 2;
+  const std::int64_t label = odd - (3 * std::int64_t{place});
+  const auto peer = static_cast<Rank>((place + (odd == 0 ? rho : -rho)) & (side - 1));
+  return {peer, power == side ? odd == 0 : (label & power) == 0};
+}
+
+parts::Pairing pairing_in(const Torus& torus, int copy, Rank rank, int step) {
+  // Dimensions take turns, and short ones drop out.
+  int turn = -1;
+  int dimension = 0;
+  for (int steps = 0; steps <= step;) {
+    dimension = ((copy / 2) + ++turn) % torus.dimensions;
+    if (turn / torus.dimensions < parts::doublings(torus.sides[dimension])) ++steps;
+  }
+  Rank stride = 1;
+  for (int i = 0; i < dimension; ++i) stride *= torus.sides[i];
+  const Rank side = torus.sides[dimension];
+  const auto mirror = [&](Rank place) { return copy % 2 == 0 ? place : (side - place) % side; };
+  const Rank place = (rank / stride) % side;
+  const parts::Pairing pairing = swing_step(mirror(place), side, turn / torus.dimensions);
+  return {rank + ((mirror(pairing.peer) - place) * stride), pairing.keeps_first_half};
+}
+
+Task swing(Channel channel, Slice data, Torus torus) {
+  const unsigned copies = 2 * torus.dimensions;
+  return in_window(
+      channel, copies, std::min(copies, channel.lanes()), [=](Channel lane, std::size_t copy) {
+        return parts::butterfly_allreduce(lane, data.part(copy, copies), [=](int step) {
+          return pairing_in(torus, static_cast<int>(copy), lane.rank(), step);
+        });
+      });
+}
+
+Task run_swing_allreduce(Channel channel, Arguments arguments) {
+  const std::string& dims = arguments.choice->word("dims");
+  if (dims != "ring") return swing(channel, arguments.data, parse_torus(dims, channel.size()));
+  return parts::folded(channel, arguments.data, [](Channel stayers, Slice data) {
+    return swing(stayers, data, ring_of(stayers.size()));
+  });
+}
+
+Cost swing_allreduce_cost(const Shape& shape, const Choice& choice) {
+  const int copies = 2 * static_cast<int>(detail::split(choice.word("dims"), 'x').size());
+  return parts::butterfly_cost(shape, parts::folded_size(shape.ranks()), copies) +
+         parts::fold_cost(shape);
+}
+
+std::string swing_allreduce_refusal(const Shape& shape, const Choice& choice) {
+  const std::string& dims = choice.word("dims");
+  try {
+    if (dims != "ring") parse_torus(dims, shape.ranks());
+  } catch (const InputError& error) {
+    return fmt::format("dims={}: {}", dims, error.what());
+  }
+  return {};
+}
+
+}  // namespace
+
+namespace catalogue {
+Algorithm allreduce_swing() {
+  return {.collective = Collective::allreduce,
+          .name = "swing",
+          .run = run_swing_allreduce,
+          .summary = "halving and doubling over short distances, for rings and tori",
+          .parameters = {{.name = "dims",
+                          .kind = Parameter::Kind::word,
+                          .default_value = "ring",
+                          .help = "the sides of the torus that the ranks form, as in 8x8"}},
+          .formula = "2 log₂p α + 2(p-1)/p nβ",
+          .cost = swing_allreduce_cost,
+          .refusal = swing_allreduce_refusal};
+}
+}  // namespace catalogue
+
+}  // namespace tutti

@@ -1,0 +1,40 @@
+// Pairwise alltoall: in step s every rank sends to the rank s ahead and hears from the one s
+// behind.
+//
+// Cost: (p-1) α + (p-1)/p nβ.
+// Source: Thakur, Rabenseifner and Gropp, "Optimization of collective communication operations in
+// MPICH", IJHPCA 2005.
+#include "algorithms/collectives/parts/ring.hpp"
+
+namespace tutti {
+namespace {
+
+Task run_pairwise_alltoall(Channel channel, Arguments arguments) {
+  const Rank rank = channel.rank();
+  const auto outgoing = [&](Rank to) { return arguments.input_blocks.of(arguments.input, to); };
+  const auto incoming = [&](Rank from) { return arguments.blocks.of(arguments.data, from); };
+  for (Rank step = 1; step < channel.size(); ++step) {
+    const Rank to = parts::around(rank, step, channel.size());
+    const Rank from = parts::around(rank, -step, channel.size());
+    const Request in = channel.recv(from, incoming(from));
+    const Request out = channel.send(to, outgoing(to));
+    co_await in;
+    co_await out;
+  }
+  co_await channel.copy(incoming(rank), outgoing(rank));
+}
+
+}  // namespace
+
+namespace catalogue {
+Algorithm alltoall_pairwise() {
+  return {.collective = Collective::alltoall,
+          .name = "pairwise",
+          .run = run_pairwise_alltoall,
+          .summary = "one direct exchange a step",
+          .formula = "(p-1) α + (p-1)/p nβ",
+          .cost = [](const Shape& shape, const Choice&) { return parts::ring_cost(shape); }};
+}
+}  // namespace catalogue
+
+}  // namespace tutti

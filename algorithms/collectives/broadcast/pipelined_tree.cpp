@@ -1,0 +1,32 @@
+// Pipelined tree: segments stream down a binary tree, so that all its levels work at once.
+//
+// Cost: with k segments, 2 log₂p (α + nβ/k) to fill the tree and 2nβ to stream, because an inner
+// rank has two children. (p-1)k messages carry (p-1)n bytes.
+// Source: Sanders, Speck and Träff, "Two-tree algorithms for full bandwidth broadcast, reduction
+// and scan", Parallel Computing 2009.
+#include "algorithms/collectives/parts/binary_tree.hpp"
+#include "algorithms/collectives/parts/segments.hpp"
+
+namespace tutti {
+namespace {
+
+Task run_pipelined_tree_broadcast(Channel channel, Arguments arguments) {
+  const parts::TreeNode node = parts::rooted_tree(channel.rank(), channel.size(), arguments.root);
+  return parts::through_tree(channel, arguments, node, parts::tree_broadcast);
+}
+
+}  // namespace
+
+namespace catalogue {
+Algorithm broadcast_pipelined_tree() {
+  return {.collective = Collective::broadcast,
+          .name = "pipelined-tree",
+          .run = run_pipelined_tree_broadcast,
+          .summary = "segments stream down a binary tree",
+          .parameters = {parts::segment_parameter()},
+          .formula = "2 log₂p (α + nβ/k) + 2nβ",
+          .cost = parts::tree_cost};
+}
+}  // namespace catalogue
+
+}  // namespace tutti

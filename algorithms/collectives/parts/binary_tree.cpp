@@ -1,0 +1,85 @@
+#include "algorithms/collectives/parts/binary_tree.hpp"
+
+#include "algorithms/collectives/parts/cost.hpp"
+#include "algorithms/collectives/parts/segments.hpp"
+
+namespace tutti::parts {
+namespace {
+
+constexpr Rank none = TreeNode::none;
+
+// The left subtree is complete, so leaves and inner nodes alternate.
+Rank top_of(Rank first, Rank last) {
+  if (first == last) return none;
+  return first + static_cast<Rank>(std::bit_floor(static_cast<unsigned>(last - first))) - 1;
+}
+
+Task reduce_in_place(Channel channel, Slice data, TreeNode node) {
+  if (node.left != none) co_await channel.recv_combine(node.left, data, Order::incoming_first);
+  if (node.right != none) co_await channel.recv_combine(node.right, data, Order::local_first);
+  if (node.parent != none) co_await channel.send(node.parent, data);
+}
+
+// An inner node below the top always has a left child.
+Task reduce_in_scratch(Channel channel, Slice data, TreeNode node) {
+  const Scratch partial = channel.scratch(data.count);
+  co_await channel.recv(node.left, partial);
+  co_await channel.combine(partial, partial, data);
+  node.left = none;
+  co_await reduce_in_place(channel, partial, node);
+}
+
+}  // namespace
+
+TreeNode in_order_tree(Rank rank, Rank first, Rank last, Rank parent) {
+  const Rank top = top_of(first, last);
+  if (rank < top) return in_order_tree(rank, first, top, top);
+  if (rank > top) return in_order_tree(rank, top + 1, last, top);
+  return {parent, top_of(first, top), top_of(top + 1, last)};
+}
+
+TreeNode rooted_tree(Rank rank, Rank ranks, Rank root) {
+  if (rank < root) return in_order_tree(rank, 0, root, root);
+  if (rank > root) return in_order_tree(rank, root + 1, ranks, root);
+  return {none, top_of(0, root), top_of(root + 1, ranks)};
+}
+
+Task tree_reduce(Channel channel, Slice data, TreeNode node) {
+  if (node.parent == none || node.left == none) return reduce_in_place(channel, data, node);
+  return reduce_in_scratch(channel, data, node);
+}
+
+Task tree_broadcast(Channel channel, Slice data, TreeNode node) {
+  if (node.parent != none) co_await channel.recv(node.parent, data);
+  Request left;
+  if (node.left != none) left = channel.send(node.left, data);
+  if (node.right != none) co_await channel.send(node.right, data);
+  co_await left;
+}
+
+Task tree_allreduce(Channel channel, Slice data, TreeNode node) {
+  co_await reduce_in_place(channel, data, node);
+  co_await tree_broadcast(channel, data, node);
+}
+
+std::size_t tree_segments(const Choice& choice, std::size_t count, Bytes element_size, Rank ranks) {
+  // Even two ranks gain from segments, because one is combined while the next travels.
+  return pipeline_segments(choice, count, element_size, doublings(ranks) + 1);
+}
+
+Task through_tree(Channel channel, Arguments arguments, TreeNode node,
+                  Task (*stage)(Channel, Slice, TreeNode)) {
+  const std::size_t segments = tree_segments(*arguments.choice, arguments.data.count,
+                                             channel.element_size(), channel.size());
+  return in_segments(channel, arguments.data, segments, tree_window,
+                     [=](Channel lane, Slice segment) { return stage(lane, segment, node); });
+}
+
+Cost tree_cost(const Shape& shape, const Choice& choice) {
+  const double edges = shape.ranks() - 1;
+  const std::size_t segments =
+      tree_segments(choice, shape.count, shape.element_size, shape.ranks());
+  return traffic(shape, edges * static_cast<double>(segments), edges);
+}
+
+}  // namespace tutti::parts

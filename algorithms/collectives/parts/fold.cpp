@@ -1,0 +1,50 @@
+#include "algorithms/collectives/parts/fold.hpp"
+
+namespace tutti::parts {
+namespace {
+
+struct Stayers {
+  explicit Stayers(const Group& all) {
+    std::vector<Rank> ranks;
+    for (Rank i = 0; i < folded_size(all.size()); ++i) ranks.push_back(unfolded(i, all.size()));
+    group = &all.subset(ranks);
+  }
+  const Group* group;
+};
+
+// `result` is the part of `data` that the odd rank of this rank's pair wants back.
+template <class Vector>
+Task fold_and_unfold(Channel channel, Slice data, Slice result, Task (*core)(Channel, Vector),
+                     Vector vector) {
+  const Rank rank = channel.rank();
+  const bool paired = is_paired(rank, channel.size());
+  if (paired && rank % 2 == 1) {
+    co_await channel.send(rank - 1, data);
+    co_await channel.recv(rank - 1, result);
+    co_return;
+  }
+  if (paired) co_await channel.recv_combine(rank + 1, data, Order::local_first);
+  co_await core(among_stayers(channel), vector);
+  if (paired) co_await channel.send(rank + 1, result);
+}
+
+}  // namespace
+
+Channel among_stayers(Channel channel) {
+  if (folded_size(channel.size()) == channel.size()) return channel;
+  return channel.subgroup(*channel.group().cached<Stayers>().group);
+}
+
+Task fold_uneven(Channel channel, Slice data, Task (*core)(Channel, Slice)) {
+  if (!is_paired(channel.rank(), channel.size())) return core(among_stayers(channel), data);
+  return fold_and_unfold(channel, data, data, core, data);
+}
+
+Task folded_reduce_scatter(Channel channel, FoldedVector vector,
+                           Task (*core)(Channel, FoldedVector)) {
+  if (!is_paired(channel.rank(), channel.size())) return core(among_stayers(channel), vector);
+  const Slice result = vector.blocks.of(vector.data, channel.rank() | 1);
+  return fold_and_unfold(channel, vector.data, result, core, vector);
+}
+
+}  // namespace tutti::parts

@@ -1,0 +1,65 @@
+// Lets an algorithm for 2ⁿ ranks serve any count. With r ranks too many, each of the first r odd
+// ranks hands its data to its left neighbour, rests, and gets its result. Rank order is kept.
+//
+//   6 ranks   0←1  2←3  4  5      4 stay
+#pragma once
+
+#include <bit>
+#include <tutti/algorithm.hpp>
+
+#include "algorithms/collectives/parts/cost.hpp"
+
+namespace tutti::parts {
+
+/// The ranks that stay after folding.
+inline Rank folded_size(Rank ranks) {
+  return static_cast<Rank>(std::bit_floor(static_cast<unsigned>(ranks)));
+}
+
+/// Whether `rank` hands its data over or takes a neighbour's.
+inline bool is_paired(Rank rank, Rank ranks) { return rank < 2 * (ranks - folded_size(ranks)); }
+
+/// The first of the ranks for which the `stayer`th of those that stay stands.
+inline Rank unfolded(Rank stayer, Rank ranks) {
+  return stayer + std::min(stayer, ranks - folded_size(ranks));
+}
+
+/// The channel among the ranks that stay.
+Channel among_stayers(Channel channel);
+
+/// A vector's blocks as the ranks that stay see them: a pair's two blocks are one.
+struct FoldedVector {
+  Slice data;
+  Blocks blocks;
+
+  Slice range(Rank first, Rank count) const {
+    return blocks.range(data, unfolded(first, blocks.size()),
+                        unfolded(first + count, blocks.size()));
+  }
+};
+
+Task fold_uneven(Channel channel, Slice data, Task (*core)(Channel, Slice));
+
+/// These run `core` among the ranks that stay.
+inline Task folded(Channel channel, Slice data, Task (*core)(Channel, Slice)) {
+  if (folded_size(channel.size()) == channel.size()) return core(channel, data);
+  return fold_uneven(channel, data, core);
+}
+Task folded_reduce_scatter(Channel channel, FoldedVector vector,
+                           Task (*core)(Channel, FoldedVector));
+
+/// The traffic that folding adds to an allreduce.
+inline Cost fold_cost(const Shape& shape) {
+  const double messages = 2.0 * (shape.ranks() - folded_size(shape.ranks()));
+  return traffic(shape, messages, messages);
+}
+
+/// The traffic of a reduce-scatter by halving, folding included.
+inline Cost halving_cost(const Shape& shape) {
+  const Rank stayers = folded_size(shape.ranks());
+  const double pairs = shape.ranks() - stayers;
+  return traffic(shape, 1.0 * stayers * doublings(stayers), stayers - 1) +
+         traffic(shape, 2 * pairs, pairs + (pairs / shape.ranks()));
+}
+
+}  // namespace tutti::parts

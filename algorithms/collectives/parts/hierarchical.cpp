@@ -1,0 +1,123 @@
+// Takes a hierarchical algorithm's data into topology order and segments, and back.
+#include "algorithms/collectives/parts/hierarchical.hpp"
+
+namespace tutti::parts {
+namespace {
+
+using enum Collective;
+
+constexpr unsigned segments_at_once = 8;
+
+// For collectives with blocks, a segment is the same part of every block. It is staged in scratch,
+// with the parts in topology order.
+struct Staging {
+  Slice part_of(Slice block) const { return block.part(route.segment, route.segments); }
+  bool changes_layout() const { return !order->is_rank_order || route.segments > 1; }
+
+  // Copies the blocks at positions [first, last) one way or the other.
+  Task copy(Channel channel, bool into_stage, Rank first, Rank last) const {
+    const Rank step = changes_layout() ? 1 : last - first;
+    for (Rank position = first; position < last; position += step) {
+      const Rank rank = order->ranks[position];
+      Slice from = part_of(outer.blocks.range(outer.data, rank, rank + step));
+      Slice to = inner.blocks.range(inner.data, position, position + step);
+      if (!into_stage) std::swap(from, to);
+      co_await channel.copy(to, from);
+    }
+  }
+
+  const detail::TopologyOrder* order;
+  Route route;
+  Arguments outer;
+  Arguments inner;
+};
+
+Task run_staged(Collective collective, Channel channel, Staging staging, Descent descend) {
+  const Arguments outer = staging.outer;
+  Arguments& inner = staging.inner;
+  const Rank own = channel.rank();
+  const Rank ranks = channel.size();
+  const BlockTable table{
+      ranks, outer.blocks.equal(), [&](Rank position) {
+        return staging.part_of({.count = outer.blocks.count(staging.order->ranks[position])}).count;
+      }};
+  inner.blocks = table.blocks();
+
+  const bool holds_only_block = has_root(collective) && own != inner.root;
+  if (holds_only_block || (collective != allgather && !staging.changes_layout())) {
+    inner.data = staging.part_of(outer.data);
+    co_await descend(channel, inner, staging.route);
+    co_return;
+  }
+  const Scratch stage = channel.scratch(inner.blocks.total());
+  inner.data = stage;
+  const bool collects = collective == gather || collective == allgather;
+  if (collects) co_await staging.copy(channel, true, own, own + 1);
+  if (!collects) co_await staging.copy(channel, true, 0, ranks);
+  co_await descend(channel, inner, staging.route);
+  if (collects) co_await staging.copy(channel, false, 0, own);
+  if (collects) co_await staging.copy(channel, false, own + 1, ranks);
+  if (collective == reduce_scatter) co_await staging.copy(channel, false, own, own + 1);
+}
+
+}  // namespace
+
+Shape shape_of(Collective collective, Channel channel, const Arguments& arguments) {
+  return {.collective = collective,
+          .group = &channel.group(),
+          .count = has_blocks(collective) ? arguments.blocks.total() : arguments.data.count,
+          .element_size = channel.element_size(),
+          .root = arguments.root,
+          .commutative = channel.commutative(),
+          .equal_blocks = arguments.blocks.equal()};
+}
+
+Task Route::run(Collective phase, const detail::Split* split, Channel channel,
+                Arguments arguments) const {
+  if (channel.size() == 1) return {};
+  if (!has_blocks(phase)) arguments.blocks = {arguments.data.count, channel.size()};
+  if (!has_root(phase)) arguments.root = 0;
+  return algorithm(shape_of(phase, channel, arguments), split).run(channel, arguments);
+}
+
+Level::Level(Channel channel, const detail::Split& split, const Route& route, Rank root)
+    : whole(channel),
+      division(&split),
+      domain(split.domain_of(channel.rank())),
+      local(channel.subgroup(split.local(domain))),
+      index(route.leader(split, root)),
+      leader(index % local.size()) {}
+
+BlockTable Level::local_blocks(Blocks blocks) const {
+  return {local.size(), blocks.equal(),
+          [&](Rank i) { return blocks.count(division->first(domain) + i); }};
+}
+
+BlockTable Level::domain_blocks(Blocks blocks) const {
+  return {division->domains(), blocks.equal() && division->smallest() == division->largest(),
+          [&](Rank i) {
+            return blocks.offset(division->first(i + 1)) - blocks.offset(division->first(i));
+          }};
+}
+
+Task run_hierarchical(Channel channel, Arguments arguments, Descent descend) {
+  const Collective collective = arguments.choice->algorithm().collective;
+  const detail::TopologyOrder* order = &detail::TopologyOrder::of(channel.group());
+  const Route first{shape_of(collective, channel, arguments), *arguments.choice};
+  const auto run_segment = [=](Channel lane, std::size_t segment) {
+    Route route = first;
+    route.segment = segment;
+    Arguments inner{.root = has_root(collective) ? order->positions[arguments.root] : 0};
+    if (has_blocks(collective)) {
+      return run_staged(collective, lane, {order, route, arguments, inner}, descend);
+    }
+    inner.data = arguments.data.part(segment, route.segments);
+    return descend(lane, inner, route);
+  };
+  const Channel sorted = channel.subgroup(*order->group);
+  if (first.segments == 1) return run_segment(sorted, 0);
+  return in_window(sorted, first.segments, std::min(segments_at_once, channel.lanes()),
+                   run_segment);
+}
+
+}  // namespace tutti::parts

@@ -1,0 +1,48 @@
+// Ring reduce-scatter: each block travels once round the ring, gaining a contribution at every
+// rank, and ends at its owner.
+//
+// Cost: (p-1) α + (p-1)/p nβ. Each block starts at another rank, so operands are reordered.
+// Source: Patarasuk and Yuan, "Bandwidth optimal all-reduce algorithms for clusters of
+// workstations", JPDC 2009.
+#include "algorithms/collectives/parts/ring.hpp"
+
+namespace tutti {
+
+Task parts::ring_reduce_scatter(Channel channel, Ring ring, Slice data, Blocks blocks) {
+  const Rank previous = ring.previous();
+  const Rank next = ring.next();
+  for (Rank step = 1; step < channel.size(); ++step) {
+    const Request out = channel.send(next, blocks.of(data, ring.behind(step)));
+    const Request in = channel.recv_combine(previous, blocks.of(data, ring.behind(step + 1)),
+                                            Order::incoming_first);
+    co_await in;
+    co_await out;
+  }
+}
+
+namespace {
+
+Task run_ring_reduce_scatter(Channel channel, Arguments arguments) {
+  const parts::Ring ring{channel, *arguments.choice};
+  return parts::ring_reduce_scatter(channel, ring, arguments.data, arguments.blocks);
+}
+
+Cost ring_reduce_scatter_cost(const Shape& shape, const Choice& /*choice*/) {
+  return parts::ring_cost(shape);
+}
+
+}  // namespace
+
+namespace catalogue {
+Algorithm reduce_scatter_ring() {
+  return {.collective = Collective::reduce_scatter,
+          .name = "ring",
+          .run = run_ring_reduce_scatter,
+          .summary = "each block goes once round the ring, gaining contributions",
+          .parameters = {parts::order_parameter()},
+          .formula = "(p-1) α + (p-1)/p nβ",
+          .cost = ring_reduce_scatter_cost};
+}
+}  // namespace catalogue
+
+}  // namespace tutti

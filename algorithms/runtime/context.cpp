@@ -1,0 +1,284 @@
+#include "algorithms/runtime/context.hpp"
+
+#include <fmt/core.h>
+
+#include <numeric>
+#include <tutti/error.hpp>
+#include <tutti/registry.hpp>
+
+#include "algorithms/base/text.hpp"
+#include "algorithms/runtime/layout.hpp"
+
+namespace tutti::detail {
+namespace {
+
+constexpr int plan_cache_bits = 7;
+
+[[noreturn, gnu::cold]] void refuse(const RawCall& call, std::string_view why) {
+  throw InputError(fmt::format("{}: {}", name_of(call.collective), why));
+}
+
+void check_counts(const RawCall& call, Rank ranks) {
+  const auto size = static_cast<std::size_t>(ranks);
+  if (call.counts.empty() && call.input_counts.empty()) {
+    if (has_blocks(call.collective) && call.count % size != 0) {
+      refuse(call,
+             fmt::format("{} elements do not divide into {} equal blocks; pass per-rank counts",
+                         call.count, ranks));
+    }
+    return;
+  }
+  if (!has_blocks(call.collective)) refuse(call, "it takes no per-rank counts");
+  const bool has_both = call.collective == Collective::alltoall && call.input != nullptr;
+  if (call.counts.size() != size || (has_both && call.input_counts.size() != size)) {
+    refuse(call, fmt::format("per-rank counts need {} entries, one for each rank", ranks));
+  }
+}
+
+Shape shape_of(const RawCall& call, const Options& options, const Group& group) {
+  check_counts(call, group.size());
+  const bool rooted = has_root(call.collective);
+  if (rooted && (call.root < 0 || call.root >= group.size())) {
+    refuse(call, fmt::format("root {} is not one of the {} ranks", call.root, group.size()));
+  }
+  if (reduces(call.collective) && call.element.kernel == nullptr)
+    refuse(call, "it needs an operator");
+  std::size_t count = call.count;
+  if (!call.counts.empty()) {
+    // Only alltoall's counts differ between ranks, so they must not steer the choice.
+    count = call.collective == Collective::alltoall
+                ? 0
+                : std::reduce(call.counts.begin(), call.counts.end());
+  }
+  return {.collective = call.collective,
+          .group = &group,
+          .count = count,
+          .element_size = {call.element.size},
+          .root = rooted ? call.root : 0,
+          .commutative = call.element.commutative,
+          .reproducible = options.reproducible,
+          .equal_blocks = call.counts.empty()};
+}
+
+std::unique_ptr<Plan> make_plan(const Shape& shape, std::string_view requested, Rank rank,
+                                const Selector* selector) {
+  Selection selection = requested == "auto"
+                            ? select(shape, selector)
+                            : Selection{Choice{shape.collective, requested}, "it was asked for"};
+  const std::string refusal = selection.choice.refusal(shape);
+  if (!refusal.empty()) {
+    throw InputError(fmt::format("{}: {} cannot serve this call: {}", name_of(shape.collective),
+                                 selection.choice.text(), refusal));
+  }
+  const std::uint64_t digest = stable_hash(selection.choice.text()) + shape.element_size.value;
+  auto plan = std::make_unique<Plan>(
+      Plan{shape, std::string{requested}, std::move(selection.choice), std::move(selection.reason),
+           static_cast<std::uint32_t>(digest), reduces(shape.collective)});
+  plan->arguments = even_arguments(plan->choice, shape.count, shape.ranks(), shape.root);
+  plan->extents = extents_of(shape.collective, plan->arguments, rank);
+  return plan;
+}
+
+std::size_t place_in_cache(Collective collective, std::size_t bytes, Rank root) {
+  const std::uint64_t key = (bytes << 12U) + (static_cast<std::uint64_t>(root) << 4U) +
+                            static_cast<std::uint64_t>(collective);
+  return (key * 0x9e3779b97f4a7c15) >> (64 - plan_cache_bits);
+}
+
+/// Whether a call is so like the one that the plan was made for that it passes the same checks.
+/// Comparing with a constant spares `auto` a call to memcmp.
+bool repeats(const Plan& plan, const RawCall& call, const Options& options) {
+  const Shape& shape = plan.shape;
+  return shape.collective == call.collective && shape.count == call.count &&
+         shape.element_size.value == call.element.size && shape.root == call.root &&
+         shape.commutative == call.element.commutative &&
+         shape.reproducible == options.reproducible && shape.equal_blocks && call.counts.empty() &&
+         call.input_counts.empty() && (call.element.kernel != nullptr || !plan.reduces) &&
+         (options.algorithm == "auto" ? plan.requested == std::string_view{"auto"}
+                                      : plan.requested == options.algorithm);
+}
+
+// `offsets` must have room already, because earlier Blocks point into it.
+Blocks blocks_of(std::span<const std::size_t> counts, std::vector<std::size_t>& offsets) {
+  const std::size_t first = offsets.size();
+  offsets.push_back(0);
+  for (const std::size_t count : counts) offsets.push_back(offsets.back() + count);
+  return Blocks::at(&offsets[first], static_cast<Rank>(counts.size()));
+}
+
+void check_size(const RawCall& call, std::string_view name, std::size_t size, std::size_t needed) {
+  // A buffer that this rank does not use may have any size.
+  if (size == needed || size == RawCall::unknown_size || (needed == 0 && has_root(call.collective)))
+    return;
+  refuse(call, fmt::format("the {} holds {} elements, but the call needs {}", name, size, needed));
+}
+
+void check_buffers(const RawCall& call, const InFlightCall& in_flight, bool in_place) {
+  if (call.input != nullptr) {
+    check_size(call, "input", call.input_size, (in_place ? in_flight.data : in_flight.input).count);
+  }
+  check_size(call, "output", call.output_size, in_flight.data.count);
+  if (in_flight.data.count != 0 && call.output == nullptr)
+    refuse(call, "the output is a null pointer");
+  const auto input = reinterpret_cast<std::uintptr_t>(call.input);
+  const auto output = reinterpret_cast<std::uintptr_t>(call.output);
+  if (in_flight.input.count != 0 && in_flight.data.count != 0 &&
+      input < output + (in_flight.data.count * call.element.size) &&
+      output < input + (in_flight.input.count * call.element.size)) {
+    refuse(call, "input and output overlap; pass one buffer to work in place");
+  }
+}
+
+void prepare_average(InFlightCall& in_flight, const RawCall& call, const Arguments& arguments,
+                     bool in_place, Rank rank) {
+  in_flight.to_divide = arguments.data;
+  in_flight.divisor = arguments.blocks.size();
+  if (call.collective == Collective::scan) in_flight.divisor = rank + 1;
+  if (call.collective == Collective::exscan) in_flight.divisor = rank;
+  if (call.collective == Collective::reduce && rank != call.root) in_flight.divisor = 1;
+  if (call.collective == Collective::reduce_scatter && in_place) {
+    in_flight.to_divide = arguments.blocks.of(arguments.data, rank);
+  }
+}
+
+Signature signature_of(const RawCall& call, const Plan& plan, std::uint32_t digest) {
+  return {.count = plan.shape.count,
+          .root = plan.shape.root,
+          .digest = digest,
+          .collective = call.collective,
+          .type = call.element.type,
+          .op = plan.reduces ? call.element.op : Op::none};
+}
+
+// Every message carries its call's signature, so a barrier compares the calls of all ranks.
+Task compare_calls_then(Channel channel, Task call) {
+  const Rank ranks = channel.size();
+  for (Rank distance = 1; distance < ranks; distance *= 2) {
+    const Request out = channel.send_word((channel.rank() + distance) % ranks, 0);
+    const Request in = channel.recv_word((channel.rank() - distance + ranks) % ranks);
+    co_await in;
+    co_await out;
+  }
+  co_await call;
+}
+
+}  // namespace
+
+const Plan* Context::repeated_plan(const RawCall& call, const Options& options) const {
+  if (recent_plans_.empty()) return nullptr;
+  const std::size_t bytes = call.count * call.element.size;
+  const Plan* plan = recent_plans_[place_in_cache(call.collective, bytes, call.root)].get();
+  return plan != nullptr && repeats(*plan, call, options) ? plan : nullptr;
+}
+
+[[gnu::noinline]] const Plan& Context::plan_for(const RawCall& call, const Options& options) {
+  const Shape shape = shape_of(call, options, *group_);
+  recent_plans_.resize(std::size_t{1} << plan_cache_bits);
+  std::unique_ptr<const Plan>& plan =
+      recent_plans_[place_in_cache(shape.collective, shape.size().value, shape.root)];
+  if (plan && plan->shape == shape && plan->requested == options.algorithm) return *plan;
+  std::unique_ptr<const Plan> old =
+      std::exchange(plan, make_plan(shape, options.algorithm, rank_, session_->selector.get()));
+  if (old) retired_plans_.push_back(std::move(old));
+  std::erase_if(retired_plans_, [this](const auto& retired) { return !session_->uses(*retired); });
+  return *plan;
+}
+
+Channel Context::open_call(InFlightCall& in_flight, const Element& element, Signature signature) {
+  Call& call = in_flight.call;
+  call.endpoint = &session_->endpoint();
+  call.element = element;
+  call.group = group_.get();
+  call.context = id_;
+  call.slot = calls_ % Call::slots;
+  call.signature = signature;
+  call.signature.sequence = calls_++;
+  if (!session_->idle()) session_->free_slot(call);
+  return {in_flight.call, *group_, rank_};
+}
+
+// A tiny collective takes some hundred nanoseconds, so the commonest call has a fast path: in
+// place, and like an earlier one.
+[[gnu::hot]] void Context::launch(InFlightCall& in_flight, const RawCall& call,
+                                  const Options& options) {
+  session_->throw_if_failed();
+  const Plan* plan = repeated_plan(call, options);
+  if (plan == nullptr) [[unlikely]]
+    return check_and_launch(in_flight, call, plan_for(call, options));
+  const std::size_t count = plan->extents.data;
+  if (call.input != nullptr || call.output == nullptr || call.collective == Collective::alltoall ||
+      (call.output_size != count && call.output_size != RawCall::unknown_size) ||
+      call.element.op == Op::average || session_->endpoint().strict) [[unlikely]] {
+    return check_and_launch(in_flight, call, *plan);
+  }
+  in_flight.plan = plan;
+  in_flight.data = {static_cast<std::byte*>(call.output), count};
+  open_call(in_flight, call.element, signature_of(call, *plan, plan->digest));
+  in_flight.task = plan->choice.algorithm().run({in_flight.call, *group_, rank_},
+                                                {.data = {&in_flight.data, 0, count},
+                                                 .blocks = plan->arguments.blocks,
+                                                 .root = plan->arguments.root,
+                                                 .choice = &plan->choice,
+                                                 .input = {&in_flight.input, 0, 0},
+                                                 .input_blocks = plan->arguments.blocks});
+  session_->launch(in_flight);
+}
+
+[[gnu::noinline]] void Context::check_and_launch(InFlightCall& in_flight, const RawCall& call,
+                                                 const Plan& plan) {
+  in_flight.plan = &plan;
+  std::uint32_t digest = plan.digest;
+  Arguments arguments = plan.arguments;
+  Extents extents = plan.extents;
+  if (!call.counts.empty()) {
+    in_flight.offsets.reserve(call.counts.size() + call.input_counts.size() + 2);
+    arguments.blocks = blocks_of(call.counts, in_flight.offsets);
+    arguments.input_blocks = call.input_counts.empty()
+                                 ? arguments.blocks
+                                 : blocks_of(call.input_counts, in_flight.offsets);
+    if (call.collective != Collective::alltoall) {
+      for (const std::size_t count : call.counts)
+        digest = (digest * 31) + static_cast<std::uint32_t>(count);
+    } else if (arguments.blocks.count(rank_) != arguments.input_blocks.count(rank_)) {
+      refuse(call, fmt::format("rank {} sends itself another count than it receives", rank_));
+    }
+    extents = extents_of(call.collective, arguments, rank_);
+  }
+
+  const bool in_place =
+      call.input == nullptr || (call.input == call.output && !has_blocks(call.collective));
+  in_flight.data = {static_cast<std::byte*>(call.output), in_place ? extents.data : extents.output};
+  // Algorithms only read the input, which the verifier checks.
+  in_flight.input = {static_cast<std::byte*>(const_cast<void*>(call.input)),
+                     in_place ? 0 : extents.input};
+  check_buffers(call, in_flight, in_place);
+  arguments.data = in_flight.data.whole();
+  arguments.input = in_flight.input.whole();
+  if (call.element.op == Op::average && plan.reduces) {
+    prepare_average(in_flight, call, arguments, in_place, rank_);
+  }
+
+  const Channel channel = open_call(in_flight, call.element, signature_of(call, plan, digest));
+  in_flight.task =
+      in_place ? run_in_place(channel, arguments) : run_out_of_place(channel, arguments);
+  if (session_->endpoint().strict)
+    in_flight.task = compare_calls_then(channel, std::move(in_flight.task));
+  session_->launch(in_flight);
+}
+
+void Context::run_protocol(std::span<std::byte> bytes,
+                           const std::function<Task(Channel, Slice)>& protocol) {
+  InFlightCall in_flight;
+  in_flight.data = {bytes.data(), bytes.size()};
+  in_flight.task = protocol(open_call(in_flight, {}, {.protocol = true}), in_flight.data.whole());
+  session_->launch(in_flight);
+  session_->drive(in_flight, true);
+}
+
+std::shared_ptr<Context> Context::derive(std::span<const Rank> ranks, std::uint32_t id) const {
+  const Group& subset = group_->subset(ranks);
+  return std::make_shared<Context>(session_, std::shared_ptr<const Group>{group_, &subset},
+                                   subset.rank_of(group_->job_rank(rank_)), id);
+}
+
+}  // namespace tutti::detail

@@ -1,0 +1,61 @@
+// What stands behind a Communicator. Transports and the simulator make one with world_context.
+#pragma once
+
+#include <array>
+#include <tutti/raw_call.hpp>
+
+#include "algorithms/runtime/session.hpp"
+
+namespace tutti::detail {
+
+class Context {
+ public:
+  Context(std::shared_ptr<Session> session, std::shared_ptr<const Group> group, Rank rank,
+          std::uint32_t id)
+      : session_(std::move(session)), group_(std::move(group)), rank_(rank), id_(id) {}
+
+  Session& session() const { return *session_; }
+  const Group& group() const { return *group_; }
+  Rank rank() const { return rank_; }
+
+  /// Checks the call, picks its algorithm and starts it as `in_flight`.
+  void launch(InFlightCall& in_flight, const RawCall& call, const Options& options);
+
+  /// The algorithm for a call. Throws InputError if the one asked for cannot serve it.
+  const Plan& plan_for(const RawCall& call, const Options& options);
+
+  /// Runs code that is not a registered collective on the channel, with a slice over `bytes`.
+  /// All ranks call it together.
+  void run_protocol(std::span<std::byte> bytes,
+                    const std::function<Task(Channel, Slice)>& protocol);
+
+  /// Fills in the next call on this context, and gives the channel for it.
+  Channel open_call(InFlightCall& in_flight, const Element& element, Signature signature);
+
+  /// A context over some of these ranks, this one among them, with an id that they agreed on.
+  std::shared_ptr<Context> derive(std::span<const Rank> ranks, std::uint32_t id) const;
+
+ private:
+  const Plan* repeated_plan(const RawCall& call, const Options& options) const;
+  void check_and_launch(InFlightCall& in_flight, const RawCall& call, const Plan& plan);
+
+  std::shared_ptr<Session> session_;
+  std::shared_ptr<const Group> group_;
+  Rank rank_;
+  std::uint32_t id_;
+  std::uint32_t calls_ = 0;
+  std::vector<std::unique_ptr<const Plan>> recent_plans_;
+  /// Plans that lost their place while a call in flight may have been using them.
+  std::vector<std::unique_ptr<const Plan>> retired_plans_;
+};
+
+/// The context of a whole job: `Communicator{world_context(endpoint, group, rank)}`.
+inline std::shared_ptr<Context> world_context(std::shared_ptr<Endpoint> endpoint,
+                                              std::shared_ptr<const Group> group, Rank rank,
+                                              std::shared_ptr<const Selector> selector = {}) {
+  auto session = std::make_shared<Session>(std::move(endpoint));
+  session->selector = std::move(selector);
+  return std::make_shared<Context>(std::move(session), std::move(group), rank, 0);
+}
+
+}  // namespace tutti::detail

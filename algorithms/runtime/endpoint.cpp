@@ -1,0 +1,61 @@
+#include "algorithms/runtime/endpoint.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <cstdio>
+#include <cstdlib>
+#include <memory>
+#include <string>
+
+#include "algorithms/runtime/payload.hpp"
+#include "algorithms/runtime/pool.hpp"
+
+namespace tutti::detail {
+namespace {
+
+// Only large blocks are aligned for more than 16 bytes, which such an element may ask for.
+std::size_t scratch_size(const Buffer& buffer, const Element& element) {
+  const std::size_t bytes = buffer.count * element.size;
+  return element.size % 32 == 0 ? std::max(bytes, pool::max_small_size + 1) : bytes;
+}
+
+}  // namespace
+
+void Endpoint::post_local(Operation& operation) {
+  apply_local(operation);
+  complete(operation);
+}
+
+bool Endpoint::test(Operation& operation) {
+  if (!operation.done) progress(false);
+  return operation.done;
+}
+
+void Endpoint::allocate(Buffer& buffer, const Element& element) {
+  buffer.data = static_cast<std::byte*>(scratch_allocate(scratch_size(buffer, element)));
+  if (element.type == Type::object) {
+    std::uninitialized_default_construct_n(objects_of(buffer.whole()), buffer.count);
+  }
+}
+
+void Endpoint::release(Buffer& buffer, const Element& element) noexcept {
+  if (element.type == Type::object) std::destroy_n(objects_of(buffer.whole()), buffer.count);
+  scratch_release(buffer.data, scratch_size(buffer, element));
+}
+
+Seconds Endpoint::now() {
+  const auto since_epoch = std::chrono::steady_clock::now().time_since_epoch();
+  return {std::chrono::duration<double>(since_epoch).count()};
+}
+
+void Endpoint::log(std::string_view line) {
+  std::fprintf(stderr, "%.*s\n", static_cast<int>(line.size()), line.data());
+}
+
+void Endpoint::abort(int status, std::string_view reason) {
+  if (!reason.empty()) log(reason);
+  std::fflush(nullptr);
+  std::_Exit(status);
+}
+
+}  // namespace tutti::detail

@@ -1,0 +1,104 @@
+// The one interface that a transport, the simulator and the verifier implement.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "algorithms/runtime/operation.hpp"
+
+namespace tutti::detail {
+
+/// Sees the order of events within a rank. The verifier is one.
+class Observer {
+ public:
+  virtual ~Observer() = default;
+
+  /// The current strand starts another; returns its id. A rank's first strand is 0.
+  virtual std::uint32_t fork() = 0;
+  /// The current strand has waited for the end of `child`.
+  virtual void join(std::uint32_t child) = 0;
+  /// The current strand has seen that `operation` is done.
+  virtual void awaited(Operation& operation) = 0;
+  /// A request is destroyed that was never awaited.
+  virtual void dropped(Operation& operation) noexcept = 0;
+  /// Which of these finished operations wait_any returns.
+  virtual std::size_t choose(std::span<Operation* const> finished) = 0;
+};
+
+/// One rank's way to the others. A failure is an exception from post or progress.
+class Endpoint {
+ public:
+  Endpoint() = default;
+  Endpoint(const Endpoint&) = delete;
+  Endpoint& operator=(const Endpoint&) = delete;
+  virtual ~Endpoint() = default;
+
+  /// Starts a send or a receive, and calls complete() for it now or later. The peer is another
+  /// rank.
+  virtual void post(Operation& operation) = 0;
+
+  /// Forgets an operation that is not done (also one whose post threw), and never touches it or
+  /// its slices again.
+  virtual void detach(Operation& operation) noexcept = 0;
+
+  /// Moves posted operations on. With `wait`, returns only once some operation has completed.
+  virtual void progress(bool wait) = 0;
+
+  /// Starts a copy or a combine. By default it is done in memory, at once.
+  virtual void post_local(Operation& operation);
+
+  /// Answers Request::test.
+  virtual bool test(Operation& operation);
+
+  /// Gives a scratch buffer its `data`, and takes it back. By default that is memory.
+  virtual void allocate(Buffer& buffer, const Element& element);
+  virtual void release(Buffer& buffer, const Element& element) noexcept;
+
+  /// A communicator starts and ends a call. Several may be under way. `end` follows a failure too.
+  virtual void begin(const Call& /*call*/) {}
+  virtual void end(const Call& /*call*/) noexcept {}
+
+  /// A call failed on this rank, here or above the endpoint, so the other ranks must not wait.
+  virtual void failed(std::string_view /*reason*/) noexcept {}
+
+  /// See BasicCommunicator. The defaults: the steady clock, nothing, standard error, exit.
+  virtual Seconds now();
+  virtual void compute(Seconds /*time*/) {}
+  virtual void log(std::string_view line);
+  virtual void abort(int status, std::string_view reason);
+
+  /// Marks an operation as done and queues whoever waits for it. It resumes nobody, so an endpoint
+  /// may call it from anywhere.
+  void complete(Operation& operation) {
+    operation.done = true;
+    Waiter* waiter = operation.waiter;
+    if (waiter == nullptr || waiter->queued) return;
+    waiter->queued = true;
+    waiter->next = nullptr;
+    (first_ready_ == nullptr ? first_ready_ : last_ready_->next) = waiter;
+    last_ready_ = waiter;
+  }
+
+  /// For the driver: resumes queued coroutines until none is left. Throws what they throw.
+  void resume_ready() {
+    while (first_ready_ != nullptr) {
+      const Waiter* waiter = std::exchange(first_ready_, first_ready_->next);
+      strand = waiter->strand;
+      waiter->coroutine.resume();
+    }
+  }
+  bool has_ready() const { return first_ready_ != nullptr; }
+  /// For the driver, before it destroys unfinished tasks.
+  void forget_ready() { first_ready_ = nullptr; }
+
+  bool strict = false;  ///< ranks compare every call before it sends any data
+  Observer* observer = nullptr;
+  std::uint32_t strand = 0;  ///< the strand that runs now; always 0 without an observer
+
+ private:
+  Waiter* first_ready_ = nullptr;
+  Waiter* last_ready_ = nullptr;
+};
+
+}  // namespace tutti::detail

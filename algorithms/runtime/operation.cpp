@@ -1,0 +1,36 @@
+#include "algorithms/runtime/operation.hpp"
+
+#include <fmt/core.h>
+
+namespace tutti::detail {
+
+std::string describe(const Signature& signature) {
+  if (signature.protocol) return fmt::format("an exchange (call {})", signature.sequence + 1);
+  std::string text{name_of(signature.collective)};
+  if (signature.collective != Collective::barrier) {
+    text += fmt::format(" of {} {}", signature.count, name_of(signature.type));
+  }
+  if (reduces(signature.collective)) text += fmt::format(" with {}", name_of(signature.op));
+  if (has_root(signature.collective)) text += fmt::format(", root {}", signature.root);
+  return fmt::format("{} (call {})", text, signature.sequence + 1);
+}
+
+std::string describe_mismatch(std::string_view one, const Signature& ones, std::string_view other,
+                              const Signature& others) {
+  if (describe(ones) == describe(others)) {
+    return fmt::format(
+        "ranks disagree: {} and {} both call {}, but differ in algorithm, element size or per-rank "
+        "counts",
+        one, other, describe(ones));
+  }
+  return fmt::format("ranks disagree: {} calls {}, but {} calls {}", one, describe(ones), other,
+                     describe(others));
+}
+
+std::string describe_mismatch(Rank one, const Signature& ones, Rank other,
+                              const Signature& others) {
+  return describe_mismatch(fmt::format("rank {}", one), ones, fmt::format("rank {}", other),
+                           others);
+}
+
+}  // namespace tutti::detail

@@ -1,0 +1,40 @@
+// How this rank takes part in its job.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <tutti/tutti.hpp>
+
+namespace tutti::selection {
+class Tuning;
+}
+
+namespace tutti::real {
+
+inline constexpr Rank max_ranks = 65536;
+inline constexpr Seconds default_timeout{60};
+inline constexpr Seconds min_timeout{0.5};
+inline constexpr Seconds max_timeout{1e7};
+
+enum class Verbosity : std::uint8_t { quiet, info, debug };
+
+struct Settings {
+  Rank rank = 0;  ///< -1 asks the rendezvous for one
+  Rank size = 1;
+  std::string rendezvous;  ///< empty if nothing tells where the ranks meet
+  std::string job;
+  std::string token;
+  bool insecure = false;  ///< may listen beyond loopback without a token
+  std::string transport = "auto";
+  std::string interface;
+  std::string location;  ///< empty if only the host is known
+  Seconds timeout = default_timeout;
+  bool strict = false;
+  Verbosity verbosity = Verbosity::quiet;
+  std::shared_ptr<const selection::Tuning> tuning;
+  std::string tuning_digest = "none";  ///< for ranks to compare
+
+  bool may_be_public() const { return insecure || !token.empty(); }
+};
+
+}  // namespace tutti::real

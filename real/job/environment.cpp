@@ -1,0 +1,169 @@
+#include "real/job/environment.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "algorithms/base/spelling.hpp"
+#include "algorithms/base/text.hpp"
+#include "algorithms/selection/tuning.hpp"
+#include "real/job/launchers.hpp"
+#include "real/job/transport.hpp"
+
+namespace tutti::real {
+namespace {
+
+constexpr std::size_t max_name_length = 255;
+
+/// An option as if it had been typed into its variable.
+std::optional<std::string> as_text(const std::optional<std::string>& text) { return text; }
+std::optional<std::string> as_text(const std::optional<Rank>& number) {
+  return number ? std::optional{std::to_string(*number)} : std::nullopt;
+}
+std::optional<std::string> as_text(const std::optional<Seconds>& time) {
+  return time ? std::optional{fmt::format("{}s", time->value)} : std::nullopt;
+}
+std::optional<std::string> as_text(const std::optional<bool>& flag) {
+  return flag ? std::optional<std::string>{*flag ? "1" : "0"} : std::nullopt;
+}
+
+/// Sets `setting` from the option or else the variable, and says whether there was either.
+template <class T, class Parse>
+bool read(T& setting, const char* name, Parse parse, std::optional<std::string> text = {}) {
+  if (!text) text = variable(name);
+  try {
+    if (text) setting = parse(*text);
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}", name, error.what()));
+  }
+  return text.has_value();
+}
+
+Rank parse_size(const std::string& text) {
+  const std::uint64_t size = detail::parse_count(text);
+  if (size < 1 || size > max_ranks) {
+    throw InputError(fmt::format("a job has 1 to {} ranks, not {}", max_ranks, size));
+  }
+  return static_cast<Rank>(size);
+}
+
+bool parse_flag(const std::string& text) {
+  static constexpr std::array<std::string_view, 8> words{"0",  "1",   "false", "true",
+                                                         "no", "yes", "off",   "on"};
+  return detail::index_of_name("value", text, words) % 2 == 1;
+}
+
+Verbosity parse_verbosity(const std::string& text) {
+  static constexpr std::array<std::string_view, 4> words{"quiet", "summary", "info", "debug"};
+  // A summary is the preload library's to write.
+  static constexpr std::array levels{Verbosity::quiet, Verbosity::quiet, Verbosity::info,
+                                     Verbosity::debug};
+  return levels.at(detail::index_of_name("level", text, words));
+}
+
+std::string parse_transport(const std::string& text) {
+  std::vector<std::string_view> names{"auto", "mpi"};
+  for (const Transport* transport : transports) names.push_back(transport->name);
+  return std::string{names[detail::index_of_name("transport", text, names)]};
+}
+
+Seconds parse_timeout(const std::string& text) {
+  const Seconds time = parse_seconds(text);
+  if (time < min_timeout || time > max_timeout) {
+    throw InputError(fmt::format("'{}' is not between {} and {:.0f} s", text,
+                                 to_string(min_timeout), max_timeout.value));
+  }
+  return time;
+}
+
+std::string parse_rendezvous(const std::string& text) {
+  if (text.empty() || text.starts_with('@')) return text;
+  const HostAndPort parts = split_address(text);
+  if (parts.host.empty() || parts.port == 0) {
+    throw InputError(fmt::format("'{}' must name both a host and a port", text));
+  }
+  return text;
+}
+
+std::string parse_name(const std::string& text) {
+  if (text.size() > max_name_length) {
+    throw InputError(fmt::format("it is longer than {} characters", max_name_length));
+  }
+  return text;
+}
+
+std::string parse_location(const std::string& text) {
+  if (std::ranges::count(detail::split(text, '.'), "") != 0) {
+    throw InputError(fmt::format("'{}' has an empty part; write it like pod1.leaf3.node17", text));
+  }
+  return parse_name(text);
+}
+
+std::string parse_interface(const std::string& text) {
+  Address::of_interface(text);
+  return text;
+}
+
+void read_place(Settings& settings, const ConnectOptions& options) {
+  const bool own = options.size || variable("TUTTI_SIZE") || options.rank || variable("TUTTI_RANK");
+  const Launcher launcher =
+      (own ? std::nullopt : find_launcher()).value_or(Launcher{"TUTTI_RANK", "TUTTI_SIZE"});
+  const bool has_size =
+      read(settings.size, launcher.size_variable, parse_size, as_text(options.size));
+  const auto parse_rank = [&](const std::string& text) {
+    const std::uint64_t rank = detail::parse_count(text);
+    if (!has_size) throw InputError(fmt::format("it needs {} too", launcher.size_variable));
+    if (rank >= static_cast<std::uint64_t>(settings.size)) {
+      throw InputError(fmt::format("a job of {} ranks has no rank {}", settings.size, rank));
+    }
+    return static_cast<Rank>(rank);
+  };
+  if (!read(settings.rank, launcher.rank_variable, parse_rank, as_text(options.rank)) &&
+      settings.size > 1) {
+    settings.rank = -1;
+  }
+  settings.job = launcher.job;
+  if (settings.size > 1) settings.rendezvous = launcher.rendezvous;
+  read(settings.job, "TUTTI_JOB", parse_name, options.job);
+  if (read(settings.rendezvous, "TUTTI_RENDEZVOUS", parse_rendezvous, options.rendezvous) &&
+      !has_size) {
+    throw InputError(
+        "TUTTI_RENDEZVOUS: it needs TUTTI_SIZE too, or a launcher that gives the size");
+  }
+  // Ranks that mpirun started on several hosts can only find each other through MPI.
+  if (launcher.is_mpirun && settings.size > 1 && settings.rendezvous.empty() &&
+      settings.transport == "auto") {
+    settings.transport = "mpi";
+  }
+}
+
+}  // namespace
+
+Settings read_job_wide_settings(const ConnectOptions& options,
+                                std::shared_ptr<const selection::Tuning> tuning) {
+  Settings settings;
+  settings.token = options.token.value_or(variable("TUTTI_TOKEN").value_or(""));
+  read(settings.insecure, "TUTTI_INSECURE", parse_flag);
+  read(settings.transport, "TUTTI_TRANSPORT", parse_transport, as_text(options.transport));
+
+  read(settings.timeout, "TUTTI_TIMEOUT", parse_timeout, as_text(options.timeout));
+  read(settings.strict, "TUTTI_STRICT", parse_flag, as_text(options.strict));
+  read(settings.verbosity, "TUTTI_LOG", parse_verbosity);
+  settings.tuning = tuning ? std::move(tuning) : selection::Tuning::from_environment();
+  if (settings.tuning)
+    settings.tuning_digest = fmt::format("digest {:016x}", settings.tuning->digest());
+  return settings;
+}
+
+Settings read_settings(const ConnectOptions& options,
+                       std::shared_ptr<const selection::Tuning> tuning) {
+  Settings settings = read_job_wide_settings(options, std::move(tuning));
+  read_place(settings, options);
+  read(settings.interface, "TUTTI_INTERFACE", parse_interface, options.interface);
+  if (!read(settings.location, "TUTTI_LOCATION", parse_location, options.location)) {
+    read(settings.location, "SLURM_TOPOLOGY_ADDR", parse_location);
+  }
+  return settings;
+}
+
+}  // namespace tutti::real

@@ -1,0 +1,26 @@
+// From a scenario to all that `tutti run` prints and writes.
+#pragma once
+
+#include "scenarios/present/scenario.hpp"
+
+namespace tutti::scenarios {
+
+/// Files to write beside the results; an empty name writes none.
+struct Outputs {
+  std::string report;
+  std::string trace;
+};
+
+struct Answer : ScenarioAnswer {
+  std::vector<std::string> warnings{};
+  std::vector<std::pair<std::string, std::string>> files{};  ///< each path with its content
+
+  /// Throws Error.
+  void write_files() const;
+};
+
+/// After a stop, the answer has what was finished, and no files.
+/// Throws InputError before any simulation, or Error.
+Answer answer(const Scenario& scenario, StudyOptions options, const Outputs& outputs = {});
+
+}  // namespace tutti::scenarios

@@ -1,0 +1,62 @@
+#include "scenarios/present/common/cluster.hpp"
+
+#include <array>
+
+#include "algorithms/base/files.hpp"
+#include "algorithms/base/spelling.hpp"
+#include "scenarios/cli/support/command_line.hpp"
+#include "scenarios/spec/options.hpp"
+#include "sim/formats/export.hpp"
+
+namespace tutti::scenarios {
+namespace {
+
+constexpr auto export_names = std::to_array<std::string_view>({"yaml", "dot", "simgrid"});
+enum class Export : std::uint8_t { yaml, dot, simgrid };
+
+std::string exported(const topology::DescribedCluster& described, Export format) {
+  if (format == Export::yaml) return to_yaml(described);
+  return (format == Export::dot ? topology::to_dot : topology::to_simgrid)(described.cluster);
+}
+
+int run_cluster_command(CommandLine& line) {
+  ClusterOptions options;
+  Format format = Format::table;
+  std::optional<Export> export_as;
+  std::string output;
+  options.declare(line);
+  line.single("--export", "FORMAT", "write the cluster as yaml, dot or simgrid",
+              [&](const std::string& name) {
+                export_as =
+                    static_cast<Export>(detail::index_of_name("export format", name, export_names));
+              });
+  line.text("--output", "FILE", "write to this file instead of standard output", output);
+  declare_format(line, format);
+  line.parse();
+  if (!output.empty()) detail::check_writable(output);
+
+  const topology::DescribedCluster described = options.load();
+  const Cluster& cluster = described.cluster;
+  const std::string text = export_as
+                               ? exported(described, *export_as)
+                               : render(facts_of(cluster, topology::balanced_cut(cluster)), format);
+  if (output.empty()) {
+    print(text);
+  } else {
+    detail::write_file(output, text);
+  }
+  return 0;
+}
+
+}  // namespace
+
+Command cluster_command() {
+  return {.name = "cluster",
+          .summary = "what was understood of a cluster, and the cluster in other formats",
+          .examples =
+              "tutti cluster --cluster fat-tree:k=8,bandwidth=100Gbps\n"
+              "tutti cluster --cluster topology.conf --set bandwidth=200Gbps --export yaml",
+          .run = run_cluster_command};
+}
+
+}  // namespace tutti::scenarios

@@ -1,0 +1,67 @@
+#include <fmt/core.h>
+#include <poll.h>
+
+#include <cstdlib>
+#include <tutti/error.hpp>
+
+#include "real/launch/process.hpp"
+#include "real/rendezvous/server.hpp"
+#include "scenarios/cli/support/command_line.hpp"
+#include "scenarios/present/format/results.hpp"
+
+namespace tutti::scenarios {
+namespace {
+
+using real::JobEvent;
+
+std::string log_line(const JobEvent& event) {
+  switch (event.kind) {
+    case JobEvent::Kind::started: return "started";
+    case JobEvent::Kind::log: return fmt::format("[{}] {}", event.rank, event.text);
+    case JobEvent::Kind::refused: return "refused a newcomer: " + event.text;
+    case JobEvent::Kind::failed: return "failed: " + event.text;
+    case JobEvent::Kind::aborted:
+      return fmt::format("rank {} aborted it with status {}{}{}", event.rank, event.status,
+                         event.text.empty() ? "" : ": ", event.text);
+    case JobEvent::Kind::finished: break;
+  }
+  return "finished";
+}
+
+int run_rendezvous_command(CommandLine& line) {
+  real::ServerOptions options;
+  line.text("--listen", "HOST:PORT",
+            "port 0 takes a free one, and :PORT every interface (default: 127.0.0.1:0)",
+            options.address);
+  line.toggle("--insecure", "listen beyond loopback although TUTTI_TOKEN is not set",
+              options.insecure);
+  line.parse();
+
+  if (const char* token = std::getenv("TUTTI_TOKEN")) options.token = token;
+  const char* insecure = std::getenv("TUTTI_INSECURE");
+  if (insecure != nullptr && std::string_view{insecure} == "1") options.insecure = true;
+  // Jobs go on even if nobody reads the log any more.
+  options.on_event = [](const JobEvent& event) {
+    launch::write_all(1, fmt::format("{}{}\n", event.job.empty() ? "" : "job " + event.job + ": ",
+                                     log_line(event)));
+  };
+  launch::raise_file_limit();
+  launch::SignalQueue signals{SIGINT, SIGTERM, SIGHUP};
+  const real::RendezvousServer server{options};
+  print(fmt::format("listening on {}\n", server.address()));
+  for (pollfd file{signals.get(), POLLIN, 0}; signals.take() == 0;) poll(&file, 1, -1);
+  return 0;
+}
+
+}  // namespace
+
+Command rendezvous_command() {
+  return {.name = "rendezvous",
+          .summary = "a standing meeting point for jobs that something else starts",
+          .examples =
+              "tutti rendezvous\n"
+              "TUTTI_TOKEN=$(cat token) tutti rendezvous --listen :7400",
+          .run = run_rendezvous_command};
+}
+
+}  // namespace tutti::scenarios

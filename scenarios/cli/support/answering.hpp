@@ -1,0 +1,20 @@
+// What `run`, `predict` and `bisection` share: how they work and what they write.
+#pragma once
+
+#include "scenarios/answer.hpp"
+
+namespace tutti::scenarios {
+
+struct Answering {
+  Format format = Format::table;
+  StudyOptions options;
+  Outputs outputs;
+
+  void declare(Flags& flags, bool traces = true);
+
+  /// Prints the answer. After Ctrl-C it prints what was finished, and the process then ends by
+  /// that signal, so that a script that called it stops too.
+  void print_answer(const Scenario& scenario);
+};
+
+}  // namespace tutti::scenarios

@@ -1,0 +1,33 @@
+#include "scenarios/cli/support/output.hpp"
+
+#include <fmt/core.h>
+
+#include <csignal>
+#include <cstdio>
+#include <system_error>
+
+namespace tutti::scenarios {
+
+void declare_format(Flags& flags, Format& format) {
+  flags.single("--format", "FORMAT", "table (default), json or csv",
+               [&format](const std::string& text) { format = parse_format(text); });
+}
+
+void print(std::string_view text) {
+  // Only for this write: programs that tutti starts would inherit an ignored signal.
+  const auto before = std::signal(SIGPIPE, SIG_IGN);
+  const bool written = (text.empty() || std::fwrite(text.data(), text.size(), 1, stdout) == 1) &&
+                       std::fflush(stdout) == 0;
+  const int cause = errno;
+  std::signal(SIGPIPE, before);
+  if (written) return;
+  throw Error("cannot write to standard output: " + std::generic_category().message(cause));
+}
+
+void print(const Results& results, Format format) { print(render(results, format)); }
+
+void warn(std::string_view message) {
+  std::fputs(printable(fmt::format("tutti: {}\n", message)).c_str(), stderr);
+}
+
+}  // namespace tutti::scenarios

@@ -1,0 +1,59 @@
+#include "algorithms/base/files.hpp"
+#include "algorithms/base/text.hpp"
+#include "scenarios/cli/support/command_line.hpp"
+#include "scenarios/cli/support/progress.hpp"
+#include "scenarios/present/tuning.hpp"
+
+namespace tutti::scenarios {
+namespace {
+
+int run_tune_command(CommandLine& line) {
+  TuneRequest request;
+  CollectiveOptions call;
+  std::string output;
+  ClusterOptions cluster;
+  JobOptions job;
+  ProgressBar progress;
+  StudyOptions options{.on_progress = progress.callback()};
+  Format format = Format::table;
+  line.single("COLLECTIVES", "", "a list, such as allreduce,broadcast (default: all with a choice)",
+              [&](const std::string& list) {
+                for (const std::string_view name : detail::split(list, ',')) {
+                  request.collectives.push_back(parse_collective(name));
+                }
+              });
+  line.single("--for", "LIBRARY", "tutti (the default) or openmpi",
+              [&](const std::string& name) { request.target = parse_tune_target(name); });
+  line.text("--output", "FILE", "the file to write", output).required = true;
+  line.toggle("--keep-order", "only algorithms that serve non-commutative operators",
+              request.keep_order);
+  cluster.declare(line);
+  job.declare(line);
+  call.declare(line);
+  declare_format(line, format);
+  declare_work(line, options);
+  line.parse();
+
+  request.study = call.study();
+  request.settings = settings_for(cluster.load().cluster, job);
+  detail::check_writable(output);
+  const TuningAnswer tuned = answer_of(request, tune(request, options), output);
+  detail::write_file(output, tuned.file);
+  print(tuned.results, format);
+  for (const std::string& warning : tuned.warnings) warn("warning: " + warning);
+  return 0;
+}
+
+}  // namespace
+
+Command tune_command() {
+  return {.name = "tune",
+          .summary = "writes the predicted winners to a file that tutti or Open MPI follows",
+          .examples =
+              "tutti tune --cluster switch:hosts=8,bandwidth=10Gbps --output job.tuning\n"
+              "tutti tune allreduce --for openmpi --cluster fat-tree:k=4,bandwidth=25Gbps --output "
+              "rules.txt",
+          .run = run_tune_command};
+}
+
+}  // namespace tutti::scenarios

@@ -1,0 +1,124 @@
+#include <fmt/core.h>
+
+#include "algorithms/base/files.hpp"
+#include "algorithms/base/text.hpp"
+#include "scenarios/cli/support/command_line.hpp"
+#include "scenarios/cli/support/progress.hpp"
+#include "scenarios/measure/validation/emulated.hpp"
+#include "scenarios/present/emulation.hpp"
+#include "scenarios/present/html/html.hpp"
+#include "scenarios/present/validation.hpp"
+#include "scenarios/spec/scenario_file.hpp"
+#include "sim/model/topology.hpp"
+
+namespace tutti::scenarios {
+namespace {
+
+Scenario scenario_from_flags(const std::vector<Measured>& measurements,
+                             const Overrides& overrides) {
+  if (measurements.empty() || overrides.cluster.description.empty()) {
+    throw InputError("name a scenario, such as 'validation', or give --cluster with --measured");
+  }
+  return scenario_for(measurements, overrides.cluster.load().cluster, read_job(overrides.job));
+}
+
+void warn_of_deviations(const Scenario& scenario) {
+  std::vector<std::string> warnings;
+  for (const Study& study : scenario.studies) {
+    for (const Setting& setting : study.settings) {
+      for (const std::string& warning : warnings_of(check_emulation(setting)))
+        detail::add_once(warnings, warning);
+      if (setting.cluster().topology().efficiency != 1) continue;
+      detail::add_once(warnings,
+                       "the prediction leaves out TCP's headers, which take 4.4% of each cable; "
+                       "--set efficiency=0.9564 counts them");
+    }
+  }
+  std::ranges::for_each(warnings, warn);
+}
+
+Validation validate_emulated(const std::vector<StudyResult>& predictions,
+                             const Emulation& emulation) {
+  const LoadWatch load;
+  Validation validation = validate(predictions, [&](const Study& study, const Setting& setting) {
+    warn(fmt::format("measuring {}, {}", study.name, setting.label));
+    return measure_emulated(emulation, study, setting);
+  });
+  validation.caveats.competition = load.competition();
+  return validation;
+}
+
+int run_validate_command(CommandLine& line) {
+  std::string name;
+  bool emulate = false;
+  std::size_t iters = 0;
+  std::vector<Measured> measurements;
+  std::string report;
+  Overrides overrides;
+  Emulation emulation{std::filesystem::read_symlink("/proc/self/exe")};
+  ProgressBar progress;
+  StudyOptions options{.on_progress = progress.callback()};
+  Format format = Format::table;
+  line.text("SCENARIO", "", "a file or a shipped name (default: the measured cases on --cluster)",
+            name);
+  line.toggle("--emulate", "measure on the cluster as a shaped network of namespaces", emulate);
+  line.number("--iters", "timed calls of an emulated case; the median counts (default: 3)", iters,
+              1, 100'000);
+  line.single("--measured", "FILE", "the JSON of 'tutti bench'; repeatable",
+              [&](const std::string& path) {
+                std::ranges::move(read_measurements(detail::read_text_file(path), path),
+                                  std::back_inserter(measurements));
+              })
+      .repeatable = true;
+  overrides.declare(line);
+  line.single("--tuning", "FILE", "a tuning file for auto to follow (default: TUTTI_TUNING)",
+              [&](const std::string& path) {
+                options.tuning = TuningFile{path};
+                emulation.tuning = std::filesystem::absolute(path);
+              });
+  line.text("--report", "FILE.html", "write a page with plots", report);
+  declare_format(line, format);
+  declare_work(line, options);
+  line.parse();
+
+  if (emulate != measurements.empty()) throw InputError("give either --emulate or --measured FILE");
+  if (iters > 0 && !emulate) throw InputError("--iters needs --emulate");
+  const Scenario scenario =
+      name.empty() ? scenario_from_flags(measurements, overrides) : load_scenario(name, overrides);
+  if (!report.empty()) detail::check_writable(report);
+  if (iters > 0) emulation.iters = iters;
+  if (emulate) warn_of_deviations(scenario);
+  check_unambiguous(scenario, measurements);
+
+  // All is predicted first, so that simulations do not disturb measurements.
+  const std::vector<StudyResult> predictions = run_studies(scenario, options);
+  const Validation validation =
+      emulate ? validate_emulated(predictions, emulation) : validate(predictions, measurements);
+  const std::vector<std::string> notes = notes_of(validation.caveats);
+  if (validation.cases.empty())
+    throw InputError("there is nothing to compare. " + detail::joined(notes, " "));
+  const ValidationAnswer verdict = answer_of(scenario, validation);
+  print(verdict.results, format);
+  if (format != Format::table) std::ranges::for_each(notes, warn);
+  if (!report.empty()) {
+    detail::write_file(report, to_html(verdict.page));
+    warn("wrote " + report);
+  }
+  return 0;
+}
+
+}  // namespace
+
+Command validate_command() {
+  return {
+      .name = "validate",
+      .summary = "prediction beside measurement, with the error",
+      .examples =
+          "tutti launch -n 2 -- tutti calibrate --sizes 8B..1MiB --output here.yaml &&\n"
+          "  tutti launch -n 2 -- tutti bench allreduce --sizes 1MiB --format json > b.json &&\n"
+          "  tutti validate --cluster here.yaml --ranks-per-host 2 --measured b.json\n"
+          "tutti validate validation --emulate --report accuracy.html",
+      .run = run_validate_command};
+}
+
+}  // namespace tutti::scenarios

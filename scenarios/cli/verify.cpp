@@ -1,0 +1,74 @@
+#include <algorithm>
+#include <tutti/error.hpp>
+
+#include "algorithms/base/files.hpp"
+#include "scenarios/cli/support/command_line.hpp"
+#include "scenarios/cli/support/progress.hpp"
+#include "scenarios/present/verification.hpp"
+#include "scenarios/spec/options.hpp"
+#include "scenarios/spec/plugins.hpp"
+#include "scenarios/spec/verification.hpp"
+
+namespace tutti::scenarios {
+namespace {
+
+std::vector<verify::Report> check_with_progress(const std::vector<Choice>& choices,
+                                                verify::Scope scope) {
+  ProgressBar progress{"variant"};
+  scope.progress = [&](std::size_t done, std::size_t total) {
+    progress.show({"verify", done, total, static_cast<double>(done) / static_cast<double>(total)});
+  };
+  return verify::check(choices, scope);
+}
+
+void write_graph(const std::string& path, const verify::Counterexample* counterexample) {
+  if (counterexample == nullptr) {
+    warn(path + " is not written: there is no counterexample");
+  } else if (counterexample->dot.empty()) {
+    warn(path + " is not written: the run crashed, or is too large to draw");
+  } else {
+    detail::write_file(path, counterexample->dot);
+  }
+}
+
+int run_verify_command(CommandLine& line) {
+  std::optional<Collective> collective;
+  std::vector<std::string> algorithms{"all"};
+  verify::Scope scope;
+  std::string dot;
+  Format format = Format::table;
+  line.single("COLLECTIVE", "", "only this collective",
+              [&](const std::string& name) { collective = parse_collective(name); });
+  declare_algorithms(line, algorithms);
+  declare_plugins(line);
+  declare_scope(line, scope);
+  line.text("--dot", "FILE", "draws the first counterexample's events, for Graphviz", dot);
+  declare_format(line, format);
+  line.parse();
+  if (!dot.empty()) detail::check_writable(dot);
+
+  const std::vector<Choice> choices = choices_to_verify(collective, algorithms);
+  const std::vector<verify::Report> reports = check_with_progress(choices, scope);
+  if (std::ranges::all_of(reports, [](const verify::Report& each) { return each.cases == 0; })) {
+    throw InputError(choices[0].text() + " can serve none of these cases: " + reports[0].refusal);
+  }
+  print(results_of(choices, reports), format);
+
+  const auto failed = std::ranges::find(reports, verify::Verdict::failed, &verify::Report::verdict);
+  if (!dot.empty()) write_graph(dot, failed == reports.end() ? nullptr : &*failed->counterexample);
+  return failed == reports.end() ? 0 : 1;
+}
+
+}  // namespace
+
+Command verify_command() {
+  return {.name = "verify",
+          .summary = "proves algorithms right, or shows the smallest case in which they are wrong",
+          .examples =
+              "tutti verify allreduce --algorithms ring --ranks 1..32,127\n"
+              "tutti verify\n"
+              "tutti verify --plugin ./libmine.so --algorithms mine",
+          .run = run_verify_command};
+}
+
+}  // namespace tutti::scenarios

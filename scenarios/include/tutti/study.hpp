@@ -1,0 +1,91 @@
+// What all studies share: a job on a cluster, and how the work is done.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <tutti/cluster.hpp>
+#include <tutti/error.hpp>
+
+namespace tutti {
+
+namespace topology {
+struct Placement;
+}
+namespace selection {
+class Tuning;
+}
+
+/// A job whose ranks have their hosts. It never changes, and is cheap to copy.
+class PlacedJob {
+ public:
+  /// Throws InputError if the job does not fit, or spans hosts that cannot reach each other.
+  explicit PlacedJob(Cluster cluster, const Job& job = {});
+
+  const Cluster& cluster() const { return cluster_; }
+  Rank ranks() const;
+  /// The name of a rank's host. Throws std::out_of_range if there is no such rank.
+  const std::string& host_of(Rank rank) const;
+  std::uint64_t seed() const { return seed_; }
+
+  /// For tutti's own components.
+  const topology::Placement& placement() const { return *placement_; }
+
+ private:
+  Cluster cluster_;
+  std::shared_ptr<const topology::Placement> placement_;
+  std::uint64_t seed_;
+};
+
+/// The choices that `auto` follows. It is cheap to copy.
+class TuningFile {
+ public:
+  /// With no entries, so that the built-in rules decide.
+  TuningFile() = default;
+  /// Reads a file that `tutti tune` wrote. Throws InputError with the line.
+  explicit TuningFile(const std::filesystem::path& path);
+
+  /// For tutti's own components; null without a file.
+  const std::shared_ptr<const selection::Tuning>& entries() const { return entries_; }
+
+ private:
+  std::shared_ptr<const selection::Tuning> entries_;
+};
+
+/// How far a batch of simulations is.
+struct StudyProgress {
+  std::string_view task;  ///< such as `allreduce`
+  std::size_t finished = 0;
+  std::size_t total = 0;
+  double share = 0;  ///< of the work, from 0 to 1
+};
+
+/// Simulations run in forked processes. The callbacks are called on the caller's thread.
+struct StudyOptions {
+  unsigned jobs = 0;  ///< worker processes; 0 is one per core
+  /// A case that simulates more is skipped. A ring allreduce on 1,024 ranks is just within it.
+  std::uint64_t max_messages = 2'500'000;
+  std::optional<TuningFile> tuning{};  ///< by default the file that TUTTI_TUNING names, if any
+  bool link_loads = false;             ///< whether results hold the load of every link
+  std::function<void(const StudyProgress&)> on_progress{};  ///< called several times a second
+  /// Asked as often. Once it is true, the study returns what is finished.
+  std::function<bool()> stop{};
+
+  bool stopped() const { return stop && stop(); }
+};
+
+/// Why a case has no result.
+struct Skip {
+  enum class Cause : std::uint8_t { refused, too_many_messages };
+
+  Cause cause = Cause::refused;
+  std::string refusal{};                  ///< the algorithm's own reason
+  std::uint64_t limit = 0;                ///< the `max_messages` that it exceeds
+  std::optional<std::uint64_t> needed{};  ///< the least that would let it run, if that is known
+};
+
+}  // namespace tutti

@@ -1,0 +1,29 @@
+// How far predictions are from measurements, and whether they picked the right algorithm.
+#pragma once
+
+#include "scenarios/measure/validation/comparison.hpp"
+
+namespace tutti::scenarios {
+
+/// Algorithms that did the same job. `auto` takes no part.
+struct Contest {
+  const Comparison* predicted_winner = nullptr;
+  const Comparison* measured_winner = nullptr;
+
+  /// What it cost to follow the prediction.
+  double loss() const { return (predicted_winner->measured / measured_winner->measured) - 1; }
+};
+
+struct Accuracy {
+  std::vector<Contest> contests;  ///< one for each study, setting and size with two algorithms
+  double mean_error = 0;
+  double bias = 0;  ///< the mean with signs
+  const Comparison* worst = nullptr;
+  std::size_t won = 0;
+  double worst_loss = 0;
+};
+
+/// It points to the cases, of which there must be at least one.
+Accuracy accuracy_of(std::span<const Comparison> cases);
+
+}  // namespace tutti::scenarios

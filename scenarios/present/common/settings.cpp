@@ -1,0 +1,80 @@
+#include "scenarios/present/common/settings.hpp"
+
+#include <fmt/core.h>
+
+#include "algorithms/base/text.hpp"
+#include "scenarios/present/common/cluster.hpp"
+#include "sim/model/topology.hpp"
+
+namespace tutti::scenarios {
+namespace {
+
+// The first cluster in full, and of a few others what is different.
+std::vector<std::string> cluster_lines(const std::vector<Setting>& settings) {
+  constexpr std::size_t max_lines = 8;
+  const std::vector<std::string> first = summary_of(settings.front().cluster());
+  const auto line_of = [](const Setting& setting, const std::vector<std::string>& parts) {
+    return fmt::format("[{}] {}", setting.variant.name, detail::joined(parts));
+  };
+  std::vector<std::string> lines{line_of(settings.front(), first)};
+  for (const Setting& setting : settings) {
+    std::vector<std::string> news = summary_of(setting.cluster());
+    std::erase_if(news,
+                  [&](const std::string& part) { return std::ranges::count(first, part) > 0; });
+    if (!news.empty()) detail::add_once(lines, line_of(setting, news));
+  }
+  if (lines.size() == 1) return {detail::joined(first)};
+  if (lines.size() > max_lines) lines.resize(1);
+  return lines;
+}
+
+}  // namespace
+
+std::string name_in_sentence(const Setting& setting) {
+  if (setting.variant.name.empty()) return setting.label + " placement";
+  return setting.variant.named_by_user ? "“" + setting.label + "”" : setting.label;
+}
+
+std::string job_summary(const std::vector<Setting>& settings) {
+  const auto size_of = [](const Setting& setting) {
+    return std::pair{setting.ranks(), setting.placement().hierarchy.domains(0)};
+  };
+  const auto first = size_of(settings.front());
+  if (std::ranges::count(settings, first, size_of) < std::ssize(settings)) return "";
+  return fmt::format("{} on {}", detail::counted(first.first, "rank"),
+                     detail::counted(first.second, "host"));
+}
+
+Row fields_of(const Setting& setting) {
+  Row fields{{"ranks", setting.ranks()}, {"placement", setting.placement_name}};
+  if (setting.variant.name.empty()) return fields;
+  Row swept;
+  for (const SweptValue& each : setting.variant.values) {
+    swept.push_back(
+        {each.key, std::visit([](const auto& value) { return Value{value}; }, each.value)});
+  }
+  append(fields, {{"variant", setting.variant.name}, {"sweep", swept}});
+  return fields;
+}
+
+Page page_of(const Scenario& scenario) {
+  Page page{.title = scenario.name};
+  if (!scenario.description.empty()) page.introduction.push_back(scenario.description);
+  std::vector<std::string> assumed;
+  for (const Study& study : scenario.studies) {
+    for (const std::string& line : cluster_lines(study.settings))
+      detail::add_once(page.introduction, line);
+    for (const Setting& setting : study.settings) {
+      const topology::Topology& topology = setting.cluster().topology();
+      for (const auto& [key, value] : topology.assumed)
+        detail::add_once(assumed, key + "=" + value);
+      for (const std::string& note : topology.notes) detail::add_once(page.notes, note);
+    }
+  }
+  if (!assumed.empty()) {
+    page.notes.push_back("Assumed (--set KEY=VALUE changes one): " + detail::joined(assumed) + ".");
+  }
+  return page;
+}
+
+}  // namespace tutti::scenarios

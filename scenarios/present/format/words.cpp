@@ -1,0 +1,29 @@
+#include "scenarios/present/format/words.hpp"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "real/launch/hosts.hpp"
+
+namespace tutti::scenarios {
+
+std::string ratio_text(double ratio) {
+  if (!std::isfinite(ratio)) return "-";
+  return fmt::format("{:.{}f}", ratio, ratio < 9.995 ? 2 : ratio < 99.95 ? 1 : 0);
+}
+
+std::string times(double ratio) { return ratio_text(ratio) + (std::isfinite(ratio) ? "×" : ""); }
+
+std::string range_text(Bytes first, Bytes last) {
+  return first == last ? to_string(first) : to_string(first) + " to " + to_string(last);
+}
+
+std::string percent(double fraction) { return fmt::format("{:.0f}%", 100 * fraction); }
+
+std::string as_shell_word(const std::string& word) {
+  const bool plain = word.find_first_of(" \t\n'\"\\$`&|;<>()*?[]{}#~!") == std::string::npos;
+  return plain ? word : launch::quoted_for_shell(word);
+}
+
+}  // namespace tutti::scenarios

@@ -1,0 +1,20 @@
+// Pieces of sentences.
+#pragma once
+
+#include <string>
+#include <tutti/units.hpp>
+
+namespace tutti::scenarios {
+
+/// `1.25`, `12.5`, `125`
+std::string ratio_text(double ratio);
+/// `1.25×`, `12.5×`, `125×`
+std::string times(double ratio);
+/// `1 MiB`, or `8 B to 2 KiB`
+std::string range_text(Bytes first, Bytes last);
+/// `63%`
+std::string percent(double fraction);
+/// Quoted only if a shell needs it: after `$(...)`, needless quotes would stay in the word.
+std::string as_shell_word(const std::string& word);
+
+}  // namespace tutti::scenarios

@@ -1,0 +1,35 @@
+// What a study's predictions say, for people and for scripts.
+#pragma once
+
+#include "scenarios/present/format/page.hpp"
+#include "scenarios/studies/comparisons.hpp"
+
+namespace tutti::scenarios {
+
+/// Who wins.
+std::vector<std::string> winners_of(const Grids& grids);
+
+/// What hierarchy, placement and each variant are worth, and what holds the winner back.
+std::vector<std::string> findings_of(const Grids& grids);
+
+/// The algorithms that were skipped, each with its sizes and the reason.
+std::vector<std::string> skips_of(const Grids& grids);
+
+/// The findings with their tables.
+Section section_of(const Grids& grids);
+std::vector<Figure> figures_of(const Grids& grids);
+
+/// Then algorithms are ranked, and not followed over sizes.
+bool has_one_size(const Grids& grids);
+/// `Time (cyclic)`, or `Time` if the grid is the only one.
+std::string captioned(const Grids& grids, const Grid& grid, std::string_view caption);
+
+/// The row of `tutti predict` for an algorithm that has a prediction or was skipped.
+Row row_of(const Grid& grid, const SizeResult& at, const AlgorithmResult& algorithm);
+std::vector<Row> rows_of(const Grids& grids);
+
+/// `leaf0->spine1`, `memory of host3`, or `none`.
+std::string name_of(const Bottleneck& bottleneck);
+std::string_view name_of(Dominant::Part part);
+
+}  // namespace tutti::scenarios

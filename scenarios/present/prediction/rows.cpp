@@ -1,0 +1,65 @@
+#include <array>
+
+#include "scenarios/present/common/settings.hpp"
+#include "scenarios/present/common/skip.hpp"
+#include "scenarios/present/prediction/prediction.hpp"
+
+namespace tutti::scenarios {
+namespace {
+
+Row prediction_fields(const SizeResult& at, const Prediction& prediction) {
+  Row by_level;
+  for (const auto& [level, bytes] : prediction.bytes_by_level) by_level.push_back({level, bytes});
+  const CriticalPath& path = prediction.critical_path;
+  return {{"seconds", prediction.seconds},
+          {"algbw", prediction.algbw},
+          {"busbw", prediction.busbw},
+          {"messages", prediction.messages},
+          {"lower_bound_seconds", at.lower_bound},
+          {"bound_ratio", prediction.seconds / at.lower_bound},
+          {"dominant", name_of(dominant_of(prediction).part)},
+          {"bottleneck", name_of(prediction.bottleneck)},
+          {"bottleneck_seconds", prediction.bottleneck.busy},
+          {"bytes_by_level", by_level},
+          {"critical_path", Row{{"latency", path.latency},
+                                {"bandwidth", path.bandwidth},
+                                {"reduction", path.reduction},
+                                {"straggling", path.straggling}}}};
+}
+
+}  // namespace
+
+std::string name_of(const Bottleneck& bottleneck) {
+  if (bottleneck.kind == Bottleneck::Kind::none) return "none";
+  return (bottleneck.kind == Bottleneck::Kind::memory ? "memory of " : "") + bottleneck.name;
+}
+
+std::string_view name_of(Dominant::Part part) {
+  static constexpr std::array names{"latency", "bandwidth", "reduction", "straggling"};
+  return names[static_cast<std::size_t>(part)];
+}
+
+Row row_of(const Grid& grid, const SizeResult& at, const AlgorithmResult& algorithm) {
+  Row row{{"collective", name_of(grid.study->collective)}, {"algorithm", algorithm.name}};
+  if (!algorithm.chosen.empty())
+    append(row, {{"chosen", algorithm.chosen}, {"reason", algorithm.reason}});
+  append(row, fields_of(*grid.setting));
+  row.push_back({"bytes", at.size});
+  append(row, algorithm.prediction ? prediction_fields(at, *algorithm.prediction)
+                                   : Row{{"skipped", reason_of(*algorithm.skip)}});
+  return row;
+}
+
+std::vector<Row> rows_of(const Grids& grids) {
+  std::vector<Row> rows;
+  for (const Grid& grid : grids) {
+    for (const SizeResult& at : grid.sizes) {
+      for (const AlgorithmResult& algorithm : at.algorithms) {
+        if (algorithm.prediction || algorithm.skip) rows.push_back(row_of(grid, at, algorithm));
+      }
+    }
+  }
+  return rows;
+}
+
+}  // namespace tutti::scenarios

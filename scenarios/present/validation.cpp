@@ -1,0 +1,205 @@
+#include "scenarios/present/validation.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "algorithms/base/text.hpp"
+#include "scenarios/measure/validation/accuracy.hpp"
+#include "scenarios/present/bisection/bisection.hpp"
+#include "scenarios/present/common/cluster.hpp"
+#include "scenarios/present/common/settings.hpp"
+#include "scenarios/present/format/words.hpp"
+#include "scenarios/present/html/charts.hpp"
+#include "scenarios/present/prediction/prediction.hpp"
+
+namespace tutti::scenarios {
+namespace {
+
+std::string signed_percent(double fraction) { return fmt::format("{:+.1f}%", 100 * fraction); }
+
+std::string case_text(const CaseKey& key) {
+  return key.collective ? fmt::format("{} {} of {} on {}", name_of(*key.collective), key.algorithm,
+                                      to_string(key.size), detail::counted(key.ranks, "rank"))
+                        : fmt::format("{} bisection of {} in {} on {}", to_string(key.pattern),
+                                      to_string(key.size), detail::counted(key.rounds, "round"),
+                                      detail::counted(key.ranks, "rank"));
+}
+
+// The algorithm, or the pattern and the method.
+std::string subject_of(const Comparison& comparison) {
+  const auto* estimate = std::get_if<const BisectionEstimate*>(&comparison.prediction);
+  if (estimate == nullptr) return comparison.key.algorithm;
+  return fmt::format("{}, {}", to_string(comparison.key.pattern), name_of((*estimate)->method));
+}
+
+std::string comparison_text(const Comparison& comparison) {
+  return fmt::format("{} {} at {}, {}", comparison.study->name, subject_of(comparison),
+                     to_string(comparison.key.size), comparison.setting->label);
+}
+
+std::vector<std::string> accuracy_findings(const Accuracy& accuracy, std::size_t cases) {
+  std::vector<std::string> findings{
+      fmt::format("Over {} the mean error is {:.1f}% (with signs, {}; below 0, the prediction is "
+                  "too fast).",
+                  detail::counted(cases, "case"), 100 * accuracy.mean_error,
+                  signed_percent(accuracy.bias)),
+      fmt::format("The worst is {}: {}.", signed_percent(accuracy.worst->error()),
+                  comparison_text(*accuracy.worst))};
+  if (accuracy.contests.empty()) return findings;
+  findings.push_back(fmt::format("The predicted winner won {} of {}", accuracy.won,
+                                 detail::counted(accuracy.contests.size(), "contest")));
+  findings.back() += accuracy.won == accuracy.contests.size()
+                         ? "."
+                         : fmt::format(", and was at most {:.1f}% behind in the others.",
+                                       100 * accuracy.worst_loss);
+  return findings;
+}
+
+std::vector<Figure> accuracy_figures(const std::vector<Comparison>& cases) {
+  std::vector<Series> times;
+  std::vector<Series> ratios;
+  Series equal_times{"exact", 0, Series::Style::reference};
+  Series equal_ratios = equal_times;
+  for (const Comparison& comparison : cases) {
+    if (times.empty() || times.back().name != comparison.study->name) {
+      times.push_back({comparison.study->name, times.size(), Series::Style::dots});
+      ratios.push_back(times.back());
+    }
+    const auto size = static_cast<double>(comparison.key.size.value);
+    times.back().points.push_back({comparison.measured.value, comparison.predicted.value});
+    ratios.back().points.push_back({size, comparison.predicted / comparison.measured});
+    equal_times.points.push_back({comparison.measured.value, comparison.measured.value});
+    equal_ratios.points.push_back({size, 1});
+  }
+  std::ranges::sort(equal_times.points, {}, &Point::x);
+  std::ranges::sort(equal_ratios.points, {}, &Point::x);
+  times.push_back(equal_times);
+  ratios.push_back(equal_ratios);
+  return {{"Predicted time (up) against measured time (across)",
+           line_chart(Axis::seconds, Axis::seconds, times)},
+          {"Predicted over measured time, by size", line_chart(Axis::bytes, Axis::ratio, ratios)}};
+}
+
+// The cases are those of one study.
+Section study_section(std::span<const Comparison> cases) {
+  const Study& study = *cases.front().study;
+  const Accuracy accuracy = accuracy_of(cases);
+  const std::string job = job_summary(study.settings);
+  Section section{.title = job.empty() ? study.name : study.name + ", " + job};
+  const bool is_bisection = std::holds_alternative<BisectionStudy>(study.subject);
+  Table times{{"setting", "size", is_bisection ? "pattern" : "algorithm", "predicted", "measured",
+               "error"}};
+  for (const Comparison& comparison : cases) {
+    times.lines.push_back({comparison.setting->label, to_string(comparison.key.size),
+                           subject_of(comparison), to_string(comparison.predicted),
+                           to_string(comparison.measured), signed_percent(comparison.error())});
+  }
+  section.findings.push_back(fmt::format("The mean error is {:.1f}%, and the worst {}.",
+                                         100 * accuracy.mean_error,
+                                         signed_percent(accuracy.worst->error())));
+  section.exhibits.push_back({is_bisection ? "Mean time of a flow" : "Time of a call", times});
+
+  Table winners{{"setting", "size", "predicted", "measured", "behind by"}};
+  for (const Contest& contest : accuracy.contests) {
+    const Comparison& winner = *contest.predicted_winner;
+    winners.lines.push_back({winner.setting->label, to_string(winner.key.size),
+                             winner.key.algorithm, contest.measured_winner->key.algorithm,
+                             fmt::format("{:.1f}%", 100 * contest.loss())});
+  }
+  if (!winners.lines.empty()) section.exhibits.push_back({"Winners", winners});
+  return section;
+}
+
+Row comparison_row(const Comparison& comparison) {
+  Row row{{"study", comparison.study->name}};
+  const CaseKey& key = comparison.key;
+  if (const auto* cell = std::get_if<GridCell>(&comparison.prediction)) {
+    append(row, row_of(*cell->grid, *cell->at, *cell->algorithm));
+    row.push_back({"type", name_of(key.type)});
+    if (reduces(*key.collective)) row.push_back({"op", name_of(key.op)});
+    if (has_root(*key.collective)) row.push_back({"root", key.root});
+  } else {
+    append(row, row_of(*std::get<const BisectionEstimate*>(comparison.prediction)));
+    append(row, {{"reps", key.reps}, {"seconds", comparison.predicted}});
+  }
+  append(row, {{"measured_seconds", comparison.measured}, {"error", Fraction{comparison.error()}}});
+  if (!key.collective)
+    row.push_back({"measured_ebb", Bytes{key.size.value * key.reps} / comparison.measured});
+  return row;
+}
+
+Row contest_row(const Contest& contest) {
+  const Comparison& winner = *contest.predicted_winner;
+  Row row{{"study", winner.study->name}};
+  append(row, fields_of(*winner.setting));
+  append(row, {{"bytes", winner.key.size},
+               {"predicted_winner", winner.key.algorithm},
+               {"measured_winner", contest.measured_winner->key.algorithm},
+               {"loss", Fraction{contest.loss()}}});
+  return row;
+}
+
+}  // namespace
+
+std::vector<std::string> notes_of(const Caveats& caveats) {
+  std::vector<std::string> notes;
+  const auto note = [&](std::size_t count, const std::string& text) {
+    if (count > 0) notes.push_back(fmt::format("{} {}.", detail::counted(count, "case"), text));
+  };
+  note(caveats.unpredicted, "had no prediction; 'tutti run' or 'tutti predict' says why");
+  if (!caveats.unmeasured.empty())
+    note(caveats.unmeasured.size(),
+         "had no measurement, such as " + case_text(caveats.unmeasured.front()));
+  note(caveats.other_choices,
+       "of auto ran another algorithm than predicted and cannot be compared; give the job the "
+       "cluster's locations (tutti launch --cluster) and the same tuning file");
+  note(caveats.overlapping,
+       "had calls timed back to back, where they overlap and look faster than one call is; measure "
+       "with 'tutti bench --separate'");
+  if (!caveats.unused.empty()) {
+    notes.push_back(fmt::format("{} went unused, such as {}.",
+                                detail::counted(caveats.unused.size(), "measurement"),
+                                case_text(caveats.unused.front())));
+  }
+  if (caveats.competition) {
+    notes.push_back(
+        fmt::format("Other programs took {} of the processors, so the emulated network may have "
+                    "been slower than described. Measure again on an idle machine.",
+                    percent(*caveats.competition)));
+  }
+  return notes;
+}
+
+ValidationAnswer answer_of(const Scenario& scenario, const Validation& validation) {
+  const Accuracy accuracy = accuracy_of(validation.cases);
+  Page page = page_of(scenario);
+  page.sections.push_back({.title = "Prediction against measurement",
+                           .findings = accuracy_findings(accuracy, validation.cases.size()),
+                           .figures = accuracy_figures(validation.cases)});
+  std::ranges::move(notes_of(validation.caveats),
+                    std::back_inserter(page.sections.back().findings));
+  for (const Study& study : scenario.studies) {
+    const auto own = std::ranges::equal_range(validation.cases, &study, {}, &Comparison::study);
+    if (!own.empty()) page.sections.push_back(study_section(own));
+  }
+
+  List winners;
+  for (const Contest& contest : accuracy.contests) winners.emplace_back(contest_row(contest));
+  Results results{
+      .text = to_text(page),
+      .header = {{"cluster", fields_of(scenario.cluster())},
+                 {"summary", Row{{"cases", validation.cases.size()},
+                                 {"mean_error", Fraction{accuracy.mean_error}},
+                                 {"worst_error", Fraction{std::abs(accuracy.worst->error())}},
+                                 {"contests", accuracy.contests.size()},
+                                 {"contests_won", accuracy.won},
+                                 {"worst_loss", Fraction{accuracy.worst_loss}}}},
+                 {"winners", winners}}};
+  for (const Comparison& comparison : validation.cases)
+    results.rows.push_back(comparison_row(comparison));
+  return {page, results};
+}
+
+}  // namespace tutti::scenarios

@@ -1,0 +1,30 @@
+// What a study stands for, and whether it fits its jobs. All of these throw InputError.
+#pragma once
+
+#include <span>
+#include <tutti/bisection.hpp>
+#include <tutti/predict.hpp>
+
+namespace tutti::scenarios {
+
+inline constexpr std::size_t max_sizes = 1000;
+inline constexpr std::size_t max_repeats = 1'000'000;
+inline constexpr std::size_t max_buckets = 1000;
+
+/// Ascending, and each once.
+std::vector<Bytes> checked_sizes(std::vector<Bytes> sizes, bool allows_zero);
+
+/// Each is `auto` or a text for Choice, and appears once; `all` is expanded.
+std::vector<std::string> algorithms_of(const CollectiveStudy& study);
+bool asks_for_all(const CollectiveStudy& study);
+/// Throws if the type and the operator do not go together.
+Element element_of(const CollectiveStudy& study);
+using tutti::element_of;
+void check_root(const CollectiveStudy& study, Rank ranks);
+
+/// A stride has nothing random, so all its rounds would be the same.
+std::size_t rounds_of(TrafficPattern pattern, const BisectionStudy& study);
+/// Throws if a pattern gives no flow, or the study is past a limit.
+void check_bisection(const BisectionStudy& study, std::span<const PlacedJob> jobs);
+
+}  // namespace tutti::scenarios

@@ -1,0 +1,52 @@
+#include "scenarios/spec/job_settings.hpp"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <array>
+#include <filesystem>
+#include <tutti/error.hpp>
+
+#include "algorithms/base/spelling.hpp"
+
+namespace tutti::scenarios {
+
+void JobSettings::declare(Flags& flags) {
+  flags.single("--transport", "NAME", "auto (the default), tcp, shm or mpi",
+               [this](const std::string& text) {
+                 static constexpr auto names =
+                     std::to_array<std::string_view>({"auto", "tcp", "shm", "mpi"});
+                 options.transport = names[detail::index_of_name("transport", text, names)];
+               });
+  flags.single("--timeout", "TIME",
+               "the longest wait for the start, or for a silent rank (default: 60s)",
+               [this](const std::string& text) {
+                 options.timeout = parse_seconds(text);
+                 if (options.timeout->value <= 0) throw InputError("it must be longer than 0");
+               });
+  flags.single("--interface", "NAME", "the network interface for TCP, by name or address",
+               [this](const std::string& text) { options.interface = text; });
+  flags.single("--tuning", "FILE", "a tuning file for auto to follow",
+               [this](const std::string& path) {
+                 tuning = TuningFile{path};
+                 tuning_path = std::filesystem::absolute(path);
+               });
+}
+
+std::vector<std::string> JobSettings::variables() const {
+  std::vector<std::string> all;
+  if (options.transport) all.push_back("TUTTI_TRANSPORT=" + *options.transport);
+  if (options.timeout) all.push_back(fmt::format("TUTTI_TIMEOUT={}s", options.timeout->value));
+  if (options.interface) all.push_back("TUTTI_INTERFACE=" + *options.interface);
+  if (!tuning_path.empty()) all.push_back("TUTTI_TUNING=" + tuning_path.string());
+  return all;
+}
+
+void require_memory_for(Bytes size) {
+  const Bytes memory{static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE))};
+  if (size.value <= memory.value / 2) return;
+  throw InputError(fmt::format("--sizes: {} is more than half of this machine's {} of memory",
+                               to_string(size), to_string(memory)));
+}
+
+}  // namespace tutti::scenarios

@@ -1,0 +1,214 @@
+#include "scenarios/spec/options.hpp"
+
+#include <fmt/core.h>
+
+#include <array>
+
+#include "algorithms/base/spelling.hpp"
+#include "algorithms/base/text.hpp"
+#include "scenarios/spec/checks.hpp"
+#include "sim/model/topology.hpp"
+
+namespace tutti::scenarios {
+namespace {
+
+constexpr auto method_names = std::to_array<std::string_view>({"simulate", "static"});
+
+// In `knomial:radix=4,segment=8K,ring`, a piece that starts with `key=` continues the one before.
+std::vector<std::string> algorithms_in(const Items& pieces) {
+  std::vector<std::string> algorithms;
+  for (const std::string_view piece : pieces) {
+    if (piece.find('=') >= piece.find(':')) {
+      algorithms.emplace_back(piece);
+    } else if (!algorithms.empty() && algorithms.back().find(':') != std::string::npos) {
+      algorithms.back() += fmt::format(",{}", piece);
+    } else {
+      throw InputError(fmt::format("'{0}' belongs to no algorithm; write NAME:{0}", piece));
+    }
+  }
+  return algorithms;
+}
+
+// `1,5MiB` and `1,024KiB` would otherwise read as two sizes.
+void refuse_comma_in_number(std::string_view before, std::string_view after) {
+  constexpr std::string_view digits = "0123456789";
+  const bool bare = before.find_first_not_of(digits) == std::string_view::npos;
+  const bool half = after.starts_with('5') && after.find_first_not_of(digits) == 1;
+  const bool thousands = after.starts_with('0') && after.find_first_not_of(digits) > 1;
+  if (!bare || !(half || thousands)) return;
+  throw InputError(fmt::format(
+      "in '{0},{1}' the comma could be part of a number; for two sizes write '{0}B,{1}'", before,
+      after));
+}
+
+std::vector<SizeOptions::Range> size_ranges_in(const Items& items) {
+  std::vector<SizeOptions::Range> ranges;
+  std::string_view previous;
+  for (const std::string_view item : items) {
+    if (!previous.empty()) refuse_comma_in_number(previous, item);
+    previous = item;
+    const std::size_t dots = item.find("..");
+    const Bytes first = parse_bytes(item.substr(0, dots));
+    ranges.push_back(
+        {first, dots == std::string_view::npos ? first : parse_bytes(item.substr(dots + 2))});
+  }
+  return ranges;
+}
+
+Straggler late_rank(std::string_view rank, std::string_view delay) {
+  return {.rank = static_cast<Rank>(parse_count_between(rank, 0, topology::max_ranks)),
+          .delay = parse_seconds(delay)};
+}
+
+// From `3=50us,4=1ms`, `{3: 50us}`, or a list of either.
+void add_late_ranks(const yaml::Node& value, std::vector<Straggler>& late) {
+  if (value.is_list()) {
+    for (const yaml::Node& item : value.items()) add_late_ranks(item, late);
+  } else if (value.is_map()) {
+    for (const yaml::Node& entry : value.entries()) {
+      late.push_back(
+          entry.as([&](std::string_view delay) { return late_rank(entry.key(), delay); }));
+    }
+  } else if (detail::to_lower(value.text()) != "none") {
+    for (const std::string_view item : items_of(value)) {
+      const Items parts = detail::split(item, '=');
+      if (parts.size() != 2) value.fail(fmt::format("'{}' is not RANK=TIME, as in 3=50us", item));
+      late.push_back(value.blame([&] { return late_rank(parts[0], parts[1]); }));
+    }
+  }
+}
+
+}  // namespace
+
+void ClusterOptions::declare(Flags& flags, bool required) {
+  flags.text("--cluster", "CLUSTER", "a file, or KIND:key=value,key=value", description).required =
+      required;
+  flags
+      .single("--set", "KEY=VALUE", "overrides a key of the cluster; repeatable",
+              [this](const std::string& text) { overrides.push_back(text); })
+      .repeatable = true;
+}
+
+void JobOptions::declare(Flags& flags, bool late_ranks) {
+  flags.number("--ranks", "ranks in the job (default: fill every host)", job.ranks, 1,
+               topology::max_ranks);
+  flags.number("--ranks-per-host", "ranks on each host (default: 1)", job.ranks_per_host, 1,
+               topology::max_ranks);
+  flags.list("--placement", "block (default), cyclic, scattered, random, or a hostfile",
+             [this](const Items& items) {
+               placements.clear();
+               for (const std::string_view item : items) detail::add_once(placements, item);
+             });
+  declare_seed(flags, job.seed);
+  if (!late_ranks) return;
+  flags.add({"--late", "RANK=TIME,...", "ranks that start a collective late, as in 3=50us",
+             [this](const yaml::Node& value) { add_late_ranks(value, job.stragglers); }});
+}
+
+void SizeOptions::declare(Flags& flags) {
+  const auto [first, last] = ranges.front();
+  std::string usual = first == last ? to_string(first) : to_string(first) + ".." + to_string(last);
+  std::erase(usual, ' ');
+  flags.list("--sizes", fmt::format("sizes, or a range FROM..TO (default: {})", usual),
+             [this](const Items& items) {
+               ranges = size_ranges_in(items);
+               list();
+             });
+  flags.number("--factor", fmt::format("the step within a range of sizes (default: {})", factor),
+               factor, 2, 1U << 30U);
+}
+
+std::vector<Bytes> SizeOptions::list() const {
+  std::vector<Bytes> sizes;
+  for (const auto& [first, last] : ranges) {
+    std::ranges::copy(size_range(first, last, factor), std::back_inserter(sizes));
+    if (sizes.size() > max_sizes) break;
+  }
+  return checked_sizes(std::move(sizes), allows_zero);
+}
+
+void CollectiveOptions::declare(Flags& flags) {
+  declare_algorithms(flags, partial.algorithms);
+  sizes.declare(flags);
+  flags.single("--type", "TYPE",
+               fmt::format("the element type (default: {})", name_of(partial.type)),
+               [this](const std::string& text) { partial.type = parse_type(text); });
+  flags.single("--op", "OP",
+               fmt::format("the operator of a reduction (default: {})", name_of(partial.op)),
+               [this](const std::string& text) { partial.op = parse_op(text); });
+  flags.number("--root", "the root rank (default: 0)", partial.root);
+}
+
+CollectiveStudy CollectiveOptions::study() const {
+  CollectiveStudy study = partial;
+  study.sizes = sizes.list();
+  return study;
+}
+
+void BisectionOptions::declare(Flags& flags) {
+  flags.list("--pattern", "two-way (default), one-way, or stride:N", [this](const Items& items) {
+    partial.patterns.clear();
+    for (const std::string_view item : items)
+      partial.patterns.push_back(parse_traffic_pattern(item));
+  });
+  sizes.declare(flags);
+  flags.number("--rounds", fmt::format("random pairings (default: {})", partial.rounds),
+               partial.rounds, 1, max_repeats);
+  flags.number("--reps",
+               fmt::format("messages of a flow in each round (default: {})", partial.reps),
+               partial.reps, 1, max_repeats);
+  flags.number("--buckets", fmt::format("bins of the histogram (default: {})", partial.buckets),
+               partial.buckets, 1, max_buckets);
+  flags.toggle("--print-pairs", "also list every flow of every round", partial.keep_flows);
+}
+
+void BisectionOptions::declare_methods(Flags& flags) {
+  flags.list("--method", "simulate (default), or static: count the flows on each link",
+             [this](const Items& items) {
+               partial.methods.clear();
+               for (const std::string_view name : items) {
+                 partial.methods.push_back(static_cast<BisectionMethod>(
+                     detail::index_of_name("method", name, method_names)));
+               }
+             });
+}
+
+BisectionStudy BisectionOptions::study() const {
+  BisectionStudy study = partial;
+  study.sizes = sizes.list();
+  return study;
+}
+
+std::string_view name_of(BisectionMethod method) {
+  return method_names[static_cast<std::size_t>(method)];
+}
+
+void declare_algorithms(Flags& flags, std::vector<std::string>& algorithms) {
+  flags.list("--algorithms",
+             fmt::format("names, auto or all (default: {}); parameters as knomial:radix=4",
+                         algorithms.front()),
+             [&algorithms](const Items& items) { algorithms = algorithms_in(items); });
+}
+
+void declare_seed(Flags& flags, std::uint64_t& seed) {
+  flags.number("--seed", fmt::format("fixes every random choice (default: {})", seed), seed);
+}
+
+void declare_jobs(Flags& flags, unsigned& jobs) {
+  flags.number("--jobs", "worker processes (default: one per core)", jobs, 1, 1024);
+}
+
+void declare_work(Flags& flags, StudyOptions& options) {
+  declare_jobs(flags, options.jobs);
+  flags.number(
+      "--max-messages",
+      fmt::format("skip cases that simulate more messages (default: {})", options.max_messages),
+      options.max_messages, 1, std::numeric_limits<std::int64_t>::max());
+}
+
+void declare_tuning(Flags& flags, StudyOptions& options) {
+  flags.single("--tuning", "FILE", "a tuning file for auto to follow (default: TUTTI_TUNING)",
+               [&options](const std::string& path) { options.tuning = TuningFile{path}; });
+}
+
+}  // namespace tutti::scenarios

@@ -1,0 +1,80 @@
+#include "scenarios/spec/plugins.hpp"
+
+#include <dlfcn.h>
+#include <fmt/core.h>
+
+#include <filesystem>
+#include <set>
+#include <tutti/error.hpp>
+#include <tutti/plugin.hpp>
+#include <tutti/registry.hpp>
+
+namespace tutti::scenarios {
+namespace {
+
+static_assert(std::string_view{TUTTI_PLUGIN_VERSION} == TUTTI_LIBRARY_VERSION,
+              "<tutti/plugin.hpp> must give the project's version");
+
+std::vector<std::string> paths;
+
+// It is never closed: the registry points into it.
+void* open_library(const std::string& path) {
+  std::error_code error;
+  if (!std::filesystem::is_regular_file(path, error)) throw InputError("there is no such file");
+  // With no slash in its name, the loader would look everywhere but here.
+  void* library = dlopen(std::filesystem::absolute(path).c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (library != nullptr) return library;
+  const std::string_view reason = dlerror();
+  if (reason.starts_with("libtutti-") || reason.find("symbol: _ZN5tutti") != std::string::npos ||
+      reason.find("symbol: _ZNK5tutti") != std::string::npos) {
+    throw InputError(fmt::format("it was built for another version than tutti {}; rebuild it ({})",
+                                 TUTTI_PLUGIN_VERSION, reason));
+  }
+  throw InputError(fmt::format("it cannot be loaded as a shared library ({})", reason));
+}
+
+template <class Function>
+Function* find_function(void* library, const char* name) {
+  void* address = dlsym(library, name);
+  if (address == nullptr)
+    throw InputError("not a tutti plug-in: its source lacks TUTTI_PLUGIN(...)");
+  return reinterpret_cast<Function*>(address);
+}
+
+void register_algorithms(void* library) {
+  const std::string_view version = find_function<const char*()>(library, "tutti_plugin_version")();
+  if (version != TUTTI_PLUGIN_VERSION) {
+    throw InputError(fmt::format("it was built for tutti {}, but this is {}; rebuild it", version,
+                                 TUTTI_PLUGIN_VERSION));
+  }
+  std::vector<Algorithm> algorithms;
+  find_function<void(std::vector<Algorithm>*)>(library, "tutti_plugin_algorithms")(&algorithms);
+  for (Algorithm& algorithm : algorithms) {
+    const Choice defaults{algorithm};  // throws if one of them cannot be read
+    register_algorithm(std::move(algorithm));
+  }
+}
+
+void load_plugin(const std::string& path) {
+  static std::set<void*> libraries;
+  try {
+    void* library = open_library(path);
+    if (libraries.contains(library)) return;
+    register_algorithms(library);
+    libraries.insert(library);
+    paths.push_back(path);
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}", path, error.what()));
+  }
+}
+
+}  // namespace
+
+const std::vector<std::string>& loaded_plugins() { return paths; }
+
+void declare_plugins(Flags& flags) {
+  flags.single("--plugin", "LIB", "a library with algorithms of your own; repeatable", load_plugin)
+      .repeatable = true;
+}
+
+}  // namespace tutti::scenarios

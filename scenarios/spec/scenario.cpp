@@ -1,0 +1,53 @@
+#include "scenarios/spec/scenario.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace tutti::scenarios {
+
+std::vector<Setting> settings_for(const Cluster& cluster, const JobOptions& job,
+                                  const std::filesystem::path& folder) {
+  std::vector<Setting> settings;
+  for (const std::string& name : job.placements) {
+    std::error_code ignored;
+    const bool is_file =
+        name.find_first_of("./") != std::string::npos || is_regular_file(folder / name, ignored);
+    Job each = job.job;
+    each.placement = is_file ? (folder / name).string() : name;
+    settings.push_back({PlacedJob{cluster, each}, name});
+  }
+  return settings;
+}
+
+void label_settings(std::vector<Setting>& settings) {
+  const bool one_placement = std::ranges::all_of(settings, [&](const Setting& setting) {
+    return setting.placement_name == settings.front().placement_name;
+  });
+  const bool variants_differ = std::ranges::adjacent_find(settings, {}, [](const Setting& setting) {
+                                 return setting.variant.name;
+                               }) == settings.end();
+  for (Setting& setting : settings) {
+    if (setting.variant.name.empty()) {
+      setting.label = setting.placement_name;
+    } else if (one_placement || variants_differ) {
+      setting.label = setting.variant.name;
+    } else {
+      setting.label = fmt::format("{}, {}", setting.variant.name, setting.placement_name);
+    }
+  }
+}
+
+Study study_of(std::variant<CollectiveStudy, BisectionStudy> subject, const Cluster& cluster,
+               const JobOptions& job) {
+  Study study{usual_name(subject), std::move(subject), settings_for(cluster, job)};
+  label_settings(study.settings);
+  return study;
+}
+
+std::string usual_name(const std::variant<CollectiveStudy, BisectionStudy>& subject) {
+  const auto* study = std::get_if<CollectiveStudy>(&subject);
+  return std::string{study != nullptr ? name_of(study->collective) : "bisection"};
+}
+
+}  // namespace tutti::scenarios

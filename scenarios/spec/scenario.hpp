@@ -1,0 +1,62 @@
+// What a user asks, from a scenario file or from flags.
+#pragma once
+
+#include <filesystem>
+#include <variant>
+
+#include "scenarios/spec/options.hpp"
+#include "sim/model/network.hpp"
+
+namespace tutti::scenarios {
+
+/// A key that a sweep sets.
+struct SweptValue {
+  std::string key;
+  std::variant<std::int64_t, std::string> value;
+};
+
+/// One point of a sweep.
+struct Variant {
+  std::string name;  ///< the user's, or else like `spines=2`; empty without a sweep
+  bool named_by_user = false;
+  std::vector<SweptValue> values{};
+};
+
+/// One job on one cluster. A study has one for each variant of its sweep and each placement.
+struct Setting : PlacedJob {
+  std::string placement_name;
+  Variant variant{};
+  std::string label{};  ///< what tells it from the study's other settings; see label_settings
+};
+
+struct Study {
+  std::string name;
+  std::variant<CollectiveStudy, BisectionStudy> subject;
+  std::vector<Setting> settings{};
+  bool named_by_user = false;
+
+  std::vector<PlacedJob> jobs() const { return {settings.begin(), settings.end()}; }
+};
+
+struct Scenario {
+  std::string name{};
+  std::string description{};
+  std::vector<Study> studies{};
+  bool from_file = false;  ///< rows then name their study
+
+  /// Of the first study and variant.
+  const Cluster& cluster() const { return studies.front().settings.front().cluster(); }
+};
+
+/// One for each placement. A hostfile is looked for in `folder`. Throws InputError.
+std::vector<Setting> settings_for(const Cluster& cluster, const JobOptions& job,
+                                  const std::filesystem::path& folder = {});
+void label_settings(std::vector<Setting>& settings);
+
+/// A study under its usual name, with a setting for each placement. Throws InputError.
+Study study_of(std::variant<CollectiveStudy, BisectionStudy> subject, const Cluster& cluster,
+               const JobOptions& job);
+/// The name of a study that the user did not name.
+std::string usual_name(const std::variant<CollectiveStudy, BisectionStudy>& subject);
+
+}  // namespace tutti::scenarios

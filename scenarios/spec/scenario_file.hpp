@@ -1,0 +1,23 @@
+#pragma once
+
+#include "algorithms/base/yaml/node.hpp"
+#include "scenarios/spec/scenario.hpp"
+
+namespace tutti::scenarios {
+
+/// Flags that change what a scenario file says.
+struct Overrides {
+  ClusterOptions cluster;
+  yaml::Node job;
+
+  void declare(Flags& flags);
+};
+
+/// From the keys of `job`. Throws InputError.
+JobOptions read_job(const yaml::Node& map);
+
+/// From a file, or else the shipped scenario of that name. All that can be checked without
+/// simulating is checked here. Throws InputError with the file, the line and the key.
+Scenario load_scenario(const std::string& name, const Overrides& overrides = {});
+
+}  // namespace tutti::scenarios

@@ -1,0 +1,142 @@
+#include "scenarios/spec/sweep.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <set>
+
+#include "algorithms/base/spelling.hpp"
+#include "algorithms/base/text.hpp"
+#include "scenarios/spec/options.hpp"
+#include "sim/formats/load.hpp"
+
+namespace tutti::scenarios {
+namespace {
+
+using Target = Change::Target;
+
+std::vector<std::string> job_keys() {
+  JobOptions job;
+  Flags flags;
+  job.declare(flags);
+  std::vector<std::string> keys;
+  for (const Flag& flag : flags.all()) keys.push_back(flag.key());
+  return keys;
+}
+
+Change change_for(const yaml::Node& entry) {
+  const std::string key = yaml::plain_key(entry.key());
+  if (key == "cluster") return {Target::whole_cluster, key, &entry};
+  if (key.starts_with("cluster.")) return {Target::cluster, key.substr(key.find('.') + 1), &entry};
+  if (key.starts_with("job.")) return {Target::job, key.substr(key.find('.') + 1), &entry};
+
+  const std::vector<std::string> of_job = job_keys();
+  if (std::ranges::count(of_job, key) > 0) return {Target::job, key, &entry};
+  if (topology::is_cluster_key(key)) return {Target::cluster, key, &entry};
+  std::vector<std::string_view> known = topology::cluster_keys();
+  known.insert(known.end(), of_job.begin(), of_job.end());
+  entry.fail(detail::unknown_name("cluster or job key", key, known));
+}
+
+// A value as it stands in a variant's name: lists as `a,b` and maps as `a=1,b=2`.
+std::string label_of(const yaml::Node& value) {
+  if (value.is_scalar()) return value.text();
+  std::vector<std::string> parts;
+  for (const yaml::Node& part : value.is_map() ? value.entries() : value.items()) {
+    parts.push_back(value.is_map() ? part.key() + "=" + label_of(part) : label_of(part));
+  }
+  return detail::joined(parts, ",");
+}
+
+SweptValue value_of(const Change& change) {
+  const std::string text = label_of(*change.value);
+  std::int64_t number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error == std::errc{} && end == text.data() + text.size()) return {change.key, number};
+  return {change.key, text};
+}
+
+std::string label_of(const std::vector<Change>& changes) {
+  std::string name;
+  for (const Change& change : changes) {
+    if (!name.empty()) name += ' ';
+    if (change.target != Target::whole_cluster) name += change.key + "=";
+    name += label_of(*change.value);
+  }
+  return name.empty() ? "as it is" : name;
+}
+
+void check_sweep_size(const yaml::Node& sweep, std::size_t count) {
+  if (count == 0) sweep.fail("it is empty");
+  if (count > max_variants) {
+    sweep.fail(fmt::format("there are more variants than the limit of {}", max_variants));
+  }
+}
+
+std::vector<SweepPoint> combinations(const yaml::Node& sweep) {
+  check_sweep_size(sweep, sweep.entries().size());
+  std::vector<SweepPoint> points(1);
+  for (const yaml::Node& entry : sweep.entries()) {
+    Change change = change_for(entry);
+    check_sweep_size(entry, points.size() * entry.items().size());
+    std::vector<SweepPoint> longer;
+    for (const SweepPoint& point : points) {
+      for (const yaml::Node& value : entry.items()) {
+        change.value = &value;
+        longer.emplace_back(point).changes.push_back(change);
+      }
+    }
+    points = std::move(longer);
+  }
+  return points;
+}
+
+std::vector<SweepPoint> listed_points(const yaml::Node& sweep) {
+  check_sweep_size(sweep, sweep.items().size());
+  std::vector<SweepPoint> points;
+  for (const yaml::Node& item : sweep.items()) {
+    SweepPoint& point = points.emplace_back();
+    for (const yaml::Node& entry : item.entries()) {
+      if (&entry == item.find("name")) {
+        point.variant = {.name = entry.text(), .named_by_user = true};
+      } else {
+        point.changes.push_back(change_for(entry));
+      }
+    }
+  }
+  return points;
+}
+
+}  // namespace
+
+void SweepPoint::apply(yaml::Node& cluster, yaml::Node& job) const {
+  for (const Change& change : changes) {
+    if (change.target == Target::whole_cluster) cluster = topology::cluster_map(*change.value);
+  }
+  for (const auto& [target, key, value] : changes) {
+    if (target == Target::job) job.set(key, *value);
+    if (target != Target::cluster) continue;
+    if (value->is_scalar() && detail::to_lower(value->text()) == "none") {
+      cluster.erase(key);
+    } else {
+      cluster.set(key, *value);
+    }
+  }
+}
+
+std::vector<SweepPoint> points_of(const yaml::Node* sweep) {
+  if (sweep == nullptr) return std::vector<SweepPoint>(1);
+  std::vector<SweepPoint> points = sweep->is_list() ? listed_points(*sweep) : combinations(*sweep);
+  std::set<std::string> names;
+  for (auto& [variant, changes] : points) {
+    if (!variant.named_by_user) variant.name = label_of(changes);
+    for (const Change& change : changes) variant.values.push_back(value_of(change));
+    if (!names.insert(variant.name).second) {
+      sweep->fail(fmt::format("the variant '{}' is there twice", variant.name));
+    }
+  }
+  return points;
+}
+
+}  // namespace tutti::scenarios

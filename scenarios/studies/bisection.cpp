@@ -1,0 +1,149 @@
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <tutti/bisection.hpp>
+
+#include "scenarios/spec/checks.hpp"
+#include "scenarios/studies/bisection_tally.hpp"
+#include "scenarios/studies/runner.hpp"
+#include "sim/model/congestion.hpp"
+#include "sim/model/cut.hpp"
+#include "sim/model/names.hpp"
+#include "sim/run/predict.hpp"
+
+namespace tutti::scenarios {
+namespace {
+
+std::vector<std::string> hosts_of_ranks(const PlacedJob& job) {
+  std::vector<std::string> hosts;
+  for (Rank rank = 0; rank < job.ranks(); ++rank) hosts.push_back(job.host_of(rank));
+  return hosts;
+}
+
+// Runs the rounds of one result.
+class Rounds {
+ public:
+  Rounds(BisectionResult& result, const PlacedJob& job, const BisectionStudy& study,
+         const StudyOptions& options)
+      : result_(result),
+        job_(job),
+        study_(study),
+        options_(options),
+        count_(rounds_of(result.pattern, study)),
+        volume_{result.size.value * study.reps},
+        tally_(volume_, hosts_of_ranks(job), study.buckets, study.keep_flows),
+        congestion_(job.cluster(), job.placement()) {}
+
+  /// False if it was interrupted.
+  bool run() {
+    if (result_.method == BisectionMethod::static_load) {
+      while (added_ < count_ && !options_.stopped()) add_next_round({});
+    } else if (cost() > static_cast<double>(options_.max_messages)) {
+      result_.skip = too_many_messages(options_, cost());
+      return true;
+    } else {
+      simulate();
+    }
+    if (added_ < count_) return false;
+    result_.summary = tally_.summary();
+    result_.flows = tally_.take_flows();
+    keep_link_loads();
+    return true;
+  }
+
+ private:
+  std::vector<bisection::Flow> flows_of(std::size_t round) const {
+    return bisection::flows_of(result_.pattern, job_.ranks(), job_.seed(), round);
+  }
+
+  // Whenever a message ends, the rates of all flows that it met are worked out again. So in a
+  // crowded round a message costs as much as many of a collective's.
+  double cost() const {
+    constexpr double uncrowded = 128;
+    const auto flows = static_cast<double>(flows_of(0).size());
+    return std::ceil(static_cast<double>(count_ * study_.reps) * flows *
+                     std::max(1.0, flows / uncrowded));
+  }
+
+  void simulate() {
+    topology::Placement on_time = job_.placement();
+    on_time.stragglers.clear();
+    const auto work = [&](std::size_t round) {
+      return pack(sim::predict_flows(job_.cluster(), on_time,
+                                     {flows_of(round), result_.size, study_.reps}));
+    };
+    // Adding rounds in their order gives the same bits with any number of workers.
+    std::map<std::size_t, std::string> waiting;
+    const auto keep = [&](std::size_t round, std::string times) {
+      waiting.emplace(round, std::move(times));
+      while (const auto next = waiting.extract(added_)) {
+        std::string_view bytes = next.mapped();
+        add_next_round(unpack<sim::FlowTime>(bytes));
+      }
+    };
+    run_simulations("bisection", std::vector<double>(count_, 1), options_, work, keep);
+  }
+
+  void add_next_round(const std::vector<sim::FlowTime>& simulated) {
+    const std::vector<bisection::Flow> flows = flows_of(added_);
+    const std::vector<topology::FlowRate> rates = congestion_.add_round(flows);
+    std::vector<FlowSample> samples;
+    for (std::size_t i = 0; i < flows.size(); ++i) {
+      samples.push_back(
+          simulated.empty()
+              ? FlowSample{flows[i], volume_ / rates[i].together, volume_ / rates[i].alone}
+              : FlowSample{flows[i], simulated[i].together, simulated[i].alone});
+    }
+    tally_.add_round(samples);
+    ++added_;
+  }
+
+  void keep_link_loads() {
+    constexpr std::size_t hottest_kept = 5;
+    const std::size_t links = topology::link_count(job_.cluster());
+    if (options_.link_loads) result_.link_loads.resize(links);
+    for (const topology::LinkLoad& hot :
+         congestion_.hottest(options_.link_loads ? links : hottest_kept)) {
+      if (options_.link_loads) result_.link_loads[hot.link] = static_cast<float>(hot.load);
+      if (result_.hottest_links.size() == hottest_kept) continue;
+      result_.hottest_links.push_back(
+          {topology::link_name(job_.cluster(), hot.link), hot.load, hot.mean_flows, hot.max_flows});
+    }
+  }
+
+  BisectionResult& result_;
+  const PlacedJob& job_;
+  const BisectionStudy& study_;
+  const StudyOptions& options_;
+  std::size_t count_;
+  Bytes volume_;
+  BisectionTally tally_;
+  topology::Congestion congestion_;
+  std::size_t added_ = 0;
+};
+
+}  // namespace
+
+}  // namespace tutti::scenarios
+
+namespace tutti {
+
+std::vector<BisectionResult> predict_bisection(const PlacedJob& job, const BisectionStudy& study,
+                                               const StudyOptions& options) {
+  scenarios::check_bisection(study, {&job, 1});
+  std::vector<BisectionResult> results;
+  if (options.stopped()) return results;
+  const topology::Cut cut = topology::balanced_cut(job.cluster(), job.placement());
+  for (const TrafficPattern pattern : study.patterns) {
+    for (const BisectionMethod method : study.methods) {
+      for (const Bytes size : scenarios::checked_sizes(study.sizes, /*allows_zero=*/false)) {
+        BisectionResult result{pattern, method, size, {cut.bandwidth, cut.exact, cut.full}};
+        if (scenarios::Rounds{result, job, study, options}.run())
+          results.push_back(std::move(result));
+      }
+    }
+  }
+  return results;
+}
+
+}  // namespace tutti

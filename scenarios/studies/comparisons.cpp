@@ -1,0 +1,71 @@
+#include "scenarios/studies/comparisons.hpp"
+
+#include <algorithm>
+#include <array>
+#include <tutti/algorithm.hpp>
+
+namespace tutti::scenarios {
+
+std::vector<TimeChange> changes_between(const Grid& base, const Grid& grid,
+                                        std::optional<std::size_t> algorithm) {
+  const std::vector<Win> base_wins = wins_of(base);
+  std::vector<TimeChange> changes;
+  for (Win after : wins_of(grid)) {
+    const Win* base_win = win_at(base_wins, after.at->requested);
+    if (base_win == nullptr) continue;
+    Win before = *base_win;
+    if (algorithm) after.algorithm = before.algorithm = *algorithm;
+    if (after.outcome().prediction && before.outcome().prediction && before.seconds().value > 0) {
+      changes.push_back({after.at->requested, before.seconds(), after.seconds()});
+    }
+  }
+  return changes;
+}
+
+std::optional<AlgorithmChange> largest_slowdown(const Grid& base, const Grid& grid) {
+  std::optional<AlgorithmChange> worst;
+  for (std::size_t algorithm = 0; algorithm < grid.algorithms.size(); ++algorithm) {
+    for (const TimeChange& change : changes_between(base, grid, algorithm)) {
+      if (change.ratio() > (worst ? worst->change.ratio() : 1)) worst = {algorithm, change};
+    }
+  }
+  return worst;
+}
+
+std::vector<TimeChange> changes_by_hierarchy(const Grid& grid) {
+  std::vector<TimeChange> changes;
+  for (const Win& win : wins_of(grid)) {
+    std::optional<Seconds> flat;
+    std::optional<Seconds> hierarchical;
+    for (const AlgorithmResult& each : win.at->algorithms) {
+      if (!each.prediction || !each.chosen.empty()) continue;
+      const Choice choice{grid.study->collective, each.name};
+      auto& best = choice.algorithm().name.starts_with("hierarchical") ? hierarchical : flat;
+      best = std::min(best.value_or(each.prediction->seconds), each.prediction->seconds);
+    }
+    if (flat && hierarchical && flat->value > 0 && hierarchical->value > 0) {
+      changes.push_back({win.at->size, *flat, *hierarchical});
+    }
+  }
+  return changes;
+}
+
+const Grid& baseline_of(const Grids& grids, const Grid& grid) {
+  const Grid& sibling =
+      *std::ranges::find(grids, grid.setting->variant.name,
+                         [](const Grid& other) { return other.setting->variant.name; });
+  return &sibling == &grid ? grids.front() : sibling;
+}
+
+Dominant dominant_of(const Prediction& prediction) {
+  using enum Dominant::Part;
+  const CriticalPath& path = prediction.critical_path;
+  if (prediction.seconds.value == 0) return {};
+  const auto parts = std::to_array<Dominant>({{latency, path.latency / prediction.seconds},
+                                              {bandwidth, path.bandwidth / prediction.seconds},
+                                              {reduction, path.reduction / prediction.seconds},
+                                              {straggling, path.straggling / prediction.seconds}});
+  return std::ranges::max(parts, {}, &Dominant::share);
+}
+
+}  // namespace tutti::scenarios

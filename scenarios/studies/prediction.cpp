@@ -1,0 +1,178 @@
+#include "scenarios/studies/prediction.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "algorithms/runtime/layout.hpp"
+#include "algorithms/selection/tuning.hpp"
+#include "scenarios/spec/checks.hpp"
+#include "scenarios/studies/explanation.hpp"
+#include "scenarios/studies/runner.hpp"
+#include "sim/model/bound.hpp"
+#include "sim/run/predict.hpp"
+
+namespace tutti::scenarios {
+namespace {
+
+// A local copy costs the simulator about an eighth of a message.
+double messages_of(const Choice& choice, const Shape& shape) {
+  if (choice.algorithm().cost == nullptr) return 0;
+  const Cost cost = choice.algorithm().cost(shape, choice);
+  return std::ceil(cost.messages + (cost.copies / 8));
+}
+
+std::vector<SizeResult> empty_results(const PlacedJob& job, const CollectiveStudy& study) {
+  std::vector<AlgorithmResult> algorithms;
+  for (const std::string& name : algorithms_of(study)) algorithms.push_back({name});
+  check_root(study, job.ranks());
+  const Bytes element{element_of(study).size};
+  std::vector<SizeResult> sizes;
+  for (const Bytes requested : checked_sizes(study.sizes, /*allows_zero=*/true)) {
+    const Bytes size{detail::count_for_size(study.collective, requested, element, job.ranks()) *
+                     element.value};
+    if (!sizes.empty() && sizes.back().size == size) continue;
+    sizes.push_back(
+        {requested, size,
+         topology::lower_bound(job.cluster(), job.placement(), study.collective, size, study.root),
+         algorithms});
+  }
+  return sizes;
+}
+
+// Decides what is to be simulated, and fills the results in.
+class Predictor {
+ public:
+  Predictor(const CollectiveStudy& study, const StudyOptions& options)
+      : study_(study),
+        options_(options),
+        tuning_(options.tuning ? options.tuning->entries()
+                               : selection::Tuning::from_environment()) {}
+
+  /// Resolves `auto`, and skips what cannot or should not run. Both must outlive `run`.
+  void plan(const PlacedJob& job, std::vector<SizeResult>& sizes) {
+    const Group group{job.placement().hierarchy};
+    const Element element = element_of(study_);
+    for (SizeResult& at : sizes) {
+      const Shape shape{.collective = study_.collective,
+                        .group = &group,
+                        .count = at.size.value / element.size,
+                        .element_size = {element.size},
+                        .root = study_.root,
+                        .commutative = element.commutative};
+      for (AlgorithmResult& algorithm : at.algorithms) {
+        plan(shape, {&job, at.size, &algorithm, options_.link_loads && &at == &sizes.back()});
+      }
+    }
+  }
+
+  void run() {
+    // Quick cases first, so that an interruption leaves the most results.
+    std::ranges::stable_sort(cases_, {}, &Case::weight);
+    std::vector<double> weights;
+    for (const Case& each : cases_) weights.push_back(each.weight);
+    run_simulations(
+        name_of(study_.collective), weights, options_,
+        [&](std::size_t i) { return simulate(cases_[i]); },
+        [&](std::size_t i, std::string_view condensed) { keep(cases_[i], condensed); });
+  }
+
+ private:
+  struct Case {
+    const PlacedJob* job = nullptr;
+    Bytes size;
+    AlgorithmResult* algorithm = nullptr;
+    bool with_link_loads = false;
+    double weight = 0;
+  };
+
+  void plan(const Shape& shape, Case what) {
+    AlgorithmResult& algorithm = *what.algorithm;
+    if (algorithm.name == "auto") {
+      const Selection selection = detail::select(shape, tuning_.get());
+      algorithm.chosen = selection.choice.text();
+      algorithm.reason = selection.reason;
+    }
+    const Choice choice = step_of(study_, what.size, algorithm).choice;
+    if (std::string refusal = choice.refusal(shape); !refusal.empty()) {
+      algorithm.skip = {.cause = Skip::Cause::refused, .refusal = std::move(refusal)};
+      return;
+    }
+    const double messages = messages_of(choice, shape);
+    if (messages > static_cast<double>(options_.max_messages)) {
+      algorithm.skip = too_many_messages(options_, messages);
+      return;
+    }
+    what.weight = std::max<double>(messages, shape.ranks());
+    cases_.push_back(what);
+  }
+
+  // In a worker. The result is empty if there were too many messages.
+  std::string simulate(const Case& what) const {
+    const sim::CollectiveStep step = step_of(study_, what.size, *what.algorithm);
+    const Cluster& cluster = what.job->cluster();
+    try {
+      return condense(cluster,
+                      sim::predict(cluster, what.job->placement(), {step},
+                                   {.max_messages = options_.max_messages}),
+                      what.with_link_loads);
+    } catch (const sim::TooManyMessages&) {
+      return "";
+    } catch (const CommunicationError& error) {
+      throw CommunicationError(
+          fmt::format("{} at {}: {}", step.choice.text(), to_string(what.size), error.what()));
+    }
+  }
+
+  void keep(const Case& what, std::string_view condensed) const {
+    if (condensed.empty()) {
+      what.algorithm->skip = too_many_messages(options_, std::nullopt);
+      return;
+    }
+    Prediction& prediction =
+        what.algorithm->prediction.emplace(expand(what.job->cluster(), condensed));
+    if (what.size.value == 0) return;
+    prediction.algbw = what.size / prediction.seconds;
+    prediction.busbw = detail::bus_factor(study_.collective, what.job->ranks()) * prediction.algbw;
+  }
+
+  const CollectiveStudy& study_;
+  const StudyOptions& options_;
+  std::shared_ptr<const selection::Tuning> tuning_;
+  std::vector<Case> cases_;
+};
+
+}  // namespace
+
+sim::CollectiveStep step_of(const CollectiveStudy& study, Bytes size,
+                            const AlgorithmResult& algorithm) {
+  const Element element = element_of(study);
+  return {.choice = Choice{study.collective,
+                           algorithm.chosen.empty() ? algorithm.name : algorithm.chosen},
+          .count = size.value / element.size,
+          .element = element,
+          .root = study.root};
+}
+
+}  // namespace tutti::scenarios
+
+namespace tutti {
+
+std::vector<std::vector<SizeResult>> predict(std::span<const PlacedJob> jobs,
+                                             const CollectiveStudy& study,
+                                             const StudyOptions& options) {
+  std::vector<std::vector<SizeResult>> results;
+  for (const PlacedJob& job : jobs) results.push_back(scenarios::empty_results(job, study));
+  scenarios::Predictor predictor{study, options};
+  for (std::size_t i = 0; i < jobs.size(); ++i) predictor.plan(jobs[i], results[i]);
+  predictor.run();
+  return results;
+}
+
+std::vector<SizeResult> predict(const PlacedJob& job, const CollectiveStudy& study,
+                                const StudyOptions& options) {
+  return std::move(predict(std::span{&job, 1}, study, options).front());
+}
+
+}  // namespace tutti

@@ -1,0 +1,47 @@
+#include "scenarios/studies/results.hpp"
+
+#include "algorithms/runtime/layout.hpp"
+#include "scenarios/spec/checks.hpp"
+
+namespace tutti::scenarios {
+
+Bandwidth Grid::bus_bandwidth(Bytes size, Seconds time) const {
+  return detail::bus_factor(study->collective, setting->ranks()) * (size / time);
+}
+
+Grids run_study(const CollectiveStudy& study, const std::vector<Setting>& settings,
+                const StudyOptions& options) {
+  const std::vector<PlacedJob> jobs{settings.begin(), settings.end()};
+  Grids grids;
+  for (std::vector<SizeResult>& sizes : predict(jobs, study, options)) {
+    grids.push_back({&study, &settings[grids.size()], algorithms_of(study), std::move(sizes)});
+  }
+  return grids;
+}
+
+Estimates run_study(const BisectionStudy& study, const std::vector<Setting>& settings,
+                    const StudyOptions& options) {
+  check_bisection(study, std::vector<PlacedJob>{settings.begin(), settings.end()});
+  Estimates estimates;
+  for (const Setting& setting : settings) {
+    for (BisectionResult& result : predict_bisection(setting, study, options)) {
+      estimates.push_back({std::move(result), &setting});
+    }
+  }
+  return estimates;
+}
+
+std::vector<StudyResult> run_studies(const Scenario& scenario, const StudyOptions& options) {
+  std::vector<StudyResult> all;
+  for (const Study& study : scenario.studies) {
+    if (options.stopped()) break;
+    std::visit(
+        [&](const auto& subject) {
+          all.push_back({&study, run_study(subject, study.settings, options)});
+        },
+        study.subject);
+  }
+  return all;
+}
+
+}  // namespace tutti::scenarios

@@ -1,0 +1,37 @@
+// The results of a scenario's studies. They point to the scenario.
+#pragma once
+
+#include "scenarios/spec/scenario.hpp"
+
+namespace tutti::scenarios {
+
+/// The predictions of one setting: every algorithm at every size.
+struct Grid {
+  const CollectiveStudy* study = nullptr;
+  const Setting* setting = nullptr;
+  std::vector<std::string> algorithms;
+  std::vector<SizeResult> sizes;
+
+  Bandwidth bus_bandwidth(Bytes size, Seconds time) const;
+};
+
+struct BisectionEstimate : BisectionResult {
+  const Setting* setting = nullptr;
+};
+
+using Grids = std::vector<Grid>;
+using Estimates = std::vector<BisectionEstimate>;
+
+struct StudyResult {
+  const Study* study = nullptr;
+  std::variant<Grids, Estimates> results;
+};
+
+/// These throw InputError before any simulation, or Error. After a stop they give what is finished.
+Grids run_study(const CollectiveStudy& study, const std::vector<Setting>& settings,
+                const StudyOptions& options);
+Estimates run_study(const BisectionStudy& study, const std::vector<Setting>& settings,
+                    const StudyOptions& options);
+std::vector<StudyResult> run_studies(const Scenario& scenario, const StudyOptions& options);
+
+}  // namespace tutti::scenarios

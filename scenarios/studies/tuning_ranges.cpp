@@ -1,0 +1,136 @@
+#include "scenarios/studies/tuning_ranges.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <limits>
+
+namespace tutti::scenarios {
+namespace {
+
+constexpr Bytes counts_as_smallest{8};
+constexpr Bytes counts_as_largest{64 << 20};
+// A smaller lead is within the error of a prediction, and not worth another step.
+constexpr double lead_worth_a_step = 1.01;
+constexpr double never = std::numeric_limits<double>::infinity();
+
+// The predictions for one size, over all placements.
+class SizeContest {
+ public:
+  SizeContest(const std::vector<Grid>& grids, std::size_t size)
+      : algorithms_(&grids.front().algorithms) {
+    for (const Grid& grid : grids) placements_.push_back(&grid.sizes[size]);
+  }
+
+  Bytes size() const { return placements_.front()->size; }
+
+  /// Its time over the fastest algorithm's, in the placement where that is worst.
+  double loss_of(const std::string& algorithm) const {
+    double worst = 1;
+    for (const SizeResult* at : placements_) {
+      const double own = seconds_of(*at, algorithm);
+      if (own == never) return never;
+      for (const AlgorithmResult& rival : at->algorithms) {
+        if (rival.prediction && own > 0)
+          worst = std::max(worst, own / rival.prediction->seconds.value);
+      }
+    }
+    return worst;
+  }
+
+  std::optional<double> gain_of(const std::string& algorithm) const {
+    std::optional<double> best;
+    for (const SizeResult* at : placements_) {
+      const double untuned = seconds_of(*at, "auto");
+      const double own = seconds_of(*at, algorithm);
+      if (untuned != never && own > 0) best = std::max(best.value_or(0), untuned / own);
+    }
+    return best;
+  }
+
+  /// By how many seconds, over all placements, `first` is slower than `second`.
+  double lag(const std::string& first, const std::string& second) const {
+    double sum = 0;
+    for (const SizeResult* at : placements_)
+      sum += seconds_of(*at, first) - seconds_of(*at, second);
+    return sum;
+  }
+
+  /// Empty if nothing is known to be better than the library's own choice.
+  std::string winner(const std::string& holder) const {
+    std::vector<std::string> entrants = *algorithms_;
+    if (std::erase(entrants, "auto") > 0) {
+      if (loss_of("auto") == never) return "";
+      for (const SizeResult* at : placements_) entrants.push_back(outcome_of(*at, "auto")->chosen);
+    }
+    const auto loss = [&](const std::string& algorithm) { return loss_of(algorithm); };
+    const std::string best = std::ranges::min(entrants, {}, loss);
+    if (loss(best) == never) return "";
+    return loss(holder) <= lead_worth_a_step * loss(best) ? holder : best;
+  }
+
+ private:
+  const AlgorithmResult* outcome_of(const SizeResult& at, const std::string& algorithm) const {
+    for (std::size_t i = 0; !algorithm.empty() && i < at.algorithms.size(); ++i) {
+      if ((*algorithms_)[i] == algorithm || at.algorithms[i].chosen == algorithm)
+        return &at.algorithms[i];
+    }
+    return nullptr;
+  }
+
+  double seconds_of(const SizeResult& at, const std::string& algorithm) const {
+    const AlgorithmResult* outcome = outcome_of(at, algorithm);
+    return outcome != nullptr && outcome->prediction ? outcome->prediction->seconds.value : never;
+  }
+
+  const std::vector<std::string>* algorithms_;
+  std::vector<const SizeResult*> placements_;
+};
+
+// Times are nearly linear in the size, so two algorithms draw level where their difference does.
+// Of the sizes near there it takes a round one, which people can read.
+Bytes boundary(const SizeContest& before, const std::string& holder, const SizeContest& after,
+               const std::string& winner) {
+  const double behind = before.lag(winner, holder);
+  const double share = behind / (behind + after.lag(holder, winner));
+  const bool known = std::isfinite(share) && share != 0;
+  const std::uint64_t low = before.size().value;
+  const std::uint64_t high = after.size().value;
+  // A margin keeps each predicted size on its side, however another type rounds it.
+  auto size =
+      static_cast<std::uint64_t>(std::lerp(static_cast<double>(low), static_cast<double>(high),
+                                           known ? std::clamp(share, 0.1, 0.9) : 0.5));
+  const std::uint64_t unit = std::max<std::uint64_t>(1, std::bit_floor(size) / 8);
+  if (size - (size % unit) > low) size -= size % unit;
+  return {std::max(size, low + 1)};
+}
+
+}  // namespace
+
+Schedule schedule_of(const std::vector<Grid>& grids) {
+  const std::vector<SizeResult>& sizes = grids.front().sizes;
+  Schedule schedule{grids.front().study->collective, {Step{}}};
+  std::vector<Step>& steps = schedule.steps;
+  const bool has_sizes = schedule.collective != Collective::barrier;
+  for (std::size_t i = 0; i < sizes.size(); ++i) {
+    const SizeContest contest{grids, i};
+    const std::string holder = steps.back().algorithm;
+    const std::string winner = contest.winner(holder);
+    if (winner != holder) {
+      Bytes from{contest.size() > counts_as_smallest ? contest.size().value / 2 : 0};
+      if (i > 0) from = boundary({grids, i - 1}, holder, contest, winner);
+      if (from.value == 0) steps.clear();
+      steps.push_back({from, winner});
+    }
+    if (winner.empty()) continue;
+    Step& step = steps.back();
+    step.worst_loss = std::max(step.worst_loss, contest.loss_of(winner));
+    step.best_gain = std::max(step.best_gain, contest.gain_of(winner));
+  }
+  if (has_sizes && sizes.back().requested < counts_as_largest && !steps.back().algorithm.empty()) {
+    steps.push_back({Bytes{std::max<std::uint64_t>(1, 2 * sizes.back().requested.value)}});
+  }
+  return schedule;
+}
+
+}  // namespace tutti::scenarios

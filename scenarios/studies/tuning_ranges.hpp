@@ -1,0 +1,29 @@
+// From predictions to one algorithm for each range of sizes.
+#pragma once
+
+#include "scenarios/studies/results.hpp"
+
+namespace tutti::scenarios {
+
+/// What to run from one size up to the next step.
+struct Step {
+  Bytes from;
+  std::string algorithm{};  ///< empty leaves the choice to the library
+  /// At the sizes and placements that were predicted: its most over the fastest algorithm's time,
+  /// and the most that `auto` takes over its own, if `auto` was among them.
+  double worst_loss = 1;
+  std::optional<double> best_gain{};
+};
+
+/// Its steps ascend, and the first is from 0.
+struct Schedule {
+  Collective collective = Collective::allreduce;
+  std::vector<Step> steps{};
+};
+
+/// The grids are those of one study, one for each placement. At each size it takes the algorithm
+/// that is least behind the fastest in its worst placement. Sizes outside the sweep are left to
+/// the library, but the last step has no end if the sweep reaches 64 MiB.
+Schedule schedule_of(const std::vector<Grid>& grids);
+
+}  // namespace tutti::scenarios

@@ -1,0 +1,36 @@
+// Who is fastest in a grid.
+#pragma once
+
+#include "scenarios/studies/results.hpp"
+
+namespace tutti::scenarios {
+
+struct Win {
+  const SizeResult* at = nullptr;
+  std::size_t algorithm = 0;
+
+  const AlgorithmResult& outcome() const { return at->algorithms[algorithm]; }
+  Seconds seconds() const { return outcome().prediction->seconds; }
+};
+
+/// The algorithms that have a result, the fastest first.
+std::vector<Win> ranking_at(const SizeResult& at);
+
+/// The fastest at each size that has a result. A tie goes to the winner of the size before, and
+/// never to `auto`. A size that was rounded down to nothing is left out if there are others.
+std::vector<Win> wins_of(const Grid& grid);
+
+/// The win at the size that the user asked for, or null.
+const Win* win_at(const std::vector<Win>& wins, Bytes requested);
+
+/// A run of sizes with one winner.
+struct WinningRange {
+  std::size_t algorithm = 0;
+  Bytes first;
+  Bytes last;
+  /// Where it overtakes the winner before it, interpolated between the two sizes.
+  std::optional<Bytes> crossover;
+};
+std::vector<WinningRange> winning_ranges(const std::vector<Win>& wins);
+
+}  // namespace tutti::scenarios

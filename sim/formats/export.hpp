@@ -1,0 +1,21 @@
+// A cluster in forms that tutti reads back, and that other tools read too.
+#pragma once
+
+#include <string>
+
+#include "sim/formats/load.hpp"
+
+namespace tutti::topology {
+
+/// SimGrid XML lists a route for each pair of hosts.
+inline constexpr std::size_t max_exported_hosts = 1024;
+
+/// Everything. An imported cluster becomes a `graph`, unless it has routes of its own.
+std::string to_yaml(const DescribedCluster& described);
+/// Nodes and working cables. Throws InputError for a platform that has no graph.
+std::string to_dot(const Cluster& cluster);
+/// Hosts, working cables at their goodput, and the routes of each host's first rank.
+/// Throws InputError past the limit.
+std::string to_simgrid(const Cluster& cluster);
+
+}  // namespace tutti::topology

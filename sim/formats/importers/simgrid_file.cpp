@@ -1,0 +1,161 @@
+#include "sim/formats/importers/simgrid_file.hpp"
+
+#include <dlfcn.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <cereal/archives/binary.hpp>
+#include <cereal/types/string.hpp>
+#include <cereal/types/vector.hpp>
+#include <sstream>
+
+#include "algorithms/base/files.hpp"
+#include "algorithms/base/libraries.hpp"
+#include "algorithms/base/text.hpp"
+#include "algorithms/base/workers.hpp"
+#include "sim/formats/importers/hostlist.hpp"
+
+namespace tutti::topology {
+
+template <class Archive>
+void serialize(Archive& archive, Platform::Link& link) {
+  archive(link.name, link.bandwidth, link.latency, link.sharing, link.from, link.to);
+}
+
+template <class Archive>
+void serialize(Archive& archive, Platform& platform) {
+  archive(platform.hosts, platform.links, platform.starts, platform.steps);
+}
+
+namespace {
+
+// A file with no name, which a forked worker shares.
+class MemoryFile {
+ public:
+  MemoryFile() : descriptor_(memfd_create("tutti", MFD_CLOEXEC)) {
+    if (descriptor_ < 0) throw Error("cannot create a file in memory");
+  }
+  MemoryFile(const MemoryFile&) = delete;
+  MemoryFile& operator=(const MemoryFile&) = delete;
+  ~MemoryFile() { close(descriptor_); }
+
+  int descriptor() const { return descriptor_; }
+  std::string path() const { return fmt::format("/proc/self/fd/{}", descriptor_); }
+  void write(std::string_view text) const {
+    if (::write(descriptor_, text.data(), text.size()) != std::ssize(text)) {
+      throw Error("cannot write a file in memory");
+    }
+  }
+
+ private:
+  int descriptor_;
+};
+
+// SimGrid would create every host of `radical="0-999999999"` before anything could be counted.
+std::size_t hosts_in_radicals(std::string_view text) {
+  constexpr std::string_view key = "radical=";
+  std::size_t hosts = 0;
+  for (std::size_t at = 0; at + key.size() < text.size(); ++at) {
+    if (text.substr(at).starts_with("<!--")) at = std::min(text.find("-->", at), text.size() - 1);
+    if (!text.substr(at).starts_with(key)) continue;
+    at += key.size();
+    const std::string_view ranges = text.substr(at + 1, text.find(text[at], at + 1) - at - 1);
+    hosts += expand_hostlist(fmt::format("[{}]", ranges)).size();
+    check_platform_hosts(hosts);
+  }
+  return hosts;
+}
+
+// A few bytes of parameters can ask SimGrid for any number of switches.
+void limit_worker() {
+  constexpr rlim_t more_memory = rlim_t{2} << 30;
+  const std::string usage = detail::read_text_file("/proc/self/statm");
+  const rlim_t memory =
+      detail::parse_count(first_word(usage)) * static_cast<rlim_t>(getpagesize()) + more_memory;
+  for (const auto& [resource, most] :
+       {std::pair{RLIMIT_AS, memory}, {RLIMIT_CPU, 300}, {RLIMIT_CORE, 0}}) {
+    // The soft limit on time has a signal that names the cause.
+    const rlimit limit{most, resource == RLIMIT_CPU ? most + 1 : most};
+    setrlimit(resource, &limit);  // fails if the limit is lower already
+  }
+}
+
+decltype(&tutti_load_platform) find_loader() {
+  void* module = dlopen(detail::own_library("libtutti-simgrid-platform.so").c_str(), RTLD_NOW);
+  void* loader = module == nullptr ? nullptr : dlsym(module, "tutti_load_platform");
+  if (loader == nullptr) {
+    throw InputError(
+        fmt::format("SimGrid XML needs a tutti that was built with SimGrid: {}", dlerror()));
+  }
+  return reinterpret_cast<decltype(&tutti_load_platform)>(loader);
+}
+
+std::string load_in_worker(const Source& source, const MemoryFile& xml, const MemoryFile& log) {
+  const auto load_platform = find_loader();
+  dup2(log.descriptor(), STDERR_FILENO);
+  limit_worker();
+  std::error_code ignored;
+  std::filesystem::current_path(source.path.parent_path(), ignored);  // for the files that it names
+  try {
+    Platform platform;
+    load_platform(xml.path().c_str(), &platform);
+    std::ostringstream bytes;
+    cereal::BinaryOutputArchive{bytes}(platform);
+    return std::move(bytes).str();
+  } catch (const InputError&) {
+    throw;
+  } catch (const std::bad_alloc&) {
+    throw InputError("loading it takes more memory than the limit of 2 GiB");
+  } catch (const std::exception& error) {
+    throw InputError(fmt::format("SimGrid cannot load it: {}", error.what()));
+  }
+}
+
+// SimGrid's last words, without `[0.000000] file.cpp:12: [root/CRITICAL] `.
+std::string cause_in(const std::string& log) {
+  for (const std::string_view line : detail::split(log, '\n')) {
+    for (const std::string_view mark : {"CRITICAL] ", "ERROR] "}) {
+      const std::size_t at = line.find(mark);
+      if (at != std::string_view::npos) return std::string{line.substr(at + mark.size(), 300)};
+    }
+  }
+  return std::string{detail::split(log, '\n')[0].substr(0, 300)};
+}
+
+std::string_view without_prompts(std::string_view text) {
+  constexpr std::string_view last_tag = "</platform>";
+  text.remove_prefix(text.find('<'));
+  const std::size_t end = text.rfind(last_tag);
+  return end == std::string_view::npos ? text : text.substr(0, end + last_tag.size());
+}
+
+}  // namespace
+
+Platform read_platform(const Source& source) {
+  const MemoryFile xml;
+  const MemoryFile log;
+  xml.write(without_prompts(source.text));
+  std::string problem;
+  try {
+    const std::size_t declared = hosts_in_radicals(source.text);
+    std::istringstream bytes{
+        detail::run_in_worker([&] { return load_in_worker(source, xml, log); })};
+    Platform platform;
+    cereal::BinaryInputArchive{bytes}(platform);
+    if (platform.hosts.size() >= declared) return platform;
+    problem = fmt::format("its radicals name {} hosts, but its topo_parameters make {}", declared,
+                          platform.hosts.size());
+  } catch (const InputError& error) {
+    problem = error.what();
+  } catch (const Error& death) {
+    const std::string cause = cause_in(detail::read_text_file(log.path()));
+    problem = "SimGrid cannot load it: " + (cause.empty() ? death.what() : cause);
+  }
+  if (const std::size_t at = problem.find(xml.path()); at != std::string::npos) {
+    problem.replace(at, xml.path().size(), source.path.filename().string());
+  }
+  source.fail(0, detail::trim(problem));
+}
+
+}  // namespace tutti::topology

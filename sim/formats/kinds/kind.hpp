@@ -1,0 +1,27 @@
+// To add a kind of cluster, define its Kind in a file of this folder and name it in list.inc.
+#pragma once
+
+#include "algorithms/base/yaml/node.hpp"
+#include "sim/model/draft.hpp"
+
+namespace tutti::topology {
+
+struct Kind {
+  std::string_view name;
+  std::vector<std::string_view> keys;  ///< besides those that every kind takes
+  /// Cables get `bandwidth` and `latency` afterwards, unless they have their own.
+  Draft (*build)(const yaml::Node& keys);
+};
+
+namespace kinds {
+#define TUTTI_KIND(name) Kind name();
+#include "sim/formats/kinds/list.inc"
+#undef TUTTI_KIND
+}  // namespace kinds
+
+/// A required count from 1 up.
+std::uint32_t count_of(const yaml::Node& keys, std::string_view key);
+/// `8x8x4` or `[8, 8, 4]`.
+std::vector<std::uint32_t> factors_of(const yaml::Node& node);
+
+}  // namespace tutti::topology

@@ -1,0 +1,16 @@
+#include "sim/formats/kinds/kind.hpp"
+#include "sim/model/shapes/shapes.hpp"
+
+namespace tutti::topology {
+namespace {
+
+Draft build_torus(const yaml::Node& keys) {
+  const std::vector<std::uint32_t> sizes = factors_of(keys.at("dims"));
+  return keys.blame([&] { return shapes::torus(sizes); });
+}
+
+}  // namespace
+
+Kind kinds::torus() { return {"torus", {"dims"}, build_torus}; }
+
+}  // namespace tutti::topology

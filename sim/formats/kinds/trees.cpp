@@ -1,0 +1,56 @@
+#include <fmt/core.h>
+
+#include "sim/formats/kinds/kind.hpp"
+#include "sim/model/shapes/shapes.hpp"
+
+namespace tutti::topology {
+namespace {
+
+Draft tree(const yaml::Node& keys, const std::vector<std::uint32_t>& down,
+           const std::vector<std::uint32_t>& up) {
+  const yaml::Node* uplink = keys.find("uplink_bandwidth");
+  const Bandwidth uplink_rate = uplink != nullptr ? uplink->as(parse_bandwidth) : Bandwidth{};
+  return keys.blame([&] { return shapes::fat_tree(down, up, uplink_rate); });
+}
+
+Draft build_fat_tree(const yaml::Node& keys) {
+  if (const yaml::Node* ports = keys.find("k")) {
+    if (keys.find("down") != nullptr || keys.find("up") != nullptr) {
+      ports->fail("give either k, or down and up");
+    }
+    const auto k = static_cast<std::uint32_t>(ports->count(2, max_hosts));
+    if (k % 2 != 0) ports->fail("it must be even: half of a switch's ports go up");
+    return tree(keys, {k / 2, k / 2, k}, {1, k / 2, k / 2});
+  }
+  if (keys.find("down") == nullptr) keys.fail("a fat-tree needs the key 'k', or 'down' and 'up'");
+  const std::vector<std::uint32_t> down = factors_of(keys.at("down"));
+  const std::vector<std::uint32_t> up = factors_of(keys.at("up"));
+  if (up.size() != down.size()) {
+    keys.at("up").fail(fmt::format("it has {} levels, but down has {}", up.size(), down.size()));
+  }
+  return tree(keys, down, up);
+}
+
+}  // namespace
+
+Kind kinds::single_switch() {
+  return {"switch", {"hosts"}, [](const yaml::Node& keys) {
+            return tree(keys, {count_of(keys, "hosts")}, {1});
+          }};
+}
+
+Kind kinds::leaf_spine() {
+  return {"leaf-spine",
+          {"leaves", "hosts_per_leaf", "spines", "uplink_bandwidth"},
+          [](const yaml::Node& keys) {
+            const std::uint32_t leaves = count_of(keys, "leaves");
+            const std::uint32_t hosts = count_of(keys, "hosts_per_leaf");
+            return tree(keys, {hosts, leaves}, {1, count_of(keys, "spines")});
+          }};
+}
+
+Kind kinds::fat_tree() {
+  return {"fat-tree", {"k", "down", "up", "uplink_bandwidth"}, build_fat_tree};
+}
+
+}  // namespace tutti::topology

@@ -1,0 +1,118 @@
+#include "sim/model/placement.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <numeric>
+#include <tutti/error.hpp>
+
+#include "algorithms/base/random.hpp"
+#include "sim/model/router.hpp"
+
+namespace tutti::topology {
+namespace {
+
+// The first host of every leaf switch, then the second of every one, and so on.
+std::vector<HostId> round_robin_over_leaves(const Topology& topology, std::vector<HostId> hosts) {
+  std::vector<std::uint32_t> taken(topology.nodes());
+  std::vector<std::uint32_t> turn(topology.hosts);
+  for (const HostId host : hosts) {
+    const std::span<const LinkId> ports = topology.ports(host);
+    turn[host] = taken[ports.empty() ? host : topology.head(ports[0])]++;
+  }
+  std::ranges::stable_sort(hosts, {}, [&](HostId host) { return turn[host]; });
+  return hosts;
+}
+
+void check_connected(const Topology& topology, const std::vector<RankLocation>& locations) {
+  std::map<std::vector<NodeId>, HostId> seen;  // one host for each way of being attached
+  const auto refuse = [&](HostId a, HostId b) {
+    throw InputError(
+        fmt::format("the job spans {} and {}, which are not connected by working cables; keep it "
+                    "to one part of "
+                    "the cluster with --ranks or a hostfile",
+                    topology.names[a], topology.names[b]));
+  };
+  for (const RankLocation location : locations) {
+    if (location.slot != 0) continue;
+    const std::vector<NodeId> parts = parts_of(topology, location.host);
+    if (!parts.empty() && seen.contains(parts)) continue;
+    for (const auto& [other_parts, other] : seen) {
+      if (std::ranges::find_first_of(parts, other_parts) == parts.end())
+        refuse(other, location.host);
+    }
+    seen.emplace(parts, location.host);
+  }
+}
+
+void check_stragglers(const Job& job, std::size_t ranks) {
+  for (const Straggler& straggler : job.stragglers) {
+    if (straggler.rank < 0 || static_cast<std::size_t>(straggler.rank) >= ranks) {
+      throw InputError(fmt::format("the straggler rank {} is not among the job's {} ranks",
+                                   straggler.rank, ranks));
+    }
+    if (!(straggler.delay.value >= 0 && straggler.slowdown > 0)) {
+      throw InputError(fmt::format(
+          "the straggler rank {} needs a delay from 0 up and a slowdown above 0", straggler.rank));
+    }
+  }
+}
+
+}  // namespace
+
+void check_ranks(std::size_t ranks) {
+  if (ranks > max_ranks) {
+    throw InputError(fmt::format("the job has more ranks than the limit of {}", max_ranks));
+  }
+}
+
+std::vector<HostId> hosts_by_policy(const Topology& topology, const Job& job,
+                                    PlacementPolicy policy) {
+  const auto per_host = static_cast<std::size_t>(job.ranks_per_host);
+  const std::size_t ranks = job.ranks > 0 ? job.ranks : topology.hosts * per_host;
+  check_ranks(ranks);
+  const std::size_t used = (ranks + per_host - 1) / per_host;
+  if (used > topology.hosts) {
+    throw InputError(fmt::format(
+        "{} ranks do not fit on {} hosts with {} per host; raise --ranks-per-host to {}", ranks,
+        topology.hosts, per_host, (ranks + topology.hosts - 1) / topology.hosts));
+  }
+  std::vector<HostId> order(topology.hosts);
+  std::iota(order.begin(), order.end(), 0);
+  if (policy == PlacementPolicy::scattered)
+    order = round_robin_over_leaves(topology, std::move(order));
+  std::vector<std::size_t> slots(ranks);
+  std::iota(slots.begin(), slots.end(), 0);
+  if (policy == PlacementPolicy::random) {
+    // Streams of their own: the bisection patterns of the same seed count theirs from 0.
+    order = detail::shuffled<HostId>(topology.hosts, job.seed, UINT32_MAX);
+    slots = detail::shuffled<std::size_t>(ranks, job.seed, UINT32_MAX - 1);
+  }
+  std::vector<HostId> hosts;
+  hosts.reserve(ranks);
+  const bool cyclic = policy == PlacementPolicy::cyclic;
+  for (const std::size_t slot : slots)
+    hosts.push_back(order[cyclic ? slot % used : slot / per_host]);
+  return hosts;
+}
+
+Placement place_on_hosts(const Topology& topology, const Job& job,
+                         const std::vector<HostId>& hosts) {
+  check_stragglers(job, hosts.size());
+  std::vector<RankLocation> locations;
+  locations.reserve(hosts.size());
+  std::vector<std::uint32_t> taken(topology.hosts);
+  for (const HostId host : hosts) locations.push_back({host, taken[host]++});
+  check_connected(topology, locations);
+
+  std::vector<std::vector<int>> labels{{hosts.begin(), hosts.end()}};
+  for (const std::vector<NodeId>& domains : topology.domains) {
+    std::vector<int>& level = labels.emplace_back();
+    level.reserve(hosts.size());
+    for (const HostId host : hosts) level.push_back(static_cast<int>(domains[host]));
+  }
+  return {std::move(locations), Hierarchy{std::move(labels)}, job.stragglers};
+}
+
+}  // namespace tutti::topology

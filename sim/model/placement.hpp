@@ -1,0 +1,21 @@
+// Lays a job's ranks on hosts.
+#pragma once
+
+#include "sim/model/topology.hpp"
+
+namespace tutti::topology {
+
+enum class PlacementPolicy : std::uint8_t { block, cyclic, scattered, random };
+
+/// Throws InputError past the limit.
+void check_ranks(std::size_t ranks);
+
+/// The host of each rank. Throws InputError if the job does not fit.
+std::vector<HostId> hosts_by_policy(const Topology& topology, const Job& job,
+                                    PlacementPolicy policy);
+
+/// Rank r goes on `hosts[r]`. Throws InputError if two of the hosts cannot reach each other.
+Placement place_on_hosts(const Topology& topology, const Job& job,
+                         const std::vector<HostId>& hosts);
+
+}  // namespace tutti::topology

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <boost/property_map/property_map.hpp>
+
+// Boost's sparse graph, if it is included first, hides the `get` that the sets need.
+namespace boost::detail {
+using ::get;  // NOLINT(misc-unused-using-decls)
+}
+
+#include <boost/pending/disjoint_sets.hpp>
+
+namespace tutti::topology {
+
+/// Union-find over 0 to n - 1, each at first in a set of its own.
+using DisjointSets = boost::disjoint_sets_with_storage<>;
+
+}  // namespace tutti::topology

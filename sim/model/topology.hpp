@@ -1,0 +1,105 @@
+// A cluster as a graph: `cluster.topology()`.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "sim/model/network.hpp"
+
+namespace tutti::topology {
+
+inline constexpr std::size_t max_hosts = std::size_t{1} << 20;
+inline constexpr std::size_t max_switches = std::size_t{1} << 20;
+inline constexpr std::size_t max_cables = std::size_t{1} << 23;
+inline constexpr std::size_t max_ranks = std::size_t{1} << 24;
+
+/// Hosts come first, so a HostId is a NodeId; then the switches.
+using NodeId = std::uint32_t;
+
+/// Cable c is link 2c from `a` to `b`, and link 2c + 1 back.
+struct Cable {
+  enum class Sharing : std::uint8_t {
+    each_way,   ///< full duplex
+    both_ways,  ///< all routes use link 2c, whichever way they go
+    none,       ///< every flow has the whole rate
+  };
+
+  NodeId a = 0;
+  NodeId b = 0;
+  Bandwidth bandwidth{};    ///< the line rate; 0 while a description has not given one
+  Seconds latency{-1};      ///< negative while a description has not given one
+  std::uint16_t level = 0;  ///< in Topology::level_names
+  Sharing sharing = Sharing::each_way;
+  bool failed = false;
+};
+
+/// A value that the description did not give.
+struct Assumption {
+  std::string key;    ///< as for --set: `host.overhead`
+  std::string value;  ///< for people: `250 ns`
+};
+
+class Router;
+
+class Topology {
+ public:
+  std::string kind;
+
+  std::string routing;
+  std::vector<Assumption> assumed;
+  std::vector<std::string> notes;  ///< sentences on what an importer left out or decided
+
+  std::size_t hosts = 0;
+  std::vector<std::string> names;  ///< by NodeId; no two are equal
+  std::vector<Cable> cables;       ///< failed ones too
+  /// For platforms that name their cables, by cable; otherwise empty.
+  std::vector<std::string> cable_names;
+  /// False for a platform whose routes follow no graph. Its graph is then a star that bounds them.
+  bool wired = true;
+  double efficiency = 1;
+  HostModel host;
+
+  /// Level 0, `host`, is the inside of a host and has no cable. A cable has the level of its upper
+  /// end: `leaf` from hosts to leaf switches, `spine` above those, then `core`.
+  std::vector<std::string> level_names;
+  /// By NodeId: cables to the nearest host, so 0 for hosts and 1 for leaf switches.
+  std::vector<std::uint32_t> heights;
+  /// `domains[i][node]` is equal for nodes that are joined below some level: from the leaf
+  /// switches up, one for each level that joins more hosts, but not all. It is the highest of them.
+  std::vector<std::vector<NodeId>> domains;
+  /// By NodeId: equal for switches, and hosts that forward, with a path between them.
+  std::vector<NodeId> parts;
+  std::optional<Bandwidth> known_cut;  ///< the balanced cut's line rate, where a formula gives it
+  std::shared_ptr<const Router> router;
+
+  std::size_t nodes() const { return names.size(); }
+  bool is_host(NodeId node) const { return node < hosts; }
+  /// Whether it is only an arm of the star that stands in for a graph; no route uses it.
+  bool is_stand_in(const Cable& cable) const { return !wired && cable.a != cable.b; }
+  NodeId tail(LinkId link) const { return link % 2 == 0 ? cables[link / 2].a : cables[link / 2].b; }
+  NodeId head(LinkId link) const { return tail(link ^ 1U); }
+  /// The working links that leave a node for another. A host's are its adapters.
+  std::span<const LinkId> ports(NodeId node) const {
+    return {ports_.data() + first_port_[node], ports_.data() + first_failed_port_[node]};
+  }
+  /// The same, followed by the failed ones.
+  std::span<const LinkId> all_ports(NodeId node) const {
+    return {ports_.data() + first_port_[node], ports_.data() + first_port_[node + 1]};
+  }
+  /// Switches pass messages on, and so do hosts with a cable straight to another host.
+  bool forwards(NodeId node) const { return !is_host(node) || forwarding_hosts_[node]; }
+
+  /// Builds what `ports` and `forwards` read, from the cables.
+  void index_ports();
+
+ private:
+  std::vector<std::uint32_t> first_port_;
+  std::vector<std::uint32_t> first_failed_port_;
+  std::vector<LinkId> ports_;
+  std::vector<bool> forwarding_hosts_;
+};
+
+}  // namespace tutti::topology

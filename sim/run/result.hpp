@@ -1,0 +1,34 @@
+// What a simulation records.
+#pragma once
+
+#include <tutti/critical_path.hpp>
+#include <tutti/slice.hpp>
+#include <vector>
+
+namespace tutti::sim {
+
+/// One operation of one rank, from its post to its end.
+struct TraceEvent {
+  enum class Kind : std::uint8_t { send, recv, recv_combine, copy, combine };
+
+  Rank rank = 0;
+  Kind kind = Kind::send;
+  Rank peer = -1;
+  Bytes size;
+  Seconds start;
+  Seconds end;
+};
+
+struct Result {
+  Seconds seconds;  ///< of the slowest rank
+  std::vector<Seconds> rank_seconds;
+  /// By rank, how long its incoming flow took in the last FlowStep.
+  std::vector<Seconds> incoming_seconds;
+  std::uint64_t messages = 0;
+  std::vector<double> link_bytes;  ///< by LinkId
+  std::vector<double> host_bytes;  ///< by HostId: messages that stay inside the host
+  CriticalPath critical_path;
+  std::vector<TraceEvent> trace;
+};
+
+}  // namespace tutti::sim

@@ -1,0 +1,158 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <tutti/simulate.hpp>
+
+#include "algorithms/base/workers.hpp"
+#include "algorithms/runtime/context.hpp"
+#include "algorithms/selection/tuning.hpp"
+#include "sim/formats/job.hpp"
+#include "sim/run/simulation.hpp"
+
+namespace tutti::detail {
+namespace {
+
+using sim::Engine;
+using Program = std::function<std::string(Communicator&)>;
+
+// Without a cost, a loop that polls would never see time pass.
+constexpr Seconds time_of_a_poll{100e-9};
+
+// A rank whose code blocks, on a SimGrid actor.
+class ActorRank final : public sim::SimulatedEndpoint {
+ public:
+  using SimulatedEndpoint::SimulatedEndpoint;
+
+  void wake() override { Engine::instance().wake(*actor); }
+
+  void progress(bool wait) override {
+    if (wait) {
+      Engine::instance().block(*actor);
+    } else {
+      sleep(time_of_a_poll);
+    }
+  }
+
+  void compute(Seconds time) override {
+    if (time.value < 0 || !std::isfinite(time.value)) {
+      throw InputError(fmt::format("a compute time of {} s is not possible", time.value));
+    }
+    sleep(slowdown * time);
+  }
+
+  void log(std::string_view line) override { Endpoint::log(fmt::format("[{}] {}", rank(), line)); }
+
+  void abort(int status, std::string_view reason) override {
+    end_with(CommunicationError(
+        fmt::format("rank {} aborted the job with status {}: {}", rank(), status, reason)));
+  }
+
+  // Completed operations wake the actor too, and it then sleeps on.
+  void sleep(Seconds time) {
+    struct Alarm final : sim::Event {
+      ActorRank* sleeper = nullptr;
+      bool rung = false;
+      void happen() override {
+        rung = true;
+        sleeper->wake();
+      }
+    } alarm;
+    alarm.sleeper = this;
+    Engine::instance().after(time, alarm);
+    while (!alarm.rung) Engine::instance().block(*actor);
+  }
+
+  template <class E>
+  [[noreturn]] static void end_with(const E& error) {
+    try {
+      throw E{error};
+    } catch (...) {
+      detail::fail_worker();
+    }
+  }
+
+  Engine::Actor* actor = nullptr;
+  Seconds delay;
+  double slowdown = 1;
+};
+
+struct Outcome {
+  std::vector<double> seconds;
+  std::vector<std::string> results;
+
+  template <class Archive>
+  void serialize(Archive& archive) {
+    archive(seconds, results);
+  }
+};
+
+void run_rank(const std::shared_ptr<ActorRank>& rank, const std::shared_ptr<const Group>& group,
+              const std::shared_ptr<const selection::Tuning>& tuning, const Program& program,
+              Outcome& outcome) {
+  const auto named = [&](const std::exception& error) {
+    return fmt::format("rank {}: {}", rank->rank(), error.what());
+  };
+  try {
+    rank->sleep(rank->delay);
+    Communicator world{world_context(rank, group, rank->rank(), tuning)};
+    outcome.results[rank->rank()] = program(world);
+    outcome.seconds[rank->rank()] = rank->now().value;
+  } catch (const InputError& error) {
+    ActorRank::end_with(InputError(named(error)));
+  } catch (const CommunicationError& error) {
+    ActorRank::end_with(error);
+  } catch (const std::exception& error) {
+    ActorRank::end_with(Error(named(error)));
+  } catch (...) {
+    detail::fail_worker();
+  }
+}
+
+Outcome run_ranks(const Cluster& cluster, const topology::Placement& placement,
+                  const Program& program) {
+  const auto tuning = selection::Tuning::from_environment();
+  Engine& engine = Engine::instance();
+  sim::Simulation simulation{cluster, placement, {.with_actors = true}};
+  engine.on_deadlock = [&] {
+    ActorRank::end_with(CommunicationError("deadlock:" + simulation.loose_ends()));
+  };
+  const auto group = std::make_shared<const Group>(placement.hierarchy);
+  Outcome outcome{std::vector<double>(placement.locations.size()),
+                  std::vector<std::string>(placement.locations.size())};
+  std::vector<std::shared_ptr<ActorRank>> ranks;
+  for (Rank r = 0; r < placement.ranks(); ++r) {
+    ranks.push_back(std::make_shared<ActorRank>(simulation, r));
+    ranks.back()->actor =
+        &engine.spawn([&, r] { run_rank(ranks[r], group, tuning, program, outcome); });
+  }
+  for (const Straggler& straggler : placement.stragglers) {
+    ranks.at(straggler.rank)->delay += straggler.delay;
+    ranks.at(straggler.rank)->slowdown *= straggler.slowdown;
+  }
+  try {
+    engine.run();
+  } catch (...) {
+    detail::fail_worker();  // before unwinding destroys what the actors use
+  }
+  if (const std::string ends = simulation.loose_ends(); !ends.empty()) {
+    throw CommunicationError("messages were left over:" + ends);
+  }
+  return outcome;
+}
+
+}  // namespace
+
+Simulated<std::string> simulate_serialised(const Cluster& cluster, const Job& job,
+                                           const Program& program) {
+  const topology::Placement placement = topology::place(cluster, job);
+  auto outcome = deserialise<Outcome>(
+      detail::run_in_worker([&] { return serialise(run_ranks(cluster, placement, program)); }));
+  Simulated<std::string> simulated;
+  for (const double seconds : outcome.seconds) simulated.rank_seconds.push_back({seconds});
+  simulated.seconds = std::ranges::max(simulated.rank_seconds);
+  simulated.results = std::move(outcome.results);
+  return simulated;
+}
+
+}  // namespace tutti::detail

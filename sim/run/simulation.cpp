@@ -1,0 +1,387 @@
+// The life of a message:
+//
+//   overhead at the sender → [handshake: 2 latencies, and a posted receive] → its turn on the
+//   connection → flow → the send is done → latency → overhead and reduction at the receiver
+#include "sim/run/simulation.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+#include "algorithms/runtime/payload.hpp"
+#include "sim/run/message.hpp"
+
+namespace tutti::sim {
+
+using detail::Operation;
+using Kind = Operation::Kind;
+
+namespace {
+
+std::uint64_t key_of(Rank from, Rank to) {
+  return (static_cast<std::uint64_t>(from) << 32U) | static_cast<std::uint32_t>(to);
+}
+
+TraceEvent::Kind traced_kind(const Operation& operation) {
+  using enum TraceEvent::Kind;
+  if (operation.is_local()) return operation.kind == Kind::copy ? copy : combine;
+  if (operation.sends()) return send;
+  return operation.kind == Kind::recv_combine ? recv_combine : recv;
+}
+
+}  // namespace
+
+SimulatedEndpoint::SimulatedEndpoint(Simulation& simulation, Rank rank)
+    : simulation_(&simulation), rank_(rank) {
+  simulation.endpoints_[rank] = this;
+}
+
+void SimulatedEndpoint::post(Operation& operation) {
+  operation.progress = std::bit_cast<std::size_t>(now());
+  if (operation.sends()) {
+    simulation_->post_send(rank_, operation);
+  } else {
+    simulation_->post_receive(rank_, operation);
+  }
+}
+
+void SimulatedEndpoint::post_local(Operation& operation) {
+  operation.progress = std::bit_cast<std::size_t>(now());
+  simulation_->post_local(rank_, operation);
+}
+
+void SimulatedEndpoint::detach(Operation& operation) noexcept {
+  simulation_->detach(rank_, operation);
+}
+
+Seconds SimulatedEndpoint::now() { return simulation_->now(); }
+
+Simulation::Simulation(const Cluster& cluster, const topology::Placement& placement,
+                       Settings settings)
+    : cluster_(cluster),
+      placement_(placement),
+      host_(topology::host_model(cluster)),
+      settings_(settings),
+      endpoints_(placement.locations.size()),
+      storage_(std::make_unique<Storage>()) {
+  record_.link_bytes.resize(topology::link_count(cluster));
+  record_.host_bytes.resize(cluster.hosts());
+}
+
+Simulation::~Simulation() = default;
+
+void Simulation::Message::happen() {
+  Simulation& owner = *simulation;
+  path.*spent_on += owner.now() - since;
+  owner.cause_ = path;
+  owner.advance(*this);
+  owner.wake_ranks();
+}
+
+void Simulation::wake_ranks() {
+  while (!to_wake_.empty()) {
+    SimulatedEndpoint* endpoint = to_wake_.back();
+    to_wake_.pop_back();
+    endpoint->wake_due_ = false;
+    endpoint->wake();
+  }
+}
+
+void Simulation::wake_after(Seconds delay, Rank rank) {
+  Message& alarm = new_message(rank, rank);
+  alarm.stage = Stage::alarm;
+  alarm.begin_wait(cause_, &CriticalPath::straggling);
+  engine_.after(delay, alarm);
+}
+
+Simulation::Message& Simulation::new_message(Rank from, Rank to) {
+  Message& message = storage_->messages.take();
+  message = {};
+  message.simulation = this;
+  message.from = from;
+  message.to = to;
+  return message;
+}
+
+Simulation::Connection& Simulation::connection(Rank from, Rank to) {
+  Connection*& known = connections_[key_of(from, to)];
+  if (known == nullptr) {
+    known = &storage_->connections.take();
+    known->from = from;
+    known->to = to;
+    known->routed = false;
+  }
+  return *known;
+}
+
+// Connections last only while in use, so that memory follows the traffic and not the pairs.
+void Simulation::release(Connection& connection) {
+  if (--connection.users > 0) return;
+  connections_.erase(key_of(connection.from, connection.to));
+  storage_->connections.give_back(connection);
+}
+
+void Simulation::find_path(Connection& connection) {
+  const topology::RankLocation from = placement_.locations[connection.from];
+  const topology::RankLocation to = placement_.locations[connection.to];
+  connection.routed = true;
+  connection.links.clear();
+  connection.latency = from.host == to.host ? host_.memory_latency : Seconds{};
+  if (from.host != to.host) topology::route(cluster_, from, to, connection.links);
+  for (const topology::LinkId id : connection.links) {
+    connection.latency += topology::link(cluster_, id).latency;
+  }
+}
+
+void Simulation::post_send(Rank rank, Operation& send) {
+  if (++record_.messages > settings_.max_messages) {
+    throw TooManyMessages(fmt::format("it sends more than {} messages", settings_.max_messages));
+  }
+  Connection& way = connection(rank, send.peer);
+  ++way.users;
+  if (!way.routed) find_path(way);
+  Message& message = new_message(rank, send.peer);
+  message.connection = &way;
+  message.send = &send;
+  message.tag = send.tag;
+  message.signature = send.call->signature;
+  if (settings_.with_actors) message.payload = detail::pack(send);
+  message.size = {settings_.with_actors ? message.payload.size() : detail::fixed_size(send)};
+  message.word = send.word;
+  send.state = &message;
+  if (Operation* receive = way.receives.take(send.tag)) {
+    --way.users;
+    match(message, *receive);
+  } else {
+    way.unmatched.push(message);
+  }
+  const bool eager = message.size <= host_.eager_limit;
+  message.stage = eager ? Stage::leaving : Stage::asking;
+  wait(message, occupy(rank, host_.overhead) + (eager ? Seconds{} : way.latency),
+       &CriticalPath::latency);
+}
+
+void Simulation::post_receive(Rank rank, Operation& receive) {
+  Connection& way = connection(receive.peer, rank);
+  Message* message = way.unmatched.take(receive.tag);
+  if (message == nullptr) {
+    ++way.users;
+    way.receives.push(receive);
+    return;
+  }
+  match(*message, receive);
+  if (std::exchange(message->parked, false)) advance(*message);
+}
+
+void Simulation::match(Message& message, Operation& receive) {
+  message.matched = true;
+  message.receive = &receive;
+  receive.state = &message;
+  if (message.signature != receive.call->signature) {
+    throw CommunicationError(detail::describe_mismatch(message.from, message.signature, message.to,
+                                                       receive.call->signature));
+  }
+  if (!detail::is_framed(receive) && message.size.value != detail::fixed_size(receive)) {
+    throw CommunicationError(
+        fmt::format("{}: rank {} sends {} bytes, but rank {} expects {} at {}:{}",
+                    describe(message.signature), message.from, message.size.value, message.to,
+                    detail::fixed_size(receive), receive.site.file_name(), receive.site.line()));
+  }
+}
+
+void Simulation::post_local(Rank rank, Operation& operation) {
+  if (settings_.with_actors) detail::apply_local(operation);
+  const Bytes size{detail::fixed_size(operation)};
+  const Seconds work = size / (operation.kind == Kind::copy ? host_.copy_rate : host_.reduce_rate);
+  if (work.value == 0) {
+    endpoints_[rank]->complete(operation);
+    return;
+  }
+  Message& job = new_message(rank, rank);
+  job.size = size;
+  job.receive = &operation;
+  job.stage = Stage::working;
+  operation.state = &job;
+  wait(job, occupy(rank, work), &CriticalPath::reduction);
+}
+
+void Simulation::detach(Rank rank, Operation& operation) noexcept {
+  if (auto* message = static_cast<Message*>(operation.state)) {
+    (operation.sends() ? message->send : message->receive) = nullptr;
+  } else if (!operation.sends()) {
+    const auto known = connections_.find(key_of(operation.peer, rank));
+    if (known != connections_.end() && known->second->receives.remove(operation)) {
+      release(*known->second);
+    }
+  }
+}
+
+// How long from now until a rank's processor, which does one thing at a time, has done `work`.
+Seconds Simulation::occupy(Rank rank, Seconds work) {
+  if (work.value == 0) return {};
+  Seconds& busy_until = endpoints_[rank]->busy_until_;
+  const Seconds delay = std::max(busy_until - now(), Seconds{}) + work;
+  busy_until = now() + delay;
+  return delay;
+}
+
+void Simulation::wait(Message& message, Seconds delay, Seconds CriticalPath::* spent_on) {
+  // An actor may not start flows or wake others, so its every step goes through a timer.
+  if (delay.value == 0 && !settings_.with_actors) {
+    advance(message);
+    return;
+  }
+  message.begin_wait(cause_, spent_on);
+  engine_.after(delay, message);
+}
+
+// The message's stage is over: begin the next.
+void Simulation::advance(Message& message) {
+  const bool needs_receiver = message.stage == Stage::asking || message.stage == Stage::travelling;
+  if (needs_receiver && !message.matched) {
+    message.parked = true;
+    return;
+  }
+  switch (message.stage) {
+    case Stage::asking:
+      message.stage = Stage::leaving;
+      wait(message, message.connection->latency, &CriticalPath::latency);
+      break;
+    case Stage::leaving: enqueue(message); break;
+    case Stage::flowing: {
+      Connection& way = *message.connection;
+      ++way.users;
+      finish_sending(message);
+      transmit_next(way);
+      release(way);
+      break;
+    }
+    case Stage::travelling:
+      message.stage = Stage::arriving;
+      wait(message, occupy(message.to, host_.overhead), &CriticalPath::latency);
+      break;
+    case Stage::arriving: {
+      const bool reduces =
+          message.receive != nullptr && message.receive->kind == Kind::recv_combine;
+      message.stage = Stage::reducing;
+      wait(message, occupy(message.to, reduces ? message.size / host_.reduce_rate : Seconds{}),
+           &CriticalPath::reduction);
+      break;
+    }
+    case Stage::reducing:
+      deliver(message);
+      release(*message.connection);
+      [[fallthrough]];
+    case Stage::working:
+    case Stage::alarm:
+      complete(message.to, message.receive, message.size);
+      storage_->messages.give_back(message);
+      break;
+  }
+}
+
+void Simulation::enqueue(Message& message) {
+  Connection& way = *message.connection;
+  message.stage = Stage::flowing;
+  message.begin_wait(cause_, &CriticalPath::bandwidth);
+  way.outgoing.push_back(&message);
+  if (way.outgoing.size() > 1) return;
+  ++way.users;
+  transmit_next(way);
+  release(way);
+}
+
+// Messages of a pair go one after another: as concurrent flows, pipelined segments would all
+// finish together.
+void Simulation::transmit_next(Connection& connection) {
+  while (!connection.outgoing.empty()) {
+    Message& message = *connection.outgoing.front();
+    const auto bytes = static_cast<double>(message.size.value);
+    std::vector<Engine::Resource*>& path = storage_->path;
+    path.clear();
+    const auto use = [&](std::size_t key, Bandwidth rate, bool shared) {
+      if (bytes > 0 && std::isfinite(rate.value))
+        path.push_back(engine_.resource(key, rate, shared));
+    };
+    for (const topology::LinkId id : connection.links) {
+      const topology::Link link = topology::link(cluster_, id);
+      use(id, link.goodput, link.shared);
+      record_.link_bytes[id] += bytes;
+    }
+    const topology::HostId host = placement_.locations[connection.from].host;
+    if (host == placement_.locations[connection.to].host) {
+      const std::size_t first_memory = record_.link_bytes.size();
+      use(first_memory + host, host_.memory_bandwidth, true);
+      use(first_memory + record_.host_bytes.size() + connection.from, host_.copy_rate, true);
+      record_.host_bytes[host] += bytes;
+    }
+    if (!path.empty()) {
+      engine_.start_flow(path, message.size, message);
+      return;
+    }
+    finish_sending(message);
+  }
+}
+
+void Simulation::finish_sending(Message& message) {
+  Connection& way = *message.connection;
+  way.outgoing.erase(way.outgoing.begin());
+  complete(message.from, std::exchange(message.send, nullptr), message.size);
+  message.stage = Stage::travelling;
+  wait(message, way.latency, &CriticalPath::latency);
+}
+
+void Simulation::deliver(Message& message) {
+  if (message.receive == nullptr) return;
+  message.receive->word = message.word;
+  if (settings_.with_actors) {
+    const std::string payload = std::move(message.payload);
+    detail::unpack(*message.receive, std::as_bytes(std::span{payload}));
+  }
+}
+
+void Simulation::complete(Rank rank, Operation* operation, Bytes size) {
+  SimulatedEndpoint& endpoint = *endpoints_[rank];
+  if (operation != nullptr) {
+    endpoint.complete(*operation);
+    if (settings_.trace) {
+      record_.trace.push_back({rank, traced_kind(*operation), operation->peer, size,
+                               std::bit_cast<Seconds>(operation->progress), now()});
+    }
+  }
+  if (!std::exchange(endpoint.wake_due_, true)) to_wake_.push_back(&endpoint);
+}
+
+std::string Simulation::loose_ends() const {
+  constexpr std::size_t max_listed = 8;
+  std::vector<std::pair<Rank, std::string>> ends;
+  const auto where = [](const Operation& operation) {
+    return fmt::format("in {} at {}:{}", describe(operation.call->signature),
+                       operation.site.file_name(), operation.site.line());
+  };
+  for (const auto& [key, way] : connections_) {
+    if (const Operation* receive = way->receives.first) {
+      ends.emplace_back(
+          way->to, fmt::format("waits for a message from rank {} {}", way->from, where(*receive)));
+    }
+    if (const Message* message = way->unmatched.first) {
+      ends.emplace_back(
+          way->from,
+          message->send != nullptr
+              ? fmt::format("waits for rank {} to receive {}", way->to, where(*message->send))
+              : fmt::format("sent rank {} a message that it never received, in {}", way->to,
+                            describe(message->signature)));
+    }
+  }
+  std::ranges::sort(ends);
+  std::string text;
+  for (std::size_t i = 0; i < std::min(ends.size(), max_listed); ++i) {
+    text += fmt::format("\n  rank {} {}", ends[i].first, ends[i].second);
+  }
+  if (ends.size() > max_listed) text += fmt::format("\n  and {} more", ends.size() - max_listed);
+  return text;
+}
+
+}  // namespace tutti::sim

@@ -1,0 +1,113 @@
+// A job's messages on a modelled cluster: matching, the host model, and one flow per pair at a
+// time.
+#pragma once
+
+#include <string>
+#include <unordered_map>
+
+#include "algorithms/runtime/endpoint.hpp"
+#include "sim/engine/engine.hpp"
+#include "sim/run/predict.hpp"
+
+namespace tutti::sim {
+
+class Simulation;
+
+/// A rank in a simulation. Its subclass decides how it is resumed and whether it has memory.
+class SimulatedEndpoint : public detail::Endpoint {
+ public:
+  SimulatedEndpoint(Simulation& simulation, Rank rank);
+
+  void post(detail::Operation& operation) override;
+  void post_local(detail::Operation& operation) override;
+  void detach(detail::Operation& operation) noexcept override;
+  bool test(detail::Operation& operation) override { return operation.done; }
+  Seconds now() override;
+
+  /// Some operations have completed. It is never called from inside a post.
+  virtual void wake() = 0;
+
+  Rank rank() const { return rank_; }
+
+ protected:
+  Simulation& simulation() const { return *simulation_; }
+
+ private:
+  friend class Simulation;
+
+  Simulation* simulation_;
+  Rank rank_;
+  bool wake_due_ = false;
+  Seconds busy_until_;  // of its processor
+};
+
+class Simulation {
+ public:
+  struct Settings {
+    /// Ranks are actors that hold real data, not coroutines that name sizes.
+    bool with_actors = false;
+    bool trace = false;
+    std::uint64_t max_messages = std::numeric_limits<std::uint64_t>::max();
+  };
+
+  Simulation(const Cluster& cluster, const topology::Placement& placement, Settings settings);
+  Simulation(const Simulation&) = delete;
+  Simulation& operator=(const Simulation&) = delete;
+  ~Simulation();
+
+  Seconds now() const { return engine_.now() - start_; }
+
+  /// Wakes a rank after `delay`, which counts as straggling.
+  void wake_after(Seconds delay, Rank rank);
+
+  /// How the events that led to this moment spent their time.
+  const CriticalPath& cause() const { return cause_; }
+
+  /// Who waits for whom, and which messages nobody received; empty if there is nothing.
+  std::string loose_ends() const;
+
+  /// Traffic and the trace so far.
+  Result& record() { return record_; }
+
+ private:
+  friend class SimulatedEndpoint;
+  struct Message;
+  struct Connection;
+
+  void post_send(Rank rank, detail::Operation& send);
+  void post_receive(Rank rank, detail::Operation& receive);
+  void post_local(Rank rank, detail::Operation& operation);
+  void detach(Rank rank, detail::Operation& operation) noexcept;
+
+  Message& new_message(Rank from, Rank to);
+  Connection& connection(Rank from, Rank to);
+  void match(Message& message, detail::Operation& receive);
+  void find_path(Connection& connection);
+  void advance(Message& message);
+  void wait(Message& message, Seconds delay, Seconds CriticalPath::* spent_on);
+  Seconds occupy(Rank rank, Seconds work);
+  void enqueue(Message& message);
+  void transmit_next(Connection& connection);
+  void finish_sending(Message& message);
+  void deliver(Message& message);
+  void complete(Rank rank, detail::Operation* operation, Bytes size);
+  void release(Connection& connection);
+  void wake_ranks();
+
+  Engine& engine_ = Engine::instance();
+  const Cluster& cluster_;
+  const topology::Placement& placement_;
+  const topology::HostModel& host_;
+  Settings settings_;
+  Seconds start_ = engine_.now();
+  CriticalPath cause_;
+  Result record_;
+
+  std::vector<SimulatedEndpoint*> endpoints_;
+  std::vector<SimulatedEndpoint*> to_wake_;
+  std::unordered_map<std::uint64_t, Connection*> connections_;
+  struct Storage;
+  std::unique_ptr<Storage> storage_;
+};
+
+}  // namespace tutti::sim

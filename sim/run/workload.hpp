@@ -1,0 +1,33 @@
+// What the ranks of a simulated job do.
+#pragma once
+
+#include <tutti/algorithm.hpp>
+#include <tutti/element.hpp>
+#include <variant>
+#include <vector>
+
+#include "algorithms/collectives/bisection/bisection.hpp"
+
+namespace tutti::sim {
+
+/// A call among all ranks, in place (alltoall: out of place).
+struct CollectiveStep {
+  Choice choice;
+  std::size_t count = 0;  ///< elements of the whole vector
+  Element element{};
+  Rank root = 0;
+};
+
+/// Point-to-point traffic: each flow is `reps` messages. No rank sends or receives two flows.
+struct FlowStep {
+  std::vector<bisection::Flow> flows;
+  Bytes size;
+  std::size_t reps = 1;
+};
+
+using Step = std::variant<CollectiveStep, FlowStep>;
+
+/// Each rank takes the steps in order, and starts one as soon as it has finished the one before.
+using Workload = std::vector<Step>;
+
+}  // namespace tutti::sim

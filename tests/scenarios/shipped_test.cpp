@@ -1,0 +1,67 @@
+// The shipped scenarios, at their full size.
+#include <fstream>
+
+#include "algorithms/base/files.hpp"
+#include "tests/scenarios/command.hpp"
+#include "tests/support/sanitized.hpp"
+
+namespace tutti::test {
+namespace {
+
+// By scenario, each row's `seconds` or `ebb` as tutti 0.1 gives it with SimGrid 3.32.
+const Json& released_results() {
+  static const Json results =
+      Json::parse(std::ifstream{source_dir() / "tests/scenarios/shipped-0.1.json"});
+  return results;
+}
+
+std::vector<std::string> shipped_names() {
+  std::vector<std::string> names;
+  for (const auto& file : std::filesystem::directory_iterator{source_dir() / "scenarios/shipped"}) {
+    if (file.path().extension() == ".yaml") names.push_back(file.path().stem());
+  }
+  std::ranges::sort(names);
+  return names;
+}
+
+TEST(ShippedScenarios, AreAllListed) {
+  EXPECT_THAT(column_of<std::string>(rows_of("tutti run --list"), "scenario"),
+              testing::UnorderedElementsAreArray(shipped_names()));
+  for (const auto& released : released_results().items())
+    EXPECT_THAT(shipped_names(), testing::Contains(released.key()));
+}
+
+TEST(ShippedScenarios, ReproduceTable2OfAlFares) {
+  EXPECT_THAT(column_of<double>(rows_of("tutti run al-fares"), "mean_fraction"),
+              testing::Pointwise(testing::DoubleNear(0.01), std::vector{1.0, 0.781, 0.279, 0.28}));
+}
+
+class Shipped : public testing::TestWithParam<std::string> {};
+
+TEST_P(Shipped, RunsFromAnyFolderAndGivesTheReleasedNumbers) {
+  const TemporaryFolder folder;
+  const std::string run = "cd " + folder.path().string() + " && tutti run " + GetParam();
+  EXPECT_EQ(output_of(run + " --show"),
+            detail::read_text_file(source_dir() / "scenarios/shipped" / (GetParam() + ".yaml")));
+
+  // Under a sanitizer the larger cases would take many minutes.
+  const Json rows = rows_of(run + " --report page.html" + (sanitized ? " --max-messages 300" : ""));
+  EXPECT_THAT(detail::read_text_file(folder.path() / "page.html"), testing::HasSubstr("<li>"));
+  const Json& expected = released_results().at(GetParam());
+  ASSERT_EQ(rows.size(), expected.size());
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    const Json& row = rows[i];
+    if (row.contains("skipped")) {
+      EXPECT_TRUE(expected[i].is_null() || sanitized) << row;
+      continue;
+    }
+    const double number = row.at(row.contains("ebb") ? "ebb" : "seconds");
+    EXPECT_NEAR(number / expected[i].get<double>(), 1, 1e-6) << row;
+    EXPECT_GE(number * (1 + 1e-9), row.value("lower_bound_seconds", 0.0)) << row;
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Each, Shipped, testing::ValuesIn(shipped_names()));
+
+}  // namespace
+}  // namespace tutti::test

@@ -1,0 +1,31 @@
+#!/usr/bin/env bash
+# usage: debian13.sh FOLDER
+# Runs `./dev demo` and `./dev test` in a fresh Debian 13 root, which it makes in FOLDER. Among those
+# tests, the shipped scenarios must give the numbers of Debian 12 within 1e-6. It needs root.
+set -euo pipefail
+checkout=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
+root=$(realpath -m "$1")
+
+if [[ -e $root && ! -e $root/tutti-test-root ]]; then
+  echo "$root exists, and this script did not make it" >&2
+  exit 2
+fi
+rm -rf --one-file-system "$root"
+mkdir -p "$root/src/tutti" "$root/old"
+touch "$root/tutti-test-root"
+debootstrap --variant=minbase trixie "$root" >/dev/null
+cp /etc/hosts "$root/etc/hosts"
+cd "$checkout"
+git ls-files -z --cached --others --exclude-standard | tar -c --null -T - | tar -x -C "$root/src/tutti"
+
+# The mounts end with their namespace. Under chroot the kernel would refuse the tests' own namespaces.
+unshare --mount bash -es "$root" <<'INSIDE'
+mount --bind "$1" "$1"
+cd "$1"
+for folder in dev proc sys; do mount --rbind "/$folder" "$folder"; done
+pivot_root . old
+cd /src/tutti
+hash -r
+umount --lazy /old
+exec env -i HOME=/root PATH=/usr/sbin:/usr/bin LANG=C.UTF-8 bash -c './dev demo && ./dev test' </dev/null
+INSIDE
