@@ -9,13 +9,16 @@ other_sizes=${SIZES:-8,1KiB,64KiB,1MiB,16MiB,64MiB}
 folder=$(mktemp -d)
 trap 'rm -rf "$folder"' EXIT
 
+# Open MPI 5, which has no orted, refuses to keep its daemon to loopback.
+if type orted &>/dev/null; then export OMPI_MCA_oob_tcp_if_include=lo; fi
+
 # open_mpi NAME SIZES COLLECTIVES [EXTRA PEERS], with more of mpirun's flags in `flags`.
 open_mpi() {
   local btl=vader,self binding=(--bind-to core)
   [[ $transport == tcp ]] && btl=tcp,self
   ((ranks <= $(nproc))) || binding=(--oversubscribe --bind-to none --mca mpi_yield_when_idle 1)
   mpirun.openmpi --allow-run-as-root --use-hwthread-cpus -np "$ranks" "${binding[@]}" --mca pml ob1 \
-    --mca btl "$btl" --mca oob_tcp_if_include lo --mca btl_tcp_if_include lo "${flags[@]}" \
+    --mca btl "$btl" --mca btl_tcp_if_include lo "${flags[@]}" \
     build/bin/bench-transports "$transport" "$1" "$(mktemp -d -p "$folder")" "${@:2}"
 }
 

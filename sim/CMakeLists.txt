@@ -1,4 +1,4 @@
-find_package(Boost REQUIRED COMPONENTS graph)
+find_package(Boost CONFIG REQUIRED COMPONENTS graph)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS model/*.cpp formats/*.cpp)
 tutti_add_library(topology SOURCES ${sources} HEADERS model/include

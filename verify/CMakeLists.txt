@@ -1,4 +1,4 @@
-find_package(Boost REQUIRED COMPONENTS context)
+find_package(Boost CONFIG REQUIRED COMPONENTS context)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 tutti_add_library(verify SOURCES ${sources}

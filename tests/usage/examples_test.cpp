@@ -56,7 +56,7 @@ INSTANTIATE_TEST_SUITE_P(
     Launchers, Example,
     testing::Values("tutti launch -n {1} -- {0}", "{0} switch:hosts={1},bandwidth=10Gbps",
                     "mpirun.openmpi --allow-run-as-root --oversubscribe --bind-to none "
-                    "--mca oob_tcp_if_include lo --mca pml ob1 --mca btl vader,self -np {1} {0}"));
+                    "--mca pml ob1 --mca btl vader,self -np {1} {0}"));
 
 }  // namespace
 }  // namespace tutti::test

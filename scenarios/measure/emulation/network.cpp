@@ -192,14 +192,18 @@ void EmulatedNetwork::place_ranks_with_mpirun(launch::LaunchPlan& plan,
       "none"};
   command.insert(command.end(), plan.command.begin(), plan.command.end());
   plan.command = std::move(command);
+  const std::string agent = "sh " + publish(remote_shell);
   // As variables, these give way to flags that the user adds.
   for (const std::string& setting :
-       {"plm_rsh_agent=sh " + publish(remote_shell), std::string{"plm_rsh_no_tree_spawn=1"},
+       {"plm_rsh_agent=" + agent, std::string{"plm_rsh_no_tree_spawn=1"},
         std::string{"routed=direct"}, std::string{"pml=ob1"}, std::string{"btl=self,vader,tcp"},
         std::string{"mpi_yield_when_idle=1"}, fmt::format("oob_tcp_if_include={}", emulated_subnet),
         fmt::format("btl_tcp_if_include={}", emulated_subnet)}) {
     plan.environment.push_back("OMPI_MCA_" + setting);
   }
+  // Open MPI 5 starts its daemons through PRRTE, which has names of its own.
+  plan.environment.push_back("PRTE_MCA_plm_ssh_agent=" + agent);
+  plan.environment.emplace_back("PRTE_MCA_plm_ssh_no_tree_spawn=1");
   plan.environment.emplace_back("TUTTI_INTERFACE=eth0");
   plan.hosts = {{.name = "mpirun", .ranks = {0}}};
   plan.locations.clear();

@@ -52,14 +52,33 @@ class MemoryFile {
   int descriptor_;
 };
 
+// The size of the text if it is not there.
+std::size_t find_outside_comments(std::string_view text, std::string_view what,
+                                  std::size_t at = 0) {
+  for (; at < text.size() && !text.substr(at).starts_with(what); ++at) {
+    if (text.substr(at).starts_with("<!--")) at = std::min(text.find("-->", at), text.size() - 1);
+  }
+  return std::min(at, text.size());
+}
+
+// SimGrid 4.0 crashes on a fat tree, torus or dragonfly outside any zone. No line moves.
+std::string with_cluster_in_zone(std::string_view text) {
+  const auto find = [&](std::string_view what, std::size_t from = 0) {
+    return find_outside_comments(text, what, from);
+  };
+  const std::size_t begin = find("<cluster");
+  const std::size_t end = std::min(find("<actor", begin), find("</platform", begin));
+  if (end == text.size() || std::min(find("<zone"), find("<AS")) < end) return std::string{text};
+  return fmt::format(R"({}<zone id="tutti/root" routing="Full">{}</zone>{})", text.substr(0, begin),
+                     text.substr(begin, end - begin), text.substr(end));
+}
+
 // SimGrid would create every host of `radical="0-999999999"` before anything could be counted.
 std::size_t hosts_in_radicals(std::string_view text) {
   constexpr std::string_view key = "radical=";
   std::size_t hosts = 0;
-  for (std::size_t at = 0; at + key.size() < text.size(); ++at) {
-    if (text.substr(at).starts_with("<!--")) at = std::min(text.find("-->", at), text.size() - 1);
-    if (!text.substr(at).starts_with(key)) continue;
-    at += key.size();
+  for (std::size_t at = 0;
+       (at = find_outside_comments(text, key, at) + key.size()) < text.size();) {
     const std::string_view ranges = text.substr(at + 1, text.find(text[at], at + 1) - at - 1);
     hosts += expand_hostlist(fmt::format("[{}]", ranges)).size();
     check_platform_hosts(hosts);
@@ -135,7 +154,7 @@ std::string_view without_prompts(std::string_view text) {
 Platform read_platform(const Source& source) {
   const MemoryFile xml;
   const MemoryFile log;
-  xml.write(without_prompts(source.text));
+  xml.write(with_cluster_in_zone(without_prompts(source.text)));
   std::string problem;
   try {
     const std::size_t declared = hosts_in_radicals(source.text);

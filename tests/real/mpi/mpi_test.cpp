@@ -29,7 +29,7 @@ Outcome mpirun(const Mpi& mpi, int ranks, std::string_view command,
       {0} -launcher fork -hosts 127.0.0.1 -iface lo -np {1} {2}
     else
       {0} --allow-run-as-root --oversubscribe --bind-to none --mca mpi_yield_when_idle 1 \
-        --mca pml ob1 --mca btl vader,self --mca oob_tcp_if_include lo \
+        --mca pml ob1 --mca btl vader,self \
         --mca odls_base_sigkill_timeout 0 -np {1} {2}
     fi)",
                            mpi.launcher, ranks, command, settings));

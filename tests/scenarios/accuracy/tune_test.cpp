@@ -213,11 +213,11 @@ class OpenMpi : public InFolder {
   }
 
   Outcome run(int ranks, const std::string& words) const {
-    return shell(here(fmt::format(
-        "ASAN_OPTIONS=detect_leaks=0 RES_OPTIONS=attempts:0 "
-        "mpirun.openmpi --allow-run-as-root --oversubscribe --bind-to none -np {} "
-        "--mca btl self,vader --mca oob_tcp_if_include lo --mca mpi_yield_when_idle 1 {} {}",
-        ranks, flags, words)));
+    return shell(
+        here(fmt::format("ASAN_OPTIONS=detect_leaks=0 RES_OPTIONS=attempts:0 "
+                         "mpirun.openmpi --allow-run-as-root --oversubscribe --bind-to none -np {} "
+                         "--mca btl self,vader --mca mpi_yield_when_idle 1 {} {}",
+                         ranks, flags, words)));
   }
 
   // By Open MPI's own monitoring: the bytes and messages that rank 0's collectives sent each peer.
