@@ -1,9 +1,11 @@
 #!/usr/bin/env bash
-# `tutti predict` beside SMPI's trace replay, its fastest mode, on the same fat trees.
-# Each figure is the median of RUNS alternating runs of the whole command, workers included.
+# `tutti predict` beside SMPI's trace replay, its fastest mode; then its time on large jobs, in units
+# of SMPI's for one ring; then the errors of its estimates. Times are those of the whole command,
+# workers included. A comparison is the median of RUNS alternating runs.
 set -euo pipefail
 runs=${RUNS:-3}
-tutti=$PWD/build/bin/tutti
+root=$PWD
+tutti=$root/build/bin/tutti
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work"
@@ -21,11 +23,10 @@ measure() {
 
 median() { cut -d ' ' -f "$2" "$1" | sort -g | awk '{ v[NR] = $1 } END { print v[int((NR + 1) / 2)] }'; }
 
-# predict FILE COLLECTIVE ALGORITHM BYTES DOWN UP PLACEMENT
+# predict FILE COLLECTIVE ALGORITHMS SIZES CLUSTER [FLAGS]
 predict() {
-  measure "$1" "$tutti" predict "$2" --algorithms "$3" --sizes "$4" --type float64 \
-    --cluster "fat-tree:down=$5,up=$6,bandwidth=100Gbps,latency=1us,host=ideal" \
-    --placement "$7" --format json
+  measure "$1" "$tutti" predict "$2" --algorithms "$3" --sizes "$4" --format json \
+    --cluster "$5,bandwidth=100Gbps,latency=1us" "${@:6}"
 }
 
 # write_replay RANKS ACTION DOWN UP PLACEMENT: SMPI's platform, hostfile and traces.
@@ -57,45 +58,75 @@ replay() {
     --cfg=contexts/stack-size:128 --cfg=contexts/guard-size:0 --cfg=smpi/send-is-detached-thresh:0
 }
 
-# compare TITLE TARGET RANKS COLLECTIVE ALGORITHM BYTES DOWN UP PLACEMENT SMPI_ALGORITHM SMPI_ACTION
+# compare TITLE RANKS COLLECTIVE ALGORITHM BYTES DOWN UP PLACEMENT SMPI_ALGORITHM SMPI_ACTION
 compare() {
-  local run
-  rm -f ours smpi
-  write_replay "$3" "${11}" "$7" "$8" "$9"
+  local run case=("$3" "$4" "$5" "fat-tree:down=$6,up=$7,host=ideal" --type float64 --placement "$8")
+  rm -f exact default smpi
+  write_replay "$2" "${10}" "$6" "$7" "$8"
   for ((run = 0; run < runs; run++)); do
-    predict ours "${@:4:6}"
-    replay "$3" "${10}"
+    predict exact "${case[@]}" --exact
+    predict default "${case[@]}"
+    replay "$2" "$9"
   done
-  awk -v title="$1" -v target="$2" -v ours="$(median ours 1)" -v smpi="$(median smpi 1)" \
-    -v our_mb="$(median ours 2)" -v smpi_mb="$(median smpi 2)" 'BEGIN {
-      printf "| %s | %.2f | %.2f | %.1f× | %.0f | %.0f | %.2f | %s |\n", title, ours, smpi,
-             smpi / ours, our_mb, smpi_mb, our_mb / smpi_mb, target }'
+  awk -v title="$1" -v exact="$(median exact 1)" -v default_="$(median default 1)" \
+    -v smpi="$(median smpi 1)" -v our_mb="$(median exact 2)" -v smpi_mb="$(median smpi 2)" 'BEGIN {
+      printf "| %s | %.2f | %.2f | %.0f× | %.2f | %.0f× | %.0f | %.0f |\n", title, smpi, exact,
+             smpi / exact, default_, smpi / default_, smpi_mb, our_mb }'
 }
 
 ulimit -n "$(ulimit -Hn)" # SMPI keeps every rank's trace open
-echo '| Case | tutti, CPU s | SMPI, CPU s | Faster | tutti, MB | SMPI, MB | Memory share | Target |'
-echo '|---|--:|--:|--:|--:|--:|--:|---|'
-compare 'Ring allreduce, 1 MiB, 1,024 ranks' '4×, 0.25' \
+echo '| Case | SMPI, CPU s | --exact, CPU s | Faster | Default, CPU s | Faster | SMPI, MB | tutti, MB |'
+echo '|---|--:|--:|--:|--:|--:|--:|--:|'
+compare 'Ring allreduce, 1 MiB, 1,024 ranks' \
   1024 allreduce ring 1MiB 32x32 1x32 block smpi/allreduce:lr 'allreduce 131072'
-compare 'Pairwise alltoall, 1 KiB a peer, 1,024 ranks' '4×, 0.25' \
+unit=$(median smpi 1)
+compare 'Pairwise alltoall, 1 KiB per peer, 1,024 ranks' \
   1024 alltoall pairwise 1MiB 32x32 1x32 block smpi/alltoall:pair 'alltoall 128 128'
-compare 'Recursive doubling, 1 KiB, 4,096 ranks' '3×, 0.25' \
+compare 'Recursive doubling, 1 KiB, 4,096 ranks' \
   4096 allreduce recursive-doubling 1KiB 16x16x16 1x16x16 block smpi/allreduce:rdb 'allreduce 128'
-compare 'Recursive doubling, 1 MiB, 1,024 ranks at random, 4:1' '1×' \
+compare 'Recursive doubling, 1 MiB, 1,024 ranks at random, 4:1' \
   1024 allreduce recursive-doubling 1MiB 32x32 1x8 random smpi/allreduce:rdb 'allreduce 131072'
 
-# alone TITLE TARGET BYTES DOWN UP
-alone() {
+# at_scale TITLE COLLECTIVE ALGORITHMS SIZES CLUSTER [FLAGS]
+at_scale() {
   rm -f ours
-  predict ours allreduce recursive-doubling "${@:3}" block
-  awk -v title="$1" -v target="$2" '{ printf "| %s | %.2f | %.0f | %s |\n", title, $1, $2, target }' ours
+  predict ours "${@:2}"
+  awk -v title="$1" -v unit="$unit" \
+    -v skipped="$(jq '[.rows[].skipped // empty | select(contains("--max-messages"))] | length' output)" \
+    -v error="$(jq '[.rows[].error_estimate // 0] | max' output)" '{
+      printf "| %s | %.1f | %.2f | %.0f | %.1f%% | %d |\n", title, $1, $1 / unit, $2, 100 * error, skipped }' ours
 }
 
-printf '\n| Recursive doubling | CPU s | MB | Target |\n|---|--:|--:|---|\n'
-alone '65,536 ranks, 1 KiB' '1,500 MB' 1KiB 32x32x64 1x32x32
-alone '4,096 ranks, 1 KiB' '' 1KiB 16x16x16 1x16x16
-alone '4,096 ranks, 16 GiB' 'no more memory than at 1 KiB' 16GiB 16x16x16 1x16x16
+printf '\n| Case | CPU s | R | MB | Largest stated error | Skipped for size |\n|---|--:|--:|--:|--:|--:|\n'
+at_scale 'Every allreduce, 8 B to 64 MiB, 2:1 tree of 1,024 hosts' \
+  allreduce all 8B..64MiB fat-tree:down=32x32,up=1x16
+at_scale 'Every allreduce, 1 GiB, 2:1 tree of 16,384 hosts' \
+  allreduce all 1GiB fat-tree:down=32x32x16,up=1x16x32
+at_scale 'Pairwise alltoall, 1 GiB, the same tree' \
+  alltoall pairwise 1GiB fat-tree:down=32x32x16,up=1x16x32
+at_scale 'Ring allreduce, 1 GiB, 131,072 ranks' \
+  allreduce ring 1GiB fat-tree:down=64x64x32,up=1x64x64
+at_scale 'Recursive doubling, 1 MiB, 1,048,576 ranks' \
+  allreduce recursive-doubling 1MiB fat-tree:down=128x128x64,up=1x128x128
+at_scale 'Rabenseifner, 1 MiB, 4,096 ranks at random, 4:1, ECMP' \
+  allreduce rabenseifner 1MiB fat-tree:down=64x64,up=1x16,routing=ecmp --placement random
+at_scale 'Swing, 64 MiB, 16 × 16 × 16 torus' \
+  allreduce swing:dims=16x16x16 64MiB torus:dims=16x16x16
+at_scale 'Swing, 1,000,004 B, 8 × 8 × 8 torus' \
+  allreduce swing:dims=8x8x8 1000004 torus:dims=8x8x8
 
-rm -f ours
-/usr/bin/time -f %e -o ours "$tutti" run demo >output
-printf '\nThe demo scenario takes %s s on %s cores (target: 30 s on 2).\n' "$(cat ours)" "$(nproc)"
+contended=(allreduce recursive-doubling 1MiB "fat-tree:down=64x64,up=1x16,host=ideal" --placement random)
+rm -f exact default
+for ((run = 0; run < runs; run++)); do
+  predict exact "${contended[@]}" --exact
+  exact_time=$(jq '.rows[0].seconds' output)
+  predict default "${contended[@]}"
+done
+awk -v exact="$(median exact 1)" -v default_="$(median default 1)" -v exact_time="$exact_time" \
+  -v time="$(jq '.rows[0].seconds' output)" 'BEGIN {
+    printf "\nRecursive doubling of 1 MiB on 4,096 ranks at random, 4:1, takes %.1f s with --exact and\n", exact
+    printf "%.2f s by default: %.0f× as fast, with an error of %+.1f%%.\n\n", default_, exact / default_,
+           100 * (time / exact_time - 1) }'
+
+cd "$root"
+benchmarks/simulator/errors.sh

@@ -116,7 +116,7 @@ std::vector<Report> check(std::span<const Choice> choices, const Scope& scope) {
     parts[i] = detail::deserialise<Report>(bytes);
     ++done;
   };
-  detail::run_in_workers(variants.size(), scope.jobs, work, take, [&] {
+  detail::run_in_workers(variants.size(), scope.jobs, work, take, [&](auto /*running*/) {
     if (scope.progress) scope.progress(done, variants.size());
     return false;
   });

@@ -4,11 +4,13 @@
 #include <fmt/core.h>
 #include <poll.h>
 #include <sched.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
+#include <atomic>
 #include <csignal>
 #include <cstdio>
 #include <cstring>
@@ -29,6 +31,7 @@ enum class Outcome : char {
 };
 
 int reply_pipe = -1;
+std::atomic<double>* own_progress = nullptr;
 
 [[noreturn]] void reply_and_exit(std::string text, Outcome outcome) {
   std::cout.flush();
@@ -45,6 +48,25 @@ int reply_pipe = -1;
 [[noreturn]] void throw_system_error(std::string_view doing) {
   throw Error(fmt::format("cannot {}: {}", doing, std::strerror(errno)));
 }
+
+// A number that a forked worker writes and its parent reads.
+class SharedProgress {
+ public:
+  SharedProgress() {
+    void* page =
+        mmap(nullptr, sizeof *share_, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (page == MAP_FAILED) throw_system_error("share memory with a worker");
+    share_ = new (page) std::atomic<double>{0};
+  }
+  SharedProgress(const SharedProgress&) = delete;
+  SharedProgress& operator=(const SharedProgress&) = delete;
+  ~SharedProgress() { munmap(share_, sizeof *share_); }
+
+  std::atomic<double>& share() const { return *share_; }
+
+ private:
+  std::atomic<double>* share_ = nullptr;
+};
 
 class Worker {
  public:
@@ -76,6 +98,7 @@ class Worker {
 
   std::size_t index() const { return index_; }
   int pipe() const { return pipe_; }
+  double share_done() const { return progress_.share(); }
 
   /// Takes what has arrived, and says whether that was all.
   bool read_some() {
@@ -116,6 +139,7 @@ class Worker {
     sigprocmask(SIG_BLOCK, &interrupt, nullptr);
     close(ends[0]);
     reply_pipe = ends[1];
+    own_progress = &progress_.share();
     try {
       reply_and_exit(work(index_), Outcome::result);
     } catch (...) {
@@ -132,6 +156,7 @@ class Worker {
   }
 
   std::size_t index_;
+  SharedProgress progress_;
   pid_t pid_ = -1;
   int pipe_ = -1;
   std::string reply_;
@@ -142,6 +167,10 @@ class Worker {
 unsigned usable_cores() {
   cpu_set_t cores;
   return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : 1;
+}
+
+void report_progress(double share) {
+  if (own_progress != nullptr) *own_progress = share;
 }
 
 void fail_worker() {
@@ -163,13 +192,15 @@ void fail_worker() {
 void run_in_workers(std::size_t count, unsigned jobs,
                     const std::function<std::string(std::size_t)>& work,
                     const std::function<void(std::size_t, std::string)>& done,
-                    const std::function<bool()>& stop) {
+                    const std::function<bool(std::span<const WorkerProgress>)>& stop) {
   constexpr int milliseconds_between_checks = 100;
   if (jobs == 0) jobs = usable_cores();
   std::list<Worker> workers;
   std::vector<pollfd> pipes;
   for (std::size_t started = 0; started < count || !workers.empty();) {
-    if (stop && stop()) return;
+    std::vector<WorkerProgress> running;
+    for (const Worker& worker : workers) running.push_back({worker.index(), worker.share_done()});
+    if (stop && stop(running)) return;
     while (started < count && workers.size() < jobs) workers.emplace_back(started++, work);
     pipes.clear();
     for (const Worker& worker : workers) pipes.push_back({worker.pipe(), POLLIN, 0});

@@ -56,15 +56,16 @@ void* room_for_operation() { return detail::take_block(sizeof(Operation)); }
 Slice fresh(const Slice& slice) { return {slice.buffer, slice.offset, slice.count}; }
 
 [[gnu::always_inline]] inline Request post_message(const detail::Call* call, Kind kind, Rank peer,
-                                                   unsigned lane, const Slice& data, Site site,
-                                                   Order order = Order::incoming_first,
+                                                   detail::Weight weight, const Slice& data,
+                                                   Site site, Order order = Order::incoming_first,
                                                    Word word = 0) {
   check(data, site);
   auto* operation = new (room_for_operation()) Operation{.call = call,
                                                          .kind = kind,
                                                          .order = order,
                                                          .peer = peer,
-                                                         .tag = tag_of(*call, lane),
+                                                         .tag = tag_of(*call, weight.lane),
+                                                         .weight = weight,
                                                          .data = fresh(data),
                                                          .word = word,
                                                          .site = site};
@@ -74,10 +75,11 @@ Slice fresh(const Slice& slice) { return {slice.buffer, slice.offset, slice.coun
 }
 
 [[gnu::always_inline]] inline Request post_local(const detail::Call* call, Kind kind,
-                                                 const Slice& to, const Slice& left,
-                                                 const Slice& right, Site site) {
+                                                 detail::Weight weight, const Slice& to,
+                                                 const Slice& left, const Slice& right, Site site) {
   auto* operation = new (room_for_operation()) Operation{.call = call,
                                                          .kind = kind,
+                                                         .weight = weight,
                                                          .data = fresh(to),
                                                          .left = fresh(left),
                                                          .right = fresh(right),
@@ -95,38 +97,38 @@ Rank Channel::job_rank_of_peer(Rank peer, const Site& site) const {
 }
 
 Request Channel::send(Rank to, Slice data, Site site) const {
-  return post_message(call_, Kind::send, job_rank_of_peer(to, site), first_lane_, data, site);
+  return post_message(call_, Kind::send, job_rank_of_peer(to, site), weight_, data, site);
 }
 
 Request Channel::recv(Rank from, Slice data, Site site) const {
-  return post_message(call_, Kind::recv, job_rank_of_peer(from, site), first_lane_, data, site);
+  return post_message(call_, Kind::recv, job_rank_of_peer(from, site), weight_, data, site);
 }
 
 Request Channel::recv_combine(Rank from, Slice data, Order order, Site site) const {
-  return post_message(call_, Kind::recv_combine, job_rank_of_peer(from, site), first_lane_, data,
-                      site, order);
+  return post_message(call_, Kind::recv_combine, job_rank_of_peer(from, site), weight_, data, site,
+                      order);
 }
 
 Request Channel::send_word(Rank to, Word word, Site site) const {
-  return post_message(call_, Kind::send_word, job_rank_of_peer(to, site), first_lane_, {}, site, {},
+  return post_message(call_, Kind::send_word, job_rank_of_peer(to, site), weight_, {}, site, {},
                       word);
 }
 
 Request Channel::recv_word(Rank from, Site site) const {
-  return post_message(call_, Kind::recv_word, job_rank_of_peer(from, site), first_lane_, {}, site);
+  return post_message(call_, Kind::recv_word, job_rank_of_peer(from, site), weight_, {}, site);
 }
 
 Request Channel::copy(Slice to, Slice from, Site site) const {
   check(to, site);
   check_source(from, to, site);
-  return post_local(call_, Kind::copy, to, from, {}, site);
+  return post_local(call_, Kind::copy, weight_, to, from, {}, site);
 }
 
 Request Channel::combine(Slice to, Slice left, Slice right, Site site) const {
   check(to, site);
   check_source(left, to, site);
   check_source(right, to, site);
-  return post_local(call_, Kind::combine, to, left, right, site);
+  return post_local(call_, Kind::combine, weight_, to, left, right, site);
 }
 
 Scratch Channel::scratch(std::size_t count) const {
@@ -161,7 +163,7 @@ Channel Channel::lane(unsigned i, unsigned of) const {
   }
   Channel narrowed = *this;
   narrowed.lanes_ = lanes_ / of;
-  narrowed.first_lane_ += i * narrowed.lanes_;
+  narrowed.weight_.lane = (weight_.lane + (i * narrowed.lanes_)) % all_lanes;
   return narrowed;
 }
 

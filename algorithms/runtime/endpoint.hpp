@@ -9,6 +9,8 @@
 
 namespace tutti::detail {
 
+struct Sampling;
+
 /// Sees the order of events within a rank. The verifier is one.
 class Observer {
  public:
@@ -94,7 +96,8 @@ class Endpoint {
 
   bool strict = false;  ///< ranks compare every call before it sends any data
   Observer* observer = nullptr;
-  std::uint32_t strand = 0;  ///< the strand that runs now; always 0 without an observer
+  Sampling* sampling = nullptr;  ///< null where every loop runs in full
+  std::uint32_t strand = 0;      ///< the strand that runs now; always 0 without an observer
 
  private:
   Waiter* first_ready_ = nullptr;

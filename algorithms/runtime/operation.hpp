@@ -73,6 +73,7 @@ struct Operation {
   bool awaited = false;
   Rank peer = -1;  ///< a rank of the whole job
   Tag tag = 0;
+  Weight weight{};
   Slice data{};   ///< what is sent, or written
   Slice left{};   ///< what copy and combine read
   Slice right{};  ///< what combine reads too

@@ -5,7 +5,9 @@
 #include "algorithms/base/files.hpp"
 #include "algorithms/base/spelling.hpp"
 #include "scenarios/cli/support/command_line.hpp"
+#include "scenarios/cli/support/progress.hpp"
 #include "scenarios/spec/options.hpp"
+#include "scenarios/studies/cut.hpp"
 #include "sim/formats/export.hpp"
 
 namespace tutti::scenarios {
@@ -17,6 +19,12 @@ enum class Export : std::uint8_t { yaml, dot, simgrid };
 std::string exported(const topology::DescribedCluster& described, Export format) {
   if (format == Export::yaml) return to_yaml(described);
   return (format == Export::dot ? topology::to_dot : topology::to_simgrid)(described.cluster);
+}
+
+topology::Cut cut_of(const Cluster& cluster) {
+  ProgressBar progress;
+  return *find_cut([&] { return topology::balanced_cut(cluster); },
+                   {.on_progress = progress.callback()});
 }
 
 int run_cluster_command(CommandLine& line) {
@@ -37,9 +45,8 @@ int run_cluster_command(CommandLine& line) {
 
   const topology::DescribedCluster described = options.load();
   const Cluster& cluster = described.cluster;
-  const std::string text = export_as
-                               ? exported(described, *export_as)
-                               : render(facts_of(cluster, topology::balanced_cut(cluster)), format);
+  const std::string text = export_as ? exported(described, *export_as)
+                                     : render(facts_of(cluster, cut_of(cluster)), format);
   if (output.empty()) {
     print(text);
   } else {

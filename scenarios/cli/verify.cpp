@@ -14,9 +14,10 @@ namespace {
 
 std::vector<verify::Report> check_with_progress(const std::vector<Choice>& choices,
                                                 verify::Scope scope) {
-  ProgressBar progress{"variant"};
+  ProgressBar progress;
   scope.progress = [&](std::size_t done, std::size_t total) {
-    progress.show({"verify", done, total, static_cast<double>(done) / static_cast<double>(total)});
+    progress.show(
+        {"verify", done, total, static_cast<double>(done) / static_cast<double>(total), "variant"});
   };
   return verify::check(choices, scope);
 }

@@ -200,10 +200,14 @@ void declare_jobs(Flags& flags, unsigned& jobs) {
 
 void declare_work(Flags& flags, StudyOptions& options) {
   declare_jobs(flags, options.jobs);
-  flags.number(
-      "--max-messages",
-      fmt::format("skip cases that simulate more messages (default: {})", options.max_messages),
-      options.max_messages, 1, std::numeric_limits<std::int64_t>::max());
+  flags.toggle("--exact", "simulate every message; by default, large cases are sampled",
+               options.exact);
+  flags.single("--max-messages", "N",
+               "skip cases that simulate more messages (default: no limit on sampled ones)",
+               [&options](const std::string& text) {
+                 options.max_messages =
+                     parse_count_between(text, 1, std::numeric_limits<std::int64_t>::max());
+               });
 }
 
 void declare_tuning(Flags& flags, StudyOptions& options) {

@@ -72,7 +72,7 @@ void declare_algorithms(Flags& flags, std::vector<std::string>& algorithms);
 void declare_seed(Flags& flags, std::uint64_t& seed);
 /// --jobs; 0 stands for one per core.
 void declare_jobs(Flags& flags, unsigned& jobs);
-/// --jobs, --max-messages
+/// --jobs, --exact, --max-messages
 void declare_work(Flags& flags, StudyOptions& options);
 /// --tuning
 void declare_tuning(Flags& flags, StudyOptions& options);

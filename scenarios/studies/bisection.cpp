@@ -5,11 +5,11 @@
 
 #include "scenarios/spec/checks.hpp"
 #include "scenarios/studies/bisection_tally.hpp"
+#include "scenarios/studies/cut.hpp"
 #include "scenarios/studies/runner.hpp"
 #include "sim/model/congestion.hpp"
-#include "sim/model/cut.hpp"
 #include "sim/model/names.hpp"
-#include "sim/run/predict.hpp"
+#include "sim/run/flow_times.hpp"
 
 namespace tutti::scenarios {
 namespace {
@@ -29,6 +29,7 @@ class Rounds {
         job_(job),
         study_(study),
         options_(options),
+        limits_(predict_options(options, job.ranks(), {})),
         count_(rounds_of(result.pattern, study)),
         volume_{result.size.value * study.reps},
         tally_(volume_, hosts_of_ranks(job), study.buckets, study.keep_flows),
@@ -37,9 +38,9 @@ class Rounds {
   /// False if it was interrupted.
   bool run() {
     if (result_.method == BisectionMethod::static_load) {
-      while (added_ < count_ && !options_.stopped()) add_next_round({});
-    } else if (cost() > static_cast<double>(options_.max_messages)) {
-      result_.skip = too_many_messages(options_, cost());
+      count_loads();
+    } else if (load() > static_cast<double>(limits_.max_unsampled_messages)) {
+      result_.skip = too_many_messages(limits_, load());
       return true;
     } else {
       simulate();
@@ -56,21 +57,32 @@ class Rounds {
     return bisection::flows_of(result_.pattern, job_.ranks(), job_.seed(), round);
   }
 
-  // Whenever a message ends, the rates of all flows that it met are worked out again. So in a
-  // crowded round a message costs as much as many of a collective's.
-  double cost() const {
+  // Whenever a message ends, the rates of all flows that it met are worked out again. So without a
+  // grid, a message in a crowded round costs as much as many of a collective's.
+  double load() const {
     constexpr double uncrowded = 128;
     const auto flows = static_cast<double>(flows_of(0).size());
     return std::ceil(static_cast<double>(count_ * study_.reps) * flows *
-                     std::max(1.0, flows / uncrowded));
+                     (options_.exact ? std::max(1.0, flows / uncrowded) : 1));
+  }
+
+  void count_loads() {
+    while (added_ < count_ && !options_.stopped()) {
+      add_next_round({});
+      const double share = static_cast<double>(added_) / static_cast<double>(count_);
+      if (options_.on_progress) options_.on_progress({"bisection", added_, count_, share, "round"});
+    }
   }
 
   void simulate() {
     topology::Placement on_time = job_.placement();
     on_time.stragglers.clear();
     const auto work = [&](std::size_t round) {
-      return pack(sim::predict_flows(job_.cluster(), on_time,
-                                     {flows_of(round), result_.size, study_.reps}));
+      const sim::FlowStep step{flows_of(round), result_.size, study_.reps};
+      const Cost cost{static_cast<double>(step.flows.size() * step.reps)};
+      const sim::FlowTimes times = sim::predict_flows(job_.cluster(), on_time, step,
+                                                      {.exact = options_.exact, .expected = cost});
+      return pack(std::vector{times.error_estimate}) + pack(times.flows);
     };
     // Adding rounds in their order gives the same bits with any number of workers.
     std::map<std::size_t, std::string> waiting;
@@ -78,7 +90,11 @@ class Rounds {
       waiting.emplace(round, std::move(times));
       while (const auto next = waiting.extract(added_)) {
         std::string_view bytes = next.mapped();
-        add_next_round(unpack<sim::FlowTime>(bytes));
+        result_.error_estimate = std::max(result_.error_estimate, unpack<double>(bytes, 1).front());
+        result_.exact = result_.error_estimate == 0;
+        const std::vector<sim::FlowTime> flows = unpack<sim::FlowTime>(bytes);
+        result_.simulated_messages += flows.size() * study_.reps;
+        add_next_round(flows);
       }
     };
     run_simulations("bisection", std::vector<double>(count_, 1), options_, work, keep);
@@ -115,6 +131,7 @@ class Rounds {
   const PlacedJob& job_;
   const BisectionStudy& study_;
   const StudyOptions& options_;
+  sim::PredictOptions limits_;
   std::size_t count_;
   Bytes volume_;
   BisectionTally tally_;
@@ -133,7 +150,10 @@ std::vector<BisectionResult> predict_bisection(const PlacedJob& job, const Bisec
   scenarios::check_bisection(study, {&job, 1});
   std::vector<BisectionResult> results;
   if (options.stopped()) return results;
-  const topology::Cut cut = topology::balanced_cut(job.cluster(), job.placement());
+  const std::optional<topology::Cut> found = scenarios::find_cut(
+      [&] { return topology::balanced_cut(job.cluster(), job.placement()); }, options);
+  if (!found) return results;
+  const topology::Cut& cut = *found;
   for (const TrafficPattern pattern : study.patterns) {
     for (const BisectionMethod method : study.methods) {
       for (const Bytes size : scenarios::checked_sizes(study.sizes, /*allows_zero=*/false)) {

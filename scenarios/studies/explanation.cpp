@@ -14,7 +14,10 @@ struct Busiest {
 
 struct Totals {
   Seconds seconds;
+  bool exact = true;
+  double error_estimate = 0;
   std::uint64_t messages = 0;
+  std::uint64_t simulated_messages = 0;
   CriticalPath critical_path;
   Busiest busiest;
 };
@@ -60,7 +63,12 @@ std::vector<float> link_loads(const Cluster& cluster, const sim::Result& result)
 }  // namespace
 
 std::string condense(const Cluster& cluster, const sim::Result& result, bool with_link_loads) {
-  const Totals totals{result.seconds, result.messages, result.critical_path,
+  const Totals totals{result.seconds,
+                      result.exact,
+                      result.error_estimate,
+                      result.messages,
+                      result.simulated_messages,
+                      result.critical_path,
                       busiest_of(cluster, result)};
   return pack(std::vector{totals}) + pack(bytes_by_level(cluster.topology(), result)) +
          (with_link_loads ? pack(link_loads(cluster, result)) : "");
@@ -72,7 +80,10 @@ Prediction expand(const Cluster& cluster, std::string_view condensed) {
   const auto [kind, id, busy] = totals.busiest;
   Prediction prediction;
   prediction.seconds = totals.seconds;
+  prediction.exact = totals.exact;
+  prediction.error_estimate = totals.error_estimate;
   prediction.messages = totals.messages;
+  prediction.simulated_messages = totals.simulated_messages;
   prediction.critical_path = totals.critical_path;
   if (kind == Bottleneck::Kind::link)
     prediction.bottleneck = {kind, topology::link_name(cluster, id), busy};

@@ -16,11 +16,8 @@
 namespace tutti::scenarios {
 namespace {
 
-// A local copy costs the simulator about an eighth of a message.
-double messages_of(const Choice& choice, const Shape& shape) {
-  if (choice.algorithm().cost == nullptr) return 0;
-  const Cost cost = choice.algorithm().cost(shape, choice);
-  return std::ceil(cost.messages + (cost.copies / 8));
+Cost stated_cost(const Choice& choice, const Shape& shape) {
+  return choice.algorithm().cost == nullptr ? Cost{} : choice.algorithm().cost(shape, choice);
 }
 
 std::vector<SizeResult> empty_results(const PlacedJob& job, const CollectiveStudy& study) {
@@ -84,6 +81,7 @@ class Predictor {
     Bytes size;
     AlgorithmResult* algorithm = nullptr;
     bool with_link_loads = false;
+    sim::PredictOptions options{};
     double weight = 0;
   };
 
@@ -99,12 +97,19 @@ class Predictor {
       algorithm.skip = {.cause = Skip::Cause::refused, .refusal = std::move(refusal)};
       return;
     }
-    const double messages = messages_of(choice, shape);
-    if (messages > static_cast<double>(options_.max_messages)) {
-      algorithm.skip = too_many_messages(options_, messages);
+    what.options = predict_options(options_, shape.ranks(), stated_cost(choice, shape));
+    const double load = std::ceil(sim::load_of(what.options.expected));
+    const bool in_full = options_.exact || load <= sim::max_small_case_messages;
+    const double least = in_full ? load : std::min<double>(load, shape.ranks());
+    if (least > static_cast<double>(in_full ? what.options.max_unsampled_messages
+                                            : what.options.max_messages)) {
+      algorithm.skip = too_many_messages(what.options, load);
       return;
     }
-    what.weight = std::max<double>(messages, shape.ranks());
+    constexpr double usual_samples_per_rank = 200;
+    const double sampled =
+        std::max(sim::max_small_case_messages, usual_samples_per_rank * shape.ranks());
+    what.weight = std::max<double>(in_full ? load : std::min(load, sampled), shape.ranks());
     cases_.push_back(what);
   }
 
@@ -113,9 +118,7 @@ class Predictor {
     const sim::CollectiveStep step = step_of(study_, what.size, *what.algorithm);
     const Cluster& cluster = what.job->cluster();
     try {
-      return condense(cluster,
-                      sim::predict(cluster, what.job->placement(), {step},
-                                   {.max_messages = options_.max_messages}),
+      return condense(cluster, sim::predict(cluster, what.job->placement(), {step}, what.options),
                       what.with_link_loads);
     } catch (const sim::TooManyMessages&) {
       return "";
@@ -127,7 +130,10 @@ class Predictor {
 
   void keep(const Case& what, std::string_view condensed) const {
     if (condensed.empty()) {
-      what.algorithm->skip = too_many_messages(options_, std::nullopt);
+      const double load = std::ceil(sim::load_of(what.options.expected));
+      const bool helps = load > static_cast<double>(what.options.max_unsampled_messages);
+      what.algorithm->skip =
+          too_many_messages(what.options, helps ? std::optional{load} : std::nullopt);
       return;
     }
     Prediction& prediction =

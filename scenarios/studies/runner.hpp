@@ -5,6 +5,8 @@
 #include <tutti/study.hpp>
 #include <vector>
 
+#include "sim/run/predict.hpp"
+
 namespace tutti::scenarios {
 
 /// As detail::run_in_workers, with a piece of work for each weight: its share of the whole.
@@ -13,8 +15,11 @@ void run_simulations(std::string_view task, const std::vector<double>& weights,
                      const std::function<std::string(std::size_t)>& work,
                      const std::function<void(std::size_t, std::string)>& done);
 
+/// How to simulate one case of a study.
+sim::PredictOptions predict_options(const StudyOptions& options, Rank ranks, Cost expected);
+
 /// For a case that is past the options' limit, with the messages that it needs if they are known.
-Skip too_many_messages(const StudyOptions& options, std::optional<double> needed);
+Skip too_many_messages(const sim::PredictOptions& options, std::optional<double> needed);
 
 /// A worker's result travels as bytes.
 template <class T>

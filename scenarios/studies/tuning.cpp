@@ -10,6 +10,7 @@
 #include "algorithms/runtime/topology_order.hpp"
 #include "scenarios/spec/checks.hpp"
 #include "scenarios/studies/open_mpi.hpp"
+#include "scenarios/studies/winners.hpp"
 #include "sim/model/topology.hpp"
 
 namespace tutti::scenarios {
@@ -88,10 +89,7 @@ void note_untried(const Grids& grids, TuneResult& result) {
   std::vector<std::string> names;
   for (const Grid& grid : grids) {
     for (const SizeResult& at : grid.sizes) {
-      for (const AlgorithmResult& each : at.algorithms) {
-        if (each.skip && each.skip->cause == Skip::Cause::too_many_messages)
-          detail::add_once(names, each.name);
-      }
+      for (const std::size_t i : left_out_at(at)) detail::add_once(names, at.algorithms[i].name);
     }
   }
   if (!names.empty()) result.untried.push_back({grids.front().study->collective, names});

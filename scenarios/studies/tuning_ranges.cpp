@@ -66,7 +66,8 @@ class SizeContest {
     const auto loss = [&](const std::string& algorithm) { return loss_of(algorithm); };
     const std::string best = std::ranges::min(entrants, {}, loss);
     if (loss(best) == never) return "";
-    return loss(holder) <= lead_worth_a_step * loss(best) ? holder : best;
+    const double lead_needed = std::max(lead_worth_a_step, 1 + error_of(holder) + error_of(best));
+    return loss(holder) <= lead_needed * loss(best) ? holder : best;
   }
 
  private:
@@ -76,6 +77,17 @@ class SizeContest {
         return &at.algorithms[i];
     }
     return nullptr;
+  }
+
+  double error_of(const std::string& algorithm) const {
+    double largest = 0;
+    for (const SizeResult* at : placements_) {
+      const AlgorithmResult* outcome = outcome_of(*at, algorithm);
+      if (outcome != nullptr && outcome->prediction) {
+        largest = std::max(largest, outcome->prediction->error_estimate);
+      }
+    }
+    return largest;
   }
 
   double seconds_of(const SizeResult& at, const std::string& algorithm) const {

@@ -22,6 +22,36 @@ std::optional<Bytes> crossover(const Win& before, const Win& after) {
 
 }  // namespace
 
+bool are_tied(const Prediction& one, const Prediction& other) {
+  const Seconds errors =
+      (one.error_estimate * one.seconds) + (other.error_estimate * other.seconds);
+  return std::abs((one.seconds - other.seconds).value) < errors.value;
+}
+
+std::vector<std::size_t> ties_of(const Win& entry) {
+  const auto ran = [](const AlgorithmResult& each) {
+    return each.chosen.empty() ? each.name : each.chosen;
+  };
+  std::vector<std::size_t> ties;
+  for (std::size_t i = 0; i < entry.at->algorithms.size(); ++i) {
+    const AlgorithmResult& other = entry.at->algorithms[i];
+    if (other.prediction && ran(other) != ran(entry.outcome()) &&
+        are_tied(*other.prediction, *entry.outcome().prediction)) {
+      ties.push_back(i);
+    }
+  }
+  return ties;
+}
+
+std::vector<std::size_t> left_out_at(const SizeResult& at) {
+  std::vector<std::size_t> left_out;
+  for (std::size_t i = 0; i < at.algorithms.size(); ++i) {
+    const std::optional<Skip>& skip = at.algorithms[i].skip;
+    if (skip && skip->cause == Skip::Cause::too_many_messages) left_out.push_back(i);
+  }
+  return left_out;
+}
+
 std::vector<Win> ranking_at(const SizeResult& at) {
   std::vector<Win> entrants;
   for (std::size_t i = 0; i < at.algorithms.size(); ++i) {
@@ -44,7 +74,12 @@ std::vector<Win> wins_of(const Grid& grid) {
       return (defends ? 1 - tie : 1) * entrant.seconds();
     };
     const std::vector<Win> entrants = ranking_at(at);
-    if (!entrants.empty()) wins.push_back(std::ranges::min(entrants, {}, handicapped));
+    if (entrants.empty()) continue;
+    Win win = std::ranges::min(entrants, {}, handicapped);
+    if (!wins.empty() && std::ranges::count(ties_of(win), wins.back().algorithm) > 0) {
+      win.algorithm = wins.back().algorithm;
+    }
+    wins.push_back(win);
   }
   return wins;
 }
@@ -59,12 +94,16 @@ std::vector<WinningRange> winning_ranges(const std::vector<Win>& wins) {
   std::vector<WinningRange> ranges;
   for (std::size_t i = 0; i < wins.size(); ++i) {
     const Bytes size = wins[i].at->size;
-    if (i > 0 && wins[i].algorithm == wins[i - 1].algorithm) {
+    WinningRange next{wins[i].algorithm,       size, size, {}, ties_of(wins[i]),
+                      left_out_at(*wins[i].at)};
+    if (i > 0 && next.algorithm != ranges.back().algorithm) {
+      next.crossover = crossover(wins[i - 1], wins[i]);
+    } else if (i > 0 && next.ties == ranges.back().ties &&
+               next.left_out == ranges.back().left_out) {
       ranges.back().last = size;
-    } else {
-      ranges.push_back(
-          {wins[i].algorithm, size, size, i == 0 ? std::nullopt : crossover(wins[i - 1], wins[i])});
+      continue;
     }
+    ranges.push_back(std::move(next));
   }
   return ranges;
 }

@@ -13,6 +13,15 @@ struct Win {
   Seconds seconds() const { return outcome().prediction->seconds; }
 };
 
+/// Whether two times are closer than their errors, of which exact ones have none.
+bool are_tied(const Prediction& one, const Prediction& other);
+
+/// The other algorithms that are tied with this one. `auto` is not tied with its own choice.
+std::vector<std::size_t> ties_of(const Win& entry);
+
+/// The algorithms that might have won, but were skipped for their messages.
+std::vector<std::size_t> left_out_at(const SizeResult& at);
+
 /// The algorithms that have a result, the fastest first.
 std::vector<Win> ranking_at(const SizeResult& at);
 
@@ -23,13 +32,15 @@ std::vector<Win> wins_of(const Grid& grid);
 /// The win at the size that the user asked for, or null.
 const Win* win_at(const std::vector<Win>& wins, Bytes requested);
 
-/// A run of sizes with one winner.
+/// A run of sizes with one winner, and the same caveats.
 struct WinningRange {
   std::size_t algorithm = 0;
   Bytes first;
   Bytes last;
   /// Where it overtakes the winner before it, interpolated between the two sizes.
   std::optional<Bytes> crossover;
+  std::vector<std::size_t> ties;
+  std::vector<std::size_t> left_out;
 };
 std::vector<WinningRange> winning_ranges(const std::vector<Win>& wins);
 

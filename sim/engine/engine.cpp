@@ -1,19 +1,24 @@
 
 #include "sim/engine/engine.hpp"
 
+#include <cmath>
 #include <deque>
+#include <limits>
 #include <simgrid/kernel/Timer.hpp>
+#include <simgrid/kernel/resource/Model.hpp>
 #include <simgrid/s4u/Semaphore.hpp>
 #include <tutti/error.hpp>
-#include <unordered_map>
 
 #include "algorithms/base/sanitizer.hpp"
+#include "sim/engine/recycler.hpp"
 #include "sim/engine/simgrid_versions.hpp"
 
 namespace tutti::sim {
 
 namespace s4u = simgrid::s4u;
 namespace routing = simgrid::kernel::routing;
+using simgrid::kernel::resource::Action;
+using simgrid::kernel::timer::Timer;
 
 struct Engine::Resource {
   simgrid::kernel::resource::StandardLinkImpl* link;
@@ -74,29 +79,7 @@ class SimGridEngine final : public Engine {
   SimGridEngine() {
     links_->set_network_model(hosts_->get_network_model());
     hosts_->seal();
-    compat::on_flow_end([this](const s4u::Comm& comm) {
-      Event& event = *comm.get_data<Event>();
-      last_finished_.reset(static_cast<s4u::Comm*>(event.flow), false);
-      dispatch(event);
-    });
-  }
-
-  Seconds now() const override { return {s4u::Engine::get_clock()}; }
-
-  void after(Seconds delay, Event& event) override {
-    ++pending_events_;
-    const double date = s4u::Engine::get_clock() + delay.value;
-    Batch& batch = timers_[date];
-    event.next_due = nullptr;
-    if (Event* previous = std::exchange(batch.last, &event)) {
-      previous->next_due = &event;
-      return;
-    }
-    batch.first = &event;
-    simgrid::kernel::timer::Timer::set(date, [this, date] {
-      Event* due = timers_.extract(date).mapped().first;
-      while (due != nullptr) dispatch(*std::exchange(due, due->next_due));
-    });
+    compat::on_flow_end([this](const s4u::Comm& comm) { end_flow(*comm.get_data<Flow>()); });
   }
 
   Resource* resource(std::size_t key, Bandwidth rate, bool shared) override {
@@ -104,26 +87,37 @@ class SimGridEngine final : public Engine {
     Resource*& known = resource_of_key_[key];
     if (known == nullptr || known->rate != rate || known->shared != shared) {
       // Links get no latency, because SimGrid would weight their sharing by it. Timers charge it.
-      s4u::Link* link = compat::add_link(*links_, std::to_string(resources_.size()), rate.value);
+      s4u::Link* link =
+          compat::add_link(*links_, std::to_string(resources_.size()), units_per_byte * rate.value);
       if (!shared) link->set_sharing_policy(s4u::Link::SharingPolicy::FATPIPE);
       known = &resources_.emplace_back(Resource{link->seal()->get_impl(), rate, shared});
     }
     return known;
   }
 
-  void start_flow(std::span<Resource* const> path, Bytes size, Event& event) override {
-    ++pending_events_;
+  void start_flow(std::span<Resource* const> path, double bytes, Seconds likely_duration,
+                  Event& event) override {
+    ++flows_in_flight_;
+    flows_changed_ = true;
+    if (grid_ != nullptr) grid_->count_flow(likely_duration.value, flows_in_flight_);
+    const double units = std::max(1.0, std::round(units_per_byte * bytes));
+    if (units >= 0x1p64) throw InputError("a message of 64 PiB or more cannot be simulated");
+    Flow& flow = flows_.take();
     hosts_->next_path = path;
-    s4u::CommPtr comm = s4u::Comm::sendto_async(source_, sink_, size.value);
-    comm->set_data(&event);
-    if (unlist_flows) compat::unlist_flow(*comm);
-    event.flow = comm.detach();
+    flow.comm = s4u::Comm::sendto_async(source_, sink_, static_cast<std::uint64_t>(units));
+    flow.event = &event;
+    flow.share = grid_ != nullptr ? hold_newest_action() : nullptr;
+    flow.comm->set_data(&flow);
+    if (unlist_flows) compat::unlist_flow(*flow.comm);
   }
 
-  void run() override {
+  void run(TimeGrid* grid) override {
     if (std::exchange(running_, true)) {
       throw Error("a simulation failed or is still running in this process; use a new worker");
     }
+    grid_ = grid;
+    spacing_ = 0;
+    if (grid_ != nullptr) grid_->restart();
     engine_->run();
     running_ = false;
   }
@@ -154,20 +148,78 @@ class SimGridEngine final : public Engine {
   }
 
  private:
-  struct Batch {
-    Event* first = nullptr;
-    Event* last = nullptr;
+  // SimGrid takes whole numbers, and a flow that began alone has a fraction of a byte left.
+  static constexpr double units_per_byte = 256;
+
+  static constexpr double never = std::numeric_limits<double>::infinity();
+
+  struct Flow {
+    s4u::CommPtr comm;
+    Event* event = nullptr;
+    Action* share = nullptr;  // while it is held, the flow keeps its share of its links
   };
 
-  void dispatch(Event& event) {
-    --pending_events_;
-    event.happen();
+  void set_alarm() override {
+    double date = timers_.empty() ? never : timers_.earliest();
+    if (spacing_ > 0) date = std::max(tick_ + spacing_, std::nextafter(tick_, never));
+    if (std::exchange(alarm_date_, date) == date) return;
+    if (alarm_ != nullptr) std::exchange(alarm_, nullptr)->remove();
+    if (date == never) return;
+    alarm_ = Timer::set(date, [this] {
+      alarm_ = nullptr;
+      alarm_date_ = never;
+      dispatch();
+    });
+  }
+
+  // Flows are SimGrid's only actions here.
+  Action* hold_newest_action() const {
+    for (simgrid::kernel::resource::Model* model : engine_->get_all_models()) {
+      if (model->get_started_action_set()->empty()) continue;
+      Action& action = model->get_started_action_set()->back();
+      action.ref();
+      return &action;
+    }
+    return nullptr;
+  }
+
+  void end_flow(Flow& flow) {
+    const double clock = s4u::Engine::get_clock();
+    --flows_in_flight_;
+    flows_changed_ = true;
+    timers_.add(clock, *flow.event);
+    if (flow.share != nullptr) spent_shares_.push_back(flow.share);
+    last_finished_ = std::move(flow.comm);
+    flows_.give_back(flow);
+    if (spacing_ == 0 || clock == tick_) dispatch();
+  }
+
+  // Runs the events that are due. On a grid that happens only at ticks, so that SimGrid sees no
+  // change in between. Each event keeps its own date, and a chain of timers gathers no error.
+  void dispatch() {
+    const double clock = s4u::Engine::get_clock();
+    for (Action* share : spent_shares_) share->unref();
+    spent_shares_.clear();
+    const bool first_at_this_date = std::exchange(tick_, clock) != clock;
+    dispatching_ = true;
+    while (!timers_.empty() && timers_.earliest() <= clock) {
+      now_ = spacing_ > 0 ? timers_.earliest() : clock;
+      timers_.run_earliest();
+    }
+    now_ = clock;
+    dispatching_ = false;
+    if (grid_ != nullptr && first_at_this_date) {
+      if (std::exchange(flows_changed_, false)) grid_->count_solution(flows_in_flight_);
+      spacing_ = grid_->spacing(flows_in_flight_);
+    }
+    set_alarm();
     check_for_deadlock();
   }
 
   // SimGrid's own check would print its actors and carry on as if all were well.
   void check_for_deadlock() const {
-    if (blocked_actors_ > 0 && running_actors_ == 0 && pending_events_ == 0) on_deadlock();
+    if (blocked_actors_ > 0 && running_actors_ == 0 && flows_in_flight_ == 0 && timers_.empty())
+      on_deadlock();
   }
 
   s4u::Engine* engine_ = start_simgrid();
@@ -179,10 +231,16 @@ class SimGridEngine final : public Engine {
 
   std::deque<Resource> resources_;
   std::vector<Resource*> resource_of_key_;
-  std::unordered_map<double, Batch> timers_;  // events of one date share a SimGrid timer
-  s4u::CommPtr last_finished_;                // SimGrid still uses it after telling us
+  Recycler<Flow> flows_;
+  Timer* alarm_ = nullptr;
+  double alarm_date_ = never;
+  s4u::CommPtr last_finished_;  // SimGrid still uses it after telling us
   std::deque<Actor> actors_;
-  std::size_t pending_events_ = 0;
+  TimeGrid* grid_ = nullptr;
+  double spacing_ = 0;
+  std::vector<Action*> spent_shares_;
+  std::size_t flows_in_flight_ = 0;
+  bool flows_changed_ = false;
   std::size_t running_actors_ = 0;
   std::size_t blocked_actors_ = 0;
   bool running_ = false;

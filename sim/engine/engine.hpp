@@ -5,18 +5,10 @@
 #include <span>
 #include <tutti/units.hpp>
 
+#include "sim/engine/time_grid.hpp"
+#include "sim/engine/timers.hpp"
+
 namespace tutti::sim {
-
-/// Something that happens when a timer or a flow ends.
-class Event {
- public:
-  virtual ~Event() = default;
-  virtual void happen() = 0;
-
-  // The engine's own.
-  Event* next_due = nullptr;
-  void* flow = nullptr;
-};
 
 /// There is one engine a process, and it is never destroyed.
 class Engine {
@@ -28,17 +20,30 @@ class Engine {
   static Engine& instance();
   virtual ~Engine() = default;
 
-  virtual Seconds now() const = 0;
-  virtual void after(Seconds delay, Event& event) = 0;
+  /// Dates that differ by less are one.
+  static constexpr Seconds precision{1e-12};
+
+  Seconds now() const { return {now_}; }
+  void after(Seconds delay, Event& event) {
+    timers_.add(now_ + delay.value, event);
+    if (!dispatching_) set_alarm();
+  }
+
+  /// On a grid, events run at the next tick of SimGrid's clock, though each at its own now().
+  bool before_tick() const { return now_ < tick_; }
+  void at_tick(Event& event) { timers_.add(tick_, event); }
 
   /// The resource numbered `key`, made on first use. An unshared one gives every flow its rate.
   virtual Resource* resource(std::size_t key, Bandwidth rate, bool shared) = 0;
 
   /// Moves bytes at the flow's max-min fair share of every resource on `path`. Not from an actor.
-  virtual void start_flow(std::span<Resource* const> path, Bytes size, Event& event) = 0;
+  /// Only at a tick. `likely_duration` sets the grid's spacing and nothing else.
+  virtual void start_flow(std::span<Resource* const> path, double bytes, Seconds likely_duration,
+                          Event& event) = 0;
 
   /// Until nothing is left to happen. If an event throws, the engine cannot be used again.
-  virtual void run() = 0;
+  /// Without a grid, every flow starts and ends at its own date.
+  virtual void run(TimeGrid* grid = nullptr) = 0;
 
   virtual Actor& spawn(std::function<void()> body) = 0;
   /// Called by the actor itself; it returns after wake().
@@ -49,6 +54,15 @@ class Engine {
 
   /// See compat::unlist_flow. Only a test turns it off.
   bool unlist_flows = true;
+
+ protected:
+  /// Has SimGrid wake the engine for the earliest timer.
+  virtual void set_alarm() = 0;
+
+  Timers timers_;
+  double now_ = 0;
+  double tick_ = 0;  // SimGrid's clock when events last ran
+  bool dispatching_ = false;
 };
 
 }  // namespace tutti::sim

@@ -9,6 +9,7 @@
 #include <limits>
 #include <numeric>
 
+#include "algorithms/base/workers.hpp"
 #include "sim/model/graph_algorithms.hpp"
 
 namespace tutti::topology {
@@ -98,17 +99,28 @@ double search(const Topology& topology, std::vector<HostId> hosts, Separator& se
   const double tries = std::clamp(
       max_steps_in_flows / 8 / static_cast<double>(topology.cables.size() + 1), 1.0, 64.0);
   const auto step = static_cast<std::size_t>(std::ceil(static_cast<double>(hosts.size()) / tries));
-  double best = between_halves(separator, hosts);
+  // For progress: a half that lies round one host has a ragged edge, and its flow takes longer.
+  constexpr double ragged = 6;
+  const double all =
+      1 + ((1 + ragged) * std::ceil(static_cast<double>(hosts.size()) / static_cast<double>(step)));
+  double best = infinity;
+  double done = 0;
+  const auto try_halves = [&](std::span<const HostId> order, double work) {
+    best = std::min(best, between_halves(separator, order));
+    done += work;
+    detail::report_progress(done / all);
+  };
+  try_halves(hosts, 1);
   for (const std::vector<NodeId>& domains : topology.domains) {
     std::ranges::stable_sort(hosts, {}, [&](HostId host) { return domains[host]; });
   }
   for (std::size_t start = 0; start < hosts.size(); start += step) {
     std::vector<HostId> order = hosts;
     std::ranges::rotate(order, order.begin() + static_cast<std::ptrdiff_t>(start));
-    best = std::min(best, between_halves(separator, order));
+    try_halves(order, 1);
     const std::vector<double> latencies = latencies_from(topology, order[0]);
     std::ranges::stable_sort(order, {}, [&](HostId host) { return latencies[host]; });
-    best = std::min(best, between_halves(separator, order));
+    try_halves(order, ragged);
   }
   return best;
 }

@@ -1,8 +1,7 @@
 // The simulation's records of messages and connections.
 #pragma once
 
-#include <deque>
-
+#include "sim/engine/recycler.hpp"
 #include "sim/run/simulation.hpp"
 
 namespace tutti::sim {
@@ -54,7 +53,8 @@ struct TagQueue {
 struct Simulation::Message final : Event {
   Simulation* simulation = nullptr;
   Connection* connection = nullptr;
-  Message* next = nullptr;
+  Message* next = nullptr;  ///< among the unmatched
+  Message* next_outgoing = nullptr;
   detail::Operation* send = nullptr;     ///< null once done or detached
   detail::Operation* receive = nullptr;  ///< null until matched, and once detached
   Rank from = 0;
@@ -62,6 +62,7 @@ struct Simulation::Message final : Event {
   detail::Tag tag = 0;
   detail::Signature signature;
   Bytes size;
+  detail::Weight weight;
   Word word = 0;
   std::string payload;
   Stage stage = Stage::leaving;
@@ -71,6 +72,9 @@ struct Simulation::Message final : Event {
   CriticalPath path;  ///< up to `since`
   Seconds since;
   Seconds CriticalPath::* spent_on = nullptr;
+
+  /// How many times over its bytes, overheads and reduction count.
+  double steps() const { return weight.steps(); }
 
   void begin_wait(const CriticalPath& cause, Seconds CriticalPath::* kind) {
     path = cause;
@@ -86,34 +90,16 @@ struct Simulation::Connection {
   Rank to = 0;
   std::size_t users = 0;
   bool routed = false;
-  Seconds latency;
-  std::vector<topology::LinkId> links;
-  std::vector<Message*> outgoing;  ///< the first one is flowing
+  Fabric::Path path;
+  Message* first_outgoing = nullptr;  ///< it is flowing
+  Message* last_outgoing = nullptr;
   TagQueue<Message> unmatched;
   TagQueue<detail::Operation> receives;
-};
-
-/// Objects that keep their address, and their own allocations, when they are reused.
-template <class T>
-class Recycler {
- public:
-  T& take() {
-    if (unused_.empty()) return all_.emplace_back();
-    T* object = unused_.back();
-    unused_.pop_back();
-    return *object;
-  }
-  void give_back(T& object) { unused_.push_back(&object); }
-
- private:
-  std::deque<T> all_;
-  std::vector<T*> unused_;
 };
 
 struct Simulation::Storage {
   Recycler<Message> messages;
   Recycler<Connection> connections;
-  std::vector<Engine::Resource*> path;
 };
 
 }  // namespace tutti::sim

@@ -1,174 +1,261 @@
+// A large case is run at rising levels of detail, each with twice the samples of the one before,
+// until two levels agree or the next would cost too much. Their difference is the error estimate.
 #include "sim/run/predict.hpp"
 
-#include <algorithm>
-#include <deque>
-#include <map>
+#include <fmt/core.h>
 
-#include "algorithms/runtime/layout.hpp"
-#include "sim/run/simulation.hpp"
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <optional>
+
+#include "algorithms/base/workers.hpp"
+#include "algorithms/runtime/sampling.hpp"
+#include "sim/run/extrapolation.hpp"
+#include "sim/run/ranks.hpp"
 
 namespace tutti::sim {
 namespace {
 
-// A rank that is one coroutine, resumed inside SimGrid's callbacks. Its buffers have only sizes.
-class SizesOnlyRank final : public SimulatedEndpoint {
+// Errors, as fractions. docs/simulation.md says how often they hold.
+constexpr double good_error = 0.004;
+constexpr double unknown_error = 0.1;
+constexpr double min_error = 0.002;
+constexpr double min_contended_error = 0.01;
+constexpr double grid_error = 0.02;
+constexpr double drift_error = 0.15;
+constexpr double unchecked_error = 0.025;  // of an extrapolation with no second one to compare
+
+// Effort is counted in the messages of a small job that share no link: about three million a
+// second.
+constexpr double effort_of_first_level = 3e4;
+constexpr double effort_of_shared_flow = 10;
+
+// A larger job misses the processor's caches more often.
+double effort_of(double load, std::uint64_t shared_flows, Rank ranks) {
+  return (load + (effort_of_shared_flow * static_cast<double>(shared_flows))) *
+         std::clamp(std::sqrt(ranks / 512.0), 1.0, 5.0);
+}
+
+// What it is worth to go on from this error: a second for each per cent, up to twenty.
+double effort_allowed(double error) { return 3e8 * std::min(error, 0.2); }
+
+double difference(const Result& before, const Result& after) {
+  const double change = std::abs((after.seconds - before.seconds).value);
+  return change > 0 ? change / after.seconds.value : 0;
+}
+
+struct Level {
+  WeightedRun raw;
+  Result result;  // corrected with the level before
+  double effort = 0;
+  double load = 0;
+  double error = 0;
+  bool checked = true;  // whether anything is known of the error
+};
+
+class Predictor {
  public:
-  using SimulatedEndpoint::SimulatedEndpoint;
+  Predictor(const Cluster& cluster, const topology::Placement& placement, const Workload& workload,
+            const PredictOptions& options)
+      : cluster_(cluster),
+        placement_(placement),
+        workload_(workload),
+        options_(options),
+        world_(placement.hierarchy),
+        expected_messages_(options.expected.messages) {}
 
-  void progress(bool /*wait*/) override {}
-  void allocate(detail::Buffer& /*buffer*/, const Element& /*element*/) override {}
-  void release(detail::Buffer& /*buffer*/, const Element& /*element*/) noexcept override {}
-
-  void wake() override {
-    if (finished) return;
-    task.start();
-    resume_ready();
-    if (!task.done()) return;
-    finished = true;
-    finish = simulation().now();
-    path = simulation().cause();
-    task = {};
+  Result predict() {
+    const double stated = load_of(options_.expected);
+    const bool small = stated > 0 && stated <= options_.small_case;
+    Result result = options_.exact || small ? run(nullptr) : refine();
+    result.simulated_messages = simulated_;
+    if (!result.exact) {
+      result.error_estimate =
+          std::max(result.error_estimate, contended_ ? min_contended_error : min_error);
+    }
+    if (grid_.in_use()) {
+      result.exact = false;
+      result.error_estimate = std::hypot(result.error_estimate, grid_error);
+    }
+    return result;
   }
 
-  detail::Call call;
-  detail::Buffer data;
-  detail::Buffer input;
-  Task task;
-  bool finished = false;
-  Seconds finish;
-  Seconds incoming;
-  CriticalPath path;
+ private:
+  Result refine() {
+    const auto strata = static_cast<std::size_t>(effort_of_first_level / 2 / placement_.ranks());
+    sampling_ = {.strata = std::clamp<std::size_t>(std::bit_floor(strata), 2, 16), .periods = 1};
+    Level level = first_level();
+    if (level.result.exact) return level.result;
+    // An algorithm that states no cost has now shown it.
+    const bool small = load_of(options_.expected) == 0 && expected_messages_ <= options_.small_case;
+    if (small && within_limit(expected_messages_)) return run(nullptr);
+
+    while (level.error > (grid_.in_use() ? 2 * good_error : good_error)) {
+      const double allowed = effort_allowed(level.error) - effort_;
+      // Where shifts or a deep pipeline are this much in doubt, more samples rarely settle it.
+      const double doubt = sampling_.skipped_shifts ? level.error : level.result.error_estimate;
+      const double whole_load = std::max(expected_messages_, load_of(options_.expected));
+      if (level.checked && doubt > unchecked_error && within_limit(whole_load) &&
+          level.effort / level.load * whole_load <= allowed) {
+        return run(nullptr);
+      }
+      if (!within_limit(2 * level.load) || (level.checked && 2 * level.effort > allowed)) break;
+      level = next_level(level);
+      if (level.result.exact) return level.result;
+    }
+    level.result.error_estimate = level.error;
+    return level.result;
+  }
+
+  Level first_level() {
+    Level level = measure_level();
+    // One sample of steps says nothing of its own error.
+    level.checked = !sampling_.skipped_steps();
+    level.error =
+        level.checked ? std::max(level.result.error_estimate, unchecked_error) : unknown_error;
+    return level;
+  }
+
+  Level next_level(const Level& before) {
+    sampling_.strata *= 2;
+    Level level = measure_level();
+    if (level.result.exact) return level;
+    if (sampling_.skipped_shifts) {
+      // Two samples of shifts may agree by chance.
+      level.error =
+          std::max(difference(before.result, level.result), before.checked ? before.error / 3 : 0);
+      level.error = std::max(level.error, drift_doubt(level.result));
+    } else {
+      level.result = extrapolate(before.raw, level.raw);
+      const double correction = difference(level.raw.result, level.result);
+      level.error = before.checked
+                        ? std::max(difference(before.result, level.result), correction / 3)
+                        : correction / 2;
+    }
+    // To agree with a result that was in doubt proves little.
+    level.error =
+        std::max({level.error, level.result.error_estimate, before.result.error_estimate / 4});
+    return level;
+  }
+
+  // Eager senders drift apart by a few steps, and then different shifts meet on the links. Weighted
+  // steps are too long for that, so samples can agree with each other and still be off.
+  double drift_doubt(const Result& result) const {
+    if (!contended_ || !eager_steps_) return 0;
+    return drift_error * (result.critical_path.bandwidth / result.seconds);
+  }
+
+  Level measure_level() {
+    const double effort_before = effort_;
+    const double load_before = load_;
+    const Result result = estimate();
+    return {.raw = {result, sampling_.max_like_weight},
+            .result = result,
+            .effort = effort_ - effort_before,
+            .load = load_ - load_before};
+  }
+
+  // With the present strata, and with a pipeline twice as long as before.
+  Result estimate() {
+    if (!shorter_ || sampling_.skipped_steps()) {
+      sampling_.skipped_shifts = false;
+      sampling_.max_like_weight = 1;
+      Result result = run(&sampling_);
+      if (!sampling_.skipped_segments()) return result;
+      shorter_ = {std::move(result), pipeline_share()};
+    }
+    sampling_.periods *= 2;
+    PipelineRun longer{run(&sampling_), pipeline_share()};
+    if (!sampling_.skipped_segments()) return longer.result;
+    Result whole = extrapolate(cluster_, *shorter_, longer);
+    shorter_ = std::move(longer);
+    return whole;
+  }
+
+  double pipeline_share() const {
+    return static_cast<double>(sampling_.pipeline_length()) /
+           static_cast<double>(sampling_.pipeline_count);
+  }
+
+  bool within_limit(double load) const {
+    return load_ + load <= static_cast<double>(options_.max_messages);
+  }
+
+  Result run(detail::Sampling* sampling) {
+    const bool small =
+        placement_.ranks() <= max_small_job_ranks && expected_messages_ <= options_.small_case;
+    const auto watch = [&](const Simulation::Tally& tally) {
+      check_limits(tally);
+      if (expected_messages_ > 0) report_progress(sampling, tally.represented / expected_messages_);
+    };
+    Simulation simulation{
+        cluster_,
+        placement_,
+        {.trace = options_.trace, .bypass = !small, .sampling = sampling, .on_progress = watch}};
+    Result result = run_workload(simulation, placement_, world_, workload_,
+                                 options_.exact || small ? nullptr : &grid_);
+    const Simulation::Tally& tally = simulation.tally();
+    check_limits(tally);
+    result.exact = sampling == nullptr || !is_sampled();
+    ++runs_;
+    simulated_ += tally.simulated;
+    load_ += load_of_tally(tally);
+    effort_ += effort_of(load_of_tally(tally), simulation.shared_flows(), placement_.ranks());
+    contended_ = contended_ || simulation.shared_flows() > 0;
+    eager_steps_ = tally.eager_steps;
+    expected_messages_ = tally.represented;
+    return result;
+  }
+
+  bool is_sampled() const { return sampling_.skipped_steps() || sampling_.skipped_segments(); }
+
+  static double load_of_tally(const Simulation::Tally& tally) {
+    return load_of({.messages = static_cast<double>(tally.simulated),
+                    .copies = static_cast<double>(tally.copies)});
+  }
+
+  void check_limits(const Simulation::Tally& tally) const {
+    const std::uint64_t limit =
+        runs_ > 0 || is_sampled()
+            ? options_.max_messages
+            : std::min(options_.max_messages, options_.max_unsampled_messages);
+    if (simulated_ + tally.simulated > limit) {
+      throw TooManyMessages(fmt::format("it simulates more than {} messages", limit));
+    }
+  }
+
+  // Most sampled cases end after their second run, which takes twice as long as their first.
+  void report_progress(const detail::Sampling* sampling, double share_of_run) const {
+    const double runs_ahead = sampling != nullptr && is_sampled() && runs_ == 0 ? 2 : 0;
+    const double before = std::exp2(runs_) - 1;
+    const double present = std::exp2(runs_);
+    detail::report_progress((before + (present * std::min(share_of_run, 1.0))) /
+                            (before + present + runs_ahead));
+  }
+
+  const Cluster& cluster_;
+  const topology::Placement& placement_;
+  const Workload& workload_;
+  const PredictOptions& options_;
+  const Group world_;
+  TimeGrid grid_;
+  detail::Sampling sampling_;
+  std::optional<PipelineRun> shorter_;
+  double expected_messages_;
+  int runs_ = 0;
+  bool contended_ = false;
+  bool eager_steps_ = false;
+  std::uint64_t simulated_ = 0;
+  double load_ = 0;
+  double effort_ = 0;
 };
-
-// A step with what all ranks share of it.
-struct PreparedCollective {
-  const CollectiveStep* step;
-  Arguments arguments;
-
-  Task start(SizesOnlyRank& rank, Channel channel) const {
-    const Collective collective = step->choice.algorithm().collective;
-    rank.call.element = step->element;
-    rank.call.signature = {.count = step->count,
-                           .root = step->root,
-                           .collective = collective,
-                           .type = step->element.type,
-                           .op = step->element.op};
-    const detail::Extents extents = detail::extents_of(collective, arguments, rank.rank());
-    rank.data.count = extents.data;
-    rank.input.count = collective == Collective::alltoall ? extents.input : 0;
-    Arguments own = arguments;
-    own.data = rank.data.whole();
-    own.input = rank.input.whole();
-    return step->choice.run(channel, own);
-  }
-};
-
-struct PreparedFlows {
-  const FlowStep* step;
-  std::vector<bisection::Partners> partners;
-
-  Task start(SizesOnlyRank& rank, Channel channel) const {
-    rank.call.element = {};
-    rank.call.signature = {.protocol = true};
-    rank.data.count = 2 * step->size.value;
-    return bisection::time_round(channel, rank.data.whole(), partners[rank.rank()], step->reps,
-                                 &rank.incoming);
-  }
-};
-
-using PreparedStep = std::variant<PreparedCollective, PreparedFlows>;
-
-PreparedStep prepare(const CollectiveStep& step, Rank ranks) {
-  return PreparedCollective{&step,
-                            detail::even_arguments(step.choice, step.count, ranks, step.root)};
-}
-
-PreparedStep prepare(const FlowStep& step, Rank ranks) {
-  return PreparedFlows{&step, bisection::partners_of(step.flows, ranks)};
-}
-
-Task start_step(const PreparedStep& step, SizesOnlyRank& rank) {
-  const Channel channel{rank.call, *rank.call.group, rank.rank()};
-  return std::visit([&](const auto& prepared) { return prepared.start(rank, channel); }, step);
-}
-
-Task run_steps(SizesOnlyRank* rank, const std::vector<PreparedStep>* steps) {
-  for (const PreparedStep& step : *steps) co_await start_step(step, *rank);
-}
-
-// All that a flow's time depends on when it is alone: its path's latency and slowest link.
-std::pair<Seconds, Bandwidth> path_class(const Cluster& cluster, topology::RankLocation from,
-                                         topology::RankLocation to) {
-  if (from.host == to.host) return {};
-  std::vector<topology::LinkId> links;
-  topology::route(cluster, from, to, links);
-  Seconds latency;
-  Bandwidth slowest{std::numeric_limits<double>::infinity()};
-  for (const topology::LinkId id : links) {
-    latency += topology::link(cluster, id).latency;
-    slowest = std::min(slowest, topology::link(cluster, id).goodput);
-  }
-  return {latency, slowest};
-}
 
 }  // namespace
 
 Result predict(const Cluster& cluster, const topology::Placement& placement,
                const Workload& workload, const PredictOptions& options) {
-  const Group world{placement.hierarchy};
-  Simulation simulation{
-      cluster, placement, {.trace = options.trace, .max_messages = options.max_messages}};
-  std::vector<PreparedStep> steps;
-  for (const Step& step : workload) {
-    steps.push_back(
-        std::visit([&](const auto& each) { return prepare(each, world.size()); }, step));
-  }
-  std::vector<Seconds> delays(placement.locations.size());
-  for (const Straggler& straggler : placement.stragglers)
-    delays.at(straggler.rank) += straggler.delay;
-
-  std::deque<SizesOnlyRank> ranks;
-  for (Rank r = 0; r < placement.ranks(); ++r) {
-    SizesOnlyRank& rank = ranks.emplace_back(simulation, r);
-    rank.call = {.endpoint = &rank, .group = &world};
-    rank.task = run_steps(&rank, &steps);
-    simulation.wake_after(delays[r], r);
-  }
-  Engine::instance().run();
-
-  const bool all_finished = std::ranges::all_of(ranks, &SizesOnlyRank::finished);
-  if (const std::string ends = simulation.loose_ends(); !ends.empty() || !all_finished) {
-    throw CommunicationError((all_finished ? "messages were left over:" : "deadlock:") + ends);
-  }
-  Result result = std::move(simulation.record());
-  for (const SizesOnlyRank& rank : ranks) {
-    result.rank_seconds.push_back(rank.finish);
-    result.incoming_seconds.push_back(rank.incoming);
-  }
-  const SizesOnlyRank& last = *std::ranges::max_element(ranks, {}, &SizesOnlyRank::finish);
-  result.seconds = last.finish;
-  result.critical_path = last.path;
-  return result;
-}
-
-std::vector<FlowTime> predict_flows(const Cluster& cluster, const topology::Placement& placement,
-                                    const FlowStep& step) {
-  const std::vector<Seconds> incoming = predict(cluster, placement, {step}).incoming_seconds;
-  std::map<std::pair<Seconds, Bandwidth>, Seconds> alone;
-  std::vector<FlowTime> times;
-  for (const bisection::Flow& flow : step.flows) {
-    const topology::RankLocation from = placement.locations[flow.from];
-    const topology::RankLocation to = placement.locations[flow.to];
-    const auto [known, is_new] = alone.try_emplace(path_class(cluster, from, to));
-    if (is_new) {
-      const topology::Placement pair{
-          .locations = {from, to}, .hierarchy = Hierarchy{2}, .stragglers = {}};
-      known->second =
-          predict(cluster, pair, {FlowStep{{{0, 1}}, step.size, step.reps}}).incoming_seconds[1];
-    }
-    times.push_back({incoming[flow.to], known->second});
-  }
-  return times;
+  return Predictor{cluster, placement, workload, options}.predict();
 }
 
 }  // namespace tutti::sim

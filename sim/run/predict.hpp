@@ -10,10 +10,28 @@
 
 namespace tutti::sim {
 
+/// A case with no more messages than this is not sampled.
+inline constexpr double max_small_case_messages = 150'000;
+
+/// Nor, with no more ranks than this, does it use a grid or let flows bypass SimGrid. The bypass
+/// keeps all dates, but changes the order of events that have the same one, and that can decide who
+/// gets a processor first. Such cases would gain little, and so they keep their released digits.
+inline constexpr Rank max_small_job_ranks = 256;
+
+/// A local copy costs the simulator about an eighth of a message.
+inline double load_of(const Cost& cost) { return cost.messages + (cost.copies / 8); }
+
 struct PredictOptions {
-  /// Past this many messages, TooManyMessages is thrown.
+  /// Without it, long loops may be sampled, and flows under heavy contention put on a grid.
+  bool exact = true;
+  /// What the algorithms state that they do, or nothing.
+  Cost expected{};
+  /// Past this many simulated messages, TooManyMessages is thrown.
   std::uint64_t max_messages = std::numeric_limits<std::uint64_t>::max();
+  /// The same, but only while no loop has been sampled.
+  std::uint64_t max_unsampled_messages = std::numeric_limits<std::uint64_t>::max();
   bool trace = false;
+  double small_case = max_small_case_messages;
 };
 
 class TooManyMessages : public Error {
@@ -25,14 +43,5 @@ class TooManyMessages : public Error {
 /// waits for whom.
 Result predict(const Cluster& cluster, const topology::Placement& placement,
                const Workload& workload, const PredictOptions& options = {});
-
-struct FlowTime {
-  Seconds together;  ///< among all flows of the step
-  Seconds alone;
-};
-
-/// The time of each of the step's flows.
-std::vector<FlowTime> predict_flows(const Cluster& cluster, const topology::Placement& placement,
-                                    const FlowStep& step);
 
 }  // namespace tutti::sim

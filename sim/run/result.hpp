@@ -24,7 +24,12 @@ struct Result {
   std::vector<Seconds> rank_seconds;
   /// By rank, how long its incoming flow took in the last FlowStep.
   std::vector<Seconds> incoming_seconds;
+  /// False if loops were sampled or flows were put on a grid. All figures are then estimates for
+  /// the whole algorithm.
+  bool exact = true;
+  double error_estimate = 0;  ///< of `seconds`, as a fraction
   std::uint64_t messages = 0;
+  std::uint64_t simulated_messages = 0;
   std::vector<double> link_bytes;  ///< by LinkId
   std::vector<double> host_bytes;  ///< by HostId: messages that stay inside the host
   CriticalPath critical_path;

@@ -8,6 +8,7 @@
 #include "algorithms/runtime/context.hpp"
 #include "algorithms/selection/tuning.hpp"
 #include "sim/formats/job.hpp"
+#include "sim/run/predict.hpp"
 #include "sim/run/simulation.hpp"
 
 namespace tutti::detail {
@@ -113,7 +114,10 @@ Outcome run_ranks(const Cluster& cluster, const topology::Placement& placement,
                   const Program& program) {
   const auto tuning = selection::Tuning::from_environment();
   Engine& engine = Engine::instance();
-  sim::Simulation simulation{cluster, placement, {.with_actors = true}};
+  sim::Simulation simulation{
+      cluster,
+      placement,
+      {.with_actors = true, .bypass = placement.ranks() > sim::max_small_job_ranks}};
   engine.on_deadlock = [&] {
     ActorRank::end_with(CommunicationError("deadlock:" + simulation.loose_ends()));
   };

@@ -9,8 +9,10 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <tutti/error.hpp>
 
 #include "algorithms/runtime/payload.hpp"
+#include "algorithms/runtime/sampling.hpp"
 #include "sim/run/message.hpp"
 
 namespace tutti::sim {
@@ -36,6 +38,7 @@ TraceEvent::Kind traced_kind(const Operation& operation) {
 SimulatedEndpoint::SimulatedEndpoint(Simulation& simulation, Rank rank)
     : simulation_(&simulation), rank_(rank) {
   simulation.endpoints_[rank] = this;
+  sampling = simulation.settings_.sampling;
 }
 
 void SimulatedEndpoint::post(Operation& operation) {
@@ -60,17 +63,36 @@ Seconds SimulatedEndpoint::now() { return simulation_->now(); }
 
 Simulation::Simulation(const Cluster& cluster, const topology::Placement& placement,
                        Settings settings)
-    : cluster_(cluster),
-      placement_(placement),
+    : fabric_(cluster, placement, settings.bypass),
       host_(topology::host_model(cluster)),
-      settings_(settings),
+      settings_(std::move(settings)),
       endpoints_(placement.locations.size()),
-      storage_(std::make_unique<Storage>()) {
-  record_.link_bytes.resize(topology::link_count(cluster));
-  record_.host_bytes.resize(cluster.hosts());
-}
+      last_used_(placement.locations.size()),
+      storage_(std::make_unique<Storage>()) {}
 
 Simulation::~Simulation() = default;
+
+Result Simulation::take_record() {
+  Result record;
+  record.messages = static_cast<std::uint64_t>(std::round(std::min(tally_.represented, 0x1p63)));
+  record.simulated_messages = tally_.simulated;
+  record.trace = std::move(trace_);
+  fabric_.record_bytes(record);
+  return record;
+}
+
+void Simulation::count(std::uint64_t& counter) {
+  constexpr std::uint64_t between_reports = 4096;
+  if (++counter % between_reports == 0 && settings_.on_progress) settings_.on_progress(tally_);
+}
+
+// A shortened pipeline's time is extrapolated afterwards, but its traffic is counted in full.
+double Simulation::represented_by(detail::Weight weight) const {
+  if (weight.shortened == 0) return weight.steps();
+  const detail::Sampling& sampling = *settings_.sampling;
+  return weight.steps() * static_cast<double>(sampling.pipeline_count) /
+         static_cast<double>(sampling.pipeline_length());
+}
 
 void Simulation::Message::happen() {
   Simulation& owner = *simulation;
@@ -106,6 +128,7 @@ Simulation::Message& Simulation::new_message(Rank from, Rank to) {
 }
 
 Simulation::Connection& Simulation::connection(Rank from, Rank to) {
+  if (Connection* last = last_used_[from]; last != nullptr && last->to == to) return *last;
   Connection*& known = connections_[key_of(from, to)];
   if (known == nullptr) {
     known = &storage_->connections.take();
@@ -123,25 +146,16 @@ void Simulation::release(Connection& connection) {
   storage_->connections.give_back(connection);
 }
 
-void Simulation::find_path(Connection& connection) {
-  const topology::RankLocation from = placement_.locations[connection.from];
-  const topology::RankLocation to = placement_.locations[connection.to];
-  connection.routed = true;
-  connection.links.clear();
-  connection.latency = from.host == to.host ? host_.memory_latency : Seconds{};
-  if (from.host != to.host) topology::route(cluster_, from, to, connection.links);
-  for (const topology::LinkId id : connection.links) {
-    connection.latency += topology::link(cluster_, id).latency;
-  }
-}
-
 void Simulation::post_send(Rank rank, Operation& send) {
-  if (++record_.messages > settings_.max_messages) {
-    throw TooManyMessages(fmt::format("it sends more than {} messages", settings_.max_messages));
-  }
+  tally_.represented += represented_by(send.weight);
+  count(tally_.simulated);
   Connection& way = connection(rank, send.peer);
   ++way.users;
-  if (!way.routed) find_path(way);
+  if (Connection* last = std::exchange(last_used_[rank], &way); last != &way) {
+    ++way.users;
+    if (last != nullptr) release(*last);
+  }
+  if (!std::exchange(way.routed, true)) fabric_.route(rank, send.peer, way.path);
   Message& message = new_message(rank, send.peer);
   message.connection = &way;
   message.send = &send;
@@ -149,6 +163,7 @@ void Simulation::post_send(Rank rank, Operation& send) {
   message.signature = send.call->signature;
   if (settings_.with_actors) message.payload = detail::pack(send);
   message.size = {settings_.with_actors ? message.payload.size() : detail::fixed_size(send)};
+  message.weight = send.weight;
   message.word = send.word;
   send.state = &message;
   if (Operation* receive = way.receives.take(send.tag)) {
@@ -158,8 +173,11 @@ void Simulation::post_send(Rank rank, Operation& send) {
     way.unmatched.push(message);
   }
   const bool eager = message.size <= host_.eager_limit;
+  if (eager && send.weight.steps() > 1 && send.weight.overlapped == 0) tally_.eager_steps = true;
   message.stage = eager ? Stage::leaving : Stage::asking;
-  wait(message, occupy(rank, host_.overhead) + (eager ? Seconds{} : way.latency),
+  wait(message,
+       occupy(rank, message.steps() * host_.overhead) +
+           (eager ? Seconds{} : message.steps() * way.path.latency()),
        &CriticalPath::latency);
 }
 
@@ -194,7 +212,9 @@ void Simulation::match(Message& message, Operation& receive) {
 void Simulation::post_local(Rank rank, Operation& operation) {
   if (settings_.with_actors) detail::apply_local(operation);
   const Bytes size{detail::fixed_size(operation)};
-  const Seconds work = size / (operation.kind == Kind::copy ? host_.copy_rate : host_.reduce_rate);
+  count(tally_.copies);
+  const Bandwidth rate = operation.kind == Kind::copy ? host_.copy_rate : host_.reduce_rate;
+  const Seconds work = operation.weight.steps() * (size / rate);
   if (work.value == 0) {
     endpoints_[rank]->complete(operation);
     return;
@@ -247,7 +267,7 @@ void Simulation::advance(Message& message) {
   switch (message.stage) {
     case Stage::asking:
       message.stage = Stage::leaving;
-      wait(message, message.connection->latency, &CriticalPath::latency);
+      wait(message, message.steps() * message.connection->path.latency(), &CriticalPath::latency);
       break;
     case Stage::leaving: enqueue(message); break;
     case Stage::flowing: {
@@ -260,13 +280,15 @@ void Simulation::advance(Message& message) {
     }
     case Stage::travelling:
       message.stage = Stage::arriving;
-      wait(message, occupy(message.to, host_.overhead), &CriticalPath::latency);
+      wait(message, occupy(message.to, message.steps() * host_.overhead), &CriticalPath::latency);
       break;
     case Stage::arriving: {
       const bool reduces =
           message.receive != nullptr && message.receive->kind == Kind::recv_combine;
       message.stage = Stage::reducing;
-      wait(message, occupy(message.to, reduces ? message.size / host_.reduce_rate : Seconds{}),
+      wait(message,
+           occupy(message.to,
+                  reduces ? message.steps() * (message.size / host_.reduce_rate) : Seconds{}),
            &CriticalPath::reduction);
       break;
     }
@@ -286,8 +308,12 @@ void Simulation::enqueue(Message& message) {
   Connection& way = *message.connection;
   message.stage = Stage::flowing;
   message.begin_wait(cause_, &CriticalPath::bandwidth);
-  way.outgoing.push_back(&message);
-  if (way.outgoing.size() > 1) return;
+  Message* before = std::exchange(way.last_outgoing, &message);
+  if (way.first_outgoing != nullptr) {
+    before->next_outgoing = &message;
+    return;
+  }
+  way.first_outgoing = &message;
   ++way.users;
   transmit_next(way);
   release(way);
@@ -296,29 +322,11 @@ void Simulation::enqueue(Message& message) {
 // Messages of a pair go one after another: as concurrent flows, pipelined segments would all
 // finish together.
 void Simulation::transmit_next(Connection& connection) {
-  while (!connection.outgoing.empty()) {
-    Message& message = *connection.outgoing.front();
+  while (connection.first_outgoing != nullptr) {
+    Message& message = *connection.first_outgoing;
     const auto bytes = static_cast<double>(message.size.value);
-    std::vector<Engine::Resource*>& path = storage_->path;
-    path.clear();
-    const auto use = [&](std::size_t key, Bandwidth rate, bool shared) {
-      if (bytes > 0 && std::isfinite(rate.value))
-        path.push_back(engine_.resource(key, rate, shared));
-    };
-    for (const topology::LinkId id : connection.links) {
-      const topology::Link link = topology::link(cluster_, id);
-      use(id, link.goodput, link.shared);
-      record_.link_bytes[id] += bytes;
-    }
-    const topology::HostId host = placement_.locations[connection.from].host;
-    if (host == placement_.locations[connection.to].host) {
-      const std::size_t first_memory = record_.link_bytes.size();
-      use(first_memory + host, host_.memory_bandwidth, true);
-      use(first_memory + record_.host_bytes.size() + connection.from, host_.copy_rate, true);
-      record_.host_bytes[host] += bytes;
-    }
-    if (!path.empty()) {
-      engine_.start_flow(path, message.size, message);
+    if (fabric_.start_flow(connection.path, message.steps() * bytes,
+                           represented_by(message.weight) * bytes, message)) {
       return;
     }
     finish_sending(message);
@@ -327,10 +335,11 @@ void Simulation::transmit_next(Connection& connection) {
 
 void Simulation::finish_sending(Message& message) {
   Connection& way = *message.connection;
-  way.outgoing.erase(way.outgoing.begin());
+  way.first_outgoing = message.next_outgoing;
   complete(message.from, std::exchange(message.send, nullptr), message.size);
   message.stage = Stage::travelling;
-  wait(message, way.latency, &CriticalPath::latency);
+  const double latencies = message.weight.overlapped != 0 ? 1 : message.steps();
+  wait(message, latencies * way.path.latency(), &CriticalPath::latency);
 }
 
 void Simulation::deliver(Message& message) {
@@ -347,8 +356,8 @@ void Simulation::complete(Rank rank, Operation* operation, Bytes size) {
   if (operation != nullptr) {
     endpoint.complete(*operation);
     if (settings_.trace) {
-      record_.trace.push_back({rank, traced_kind(*operation), operation->peer, size,
-                               std::bit_cast<Seconds>(operation->progress), now()});
+      trace_.push_back({rank, traced_kind(*operation), operation->peer, size,
+                        std::bit_cast<Seconds>(operation->progress), now()});
     }
   }
   if (!std::exchange(endpoint.wake_due_, true)) to_wake_.push_back(&endpoint);

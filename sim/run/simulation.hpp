@@ -7,7 +7,7 @@
 
 #include "algorithms/runtime/endpoint.hpp"
 #include "sim/engine/engine.hpp"
-#include "sim/run/predict.hpp"
+#include "sim/run/fabric.hpp"
 
 namespace tutti::sim {
 
@@ -43,11 +43,21 @@ class SimulatedEndpoint : public detail::Endpoint {
 
 class Simulation {
  public:
+  struct Tally {
+    std::uint64_t simulated = 0;
+    std::uint64_t copies = 0;  ///< local operations that were simulated
+    bool eager_steps = false;  ///< a sampled step that waits for arrivals sent an eager message
+    double represented = 0;    ///< the messages that the simulated ones stand for
+  };
+
   struct Settings {
     /// Ranks are actors that hold real data, not coroutines that name sizes.
     bool with_actors = false;
     bool trace = false;
-    std::uint64_t max_messages = std::numeric_limits<std::uint64_t>::max();
+    bool bypass = true;  ///< see Fabric
+    detail::Sampling* sampling = nullptr;
+    /// Called now and then with the messages so far. It may throw, to end the simulation.
+    std::function<void(const Tally&)> on_progress{};
   };
 
   Simulation(const Cluster& cluster, const topology::Placement& placement, Settings settings);
@@ -66,8 +76,10 @@ class Simulation {
   /// Who waits for whom, and which messages nobody received; empty if there is nothing.
   std::string loose_ends() const;
 
-  /// Traffic and the trace so far.
-  Result& record() { return record_; }
+  /// The traffic and the trace, once the engine has run.
+  Result take_record();
+  const Tally& tally() const { return tally_; }
+  std::uint64_t shared_flows() const { return fabric_.shared_flows(); }
 
  private:
   friend class SimulatedEndpoint;
@@ -82,7 +94,8 @@ class Simulation {
   Message& new_message(Rank from, Rank to);
   Connection& connection(Rank from, Rank to);
   void match(Message& message, detail::Operation& receive);
-  void find_path(Connection& connection);
+  void count(std::uint64_t& counter);
+  double represented_by(detail::Weight weight) const;
   void advance(Message& message);
   void wait(Message& message, Seconds delay, Seconds CriticalPath::* spent_on);
   Seconds occupy(Rank rank, Seconds work);
@@ -95,17 +108,18 @@ class Simulation {
   void wake_ranks();
 
   Engine& engine_ = Engine::instance();
-  const Cluster& cluster_;
-  const topology::Placement& placement_;
+  Fabric fabric_;
   const topology::HostModel& host_;
   Settings settings_;
   Seconds start_ = engine_.now();
   CriticalPath cause_;
-  Result record_;
+  Tally tally_;
+  std::vector<TraceEvent> trace_;
 
   std::vector<SimulatedEndpoint*> endpoints_;
   std::vector<SimulatedEndpoint*> to_wake_;
   std::unordered_map<std::uint64_t, Connection*> connections_;
+  std::vector<Connection*> last_used_;  // by sender; it stays open, to spare routing it again
   struct Storage;
   std::unique_ptr<Storage> storage_;
 };

@@ -114,9 +114,9 @@ TEST(Predict, RowsGiveTheSizeUsedAndWhatAutoChose) {
 
 TEST(Predict, ACaseThatIsTooLargeIsSkippedWithTheFlagThatLiftsIt) {
   const std::string ring = "tutti predict allreduce --algorithms ring --sizes 1M";
-  const Json huge = rows_of(ring + " --cluster switch:hosts=2048,bandwidth=1GB/s")[0];
+  const Json huge = rows_of(ring + " --exact --cluster switch:hosts=4096,bandwidth=1GB/s")[0];
   EXPECT_FALSE(huge.contains("seconds"));
-  EXPECT_THAT(huge["skipped"], HasSubstr("--max-messages 8384512"));
+  EXPECT_THAT(huge["skipped"], HasSubstr("--max-messages 33546240"));
   EXPECT_THAT(prose_of(ring + " --max-messages 111" + ideal_switch), HasSubstr("Skipped ring"));
   EXPECT_EQ(rows_of(ring + " --max-messages 112" + ideal_switch)[0]["messages"], 112);
 }
@@ -132,7 +132,7 @@ TEST(Predict, CtrlCPrintsTheFinishedRows) {
   const TemporaryFolder folder;
   const Outcome outcome = shell("cd " + folder.path().string() + R"(; set -m
       tutti predict allreduce --cluster switch:hosts=8,bandwidth=1GB/s --sizes 8,1TiB --jobs 1 \
-        --algorithms binary-tree:segment=1K --max-messages 999999999999 --format json 2>log &
+        --algorithms binary-tree:segment=1K --exact --max-messages 999999999999 --format json 2>log &
       until grep -qs '1 of 2' log; do sleep 0.1; done
       kill -INT -- -$!; wait $!; echo "status $?" >&2; pgrep -g $! >&2; cat log >&2)");
   EXPECT_THAT(outcome.err, HasSubstr("status " + std::to_string(128 + SIGINT) + "\ntutti: "));
@@ -168,8 +168,9 @@ TEST(Bisection, OnlyTheSeedChangesTheResult) {
 }
 
 TEST(Bisection, ALargeSimulationIsSkippedInFavourOfStatic) {
-  EXPECT_THAT(rows_of("tutti bisection --cluster switch:hosts=4096,bandwidth=1GB/s")[0]["skipped"],
-              AllOf(HasSubstr("--method static"), HasSubstr("--max-messages")));
+  EXPECT_THAT(
+      rows_of("tutti bisection --exact --cluster switch:hosts=8192,bandwidth=1GB/s")[0]["skipped"],
+      AllOf(HasSubstr("--method static"), HasSubstr("--max-messages")));
 }
 
 TEST(RealFabric, NeedsNoOtherFlag) {

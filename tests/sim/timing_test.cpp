@@ -8,6 +8,7 @@
 #include "algorithms/base/workers.hpp"
 #include "sim/engine/engine.hpp"
 #include "sim/formats/job.hpp"
+#include "sim/run/flow_times.hpp"
 #include "sim/run/predict.hpp"
 #include "tests/support/errors.hpp"
 
@@ -144,7 +145,7 @@ std::vector<double> flow_seconds(const Cluster& cluster, const std::vector<bisec
   return in_worker([&] {
     std::vector<double> times;
     for (const sim::FlowTime& time :
-         sim::predict_flows(cluster, topology::place(cluster, {}), {flows, {1000000}})) {
+         sim::predict_flows(cluster, topology::place(cluster, {}), {flows, {1000000}}).flows) {
       times.push_back((time.*which).value);
     }
     return times;
@@ -171,7 +172,8 @@ TEST(Sharing, AFlowTakesWhatAFlowBottleneckedElsewhereLeaves) {
     std::vector<double> all;
     for (const sim::FlowTime& time :
          sim::predict_flows(cluster, topology::place(cluster, {.ranks_per_host = 3}),
-                            {{{0, 6}, {1, 9}, {2, 12}, {3, 15}}, {1000000}})) {
+                            {{{0, 6}, {1, 9}, {2, 12}, {3, 15}}, {1000000}})
+             .flows) {
       all.push_back(time.together.value);
     }
     return all;
@@ -184,7 +186,8 @@ TEST(Sharing, DoesNotDependOnLatency) {
   const auto times = in_worker([] {
     const Cluster cluster{two_leaves, {"latency=100us"}};
     const auto flows = sim::predict_flows(cluster, topology::place(cluster, {.ranks_per_host = 2}),
-                                          {{{0, 8}, {10, 9}}, {1000000}});
+                                          {{{0, 8}, {10, 9}}, {1000000}})
+                           .flows;
     return std::vector{flows[0].together.value, flows[1].together.value};
   });
   EXPECT_THAT(times, Pointwise(DoubleNear(1e-9), {2.4e-3, 2.2e-3}));

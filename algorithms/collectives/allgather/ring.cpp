@@ -10,7 +10,7 @@ namespace tutti {
 Task parts::ring_allgather(Channel channel, Ring ring, Slice data, Blocks blocks, Rank complete) {
   const Rank previous = ring.previous();
   const Rank next = ring.next();
-  for (Rank step = 1; step < channel.size(); ++step) {
+  for (const Rank step : Steps{channel, 1, channel.size(), Steps::Kind::alike}) {
     Request in;
     Request out;
     if (next != complete) out = channel.send(next, blocks.of(data, ring.behind(step - 1)));

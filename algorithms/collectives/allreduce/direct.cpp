@@ -11,6 +11,7 @@ namespace tutti {
 namespace {
 
 constexpr Bytes max_held{16 << 20};
+constexpr Rank usual_ranks = 64;
 
 Task run_direct_allreduce(Channel channel, Arguments arguments) {
   const Rank rank = channel.rank();
@@ -23,23 +24,25 @@ Task run_direct_allreduce(Channel channel, Arguments arguments) {
   };
 
   std::vector<Request> receives;
-  receives.reserve(ranks);
-  for (Rank step = 1; step < ranks; ++step) {
+  receives.reserve(std::min(ranks, usual_ranks));
+  for (const Rank step : Steps{channel, 1, ranks}) {
     const Rank from = parts::around(rank, -step, ranks);
     receives.push_back(channel.recv(from, vector_of(from)));
   }
-  for (Rank step = 1; step < ranks; ++step) {
+  for (const Rank step : Steps{channel, 1, ranks, Steps::Kind::overlapped}) {
     co_await channel.send(parts::around(rank, step, ranks), data);
   }
   for (const Request& receive : receives) co_await receive;
 
   // Each sum replaces its left operand, but the last goes to `data`.
   const Rank stayers = parts::folded_size(ranks);
-  for (Rank left = 0; parts::is_paired(left, ranks); left += 2) {
+  for (const Rank pair : Steps{channel, 0, ranks - stayers, Steps::Kind::alike}) {
+    const Rank left = 2 * pair;
     co_await channel.combine(vector_of(left), vector_of(left), vector_of(left + 1));
   }
   for (Rank distance = 1; distance < stayers; distance *= 2) {
-    for (Rank i = 0; i < stayers; i += 2 * distance) {
+    for (const Rank pair : Steps{channel, 0, stayers / (2 * distance), Steps::Kind::alike}) {
+      const Rank i = 2 * distance * pair;
       const Slice left = vector_of(parts::unfolded(i, ranks));
       const Slice sum = 2 * distance == stayers ? data : left;
       co_await channel.combine(sum, left, vector_of(parts::unfolded(i + distance, ranks)));

@@ -51,18 +51,31 @@ Task run_stage(Channel channel, Slice data, parts::Route route, int stage, int d
 
 // Segments that merely start together stay in step, and the network idles while they all work
 // within the host. So in each beat, each stage works on another segment.
+Task run_beat(Channel channel, Slice data, parts::Route route, int depth, std::size_t beat) {
+  const std::size_t stages = (2 * depth) + 1;
+  const std::size_t oldest = beat < stages ? 0 : beat + 1 - stages;
+  const std::size_t under_way = std::min(beat + 1, route.segments) - oldest;
+  return in_window(channel, under_way, channel.lanes(), [=](Channel lane, std::size_t i) {
+    const Slice segment = data.part(oldest + i, route.segments);
+    return run_stage(lane, segment, route, static_cast<int>(beat - oldest - i), depth);
+  });
+}
+
 Task run_hierarchical_allreduce(Channel channel, Arguments arguments) {
   const parts::Route route{parts::shape_of(allreduce, channel, arguments), *arguments.choice};
-  const Channel sorted = channel.subgroup(*detail::TopologyOrder::of(channel.group()).group);
+  Channel sorted = channel.subgroup(*detail::TopologyOrder::of(channel.group()).group);
   const int depth = depth_of(sorted.group(), route);
-  const std::size_t stages = (2 * depth) + 1;
-  for (std::size_t beat = 0; beat + 1 < route.segments + stages; ++beat) {
-    const std::size_t oldest = beat < stages ? 0 : beat + 1 - stages;
-    const std::size_t under_way = std::min(beat + 1, route.segments) - oldest;
-    co_await in_window(sorted, under_way, sorted.lanes(), [=](Channel lane, std::size_t i) {
-      const Slice segment = arguments.data.part(oldest + i, route.segments);
-      return run_stage(lane, segment, route, static_cast<int>(beat - oldest - i), depth);
-    });
+  // Between the beats that fill the stages and those that drain them, all are alike.
+  const int filled = 2 * depth;
+  const auto segments = static_cast<int>(route.segments);
+  for (int beat = 0; beat < filled; ++beat) {
+    co_await run_beat(sorted, arguments.data, route, depth, beat);
+  }
+  for (const int beat : Steps{sorted, filled, segments, Steps::Kind::alike}) {
+    co_await run_beat(sorted, arguments.data, route, depth, beat);
+  }
+  for (int beat = std::max(filled, segments); beat < filled + segments; ++beat) {
+    co_await run_beat(sorted, arguments.data, route, depth, beat);
   }
 }
 

@@ -7,8 +7,7 @@
 // Cost: ⌈log₂p⌉ (α + nβ/2), and as many bytes of scratch.
 // Source: Bruck, Ho, Kipnis, Upfal and Weathersby, "Efficient algorithms for all-to-all
 // communications in multiport message-passing systems", TPDS 1997.
-#include <numeric>
-
+#include "algorithms/collectives/parts/block_table.hpp"
 #include "algorithms/collectives/parts/ring.hpp"
 
 namespace tutti {
@@ -41,44 +40,59 @@ Task swap_lengths(Channel channel, Rank to, Rank from, std::span<std::size_t> le
   for (const Request& send : sends) co_await send;
 }
 
+// The distances that have `bit`, in ascending order, are the blocks of that bit's round.
+Rank blocks_in_round(Rank bit, Rank ranks) {
+  return (ranks / (2 * bit) * bit) + std::max(0, (ranks % (2 * bit)) - bit);
+}
+Rank distance_of(Rank block, Rank bit) { return (block / bit * 2 * bit) + bit + (block % bit); }
+Rank block_of(Rank distance, Rank bit) { return (distance / (2 * bit) * bit) + (distance % bit); }
+
+struct Arrival {
+  Scratch data;
+  parts::BlockTable table;
+};
+
 Task run_bruck_alltoall(Channel channel, Arguments arguments) {
   const Rank rank = channel.rank();
   const Rank ranks = channel.size();
-  // Where the block lies that is on a journey of each distance.
-  std::vector<Slice> passing;
-  for (Rank distance = 0; distance < ranks; ++distance) {
-    passing.push_back(
-        arguments.input_blocks.of(arguments.input, parts::around(rank, distance, ranks)));
-  }
+  const bool equal = arguments.blocks.equal();
+  std::vector<Arrival> arrivals;  // by round
+  // The block on a journey of `distance` lies where its last hop left it.
+  const auto passing = [&](Rank distance) {
+    const auto hops = static_cast<unsigned>(distance) % (1U << arrivals.size());
+    if (hops == 0) {
+      return arguments.input_blocks.of(arguments.input, parts::around(rank, distance, ranks));
+    }
+    const Arrival& last = arrivals[std::bit_width(hops) - 1];
+    return last.table.blocks().of(last.data,
+                                  block_of(distance, static_cast<Rank>(std::bit_floor(hops))));
+  };
 
-  std::vector<Scratch> arrivals;
   for (Rank bit = 1; bit < ranks; bit *= 2) {
     const Rank to = parts::around(rank, bit, ranks);
     const Rank from = parts::around(rank, -bit, ranks);
-    const auto next = [bit](Rank distance) { return (distance + 1) | bit; };
-    std::vector<std::size_t> lengths;
-    for (Rank d = bit; d < ranks; d = next(d)) lengths.push_back(passing[d].count);
-    const Scratch leaving = channel.scratch(std::reduce(lengths.begin(), lengths.end()));
-    if (!arguments.blocks.equal()) co_await swap_lengths(channel, to, from, lengths);
-    arrivals.push_back(channel.scratch(std::reduce(lengths.begin(), lengths.end())));
+    const Rank blocks = blocks_in_round(bit, ranks);
+    const auto outgoing = [&](Rank block) { return passing(distance_of(block, bit)); };
+    const parts::BlockTable packed{blocks, equal, [&](Rank i) { return outgoing(i).count; }};
+    std::vector<std::size_t> lengths(equal ? 1 : blocks);
+    for (Rank i = 0; i < std::ssize(lengths); ++i) lengths[i] = outgoing(i).count;
+    if (!equal) co_await swap_lengths(channel, to, from, lengths);
+    parts::BlockTable incoming{blocks, equal, [&](Rank i) { return lengths[i]; }};
 
-    Slice packed = leaving.slice().sub(0, 0);
-    Slice arrived = arrivals.back().slice().sub(0, 0);
-    auto length = lengths.begin();
-    for (Rank d = bit; d < ranks; d = next(d)) {
-      packed = packed.sub(packed.count, passing[d].count);
-      co_await channel.copy(packed, passing[d]);
-      arrived = arrived.sub(arrived.count, *length++);
-      passing[d] = arrived;
+    const Scratch leaving = channel.scratch(packed.blocks().total());
+    Scratch arriving = channel.scratch(incoming.blocks().total());
+    for (const Rank block : Steps{channel, 0, blocks, Steps::Kind::alike}) {
+      co_await channel.copy(packed.blocks().of(leaving, block), outgoing(block));
     }
     const Request out = channel.send(to, leaving);
-    co_await channel.recv(from, arrivals.back());
+    co_await channel.recv(from, arriving);
     co_await out;
+    arrivals.push_back({std::move(arriving), std::move(incoming)});
   }
 
-  for (Rank distance = 0; distance < ranks; ++distance) {
+  for (const Rank distance : Steps{channel, 0, ranks, Steps::Kind::alike}) {
     const Rank origin = parts::around(rank, -distance, ranks);
-    co_await channel.copy(arguments.blocks.of(arguments.data, origin), passing[distance]);
+    co_await channel.copy(arguments.blocks.of(arguments.data, origin), passing(distance));
   }
 }
 

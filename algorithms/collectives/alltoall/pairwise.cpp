@@ -13,7 +13,7 @@ Task run_pairwise_alltoall(Channel channel, Arguments arguments) {
   const Rank rank = channel.rank();
   const auto outgoing = [&](Rank to) { return arguments.input_blocks.of(arguments.input, to); };
   const auto incoming = [&](Rank from) { return arguments.blocks.of(arguments.data, from); };
-  for (Rank step = 1; step < channel.size(); ++step) {
+  for (const Rank step : Steps{channel, 1, channel.size()}) {
     const Rank to = parts::around(rank, step, channel.size());
     const Rank from = parts::around(rank, -step, channel.size());
     const Request in = channel.recv(from, incoming(from));

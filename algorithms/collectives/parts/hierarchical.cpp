@@ -1,6 +1,8 @@
 // Takes a hierarchical algorithm's data into topology order and segments, and back.
 #include "algorithms/collectives/parts/hierarchical.hpp"
 
+#include <numeric>
+
 namespace tutti::parts {
 namespace {
 
@@ -17,7 +19,9 @@ struct Staging {
   // Copies the blocks at positions [first, last) one way or the other.
   Task copy(Channel channel, bool into_stage, Rank first, Rank last) const {
     const Rank step = changes_layout() ? 1 : last - first;
-    for (Rank position = first; position < last; position += step) {
+    if (step == 0) co_return;
+    for (const Rank i : Steps{channel, 0, (last - first) / step, Steps::Kind::alike}) {
+      const Rank position = first + (i * step);
       const Rank rank = order->ranks[position];
       Slice from = part_of(outer.blocks.range(outer.data, rank, rank + step));
       Slice to = inner.blocks.range(inner.data, position, position + step);
@@ -114,10 +118,14 @@ Task run_hierarchical(Channel channel, Arguments arguments, Descent descend) {
     inner.data = arguments.data.part(segment, route.segments);
     return descend(lane, inner, route);
   };
-  const Channel sorted = channel.subgroup(*order->group);
+  Channel sorted = channel.subgroup(*order->group);
   if (first.segments == 1) return run_segment(sorted, 0);
-  return in_window(sorted, first.segments, std::min(segments_at_once, channel.lanes()),
-                   run_segment);
+  const unsigned width = std::min(segments_at_once, channel.lanes());
+  // Leaders take turns, so the pattern repeats only once each has had a segment.
+  const std::size_t leaders =
+      first.all_lead ? std::max(1, sorted.group().cached<detail::Split>().largest()) : 1;
+  const std::size_t segments = pipeline_length(sorted, first.segments, std::lcm(width, leaders));
+  return in_window(sorted, segments, width, run_segment);
 }
 
 }  // namespace tutti::parts

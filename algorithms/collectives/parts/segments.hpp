@@ -36,8 +36,9 @@ inline std::size_t pipeline_segments(const Choice& choice, std::size_t count, By
 template <class Step>
 Task in_segments(Channel channel, Slice data, std::size_t segments, unsigned width, Step step) {
   if (segments == 1) return step(channel, data);
-  return in_window(channel, segments, std::min(width, channel.lanes()),
-                   [=](Channel lane, std::size_t i) { return step(lane, data.part(i, segments)); });
+  return in_pipeline(
+      channel, segments, std::min(width, channel.lanes()),
+      [=](Channel lane, std::size_t i) { return step(lane, data.part(i, segments)); });
 }
 
 }  // namespace tutti::parts

@@ -11,7 +11,7 @@ namespace tutti {
 Task parts::ring_reduce_scatter(Channel channel, Ring ring, Slice data, Blocks blocks) {
   const Rank previous = ring.previous();
   const Rank next = ring.next();
-  for (Rank step = 1; step < channel.size(); ++step) {
+  for (const Rank step : Steps{channel, 1, channel.size(), Steps::Kind::alike}) {
     const Request out = channel.send(next, blocks.of(data, ring.behind(step)));
     const Request in = channel.recv_combine(previous, blocks.of(data, ring.behind(step + 1)),
                                             Order::incoming_first);

@@ -7,6 +7,7 @@
 #include <tutti/channel.hpp>
 #include <tutti/collective.hpp>
 #include <tutti/concurrency.hpp>
+#include <tutti/repetition.hpp>
 #include <vector>
 
 namespace tutti {

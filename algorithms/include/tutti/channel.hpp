@@ -14,6 +14,21 @@ namespace tutti {
 namespace detail {
 struct Call;
 class Strand;
+
+/// What an operation stands for in a sampled prediction (tutti/repetition.hpp). It shares a word
+/// with a channel's first lane, so that a channel keeps the layout that plug-ins were built with.
+struct Weight {
+  static constexpr unsigned max_steps = 1U << 19U;
+
+  unsigned steps() const { return extra_steps + 1U; }
+  void set_steps(unsigned steps) { extra_steps = (steps - 1) % max_steps; }
+
+  unsigned lane : 10 = 0;
+  unsigned overlapped : 1 = 0;  ///< its latency passes once for all the steps
+  unsigned in_pipeline : 1 = 0;
+  unsigned shortened : 1 = 0;  ///< that pipeline may run only its first segments
+  unsigned extra_steps : 19 = 0;
+};
 }  // namespace detail
 
 /// Which operand goes on the left when a received slice is combined with a local one.
@@ -94,6 +109,8 @@ class Channel {
 
  private:
   friend class detail::Strand;
+  friend class Steps;
+  friend std::size_t pipeline_length(Channel& channel, std::size_t count, std::size_t period);
 
   Rank job_rank_of_peer(Rank peer, const Site& site) const;
 
@@ -101,7 +118,7 @@ class Channel {
   const Group* group_;
   Rank rank_;
   Rank size_;
-  unsigned first_lane_ = 0;
+  detail::Weight weight_;
   unsigned lanes_ = all_lanes;
 };
 

@@ -13,20 +13,41 @@ namespace tutti::scenarios {
 
 using namespace std::chrono_literals;
 
-ProgressBar::ProgressBar(std::string_view piece)
-    : piece_(piece), on_terminal_(isatty(STDERR_FILENO) != 0) {}
+namespace {
+
+std::string time_left(double elapsed, double share) {
+  if (share <= 0) return "estimating";
+  const double left = std::max(1.0, elapsed * (1 - share) / share);
+  if (left < 100) return fmt::format("about {:.0f} s left", left);
+  if (left < 6000) return fmt::format("about {:.0f} min left", left / 60);
+  return fmt::format("about {:.0f} h left", left / 3600);
+}
+
+}  // namespace
+
+ProgressBar::ProgressBar()
+    : on_terminal_(isatty(STDERR_FILENO) != 0),
+      next_due_(batch_start_ + (on_terminal_ ? 100ms : 2s)) {}
 
 void ProgressBar::clear() {
   if (std::exchange(drawn_, false)) std::fputs("\r\033[K", stderr);
 }
 
 void ProgressBar::show(const StudyProgress& progress) {
-  if (progress.finished == progress.total) return clear();
-  if (Clock::now() - shown_ < (on_terminal_ ? 100ms : 5s)) return;
-  shown_ = Clock::now();
+  const Clock::time_point now = Clock::now();
+  if (progress.finished == progress.total) {
+    batch_start_ = now;
+    return clear();
+  }
+  if (now < next_due_) return;
+  next_due_ = now + (on_terminal_ ? 100ms : 5s);
+  const double elapsed = std::chrono::duration<double>(now - batch_start_).count();
+  const std::string count = progress.total == 1
+                                ? fmt::format("{:.0f}%", 100 * progress.share)
+                                : fmt::format("{} of {}", detail::with_commas(progress.finished),
+                                              detail::counted(progress.total, progress.piece));
   const std::string state =
-      fmt::format("{} of {}, {} s", detail::with_commas(progress.finished),
-                  detail::counted(progress.total, piece_), (shown_ - start_) / 1s);
+      fmt::format("{}, {:.0f} s, {}", count, elapsed, time_left(elapsed, progress.share));
   if (!on_terminal_) return warn(fmt::format("{}: {}", progress.task, state));
   constexpr int cells = 24;
   std::string bar;

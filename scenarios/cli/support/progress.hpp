@@ -1,7 +1,6 @@
 #pragma once
 
 #include <chrono>
-#include <string_view>
 #include <tutti/study.hpp>
 
 namespace tutti::scenarios {
@@ -9,8 +8,7 @@ namespace tutti::scenarios {
 /// On standard error: a bar that is redrawn on a terminal; elsewhere, a line now and then.
 class ProgressBar {
  public:
-  /// `piece` is what the work is counted in: `simulation`.
-  explicit ProgressBar(std::string_view piece = "simulation");
+  ProgressBar();
   ProgressBar(const ProgressBar&) = delete;
   ProgressBar& operator=(const ProgressBar&) = delete;
   ~ProgressBar() { clear(); }
@@ -27,11 +25,10 @@ class ProgressBar {
  private:
   using Clock = std::chrono::steady_clock;
 
-  std::string_view piece_;
   bool on_terminal_;
   bool drawn_ = false;
-  Clock::time_point start_ = Clock::now();
-  Clock::time_point shown_ = start_;
+  Clock::time_point batch_start_ = Clock::now();
+  Clock::time_point next_due_;
 };
 
 }  // namespace tutti::scenarios

@@ -73,6 +73,9 @@ struct BisectionResult {
   Bytes size;
   BisectionCut cut;
   std::optional<Skip> skip{};  ///< with one, nothing below is filled
+  bool exact = true;           ///< false if, under heavy contention, times were rounded
+  double error_estimate = 0;   ///< what that may cost `ebb`, as a fraction
+  std::uint64_t simulated_messages = 0;
   BisectionSummary summary{};
   std::vector<HotLink> hottest_links{};  ///< up to five, the hottest first
   /// The offered load of each link, with StudyOptions::link_loads. Cable c has links 2c and 2c + 1.

@@ -43,7 +43,12 @@ struct Prediction {
   Seconds seconds;  ///< until the last rank is done
   Bandwidth algbw;  ///< the size over the time
   Bandwidth busbw;  ///< as nccl-tests defines it
+  /// If false, all figures are estimates for the whole algorithm, from a part of its messages or
+  /// from times that were rounded.
+  bool exact = true;
+  double error_estimate = 0;  ///< of `seconds`, as a fraction; 0 when exact
   std::uint64_t messages = 0;
+  std::uint64_t simulated_messages = 0;
   CriticalPath critical_path;
   Bottleneck bottleneck;
   std::vector<LevelTraffic> bytes_by_level;

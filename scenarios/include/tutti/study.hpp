@@ -61,14 +61,18 @@ struct StudyProgress {
   std::string_view task;  ///< such as `allreduce`
   std::size_t finished = 0;
   std::size_t total = 0;
-  double share = 0;  ///< of the work, from 0 to 1
+  double share = 0;  ///< of the work, from 0 to 1, with that of unfinished pieces
+  std::string_view piece = "simulation";  ///< what `finished` and `total` count
 };
 
 /// Simulations run in forked processes. The callbacks are called on the caller's thread.
 struct StudyOptions {
   unsigned jobs = 0;  ///< worker processes; 0 is one per core
-  /// A case that simulates more is skipped. A ring allreduce on 1,024 ranks is just within it.
-  std::uint64_t max_messages = 2'500'000;
+  /// Simulate every message at its own time. Otherwise large cases are estimated from samples.
+  bool exact = false;
+  /// A case that would simulate more is skipped. Without it, only cases that are not sampled have a
+  /// limit: 25,000,000, or 256 per rank if that is more. So do all of over 2,097,152 ranks.
+  std::optional<std::uint64_t> max_messages{};
   std::optional<TuningFile> tuning{};  ///< by default the file that TUTTI_TUNING names, if any
   bool link_loads = false;             ///< whether results hold the load of every link
   std::function<void(const StudyProgress&)> on_progress{};  ///< called several times a second

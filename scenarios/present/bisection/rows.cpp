@@ -34,6 +34,9 @@ Row row_of(const BisectionEstimate& estimate) {
   }
   row.push_back({"hottest_links", hottest});
   if (!estimate.flows.empty()) row.push_back({"pairs", flow_list(estimate.flows)});
+  append(row, {{"exact", estimate.exact},
+               {"error_estimate", estimate.error_estimate},
+               {"simulated_messages", estimate.simulated_messages}});
   return row;
 }
 

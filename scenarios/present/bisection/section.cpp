@@ -137,6 +137,15 @@ Section section_of(const Estimates& estimates) {
     section.findings.push_back(cut_finding(first.cut));
 
   if (!finished.empty()) {
+    const double error =
+        std::ranges::max(estimates, {}, &BisectionEstimate::error_estimate).error_estimate;
+    if (error > 0) {
+      section.findings.push_back(
+          fmt::format("Under this much contention, flows' times were rounded, so the mean is an "
+                      "estimate within "
+                      "about {}. --exact simulates every message at its own time.",
+                      error_text(error)));
+    }
     const BisectionEstimate& estimate = estimate_to_detail(finished);
     section.exhibits.push_back(
         {fmt::format("Flows of {}, by % of uncontended bandwidth{}",

@@ -21,6 +21,8 @@ std::string range_text(Bytes first, Bytes last) {
 
 std::string percent(double fraction) { return fmt::format("{:.0f}%", 100 * fraction); }
 
+std::string error_text(double fraction) { return fmt::format("±{:.1f}%", 100 * fraction); }
+
 std::string as_shell_word(const std::string& word) {
   const bool plain = word.find_first_of(" \t\n'\"\\$`&|;<>()*?[]{}#~!") == std::string::npos;
   return plain ? word : launch::quoted_for_shell(word);

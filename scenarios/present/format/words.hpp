@@ -14,6 +14,8 @@ std::string times(double ratio);
 std::string range_text(Bytes first, Bytes last);
 /// `63%`
 std::string percent(double fraction);
+/// `±0.4%`
+std::string error_text(double fraction);
 /// Quoted only if a shell needs it: after `$(...)`, needless quotes would stay in the word.
 std::string as_shell_word(const std::string& word);
 

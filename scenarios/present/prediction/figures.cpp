@@ -4,6 +4,7 @@
 
 #include "scenarios/present/html/charts.hpp"
 #include "scenarios/present/html/fabric.hpp"
+#include "scenarios/present/prediction/caveats.hpp"
 #include "scenarios/present/prediction/prediction.hpp"
 #include "scenarios/studies/winners.hpp"
 
@@ -102,8 +103,10 @@ Figure winners_figure(const Grids& grids) {
     for (const Win& win : wins_of(grid)) {
       const auto column =
           static_cast<std::size_t>(std::ranges::find(sizes, win.at->requested) - sizes.begin());
-      if (strip.spans.empty() || strip.spans.back().colour != win.algorithm) {
-        strip.spans.push_back({column, column, grid.algorithms[win.algorithm], win.algorithm});
+      const std::string name =
+          grid.algorithms[win.algorithm] + caveats_of(grid, winning_ranges({win}).front());
+      if (strip.spans.empty() || strip.spans.back().name != name) {
+        strip.spans.push_back({column, column, name, win.algorithm});
       }
       strip.spans.back().last = column;
     }
@@ -112,7 +115,8 @@ Figure winners_figure(const Grids& grids) {
 }
 
 Bar bar_of(std::string name, const Win& entry) {
-  return {std::move(name), entry.seconds().value, to_string(entry.seconds()), entry.algorithm};
+  return {std::move(name), entry.seconds().value, time_text(*entry.outcome().prediction),
+          entry.algorithm};
 }
 
 std::vector<Figure> rankings(const Grids& grids) {

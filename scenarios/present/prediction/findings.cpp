@@ -6,6 +6,7 @@
 #include "scenarios/present/common/settings.hpp"
 #include "scenarios/present/common/skip.hpp"
 #include "scenarios/present/format/words.hpp"
+#include "scenarios/present/prediction/caveats.hpp"
 #include "scenarios/present/prediction/prediction.hpp"
 #include "scenarios/studies/winners.hpp"
 
@@ -32,9 +33,10 @@ std::string winner_finding(const Grids& grids, const Grid& grid) {
   if (wins.empty()) return "";
   if (wins.size() == 1) {
     const Win& win = wins.front();
-    return fmt::format("{} {}{}{}: {}.", grid.algorithms[win.algorithm],
+    return fmt::format("{} {}{}{}{}: {}.", grid.algorithms[win.algorithm],
                        grid.algorithms.size() == 1 ? "takes" : "is fastest", at(grid, win),
-                       with(grids, grid), to_string(win.seconds()));
+                       with(grids, grid), caveats_of(grid, winning_ranges(wins).front()),
+                       time_text(*win.outcome().prediction));
   }
   if (grid.algorithms.size() == 1) {
     return fmt::format("{} takes from {}{} to {}{}{}.", grid.algorithms.front(),
@@ -43,9 +45,9 @@ std::string winner_finding(const Grids& grids, const Grid& grid) {
   }
   std::vector<std::string> ranges;
   for (const WinningRange& range : winning_ranges(wins)) {
-    ranges.push_back(fmt::format("{} {} {}", grid.algorithms[range.algorithm],
+    ranges.push_back(fmt::format("{} {} {}{}", grid.algorithms[range.algorithm],
                                  range.first == range.last ? "at" : "from",
-                                 range_text(range.first, range.last)));
+                                 range_text(range.first, range.last), caveats_of(grid, range)));
   }
   return fmt::format("The fastest{} is {}.", with(grids, grid), detail::listed(ranges));
 }
@@ -147,6 +149,7 @@ Findings findings_of(const Grids& grids) {
   }
   findings.push_back(hierarchy_finding(grids));
   findings.push_back(limit_finding(grids, grids.front()));
+  findings.push_back(estimates_finding(grids));
   std::erase(findings, "");
   return findings;
 }

@@ -3,6 +3,7 @@
 #include "scenarios/present/common/settings.hpp"
 #include "scenarios/present/common/skip.hpp"
 #include "scenarios/present/prediction/prediction.hpp"
+#include "scenarios/studies/winners.hpp"
 
 namespace tutti::scenarios {
 namespace {
@@ -24,7 +25,10 @@ Row prediction_fields(const SizeResult& at, const Prediction& prediction) {
           {"critical_path", Row{{"latency", path.latency},
                                 {"bandwidth", path.bandwidth},
                                 {"reduction", path.reduction},
-                                {"straggling", path.straggling}}}};
+                                {"straggling", path.straggling}}},
+          {"exact", prediction.exact},
+          {"error_estimate", prediction.error_estimate},
+          {"simulated_messages", prediction.simulated_messages}};
 }
 
 }  // namespace
@@ -47,6 +51,11 @@ Row row_of(const Grid& grid, const SizeResult& at, const AlgorithmResult& algori
   row.push_back({"bytes", at.size});
   append(row, algorithm.prediction ? prediction_fields(at, *algorithm.prediction)
                                    : Row{{"skipped", reason_of(*algorithm.skip)}});
+  if (!algorithm.prediction) return row;
+  List tied;
+  const auto index = static_cast<std::size_t>(&algorithm - at.algorithms.data());
+  for (const std::size_t other : ties_of({&at, index})) tied.emplace_back(grid.algorithms[other]);
+  if (!tied.empty()) row.push_back({"tied_with", tied});
   return row;
 }
 

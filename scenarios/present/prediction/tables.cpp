@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "scenarios/present/format/words.hpp"
+#include "scenarios/present/prediction/caveats.hpp"
 #include "scenarios/present/prediction/prediction.hpp"
 #include "scenarios/studies/winners.hpp"
 
@@ -40,8 +41,7 @@ Line explanation_of(const Win& entry) {
   if (result.seconds.value == 0) return {to_string(result.seconds)};
   const double busy = result.bottleneck.busy / result.seconds;
   constexpr double hardly = 0.05;
-  return {to_string(result.seconds), to_string(result.busbw),
-          times(result.seconds / entry.at->lower_bound),
+  return {time_text(result), to_string(result.busbw), times(result.seconds / entry.at->lower_bound),
           fmt::format("{} {}", name_of(dominant.part), percent(dominant.share)),
           busy < hardly ? "" : fmt::format("{} {}", name_of(result.bottleneck), percent(busy))};
 }
@@ -52,7 +52,8 @@ Table winning_ranges_table(const Grids& grids) {
   for (const Grid& grid : grids) {
     std::string label = grid.setting->label;
     for (const WinningRange& range : winning_ranges(wins_of(grid))) {
-      Line line{range_text(range.first, range.last), grid.algorithms[range.algorithm],
+      Line line{range_text(range.first, range.last),
+                grid.algorithms[range.algorithm] + caveats_of(grid, range),
                 range.crossover ? "near " + to_string(*range.crossover) : ""};
       table.lines.push_back(grids.size() > 1 ? concatenated({std::exchange(label, "")}, line)
                                              : line);
@@ -68,10 +69,18 @@ Table ranking_table(const Grids& grids) {
   for (const Grid& grid : grids) {
     std::string label = grid.setting->label;
     for (const Win& win : wins_of(grid)) {
+      const WinningRange lead = winning_ranges({win}).front();
       for (const Win& entry : ranking_at(*win.at)) {
-        const Line line = concatenated({entrant_name(grid, entry)}, explanation_of(entry));
+        const bool tied = std::ranges::count(lead.ties, entry.algorithm) > 0 ||
+                          (entry.algorithm == win.algorithm && !lead.ties.empty());
+        const Line line = concatenated({entrant_name(grid, entry) + (tied ? " (tied)" : "")},
+                                       explanation_of(entry));
         table.lines.push_back(grids.size() > 1 ? concatenated({std::exchange(label, "")}, line)
                                                : line);
+      }
+      for (const std::size_t i : lead.left_out) {
+        const Line line{grid.algorithms[i], "left out"};
+        table.lines.push_back(grids.size() > 1 ? concatenated({""}, line) : line);
       }
     }
   }
@@ -124,7 +133,7 @@ Table side_by_side(const Grids& grids) {
     const Win* first = win_at(wins.front(), requested);
     for (const std::vector<Win>& column : wins) {
       const Win* win = win_at(column, requested);
-      line.push_back(win == nullptr ? "-" : to_string(win->seconds()));
+      line.push_back(win == nullptr ? "-" : time_text(*win->outcome().prediction));
       if (win != nullptr && first != nullptr && win != first) {
         line.back() += fmt::format(" {:>6}", times(win->seconds() / first->seconds()));
       }

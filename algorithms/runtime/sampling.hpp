@@ -1,0 +1,29 @@
+// How much of each marked loop (tutti/repetition.hpp) one simulation runs.
+#pragma once
+
+#include <cstddef>
+
+namespace tutti::detail {
+
+/// All ranks of a simulation share one.
+struct Sampling {
+  // Set by the simulator.
+  std::size_t strata = 0;   ///< about how many of a loop's like steps to run
+  std::size_t periods = 0;  ///< how many periods of a pipeline to run
+
+  // Set by the loops.
+  bool skipped_shifts = false;
+  double max_like_weight = 1;  ///< the most that a step stood for, among steps that are alike
+  /// Only pipelines of one length are shortened, so that one extrapolation serves them all.
+  std::size_t pipeline_count = 0;
+  std::size_t pipeline_period = 0;
+
+  bool skipped_steps() const { return skipped_shifts || max_like_weight > 1; }
+  std::size_t pipeline_length() const {
+    const std::size_t length = (pipeline_count % pipeline_period) + (periods * pipeline_period);
+    return length < pipeline_count ? length : pipeline_count;
+  }
+  bool skipped_segments() const { return pipeline_count > 0 && pipeline_length() < pipeline_count; }
+};
+
+}  // namespace tutti::detail

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <tutti/study.hpp>
+
+#include "sim/model/cut.hpp"
+
+namespace tutti::scenarios {
+
+/// Runs `search` in a worker, because on a large cluster it needs progress and a way to stop.
+/// Nothing is returned after a stop.
+std::optional<topology::Cut> find_cut(const std::function<topology::Cut()>& search,
+                                      const StudyOptions& options);
+
+}  // namespace tutti::scenarios

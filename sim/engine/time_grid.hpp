@@ -1,0 +1,74 @@
+// Under heavy contention SimGrid shares all links anew whenever any flow starts or ends. On a grid
+// it does so only at ticks, a few times in the life of a flow.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+
+namespace tutti::sim {
+
+/// Decides whether to use a grid, and how fine. It counts work, never time, so runs repeat exactly.
+/// `flows` is always the number that SimGrid holds.
+class TimeGrid {
+ public:
+  /// From when the solver has had more work than a grid would have given it.
+  bool in_use() const { return in_use_; }
+
+  /// In seconds, or 0.
+  double spacing(std::size_t flows) const {
+    if (!in_use_ || flows <= few_flows / 2) return 0;
+    // Flows that are short beside those before them add little to the time, and so to its error.
+    const double scale = flows < many_flows ? recent_ : std::max(recent_, usual_.mean());
+    return std::min(scale / ticks_per_flow(flows), recent_ / 2);
+  }
+
+  /// For another run of the same case, which keeps the decision but has durations of its own.
+  void restart() { usual_ = {}; }
+
+  void count_flow(double likely_duration, std::size_t flows) {
+    excess_work_ -= ticks_per_flow(flows);
+    // A geometric mean, so that a few flows that crawl do not blur all the others.
+    logarithms_.add(std::log(likely_duration), 1);
+    if (2 * logarithms_.count < std::max(flows, few_flows)) return;
+    recent_ = std::exp(logarithms_.mean());
+    usual_.add(recent_, logarithms_.count);
+    logarithms_ = {};
+  }
+
+  /// SimGrid shares the links anew, at worst among all its flows.
+  void count_solution(std::size_t flows) {
+    if (flows > few_flows) excess_work_ += static_cast<double>(flows);
+    in_use_ = in_use_ || excess_work_ > cheap_work;
+  }
+
+ private:
+  struct Average {
+    double sum = 0;
+    std::size_t count = 0;
+
+    void add(double value, std::size_t times) {
+      sum += value * static_cast<double>(times);
+      count += times;
+    }
+    double mean() const { return count == 0 ? 0 : sum / static_cast<double>(count); }
+  };
+
+  // The more flows there are, the more a tick costs and the better their errors cancel.
+  static double ticks_per_flow(std::size_t flows) {
+    return std::clamp(16 * std::sqrt(512 / static_cast<double>(flows)), 4.0, 16.0);
+  }
+
+  // Up to these, exact sharing takes about a tenth of a second.
+  static constexpr std::size_t few_flows = 256;
+  static constexpr double cheap_work = 2e5;
+  static constexpr std::size_t many_flows = 2048;
+
+  bool in_use_ = false;
+  double excess_work_ = 0;
+  double recent_ = 0;  // the duration of the flows that started last
+  Average logarithms_;
+  Average usual_;
+};
+
+}  // namespace tutti::sim

@@ -1,0 +1,71 @@
+#include "sim/run/extrapolation.hpp"
+
+#include <algorithm>
+#include <array>
+
+namespace tutti::sim {
+namespace {
+
+constexpr std::array path_parts{&CriticalPath::latency, &CriticalPath::bandwidth,
+                                &CriticalPath::reduction, &CriticalPath::straggling};
+
+Seconds busiest_link_time(const Cluster& cluster, const Result& result) {
+  Seconds busiest;
+  for (topology::LinkId id = 0; id < result.link_bytes.size(); ++id) {
+    if (result.link_bytes[id] == 0) continue;
+    const topology::Link link = topology::link(cluster, id);
+    if (link.shared) busiest = std::max(busiest, {result.link_bytes[id] / link.goodput.value});
+  }
+  return busiest;
+}
+
+}  // namespace
+
+Result extrapolate(const Cluster& cluster, const PipelineRun& shorter, const PipelineRun& longer) {
+  const double spans = (1 - longer.share) / (longer.share - shorter.share);
+  const auto growth = [&](Seconds before, Seconds after) {
+    return spans * std::max(after - before, Seconds{});
+  };
+  Result whole = longer.result;
+  const Seconds by_line = growth(shorter.result.seconds, longer.result.seconds);
+  // A pipeline that is deeper than the runs were long never had all its stages busy at once, and
+  // so has hidden their contention. The busiest link gives that away.
+  const Seconds by_link = (1 - longer.share) * busiest_link_time(cluster, whole);
+  const Seconds added = std::max(by_line, by_link);
+  whole.seconds += added;
+  whole.error_estimate = added.value > 0 ? (added - by_line) / whole.seconds : 0;
+  for (Seconds& finish : whole.rank_seconds) finish += added;
+
+  // The two runs may have different critical paths, so a part may shrink. The rest make up for it.
+  CriticalPath grown;
+  Seconds sum;
+  for (const auto part : path_parts) {
+    if (part == &CriticalPath::straggling) continue;
+    sum += grown.*part = growth(shorter.result.critical_path.*part, whole.critical_path.*part);
+  }
+  for (const auto part : path_parts) {
+    if (sum.value > 0) whole.critical_path.*part += (by_line / sum) * grown.*part;
+  }
+  whole.critical_path.bandwidth += sum.value > 0 ? added - by_line : added;
+  return whole;
+}
+
+Result extrapolate(const WeightedRun& coarser, const WeightedRun& finer) {
+  Result whole = finer.result;
+  // The part that is true cannot be less than nothing, and is rarely less than half.
+  const Seconds working = whole.seconds - whole.critical_path.straggling;
+  if (working.value <= 0 || coarser.weight <= finer.weight) return whole;
+  const double spans = (finer.weight - 1) / (coarser.weight - finer.weight);
+  const double scale =
+      std::clamp(1 + (spans * (whole.seconds - coarser.result.seconds) / working), 0.5, 1.5);
+  const Seconds added = (scale - 1) * working;
+  whole.seconds += added;
+  for (Seconds& finish : whole.rank_seconds) finish += added;
+  for (const auto part : path_parts) {
+    if (part != &CriticalPath::straggling)
+      whole.critical_path.*part = scale * whole.critical_path.*part;
+  }
+  return whole;
+}
+
+}  // namespace tutti::sim

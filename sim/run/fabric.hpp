@@ -1,0 +1,103 @@
+// The links and memories that flows use, and which of those flows SimGrid has to see.
+//
+// A flow's peak rate is that of its slowest link. While the peak rates of a link's flows fit it
+// together, it slows none of them. A flow whose links are all like that is only a timer. Once one
+// of them is asked for more, its flows go to SimGrid with the bytes that they have left.
+#pragma once
+
+#include <vector>
+
+#include "sim/engine/engine.hpp"
+#include "sim/model/network.hpp"
+#include "sim/run/result.hpp"
+
+namespace tutti::sim {
+
+class Fabric final : private Event {
+  struct Hop;
+  struct Link;
+
+ public:
+  /// The way from one rank to another. It carries one flow at a time, and must not move meanwhile.
+  class Path {
+   public:
+    Seconds latency() const { return latency_; }
+
+   private:
+    friend class Fabric;
+    struct End final : Event {
+      Path* path = nullptr;
+      void happen() override;
+    };
+
+    std::vector<Hop> hops_;
+    Seconds latency_;
+    double peak_rate_ = 0;
+
+    Event* done_ = nullptr;
+    Seconds end_alone_;
+    bool alone_ = false;
+    bool has_left_ = false;  // its links, ahead of its timer
+    // A flow that goes to SimGrid keeps its timer, which can only be the earlier of the two.
+    std::uint8_t ends_awaited_ = 0;
+    End timer_;
+    End shared_end_;
+  };
+
+  /// Without `bypass`, all flows go to SimGrid.
+  Fabric(const Cluster& cluster, const topology::Placement& placement, bool bypass);
+
+  /// Throws InputError if there is no route.
+  void route(Rank from, Rank to, Path& path);
+
+  /// Starts a flow, after which `done` happens; or returns false if it takes no time. Its links'
+  /// totals grow by `counted_bytes`.
+  bool start_flow(Path& path, double bytes, double counted_bytes, Event& done);
+
+  /// How many flows have met on a link that could not carry them all.
+  std::uint64_t shared_flows() const { return shared_flows_; }
+  void record_bytes(Result& result) const;
+
+ private:
+  struct Hop {
+    Link* link = nullptr;
+    Path* path = nullptr;
+    Hop* next_alone = nullptr;
+  };
+  struct Link {
+    double rate = 0;      // 0 until it is first used
+    double capacity = 0;  // infinite where every flow has the whole rate
+    double demand = 0;    // the sum of its flows' peak rates
+    double bytes = 0;
+    Hop* first_alone = nullptr;  // of the flows that are timers
+    Seconds latency;
+  };
+
+  struct Joining {
+    Path* path;
+    double bytes;
+    Seconds since;
+  };
+
+  static void add_hop(Path& path, Link& link);
+  void hand_over_flows_of(Link& link);
+  void share(Path& path, double bytes);
+  /// A tick of the grid, at which flows that began since the last one go to SimGrid.
+  void happen() override;
+  void start_in_simgrid(const Joining& flow);
+  static void unlist(Path& path);
+
+  Engine& engine_ = Engine::instance();
+  const Cluster& cluster_;
+  const topology::Placement& placement_;
+  bool bypass_;
+  std::size_t first_memory_;
+  std::size_t first_copier_;
+  std::vector<Link> links_;  // the cluster's, then each host's memory, then each rank's copying
+  std::uint64_t shared_flows_ = 0;
+  std::vector<Joining> joining_;
+  std::vector<topology::LinkId> route_;
+  std::vector<Engine::Resource*> resources_;
+};
+
+}  // namespace tutti::sim

@@ -1,0 +1,22 @@
+// How much the flows of one round slow each other. Call it in a worker, as `predict`.
+#pragma once
+
+#include "sim/run/predict.hpp"
+
+namespace tutti::sim {
+
+struct FlowTime {
+  Seconds together;  ///< among all flows of the step
+  Seconds alone;
+};
+
+struct FlowTimes {
+  double error_estimate = 0;  ///< 0 when exact
+  std::vector<FlowTime> flows{};
+};
+
+/// The time of each of the step's flows.
+FlowTimes predict_flows(const Cluster& cluster, const topology::Placement& placement,
+                        const FlowStep& step, const PredictOptions& options = {});
+
+}  // namespace tutti::sim
