@@ -1,8 +1,6 @@
 // Takes a hierarchical algorithm's data into topology order and segments, and back.
 #include "algorithms/collectives/parts/hierarchical.hpp"
 
-#include <numeric>
-
 namespace tutti::parts {
 namespace {
 
@@ -118,14 +116,10 @@ Task run_hierarchical(Channel channel, Arguments arguments, Descent descend) {
     inner.data = arguments.data.part(segment, route.segments);
     return descend(lane, inner, route);
   };
-  Channel sorted = channel.subgroup(*order->group);
+  const Channel sorted = channel.subgroup(*order->group);
   if (first.segments == 1) return run_segment(sorted, 0);
-  const unsigned width = std::min(segments_at_once, channel.lanes());
-  // Leaders take turns, so the pattern repeats only once each has had a segment.
-  const std::size_t leaders =
-      first.all_lead ? std::max(1, sorted.group().cached<detail::Split>().largest()) : 1;
-  const std::size_t segments = pipeline_length(sorted, first.segments, std::lcm(width, leaders));
-  return in_window(sorted, segments, width, run_segment);
+  return in_pipeline(sorted, first.segments, std::min(segments_at_once, channel.lanes()),
+                     run_segment);
 }
 
 }  // namespace tutti::parts
