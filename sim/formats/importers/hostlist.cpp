@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <tutti/error.hpp>
 
 #include "algorithms/base/text.hpp"
 #include "sim/model/topology.hpp"
