@@ -123,6 +123,15 @@ std::vector<std::string> other_values(const Algorithm& algorithm, const Paramete
   return values;
 }
 
+// Up to three sides, as nearly equal as the factors allow.
+std::vector<int> torus_of(int nodes) {
+  std::vector<int> sides(3, 1);
+  for (int factor = 2; nodes > 1; ++factor) {
+    for (; nodes % factor == 0; nodes /= factor) *std::ranges::min_element(sides) *= factor;
+  }
+  return sides;
+}
+
 template <class Item>
 std::string list_of(Rank ranks, const Item& item) {
   std::string text;
@@ -155,6 +164,24 @@ Hierarchy hierarchy_of(Hosts hosts, Rank ranks, std::uint64_t seed) {
     for (std::size_t level = 0; const int label : labels_of(rank)) levels[level++].push_back(label);
   }
   return Hierarchy{std::move(levels)};
+}
+
+Geometry geometry_of(Hosts hosts, const Hierarchy& hierarchy, std::uint64_t seed) {
+  Geometry geometry = Geometry::of(hierarchy);
+  geometry.gpu_mesh = hosts == Hosts::shared || hosts == Hosts::uneven;
+  if (hosts != Hosts::shared) geometry.torus = torus_of(hierarchy.domains(0));
+  const std::vector<int> routers = detail::shuffled<int>(hierarchy.domains(0), seed);
+  std::vector<int> taken(hierarchy.domains(0));
+  for (Rank rank = 0; rank < hierarchy.size(); ++rank) {
+    Geometry::Position& position = geometry.positions[rank];
+    const int host = hierarchy.domain(0, rank);
+    if (hosts == Hosts::pairs) position.gpu_domain = hierarchy.domain(1, rank);
+    if (hosts == Hosts::cyclic) position.adapters = 2;
+    if (hosts == Hosts::random) position.adapters = 2 + (host % 2);
+    position.rail = taken[host]++ % position.adapters;
+    position.router = routers[host];
+  }
+  return geometry;
 }
 
 std::size_t Case::block(Rank owner, Rank receiver) const {

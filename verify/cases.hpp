@@ -15,6 +15,8 @@ inline constexpr std::array<std::string_view, 6> hosts_names{"separate", "shared
                                                              "uneven",   "cyclic", "random"};
 Hosts parse_hosts(std::string_view name);
 Hierarchy hierarchy_of(Hosts hosts, Rank ranks, std::uint64_t seed);
+/// Each layout also has its own adapters, GPU domains and torus.
+Geometry geometry_of(Hosts hosts, const Hierarchy& hierarchy, std::uint64_t seed);
 
 /// One call. Zero and false are the simplest of each.
 struct Case {

@@ -42,7 +42,10 @@ Prover::Prover(const Choice& choice, Rank ranks, std::uint64_t seed, bool draws)
       terms_(ranks) {}
 
 const Group& Prover::world(Hosts hosts) {
-  if (!worlds_.contains(hosts)) worlds_.emplace(hosts, hierarchy_of(hosts, ranks_, seed_));
+  if (!worlds_.contains(hosts)) {
+    const Hierarchy hierarchy = hierarchy_of(hosts, ranks_, seed_);
+    worlds_.try_emplace(hosts, hierarchy, geometry_of(hosts, hierarchy, seed_));
+  }
   return worlds_.at(hosts);
 }
 

@@ -58,7 +58,7 @@ Slice fresh(const Slice& slice) { return {slice.buffer, slice.offset, slice.coun
 [[gnu::always_inline]] inline Request post_message(const detail::Call* call, Kind kind, Rank peer,
                                                    detail::Weight weight, const Slice& data,
                                                    Site site, Order order = Order::incoming_first,
-                                                   Word word = 0) {
+                                                   Word word = 0, std::uint16_t adapter = 0) {
   check(data, site);
   auto* operation = new (room_for_operation()) Operation{.call = call,
                                                          .kind = kind,
@@ -66,6 +66,7 @@ Slice fresh(const Slice& slice) { return {slice.buffer, slice.offset, slice.coun
                                                          .peer = peer,
                                                          .tag = tag_of(*call, weight.lane),
                                                          .weight = weight,
+                                                         .adapter = adapter,
                                                          .data = fresh(data),
                                                          .word = word,
                                                          .site = site};
@@ -97,7 +98,8 @@ Rank Channel::job_rank_of_peer(Rank peer, const Site& site) const {
 }
 
 Request Channel::send(Rank to, Slice data, Site site) const {
-  return post_message(call_, Kind::send, job_rank_of_peer(to, site), weight_, data, site);
+  return post_message(call_, Kind::send, job_rank_of_peer(to, site), weight_, data, site, {}, 0,
+                      adapter_);
 }
 
 Request Channel::recv(Rank from, Slice data, Site site) const {
@@ -111,7 +113,7 @@ Request Channel::recv_combine(Rank from, Slice data, Order order, Site site) con
 
 Request Channel::send_word(Rank to, Word word, Site site) const {
   return post_message(call_, Kind::send_word, job_rank_of_peer(to, site), weight_, {}, site, {},
-                      word);
+                      word, adapter_);
 }
 
 Request Channel::recv_word(Rank from, Site site) const {
@@ -162,9 +164,17 @@ Channel Channel::lane(unsigned i, unsigned of) const {
     throw Error(fmt::format("there is no lane {} of {} in a channel of {} lanes", i, of, lanes_));
   }
   Channel narrowed = *this;
-  narrowed.lanes_ = lanes_ / of;
+  narrowed.lanes_ = static_cast<std::uint16_t>(lanes_ / of);
   narrowed.weight_.lane = (weight_.lane + (i * narrowed.lanes_)) % all_lanes;
   return narrowed;
+}
+
+Channel Channel::via(int adapter) const {
+  if (adapter < 0 || adapter >= UINT16_MAX)
+    throw Error(fmt::format("there is no adapter {}", adapter));
+  Channel directed = *this;
+  directed.adapter_ = static_cast<std::uint16_t>(adapter + 1);
+  return directed;
 }
 
 Bytes Channel::element_size() const { return {call_->element.size}; }

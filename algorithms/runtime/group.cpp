@@ -3,18 +3,26 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
+#include <optional>
 #include <tutti/error.hpp>
 #include <tutti/group.hpp>
 
 namespace tutti {
 
 struct Group::Caches {
+  const Group* job = nullptr;  // null in the group of a whole job
+  std::optional<Geometry> geometry;
   std::vector<std::pair<Rank, Rank>> by_job_rank;
   std::map<std::vector<Rank>, std::unique_ptr<const Group>> subsets;
   std::vector<std::pair<const std::type_info*, std::shared_ptr<const void>>> plans;
 };
 
-Group::Group(Hierarchy hierarchy) : Group({}, std::move(hierarchy)) {}
+Group::Group(Hierarchy hierarchy) : Group(std::vector<Rank>{}, std::move(hierarchy)) {}
+
+Group::Group(Hierarchy hierarchy, Geometry geometry) : Group(std::move(hierarchy)) {
+  if (std::ssize(geometry.positions) != size()) throw Error("a geometry must place every rank");
+  caches_->geometry = std::move(geometry);
+}
 
 Group::Group(std::vector<Rank> members, Hierarchy hierarchy)
     : members_(std::move(members)),
@@ -34,6 +42,15 @@ Group::Group(std::vector<Rank> members, Hierarchy hierarchy)
 
 Group::~Group() = default;
 
+const Geometry& Group::geometry() const {
+  if (caches_->geometry) return *caches_->geometry;
+  if (caches_->job == nullptr) return caches_->geometry.emplace(Geometry::of(hierarchy_));
+  const Geometry& whole = caches_->job->geometry();
+  Geometry& own = caches_->geometry.emplace(Geometry{{}, whole.torus, whole.gpu_mesh});
+  for (const Rank member : members_) own.positions.push_back(whole.positions[member]);
+  return own;
+}
+
 Rank Group::rank_of(Rank job_rank) const {
   const auto& index = caches_->by_job_rank;
   const auto found = std::ranges::lower_bound(index, std::pair{job_rank, 0});
@@ -50,7 +67,9 @@ const Group& Group::subset(std::span<const Rank> ranks) const {
   }
   if (members == members_) return *this;
   std::unique_ptr<const Group>& kept = caches_->subsets[members];
-  if (!kept) kept.reset(new Group(std::move(members), hierarchy_.among(ranks)));
+  if (kept) return *kept;
+  kept.reset(new Group(std::move(members), hierarchy_.among(ranks)));
+  kept->caches_->job = caches_->job != nullptr ? caches_->job : this;
   return *kept;
 }
 

@@ -74,9 +74,10 @@ struct Operation {
   Rank peer = -1;  ///< a rank of the whole job
   Tag tag = 0;
   Weight weight{};
-  Slice data{};   ///< what is sent, or written
-  Slice left{};   ///< what copy and combine read
-  Slice right{};  ///< what combine reads too
+  std::uint16_t adapter = 0;  ///< that a send asks for, counted from 1; 0 is none
+  Slice data{};               ///< what is sent, or written
+  Slice left{};               ///< what copy and combine read
+  Slice right{};              ///< what combine reads too
   Word word = 0;
   Waiter* waiter = nullptr;
   std::source_location site{};

@@ -31,7 +31,8 @@ Steps::Steps(Channel& channel, Rank first, Rank last, Kind kind)
   } else {
     sampling->skipped_shifts = true;
   }
-  if (kind == Kind::overlapped) channel.weight_.overlapped = 1;
+  if (kind == Kind::overlapped || kind == Kind::concurrent) channel.weight_.overlapped = 1;
+  if (kind == Kind::concurrent) channel.weight_.concurrent = 1;
   pick_next();
 }
 
@@ -45,7 +46,9 @@ void Steps::pick_next() {
   // Evenly spaced steps would alias with the size of a switch. Multiples of the golden ratio do
   // not, and cover every period more evenly than random ones.
   const bool at_an_end = length < (last_ - first_) / strata_;
-  const double place = at_an_end ? 0.5 : std::fmod(picked_ * std::numbers::phi, 1);
+  // With no short strata at the ends, the first step would stand for many that are unlike it.
+  const Rank turn = picked_ + (kind_ == Kind::concurrent ? 1 : 0);
+  const double place = at_an_end ? 0.5 : std::fmod(turn * std::numbers::phi, 1);
   step_ = first_ + covered_ + static_cast<Rank>(place * length);
   covered_ += length;
   ++picked_;
@@ -54,7 +57,7 @@ void Steps::pick_next() {
 
 Rank Steps::next_stratum() const {
   const Rank left = last_ - first_ - covered_;
-  if (kind_ == Kind::alike) return left / (strata_ - picked_);
+  if (kind_ == Kind::alike || kind_ == Kind::concurrent) return left / (strata_ - picked_);
   // Strata shrink towards both ends, where shifts stay inside a host or a switch.
   return std::clamp(std::min(covered_, (left + 1) / 2), 1, (last_ - first_) / strata_);
 }

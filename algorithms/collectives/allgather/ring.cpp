@@ -13,8 +13,9 @@ Task parts::ring_allgather(Channel channel, Ring ring, Slice data, Blocks blocks
   for (const Rank step : Steps{channel, 1, channel.size(), Steps::Kind::alike}) {
     Request in;
     Request out;
-    if (next != complete) out = channel.send(next, blocks.of(data, ring.behind(step - 1)));
-    if (channel.rank() != complete) in = channel.recv(previous, blocks.of(data, ring.behind(step)));
+    if (next != complete) out = channel.send(next, ring.block_behind(step - 1, data, blocks));
+    if (channel.rank() != complete)
+      in = channel.recv(previous, ring.block_behind(step, data, blocks));
     co_await in;
     co_await out;
   }

@@ -18,20 +18,6 @@ namespace {
 
 using parts::TreeNode;
 
-// Both trees are in-order, because mirroring also swaps left and right.
-TreeNode node_in(bool mirrored, Rank rank, Rank ranks) {
-  const Rank even = ranks - (ranks % 2);
-  const auto mirror = [&](Rank other) {
-    return other >= 0 && other < even ? even - 1 - other : other;
-  };
-  const Rank place = mirrored ? mirror(rank) : rank;
-  const TreeNode node = even == ranks ? parts::in_order_tree(place, 0, ranks)
-                                      : parts::rooted_tree(place, ranks, even);
-  if (!mirrored) return node;
-  if (rank == even) return {.left = mirror(node.left)};
-  return {mirror(node.parent), mirror(node.right), mirror(node.left)};
-}
-
 std::size_t segments_a_tree(const Choice& choice, std::size_t count, Bytes element_size,
                             Rank ranks) {
   return (parts::tree_segments(choice, count, element_size, ranks) + 1) / 2;
@@ -41,7 +27,7 @@ Task run_double_binary_tree_allreduce(Channel channel, Arguments arguments) {
   const std::size_t segments = segments_a_tree(*arguments.choice, arguments.data.count,
                                                channel.element_size(), channel.size());
   return in_window(channel, 2, std::min(2U, channel.lanes()), [=](Channel half, std::size_t tree) {
-    const TreeNode node = node_in(tree == 1, half.rank(), half.size());
+    const TreeNode node = parts::double_tree(tree == 1, half.rank(), half.size());
     return parts::in_segments(
         half, arguments.data.part(tree, 2), segments, parts::tree_window,
         [node](Channel lane, Slice segment) { return parts::tree_allreduce(lane, segment, node); });

@@ -23,31 +23,21 @@
 #include "algorithms/base/text.hpp"
 #include "algorithms/collectives/parts/butterfly.hpp"
 #include "algorithms/collectives/parts/fold.hpp"
+#include "algorithms/collectives/parts/torus.hpp"
 
 namespace tutti {
 namespace {
 
-// Ranks count through the first dimension fastest.
-struct Torus {
-  static constexpr int max_dimensions = 8;
-  int dimensions = 0;
-  std::array<Rank, max_dimensions> sides{};
-};
+using parts::Torus;
 
 Torus ring_of(Rank ranks) { return {1, {ranks}}; }
 
-Torus parse_torus(std::string_view dims, Rank ranks) {
-  Torus torus;
-  std::uint64_t rest = ranks;
+Torus swing_torus(std::string_view dims, Rank ranks) {
   for (const std::string_view text : detail::split(dims, 'x')) {
     const std::uint64_t side = detail::parse_count(text);
     if (!std::has_single_bit(side)) throw InputError(fmt::format("{} is not a power of two", side));
-    if (torus.dimensions == Torus::max_dimensions) throw InputError("it has over 8 dimensions");
-    rest = rest % side == 0 ? rest / side : 0;
-    torus.sides[torus.dimensions++] = static_cast<Rank>(side);
   }
-  if (rest != 1) throw InputError(fmt::format("that is not a torus of {} ranks", ranks));
-  return torus;
+  return parts::parse_torus(dims, ranks);
 }
 
 // On a ring, where the peer is a place too. Bit s+1 of `label` differs between the peers of step s
@@ -69,8 +59,7 @@ parts::Pairing pairing_in(const Torus& torus, int copy, Rank rank, int step) {
     dimension = ((copy / 2) + ++turn) % torus.dimensions;
     if (turn / torus.dimensions < parts::doublings(torus.sides[dimension])) ++steps;
   }
-  Rank stride = 1;
-  for (int i = 0; i < dimension; ++i) stride *= torus.sides[i];
+  const Rank stride = torus.stride(dimension);
   const Rank side = torus.sides[dimension];
   const auto mirror = [&](Rank place) { return copy % 2 == 0 ? place : (side - place) % side; };
   const Rank place = (rank / stride) % side;
@@ -90,7 +79,7 @@ Task swing(Channel channel, Slice data, Torus torus) {
 
 Task run_swing_allreduce(Channel channel, Arguments arguments) {
   const std::string& dims = arguments.choice->word("dims");
-  if (dims != "ring") return swing(channel, arguments.data, parse_torus(dims, channel.size()));
+  if (dims != "ring") return swing(channel, arguments.data, swing_torus(dims, channel.size()));
   return parts::folded(channel, arguments.data, [](Channel stayers, Slice data) {
     return swing(stayers, data, ring_of(stayers.size()));
   });
@@ -105,7 +94,7 @@ Cost swing_allreduce_cost(const Shape& shape, const Choice& choice) {
 std::string swing_allreduce_refusal(const Shape& shape, const Choice& choice) {
   const std::string& dims = choice.word("dims");
   try {
-    if (dims != "ring") parse_torus(dims, shape.ranks());
+    if (dims != "ring") swing_torus(dims, shape.ranks());
   } catch (const InputError& error) {
     return fmt::format("dims={}: {}", dims, error.what());
   }

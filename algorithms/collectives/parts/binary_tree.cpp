@@ -44,6 +44,20 @@ TreeNode rooted_tree(Rank rank, Rank ranks, Rank root) {
   return {none, top_of(0, root), top_of(root + 1, ranks)};
 }
 
+// Both trees are in-order, because mirroring also swaps left and right.
+TreeNode double_tree(bool mirrored, Rank rank, Rank ranks) {
+  const Rank even = ranks - (ranks % 2);
+  const auto mirror = [&](Rank other) {
+    return other >= 0 && other < even ? even - 1 - other : other;
+  };
+  const Rank place = mirrored ? mirror(rank) : rank;
+  const TreeNode node =
+      even == ranks ? in_order_tree(place, 0, ranks) : rooted_tree(place, ranks, even);
+  if (!mirrored) return node;
+  if (rank == even) return {.left = mirror(node.left)};
+  return {mirror(node.parent), mirror(node.right), mirror(node.left)};
+}
+
 Task tree_reduce(Channel channel, Slice data, TreeNode node) {
   if (node.parent == none || node.left == none) return reduce_in_place(channel, data, node);
   return reduce_in_scratch(channel, data, node);

@@ -24,6 +24,9 @@ TreeNode in_order_tree(Rank rank, Rank first, Rank last, Rank parent = TreeNode:
 /// In the tree over all ranks that has `root` at its top.
 TreeNode rooted_tree(Rank rank, Rank ranks, Rank root);
 
+/// In one of two trees over all ranks. The inner ranks of one are the leaves of its mirror image.
+TreeNode double_tree(bool mirrored, Rank rank, Rank ranks);
+
 /// Leaves the result in the top's `data`. Other ranks' `data` is only read.
 Task tree_reduce(Channel channel, Slice data, TreeNode node);
 Task tree_broadcast(Channel channel, Slice data, TreeNode node);

@@ -7,17 +7,25 @@
 
 namespace tutti::parts {
 
-/// Streams the vector's segments through `stage`, which is tree_broadcast or tree_reduce.
-inline Task through_chain(Channel channel, Arguments arguments,
-                          Task (*stage)(Channel, Slice, TreeNode)) {
-  const Ring ring{channel, *arguments.choice};
+/// tree_broadcast or tree_reduce.
+using Stage = Task (*)(Channel, Slice, TreeNode);
+
+/// Streams `data` through `stage` in `segments`.
+inline Task through_chain(Channel channel, Ring ring, Rank root, Slice data, std::size_t segments,
+                          Stage stage) {
   TreeNode node;
-  if (channel.rank() != arguments.root) node.parent = ring.previous();
-  if (ring.next() != arguments.root) node.left = ring.next();
+  if (channel.rank() != root) node.parent = ring.previous();
+  if (ring.next() != root) node.left = ring.next();
+  return in_segments(channel, data, segments, tree_window,
+                     [=](Channel lane, Slice segment) { return stage(lane, segment, node); });
+}
+
+/// The same for the whole vector, by the parameters `order` and `segment`.
+inline Task through_chain(Channel channel, Arguments arguments, Stage stage) {
   const std::size_t segments = pipeline_segments(*arguments.choice, arguments.data.count,
                                                  channel.element_size(), channel.size());
-  return in_segments(channel, arguments.data, segments, tree_window,
-                     [=](Channel lane, Slice segment) { return stage(lane, segment, node); });
+  return through_chain(channel, {channel, *arguments.choice}, arguments.root, arguments.data,
+                       segments, stage);
 }
 
 inline Cost chain_cost(const Shape& shape, const Choice& choice) {

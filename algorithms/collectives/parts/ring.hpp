@@ -1,6 +1,7 @@
 // Rings of ranks, and the two halves of every ring algorithm.
 #pragma once
 
+#include <span>
 #include <tutti/algorithm.hpp>
 
 #include "algorithms/collectives/parts/cost.hpp"
@@ -20,18 +21,45 @@ class Ring {
   explicit Ring(Channel channel) : position_(channel.rank()), size_(channel.size()) {}
   /// By the `order` parameter.
   Ring(Channel channel, const Choice& choice);
+  /// Through `ranks`, which must outlive it; this rank is at `position`.
+  Ring(std::span<const Rank> ranks, Rank position)
+      : ranks_(ranks.data()), position_(position), size_(static_cast<Rank>(ranks.size())) {}
+
+  Ring reversed() const {
+    Ring ring = *this;
+    ring.direction_ = -direction_;
+    return ring;
+  }
+
+  /// The same ring, for part `share` of `shares` of each block.
+  Ring for_share(std::size_t share, std::size_t shares) const {
+    Ring ring = *this;
+    ring.share_ = static_cast<std::uint16_t>(share);
+    ring.shares_ = static_cast<std::uint16_t>(shares);
+    return ring;
+  }
 
   Rank behind(Rank steps) const {
-    const Rank position = around(position_, -steps, size_);
+    const Rank position = around(position_, -direction_ * steps, size_);
     return ranks_ == nullptr ? position : ranks_[position];
   }
   Rank previous() const { return behind(1); }
   Rank next() const { return behind(-1); }
 
+  Slice share_of(Slice whole) const { return shares_ == 1 ? whole : whole.part(share_, shares_); }
+
+  /// What this ring carries of the block of the rank that is `steps` behind.
+  Slice block_behind(Rank steps, Slice data, Blocks blocks) const {
+    return share_of(blocks.of(data, behind(steps)));
+  }
+
  private:
   const Rank* ranks_ = nullptr;
   Rank position_;
   Rank size_;
+  Rank direction_ = 1;
+  std::uint16_t share_ = 0;
+  std::uint16_t shares_ = 1;
 };
 
 Task ring_reduce_scatter(Channel channel, Ring ring, Slice data, Blocks blocks);

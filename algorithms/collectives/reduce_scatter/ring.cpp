@@ -12,8 +12,8 @@ Task parts::ring_reduce_scatter(Channel channel, Ring ring, Slice data, Blocks b
   const Rank previous = ring.previous();
   const Rank next = ring.next();
   for (const Rank step : Steps{channel, 1, channel.size(), Steps::Kind::alike}) {
-    const Request out = channel.send(next, blocks.of(data, ring.behind(step)));
-    const Request in = channel.recv_combine(previous, blocks.of(data, ring.behind(step + 1)),
+    const Request out = channel.send(next, ring.block_behind(step, data, blocks));
+    const Request in = channel.recv_combine(previous, ring.block_behind(step + 1, data, blocks),
                                             Order::incoming_first);
     co_await in;
     co_await out;

@@ -18,16 +18,17 @@ class Strand;
 /// What an operation stands for in a sampled prediction (tutti/repetition.hpp). It shares a word
 /// with a channel's first lane, so that a channel keeps the layout that plug-ins were built with.
 struct Weight {
-  static constexpr unsigned max_steps = 1U << 19U;
+  static constexpr unsigned max_steps = 1U << 18U;
 
   unsigned steps() const { return extra_steps + 1U; }
   void set_steps(unsigned steps) { extra_steps = (steps - 1) % max_steps; }
 
   unsigned lane : 10 = 0;
   unsigned overlapped : 1 = 0;  ///< its latency passes once for all the steps
+  unsigned concurrent : 1 = 0;  ///< the steps are under way at once
   unsigned in_pipeline : 1 = 0;
   unsigned shortened : 1 = 0;  ///< that pipeline may run only its first segments
-  unsigned extra_steps : 19 = 0;
+  unsigned extra_steps : 18 = 0;
 };
 }  // namespace detail
 
@@ -74,6 +75,7 @@ class Channel {
   Rank size() const { return size_; }
   const Group& group() const { return *group_; }
   const Hierarchy& hierarchy() const { return group_->hierarchy(); }
+  const Geometry& geometry() const { return group_->geometry(); }
 
   /// `data` must not change until the request is done.
   Request send(Rank to, Slice data, Site site = Site::current()) const;
@@ -100,6 +102,11 @@ class Channel {
   Channel lane(unsigned i, unsigned of) const;
   unsigned lanes() const { return lanes_; }
 
+  /// The same channel, whose sends to another GPU domain leave and arrive by this adapter of each
+  /// host, counted round. It changes only their route: receives need not say it, and real
+  /// transports ignore it.
+  Channel via(int adapter) const;
+
   /// The size of one element, for choosing segment lengths.
   Bytes element_size() const;
   /// Whether the call's operator allows its operands to be reordered.
@@ -119,7 +126,9 @@ class Channel {
   Rank rank_;
   Rank size_;
   detail::Weight weight_;
-  unsigned lanes_ = all_lanes;
+  // These two share a word, for the same reason as a Weight and a lane.
+  std::uint16_t lanes_ = all_lanes;
+  std::uint16_t adapter_ = 0;  // counted from 1; 0 is the rank's own
 };
 
 }  // namespace tutti

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <span>
+#include <tutti/geometry.hpp>
 #include <tutti/hierarchy.hpp>
 #include <typeinfo>
 #include <vector>
@@ -14,12 +15,15 @@ class Group {
  public:
   /// A whole job.
   explicit Group(Hierarchy hierarchy);
+  /// Throws Error unless the geometry has a position for each rank.
+  Group(Hierarchy hierarchy, Geometry geometry);
   Group(const Group&) = delete;
   Group& operator=(const Group&) = delete;
   ~Group();
 
   Rank size() const { return static_cast<Rank>(members_.size()); }
   const Hierarchy& hierarchy() const { return hierarchy_; }
+  const Geometry& geometry() const;
 
   /// The rank in the whole job of this group's rank `rank`.
   Rank job_rank(Rank rank) const { return members_[static_cast<std::size_t>(rank)]; }

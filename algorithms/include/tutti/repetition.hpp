@@ -22,6 +22,7 @@ class Steps {
     shifts,      ///< each step has peers of its own, and waits for its messages to arrive
     overlapped,  ///< the same, but messages travel while the next steps run
     alike,       ///< all have the same peers, as in a ring, or none; fewer samples do
+    concurrent,  ///< each has peers of its own and only posts its messages, to await them later
   };
 
   Steps(Channel& channel, Rank first, Rank last, Kind kind = Kind::shifts);

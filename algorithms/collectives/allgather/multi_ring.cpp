@@ -1,0 +1,33 @@
+// Multi-ring allgather: each of c channels takes its share of every block round a ring of its
+// own. The rings cross between hosts on different adapters.
+//
+// Cost: (p-1) α + (p-1)/p nβ/c, where β is that of one adapter.
+// Source: Hu et al., "Demystifying NCCL: an in-depth analysis of GPU communication protocols and
+// algorithms", 2025.
+#include "algorithms/collectives/parts/multi_ring.hpp"
+
+namespace tutti {
+namespace {
+
+Task run_multi_ring_allgather(Channel channel, Arguments arguments) {
+  return parts::on_every_ring(channel, *arguments.choice, [=](Channel lane, parts::Ring ring) {
+    return parts::ring_allgather(lane, ring, arguments.data, arguments.blocks);
+  });
+}
+
+}  // namespace
+
+namespace catalogue {
+
+Algorithm allgather_multi_ring() {
+  return {.collective = Collective::allgather,
+          .name = "multi-ring",
+          .run = run_multi_ring_allgather,
+          .summary = "a ring for each channel, through different adapters",
+          .parameters = parts::multi_ring_parameters(),
+          .formula = "(p-1) α + (p-1)/p nβ/c",
+          .cost = parts::multi_ring_cost};
+}
+
+}  // namespace catalogue
+}  // namespace tutti

@@ -1,0 +1,78 @@
+#include "algorithms/collectives/parts/multi_ring.hpp"
+
+namespace tutti::parts {
+namespace {
+
+bool alternates(const Choice& choice) { return choice.word("adapters") == "alternate"; }
+
+Channel towards_next(Channel channel, const Ring& ring, bool alternating, int index, int count) {
+  const Channels& channels = Channels::of(channel.group());
+  const Rank domain = channels.domain_of(ring.next());
+  const Rank entry = alternating && domain % 2 == 1 ? channels.size_of(domain) - 1 : 0;
+  return channel.via(channels.adapter(index, count, domain, entry));
+}
+
+// All channels have as many, so that a prediction can shorten them alike.
+std::size_t chain_segments(const Choice& choice, std::size_t count, Bytes element_size,
+                           const Group& group) {
+  const std::size_t longest = Blocks{count, Channels::of(group).count(choice)}.count(0);
+  return pipeline_segments(choice, longest, element_size, group.size());
+}
+
+}  // namespace
+
+std::vector<Parameter> multi_ring_parameters() {
+  return {channels_parameter(),
+          {.name = "adapters",
+           .kind = Parameter::Kind::word,
+           .default_value = "alternate",
+           .help = "whether a ring leaves a host on the rail of its last rank, or of its first",
+           .words = {"alternate", "same"}}};
+}
+
+std::vector<Parameter> multi_chain_parameters() {
+  std::vector<Parameter> parameters = multi_ring_parameters();
+  parameters.insert(parameters.begin(), segment_parameter());
+  return parameters;
+}
+
+ChannelRing::ChannelRing(Channel all, const Choice& choice, int index, int count)
+    : ring(Channels::of(all.group())
+               .ring(index, alternates(choice), all.rank())
+               .for_share(index, count)),
+      lane(towards_next(all, ring, alternates(choice), index, count)) {}
+
+Cost multi_ring_cost(const Shape& shape, const Choice& choice) {
+  Cost all = ring_cost(shape);
+  all.messages *= Channels::of(*shape.group).count(choice);
+  return all;
+}
+
+Task broadcast_through_chains(Channel channel, Arguments arguments) {
+  const std::size_t segments = chain_segments(*arguments.choice, arguments.data.count,
+                                              channel.element_size(), channel.group());
+  return on_every_ring(channel, *arguments.choice, [=](Channel lane, Ring ring) {
+    return through_chain(lane, ring, arguments.root, ring.share_of(arguments.data), segments,
+                         tree_broadcast);
+  });
+}
+
+Task reduce_through_chains(Channel channel, Arguments arguments) {
+  const std::size_t segments = chain_segments(*arguments.choice, arguments.data.count,
+                                              channel.element_size(), channel.group());
+  // A reduction flows from child to parent, and only the ring's own direction has its adapters.
+  return on_every_ring(channel, *arguments.choice, [=](Channel lane, Ring ring) {
+    return through_chain(lane, ring.reversed(), arguments.root, ring.share_of(arguments.data),
+                         segments, tree_reduce);
+  });
+}
+
+Cost multi_chain_cost(const Shape& shape, const Choice& choice) {
+  const double edges = shape.ranks() - 1;
+  const std::size_t segments =
+      Channels::of(*shape.group).count(choice) *
+      chain_segments(choice, shape.count, shape.element_size, *shape.group);
+  return traffic(shape, edges * static_cast<double>(segments), edges);
+}
+
+}  // namespace tutti::parts

@@ -1,0 +1,39 @@
+// Ranks as the nodes of a torus.
+#pragma once
+
+#include <array>
+#include <string_view>
+#include <tutti/group.hpp>
+#include <vector>
+
+namespace tutti::parts {
+
+/// Its nodes count through the first dimension fastest.
+struct Torus {
+  static constexpr int max_dimensions = 13;
+
+  Rank stride(int dimension) const {
+    Rank product = 1;
+    for (int i = 0; i < dimension; ++i) product *= sides[i];
+    return product;
+  }
+
+  int dimensions = 0;
+  std::array<Rank, max_dimensions> sides{};
+};
+
+/// From `8x8`. Throws InputError unless it has that many ranks, in up to 8 dimensions.
+Torus parse_torus(std::string_view dims, Rank ranks);
+
+/// The torus that a group's ranks form on the cluster, without dimensions of one. Ranks that share
+/// a host make its first dimension. Those that fill no box make one ring, in topology order.
+struct PlacedTorus {
+  explicit PlacedTorus(const Group& unsorted);
+
+  Torus torus;
+  bool first_within_host = false;
+  std::vector<Rank> ranks;  ///< by node
+  const Group* group;       ///< the same ranks, numbered by node
+};
+
+}  // namespace tutti::parts
