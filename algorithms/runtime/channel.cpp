@@ -169,11 +169,12 @@ Channel Channel::lane(unsigned i, unsigned of) const {
   return narrowed;
 }
 
-Channel Channel::via(int adapter) const {
-  if (adapter < 0 || adapter >= UINT16_MAX)
-    throw Error(fmt::format("there is no adapter {}", adapter));
+Channel Channel::via(int adapter, int queue) const {
+  if (adapter < 0 || queue < 0 || queue >= max_queues)
+    throw Error(fmt::format("there is no queue {} of adapter {}", queue, adapter));
   Channel directed = *this;
-  directed.adapter_ = static_cast<std::uint16_t>(adapter + 1);
+  directed.adapter_ =
+      static_cast<std::uint16_t>(1 + (adapter % max_adapters) + (queue * max_adapters));
   return directed;
 }
 

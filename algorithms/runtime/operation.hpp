@@ -53,6 +53,7 @@ struct Call {
   std::uint32_t context = 0;     ///< tells communicators apart
   unsigned slot = 0;             ///< tells calls in flight apart
   Signature signature{};
+  const void* state = nullptr;  ///< the endpoint's own
 };
 
 /// Messages match first-in first-out per (source, destination, tag). From the low end, a tag has
@@ -74,7 +75,7 @@ struct Operation {
   Rank peer = -1;  ///< a rank of the whole job
   Tag tag = 0;
   Weight weight{};
-  std::uint16_t adapter = 0;  ///< that a send asks for, counted from 1; 0 is none
+  std::uint16_t adapter = 0;  ///< and queue, as a Channel keeps them
   Slice data{};               ///< what is sent, or written
   Slice left{};               ///< what copy and combine read
   Slice right{};              ///< what combine reads too

@@ -78,4 +78,10 @@ std::size_t pipeline_length(Channel& channel, std::size_t count, std::size_t per
   return sampling->pipeline_length();
 }
 
+std::size_t paced_pipeline_length(Channel& channel, std::size_t count) {
+  const std::size_t length = pipeline_length(channel, count, 2);
+  if (length < count) channel.call_->endpoint->sampling->paced = true;
+  return length;
+}
+
 }  // namespace tutti

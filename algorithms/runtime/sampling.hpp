@@ -17,6 +17,7 @@ struct Sampling {
   /// Only pipelines of one length are shortened, so that one extrapolation serves them all.
   std::size_t pipeline_count = 0;
   std::size_t pipeline_period = 0;
+  bool paced = false;  ///< see paced_pipeline_length
 
   bool skipped_steps() const { return skipped_shifts || max_like_weight > 1; }
   std::size_t pipeline_length() const {

@@ -84,7 +84,7 @@ int run_bench_command(CommandLine& line) {
   require_memory_for(sizes.list().back());
   if (collective) {
     call.partial.collective = *collective;
-    algorithms_of(call.partial);
+    refuse_nccl(algorithms_of(call.partial));
     element_of(call.partial);
   }
   const real::Settings settings = real::read_settings(job.options, job.tuning.entries());

@@ -6,6 +6,7 @@
 
 #include "algorithms/base/text.hpp"
 #include "algorithms/collectives/bisection/bisection.hpp"
+#include "sim/model/nccl.hpp"
 
 namespace tutti::scenarios {
 namespace {
@@ -36,11 +37,21 @@ std::vector<std::string> algorithms_of(const CollectiveStudy& study) {
     if (word == "all") {
       for (const Algorithm* algorithm : algorithms_for(study.collective))
         detail::add_once(names, algorithm->name);
+    } else if (const auto nccl = topology::NcclRequest::parse(item)) {
+      detail::add_once(names, nccl->text());
     } else {
       detail::add_once(names, word == "auto" ? word : Choice{study.collective, item}.text());
     }
   }
   return names;
+}
+
+void refuse_nccl(const std::vector<std::string>& algorithms) {
+  for (const std::string& name : algorithms) {
+    if (!topology::NcclRequest::parse(name)) continue;
+    throw InputError(
+        "nccl can only be predicted; its algorithms are multi-ring, multi-tree and rail-aligned");
+  }
 }
 
 bool asks_for_all(const CollectiveStudy& study) {

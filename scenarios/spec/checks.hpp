@@ -14,9 +14,11 @@ inline constexpr std::size_t max_buckets = 1000;
 /// Ascending, and each once.
 std::vector<Bytes> checked_sizes(std::vector<Bytes> sizes, bool allows_zero);
 
-/// Each is `auto` or a text for Choice, and appears once; `all` is expanded.
+/// Each is `auto`, an NcclRequest or a text for Choice, and appears once; `all` is expanded.
 std::vector<std::string> algorithms_of(const CollectiveStudy& study);
 bool asks_for_all(const CollectiveStudy& study);
+/// For commands that prove, run or tune algorithms.
+void refuse_nccl(const std::vector<std::string>& algorithms);
 /// Throws if the type and the operator do not go together.
 Element element_of(const CollectiveStudy& study);
 using tutti::element_of;

@@ -92,8 +92,8 @@ void ClusterOptions::declare(Flags& flags, bool required) {
 void JobOptions::declare(Flags& flags, bool late_ranks) {
   flags.number("--ranks", "ranks in the job (default: fill every host)", job.ranks, 1,
                topology::max_ranks);
-  flags.number("--ranks-per-host", "ranks on each host (default: 1)", job.ranks_per_host, 1,
-               topology::max_ranks);
+  flags.number("--ranks-per-host", "ranks on each host (default: one for each GPU, or 1)",
+               job.ranks_per_host, 1, topology::max_ranks);
   flags.list("--placement", "block (default), cyclic, scattered, random, or a hostfile",
              [this](const Items& items) {
                placements.clear();
@@ -185,7 +185,7 @@ std::string_view name_of(BisectionMethod method) {
 
 void declare_algorithms(Flags& flags, std::vector<std::string>& algorithms) {
   flags.list("--algorithms",
-             fmt::format("names, auto or all (default: {}); parameters as knomial:radix=4",
+             fmt::format("names, auto, nccl or all (default: {}); parameters as knomial:radix=4",
                          algorithms.front()),
              [&algorithms](const Items& items) { algorithms = algorithms_in(items); });
 }

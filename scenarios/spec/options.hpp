@@ -21,7 +21,7 @@ struct ClusterOptions {
 
 /// --ranks, --ranks-per-host, --placement, --seed, --late
 struct JobOptions {
-  Job job;
+  Job job{.ranks_per_host = 0};
   std::vector<std::string> placements{"block"};
 
   void declare(Flags& flags, bool late_ranks = true);

@@ -96,6 +96,7 @@ void declare_scope(Flags& flags, verify::Scope& scope) {
 
 std::vector<Choice> choices_to_verify(std::optional<Collective> collective,
                                       const std::vector<std::string>& algorithms) {
+  refuse_nccl(algorithms);
   if (!collective) return choices_in_all_collectives(algorithms);
   std::vector<Choice> choices;
   for (const std::string& text : algorithms_of({*collective, algorithms})) {

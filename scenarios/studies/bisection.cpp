@@ -33,7 +33,7 @@ class Rounds {
         count_(rounds_of(result.pattern, study)),
         volume_{result.size.value * study.reps},
         tally_(volume_, hosts_of_ranks(job), study.buckets, study.keep_flows),
-        congestion_(job.cluster(), job.placement()) {}
+        congestion_(job.cluster(), job.placement(), result.size) {}
 
   /// False if it was interrupted.
   bool run() {

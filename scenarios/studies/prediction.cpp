@@ -49,7 +49,7 @@ class Predictor {
 
   /// Resolves `auto`, and skips what cannot or should not run. Both must outlive `run`.
   void plan(const PlacedJob& job, std::vector<SizeResult>& sizes) {
-    const Group group{job.placement().hierarchy};
+    const Group group = job.placement().group();
     const Element element = element_of(study_);
     for (SizeResult& at : sizes) {
       const Shape shape{.collective = study_.collective,
@@ -85,6 +85,22 @@ class Predictor {
     double weight = 0;
   };
 
+  bool resolve(const topology::NcclRequest& request, const Case& what) const {
+    AlgorithmResult& algorithm = *what.algorithm;
+    if (std::string refusal =
+            topology::nccl_refusal(what.job->cluster(), study_.collective, request);
+        !refusal.empty()) {
+      algorithm.skip = {.cause = Skip::Cause::refused, .refusal = std::move(refusal)};
+      return false;
+    }
+    const topology::NcclPlan plan = topology::plan_nccl(what.job->cluster(), what.job->placement(),
+                                                        study_.collective, what.size, request);
+    algorithm.chosen = plan.choice;
+    algorithm.reason = "the least latency + bytes / bandwidth, by NCCL's constants";
+    algorithm.protocol = topology::nccl_protocols[plan.protocol];
+    return true;
+  }
+
   void plan(const Shape& shape, Case what) {
     AlgorithmResult& algorithm = *what.algorithm;
     if (algorithm.name == "auto") {
@@ -92,7 +108,11 @@ class Predictor {
       algorithm.chosen = selection.choice.text();
       algorithm.reason = selection.reason;
     }
-    const Choice choice = step_of(study_, what.size, algorithm).choice;
+    if (const auto request = topology::NcclRequest::parse(algorithm.name);
+        request && !resolve(*request, what))
+      return;
+    const Choice choice{study_.collective,
+                        algorithm.chosen.empty() ? algorithm.name : algorithm.chosen};
     if (std::string refusal = choice.refusal(shape); !refusal.empty()) {
       algorithm.skip = {.cause = Skip::Cause::refused, .refusal = std::move(refusal)};
       return;
@@ -115,8 +135,9 @@ class Predictor {
 
   // In a worker. The result is empty if there were too many messages.
   std::string simulate(const Case& what) const {
-    const sim::CollectiveStep step = step_of(study_, what.size, *what.algorithm);
     const Cluster& cluster = what.job->cluster();
+    const sim::CollectiveStep step =
+        step_of(cluster, what.job->placement(), study_, what.size, *what.algorithm);
     try {
       return condense(cluster, sim::predict(cluster, what.job->placement(), {step}, what.options),
                       what.with_link_loads);
@@ -151,14 +172,19 @@ class Predictor {
 
 }  // namespace
 
-sim::CollectiveStep step_of(const CollectiveStudy& study, Bytes size,
+sim::CollectiveStep step_of(const Cluster& cluster, const topology::Placement& placement,
+                            const CollectiveStudy& study, Bytes size,
                             const AlgorithmResult& algorithm) {
+  std::string choice = algorithm.chosen.empty() ? algorithm.name : algorithm.chosen;
+  std::optional<topology::NcclTiming> timing;
+  if (const auto request = topology::NcclRequest::parse(algorithm.name)) {
+    const topology::NcclPlan plan =
+        topology::plan_nccl(cluster, placement, study.collective, size, *request);
+    choice = plan.choice;
+    timing = plan.timing;
+  }
   const Element element = element_of(study);
-  return {.choice = Choice{study.collective,
-                           algorithm.chosen.empty() ? algorithm.name : algorithm.chosen},
-          .count = size.value / element.size,
-          .element = element,
-          .root = study.root};
+  return {Choice{study.collective, choice}, size.value / element.size, element, study.root, timing};
 }
 
 }  // namespace tutti::scenarios

@@ -6,8 +6,9 @@
 
 namespace tutti::scenarios {
 
-/// What the simulator is given for one algorithm at one size.
-sim::CollectiveStep step_of(const CollectiveStudy& study, Bytes size,
+/// What the simulator is given for one algorithm at one size. The choice of `auto` must be known.
+sim::CollectiveStep step_of(const Cluster& cluster, const topology::Placement& placement,
+                            const CollectiveStudy& study, Bytes size,
                             const AlgorithmResult& algorithm);
 
 }  // namespace tutti::scenarios

@@ -29,7 +29,8 @@ std::vector<TracedCase> cases_to_trace(const std::vector<StudyResult>& results) 
 std::vector<sim::TraceEvent> events_of(const TracedCase& traced) {
   const Setting& setting = *traced.grid->setting;
   const sim::CollectiveStep step =
-      step_of(*traced.grid->study, traced.entry.at->size, traced.entry.outcome());
+      step_of(setting.cluster(), setting.placement(), *traced.grid->study, traced.entry.at->size,
+              traced.entry.outcome());
   std::vector<sim::TraceEvent> events =
       sim::predict(setting.cluster(), setting.placement(), {step}, {.trace = true}).trace;
   std::ranges::stable_sort(events, {}, [](const sim::TraceEvent& event) {

@@ -60,6 +60,7 @@ std::vector<std::string> tutti_candidates(const TuneRequest& request,
 }
 
 std::vector<CollectiveStudy> studies_of(const TuneRequest& request) {
+  refuse_nccl(request.study.algorithms);
   const bool named = !request.collectives.empty();
   if (!named && !asks_for_all(request.study)) {
     throw InputError("--algorithms: name their collective too, as in 'tutti tune allreduce'");

@@ -30,7 +30,7 @@ bool are_tied(const Prediction& one, const Prediction& other) {
 
 std::vector<std::size_t> ties_of(const Win& entry) {
   const auto ran = [](const AlgorithmResult& each) {
-    return each.chosen.empty() ? each.name : each.chosen;
+    return each.name == "auto" ? each.chosen : each.name;
   };
   std::vector<std::size_t> ties;
   for (std::size_t i = 0; i < entry.at->algorithms.size(); ++i) {

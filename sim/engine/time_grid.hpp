@@ -12,6 +12,9 @@ namespace tutti::sim {
 /// `flows` is always the number that SimGrid holds.
 class TimeGrid {
  public:
+  /// A small case stays exact unless that would take many seconds: when thousands of flows meet.
+  explicit TimeGrid(bool small_case = false) : small_case_(small_case) {}
+
   /// From when the solver has had more work than a grid would have given it.
   bool in_use() const { return in_use_; }
 
@@ -38,7 +41,8 @@ class TimeGrid {
 
   /// SimGrid shares the links anew, at worst among all its flows.
   void count_solution(std::size_t flows) {
-    if (flows > few_flows) excess_work_ += static_cast<double>(flows);
+    if (flows > (small_case_ ? max_exact_flows : few_flows))
+      excess_work_ += static_cast<double>(flows);
     in_use_ = in_use_ || excess_work_ > cheap_work;
   }
 
@@ -62,8 +66,10 @@ class TimeGrid {
   // Up to these, exact sharing takes about a tenth of a second.
   static constexpr std::size_t few_flows = 256;
   static constexpr double cheap_work = 2e5;
+  static constexpr std::size_t max_exact_flows = 4096;
   static constexpr std::size_t many_flows = 2048;
 
+  bool small_case_;
   bool in_use_ = false;
   double excess_work_ = 0;
   double recent_ = 0;  // the duration of the flows that started last

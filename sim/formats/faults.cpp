@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <charconv>
+#include <map>
 #include <unordered_map>
 
 #include "algorithms/base/spelling.hpp"
 #include "algorithms/base/text.hpp"
+#include "sim/model/gpu_fabric.hpp"
 #include "sim/model/names.hpp"
 
 namespace tutti::topology {
@@ -18,6 +20,10 @@ class CableFinder {
   explicit CableFinder(const Topology& topology) : topology_(&topology) {
     for (NodeId node = 0; node < topology.nodes(); ++node)
       nodes_.emplace(topology.names[node], node);
+    for (std::size_t i = 0; i < topology.gpu_cables.size(); ++i) {
+      const std::array<std::string, 2> ends = gpu_cable_ends(topology, topology.gpu_cables[i]);
+      for (const std::string& end : ends) gpu_cables_at_[end].push_back(topology.cables.size() + i);
+    }
   }
 
   /// A node's name stands for all its cables, and two names for all cables between them.
@@ -44,6 +50,21 @@ class CableFinder {
     std::vector<std::size_t> cables;
     if (const auto node = nodes_.find(name); node != nodes_.end()) {
       for (const LinkId link : topology_->ports(node->second)) cables.push_back(link / 2);
+    } else if (const auto gpu = gpu_cables_at_.find(name); gpu != gpu_cables_at_.end()) {
+      cables = gpu->second;
+    }
+    return cables;
+  }
+
+  std::vector<std::size_t> between(std::string_view one, std::string_view other) const {
+    std::vector<std::size_t> cables;
+    if (nodes_.contains(one) && nodes_.contains(other)) {
+      for (const LinkId link : topology_->ports(nodes_.at(one))) {
+        if (topology_->head(link) == nodes_.at(other)) cables.push_back(link / 2);
+      }
+    } else if (one != other && gpu_cables_at_.contains(one) && gpu_cables_at_.contains(other)) {
+      std::ranges::set_intersection(gpu_cables_at_.find(one)->second,
+                                    gpu_cables_at_.find(other)->second, std::back_inserter(cables));
     }
     return cables;
   }
@@ -53,12 +74,8 @@ class CableFinder {
     std::vector<std::size_t> cables;
     for (const std::string_view joint : {"--", "->", "-", ":", " "}) {
       for (std::size_t at = name.find(joint); at < 512; at = name.find(joint, at + 1)) {
-        const auto a = nodes_.find(detail::trim(name.substr(0, at)));
-        const auto b = nodes_.find(detail::trim(name.substr(at + joint.size())));
-        if (a == nodes_.end() || b == nodes_.end()) continue;
-        for (const LinkId link : topology_->ports(a->second)) {
-          if (topology_->head(link) == b->second) cables.push_back(link / 2);
-        }
+        cables =
+            between(detail::trim(name.substr(0, at)), detail::trim(name.substr(at + joint.size())));
         if (!cables.empty()) return cables;
       }
     }
@@ -69,7 +86,10 @@ class CableFinder {
     // Switches' cables come last, and are the likelier to be meant.
     constexpr std::size_t max_compared = 20'000;
     std::vector<std::string> names;
-    for (std::size_t cable = topology_->cables.size(); cable > 0 && names.size() < max_compared;) {
+    const std::size_t gpu_cables =
+        name.find("gpu") != std::string_view::npos ? topology_->gpu_cables.size() : 0;
+    for (std::size_t cable = topology_->cables.size() + gpu_cables;
+         cable > 0 && names.size() < max_compared;) {
       names.push_back(cable_name(*topology_, --cable));
     }
     const std::vector<std::string_view> known(names.rbegin(), names.rend());
@@ -78,6 +98,7 @@ class CableFinder {
 
   const Topology* topology_;
   std::unordered_map<std::string_view, NodeId> nodes_;
+  std::map<std::string, std::vector<std::size_t>, std::less<>> gpu_cables_at_;  // by GPU or switch
 };
 
 // `25Gbps`, or a part of the present rate: `25%` or `0.25`.
@@ -107,7 +128,7 @@ void for_each_piece(const yaml::Node& list, const Use& use) {
 void degrade(Topology& topology, const CableFinder& finder, const yaml::Node& list) {
   const auto apply = [&](std::string_view name, std::string_view rate, const yaml::Node& place) {
     for (const std::size_t cable : finder.find(name, place)) {
-      Bandwidth& bandwidth = topology.cables[cable].bandwidth;
+      Bandwidth& bandwidth = topology.cable(cable).bandwidth;
       bandwidth = place.blame([&] { return degraded(bandwidth, rate); });
     }
   };
@@ -146,7 +167,7 @@ void apply_faults(Topology& topology, const yaml::Node& keys) {
   for_each_piece(*broken, [&](std::string_view name, const yaml::Node& place) {
     if (!topology.wired)
       place.fail("this platform's routes follow no graph, so none can be recomputed");
-    for (const std::size_t cable : finder.find(name, place)) topology.cables[cable].failed = true;
+    for (const std::size_t cable : finder.find(name, place)) topology.cable(cable).failed = true;
   });
   topology.index_ports();
 }

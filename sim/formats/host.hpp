@@ -6,8 +6,12 @@
 namespace tutti::topology {
 
 /// Applies the key `host`, which may be absent: sets the model, lists what it assumed, and adds
-/// adapters. Ports must be indexed, and stay so.
-void read_host(Topology& topology, const yaml::Node* keys);
+/// adapters. A preset adds its own only where the cables were `generated`. Ports must be indexed,
+/// and stay so.
+void read_host(Topology& topology, const yaml::Node* host_key, bool generated);
+
+/// The adapters that the key `host` asks for, or else one for each GPU.
+std::uint32_t rails_wanted(const yaml::Node* keys);
 
 /// The model as keys of `host` with values, for people.
 std::vector<Assumption> host_values(const HostModel& host);

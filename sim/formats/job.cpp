@@ -88,7 +88,9 @@ std::vector<HostId> hosts_of_ranks(const Topology& topology, const Job& job) {
 
 }  // namespace
 
-Placement place(const Cluster& cluster, const Job& job) {
+Placement place(const Cluster& cluster, Job job) {
+  if (job.ranks_per_host == 0)
+    job.ranks_per_host = std::max(1, static_cast<Rank>(host_model(cluster).gpus.count));
   if (job.ranks < 0 || job.ranks_per_host < 1) {
     throw InputError("a job needs at least one rank, and at least one rank per host");
   }

@@ -6,6 +6,6 @@ namespace tutti::topology {
 
 /// Places a job by the policy or the hostfile that it names. Throws InputError if the job does not
 /// fit, or spans hosts that cannot reach each other.
-Placement place(const Cluster& cluster, const Job& job);
+Placement place(const Cluster& cluster, Job job);
 
 }  // namespace tutti::topology

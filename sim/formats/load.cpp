@@ -21,14 +21,15 @@ using yaml::Node;
 
 constexpr auto shared_keys = std::to_array<std::string_view>(
     {"kind", "bandwidth", "latency", "efficiency", "routing", "seed", "degrade", "fail", "host"});
-constexpr auto routing_names =
-    std::to_array<std::string_view>({"dmodk", "ecmp", "shortest", "dimension-order", "tables"});
+constexpr auto routing_names = std::to_array<std::string_view>(
+    {"dmodk", "ecmp", "shortest", "dimension-order", "tables", "adaptive"});
 constexpr Seconds typical_latency{500e-9};
 
 const std::vector<Kind>& all_kinds() {
   static const std::vector<Kind> all{
 #define TUTTI_KIND(name) kinds::name(),
 #include "sim/formats/kinds/list.inc"
+#include "sim/model/gpu_fabric.hpp"
 #undef TUTTI_KIND
   };
   return all;
@@ -213,14 +214,15 @@ DescribedCluster load_cluster(const Node& description, const std::vector<std::st
   topology.routing = routing.name;
   complete_cables(topology, keys, kind.name == "file");
   topology.index_ports();
-  read_host(topology, keys.find("host"));
+  read_host(topology, keys.find("host"), /*generated=*/kind.name != "file" && kind.name != "graph");
   derive_levels(topology);
+  keys.blame([&] { add_gpu_cables(topology); });
   if (draft.cut) topology.known_cut = draft.cut(topology);
   apply_faults(topology, keys);
   derive_parts(topology);
   const Node* seed = keys.find("seed");
   topology.router =
-      std::make_shared<Router>(topology, routing.scheme, seed != nullptr ? seed->count() : 1);
+      std::make_shared<Router>(topology, routing, seed != nullptr ? seed->count() : 1);
   return {Cluster{std::make_shared<const Topology>(std::move(topology))}, std::move(keys)};
 }
 

@@ -1,6 +1,6 @@
 // The bound is the greatest of three that each hold for every algorithm:
 // - the farthest rank must be reached;
-// - round every host and every group of hosts, some bytes must cross the cables;
+// - round every GPU, GPU domain, host and group of hosts, some bytes must cross the cables;
 // - the ranks together must combine (p - 1) vectors.
 // Sources: Chan, Heimlich, Purkayastha and van de Geijn, "Collective communication: theory,
 // practice, and experience", 2007; Patarasuk and Yuan, "Bandwidth optimal all-reduce algorithms",
@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "sim/model/gpu_fabric.hpp"
 #include "sim/model/graph_algorithms.hpp"
 #include "sim/model/router.hpp"
 
@@ -72,9 +73,19 @@ double capacity_of(const Topology& topology, const Cable& cable) {
                                                : topology.efficiency * cable.bandwidth.value;
 }
 
-double time_on_cables(const Topology& topology, const Call& call, std::vector<HostGroup> hosts) {
+// Whether GPU links cross between these groups of hosts too.
+bool splits_gpu_domain(const Topology& topology, const std::vector<NodeId>& domains) {
+  for (HostId host = 0; host < topology.hosts; ++host) {
+    if (domains[host] != domains[topology.gpu_domain_of(host)]) return true;
+  }
+  return false;
+}
+
+double time_on_cables(const Topology& topology, const Call& call,
+                      const std::vector<HostGroup>& hosts) {
   double time = 0;
   for (const std::vector<NodeId>& domains : topology.domains) {
+    if (splits_gpu_domain(topology, domains)) continue;
     std::vector<HostGroup> groups(topology.nodes());
     for (HostId host = 0; host < topology.hosts; ++host)
       groups[domains[host]].ranks += hosts[host].ranks;
@@ -85,15 +96,42 @@ double time_on_cables(const Topology& topology, const Call& call, std::vector<Ho
     }
     time = std::max(time, time_across(call, groups, domains[call.source]));
   }
+  std::vector<HostGroup> groups(topology.hosts);
   for (HostId host = 0; host < topology.hosts; ++host) {
-    std::span<const LinkId> ports = topology.ports(host);
-    if (topology.router->keeps_to_slots() && !topology.forwards(host)) {
-      ports = ports.first(std::min(ports.size(), static_cast<std::size_t>(hosts[host].ranks)));
-    }
-    for (const LinkId link : ports)
-      hosts[host].capacity += capacity_of(topology, topology.cables[link / 2]);
+    if (hosts[host].ranks == 0) continue;
+    HostGroup& group = groups[topology.gpu_domain_of(host)];
+    group.ranks += hosts[host].ranks;
+    for (const LinkId link : topology.ports(host))
+      group.capacity += capacity_of(topology, topology.cables[link / 2]);
   }
-  return std::max(time, time_across(call, hosts, call.source));
+  return std::max(time, time_across(call, groups, topology.gpu_domain_of(call.source)));
+}
+
+// A GPU has its links, and its own adapters if the job leaves its domain.
+double time_on_gpu_links(const Topology& topology, const Call& call, const Placement& placement,
+                         RankLocation source, bool leaves_domain) {
+  std::vector<HostGroup> gpus(topology.hosts * topology.host.gpus.count);
+  for (const Cable& cable : topology.gpu_cables) {
+    // What a failed link would carry goes through memory or the network, which are not counted.
+    const double rate = cable.failed ? infinity : cable.bandwidth.value;
+    gpus[cable.a].capacity += rate;
+    if (cable.b != cable.a) gpus[cable.b].capacity += rate;
+  }
+  for (const RankLocation location : placement.locations) {
+    HostGroup& gpu = gpus[gpu_at(topology, location)];
+    gpu.ranks = 1;
+    if (!leaves_domain) continue;
+    const std::uint32_t rails = rails_of(topology, location.host);
+    const std::uint32_t pairs = std::min(topology.host.gpus.count, rails);
+    const std::span<const LinkId> ports = topology.ports(location.host);
+    // Rails are counted with the failed ones, so with those it is not told which are its own.
+    const bool any = topology.forwards(location.host) || ports.size() < rails;
+    for (std::size_t rail = 0; rail < ports.size(); ++rail) {
+      if (any || rail % pairs == location.slot % pairs)
+        gpu.capacity += capacity_of(topology, topology.cables[ports[rail] / 2]);
+    }
+  }
+  return time_across(call, gpus, gpu_at(topology, source));
 }
 
 // No message between hosts has less latency than this.
@@ -120,7 +158,31 @@ double time_in_memory(const HostModel& host, const Call& call) {
 double time_combining(const HostModel& host, const Call& call) {
   if (!reduces(call.collective)) return 0;
   const double vectors = call.ranks - (call.collective == Collective::exscan ? 2 : 1);
-  return vectors * call.size / call.ranks / host.reduce_rate.value;
+  return vectors * call.size / call.ranks / host.reduce_rate.best().value;
+}
+
+double time_moving(const Topology& topology, const Call& call, const Placement& placement,
+                   RankLocation source) {
+  std::vector<HostGroup> hosts(topology.hosts);
+  for (const RankLocation location : placement.locations) hosts[location.host].ranks += 1;
+  const bool leaves_domain = std::ranges::any_of(placement.locations, [&](RankLocation location) {
+    return topology.gpu_domain_of(location.host) != topology.gpu_domain_of(call.source);
+  });
+  const GpuModel& gpus = topology.host.gpus;
+  if (gpus.count == 0 && !leaves_domain) return time_in_memory(topology.host, call);
+
+  double time =
+      gpus.count > 0 ? time_on_gpu_links(topology, call, placement, source, leaves_domain) : 0;
+  if (!leaves_domain)
+    return time +
+           (std::ranges::any_of(topology.gpu_cables, &Cable::failed) ? 0 : gpus.latency.value);
+  // Another host of the source's GPU domain may be nearer to the others.
+  if (gpus.domain == 1) {
+    const std::vector<double> latencies = latencies_from(topology, call.source);
+    for (const RankLocation location : placement.locations)
+      time = std::max(time, latencies[location.host]);
+  }
+  return std::max(time, min_latency(topology) + time_on_cables(topology, call, hosts));
 }
 
 }  // namespace
@@ -130,23 +192,14 @@ Seconds lower_bound(const Cluster& cluster, const Placement& placement, Collecti
   const Topology& topology = cluster.topology();
   const bool is_barrier = collective == Collective::barrier;
   if (placement.ranks() < 2 || (size.value == 0 && !is_barrier)) return {};
+  const RankLocation source = placement.locations.at(has_root(collective) ? root : 0);
   const Call call{collective, is_barrier ? 0 : static_cast<double>(size.value),
-                  static_cast<double>(placement.ranks()),
-                  placement.locations.at(has_root(collective) ? root : 0).host};
-  std::vector<HostGroup> hosts(topology.hosts);
-  for (const RankLocation location : placement.locations) hosts[location.host].ranks += 1;
-
-  double moving = 0;
-  if (hosts[call.source].ranks == call.ranks) {
-    moving = time_in_memory(topology.host, call);
-  } else {
-    const std::vector<double> latencies = latencies_from(topology, call.source);
-    for (const RankLocation location : placement.locations)
-      moving = std::max(moving, latencies[location.host]);
-    moving =
-        std::max(moving, min_latency(topology) + time_on_cables(topology, call, std::move(hosts)));
-  }
-  return {std::max(moving + 2 * topology.host.overhead.value, time_combining(topology.host, call))};
+                  static_cast<double>(placement.ranks()), source.host};
+  const HostModel& host = topology.host;
+  const Seconds overhead =
+      std::min(host.overhead.best(), host.overhead_of(/*through_memory=*/true).best());
+  return {std::max(time_moving(topology, call, placement, source) + (2 * overhead.value),
+                   time_combining(host, call))};
 }
 
 }  // namespace tutti::topology

@@ -13,7 +13,6 @@ namespace tutti::topology {
 struct FlowRate {
   Bandwidth together;  ///< among all flows of the round
   Bandwidth alone;     ///< both are infinite inside an ideal host
-  Seconds latency;     ///< of its path, and the overhead at both ends
 };
 
 struct LinkLoad {
@@ -26,8 +25,8 @@ struct LinkLoad {
 /// Counts the flows on each link, round after round.
 class Congestion {
  public:
-  /// The placement must outlive this.
-  Congestion(Cluster cluster, const Placement& placement);
+  /// For messages of one size. The placement must outlive this.
+  Congestion(Cluster cluster, const Placement& placement, Bytes size = {1 << 20});
 
   /// One round. A flow inside a host shares that host's memory bandwidth.
   std::vector<FlowRate> add_round(std::span<const bisection::Flow> flows);
@@ -36,10 +35,22 @@ class Congestion {
   std::vector<LinkLoad> hottest(std::size_t count) const;
 
  private:
+  /// A flow's use of one link.
+  struct Use {
+    LinkId link = 0;
+    double share = 0;
+  };
+
+  const Link& link_at(LinkId id);
+  FlowRate rate_of(std::span<const Use> uses, const std::vector<double>& on_link);
+  void count(std::span<const Use> uses, Bandwidth alone, const std::vector<double>& on_link);
+
   Cluster cluster_;
   const Placement* placement_;
+  Bytes size_;
+  std::vector<Link> links_;  // by LinkId, once they are used
   std::size_t rounds_ = 0;
-  std::vector<LinkLoad> totals_;  // by LinkId; the means are still sums
+  std::vector<LinkLoad> totals_;  // by LinkId, pools too; the means are still sums
 };
 
 }  // namespace tutti::topology

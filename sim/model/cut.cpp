@@ -147,12 +147,38 @@ Cut cut_among(const Topology& topology, const std::vector<HostId>& hosts) {
   return result(rate, rate == 0);
 }
 
+// A GPU fabric that spans hosts joins them as one more switch would.
+Cut cut_with_gpu_fabric(const Topology& topology, const std::vector<HostId>& hosts) {
+  const GpuModel& gpus = topology.host.gpus;
+  if (gpus.domain == 1) return cut_among(topology, hosts);
+  constexpr Bandwidth as_good_as_unlimited{1e18};
+  Topology joined = topology;
+  joined.known_cut.reset();
+  for (HostId host = 0; host < topology.hosts; ++host) {
+    if (host % gpus.domain == 0) joined.names.emplace_back();
+    joined.cables.push_back(
+        {.a = host, .b = static_cast<NodeId>(joined.nodes() - 1), .latency = {}});
+  }
+  for (const Cable& cable : topology.gpu_cables) {
+    if (cable.failed || (gpus.mesh && cable.a / gpus.count == cable.b / gpus.count)) continue;
+    const Bandwidth rate = ((gpus.mesh ? 1 : 0.5) / topology.efficiency) *
+                           std::min(cable.bandwidth, as_good_as_unlimited);
+    for (const GpuId end : {cable.a, cable.b})
+      joined.cables[topology.cables.size() + (end / gpus.count)].bandwidth.value += rate.value;
+  }
+  joined.index_ports();
+  Cut cut = cut_among(joined, hosts);
+  cut.exact = cut.exact && !gpus.mesh;
+  cut.full = std::max(cut.bandwidth, {topology.efficiency * rate_of_slower_half(topology, hosts)});
+  return cut;
+}
+
 }  // namespace
 
 Cut balanced_cut(const Cluster& cluster) {
   std::vector<HostId> hosts(cluster.hosts());
   std::iota(hosts.begin(), hosts.end(), 0);
-  return cut_among(cluster.topology(), hosts);
+  return cut_with_gpu_fabric(cluster.topology(), hosts);
 }
 
 Cut balanced_cut(const Cluster& cluster, const Placement& placement) {
@@ -161,7 +187,7 @@ Cut balanced_cut(const Cluster& cluster, const Placement& placement) {
     if (location.slot == 0) hosts.push_back(location.host);
   }
   std::ranges::sort(hosts);
-  return cut_among(cluster.topology(), hosts);
+  return cut_with_gpu_fabric(cluster.topology(), hosts);
 }
 
 }  // namespace tutti::topology

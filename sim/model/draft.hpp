@@ -7,17 +7,11 @@
 
 namespace tutti::topology {
 
-/// A routing that a cluster offers. Without a scheme, it takes shortest paths.
-struct Routing {
-  std::string_view name;
-  std::shared_ptr<const Scheme> scheme{};
-};
-
 /// Hosts and switches may be added in any order. Until `finish`, a switch has a provisional id.
 class Draft {
  public:
   /// The first is the default.
-  std::vector<Routing> routings{{"shortest"}, {"ecmp"}, {"dmodk"}};
+  std::vector<Routing> routings{{"shortest"}, {"ecmp"}, {"dmodk"}, {"adaptive"}};
   /// All but names, counts and what is derived from the graph. If `level_names` stays empty, levels
   /// follow from the cables' distance to the hosts.
   Topology topology;

@@ -10,6 +10,9 @@ namespace tutti::topology {
 
 std::vector<CableClass> cable_classes(const Topology& topology) {
   std::map<std::tuple<std::uint16_t, double, Seconds>, std::size_t> counts;
+  for (const Cable& cable : topology.gpu_cables) {
+    if (!cable.failed) ++counts[{cable.level, -cable.bandwidth.value, cable.latency}];
+  }
   for (const Cable& cable : topology.cables) {
     if (!cable.failed && !topology.is_stand_in(cable))
       ++counts[{cable.level, -cable.bandwidth.value, cable.latency}];

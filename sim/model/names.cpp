@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "sim/model/gpu_fabric.hpp"
+
 namespace tutti::topology {
 namespace {
 
@@ -21,6 +23,10 @@ std::string parallel_mark(const Topology& topology, std::size_t cable) {
 }
 
 std::string name_of(const Topology& topology, LinkId link, std::string_view joint) {
+  if (link >= topology.first_gpu_link()) {
+    const std::array<std::string, 2> ends = gpu_cable_ends(topology, topology.cable(link / 2));
+    return fmt::format("{}{}{}", ends[link % 2], joint, ends[1 - (link % 2)]);
+  }
   return fmt::format("{}{}{}{}", topology.names[topology.tail(link)], joint,
                      topology.names[topology.head(link)], parallel_mark(topology, link / 2));
 }
@@ -46,8 +52,11 @@ std::string location_name(const Cluster& cluster, HostId host) {
     return name;
   };
   std::string text = part(host);
+  const HostId first = topology.gpu_domain_of(host);
+  if (topology.host.gpus.domain > 1)
+    text = fmt::format("gpu-domain{}.{}", first / topology.host.gpus.domain, text);
   for (const std::vector<NodeId>& domains : topology.domains)
-    text = part(domains[host]) + "." + text;
+    text = fmt::format("{}.{}", part(domains[first]), text);
   return text;
 }
 

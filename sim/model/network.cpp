@@ -14,6 +14,8 @@ std::size_t Cluster::adapters() const {
   return count;
 }
 
+std::size_t Cluster::gpus() const { return hosts() * topology_->host.gpus.count; }
+
 std::size_t Cluster::switches() const {
   return topology_->wired ? topology_->nodes() - hosts() : 0;
 }
@@ -27,18 +29,30 @@ namespace topology {
 
 const HostModel& host_model(const Cluster& cluster) { return cluster.topology().host; }
 
-std::size_t link_count(const Cluster& cluster) { return 2 * cluster.topology().cables.size(); }
+std::size_t link_count(const Cluster& cluster) { return cluster.topology().first_memory(); }
 
 Link link(const Cluster& cluster, LinkId id) {
   const Topology& topology = cluster.topology();
-  const Cable& cable = topology.cables[id / 2];
-  return {topology.efficiency * cable.bandwidth, cable.latency,
-          cable.sharing != Cable::Sharing::none};
+  if (id >= topology.first_pool()) return topology.router->pools(topology).link(topology, id);
+  if (id >= topology.first_memory())
+    return {topology.host.memory_bandwidth, topology.host.memory_latency};
+  const Cable& cable = topology.cable(id / 2);
+  const double efficiency = id < topology.first_gpu_link() ? topology.efficiency : 1;
+  return {efficiency * cable.bandwidth, cable.latency, cable.sharing != Cable::Sharing::none};
+}
+
+void for_each_carrier(const Cluster& cluster, LinkId id,
+                      const std::function<void(LinkId, double)>& use) {
+  const Topology& topology = cluster.topology();
+  if (id < topology.first_pool()) return use(id, 1);
+  topology.router->pools(topology).for_each_member(topology, id, use);
 }
 
 void route(const Cluster& cluster, RankLocation from, RankLocation to, std::vector<LinkId>& links) {
   const Topology& topology = cluster.topology();
-  topology.router->route(topology, from, to, links);
+  const Router& router = *topology.router;
+  links.clear();
+  router.add_path(topology, terminals(topology, from, to), router.flow_of(from, to), links);
 }
 
 }  // namespace topology

@@ -2,15 +2,20 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <tutti/cluster.hpp>
+#include <tutti/group.hpp>
 #include <tutti/hierarchy.hpp>
 #include <vector>
+
+#include "sim/model/host.hpp"
 
 namespace tutti::topology {
 
 using HostId = std::uint32_t;
-/// One direction of a cable.
+/// One direction of a cable. The network's come first, then those between GPUs. Past `link_count`
+/// are what routes share besides: see Topology::first_memory.
 using LinkId = std::uint32_t;
 
 struct Link {
@@ -19,17 +24,7 @@ struct Link {
   bool shared = true;  ///< false gives every flow the whole rate, as SimGrid's FATPIPE
 };
 
-/// What happens inside a host. An infinite rate means that the work is free.
-struct HostModel {
-  Seconds overhead;            ///< processor time for a message, at each end
-  Bandwidth reduce_rate;       ///< of one rank, in bytes of result
-  Bandwidth copy_rate;         ///< of one rank; also caps one message inside a host
-  Bytes eager_limit;           ///< a larger message waits for its receiver and a handshake
-  Bandwidth memory_bandwidth;  ///< shared by all messages inside a host
-  Seconds memory_latency;      ///< of a message inside a host
-};
-
-/// Where a rank is. Its slot counts the ranks of its host, and picks the adapter.
+/// Where a rank is. Its slot counts the ranks of its host, and picks its GPU and adapter.
 struct RankLocation {
   HostId host = 0;
   std::uint32_t slot = 0;
@@ -39,16 +34,25 @@ struct Placement {
   std::vector<RankLocation> locations;  ///< by rank
   Hierarchy hierarchy;
   std::vector<Straggler> stragglers;
+  Geometry geometry{};  ///< without positions, it follows from the hierarchy
 
   Rank ranks() const { return static_cast<Rank>(locations.size()); }
+  Group group() const {
+    return geometry.positions.empty() ? Group{hierarchy} : Group{hierarchy, geometry};
+  }
 };
 
 const HostModel& host_model(const Cluster& cluster);
 std::size_t link_count(const Cluster& cluster);
 Link link(const Cluster& cluster, LinkId id);
 
-/// Replaces `links` by the route between locations on two different hosts; it is always the same.
-/// Throws InputError if there is none.
+/// Calls `use(link, share)` for the links that carry what crosses `id`: its members if it is a
+/// pool, or else itself.
+void for_each_carrier(const Cluster& cluster, LinkId id,
+                      const std::function<void(LinkId, double)>& use);
+
+/// Replaces `links` by one way through the network between locations on two different hosts; it is
+/// always the same. Throws InputError if there is none. route.hpp has all that a message crosses.
 void route(const Cluster& cluster, RankLocation from, RankLocation to, std::vector<LinkId>& links);
 
 }  // namespace tutti::topology

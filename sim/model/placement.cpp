@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 #include <map>
 #include <numeric>
 #include <tutti/error.hpp>
@@ -26,6 +27,13 @@ std::vector<HostId> round_robin_over_leaves(const Topology& topology, std::vecto
 }
 
 void check_connected(const Topology& topology, const std::vector<RankLocation>& locations) {
+  const auto domain_of = [&](RankLocation location) {
+    return topology.gpu_domain_of(location.host);
+  };
+  if (std::ranges::count(locations, domain_of(locations.front()), domain_of) ==
+      std::ssize(locations))
+    return;
+
   std::map<std::vector<NodeId>, HostId> seen;  // one host for each way of being attached
   const auto refuse = [&](HostId a, HostId b) {
     throw InputError(
@@ -44,6 +52,35 @@ void check_connected(const Topology& topology, const std::vector<RankLocation>& 
     }
     seen.emplace(parts, location.host);
   }
+}
+
+// Ranks within a GPU domain reach each other sooner than any switch, so it is the next level up.
+Hierarchy hierarchy_of(const Topology& topology, const std::vector<HostId>& hosts) {
+  std::vector<std::vector<int>> labels{{hosts.begin(), hosts.end()}};
+  const auto add_level = [&](const auto& label_of) {
+    std::vector<int>& level = labels.emplace_back();
+    level.reserve(hosts.size());
+    for (const HostId host : hosts)
+      level.push_back(static_cast<int>(label_of(topology.gpu_domain_of(host))));
+  };
+  if (topology.host.gpus.domain > 1) add_level(std::identity{});
+  for (const std::vector<NodeId>& domains : topology.domains)
+    add_level([&](HostId host) { return domains[host]; });
+  return Hierarchy{std::move(labels)};
+}
+
+Geometry geometry_of(const Topology& topology, const std::vector<RankLocation>& locations) {
+  Geometry geometry{{}, topology.torus, topology.host.gpus.mesh};
+  geometry.positions.reserve(locations.size());
+  for (const auto [host, slot] : locations) {
+    const std::size_t working = topology.forwards(host) ? 1 : topology.ports(host).size();
+    geometry.positions.push_back(
+        {.rail = static_cast<int>(slot % std::max(1U, rails_of(topology, host))),
+         .adapters = std::max(1, static_cast<int>(working)),
+         .gpu_domain = static_cast<int>(topology.gpu_domain_of(host)),
+         .router = topology.torus.empty() ? 0 : static_cast<int>(host)});
+  }
+  return geometry;
 }
 
 void check_stragglers(const Job& job, std::size_t ranks) {
@@ -103,16 +140,18 @@ Placement place_on_hosts(const Topology& topology, const Job& job,
   std::vector<RankLocation> locations;
   locations.reserve(hosts.size());
   std::vector<std::uint32_t> taken(topology.hosts);
-  for (const HostId host : hosts) locations.push_back({host, taken[host]++});
-  check_connected(topology, locations);
-
-  std::vector<std::vector<int>> labels{{hosts.begin(), hosts.end()}};
-  for (const std::vector<NodeId>& domains : topology.domains) {
-    std::vector<int>& level = labels.emplace_back();
-    level.reserve(hosts.size());
-    for (const HostId host : hosts) level.push_back(static_cast<int>(domains[host]));
+  const std::uint32_t gpus = topology.host.gpus.count;
+  for (const HostId host : hosts) {
+    if (gpus > 0 && taken[host] == gpus) {
+      throw InputError(fmt::format(
+          "a rank is a GPU, and {} has only {}; lower --ranks-per-host, or raise host.gpus",
+          topology.names[host], gpus));
+    }
+    locations.push_back({host, taken[host]++});
   }
-  return {std::move(locations), Hierarchy{std::move(labels)}, job.stragglers};
+  check_connected(topology, locations);
+  Geometry geometry = geometry_of(topology, locations);
+  return {std::move(locations), hierarchy_of(topology, hosts), job.stragglers, std::move(geometry)};
 }
 
 }  // namespace tutti::topology

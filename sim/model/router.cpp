@@ -7,44 +7,18 @@
 #include <utility>
 
 namespace tutti::topology {
-namespace {
 
-std::size_t terminal_count(const Topology& topology, HostId host) {
-  return topology.forwards(host) ? 1 : topology.ports(host).size();
-}
-
-Terminal terminal(const Topology& topology, HostId host, std::size_t slot) {
-  if (topology.forwards(host)) return {host, no_link, host};
-  const std::span<const LinkId> ports = topology.ports(host);
-  const LinkId adapter = ports[ports.size() == 1 ? 0 : slot % ports.size()];
-  return {host, adapter, topology.head(adapter)};
-}
-
-// The adapters of the two slots, or the next that share a part of the fabric: rails need not meet.
-std::pair<Terminal, Terminal> terminals(const Topology& topology, RankLocation from,
-                                        RankLocation to) {
-  for (std::size_t i = 0; i < terminal_count(topology, from.host); ++i) {
-    const Terminal start = terminal(topology, from.host, from.slot + i);
-    for (std::size_t j = 0; j < terminal_count(topology, to.host); ++j) {
-      const Terminal end = terminal(topology, to.host, to.slot + j);
-      if (topology.parts[start.node] == topology.parts[end.node]) return {start, end};
-    }
-  }
-  throw InputError(fmt::format("there is no route from {} to {}: no working cables connect them",
-                               topology.names[from.host], topology.names[to.host]));
-}
-
-}  // namespace
-
-Router::Router(const Topology& topology, std::shared_ptr<const Scheme> scheme, std::uint64_t seed)
-    : scheme_(std::move(scheme)),
+Router::Router(const Topology& topology, const Routing& routing, std::uint64_t seed)
+    : scheme_(routing.scheme),
       addresses_(topology.cables.size()),
       seed_(Chooser::mixed(seed)),
-      hashed_(topology.routing == "ecmp") {
+      adaptive_(routing.name == "adaptive"),
+      takes_detours_(routing.detours),
+      hashed_(adaptive_ || routing.name == "ecmp") {
   if (!scheme_) {
     scheme_ = shortest_paths(topology);
   } else if (std::ranges::any_of(topology.cables, &Cable::failed)) {
-    detours_ = shortest_paths(topology);
+    fallback_ = shortest_paths(topology);
   }
 
   // The adapters of a switch get consecutive addresses. Failed ones count, so that a failure moves
@@ -57,46 +31,52 @@ Router::Router(const Topology& topology, std::shared_ptr<const Scheme> scheme, s
     if (switch_of(cable) != 0) ++next_address[switch_of(cable)];
   }
   for (std::uint32_t& first : next_address) address_count_ += std::exchange(first, address_count_);
-  NodeId part = no_link;
+
   for (std::size_t i = 0; i < topology.cables.size(); ++i) {
     const NodeId node = switch_of(topology.cables[i]);
-    if (node == 0) continue;
-    addresses_[i] = next_address[node]++;
-    if (part != no_link && part != topology.parts[node]) keeps_to_slots_ = false;
-    part = topology.parts[node];
+    if (node != 0) addresses_[i] = next_address[node]++;
   }
   address_count_ = std::max(address_count_, static_cast<std::uint32_t>(topology.hosts));
-  if (!topology.cable_names.empty()) keeps_to_slots_ = false;
 }
 
-void Router::route(const Topology& topology, RankLocation from, RankLocation to,
-                   std::vector<LinkId>& links) const {
-  const auto [start, end] = terminals(topology, from, to);
-  const auto hash = [&](std::uint64_t before, RankLocation location) {
+std::uint64_t Router::flow_of(RankLocation from, RankLocation to) const {
+  const auto hash = [](std::uint64_t before, RankLocation location) {
     return Chooser::mixed(before ^ (std::uint64_t{location.host} << 32U | location.slot));
   };
+  return hash(hash(seed_, from), to);
+}
+
+void Router::add_path(const Topology& topology, const Terminals& ends, std::uint64_t flow,
+                      std::vector<LinkId>& links) const {
+  const auto& [start, end] = ends;
   const Chooser chooser =
-      hashed_ ? Chooser::by_hash(hash(hash(seed_, from), to))
+      hashed_ ? Chooser::by_hash(flow)
               : Chooser::by_address(end.adapter == no_link ? end.host : addresses_[end.adapter / 2],
                                     address_count_);
-  links.clear();
+  const std::size_t first = links.size();
   scheme_->route(topology, start, end, chooser, links);
   const auto failed = [&](LinkId link) { return topology.cables[link / 2].failed; };
-  if (detours_ && std::ranges::any_of(links, failed)) {
+  if (fallback_ && std::ranges::any_of(std::span{links}.subspan(first), failed)) {
     // All routes that are moved share a digit of the address, so a hash spreads them better.
-    links.clear();
-    detours_->route(topology, start, end, Chooser::by_hash(hash(hash(seed_, from), to)), links);
+    links.resize(first);
+    fallback_->route(topology, start, end, Chooser::by_hash(flow), links);
   }
 }
 
-std::vector<NodeId> parts_of(const Topology& topology, HostId host) {
-  std::vector<NodeId> parts;
-  for (std::size_t slot = 0; slot < terminal_count(topology, host); ++slot) {
-    parts.push_back(topology.parts[terminal(topology, host, slot).node]);
-  }
-  std::ranges::sort(parts);
-  parts.erase(std::unique(parts.begin(), parts.end()), parts.end());
-  return parts;
+void Router::add_detour(const Topology& topology, const Terminals& ends, std::uint64_t flow,
+                        std::vector<LinkId>& links) const {
+  const auto switches = static_cast<std::uint32_t>(topology.nodes() - topology.hosts);
+  const NodeId node = static_cast<NodeId>(topology.hosts) + Chooser::by_hash(~flow).next(switches);
+  if (topology.parts[node] != topology.parts[ends.start.node])
+    return add_path(topology, ends, flow, links);
+  const Terminal stop{.node = node};
+  add_path(topology, {ends.start, stop}, flow, links);
+  add_path(topology, {stop, ends.end}, flow, links);
+}
+
+const Pools& Router::pools(const Topology& topology) const {
+  std::call_once(pools_found_, [&] { pools_.emplace(topology); });
+  return *pools_;
 }
 
 }  // namespace tutti::topology

@@ -3,20 +3,15 @@
 
 #include <limits>
 #include <memory>
+#include <mutex>
+#include <optional>
 #include <vector>
 
+#include "sim/model/pools.hpp"
+#include "sim/model/terminals.hpp"
 #include "sim/model/topology.hpp"
 
 namespace tutti::topology {
-
-inline constexpr LinkId no_link = std::numeric_limits<LinkId>::max();
-
-/// Where a message joins or leaves the fabric.
-struct Terminal {
-  HostId host = 0;
-  LinkId adapter = no_link;  ///< from the host to `node`; none for a host that forwards
-  NodeId node = 0;
-};
 
 /// Picks among equally short ways, one step after another.
 class Chooser {
@@ -73,28 +68,43 @@ class Scheme {
 /// Fewest working cables, on any graph.
 std::unique_ptr<const Scheme> shortest_paths(const Topology& topology);
 
+/// A routing that a cluster offers. Without a scheme, it takes shortest paths.
+struct Routing {
+  std::string_view name;
+  std::shared_ptr<const Scheme> scheme{};
+  bool detours = false;  ///< adaptive routing may also go by way of any switch
+};
+
 class Router {
  public:
-  /// Without a scheme it takes shortest paths.
-  Router(const Topology& topology, std::shared_ptr<const Scheme> scheme, std::uint64_t seed);
+  Router(const Topology& topology, const Routing& routing, std::uint64_t seed);
 
-  void route(const Topology& topology, RankLocation from, RankLocation to,
-             std::vector<LinkId>& links) const;
+  /// What a hash of the traffic between two ranks is made from.
+  std::uint64_t flow_of(RankLocation from, RankLocation to) const;
 
-  /// Whether a rank only ever uses the adapter of its slot.
-  bool keeps_to_slots() const { return keeps_to_slots_; }
+  /// Appends the links from host to host.
+  void add_path(const Topology& topology, const Terminals& ends, std::uint64_t flow,
+                std::vector<LinkId>& links) const;
+  /// The same by way of a switch that `flow` picks, as in Valiant's routing.
+  void add_detour(const Topology& topology, const Terminals& ends, std::uint64_t flow,
+                  std::vector<LinkId>& links) const;
+
+  bool is_adaptive() const { return adaptive_; }
+  bool takes_detours() const { return takes_detours_; }
+  /// They are found on first use.
+  const Pools& pools(const Topology& topology) const;
 
  private:
   std::shared_ptr<const Scheme> scheme_;
-  std::unique_ptr<const Scheme> detours_;  // only if cables have failed
-  std::vector<std::uint32_t> addresses_;   // by cable, for adapters
+  std::unique_ptr<const Scheme> fallback_;  // only if cables have failed
+  std::vector<std::uint32_t> addresses_;    // by cable, for adapters
   std::uint32_t address_count_ = 0;
   std::uint64_t seed_;
+  bool adaptive_;
+  bool takes_detours_;
   bool hashed_;
-  bool keeps_to_slots_ = true;
+  mutable std::once_flag pools_found_;
+  mutable std::optional<Pools> pools_;
 };
-
-/// The parts of the fabric (Topology::parts) that a host is attached to, in ascending order.
-std::vector<NodeId> parts_of(const Topology& topology, HostId host);
 
 }  // namespace tutti::topology

@@ -19,6 +19,9 @@ inline constexpr std::size_t max_ranks = std::size_t{1} << 24;
 /// Hosts come first, so a HostId is a NodeId; then the switches.
 using NodeId = std::uint32_t;
 
+/// GPU g of host h is number h * HostModel::gpus.count + g.
+using GpuId = std::uint32_t;
+
 /// Cable c is link 2c from `a` to `b`, and link 2c + 1 back.
 struct Cable {
   enum class Sharing : std::uint8_t {
@@ -61,9 +64,14 @@ class Topology {
   bool wired = true;
   double efficiency = 1;
   HostModel host;
+  /// Between GpuIds. One with both ends alike leads to the switch of that GPU's domain. Their
+  /// numbers follow those of `cables`.
+  std::vector<Cable> gpu_cables;
+  std::vector<int> torus;  ///< its sides, if the cluster is one; host i is on router i
 
   /// Level 0, `host`, is the inside of a host and has no cable. A cable has the level of its upper
-  /// end: `leaf` from hosts to leaf switches, `spine` above those, then `core`.
+  /// end: `leaf` from hosts to leaf switches, `spine` above those, then `core`. Cables between GPUs
+  /// have the last level, `gpu`.
   std::vector<std::string> level_names;
   /// By NodeId: cables to the nearest host, so 0 for hosts and 1 for leaf switches.
   std::vector<std::uint32_t> heights;
@@ -79,6 +87,24 @@ class Topology {
   bool is_host(NodeId node) const { return node < hosts; }
   /// Whether it is only an arm of the star that stands in for a graph; no route uses it.
   bool is_stand_in(const Cable& cable) const { return !wired && cable.a != cable.b; }
+  /// Of the network, or between GPUs.
+  const Cable& cable(std::size_t number) const {
+    return number < cables.size() ? cables[number] : gpu_cables[number - cables.size()];
+  }
+  Cable& cable(std::size_t number) {
+    return number < cables.size() ? cables[number] : gpu_cables[number - cables.size()];
+  }
+  LinkId first_gpu_link() const { return static_cast<LinkId>(2 * cables.size()); }
+  /// After all cables, each host's memory has a LinkId, and then each of the Pools.
+  LinkId first_memory() const {
+    return first_gpu_link() + static_cast<LinkId>(2 * gpu_cables.size());
+  }
+  LinkId first_pool() const { return first_memory() + static_cast<LinkId>(hosts); }
+  LinkId end_of_pools() const { return first_pool() + static_cast<LinkId>(2 * (nodes() - hosts)); }
+
+  /// The first host of those that share a GPU fabric with this one; without GPUs, itself.
+  HostId gpu_domain_of(HostId member) const { return member - (member % host.gpus.domain); }
+
   NodeId tail(LinkId link) const { return link % 2 == 0 ? cables[link / 2].a : cables[link / 2].b; }
   NodeId head(LinkId link) const { return tail(link ^ 1U); }
   /// The working links that leave a node for another. A host's are its adapters.

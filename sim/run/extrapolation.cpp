@@ -9,19 +9,9 @@ namespace {
 constexpr std::array path_parts{&CriticalPath::latency, &CriticalPath::bandwidth,
                                 &CriticalPath::reduction, &CriticalPath::straggling};
 
-Seconds busiest_link_time(const Cluster& cluster, const Result& result) {
-  Seconds busiest;
-  for (topology::LinkId id = 0; id < result.link_bytes.size(); ++id) {
-    if (result.link_bytes[id] == 0) continue;
-    const topology::Link link = topology::link(cluster, id);
-    if (link.shared) busiest = std::max(busiest, {result.link_bytes[id] / link.goodput.value});
-  }
-  return busiest;
-}
-
 }  // namespace
 
-Result extrapolate(const Cluster& cluster, const PipelineRun& shorter, const PipelineRun& longer) {
+Result extrapolate(const PipelineRun& shorter, const PipelineRun& longer) {
   const double spans = (1 - longer.share) / (longer.share - shorter.share);
   const auto growth = [&](Seconds before, Seconds after) {
     return spans * std::max(after - before, Seconds{});
@@ -30,7 +20,7 @@ Result extrapolate(const Cluster& cluster, const PipelineRun& shorter, const Pip
   const Seconds by_line = growth(shorter.result.seconds, longer.result.seconds);
   // A pipeline that is deeper than the runs were long never had all its stages busy at once, and
   // so has hidden their contention. The busiest link gives that away.
-  const Seconds by_link = (1 - longer.share) * busiest_link_time(cluster, whole);
+  const Seconds by_link = (1 - longer.share) * whole.busiest.busy;
   const Seconds added = std::max(by_line, by_link);
   whole.seconds += added;
   whole.error_estimate = added.value > 0 ? (added - by_line) / whole.seconds : 0;
@@ -47,6 +37,23 @@ Result extrapolate(const Cluster& cluster, const PipelineRun& shorter, const Pip
     if (sum.value > 0) whole.critical_path.*part += (by_line / sum) * grown.*part;
   }
   whole.critical_path.bandwidth += sum.value > 0 ? added - by_line : added;
+  return whole;
+}
+
+Result extrapolate_paced(const PipelineRun& shorter, const PipelineRun& longer) {
+  const double spans = (1 - longer.share) / (longer.share - shorter.share);
+  Result whole = longer.result;
+  // Segments that are too short to hide a hop's latency wait for that.
+  const auto [added, part] = std::ranges::max(
+      {std::pair{(1 - longer.share) * whole.busiest.busy, &CriticalPath::bandwidth},
+       {spans * (whole.busiest_processor - shorter.result.busiest_processor),
+        &CriticalPath::reduction},
+       {spans * (whole.critical_path.latency - shorter.result.critical_path.latency),
+        &CriticalPath::latency}},
+      {}, [](const auto& pace) { return pace.first; });
+  whole.seconds += added;
+  whole.critical_path.*part += added;
+  for (Seconds& finish : whole.rank_seconds) finish += added;
   return whole;
 }
 

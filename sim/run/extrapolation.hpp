@@ -13,7 +13,11 @@ struct PipelineRun {
 
 /// In its steady state every segment adds the same time, so times lie on a line through the runs.
 /// If they had not reached that state, the result has an error estimate that says so.
-Result extrapolate(const Cluster& cluster, const PipelineRun& shorter, const PipelineRun& longer);
+Result extrapolate(const PipelineRun& shorter, const PipelineRun& longer);
+
+/// The same for a pipeline that its busiest link or processor paces: the time of the longer run,
+/// and then that of the rest of their work.
+Result extrapolate_paced(const PipelineRun& shorter, const PipelineRun& longer);
 
 struct WeightedRun {
   Result result;

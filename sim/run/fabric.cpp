@@ -4,6 +4,8 @@
 #include <cmath>
 #include <limits>
 
+#include "sim/model/topology.hpp"
+
 namespace tutti::sim {
 namespace {
 
@@ -17,31 +19,34 @@ Fabric::Fabric(const Cluster& cluster, const topology::Placement& placement, boo
     : cluster_(cluster),
       placement_(placement),
       bypass_(bypass),
-      first_memory_(topology::link_count(cluster)),
-      first_copier_(first_memory_ + cluster.hosts()),
-      links_(first_copier_ + placement.locations.size()) {}
+      first_copier_(cluster.topology().end_of_pools()),
+      links_(first_copier_ + placement.locations.size()),
+      balancer_(cluster) {}
 
-void Fabric::route(Rank from, Rank to, Path& path) {
+void Fabric::route(Rank from, Rank to, topology::Way way, Route& route) {
+  topology::find_route(cluster_, placement_.locations[from], placement_.locations[to], way, route_);
+  route.medium_ = route_.medium;
+  lay(route.path_, route_.links_of(route_.paths.front()));
+  if (route_.medium == topology::Route::Medium::memory) {
+    Link& copier = links_[first_copier_ + from];
+    copier.rate = copier.capacity = topology::host_model(cluster_).copy_rate.best().value;
+    add_hop(route.path_, copier);
+  }
+  route.branches_.reset();
+  if (route_.paths.size() == 1) return;
+  route.branches_ = std::make_unique<Branches>();
+  route.branches_->fabric = this;
+  route.branches_->route = route_;
+  route.branches_->paths.resize(route_.paths.size());
+}
+
+void Fabric::lay(Path& path, std::span<const topology::LinkId> links) {
   path.timer_.path = path.shared_end_.path = &path;
   path.hops_.clear();
+  path.hops_.reserve(links.size());
   path.latency_ = {};
   path.peak_rate_ = unlimited;
-  const topology::RankLocation source = placement_.locations[from];
-  const topology::RankLocation target = placement_.locations[to];
-  if (source.host == target.host) {
-    const topology::HostModel& host = topology::host_model(cluster_);
-    Link& memory = links_[first_memory_ + source.host];
-    Link& copier = links_[first_copier_ + from];
-    memory.rate = memory.capacity = host.memory_bandwidth.value;
-    memory.latency = host.memory_latency;
-    copier.rate = copier.capacity = host.copy_rate.value;
-    add_hop(path, memory);
-    add_hop(path, copier);
-    return;
-  }
-  topology::route(cluster_, source, target, route_);
-  path.hops_.reserve(route_.size());
-  for (const topology::LinkId id : route_) {
+  for (const topology::LinkId id : links) {
     Link& link = links_[id];
     if (link.rate == 0) {
       const topology::Link model = topology::link(cluster_, id);
@@ -59,8 +64,35 @@ void Fabric::add_hop(Path& path, Link& link) {
   path.peak_rate_ = std::min(path.peak_rate_, link.rate);
 }
 
-bool Fabric::start_flow(Path& path, double bytes, double counted_bytes, Event& done) {
-  for (const Hop& hop : path.hops_) hop.link->bytes += counted_bytes;
+bool Fabric::start(Route& route, const Load& load, Event& done) {
+  if (!route.branches_) return start_flow(route.path_, load, done);
+  Branches& branches = *route.branches_;
+  if (load.bytes == 0) return false;
+  if (branches.route.adaptive_rate.value > 0) balancer_.add(branches.route, load.bytes);
+  branches.done = &done;
+  for (std::size_t i = 0; i < branches.paths.size(); ++i) {
+    const topology::Route::Path& branch = branches.route.paths[i];
+    if (branch.share == 0) continue;
+    if (branches.paths[i].hops_.empty()) lay(branches.paths[i], branches.route.links_of(branch));
+    const Load part{branch.share * load.bytes, branch.share * load.counted_bytes, load.efficiency};
+    if (start_flow(branches.paths[i], part, branches)) ++branches.flowing;
+  }
+  return branches.flowing > 0;
+}
+
+void Fabric::Branches::happen() {
+  if (--flowing > 0) return;
+  if (route.adaptive_rate.value > 0) fabric->balancer_.remove(route);
+  done->happen();
+}
+
+bool Fabric::start_flow(Path& path, const Load& load, Event& done) {
+  const double bytes = load.bytes / load.efficiency;
+  const double work = load.counted_bytes / load.efficiency;
+  for (const Hop& hop : path.hops_) {
+    hop.link->bytes += load.counted_bytes;
+    hop.link->work += work;
+  }
   if (bytes == 0 || path.peak_rate_ == unlimited) return false;
   path.done_ = &done;
   bool fits = bypass_;
@@ -153,9 +185,23 @@ void Fabric::Path::End::happen() {
 }
 
 void Fabric::record_bytes(Result& result) const {
-  result.link_bytes.reserve(first_memory_);
-  for (std::size_t i = 0; i < first_copier_; ++i) {
-    (i < first_memory_ ? result.link_bytes : result.host_bytes).push_back(links_[i].bytes);
+  const std::size_t first_memory = topology::link_count(cluster_);
+  result.link_bytes.resize(first_memory);
+  result.link_seconds.resize(first_memory);
+  result.host_bytes.resize(cluster_.hosts());
+  for (topology::LinkId id = 0; id < first_copier_; ++id) {
+    const Link& link = links_[id];
+    if (link.bytes == 0) continue;
+    topology::for_each_carrier(cluster_, id, [&](topology::LinkId carrier, double share) {
+      const bool is_cable = carrier < first_memory;
+      (is_cable ? result.link_bytes[carrier] : result.host_bytes[carrier - first_memory]) +=
+          share * link.bytes;
+      const Seconds busy{share * link.work / topology::link(cluster_, carrier).goodput.value};
+      if (is_cable) result.link_seconds[carrier] += static_cast<float>(busy.value);
+      // Of equally busy ones the first is named, whatever the rounding.
+      if (link.capacity != unlimited && busy > slack * result.busiest.busy)
+        result.busiest = {carrier, busy};
+    });
   }
 }
 

@@ -5,10 +5,14 @@
 // of them is asked for more, its flows go to SimGrid with the bytes that they have left.
 #pragma once
 
+#include <memory>
+#include <span>
 #include <vector>
 
 #include "sim/engine/engine.hpp"
+#include "sim/model/balancer.hpp"
 #include "sim/model/network.hpp"
+#include "sim/model/route.hpp"
 #include "sim/run/result.hpp"
 
 namespace tutti::sim {
@@ -17,13 +21,8 @@ class Fabric final : private Event {
   struct Hop;
   struct Link;
 
- public:
-  /// The way from one rank to another. It carries one flow at a time, and must not move meanwhile.
+  // One sequence of links. It carries one flow at a time.
   class Path {
-   public:
-    Seconds latency() const { return latency_; }
-
-   private:
     friend class Fabric;
     struct End final : Event {
       Path* path = nullptr;
@@ -44,15 +43,45 @@ class Fabric final : private Event {
     End shared_end_;
   };
 
+  // The paths of a route that has several.
+  struct Branches final : Event {
+    Fabric* fabric = nullptr;
+    topology::Route route;
+    std::vector<Path> paths;
+    std::size_t flowing = 0;
+    Event* done = nullptr;
+    void happen() override;
+  };
+
+ public:
+  /// The way from one rank to another. It carries one message at a time, and must not move
+  /// meanwhile.
+  class Route {
+   public:
+    Seconds latency() const { return path_.latency_; }
+    topology::Route::Medium medium() const { return medium_; }
+
+   private:
+    friend class Fabric;
+    Path path_;
+    topology::Route::Medium medium_{};
+    std::unique_ptr<Branches> branches_;
+  };
+
+  struct Load {
+    double bytes = 0;
+    double counted_bytes = 0;  ///< by which the links' totals grow
+    double efficiency = 1;     ///< the bytes occupy the links as if they were that many more
+  };
+
   /// Without `bypass`, all flows go to SimGrid.
   Fabric(const Cluster& cluster, const topology::Placement& placement, bool bypass);
 
   /// Throws InputError if there is no route.
-  void route(Rank from, Rank to, Path& path);
+  void route(Rank from, Rank to, topology::Way way, Route& route);
 
-  /// Starts a flow, after which `done` happens; or returns false if it takes no time. Its links'
-  /// totals grow by `counted_bytes`.
-  bool start_flow(Path& path, double bytes, double counted_bytes, Event& done);
+  /// Starts a message's flows, after which `done` happens; or returns false if they take no time.
+  bool start(Route& route, const Load& load, Event& done);
 
   /// How many flows have met on a link that could not carry them all.
   std::uint64_t shared_flows() const { return shared_flows_; }
@@ -69,6 +98,7 @@ class Fabric final : private Event {
     double capacity = 0;  // infinite where every flow has the whole rate
     double demand = 0;    // the sum of its flows' peak rates
     double bytes = 0;
+    double work = 0;             // the bytes, over their efficiency
     Hop* first_alone = nullptr;  // of the flows that are timers
     Seconds latency;
   };
@@ -79,7 +109,9 @@ class Fabric final : private Event {
     Seconds since;
   };
 
+  void lay(Path& path, std::span<const topology::LinkId> links);
   static void add_hop(Path& path, Link& link);
+  bool start_flow(Path& path, const Load& load, Event& done);
   void hand_over_flows_of(Link& link);
   void share(Path& path, double bytes);
   /// A tick of the grid, at which flows that began since the last one go to SimGrid.
@@ -91,12 +123,12 @@ class Fabric final : private Event {
   const Cluster& cluster_;
   const topology::Placement& placement_;
   bool bypass_;
-  std::size_t first_memory_;
   std::size_t first_copier_;
-  std::vector<Link> links_;  // the cluster's, then each host's memory, then each rank's copying
+  std::vector<Link> links_;  // by LinkId, and then each rank's copying
+  topology::Balancer balancer_;
   std::uint64_t shared_flows_ = 0;
   std::vector<Joining> joining_;
-  std::vector<topology::LinkId> route_;
+  topology::Route route_;
   std::vector<Engine::Resource*> resources_;
 };
 

@@ -3,22 +3,30 @@
 #include <algorithm>
 #include <map>
 
+#include "sim/model/route.hpp"
+
 namespace tutti::sim {
 namespace {
 
-// All that a flow's time depends on when it is alone: its path's latency and slowest link.
-std::pair<Seconds, Bandwidth> path_class(const Cluster& cluster, topology::RankLocation from,
-                                         topology::RankLocation to) {
-  if (from.host == to.host) return {};
-  std::vector<topology::LinkId> links;
-  topology::route(cluster, from, to, links);
-  Seconds latency;
-  Bandwidth slowest{std::numeric_limits<double>::infinity()};
-  for (const topology::LinkId id : links) {
-    latency += topology::link(cluster, id).latency;
-    slowest = std::min(slowest, topology::link(cluster, id).goodput);
+// All that a flow's time depends on when it is alone: each path's latency and slowest link.
+using RouteClass = std::pair<topology::Route::Medium, std::vector<std::pair<Seconds, Bandwidth>>>;
+
+RouteClass class_of(const Cluster& cluster, topology::RankLocation from, topology::RankLocation to,
+                    Bytes size) {
+  topology::Route route;
+  topology::find_route(cluster, from, to, {.striped = topology::host_model(cluster).stripes(size)},
+                       route);
+  RouteClass all{route.medium, {}};
+  for (const topology::Route::Path& path : route.paths) {
+    if (path.share == 0) continue;
+    auto& [latency, slowest] = all.second.emplace_back(Seconds{}, topology::free_rate);
+    for (const topology::LinkId id : route.links_of(path)) {
+      const topology::Link link = topology::link(cluster, id);
+      latency += link.latency;
+      slowest = std::min(slowest, link.goodput);
+    }
   }
-  return {latency, slowest};
+  return all;
 }
 
 }  // namespace
@@ -26,12 +34,12 @@ std::pair<Seconds, Bandwidth> path_class(const Cluster& cluster, topology::RankL
 FlowTimes predict_flows(const Cluster& cluster, const topology::Placement& placement,
                         const FlowStep& step, const PredictOptions& options) {
   const Result round = predict(cluster, placement, {step}, options);
-  std::map<std::pair<Seconds, Bandwidth>, Seconds> alone;
+  std::map<RouteClass, Seconds> alone;
   FlowTimes times{.error_estimate = round.error_estimate};
   for (const bisection::Flow& flow : step.flows) {
     const topology::RankLocation from = placement.locations[flow.from];
     const topology::RankLocation to = placement.locations[flow.to];
-    const auto [known, is_new] = alone.try_emplace(path_class(cluster, from, to));
+    const auto [known, is_new] = alone.try_emplace(class_of(cluster, from, to, step.size));
     if (is_new) {
       const topology::Placement pair{
           .locations = {from, to}, .hierarchy = Hierarchy{2}, .stragglers = {}};

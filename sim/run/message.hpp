@@ -1,7 +1,10 @@
 // The simulation's records of messages and connections.
 #pragma once
 
+#include <forward_list>
+
 #include "sim/engine/recycler.hpp"
+#include "sim/model/nccl.hpp"
 #include "sim/run/simulation.hpp"
 
 namespace tutti::sim {
@@ -50,9 +53,19 @@ struct TagQueue {
   }
 };
 
+/// Messages of a connection that take one route, and so go one after another.
+struct Simulation::Wire {
+  topology::Way way;
+  Fabric::Route route;
+  Message* first_outgoing = nullptr;  ///< it is flowing
+  Message* last_outgoing = nullptr;
+};
+
 struct Simulation::Message final : Event {
   Simulation* simulation = nullptr;
   Connection* connection = nullptr;
+  Wire* wire = nullptr;
+  const topology::NcclTiming* nccl = nullptr;
   Message* next = nullptr;  ///< among the unmatched
   Message* next_outgoing = nullptr;
   detail::Operation* send = nullptr;     ///< null once done or detached
@@ -62,6 +75,7 @@ struct Simulation::Message final : Event {
   detail::Tag tag = 0;
   detail::Signature signature;
   Bytes size;
+  Seconds overhead;  ///< at each end, for all its steps
   detail::Weight weight;
   Word word = 0;
   std::string payload;
@@ -75,6 +89,9 @@ struct Simulation::Message final : Event {
 
   /// How many times over its bytes, overheads and reduction count.
   double steps() const { return weight.steps(); }
+  Seconds handshake_latency() const {
+    return (weight.concurrent != 0 ? 1 : steps()) * wire->route.latency();
+  }
 
   void begin_wait(const CriticalPath& cause, Seconds CriticalPath::* kind) {
     path = cause;
@@ -90,9 +107,8 @@ struct Simulation::Connection {
   Rank to = 0;
   std::size_t users = 0;
   bool routed = false;
-  Fabric::Path path;
-  Message* first_outgoing = nullptr;  ///< it is flowing
-  Message* last_outgoing = nullptr;
+  Wire wire;
+  std::forward_list<Wire> other_wires;
   TagQueue<Message> unmatched;
   TagQueue<detail::Operation> receives;
 };

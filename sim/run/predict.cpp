@@ -62,7 +62,7 @@ class Predictor {
         placement_(placement),
         workload_(workload),
         options_(options),
-        world_(placement.hierarchy),
+        world_(placement.group()),
         expected_messages_(options.expected.messages) {}
 
   Result predict() {
@@ -74,7 +74,7 @@ class Predictor {
       result.error_estimate =
           std::max(result.error_estimate, contended_ ? min_contended_error : min_error);
     }
-    if (grid_.in_use()) {
+    if (grid_.in_use() || small_grid_.in_use()) {
       result.exact = false;
       result.error_estimate = std::hypot(result.error_estimate, grid_error);
     }
@@ -168,7 +168,8 @@ class Predictor {
     sampling_.periods *= 2;
     PipelineRun longer{run(&sampling_), pipeline_share()};
     if (!sampling_.skipped_segments()) return longer.result;
-    Result whole = extrapolate(cluster_, *shorter_, longer);
+    Result whole =
+        sampling_.paced ? extrapolate_paced(*shorter_, longer) : extrapolate(*shorter_, longer);
     shorter_ = std::move(longer);
     return whole;
   }
@@ -183,8 +184,7 @@ class Predictor {
   }
 
   Result run(detail::Sampling* sampling) {
-    const bool small =
-        placement_.ranks() <= max_small_job_ranks && expected_messages_ <= options_.small_case;
+    const bool small = is_small();
     const auto watch = [&](const Simulation::Tally& tally) {
       check_limits(tally);
       if (expected_messages_ > 0) report_progress(sampling, tally.represented / expected_messages_);
@@ -194,7 +194,9 @@ class Predictor {
         placement_,
         {.trace = options_.trace, .bypass = !small, .sampling = sampling, .on_progress = watch}};
     Result result = run_workload(simulation, placement_, world_, workload_,
-                                 options_.exact || small ? nullptr : &grid_);
+                                 options_.exact ? nullptr
+                                 : small        ? &small_grid_
+                                                : &grid_);
     const Simulation::Tally& tally = simulation.tally();
     check_limits(tally);
     result.exact = sampling == nullptr || !is_sampled();
@@ -206,6 +208,10 @@ class Predictor {
     eager_steps_ = tally.eager_steps;
     expected_messages_ = tally.represented;
     return result;
+  }
+
+  bool is_small() const {
+    return placement_.ranks() <= max_small_job_ranks && expected_messages_ <= options_.small_case;
   }
 
   bool is_sampled() const { return sampling_.skipped_steps() || sampling_.skipped_segments(); }
@@ -240,6 +246,7 @@ class Predictor {
   const PredictOptions& options_;
   const Group world_;
   TimeGrid grid_;
+  TimeGrid small_grid_{/*small_case=*/true};
   detail::Sampling sampling_;
   std::optional<PipelineRun> shorter_;
   double expected_messages_;

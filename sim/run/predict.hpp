@@ -13,9 +13,10 @@ namespace tutti::sim {
 /// A case with no more messages than this is not sampled.
 inline constexpr double max_small_case_messages = 150'000;
 
-/// Nor, with no more ranks than this, does it use a grid or let flows bypass SimGrid. The bypass
-/// keeps all dates, but changes the order of events that have the same one, and that can decide who
-/// gets a processor first. Such cases would gain little, and so they keep their released digits.
+/// Nor, with no more ranks than this, does it let flows bypass SimGrid, or use a grid unless
+/// thousands of flows meet. The bypass keeps all dates, but changes the order of events that have
+/// the same one, and that can decide who gets a processor first. Such cases would gain little, and
+/// so they keep their released digits.
 inline constexpr Rank max_small_job_ranks = 256;
 
 /// A local copy costs the simulator about an eighth of a message.

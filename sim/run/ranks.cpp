@@ -5,6 +5,7 @@
 #include <tutti/error.hpp>
 
 #include "algorithms/runtime/layout.hpp"
+#include "algorithms/runtime/pool.hpp"
 
 namespace tutti::sim {
 namespace {
@@ -27,6 +28,14 @@ class SizesOnlyRank final : public SimulatedEndpoint {
     finish = simulation().now();
     path = simulation().cause();
     task = {};
+  }
+
+  Request delay(Seconds time) {
+    auto* operation = new (detail::take_block(sizeof(detail::Operation)))
+        detail::Operation{.call = &call, .kind = detail::Operation::Kind::copy};
+    Request request{operation};
+    simulation().post_delay(rank(), *operation, time);
+    return request;
   }
 
   detail::Call call;
@@ -58,7 +67,14 @@ struct PreparedCollective {
     Arguments own = arguments;
     own.data = rank.data.whole();
     own.input = rank.input.whole();
-    return step->choice.run(channel, own);
+    rank.call.state = step->nccl ? &*step->nccl : nullptr;
+    return step->nccl ? launch(&rank, step, channel, own) : step->choice.run(channel, own);
+  }
+
+  static Task launch(SizesOnlyRank* rank, const CollectiveStep* step, Channel channel,
+                     Arguments arguments) {
+    if (step->nccl) co_await rank->delay(step->nccl->launch);
+    co_await step->choice.run(channel, arguments);
   }
 };
 
@@ -68,6 +84,7 @@ struct PreparedFlows {
 
   Task start(SizesOnlyRank& rank, Channel channel) const {
     rank.call.element = {};
+    rank.call.state = nullptr;
     rank.call.signature = {.protocol = true};
     rank.data.count = 2 * step->size.value;
     return bisection::time_round(channel, rank.data.whole(), partners[rank.rank()], step->reps,

@@ -5,6 +5,8 @@
 #include <tutti/slice.hpp>
 #include <vector>
 
+#include "sim/model/network.hpp"
+
 namespace tutti::sim {
 
 /// One operation of one rank, from its post to its end.
@@ -19,6 +21,12 @@ struct TraceEvent {
   Seconds end;
 };
 
+/// A link or a host's memory, and for how long it was busy.
+struct BusyLink {
+  topology::LinkId link = 0;
+  Seconds busy;
+};
+
 struct Result {
   Seconds seconds;  ///< of the slowest rank
   std::vector<Seconds> rank_seconds;
@@ -30,8 +38,11 @@ struct Result {
   double error_estimate = 0;  ///< of `seconds`, as a fraction
   std::uint64_t messages = 0;
   std::uint64_t simulated_messages = 0;
-  std::vector<double> link_bytes;  ///< by LinkId
-  std::vector<double> host_bytes;  ///< by HostId: messages that stay inside the host
+  std::vector<double> link_bytes;   ///< by LinkId
+  std::vector<double> host_bytes;   ///< by HostId: through its memory
+  std::vector<float> link_seconds;  ///< by LinkId: how long it was busy
+  BusyLink busiest;                 ///< of those that flows share
+  Seconds busiest_processor;        ///< in this run, without the segments that it left out
   CriticalPath critical_path;
   std::vector<TraceEvent> trace;
 };

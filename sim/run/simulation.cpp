@@ -19,6 +19,7 @@ namespace tutti::sim {
 
 using detail::Operation;
 using Kind = Operation::Kind;
+using Medium = topology::Route::Medium;
 
 namespace {
 
@@ -77,6 +78,8 @@ Result Simulation::take_record() {
   record.messages = static_cast<std::uint64_t>(std::round(std::min(tally_.represented, 0x1p63)));
   record.simulated_messages = tally_.simulated;
   record.trace = std::move(trace_);
+  for (const SimulatedEndpoint* endpoint : endpoints_)
+    record.busiest_processor = std::max(record.busiest_processor, endpoint->worked_);
   fabric_.record_bytes(record);
   return record;
 }
@@ -118,6 +121,14 @@ void Simulation::wake_after(Seconds delay, Rank rank) {
   engine_.after(delay, alarm);
 }
 
+void Simulation::post_delay(Rank rank, Operation& operation, Seconds delay) {
+  Message& job = new_message(rank, rank);
+  job.receive = &operation;
+  job.stage = Stage::alarm;
+  operation.state = &job;
+  wait(job, delay, &CriticalPath::latency);
+}
+
 Simulation::Message& Simulation::new_message(Rank from, Rank to) {
   Message& message = storage_->messages.take();
   message = {};
@@ -135,8 +146,22 @@ Simulation::Connection& Simulation::connection(Rank from, Rank to) {
     known->from = from;
     known->to = to;
     known->routed = false;
+    known->other_wires.clear();
   }
   return *known;
+}
+
+Simulation::Wire& Simulation::wire_of(Connection& connection, topology::Way way) {
+  Wire* wire = &connection.wire;
+  if (std::exchange(connection.routed, true)) {
+    if (wire->way == way || wire->route.medium() != Medium::network) return *wire;
+    const auto known = std::ranges::find(connection.other_wires, way, &Wire::way);
+    if (known != connection.other_wires.end()) return *known;
+    wire = &connection.other_wires.emplace_front();
+  }
+  wire->way = way;
+  fabric_.route(connection.from, connection.to, way, wire->route);
+  return *wire;
 }
 
 // Connections last only while in use, so that memory follows the traffic and not the pairs.
@@ -155,7 +180,7 @@ void Simulation::post_send(Rank rank, Operation& send) {
     ++way.users;
     if (last != nullptr) release(*last);
   }
-  if (!std::exchange(way.routed, true)) fabric_.route(rank, send.peer, way.path);
+
   Message& message = new_message(rank, send.peer);
   message.connection = &way;
   message.send = &send;
@@ -166,18 +191,23 @@ void Simulation::post_send(Rank rank, Operation& send) {
   message.weight = send.weight;
   message.word = send.word;
   send.state = &message;
+  message.nccl = static_cast<const topology::NcclTiming*>(send.call->state);
+  const topology::HostModel& host = costs_of(message.nccl);
+  message.wire = &wire_of(way, {send.adapter, send.adapter == 0 && host.stripes(message.size),
+                                send.weight.concurrent != 0});
+  message.overhead =
+      message.steps() *
+      host.overhead_of(message.wire->route.medium() == Medium::memory).time(message.size);
   if (Operation* receive = way.receives.take(send.tag)) {
     --way.users;
     match(message, *receive);
   } else {
     way.unmatched.push(message);
   }
-  const bool eager = message.size <= host_.eager_limit;
+  const bool eager = message.size <= host.eager_limit;
   if (eager && send.weight.steps() > 1 && send.weight.overlapped == 0) tally_.eager_steps = true;
   message.stage = eager ? Stage::leaving : Stage::asking;
-  wait(message,
-       occupy(rank, message.steps() * host_.overhead) +
-           (eager ? Seconds{} : message.steps() * way.path.latency()),
+  wait(message, occupy(rank, message.overhead) + (eager ? Seconds{} : message.handshake_latency()),
        &CriticalPath::latency);
 }
 
@@ -213,8 +243,10 @@ void Simulation::post_local(Rank rank, Operation& operation) {
   if (settings_.with_actors) detail::apply_local(operation);
   const Bytes size{detail::fixed_size(operation)};
   count(tally_.copies);
-  const Bandwidth rate = operation.kind == Kind::copy ? host_.copy_rate : host_.reduce_rate;
-  const Seconds work = operation.weight.steps() * (size / rate);
+  const topology::HostModel& host = costs_of(operation.call->state);
+  const Seconds work =
+      operation.weight.steps() *
+      (operation.kind == Kind::copy ? host.copy_rate : host.reduce_rate).time(size);
   if (work.value == 0) {
     endpoints_[rank]->complete(operation);
     return;
@@ -244,6 +276,7 @@ Seconds Simulation::occupy(Rank rank, Seconds work) {
   Seconds& busy_until = endpoints_[rank]->busy_until_;
   const Seconds delay = std::max(busy_until - now(), Seconds{}) + work;
   busy_until = now() + delay;
+  endpoints_[rank]->worked_ += work;
   return delay;
 }
 
@@ -267,20 +300,21 @@ void Simulation::advance(Message& message) {
   switch (message.stage) {
     case Stage::asking:
       message.stage = Stage::leaving;
-      wait(message, message.steps() * message.connection->path.latency(), &CriticalPath::latency);
+      wait(message, message.handshake_latency(), &CriticalPath::latency);
       break;
     case Stage::leaving: enqueue(message); break;
     case Stage::flowing: {
       Connection& way = *message.connection;
+      Wire& wire = *message.wire;
       ++way.users;
       finish_sending(message);
-      transmit_next(way);
+      transmit_next(wire);
       release(way);
       break;
     }
     case Stage::travelling:
       message.stage = Stage::arriving;
-      wait(message, occupy(message.to, message.steps() * host_.overhead), &CriticalPath::latency);
+      wait(message, occupy(message.to, message.overhead), &CriticalPath::latency);
       break;
     case Stage::arriving: {
       const bool reduces =
@@ -288,7 +322,8 @@ void Simulation::advance(Message& message) {
       message.stage = Stage::reducing;
       wait(message,
            occupy(message.to,
-                  reduces ? message.steps() * (message.size / host_.reduce_rate) : Seconds{}),
+                  reduces ? message.steps() * costs_of(message.nccl).reduce_rate.time(message.size)
+                          : Seconds{}),
            &CriticalPath::reduction);
       break;
     }
@@ -308,38 +343,45 @@ void Simulation::enqueue(Message& message) {
   Connection& way = *message.connection;
   message.stage = Stage::flowing;
   message.begin_wait(cause_, &CriticalPath::bandwidth);
-  Message* before = std::exchange(way.last_outgoing, &message);
-  if (way.first_outgoing != nullptr) {
+  Wire& wire = *message.wire;
+  Message* before = std::exchange(wire.last_outgoing, &message);
+  if (wire.first_outgoing != nullptr) {
     before->next_outgoing = &message;
     return;
   }
-  way.first_outgoing = &message;
+  wire.first_outgoing = &message;
   ++way.users;
-  transmit_next(way);
+  transmit_next(wire);
   release(way);
 }
 
 // Messages of a pair go one after another: as concurrent flows, pipelined segments would all
 // finish together.
-void Simulation::transmit_next(Connection& connection) {
-  while (connection.first_outgoing != nullptr) {
-    Message& message = *connection.first_outgoing;
+void Simulation::transmit_next(Wire& wire) {
+  while (wire.first_outgoing != nullptr) {
+    Message& message = *wire.first_outgoing;
     const auto bytes = static_cast<double>(message.size.value);
-    if (fabric_.start_flow(connection.path, message.steps() * bytes,
-                           represented_by(message.weight) * bytes, message)) {
-      return;
-    }
+    const Fabric::Load load{message.steps() * bytes, represented_by(message.weight) * bytes,
+                            efficiency_of(message)};
+    if (fabric_.start(wire.route, load, message)) return;
     finish_sending(message);
   }
 }
 
+double Simulation::efficiency_of(const Message& message) const {
+  const Medium medium = message.wire->route.medium();
+  if (medium == Medium::memory) return host_.copy_efficiency(message.size);
+  if (message.nccl == nullptr) return 1;
+  return medium == Medium::network ? message.nccl->network_efficiency
+                                   : message.nccl->gpu_efficiency;
+}
+
 void Simulation::finish_sending(Message& message) {
-  Connection& way = *message.connection;
-  way.first_outgoing = message.next_outgoing;
+  message.wire->first_outgoing = message.next_outgoing;
   complete(message.from, std::exchange(message.send, nullptr), message.size);
   message.stage = Stage::travelling;
   const double latencies = message.weight.overlapped != 0 ? 1 : message.steps();
-  wait(message, latencies * way.path.latency(), &CriticalPath::latency);
+  wait(message, latencies * message.wire->route.latency(), &CriticalPath::latency);
 }
 
 void Simulation::deliver(Message& message) {
@@ -351,11 +393,12 @@ void Simulation::deliver(Message& message) {
   }
 }
 
+// A delay is from no algorithm's line, and is not traced.
 void Simulation::complete(Rank rank, Operation* operation, Bytes size) {
   SimulatedEndpoint& endpoint = *endpoints_[rank];
   if (operation != nullptr) {
     endpoint.complete(*operation);
-    if (settings_.trace) {
+    if (settings_.trace && operation->site.line() != 0) {
       trace_.push_back({rank, traced_kind(*operation), operation->peer, size,
                         std::bit_cast<Seconds>(operation->progress), now()});
     }

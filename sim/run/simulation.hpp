@@ -13,7 +13,8 @@ namespace tutti::sim {
 
 class Simulation;
 
-/// A rank in a simulation. Its subclass decides how it is resumed and whether it has memory.
+/// A rank in a simulation. The state of its Call is null, or an NcclTiming.
+/// Its subclass decides how it is resumed and whether it has memory.
 class SimulatedEndpoint : public detail::Endpoint {
  public:
   SimulatedEndpoint(Simulation& simulation, Rank rank);
@@ -39,6 +40,7 @@ class SimulatedEndpoint : public detail::Endpoint {
   Rank rank_;
   bool wake_due_ = false;
   Seconds busy_until_;  // of its processor
+  Seconds worked_;
 };
 
 class Simulation {
@@ -70,6 +72,9 @@ class Simulation {
   /// Wakes a rank after `delay`, which counts as straggling.
   void wake_after(Seconds delay, Rank rank);
 
+  /// Completes `operation` after `delay`, which counts as latency.
+  void post_delay(Rank rank, detail::Operation& operation, Seconds delay);
+
   /// How the events that led to this moment spent their time.
   const CriticalPath& cause() const { return cause_; }
 
@@ -84,6 +89,7 @@ class Simulation {
  private:
   friend class SimulatedEndpoint;
   struct Message;
+  struct Wire;
   struct Connection;
 
   void post_send(Rank rank, detail::Operation& send);
@@ -93,6 +99,10 @@ class Simulation {
 
   Message& new_message(Rank from, Rank to);
   Connection& connection(Rank from, Rank to);
+  Wire& wire_of(Connection& connection, topology::Way way);
+  const topology::HostModel& costs_of(const void* nccl) const {
+    return nccl != nullptr ? ideal_host_ : host_;
+  }
   void match(Message& message, detail::Operation& receive);
   void count(std::uint64_t& counter);
   double represented_by(detail::Weight weight) const;
@@ -100,7 +110,8 @@ class Simulation {
   void wait(Message& message, Seconds delay, Seconds CriticalPath::* spent_on);
   Seconds occupy(Rank rank, Seconds work);
   void enqueue(Message& message);
-  void transmit_next(Connection& connection);
+  void transmit_next(Wire& wire);
+  double efficiency_of(const Message& message) const;
   void finish_sending(Message& message);
   void deliver(Message& message);
   void complete(Rank rank, detail::Operation* operation, Bytes size);
@@ -110,6 +121,7 @@ class Simulation {
   Engine& engine_ = Engine::instance();
   Fabric fabric_;
   const topology::HostModel& host_;
+  const topology::HostModel ideal_host_;
   Settings settings_;
   Seconds start_ = engine_.now();
   CriticalPath cause_;

@@ -1,12 +1,14 @@
 // What the ranks of a simulated job do.
 #pragma once
 
+#include <optional>
 #include <tutti/algorithm.hpp>
 #include <tutti/element.hpp>
 #include <variant>
 #include <vector>
 
 #include "algorithms/collectives/bisection/bisection.hpp"
+#include "sim/model/nccl.hpp"
 
 namespace tutti::sim {
 
@@ -16,6 +18,7 @@ struct CollectiveStep {
   std::size_t count = 0;  ///< elements of the whole vector
   Element element{};
   Rank root = 0;
+  std::optional<topology::NcclTiming> nccl{};  ///< in place of the host model's costs
 };
 
 /// Point-to-point traffic: each flow is `reps` messages. No rank sends or receives two flows.

@@ -1,6 +1,6 @@
 // Multi-tree allreduce. In each of c channels a segment is reduced along a chain to one rank of its
-// GPU domain, goes up and down a binary tree of those ranks, and comes back along a chain. Segments
-// alternate between a tree and its mirror image, and each channel has another adapter.
+// GPU domain, goes up and down a binary tree of those ranks, and comes back along a chain. Half of
+// the segments take the tree and half its mirror image, and each channel has another adapter.
 //
 //   domain 0   1 → 2 → 3 → 0 ⇄ tree ⇄ 4 ← 7 ← 6 ← 5   domain 1
 //
@@ -9,6 +9,10 @@
 // reordered.
 // Source: Hu et al., "Demystifying NCCL: an in-depth analysis of GPU communication protocols and
 // algorithms", 2025.
+#include <optional>
+#include <utility>
+#include <vector>
+
 #include "algorithms/collectives/parts/binary_tree.hpp"
 #include "algorithms/collectives/parts/channels.hpp"
 #include "algorithms/collectives/parts/segments.hpp"
@@ -18,50 +22,93 @@ namespace {
 
 using parts::TreeNode;
 
-// A rank waits for a segment's whole way up and down, so enough must be under way to fill it.
-constexpr unsigned multi_tree_window = 64;
+constexpr Rank none = TreeNode::none;
 
-struct TreeChannel {
-  TreeNode up;    // in the chain towards the tree
-  TreeNode down;  // and in that back
-  std::array<TreeNode, 2> trees;
+// A rank's place on the way up, or on the way down.
+struct TreePlace {
+  Rank parent = none;
+  std::array<Rank, 3> children{none, none, none};  // in the chain, and in the tree
+  std::ptrdiff_t lag = 0;  // steps between this rank's sending a segment and the top's
 };
 
-TreeNode chain_node(const parts::Channels& channels, int channel, Rank rank, bool mirrored) {
+// A message has two steps to arrive, and on the way up a rank combines one child after another.
+std::ptrdiff_t lag_of_child(std::size_t child, bool up) {
+  return 2 * static_cast<std::ptrdiff_t>(up ? child + 1 : 1);
+}
+
+// Mirrored, the chain up uses the links in the direction of the chain down, and each only once.
+TreePlace tree_place(const parts::Channels& channels, int channel, bool mirrored_tree, bool up,
+                     Rank rank) {
+  const auto at = [&](Rank domain, Rank step) {
+    const bool exists = domain != none && step < channels.size_of(domain);
+    return exists ? channels.visit(channel, domain, step, up) : none;
+  };
+  const auto node_of = [&](Rank domain) {
+    return parts::double_tree(mirrored_tree, domain, channels.domains());
+  };
   const Rank domain = channels.domain_of(rank);
-  const auto at = [&](Rank step) {
-    const bool inside = step >= 0 && step < channels.size_of(domain);
-    return inside ? channels.visit(channel, domain, step, mirrored) : TreeNode::none;
-  };
   Rank step = 0;
-  while (at(step) != rank) ++step;
-  return {.parent = at(step - 1), .left = at(step + 1)};
+  while (at(domain, step) != rank) ++step;
+  const TreeNode node = node_of(domain);
+  TreePlace place = step > 0 ? TreePlace{at(domain, step - 1),
+                                         {at(domain, step + 1), none, none},
+                                         step * lag_of_child(0, up)}
+                             : TreePlace{at(node.parent, 0),
+                                         {at(domain, 1), at(node.left, 0), at(node.right, 0)}};
+  for (Rank below = domain; node_of(below).parent != none; below = node_of(below).parent) {
+    place.lag += lag_of_child(node_of(node_of(below).parent).left == below ? 1 : 2, up);
+  }
+  return place;
 }
 
-TreeChannel tree_channel(const parts::Channels& channels, int channel, Rank rank) {
-  // Mirrored, the way up uses the links in the direction of the way down, and each only once.
-  TreeChannel own{
-      chain_node(channels, channel, rank, true), chain_node(channels, channel, rank, false), {}};
-  if (own.up.parent != TreeNode::none) return own;
-  const auto head_of = [&](Rank domain) {
-    return domain == TreeNode::none ? domain : channels.visit(channel, domain, 0);
-  };
-  for (const bool mirrored : {false, true}) {
-    const TreeNode node =
-        parts::double_tree(mirrored, channels.domain_of(rank), channels.domains());
-    own.trees[mirrored ? 1 : 0] = {head_of(node.parent), head_of(node.left), head_of(node.right)};
+// A rank's part in one of a channel's two trees. The top sends segment i down in step i.
+struct Stream {
+  std::optional<Slice> segment(std::ptrdiff_t i) const {
+    if (i < 0 || std::cmp_greater_equal(i, length)) return std::nullopt;
+    return data.part(i, segments);
   }
-  return own;
-}
 
-Task up_across_and_down(Channel lane, Slice segment, TreeNode up, TreeNode tree, TreeNode down) {
-  if (up.left != TreeNode::none) co_await lane.recv_combine(up.left, segment, Order::local_first);
-  if (up.parent != TreeNode::none) {
-    co_await lane.send(up.parent, segment);
-  } else {
-    co_await parts::tree_allreduce(lane, segment, tree);
+  // A link of a chain carries both ways, so both its ends post the way down first.
+  void post(std::ptrdiff_t step, std::vector<Request>& requests) const {
+    if (const auto part = segment(step - down.lag + lag_of_child(0, false));
+        part && down.parent != none)
+      requests.push_back(lane.recv(down.parent, *part));
+    for (const Rank child : down.children) {
+      if (const auto part = segment(step - down.lag); part && child != none)
+        requests.push_back(lane.send(child, *part));
+    }
+    for (std::size_t i = 0; i < up.children.size(); ++i) {
+      if (const auto part = segment(step + up.lag + lag_of_child(i, true));
+          part && up.children[i] != none)
+        requests.push_back(lane.recv_combine(up.children[i], *part, Order::local_first));
+    }
+    if (const auto part = segment(step + up.lag); part && up.parent != none)
+      requests.push_back(lane.send(up.parent, *part));
   }
-  co_await parts::tree_broadcast(lane, segment, down);
+
+  Channel lane;
+  TreePlace up;
+  TreePlace down;
+  Slice data;
+  std::size_t segments = 0;
+  std::size_t length = 0;  // of those, how many run
+};
+
+// All ranks move in step, and wait only for the step before. So each link has a segment in hand but
+// no longer queue, and channels take turns on it.
+Task up_and_down_in_step(std::array<Stream, 2> streams) {
+  const std::ptrdiff_t first =
+      -std::max(streams[0].up.lag, streams[1].up.lag) - lag_of_child(2, true);
+  const std::ptrdiff_t last = static_cast<std::ptrdiff_t>(streams[0].length) +
+                              std::max(streams[0].down.lag, streams[1].down.lag);
+  std::vector<Request> posted;
+  std::vector<Request> due;
+  for (std::ptrdiff_t step = first; step <= last; ++step) {
+    for (const Stream& stream : streams) stream.post(step, posted);
+    for (const Request& request : due) co_await request;
+    due.clear();
+    std::swap(posted, due);
+  }
 }
 
 // Within one domain there is no adapter to share out, but each chain leaves one link idle.
@@ -85,17 +132,24 @@ Task run_multi_tree_allreduce(Channel channel, Arguments arguments) {
   const int count = tree_channels(*channels, *arguments.choice);
   const std::size_t segments = segments_a_channel(*channels, *arguments.choice,
                                                   arguments.data.count, channel.element_size());
-  const std::size_t length = pipeline_length(channel, segments, 2);
-  return in_window(channel, count, channel.lanes(), [=](Channel all, std::size_t share) {
+  const std::size_t trees = std::min<std::size_t>(segments, 2);
+  const std::size_t length = paced_pipeline_length(channel, segments / trees);
+  return in_window(channel, count, channel.lanes(), [=](Channel lane, std::size_t share) {
     const auto index = static_cast<int>(share);
-    const TreeChannel own = tree_channel(*channels, index, all.rank());
-    const Slice data = arguments.data.part(share, count);
-    const int adapter = channels->adapter(index, count, channels->domain_of(all.rank()), 0);
-    return in_window(all.via(adapter), length, std::min(multi_tree_window, all.lanes()),
-                     [=](Channel lane, std::size_t i) {
-                       return up_across_and_down(lane, data.part(i, segments), own.up,
-                                                 own.trees[(share + i) % 2], own.down);
-                     });
+    const int adapter = channels->adapter(index, count, channels->domain_of(lane.rank()), 0);
+    // The trees share many edges, and each needs its own part of the adapter.
+    const auto stream = [&](std::size_t tree) {
+      const auto place = [&](bool up) {
+        return tree_place(*channels, index, (share + tree) % 2 == 1, up, lane.rank());
+      };
+      return Stream{lane.via(adapter, static_cast<int>(tree)),
+                    place(true),
+                    place(false),
+                    arguments.data.part(share, count).part(tree % trees, trees),
+                    segments / trees,
+                    tree < trees ? length : 0};
+    };
+    return up_and_down_in_step({stream(0), stream(1)});
   });
 }
 

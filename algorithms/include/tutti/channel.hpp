@@ -67,6 +67,8 @@ class Channel {
  public:
   using Site = std::source_location;
   static constexpr unsigned all_lanes = 1024;
+  static constexpr int max_adapters = 1024;
+  static constexpr int max_queues = 32;
 
   Channel(const detail::Call& call, const Group& group, Rank rank)
       : call_(&call), group_(&group), rank_(rank), size_(group.size()) {}
@@ -103,9 +105,9 @@ class Channel {
   unsigned lanes() const { return lanes_; }
 
   /// The same channel, whose sends to another GPU domain leave and arrive by this adapter of each
-  /// host, counted round. It changes only their route: receives need not say it, and real
-  /// transports ignore it.
-  Channel via(int adapter) const;
+  /// host, counted round. Sends to one rank go one after another unless they differ in adapter or
+  /// queue. Only their time changes: receives need not say it, and real transports ignore it.
+  Channel via(int adapter, int queue = 0) const;
 
   /// The size of one element, for choosing segment lengths.
   Bytes element_size() const;
@@ -118,6 +120,7 @@ class Channel {
   friend class detail::Strand;
   friend class Steps;
   friend std::size_t pipeline_length(Channel& channel, std::size_t count, std::size_t period);
+  friend std::size_t paced_pipeline_length(Channel& channel, std::size_t count);
 
   Rank job_rank_of_peer(Rank peer, const Site& site) const;
 
@@ -128,7 +131,7 @@ class Channel {
   detail::Weight weight_;
   // These two share a word, for the same reason as a Weight and a lane.
   std::uint16_t lanes_ = all_lanes;
-  std::uint16_t adapter_ = 0;  // counted from 1; 0 is the rank's own
+  std::uint16_t adapter_ = 0;  // 1 + adapter + queue * max_adapters; 0 is the rank's own
 };
 
 }  // namespace tutti

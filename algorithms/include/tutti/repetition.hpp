@@ -67,6 +67,10 @@ class Steps {
 /// after `period` segments, and repeat itself with that period. Use `channel` for the segments.
 std::size_t pipeline_length(Channel& channel, std::size_t count, std::size_t period);
 
+/// The same for a pipeline whose ranks move in step with a segment in hand. Its busiest link or
+/// processor then sets its pace, which a prediction can tell long before a deep one is full.
+std::size_t paced_pipeline_length(Channel& channel, std::size_t count);
+
 /// As in_window, for the like segments of a pipeline: see pipeline_length.
 template <class Step>
 Task in_pipeline(Channel channel, std::size_t count, unsigned width, Step step) {

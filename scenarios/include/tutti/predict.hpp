@@ -16,7 +16,7 @@ std::vector<Bytes> size_range(Bytes first, Bytes last, std::uint64_t factor = 4)
 
 struct CollectiveStudy {
   Collective collective = Collective::allreduce;
-  /// Each is `all`, `auto`, or a name with any parameters: `knomial:radix=4`.
+  /// Each is `all`, `auto`, `nccl`, or a name with any parameters: `knomial:radix=4`.
   std::vector<std::string> algorithms{"all"};
   std::vector<Bytes> sizes = size_range({8}, {64 << 20});  ///< of the whole vector; at most 1,000
   Type type = Type::float32;
@@ -34,6 +34,7 @@ struct Bottleneck {
 };
 
 /// Level `host` is the inside of hosts. A cable has the level of its upper end: `leaf`, `spine`.
+/// Links between GPUs have the level `gpu`.
 struct LevelTraffic {
   std::string level;
   double bytes = 0;
@@ -60,10 +61,11 @@ struct Prediction {
 /// One algorithm at one size. After a stop it may have neither a prediction nor a skip.
 struct AlgorithmResult {
   std::string name;
-  std::string chosen{};  ///< what `auto` ran
+  std::string chosen{};  ///< what `auto` or `nccl` ran
   std::string reason{};  ///< and why
   std::optional<Prediction> prediction{};
   std::optional<Skip> skip{};
+  std::string protocol{};  ///< that `nccl` chose
 };
 
 struct SizeResult {

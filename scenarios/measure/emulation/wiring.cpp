@@ -32,6 +32,7 @@ constexpr Seconds noticeable_latency{50e-6};
 
 void require_tree(const Topology& topology) {
   if (!topology.wired) refuse("its routes follow no graph of cables");
+  if (topology.host.gpus.count > 0) refuse("its hosts have GPUs");
   if (topology.nodes() - topology.hosts > max_switches) {
     refuse(fmt::format("it has more than {} switches", max_switches));
   }

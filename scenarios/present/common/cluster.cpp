@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <functional>
 #include <map>
 
 #include "algorithms/base/text.hpp"
@@ -59,6 +60,7 @@ class Range {
 
 std::vector<std::string> counts_of(const Cluster& cluster) {
   std::vector<std::string> counts{detail::counted(cluster.hosts(), "host")};
+  if (cluster.gpus() > 0) counts.push_back(detail::counted(cluster.gpus(), "GPU"));
   if (cluster.adapters() != cluster.hosts())
     counts.push_back(detail::counted(cluster.adapters(), "adapter"));
   counts.push_back(detail::counted(cluster.switches(), "switch", "switches"));
@@ -79,8 +81,8 @@ void describe_cables(const Topology& topology, std::vector<Fact>& facts) {
     if (!texts.empty()) facts.push_back({level + " cables", first_few(texts, "; ")});
   }
   std::vector<std::string> failed;
-  for (std::size_t i = 0; i < topology.cables.size(); ++i) {
-    if (topology.cables[i].failed) failed.push_back(cable_name(topology, i));
+  for (std::size_t i = 0; i < topology.cables.size() + topology.gpu_cables.size(); ++i) {
+    if (topology.cable(i).failed) failed.push_back(cable_name(topology, i));
   }
   if (!failed.empty()) facts.push_back({"failed cables", first_few(failed)});
   if (topology.efficiency < 1)
@@ -89,13 +91,18 @@ void describe_cables(const Topology& topology, std::vector<Fact>& facts) {
 
 std::string hierarchy_of(const Topology& topology) {
   std::vector<std::string> levels;
-  for (const std::vector<NodeId>& domains : topology.domains) {
+  const auto add_level = [&](std::string_view noun, const auto& label_of) {
     std::map<NodeId, std::size_t> sizes;
-    for (HostId host = 0; host < topology.hosts; ++host) ++sizes[domains[host]];
+    for (HostId host = 0; host < topology.hosts; ++host)
+      ++sizes[label_of(topology.gpu_domain_of(host))];
     Range<std::size_t> range;
     for (const auto& [domain, size] : sizes) range.add(size);
-    levels.push_back(fmt::format("{} groups of {} hosts", sizes.size(), range.text()));
-  }
+    levels.push_back(
+        fmt::format("{} of {} hosts", detail::counted(sizes.size(), noun), range.text()));
+  };
+  if (topology.host.gpus.domain > 1) add_level("GPU domain", std::identity{});
+  for (const std::vector<NodeId>& domains : topology.domains)
+    add_level("group", [&](HostId host) { return domains[host]; });
   return levels.empty() ? "one group of all hosts" : first_few(levels, ", within ");
 }
 
@@ -125,7 +132,11 @@ std::vector<Fact> describe(const Cluster& cluster) {
   std::vector<std::string> values;
   for (const topology::Assumption& value : host_values(topology.host))
     values.push_back(value.key + " " + value.value);
-  facts.push_back({"host", first_few(values)});
+  facts.push_back({"host", detail::joined(values)});
+  if (const topology::GpuModel& gpus = topology.host.gpus; gpus.count > 0) {
+    facts.push_back({"GPUs", fmt::format("{} in a host, joined by a {}", gpus.count,
+                                         gpus.mesh ? "mesh" : "switch")});
+  }
   describe_parts(topology, facts);
   return facts;
 }
@@ -145,6 +156,7 @@ std::vector<std::string> summary_of(const Cluster& cluster) {
   Range<Bandwidth> rates;
   Range<Seconds> latencies;
   for (const topology::CableClass& each : cable_classes(topology)) {
+    if (each.level == "gpu") continue;
     rates.add(each.bandwidth);
     latencies.add(each.latency);
   }
@@ -159,11 +171,13 @@ std::vector<std::string> summary_of(const Cluster& cluster) {
 Row fields_of(const Cluster& cluster) {
   Row assumed;
   for (const auto& [key, value] : cluster.topology().assumed) assumed.push_back({key, value});
-  return {{"hosts", cluster.hosts()},
-          {"adapters", cluster.adapters()},
-          {"switches", cluster.switches()},
-          {"cables", cluster.cables()},
-          {"assumed", assumed}};
+  Row fields{{"hosts", cluster.hosts()},
+             {"adapters", cluster.adapters()},
+             {"switches", cluster.switches()},
+             {"cables", cluster.cables()},
+             {"assumed", assumed}};
+  if (cluster.gpus() > 0) fields.push_back({"gpus", cluster.gpus()});
+  return fields;
 }
 
 Results facts_of(const Cluster& cluster, const topology::Cut& cut) {
@@ -183,18 +197,18 @@ Results facts_of(const Cluster& cluster, const topology::Cut& cut) {
   Results results;
   for (const auto& [label, text] : facts)
     results.text += wrapped(text, fmt::format("{:<18} ", label));
-  results.header = {
-      {"cluster", Row{{"hosts", cluster.hosts()},
-                      {"adapters", cluster.adapters()},
-                      {"switches", cluster.switches()},
-                      {"cables", cluster.cables()},
-                      {"kind", topology.kind},
-                      {"routing", topology.routing},
-                      {"parts", topology::connected_parts(topology).size()},
-                      {"cut_bandwidth", cut.bandwidth},
-                      {"cut_exact", cut.exact},
-                      {"assumed", assumed},
-                      {"notes", List(topology.notes.begin(), topology.notes.end())}}}};
+  results.header = {{"cluster", Row{{"hosts", cluster.hosts()},
+                                    {"adapters", cluster.adapters()},
+                                    {"switches", cluster.switches()},
+                                    {"cables", cluster.cables()},
+                                    {"kind", topology.kind},
+                                    {"routing", topology.routing},
+                                    {"parts", topology::connected_parts(topology).size()},
+                                    {"cut_bandwidth", cut.bandwidth},
+                                    {"cut_exact", cut.exact},
+                                    {"assumed", assumed},
+                                    {"notes", List(topology.notes.begin(), topology.notes.end())},
+                                    {"gpus", cluster.gpus()}}}};
   for (const topology::CableClass& each : topology::cable_classes(topology)) {
     results.rows.push_back({{"level", each.level},
                             {"cables", each.count},

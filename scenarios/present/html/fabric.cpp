@@ -175,7 +175,8 @@ Figure fabric_figure(std::string caption, const Cluster& cluster, const std::vec
   const Topology& topology = cluster.topology();
   const Drawing drawing{topology};
   std::map<std::pair<std::size_t, std::size_t>, LinkId> busiest;
-  for (LinkId link = 0; link < loads.size(); ++link) {
+  for (LinkId link = 0; link < std::min<std::size_t>(loads.size(), topology.first_gpu_link());
+       ++link) {
     const std::size_t from = drawing.group_of(topology.tail(link));
     const std::size_t to = drawing.group_of(topology.head(link));
     if (from == to) continue;

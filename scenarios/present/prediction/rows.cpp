@@ -56,6 +56,7 @@ Row row_of(const Grid& grid, const SizeResult& at, const AlgorithmResult& algori
   const auto index = static_cast<std::size_t>(&algorithm - at.algorithms.data());
   for (const std::size_t other : ties_of({&at, index})) tied.emplace_back(grid.algorithms[other]);
   if (!tied.empty()) row.push_back({"tied_with", tied});
+  if (!algorithm.protocol.empty()) row.push_back({"protocol", algorithm.protocol});
   return row;
 }
 

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <tutti/algorithm.hpp>
 #include <utility>
 
 #include "scenarios/present/format/words.hpp"
@@ -24,8 +25,13 @@ std::string title_of(const Grids& grids) {
 }
 
 std::string entrant_name(const Grid& grid, const Win& entry) {
-  const std::string& chosen = entry.outcome().chosen;
-  return chosen.empty() ? grid.algorithms[entry.algorithm] : fmt::format("auto ({})", chosen);
+  const AlgorithmResult& outcome = entry.outcome();
+  const std::string& name = grid.algorithms[entry.algorithm];
+  if (outcome.chosen.empty()) return name;
+  if (outcome.protocol.empty()) return fmt::format("{} ({})", name, outcome.chosen);
+  return fmt::format("{} ({}, {})", name,
+                     Choice{grid.study->collective, outcome.chosen}.algorithm().name,
+                     outcome.protocol);
 }
 
 Line concatenated(Line line, const Line& more) {

@@ -26,7 +26,7 @@ Draft build_dragonfly(const yaml::Node& keys) {
 
 Kind kinds::dragonfly() {
   return {"dragonfly",
-          {"groups", "routers_per_group", "hosts_per_router", "global_links"},
+          {"groups", "routers_per_group", "hosts_per_router", "global_links", "uplink_bandwidth"},
           build_dragonfly};
 }
 

@@ -2,6 +2,7 @@
 TUTTI_KIND(single_switch)
 TUTTI_KIND(leaf_spine)
 TUTTI_KIND(fat_tree)
+TUTTI_KIND(rails)
 TUTTI_KIND(torus)
 TUTTI_KIND(dragonfly)
 TUTTI_KIND(graph)

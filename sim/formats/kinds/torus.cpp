@@ -11,6 +11,6 @@ Draft build_torus(const yaml::Node& keys) {
 
 }  // namespace
 
-Kind kinds::torus() { return {"torus", {"dims"}, build_torus}; }
+Kind kinds::torus() { return {"torus", {"dims", "uplink_bandwidth"}, build_torus}; }
 
 }  // namespace tutti::topology

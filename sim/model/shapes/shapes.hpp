@@ -18,4 +18,17 @@ Draft torus(const std::vector<std::uint32_t>& sizes);
 Draft dragonfly(std::uint32_t groups, std::uint32_t routers, std::uint32_t hosts,
                 std::uint32_t global);
 
+struct Rails {
+  std::uint32_t hosts = 0;
+  std::uint32_t rails = 0;
+  std::uint32_t hosts_per_leaf = 0;
+  std::uint32_t uplinks = 0;  ///< of a leaf
+  Bandwidth uplink_rate;      ///< 0 for none of their own
+  std::uint32_t radix = 0;    ///< at least 4
+  bool cross_rail = true;
+};
+
+/// Adapter i of every host is on a leaf of rail i.
+Draft rails(const Rails& layout);
+
 }  // namespace tutti::topology::shapes

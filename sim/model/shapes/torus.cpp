@@ -71,7 +71,8 @@ std::optional<Bandwidth> torus_cut(const Topology& topology,
   if (longest == 0 || longest % 2 != 0) return std::nullopt;
   const auto hosts = static_cast<double>(topology.hosts);
   const auto adapters = static_cast<double>(topology.ports(0).size());
-  return std::min(2 * hosts / longest, hosts / 2 * adapters) * topology.cables[0].bandwidth;
+  return std::min((2 * hosts / longest) * topology.cables[dimensions[0].first_cable].bandwidth,
+                  (hosts / 2 * adapters) * topology.cables[0].bandwidth);
 }
 
 }  // namespace
@@ -84,6 +85,7 @@ Draft shapes::torus(const std::vector<std::uint32_t>& sizes) {
 
   Draft draft;
   draft.topology.level_names = {"host", "leaf", "torus"};
+  draft.topology.torus.assign(sizes.begin(), sizes.end());
   draft.add_hosts("host", routers);
   const NodeId first = draft.add_switches("router", routers);
   for (std::uint32_t i = 0; i < routers; ++i) draft.connect(i, first + i).level = 1;
@@ -103,7 +105,8 @@ Draft shapes::torus(const std::vector<std::uint32_t>& sizes) {
   const auto mixed = std::make_shared<MinimalTorusRouting>(dimensions, false);
   draft.routings = {{"dimension-order", std::make_shared<MinimalTorusRouting>(dimensions, true)},
                     {"shortest", mixed},
-                    {"ecmp", mixed}};
+                    {"ecmp", mixed},
+                    {"adaptive", mixed}};
   draft.cut = [dimensions](const Topology& topology) { return torus_cut(topology, dimensions); };
   return draft;
 }

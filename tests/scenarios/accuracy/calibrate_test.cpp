@@ -64,8 +64,8 @@ TEST_F(Calibrate, GivesBackTheClusterThatItRanOn) {
   EXPECT_NEAR(topology::link(found, 0).goodput.value, 1e8, 1e5);
   EXPECT_NEAR(topology::link(found, 0).latency.value, 40e-6, 1e-6);
   const topology::HostModel& host = topology::host_model(found);
-  EXPECT_NEAR(host.overhead.value, 15e-6, 0.5e-6);
-  EXPECT_NEAR(host.copy_rate.value, 3e9, 3e7);
+  EXPECT_NEAR(host.overhead.best().value, 15e-6, 0.5e-6);
+  EXPECT_NEAR(host.copy_rate.best().value, 3e9, 3e7);
   EXPECT_NEAR(host.memory_bandwidth.value, 4e9, 4e7);
   EXPECT_NEAR(host.memory_latency.value, 7e-6, 1e-6);
 }

@@ -113,7 +113,8 @@ TEST(Congestion, SharesEachLinkAmongItsFlows) {
   for (const FlowRate& rate : congestion.add_round(flows))
     rates.push_back(rate.together / rate.alone);
   EXPECT_THAT(rates, testing::ElementsAre(0.5, 0.5, 1, 1));
-  EXPECT_DOUBLE_EQ(congestion.add_round(std::span{flows}.first(1))[0].latency.value, 4e-6);
+  EXPECT_DOUBLE_EQ(congestion.add_round(std::span{flows}.first(1))[0].together.value,
+                   link(cluster, 0).goodput.value);
   const LinkLoad hottest = congestion.hottest(1).at(0);
   EXPECT_EQ(link_name(cluster, hottest.link), "leaf0->spine0");
   EXPECT_EQ(hottest.mean_flows, 1.5);

@@ -51,7 +51,7 @@ TEST(Kinds, ListWhatTheyAssume) {
 TEST(Kinds, OverridesReachIntoAnIdealHost) {
   const Cluster cluster{"switch:hosts=2,bandwidth=8Gbps,host=ideal",
                         {"host.overhead=2us", "efficiency=0.5"}};
-  EXPECT_EQ(host_model(cluster).overhead.value, 2e-6);
+  EXPECT_EQ(host_model(cluster).overhead.best().value, 2e-6);
   EXPECT_EQ(host_model(cluster).memory_latency.value, 0);
   EXPECT_EQ(link(cluster, 0).goodput.value, 0.5e9);
 }

@@ -27,6 +27,7 @@ class Cluster {
   std::size_t adapters() const;
   std::size_t switches() const;
   std::size_t cables() const;
+  std::size_t gpus() const;
 
   /// For tutti's own components.
   const topology::Topology& topology() const { return *topology_; }
@@ -44,8 +45,8 @@ struct Straggler {
 
 /// How ranks are laid on a cluster.
 struct Job {
-  Rank ranks = 0;  ///< 0 uses every host
-  Rank ranks_per_host = 1;
+  Rank ranks = 0;                   ///< 0 uses every host
+  Rank ranks_per_host = 1;          ///< 0 is one for each GPU, or one where there are none
   std::string placement = "block";  ///< block, cyclic, scattered, random, or a hostfile's path
   std::uint64_t seed = 1;
   std::vector<Straggler> stragglers{};

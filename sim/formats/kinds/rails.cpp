@@ -1,0 +1,65 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "sim/formats/host.hpp"
+#include "sim/formats/kinds/kind.hpp"
+#include "sim/model/shapes/shapes.hpp"
+
+namespace tutti::topology {
+namespace {
+
+// `2`, `1.5` or `2:1`.
+double oversubscription_of(const yaml::Node& keys) {
+  const yaml::Node* key = keys.find("oversubscription");
+  if (key == nullptr) return 1;
+  const std::string& text = key->text();
+  const std::size_t colon = text.find(':');
+  double ratio = key->with_text(text.substr(0, colon)).number();
+  if (colon != std::string::npos) ratio /= key->with_text(text.substr(colon + 1)).number();
+  if (!(ratio >= 1 && ratio <= 1024))
+    key->fail("it is what a leaf takes in over what it can send up: from 1 to 1024, or as in 3:1");
+  return ratio;
+}
+
+Draft build_rails(const yaml::Node& keys) {
+  constexpr std::uint32_t usual_radix = 64;
+  constexpr std::uint32_t usual_hosts_per_leaf = 32;
+  const double ratio = oversubscription_of(keys);
+  const yaml::Node* radix = keys.find("radix");
+  const yaml::Node* cross_rail = keys.find("cross_rail");
+  shapes::Rails layout{
+      .hosts = count_of(keys, "hosts"),
+      .rails = rails_wanted(keys.find("host")),
+      .uplink_rate = {},
+      .radix = radix != nullptr ? static_cast<std::uint32_t>(radix->count(4, 4096)) : usual_radix,
+      .cross_rail = cross_rail == nullptr || cross_rail->flag()};
+  layout.hosts_per_leaf =
+      keys.find("hosts_per_leaf") != nullptr
+          ? count_of(keys, "hosts_per_leaf")
+          : std::min(usual_hosts_per_leaf,
+                     static_cast<std::uint32_t>(layout.radix * ratio / (ratio + 1)));
+
+  // Where the ratio does not divide the ports, the uplinks are slower by what was rounded up.
+  const std::uint32_t down = std::min(layout.hosts_per_leaf, layout.hosts);
+  layout.uplinks = static_cast<std::uint32_t>(std::ceil((down / ratio) - 1e-9));
+  if (const yaml::Node* rate = keys.find("bandwidth"))
+    layout.uplink_rate = (down / ratio / layout.uplinks) * rate->as(parse_bandwidth);
+  if (radix != nullptr && down + layout.uplinks > layout.radix) {
+    radix->fail(fmt::format(
+        "a leaf needs {} ports for hosts and {} for uplinks; raise it, or lower hosts_per_leaf",
+        down, layout.uplinks));
+  }
+  layout.radix = std::max(layout.radix, down + layout.uplinks);
+  return keys.blame([&] { return shapes::rails(layout); });
+}
+
+}  // namespace
+
+Kind kinds::rails() {
+  return {
+      "rails", {"hosts", "hosts_per_leaf", "oversubscription", "radix", "cross_rail"}, build_rails};
+}
+
+}  // namespace tutti::topology

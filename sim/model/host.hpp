@@ -1,0 +1,80 @@
+// What happens inside a host. An infinite rate means that the work is free.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <limits>
+#include <optional>
+#include <string_view>
+#include <tutti/units.hpp>
+
+#include "sim/model/by_size.hpp"
+
+namespace tutti::topology {
+
+inline constexpr Bandwidth free_rate{std::numeric_limits<double>::infinity()};
+inline constexpr Bytes no_limit{std::numeric_limits<std::uint64_t>::max()};
+
+struct GpuModel {
+  std::uint32_t count = 0;   ///< in each host
+  std::uint32_t domain = 1;  ///< hosts that share one GPU fabric
+  Bandwidth bandwidth{};     ///< usable by one GPU in each direction, over all its links
+  Seconds latency{};         ///< between two GPUs
+  bool mesh = false;
+  bool reduces_in_switch = false;  ///< the real fabric can (NVLS); the model cannot
+};
+
+inline constexpr auto nccl_algorithms = std::to_array<std::string_view>({"ring", "tree"});
+inline constexpr auto nccl_protocols = std::to_array<std::string_view>({"ll", "ll128", "simple"});
+
+/// What NCCL pays with one algorithm and protocol. Hops include the wire: see nccl.hpp.
+struct NcclCosts {
+  Seconds base;
+  Seconds gpu_hop;
+  Seconds network_hop;
+  double efficiency = 1;
+};
+
+/// The defaults are the constants that NCCL 2.30 tunes itself by, in src/graph/tuning.cc.
+struct NcclModel {
+  static constexpr double tree_efficiency = 0.92;
+
+  /// By algorithm and protocol.
+  std::array<std::array<NcclCosts, 3>, 2> costs{
+      {{{{{6.6e-6}, {0.6e-6}, {2.7e-6}, 0.5},
+         {{14e-6}, {1.9e-6}, {4e-6}, 0.92},
+         {{8.4e-6}, {3.4e-6}, {14e-6}, 1}}},
+       {{{{6.8e-6}, {0.6e-6}, {5e-6}, tree_efficiency / 3.8},
+         {{14e-6}, {1.25e-6}, {8.5e-6}, tree_efficiency * 120 / 128},
+         {{8.4e-6}, {4e-6}, {14e-6}, tree_efficiency}}}}};
+  Seconds peer{1e-6};  ///< to post a message to another GPU domain, in an alltoall
+};
+
+/// The defaults are those of an ideal host.
+struct HostModel {
+  BySize<Seconds> overhead{};                ///< processor time for a message, at each end
+  BySize<Bandwidth> reduce_rate{free_rate};  ///< of one rank, in bytes of result
+  BySize<Bandwidth> copy_rate{free_rate};    ///< of one rank; also caps one message inside a host
+  Bytes eager_limit = no_limit;  ///< a larger message waits for its receiver and a handshake
+  Bandwidth memory_bandwidth = free_rate;            ///< shared by all messages inside a host
+  Seconds memory_latency{};                          ///< of a message inside a host
+  std::optional<BySize<Seconds>> memory_overhead{};  ///< replaces `overhead` for such a message
+  std::uint32_t stripe = 1;                          ///< adapters that one large message uses
+  GpuModel gpus{};
+  NcclModel nccl{};
+
+  const BySize<Seconds>& overhead_of(bool through_memory) const {
+    return through_memory && memory_overhead ? *memory_overhead : overhead;
+  }
+  /// What share of the best copy rate a message of this size gets. Its share of the memory's
+  /// bandwidth falls alike.
+  double copy_efficiency(Bytes size) const {
+    if (copy_rate.is_constant() || size.value == 0) return 1;
+    return (size / copy_rate.best()) / copy_rate.time(size);
+  }
+  bool stripes(Bytes size) const {
+    return stripe > 1 && size > std::min(eager_limit, Bytes{64 << 10});
+  }
+};
+
+}  // namespace tutti::topology

@@ -1,0 +1,134 @@
+#include "sim/model/route.hpp"
+
+#include <algorithm>
+#include <tutti/channel.hpp>
+
+#include "sim/model/gpu_fabric.hpp"
+#include "sim/model/router.hpp"
+
+namespace tutti::topology {
+namespace {
+
+// Of each kind, for adaptive routing to choose among.
+constexpr std::uint64_t adaptive_paths = 8;
+
+class RouteFinder {
+ public:
+  RouteFinder(const Cluster& cluster, RankLocation from, RankLocation to, Route& route)
+      : cluster_(cluster),
+        topology_(cluster.topology()),
+        router_(*topology_.router),
+        from_(from),
+        to_(to),
+        route_(route) {}
+
+  void find(Way way) {
+    route_.links.clear();
+    route_.paths.clear();
+    route_.adaptive_rate = {};
+    if (topology_.host.gpus.count > 0 &&
+        topology_.gpu_domain_of(from_.host) == topology_.gpu_domain_of(to_.host) &&
+        add_gpu_links(topology_, gpu_at(topology_, from_), gpu_at(topology_, to_), route_.links)) {
+      route_.medium = Route::Medium::gpu_fabric;
+      return end_path(1);
+    }
+    if (from_.host == to_.host) {
+      route_.medium = Route::Medium::memory;
+      route_.links.push_back(topology_.first_memory() + from_.host);
+      return end_path(1);
+    }
+    route_.medium = Route::Medium::network;
+    const std::uint32_t stripes = way.striped ? topology_.host.stripe : 1;
+    for (std::uint32_t stripe = 0; stripe < stripes; ++stripe) add_stripe(way, stripe, stripes);
+  }
+
+ private:
+  void add_stripe(Way way, std::uint32_t stripe, std::uint32_t stripes) {
+    // Stripes are spaced out, so that those of neighbouring ranks interleave.
+    const auto directed = [&](RankLocation at) {
+      const std::uint32_t first =
+          way.adapter > 0 ? (way.adapter - 1U) % Channel::max_adapters : at.slot;
+      return RankLocation{at.host, first + (stripe * rails_of(topology_, at.host) / stripes)};
+    };
+    const Terminals ends = terminals(topology_, directed(from_), directed(to_));
+    const std::uint64_t flow =
+        router_.flow_of(from_, to_) + (std::uint64_t{way.adapter + stripe} << 32U);
+    const auto add = [&](double share, const auto& cross_network) {
+      cross_host(from_, ends.start, /*outward=*/true);
+      cross_network();
+      cross_host(to_, ends.end, /*outward=*/false);
+      end_path(share);
+    };
+
+    if ((router_.is_adaptive() || way.spread) && router_.pools(topology_).exist()) {
+      return add(1.0 / stripes, [&] {
+        route_.links.push_back(ends.start.adapter);
+        router_.pools(topology_).add_path(topology_, ends.start.node, ends.end.node, route_.links);
+        route_.links.push_back(ends.end.adapter ^ 1U);
+      });
+    }
+    add(1.0 / stripes, [&] { router_.add_path(topology_, ends, flow, route_.links); });
+    if (!router_.is_adaptive()) return;
+
+    route_.adaptive_rate = route_.adaptive_rate + rate_of(ends.start);
+    for (std::uint64_t i = 1; i < adaptive_paths; ++i)
+      add(0, [&] { router_.add_path(topology_, ends, flow + i, route_.links); });
+    for (std::uint64_t i = 0; router_.takes_detours() && i < adaptive_paths; ++i) {
+      add(0, [&] { router_.add_detour(topology_, ends, flow + i, route_.links); });
+    }
+  }
+
+  // A host that forwards can send on all its ports.
+  Bandwidth rate_of(const Terminal& start) const {
+    if (start.adapter != no_link) return link(cluster_, start.adapter).goodput;
+    Bandwidth sum;
+    for (const LinkId port : topology_.ports(start.host)) sum = sum + link(cluster_, port).goodput;
+    return sum;
+  }
+
+  // GPUs and adapters are paired off in turn, and a GPU reaches another's adapter through that GPU.
+  // A processor reaches all adapters, but a rail that it did not choose costs it a copy.
+  void cross_host(RankLocation rank, const Terminal& terminal, bool outward) {
+    bool through_memory = terminal.diverted;
+    if (topology_.host.gpus.count > 0) {
+      const std::uint32_t pairs =
+          std::min(topology_.host.gpus.count, rails_of(topology_, rank.host));
+      if (rank.slot % pairs == terminal.rail % pairs) return;
+      const GpuId own = gpu_at(topology_, rank);
+      const GpuId other = gpu_at(topology_, {rank.host, terminal.rail % pairs});
+      through_memory =
+          !add_gpu_links(topology_, outward ? own : other, outward ? other : own, route_.links);
+    }
+    if (through_memory) route_.links.push_back(topology_.first_memory() + rank.host);
+  }
+
+  // A path that the route has already is dropped, unless it has a share of its own.
+  void end_path(double share) {
+    const std::uint32_t first =
+        route_.paths.empty() ? 0 : route_.paths.back().first + route_.paths.back().count;
+    const Route::Path path{first, static_cast<std::uint32_t>(route_.links.size()) - first, share};
+    const auto is_same = [&](const Route::Path& other) {
+      return std::ranges::equal(route_.links_of(other), route_.links_of(path));
+    };
+    if (share == 0 && std::ranges::any_of(route_.paths, is_same)) {
+      route_.links.resize(first);
+    } else {
+      route_.paths.push_back(path);
+    }
+  }
+
+  const Cluster& cluster_;
+  const Topology& topology_;
+  const Router& router_;
+  RankLocation from_;
+  RankLocation to_;
+  Route& route_;
+};
+
+}  // namespace
+
+void find_route(const Cluster& cluster, RankLocation from, RankLocation to, Way way, Route& route) {
+  RouteFinder{cluster, from, to, route}.find(way);
+}
+
+}  // namespace tutti::topology
