@@ -29,18 +29,6 @@ std::optional<Collective> parse_subject(const std::string& name) {
   return all_collectives[index];
 }
 
-// Adds the flags of `group`, each refused unless `applies`. The subject is read before them.
-void declare_where(Flags& flags, const Flags& group, const std::function<bool()>& applies,
-                   const std::string& subject) {
-  for (const Flag& flag : group.all()) {
-    if (flag.name == "--sizes" || flag.name == "--factor") continue;
-    flags.add({flag.name, flag.value, flag.help, [=](const yaml::Node& value) {
-                 if (!applies()) value.fail("it applies only to " + subject);
-                 flag.read(value);
-               }});
-  }
-}
-
 int run_bench_command(CommandLine& line) {
   std::optional<Collective> collective;
   BenchCase timing;
@@ -71,10 +59,10 @@ int run_bench_command(CommandLine& line) {
   of_collectives.toggle("--separate",
                         "time each call alone, as predictions do, and give the median",
                         timing.separate);
-  declare_where(line, of_collectives, [&] { return collective.has_value(); }, "collectives");
+  line.add_where(of_collectives, [&] { return collective.has_value(); }, "collectives");
   Flags of_bisection;
   bisection.declare(of_bisection);
-  declare_where(line, of_bisection, [&] { return !collective; }, "bisection");
+  line.add_where(of_bisection, [&] { return !collective; }, "bisection");
   declare_seed(line, seed);
   job.declare(line);
   declare_format(line, format);

@@ -3,29 +3,56 @@
 #include <tutti/tutti.hpp>
 
 #include "algorithms/base/files.hpp"
+#include "algorithms/base/text.hpp"
 #include "real/job/environment.hpp"
 #include "scenarios/cli/support/command_line.hpp"
+#include "scenarios/cli/support/progress.hpp"
 #include "scenarios/measure/bench/measure.hpp"
-#include "scenarios/present/calibration.hpp"
+#include "scenarios/present/calibration/calibration.hpp"
+#include "scenarios/present/validation.hpp"
 #include "scenarios/spec/job_settings.hpp"
+#include "scenarios/spec/measurements.hpp"
 #include "scenarios/spec/options.hpp"
 
 namespace tutti::scenarios {
 namespace {
 
-int run_calibrate_command(CommandLine& line) {
+struct CalibrateOptions {
   std::string output;
   ClusterOptions cluster;
+  MeasuredOptions measured;
+  JobOptions measured_job;
   SizeOptions sizes{.factor = 2, .allows_zero = false};
   JobSettings job;
-  Format format = Format::table;
-  line.text("--output", "FILE", "the cluster file that rank 0 writes (default: print it)", output);
-  cluster.declare(line, false);
-  sizes.declare(line);
-  job.declare(line);
-  declare_format(line, format);
-  line.parse();
+  StudyOptions study;
+};
 
+CalibrationAnswer calibrate_from_files(const CalibrateOptions& options) {
+  if (options.cluster.description.empty())
+    throw InputError("--measured needs --cluster, the machine that was measured");
+  if (options.measured_job.placements.size() > 1)
+    throw InputError("--placement: name the one that was measured");
+  const topology::DescribedCluster base = options.cluster.load();
+  const Measurements measurements = options.measured.read(options.measured_job);
+  if (!options.output.empty()) detail::check_writable(options.output);
+  const Scenario scenario = scenario_for(measurements.cases, base.cluster, options.measured_job);
+  const std::vector<StudyResult> predictions = run_studies(scenario, options.study);
+  Validation validation = validate(predictions, measurements.cases);
+  validation.caveats.of_files = measurements.notes;
+  validation.caveats.unmeasured.clear();
+  if (validation.cases.empty())
+    throw InputError("there is nothing to fit. " +
+                     detail::joined(notes_of(validation.caveats), " "));
+  const yaml::Node* host = base.keys.find("host");
+  const bool find_stripe = host == nullptr || host->is_scalar() || host->find("stripe") == nullptr;
+  return answer_of(calibrate(base.cluster, validation, find_stripe, options.study), base.keys,
+                   notes_of(validation.caveats));
+}
+
+// Only rank 0 gets an answer.
+std::optional<CalibrationAnswer> calibrate_live(const CalibrateOptions& options) {
+  const auto& [output, cluster, measured, measured_job, sizes, job, study] = options;
+  measured.read(measured_job);
   const std::vector<Bytes> size_list = sizes.list();
   if (size_list.size() < 3 || size_list.front() > Bytes{1024} || size_list.back() < bulk_size) {
     throw InputError("--sizes: a fit needs three or more, from 1 KiB or less to 64 KiB or more");
@@ -42,11 +69,37 @@ int run_calibrate_command(CommandLine& line) {
   if (world.rank() == 0 && !output.empty()) detail::check_writable(output);
   bind_to_cores(world);
   const Probes probes = probe(world, size_list);
-  if (world.rank() != 0) return 0;
+  if (world.rank() != 0) return std::nullopt;
+  return answer_of(probes, calibrate(probes, base ? &base->cluster : nullptr, study),
+                   base ? &base->keys : nullptr, settings.transport);
+}
 
-  const Calibration fitted = calibrate(probes, base ? &base->cluster : nullptr);
-  CalibrationAnswer calibration =
-      answer_of(probes, fitted, base ? &base->keys : nullptr, settings.transport);
+int run_calibrate_command(CommandLine& line) {
+  CalibrateOptions options;
+  const std::string& output = options.output;
+  Format format = Format::table;
+  line.text("--output", "FILE", "the cluster file to write (default: print it)", options.output);
+  options.cluster.declare(line, false);
+  options.measured.declare(line);
+  Flags of_files;
+  options.measured_job.declare(of_files, /*late_ranks=*/false);
+  line.add_where(of_files, [&] { return !options.measured.paths.empty(); }, "--measured");
+  Flags of_jobs;
+  options.sizes.declare(of_jobs);
+  options.job.declare(of_jobs);
+  line.add_where(
+      of_jobs, [&] { return options.measured.paths.empty(); }, "a running job, without --measured");
+  declare_format(line, format);
+  declare_jobs(line, options.study.jobs);
+  line.parse();
+
+  ProgressBar progress;
+  if (!options.measured.paths.empty()) options.study.on_progress = progress.callback();
+  std::optional<CalibrationAnswer> answer =
+      options.measured.paths.empty() ? calibrate_live(options) : calibrate_from_files(options);
+  progress.clear();
+  if (!answer) return 0;
+  CalibrationAnswer& calibration = *answer;
   if (output.empty()) {
     calibration.results.text = calibration.file;
   } else {
@@ -62,7 +115,7 @@ int run_calibrate_command(CommandLine& line) {
 Command calibrate_command() {
   return {
       .name = "calibrate",
-      .summary = "measures a cluster's parameters into a cluster file; run it under a launcher",
+      .summary = "fits a cluster file to a job that it measures under a launcher, or to logs",
       .examples =
           "tutti launch -n 2 -- tutti calibrate --output here.yaml\n"
           "tutti launch --hostfile hosts -- tutti calibrate --cluster plan.yaml --output real.yaml",

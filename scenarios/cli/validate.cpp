@@ -52,7 +52,7 @@ int run_validate_command(CommandLine& line) {
   std::string name;
   bool emulate = false;
   std::size_t iters = 0;
-  std::vector<Measured> measurements;
+  MeasuredOptions measured;
   std::string report;
   Overrides overrides;
   Emulation emulation{std::filesystem::read_symlink("/proc/self/exe")};
@@ -64,12 +64,7 @@ int run_validate_command(CommandLine& line) {
   line.toggle("--emulate", "measure on the cluster as a shaped network of namespaces", emulate);
   line.number("--iters", "timed calls of an emulated case; the median counts (default: 3)", iters,
               1, 100'000);
-  line.single("--measured", "FILE", "the JSON of 'tutti bench'; repeatable",
-              [&](const std::string& path) {
-                std::ranges::move(read_measurements(detail::read_text_file(path), path),
-                                  std::back_inserter(measurements));
-              })
-      .repeatable = true;
+  measured.declare(line);
   overrides.declare(line);
   line.single("--tuning", "FILE", "a tuning file for auto to follow (default: TUTTI_TUNING)",
               [&](const std::string& path) {
@@ -81,6 +76,7 @@ int run_validate_command(CommandLine& line) {
   declare_work(line, options);
   line.parse();
 
+  const auto [measurements, reading_notes] = measured.read(read_job(overrides.job));
   if (emulate != measurements.empty()) throw InputError("give either --emulate or --measured FILE");
   if (iters > 0 && !emulate) throw InputError("--iters needs --emulate");
   const Scenario scenario =
@@ -92,8 +88,9 @@ int run_validate_command(CommandLine& line) {
 
   // All is predicted first, so that simulations do not disturb measurements.
   const std::vector<StudyResult> predictions = run_studies(scenario, options);
-  const Validation validation =
+  Validation validation =
       emulate ? validate_emulated(predictions, emulation) : validate(predictions, measurements);
+  validation.caveats.of_files = reading_notes;
   const std::vector<std::string> notes = notes_of(validation.caveats);
   if (validation.cases.empty())
     throw InputError("there is nothing to compare. " + detail::joined(notes, " "));

@@ -35,18 +35,19 @@ std::string subject_of(const Comparison& comparison) {
 }
 
 std::string comparison_text(const Comparison& comparison) {
-  return fmt::format("{} {} at {}, {}", comparison.study->name, subject_of(comparison),
-                     to_string(comparison.key.size), comparison.setting->label);
+  return fmt::format("{} {} at {} on {}, {}", comparison.study->name, subject_of(comparison),
+                     to_string(comparison.key.size), detail::counted(comparison.key.ranks, "rank"),
+                     comparison.setting->label);
 }
 
-std::vector<std::string> accuracy_findings(const Accuracy& accuracy, std::size_t cases) {
+std::vector<std::string> accuracy_findings(const Accuracy& accuracy) {
   std::vector<std::string> findings{
       fmt::format("Over {} the mean error is {:.1f}% (with signs, {}; below 0, the prediction is "
                   "too fast).",
-                  detail::counted(cases, "case"), 100 * accuracy.mean_error,
+                  detail::counted(accuracy.counted, "case"), 100 * accuracy.mean_error,
                   signed_percent(accuracy.bias)),
-      fmt::format("The worst is {}: {}.", signed_percent(accuracy.worst->error()),
-                  comparison_text(*accuracy.worst))};
+      fmt::format("The median is {:.1f}%, and the worst {}: {}.", 100 * accuracy.median_error,
+                  signed_percent(accuracy.worst->error()), comparison_text(*accuracy.worst))};
   if (accuracy.contests.empty()) return findings;
   findings.push_back(fmt::format("The predicted winner won {} of {}", accuracy.won,
                                  detail::counted(accuracy.contests.size(), "contest")));
@@ -94,7 +95,8 @@ Section study_section(std::span<const Comparison> cases) {
   for (const Comparison& comparison : cases) {
     times.lines.push_back({comparison.setting->label, to_string(comparison.key.size),
                            subject_of(comparison), to_string(comparison.predicted),
-                           to_string(comparison.measured), signed_percent(comparison.error())});
+                           to_string(comparison.measured), signed_percent(comparison.error()),
+                           comparison.counted ? "" : "not counted"});
   }
   section.findings.push_back(fmt::format("The mean error is {:.1f}%, and the worst {}.",
                                          100 * accuracy.mean_error,
@@ -127,6 +129,7 @@ Row comparison_row(const Comparison& comparison) {
   append(row, {{"measured_seconds", comparison.measured}, {"error", Fraction{comparison.error()}}});
   if (!key.collective)
     row.push_back({"measured_ebb", Bytes{key.size.value * key.reps} / comparison.measured});
+  row.push_back({"counted", comparison.counted});
   return row;
 }
 
@@ -144,10 +147,13 @@ Row contest_row(const Contest& contest) {
 }  // namespace
 
 std::vector<std::string> notes_of(const Caveats& caveats) {
-  std::vector<std::string> notes;
+  std::vector<std::string> notes = caveats.of_files;
   const auto note = [&](std::size_t count, const std::string& text) {
     if (count > 0) notes.push_back(fmt::format("{} {}.", detail::counted(count, "case"), text));
   };
+  note(caveats.in_switches,
+       "of allreduce came from runs that beat the lower bound, so the switches reduced them "
+       "(NVLS). They count only if no other case does");
   note(caveats.unpredicted, "had no prediction; 'tutti run' or 'tutti predict' says why");
   if (!caveats.unmeasured.empty())
     note(caveats.unmeasured.size(),
@@ -176,7 +182,7 @@ ValidationAnswer answer_of(const Scenario& scenario, const Validation& validatio
   const Accuracy accuracy = accuracy_of(validation.cases);
   Page page = page_of(scenario);
   page.sections.push_back({.title = "Prediction against measurement",
-                           .findings = accuracy_findings(accuracy, validation.cases.size()),
+                           .findings = accuracy_findings(accuracy),
                            .figures = accuracy_figures(validation.cases)});
   std::ranges::move(notes_of(validation.caveats),
                     std::back_inserter(page.sections.back().findings));
@@ -195,7 +201,9 @@ ValidationAnswer answer_of(const Scenario& scenario, const Validation& validatio
                                  {"worst_error", Fraction{std::abs(accuracy.worst->error())}},
                                  {"contests", accuracy.contests.size()},
                                  {"contests_won", accuracy.won},
-                                 {"worst_loss", Fraction{accuracy.worst_loss}}}},
+                                 {"worst_loss", Fraction{accuracy.worst_loss}},
+                                 {"median_error", Fraction{accuracy.median_error}},
+                                 {"counted", accuracy.counted}}},
                  {"winners", winners}}};
   for (const Comparison& comparison : validation.cases)
     results.rows.push_back(comparison_row(comparison));

@@ -59,6 +59,17 @@ Flag& Flags::toggle(std::string name, std::string help, bool& into) {
   });
 }
 
+void Flags::add_where(const Flags& group, const std::function<bool()>& applies,
+                      const std::string& subject) {
+  for (const Flag& flag : group.all()) {
+    if (std::ranges::count(flags_, flag.name, &Flag::name) > 0) continue;
+    add({flag.name, flag.value, flag.help, [=](const yaml::Node& value) {
+           if (!applies()) value.fail("it applies only to " + subject);
+           flag.read(value);
+         }});
+  }
+}
+
 void Flags::read_keys(const yaml::Node& map, std::vector<std::string_view> others) const {
   std::vector<std::string> keys;
   for (const Flag& flag : flags_) keys.push_back(flag.key());

@@ -57,6 +57,11 @@ class Flags {
                   });
   }
 
+  /// Adds those of `group` that are new, each refused unless `applies`. What decides that is read
+  /// before them.
+  void add_where(const Flags& group, const std::function<bool()>& applies,
+                 const std::string& subject);
+
   const std::vector<Flag>& all() const { return flags_; }
 
   /// Reads each flag whose key `map` has. Throws for keys that are neither a flag's nor in

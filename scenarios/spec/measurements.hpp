@@ -1,44 +1,31 @@
-// Measured times, as `tutti bench --format json` and `tutti validate --format json` write them.
+// Files of measured times, and the studies that would predict them.
 #pragma once
 
-#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
 
+#include "scenarios/spec/logs/measured.hpp"
 #include "scenarios/spec/scenario.hpp"
 
 namespace tutti::scenarios {
 
-/// What a prediction and a measurement must share to be about the same thing.
-struct CaseKey {
-  std::optional<Collective> collective{};  ///< nothing for bisection
-  std::string algorithm{};
-  TrafficPattern pattern{};  ///< for bisection
-  Rank ranks = 0;
-  Bytes size;
-  Type type = Type::float32;
-  Op op = Op::sum;
-  Rank root = 0;
-  std::size_t reps = 1;
-  std::size_t rounds = 0;
+inline constexpr std::size_t max_measurements = 100'000;
 
-  friend auto operator<=>(const CaseKey&, const CaseKey&) = default;
+/// Adds those of tutti's JSON, of CSV, or of a log of nccl-tests, OSU or the Intel MPI Benchmarks.
+/// `name` stands for the text in errors. Throws InputError.
+void read_measurements(std::string_view text, const std::string& name, const LogFacts& facts,
+                       Measurements& into);
+
+/// --measured, --collective, --algorithm
+struct MeasuredOptions {
+  std::vector<std::string> paths;
+  LogFacts facts;
+
+  void declare(Flags& flags);
+  /// Throws InputError.
+  Measurements read(const JobOptions& job) const;
 };
-
-/// Leaves out what the collective ignores.
-CaseKey key_of(const CollectiveStudy& study, std::string algorithm, Rank ranks, Bytes size);
-
-struct Measured {
-  CaseKey key;
-  Seconds seconds{};  ///< for bisection, the mean time of a flow
-  std::string chosen{};
-  bool back_to_back = false;
-  /// Where the row does not say, it stands for any.
-  std::optional<std::string> placement{};
-  std::optional<std::string> variant{};
-};
-
-/// Skipped rows are left out, and a launcher's labels are ignored. `name` stands for the text in
-/// errors. Throws InputError.
-std::vector<Measured> read_measurements(std::string_view text, const std::string& name);
 
 /// A scenario that asks for all that was measured, on `cluster`. Throws InputError.
 Scenario scenario_for(const std::vector<Measured>& measurements, const Cluster& cluster,

@@ -16,10 +16,6 @@
 namespace tutti::scenarios {
 namespace {
 
-Cost stated_cost(const Choice& choice, const Shape& shape) {
-  return choice.algorithm().cost == nullptr ? Cost{} : choice.algorithm().cost(shape, choice);
-}
-
 std::vector<SizeResult> empty_results(const PlacedJob& job, const CollectiveStudy& study) {
   std::vector<AlgorithmResult> algorithms;
   for (const std::string& name : algorithms_of(study)) algorithms.push_back({name});
@@ -171,6 +167,10 @@ class Predictor {
 };
 
 }  // namespace
+
+Cost stated_cost(const Choice& choice, const Shape& shape) {
+  return choice.algorithm().cost == nullptr ? Cost{} : choice.algorithm().cost(shape, choice);
+}
 
 sim::CollectiveStep step_of(const Cluster& cluster, const topology::Placement& placement,
                             const CollectiveStudy& study, Bytes size,

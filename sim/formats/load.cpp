@@ -10,7 +10,7 @@
 #include "algorithms/base/spelling.hpp"
 #include "algorithms/base/text.hpp"
 #include "sim/formats/faults.hpp"
-#include "sim/formats/host.hpp"
+#include "sim/formats/host/keys.hpp"
 #include "sim/formats/importers/format.hpp"
 #include "sim/formats/kinds/kind.hpp"
 
@@ -55,6 +55,9 @@ Node inline_map(const Node& description) {
       settings.emplace_back(piece);
     }
   }
+  // A preset comes before the keys that override it, wherever it is written.
+  std::ranges::stable_partition(
+      settings, [](const std::string& setting) { return setting.find('.') > setting.find('='); });
   Node map = description.with_text("");
   std::unordered_set<std::string> seen;
   for (const std::string_view setting : settings) {

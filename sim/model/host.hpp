@@ -59,7 +59,8 @@ struct HostModel {
   Bandwidth memory_bandwidth = free_rate;            ///< shared by all messages inside a host
   Seconds memory_latency{};                          ///< of a message inside a host
   std::optional<BySize<Seconds>> memory_overhead{};  ///< replaces `overhead` for such a message
-  std::uint32_t stripe = 1;                          ///< adapters that one large message uses
+  BySize<Seconds> call_overhead{};  ///< processor time to start a collective, by its vector's size
+  std::uint32_t stripe = 1;         ///< adapters that one large message uses
   GpuModel gpus{};
   NcclModel nccl{};
 

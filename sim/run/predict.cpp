@@ -45,6 +45,14 @@ double difference(const Result& before, const Result& after) {
   return change > 0 ? change / after.seconds.value : 0;
 }
 
+// Flows that wait for a tick are credited with bytes, which may add up to more than a link carries.
+void keep_to_capacity(Result& result) {
+  const Seconds missing = std::max(result.busiest.busy - result.seconds, Seconds{});
+  result.seconds += missing;
+  result.critical_path.bandwidth += missing;
+  for (Seconds& finish : result.rank_seconds) finish += missing;
+}
+
 struct Level {
   WeightedRun raw;
   Result result;  // corrected with the level before
@@ -70,6 +78,7 @@ class Predictor {
     const bool small = stated > 0 && stated <= options_.small_case;
     Result result = options_.exact || small ? run(nullptr) : refine();
     result.simulated_messages = simulated_;
+    if (grid_.in_use() || small_grid_.in_use()) keep_to_capacity(result);
     if (!result.exact) {
       result.error_estimate =
           std::max(result.error_estimate, contended_ ? min_contended_error : min_error);
@@ -86,8 +95,8 @@ class Predictor {
     const auto strata = static_cast<std::size_t>(effort_of_first_level / 2 / placement_.ranks());
     sampling_ = {.strata = std::clamp<std::size_t>(std::bit_floor(strata), 2, 16), .periods = 1};
     Level level = first_level();
-    if (level.result.exact) return level.result;
-    // An algorithm that states no cost has now shown it.
+    if (level.result.exact || options_.rough)
+      return level.result;  // An algorithm that states no cost has now shown it.
     const bool small = load_of(options_.expected) == 0 && expected_messages_ <= options_.small_case;
     if (small && within_limit(expected_messages_)) return run(nullptr);
 

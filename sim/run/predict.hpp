@@ -33,6 +33,7 @@ struct PredictOptions {
   std::uint64_t max_unsampled_messages = std::numeric_limits<std::uint64_t>::max();
   bool trace = false;
   double small_case = max_small_case_messages;
+  bool rough = false;  ///< one sample is enough, whatever its error
 };
 
 class TooManyMessages : public Error {

@@ -30,6 +30,13 @@ class SizesOnlyRank final : public SimulatedEndpoint {
     task = {};
   }
 
+  void begin_protocol(Bytes size) {
+    call.element = {};
+    call.state = nullptr;
+    call.signature = {.protocol = true};
+    data.count = size.value;
+  }
+
   Request delay(Seconds time) {
     auto* operation = new (detail::take_block(sizeof(detail::Operation)))
         detail::Operation{.call = &call, .kind = detail::Operation::Kind::copy};
@@ -68,6 +75,7 @@ struct PreparedCollective {
     own.data = rank.data.whole();
     own.input = rank.input.whole();
     rank.call.state = step->nccl ? &*step->nccl : nullptr;
+    rank.begin(rank.call);
     return step->nccl ? launch(&rank, step, channel, own) : step->choice.run(channel, own);
   }
 
@@ -83,16 +91,24 @@ struct PreparedFlows {
   std::vector<bisection::Partners> partners;
 
   Task start(SizesOnlyRank& rank, Channel channel) const {
-    rank.call.element = {};
-    rank.call.state = nullptr;
-    rank.call.signature = {.protocol = true};
-    rank.data.count = 2 * step->size.value;
+    rank.begin_protocol({2 * step->size.value});
     return bisection::time_round(channel, rank.data.whole(), partners[rank.rank()], step->reps,
                                  &rank.incoming);
   }
 };
 
-using PreparedStep = std::variant<PreparedCollective, PreparedFlows>;
+struct PreparedProtocol {
+  const ProtocolStep* step;
+
+  Task start(SizesOnlyRank& rank, Channel channel) const {
+    rank.begin_protocol(step->size);
+    return step->run(channel, rank.data.whole());
+  }
+};
+
+using PreparedStep = std::variant<PreparedCollective, PreparedFlows, PreparedProtocol>;
+
+PreparedStep prepare(const ProtocolStep& step, Rank /*ranks*/) { return PreparedProtocol{&step}; }
 
 PreparedStep prepare(const CollectiveStep& step, Rank ranks) {
   return PreparedCollective{&step,

@@ -42,6 +42,13 @@ SimulatedEndpoint::SimulatedEndpoint(Simulation& simulation, Rank rank)
   sampling = simulation.settings_.sampling;
 }
 
+void SimulatedEndpoint::begin(const detail::Call& call) {
+  if (call.signature.protocol) return;
+  const Seconds work = simulation_->costs_of(call.state)
+                           .call_overhead.time({call.signature.count * call.element.size});
+  if (work.value > 0) starting_until_ = now() + simulation_->occupy(rank_, work);
+}
+
 void SimulatedEndpoint::post(Operation& operation) {
   operation.progress = std::bit_cast<std::size_t>(now());
   if (operation.sends()) {
@@ -272,7 +279,7 @@ void Simulation::detach(Rank rank, Operation& operation) noexcept {
 
 // How long from now until a rank's processor, which does one thing at a time, has done `work`.
 Seconds Simulation::occupy(Rank rank, Seconds work) {
-  if (work.value == 0) return {};
+  if (work.value == 0) return std::max(endpoints_[rank]->starting_until_ - now(), Seconds{});
   Seconds& busy_until = endpoints_[rank]->busy_until_;
   const Seconds delay = std::max(busy_until - now(), Seconds{}) + work;
   busy_until = now() + delay;

@@ -19,6 +19,7 @@ class SimulatedEndpoint : public detail::Endpoint {
  public:
   SimulatedEndpoint(Simulation& simulation, Rank rank);
 
+  void begin(const detail::Call& call) override;
   void post(detail::Operation& operation) override;
   void post_local(detail::Operation& operation) override;
   void detach(detail::Operation& operation) noexcept override;
@@ -41,6 +42,7 @@ class SimulatedEndpoint : public detail::Endpoint {
   bool wake_due_ = false;
   Seconds busy_until_;  // of its processor
   Seconds worked_;
+  Seconds starting_until_;  // a call
 };
 
 class Simulation {

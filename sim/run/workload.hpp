@@ -1,6 +1,7 @@
 // What the ranks of a simulated job do.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <tutti/algorithm.hpp>
 #include <tutti/element.hpp>
@@ -28,7 +29,13 @@ struct FlowStep {
   std::size_t reps = 1;
 };
 
-using Step = std::variant<CollectiveStep, FlowStep>;
+/// Any exchange of bytes, in a buffer of `size` on each rank.
+struct ProtocolStep {
+  std::function<Task(Channel, Slice)> run;
+  Bytes size;
+};
+
+using Step = std::variant<CollectiveStep, FlowStep, ProtocolStep>;
 
 /// Each rank takes the steps in order, and starts one as soon as it has finished the one before.
 using Workload = std::vector<Step>;

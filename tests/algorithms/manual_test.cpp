@@ -99,6 +99,8 @@ TEST(Manual, StatesTheTrafficThatIsCounted) {
     const std::size_t count = 12UL * ranks;
     const std::map<char, double> values{{'p', ranks},
                                         {'L', rounds},
+                                        {'c', 1},
+                                        {'D', 1},
                                         {'n', 8 * count},
                                         {'k', count / 4},
                                         {'s', ranks - (1U << ((rounds + 1) / 2))}};

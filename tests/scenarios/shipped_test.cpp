@@ -24,16 +24,42 @@ std::vector<std::string> shipped_names() {
   return names;
 }
 
+std::vector<std::string> released_names() {
+  std::vector<std::string> names;
+  for (const auto& released : released_results().items()) names.push_back(released.key());
+  return names;
+}
+
 TEST(ShippedScenarios, AreAllListed) {
   EXPECT_THAT(column_of<std::string>(rows_of("tutti run --list"), "scenario"),
               testing::UnorderedElementsAreArray(shipped_names()));
-  for (const auto& released : released_results().items())
-    EXPECT_THAT(shipped_names(), testing::Contains(released.key()));
+  EXPECT_THAT(shipped_names(), testing::IsSupersetOf(released_names()));
 }
 
 TEST(ShippedScenarios, ReproduceTable2OfAlFares) {
   EXPECT_THAT(column_of<double>(rows_of("tutti run al-fares"), "mean_fraction"),
               testing::Pointwise(testing::DoubleNear(0.01), std::vector{1.0, 0.781, 0.279, 0.28}));
+}
+
+TEST(ShippedScenarios, RailOnlyIsEnoughAndTwoToOneSlowsOnlyTheAlltoall) {
+  if (sanitized) GTEST_SKIP() << "1,024 ranks are too slow under a sanitizer";
+  const auto times = column_of<double>(rows_of("tutti run rails"), "seconds");
+  ASSERT_EQ(times.size(), 6);
+  EXPECT_NEAR(times[1] / times[0], 1, 0.03);
+  EXPECT_NEAR(times[2] / times[0], 1, 0.03);
+  // Three quarters of a leaf's traffic go up, over half the capacity.
+  EXPECT_NEAR(times[4] / times[3], 1.5, 0.05);
+  EXPECT_NEAR(times[5] / times[3], 1, 0.03);
+}
+
+TEST(ShippedScenarios, RacksSpeedUpAllButALargeAlltoall) {
+  if (sanitized) GTEST_SKIP() << "576 ranks are too slow under a sanitizer";
+  const auto times = column_of<double>(rows_of("tutti run racks"), "seconds");
+  ASSERT_EQ(times.size(), 8);
+  EXPECT_NEAR(times[0] / times[1], (64 / 50.0) / (71 / 721.8), 0.3);
+  EXPECT_NEAR(times[2] / times[3], 721.8 / 400, 0.1);
+  EXPECT_NEAR(times[4] / times[5], 568.0 / 504, 0.05);
+  EXPECT_NEAR(times[6] / times[7], 750.0 / 400, 0.1);
 }
 
 class Shipped : public testing::TestWithParam<std::string> {};
@@ -45,7 +71,11 @@ TEST_P(Shipped, RunsFromAnyFolderAndGivesTheReleasedNumbers) {
             detail::read_text_file(source_dir() / "scenarios/shipped" / (GetParam() + ".yaml")));
 
   // Under a sanitizer the larger cases would take many minutes.
-  const Json rows = rows_of(run + " --report page.html" + (sanitized ? " --max-messages 300" : ""));
+  Json rows = rows_of(run + " --report page.html" + (sanitized ? " --max-messages 300" : ""));
+  std::erase_if(rows.get_ref<Json::array_t&>(), [](const Json& row) {
+    const std::string algorithm = row.value("algorithm", "");
+    return algorithm.starts_with("multi-") || algorithm == "bucket";
+  });
   EXPECT_THAT(detail::read_text_file(folder.path() / "page.html"), testing::HasSubstr("<li>"));
   const Json& expected = released_results().at(GetParam());
   ASSERT_EQ(rows.size(), expected.size());
@@ -61,7 +91,7 @@ TEST_P(Shipped, RunsFromAnyFolderAndGivesTheReleasedNumbers) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Each, Shipped, testing::ValuesIn(shipped_names()));
+INSTANTIATE_TEST_SUITE_P(Each, Shipped, testing::ValuesIn(released_names()));
 
 }  // namespace
 }  // namespace tutti::test

@@ -85,14 +85,22 @@ TEST(LinkBytes, AddUpOnRandomClusters) {
     });
     // Each rank sends 100 bytes to each other, and whatever enters a node leaves it.
     std::vector<double> expected(link_count(cluster));
+    std::vector<double> expected_in_hosts(topology.hosts, 200);
+    const auto crosses_rails = [&](RankLocation rank, LinkId adapter) {
+      const auto own = topology.ports(rank.host);
+      return !topology.forwards(rank.host) && adapter != own[rank.slot % own.size()];
+    };
     for (const RankLocation from : placement.locations) {
       for (const RankLocation to : placement.locations) {
         if (from.host == to.host) continue;
-        for (const LinkId link : test::route_of(cluster, from, to)) expected[link] += 100;
+        const std::vector<LinkId> links = test::route_of(cluster, from, to);
+        for (const LinkId link : links) expected[link] += 100;
+        if (crosses_rails(from, links.front())) expected_in_hosts[from.host] += 100;
+        if (crosses_rails(to, links.back() ^ 1U)) expected_in_hosts[to.host] += 100;
       }
     }
     EXPECT_EQ(on_links, expected);
-    EXPECT_THAT(in_hosts, testing::Each(200));
+    EXPECT_EQ(in_hosts, expected_in_hosts);
     std::vector<double> sent(topology.nodes());
     std::vector<double> received(topology.nodes());
     for (LinkId link = 0; link < on_links.size(); ++link) {

@@ -121,7 +121,9 @@ void Node::set(std::string_view key, Node value) {
     } else if (old != nullptr && old->is_scalar() && !old->text_.empty()) {
       inner.put("base", *old);
     }
-    inner.put(key.substr(dot + 1), std::move(value));
+    if (std::ranges::count(key, '.') > std::ptrdiff_t{max_depth})
+      value.fail(fmt::format("a key has more parts than the limit of {}", max_depth));
+    inner.set(key.substr(dot + 1), std::move(value));
     value = std::move(inner);
   }
   put(first, std::move(value));

@@ -1,34 +1,35 @@
-// The straight line that the model draws through measured times.
+// Fits a cluster's physical values to measured times, with the simulator as the model.
 #pragma once
 
-#include <tutti/units.hpp>
+#include <tutti/study.hpp>
 #include <vector>
+
+#include "scenarios/measure/calibration/unknowns.hpp"
 
 namespace tutti::scenarios {
 
-struct Sample {
-  Bytes size;
-  Seconds seconds;
+inline constexpr std::size_t max_observations = 2000;
+
+struct FittedValue {
+  std::string key;
+  Unknown::Unit unit = Unknown::Unit::time;
+  std::optional<Bytes> knot;
+  double value = 0;
+  double doubt = 1;  ///< one standard deviation, as a factor
+  bool determined = false;
 };
 
-/// time = start + size / rate
-struct Fit {
-  Seconds start;
-  Bandwidth rate;
-  std::vector<Sample> samples{};
-
-  Seconds at(Bytes size) const { return start + (size / rate); }
-  /// Of the line against the samples, relative to each, and without sign.
-  double mean_error() const;
-  double worst_error(Bytes from = {}) const;
+struct ClusterFit {
+  /// A curve's knots ascend. Keys on which no prediction depends are left out.
+  std::vector<FittedValue> values;
+  std::vector<Seconds> before;  ///< the prediction for each observation
+  std::vector<Seconds> after;
+  double loss = 0;
 };
 
-/// Sizes from here up tell a rate.
-inline constexpr Bytes bulk_size{64 << 10};
-
-/// The line goes through the smallest size. Its slope is the median of those between all pairs of
-/// bulk sizes (Theil and Sen), so neither a shaper's burst nor one disturbed sample moves it. At
-/// least the three largest sizes count as bulk. The samples ascend, and there is one or more.
-Fit fit_line(std::vector<Sample> samples);
+/// Minimises a robust loss of log(predicted / measured), with a weak pull towards the cluster's own
+/// values and towards flat curves. Throws InputError past the limit, and Error.
+ClusterFit fit_cluster(const Cluster& start, const std::vector<Observation>& observations,
+                       FitScope scope, const StudyOptions& options);
 
 }  // namespace tutti::scenarios

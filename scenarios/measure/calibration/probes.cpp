@@ -3,21 +3,14 @@
 #include <algorithm>
 #include <chrono>
 #include <cstring>
+#include <map>
 #include <tutti/error.hpp>
 
 #include "algorithms/runtime/context.hpp"
 #include "scenarios/measure/bench/measure.hpp"
 
 namespace tutti::scenarios {
-namespace {
 
-constexpr Seconds time_for_batch{0.001};
-constexpr Seconds long_enough{0.15};
-constexpr std::size_t batches = 9;
-constexpr std::size_t fewer_batches = 5;  // for sizes that are slow
-constexpr std::size_t burst = 32;
-
-// `messages` go from `first` to `second`, and one comes back.
 Task round_trips(Channel channel, Slice data, Rank first, Rank second, std::size_t messages,
                  std::size_t trips) {
   for (std::size_t trip = 0; trip < trips; ++trip) {
@@ -43,9 +36,17 @@ Task pass_round(Channel channel, Slice data, const std::vector<Rank>* ring, std:
   }
 }
 
+namespace {
+
+constexpr Seconds time_for_batch{0.001};
+constexpr Seconds time_for_calls{0.005};
+constexpr Seconds long_enough{0.15};
+constexpr std::size_t batches = 9;
+constexpr std::size_t fewer_batches = 5;  // for sizes that are slow
+
 class Prober {
  public:
-  Prober(const BasicCommunicator& world, const std::vector<Bytes>& sizes)
+  Prober(const Communicator& world, const std::vector<Bytes>& sizes)
       : world_(world), sizes_(sizes) {}
 
   PathProbe path(Rank from, Rank to) {
@@ -58,14 +59,47 @@ class Prober {
         });
       });
     };
-    const Fit one_way = sweep([&](Bytes size) { return Sample{size, 0.5 * trip(size, 1)}; });
-    const Seconds longer_by = trip(sizes_.front(), burst + 1) - trip(sizes_.front(), 1);
+    const TimeLine one_way = sweep([&](Bytes size) { return Sample{size, 0.5 * trip(size, 1)}; });
+    const Seconds burst = trip(sizes_.front(), burst_messages);
+    const Seconds longer_by = burst - trip(sizes_.front(), 1);
     // Both ends pay it within the time of one message.
-    return {from, to, one_way,
-            std::clamp((1.0 / burst) * longer_by, Seconds{}, 0.5 * one_way.start)};
+    return {from,
+            to,
+            one_way,
+            std::clamp((1.0 / (burst_messages - 1)) * longer_by, Seconds{}, 0.5 * one_way.start),
+            burst,
+            {}};
   }
 
-  Fit ring(const std::vector<Rank>& ranks) {
+  // A call also waits for caches and for its peer, which back-to-back messages do not show.
+  std::vector<CallSample> collectives(Rank first, Rank second) const {
+    const bool takes_part = world_.rank() == first || world_.rank() == second;
+    const Communicator pair = world_.split(takes_part ? 0 : 1, world_.rank() == first ? 0 : 1);
+    std::vector<CallSample> samples;
+    for (const Collective collective :
+         {Collective::allreduce, Collective::broadcast, Collective::allgather}) {
+      BenchCase what{.collective = collective,
+                     .element = element_of(Type::float32, reduces(collective) ? Op::sum : Op::none),
+                     .iters = 3,
+                     .warmup = 2,
+                     .separate = true};
+      for (std::size_t i = 0; takes_part && i < sizes_.size(); ++i) {
+        what.size = sizes_[i];
+        what.iters = 3;
+        Measurement result = measure(pair, what);
+        what.iters = static_cast<std::size_t>(
+            std::min(time_for_calls / std::max(result.seconds, Seconds{1e-9}), 500.0));
+        if (what.iters > 3U) result = measure(pair, what);
+        if (result.size.value > 0 && result.seconds.value > 0)
+          samples.push_back({collective, result.chosen, result.size.value, result.seconds.value});
+        if (result.seconds > long_enough) break;
+      }
+    }
+    world_.broadcast(samples, first);
+    return samples;
+  }
+
+  TimeLine ring(const std::vector<Rank>& ranks) {
     return sweep([&](Bytes size) {
       const auto data = room(2 * size.value, std::ranges::count(ranks, world_.rank()) > 0);
       return Sample{{size.value * ranks.size()}, time_of(ranks.front(), [&](std::size_t steps) {
@@ -78,7 +112,7 @@ class Prober {
 
   /// `work(to, from, bytes)` on rank 0.
   template <class Work>
-  Fit local(const Work& work) {
+  TimeLine local(const Work& work) {
     return sweep([&](Bytes size) {
       const std::size_t aligned = (size.value + 63) / 64 * 64;
       const std::span<std::byte> data = room(2 * aligned, world_.rank() == 0);
@@ -101,7 +135,7 @@ class Prober {
     return std::span{buffer_}.first(bytes);
   }
 
-  Fit sweep(const std::function<Sample(Bytes)>& sample_at) const {
+  TimeLine sweep(const std::function<Sample(Bytes)>& sample_at) const {
     std::vector<Sample> samples;
     for (const Bytes size : sizes_) {
       samples.push_back(sample_at(size));
@@ -133,10 +167,28 @@ class Prober {
                  static_cast<std::size_t>(std::clamp(time_for_batch / estimate, 1.0, 10'000.0)));
   }
 
-  const BasicCommunicator& world_;
+  const Communicator& world_;
   const std::vector<Bytes>& sizes_;
   std::vector<std::byte> buffer_;
 };
+
+// A machine's speed drifts over seconds, so calls are timed in passes, and the median counts.
+void measure_calls(const Prober& prober, PathProbe& path) {
+  constexpr std::size_t max_passes = 7;
+  constexpr double seconds_for_passes = 1;
+  std::map<std::pair<Collective, std::uint64_t>, std::vector<CallSample>> by_case;
+  double spent = 0;
+  for (std::size_t pass = 0; pass < max_passes && spent < seconds_for_passes; ++pass) {
+    for (const CallSample& sample : prober.collectives(path.from, path.to)) {
+      by_case[{sample.collective, sample.bytes}].push_back(sample);
+      spent += sample.seconds;
+    }
+  }
+  for (auto& [key, samples] : by_case) {
+    std::ranges::sort(samples, {}, &CallSample::seconds);
+    path.calls.push_back(samples[(samples.size() - 1) / 2]);
+  }
+}
 
 // The ranks of the first host that has several, or none.
 std::vector<Rank> housemates(const Hierarchy& hierarchy) {
@@ -160,7 +212,7 @@ std::optional<Rank> nearest_on_another_host(const Hierarchy& hierarchy) {
 
 }  // namespace
 
-Probes probe(const BasicCommunicator& world, const std::vector<Bytes>& sizes) {
+Probes probe(const Communicator& world, const std::vector<Bytes>& sizes) {
   if (world.size() < 2) {
     throw InputError(
         "calibration needs at least two ranks; run it under a launcher, as in "
@@ -175,6 +227,7 @@ Probes probe(const BasicCommunicator& world, const std::vector<Bytes>& sizes) {
   if (const std::vector<Rank> ranks = housemates(world.hierarchy()); !ranks.empty()) {
     probes.within_host = prober.path(ranks[0], ranks[1]);
     probes.whole_host = prober.ring(ranks);
+    probes.housemates = static_cast<Rank>(ranks.size());
   }
   const Element sum = element_of(Type::float32, Op::sum);
   probes.reduction = prober.local([&](std::byte* to, const std::byte* from, std::size_t bytes) {
@@ -183,6 +236,9 @@ Probes probe(const BasicCommunicator& world, const std::vector<Bytes>& sizes) {
   probes.copy = prober.local([](std::byte* to, const std::byte* from, std::size_t bytes) {
     std::memcpy(to, from, bytes);
   });
+  for (std::optional<PathProbe>* path : {&probes.between_hosts, &probes.within_host}) {
+    if (*path) measure_calls(prober, **path);
+  }
   return probes;
 }
 

@@ -28,14 +28,21 @@ std::vector<Contest> contests_of(std::span<const Comparison> cases) {
 
 Accuracy accuracy_of(std::span<const Comparison> cases) {
   Accuracy accuracy{.contests = contests_of(cases)};
-  const auto size_of_error = [](const Comparison& comparison) {
-    return std::abs(comparison.error());
-  };
+  const bool some_count = std::ranges::any_of(cases, &Comparison::counted);
+  std::vector<double> errors;
   for (const Comparison& comparison : cases) {
-    accuracy.mean_error += size_of_error(comparison) / static_cast<double>(cases.size());
-    accuracy.bias += comparison.error() / static_cast<double>(cases.size());
+    if (some_count && !comparison.counted) continue;
+    errors.push_back(std::abs(comparison.error()));
+    accuracy.mean_error += errors.back();
+    accuracy.bias += comparison.error();
+    if (accuracy.worst == nullptr || errors.back() > std::abs(accuracy.worst->error()))
+      accuracy.worst = &comparison;
   }
-  accuracy.worst = &*std::ranges::max_element(cases, {}, size_of_error);
+  accuracy.counted = errors.size();
+  accuracy.mean_error /= static_cast<double>(errors.size());
+  accuracy.bias /= static_cast<double>(errors.size());
+  std::ranges::sort(errors);
+  accuracy.median_error = (errors[(errors.size() - 1) / 2] + errors[errors.size() / 2]) / 2;
   for (const Contest& contest : accuracy.contests) {
     if (contest.loss() == 0) ++accuracy.won;
     accuracy.worst_loss = std::max(accuracy.worst_loss, contest.loss());

@@ -16,14 +16,16 @@ struct Contest {
 
 struct Accuracy {
   std::vector<Contest> contests;  ///< one for each study, setting and size with two algorithms
+  std::size_t counted = 0;
   double mean_error = 0;
+  double median_error = 0;
   double bias = 0;  ///< the mean with signs
   const Comparison* worst = nullptr;
   std::size_t won = 0;
   double worst_loss = 0;
 };
 
-/// It points to the cases, of which there must be at least one.
+/// It points to the cases, of which there must be at least one. If none counts, all do.
 Accuracy accuracy_of(std::span<const Comparison> cases);
 
 }  // namespace tutti::scenarios

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "algorithms/base/text.hpp"
+#include "sim/model/network.hpp"
 
 namespace tutti::scenarios {
 namespace {
@@ -58,7 +59,14 @@ bool calls_overlap(const CaseKey& key) {
 }
 
 bool stands_for(const Measured& measured, const Setting& setting) {
+  const auto most_on_a_host = [&] {
+    return static_cast<Rank>(
+        std::ranges::max(setting.placement().locations, {}, &topology::RankLocation::slot).slot +
+        1);
+  };
   return measured.key.ranks == setting.placement().ranks() &&
+         (measured.ranks_per_host == 0 ||
+          std::min(measured.ranks_per_host, measured.key.ranks) == most_on_a_host()) &&
          measured.placement.value_or(setting.placement_name) == setting.placement_name &&
          measured.variant.value_or(setting.variant.name) == setting.variant.name;
 }
@@ -108,6 +116,23 @@ void match(std::span<Comparison> cases, const std::vector<Measured>& measurement
   }
 }
 
+// An allreduce that beats the lower bound was reduced in switches, and then so were its other
+// sizes.
+void discount_switches(std::span<Comparison> cases, Caveats& caveats) {
+  std::set<std::string> algorithms;
+  for (const Comparison& comparison : cases) {
+    const auto* cell = std::get_if<GridCell>(&comparison.prediction);
+    if (comparison.key.collective == Collective::allreduce &&
+        comparison.measured < cell->at->lower_bound &&
+        topology::host_model(comparison.setting->cluster()).gpus.reduces_in_switch)
+      algorithms.insert(comparison.key.algorithm);
+  }
+  for (Comparison& comparison : cases) {
+    comparison.counted = !algorithms.contains(comparison.key.algorithm);
+    if (!comparison.counted) ++caveats.in_switches;
+  }
+}
+
 }  // namespace
 
 Validation validate(const std::vector<StudyResult>& predictions, const Measurer& measure) {
@@ -120,7 +145,9 @@ Validation validate(const std::vector<StudyResult>& predictions, const Measurer&
   for (auto first = cases.begin(); first != cases.end();) {
     const auto last = std::find_if(
         first, cases.end(), [&](const Comparison& next) { return next.setting != first->setting; });
+    const std::size_t before = validation.cases.size();
     match({first, last}, measure(*first->study, *first->setting), validation);
+    discount_switches(std::span{validation.cases}.subspan(before), validation.caveats);
     first = last;
   }
   return validation;

@@ -88,8 +88,10 @@ std::vector<Measured> measure_emulated(const Emulation& emulation, const Study& 
   plan.command.insert(plan.command.end(), flags.begin(), flags.end());
   plan.command.emplace_back("--format=json");
   if (!emulation.tuning.empty()) plan.command.push_back("--tuning=" + emulation.tuning.string());
-  return read_measurements(detail::run_in_worker([&] { return output_of(plan, setting); }),
-                           "the emulated job's output");
+  Measurements measurements;
+  read_measurements(detail::run_in_worker([&] { return output_of(plan, setting); }),
+                    "the emulated job's output", {}, measurements);
+  return measurements.cases;
 }
 
 LoadWatch::Usage LoadWatch::usage() {

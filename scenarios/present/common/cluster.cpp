@@ -7,7 +7,7 @@
 
 #include "algorithms/base/text.hpp"
 #include "scenarios/present/format/table.hpp"
-#include "sim/formats/host.hpp"
+#include "sim/formats/host/keys.hpp"
 #include "sim/model/inventory.hpp"
 #include "sim/model/names.hpp"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "sim/formats/host.hpp"
+#include "sim/formats/host/keys.hpp"
 #include "sim/formats/kinds/kind.hpp"
 #include "sim/model/shapes/shapes.hpp"
 

@@ -1,4 +1,5 @@
-tutti_add_test(accuracy SHARDS 2 SOURCES calibrate_test.cpp tune_test.cpp validate_test.cpp
+tutti_add_test(accuracy SHARDS 2
+  SOURCES calibrate_test.cpp fit_test.cpp logs_test.cpp tune_test.cpp validate_test.cpp
   LIBRARIES tutti::scenarios tutti::sim tutti::yaml nlohmann_json::nlohmann_json)
 add_dependencies(test-accuracy tutti)
 

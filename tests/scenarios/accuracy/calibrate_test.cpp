@@ -1,15 +1,40 @@
+#include <cereal/types/optional.hpp>
 #include <tutti/simulate.hpp>
 
-#include "scenarios/present/calibration.hpp"
+#include "scenarios/present/calibration/calibration.hpp"
 #include "sim/formats/load.hpp"
 #include "sim/model/network.hpp"
 #include "tests/scenarios/accuracy/folder.hpp"
 
+namespace tutti::scenarios {
+
+// NOLINTBEGIN(misc-use-internal-linkage): cereal finds these by their arguments' namespace
+template <class Archive>
+void serialize(Archive& archive, Sample& sample) {
+  archive(sample.size.value, sample.seconds.value);
+}
+template <class Archive>
+void serialize(Archive& archive, TimeLine& line) {
+  archive(line.start.value, line.rate.value, line.samples);
+}
+template <class Archive>
+void serialize(Archive& archive, PathProbe& path) {
+  archive(path.from, path.to, path.one_way, path.overhead.value, path.burst.value, path.calls);
+}
+template <class Archive>
+void serialize(Archive& archive, Probes& all) {
+  archive(all.hosts, all.host_count, all.between_hosts, all.within_host, all.whole_host,
+          all.housemates, all.reduction, all.copy);
+}
+// NOLINTEND(misc-use-internal-linkage)
+
+}  // namespace tutti::scenarios
+
 namespace tutti::test {
 namespace {
 
-using scenarios::Fit;
 using scenarios::Sample;
+using scenarios::TimeLine;
 using testing::ElementsAre;
 using testing::HasSubstr;
 
@@ -20,34 +45,34 @@ std::vector<Sample> line_of(double start, double rate) {
   return samples;
 }
 
-TEST(Fit, RecoversALine) {
-  const Fit fit = scenarios::fit_line(line_of(20e-6, 1e7));
+TEST(ProbeLine, RecoversALine) {
+  const TimeLine fit = scenarios::fit_line(line_of(20e-6, 1e7));
   EXPECT_NEAR(fit.rate.value, 1e7, 1);
   EXPECT_NEAR(fit.start.value, 20e-6, 1e-12);
-  EXPECT_LT(fit.worst_error(), 1e-9);
 }
 
-TEST(Fit, ABurstOrOneSlowSampleShowsInTheErrorAndNotInTheRate) {
+TEST(ProbeLine, IsNotMovedByABurstOrOneSlowSample) {
   std::vector<Sample> samples = line_of(20e-6, 1e7);
   for (Sample& sample : samples)
     sample.seconds.value -= std::min<double>(sample.size.value, 8000) / 1e7;
   samples.back().seconds.value *= 2;
-  const Fit fit = scenarios::fit_line(samples);
+  const TimeLine fit = scenarios::fit_line(samples);
   EXPECT_NEAR(fit.rate.value, 1e7, 1);
-  EXPECT_GT(fit.worst_error(), 1);
-  EXPECT_GT(fit.mean_error(), 0.1);
 }
 
 class Calibrate : public InFolder {
  protected:
   // A simulated job has no noise, so calibrating it must give back the cluster that it ran on.
   Cluster calibrated_in_simulation(const Job& job, const topology::DescribedCluster* base) const {
-    const auto files = simulate(truth, job, [&](Communicator& world) {
-      const auto probes = scenarios::probe(world, {{8}, {2 << 20}, {3 << 20}, {4 << 20}});
-      const auto fitted = scenarios::calibrate(probes, base != nullptr ? &base->cluster : nullptr);
-      return answer_of(probes, fitted, base != nullptr ? &base->keys : nullptr, "simulated").file;
+    // A simulation cannot start another, so the probes come back to be fitted.
+    const auto run = simulate(truth, job, [&](Communicator& world) {
+      return scenarios::probe(world, {{8}, {2 << 20}, {3 << 20}, {4 << 20}});
     });
-    return Cluster{folder.write("calibrated.yaml", files.results[0])};
+    const scenarios::Probes& probes = run.results[0];
+    const auto fitted = scenarios::calibrate(probes, base != nullptr ? &base->cluster : nullptr);
+    return Cluster{folder.write(
+        "calibrated.yaml",
+        answer_of(probes, fitted, base != nullptr ? &base->keys : nullptr, "simulated").file)};
   }
 
   std::string layout = "leaf-spine:leaves=2,hosts_per_leaf=2,spines=1,bandwidth=1Gbps";

@@ -86,11 +86,11 @@ TEST(LowerBound, MatchesTheFormulasOnOneSwitch) {
   EXPECT_EQ(bound_of(eight, {1}, Collective::allreduce), 0);
 }
 
-TEST(LowerBound, CountsHostsNotRanksAndOnlyAdaptersInUse) {
+TEST(LowerBound, CountsHostsAndAllTheirAdapters) {
   EXPECT_DOUBLE_EQ(bound_of("switch:hosts=2,host=ideal", {0, 4}, Collective::allreduce),
                    2e-6 + 8e-3);
   const std::string rails = "switch:hosts=2,host=ideal,host.adapters=4";
-  EXPECT_DOUBLE_EQ(bound_of(rails, {0, 2}, Collective::allreduce), 2e-6 + 4e-3);
+  EXPECT_DOUBLE_EQ(bound_of(rails, {0, 2}, Collective::allreduce), 2e-6 + 2e-3);
 }
 
 TEST(LowerBound, SeesUplinksMemoryAndReduction) {

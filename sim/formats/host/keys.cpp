@@ -1,4 +1,4 @@
-#include "sim/formats/host.hpp"
+#include "sim/formats/host/keys.hpp"
 
 #include <fmt/core.h>
 
@@ -7,7 +7,7 @@
 #include <map>
 
 #include "algorithms/base/text.hpp"
-#include "sim/formats/host_presets.hpp"
+#include "sim/formats/host/presets.hpp"
 #include "sim/model/draft.hpp"
 #include "sim/model/terminals.hpp"
 
@@ -119,8 +119,8 @@ class HostKeys {
   explicit HostKeys(const yaml::Node* keys) {
     if (keys != nullptr && !keys->is_scalar()) map_ = *keys;
     map_.allow({"overhead", "reduce_rate", "copy_rate", "eager_limit", "memory_bandwidth",
-                "memory_latency", "memory_overhead", "adapters", "stripe", "gpus", "gpu_bandwidth",
-                "gpu_latency", "gpu_fabric", "gpu_domain", "nccl", "base"});
+                "memory_latency", "memory_overhead", "call_overhead", "adapters", "stripe", "gpus",
+                "gpu_bandwidth", "gpu_latency", "gpu_fabric", "gpu_domain", "nccl", "base"});
     std::vector<std::string_view> names;
     for (const HostPreset& each : host_presets()) names.push_back(each.name);
     const yaml::Node* base = keys != nullptr && keys->is_scalar() ? keys : find("base");
@@ -221,6 +221,7 @@ void read_host(Topology& topology, const yaml::Node* host_key, bool generated) {
   });
   if (const yaml::Node* given = keys.find("memory_overhead"))
     read(*given, host.memory_overhead.emplace());
+  if (const yaml::Node* given = keys.find("call_overhead")) read(*given, host.call_overhead);
   if (const yaml::Node* nccl = keys.find("nccl")) read_nccl(*nccl, host.nccl);
 
   if (const yaml::Node* adapters = keys.find("adapters")) {
@@ -247,6 +248,8 @@ std::vector<Assumption> host_values(const HostModel& host) {
     values.push_back({std::string{key}, text_of(value)});
   });
   if (host.memory_overhead) values.push_back({"memory_overhead", text_of(*host.memory_overhead)});
+  if (host.call_overhead.knots().back().value.value > 0)
+    values.push_back({"call_overhead", text_of(host.call_overhead)});
   if (host.stripe > 1) values.push_back({"stripe", std::to_string(host.stripe)});
   return values;
 }

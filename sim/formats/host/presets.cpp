@@ -1,4 +1,4 @@
-#include "sim/formats/host_presets.hpp"
+#include "sim/formats/host/presets.hpp"
 
 namespace tutti::topology {
 namespace {

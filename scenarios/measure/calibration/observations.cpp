@@ -1,0 +1,70 @@
+#include "scenarios/measure/calibration/observations.hpp"
+
+#include <algorithm>
+
+#include "scenarios/studies/prediction.hpp"
+#include "sim/run/predict.hpp"
+
+namespace tutti::scenarios {
+namespace {
+
+void note_placement(const Cluster* cluster, const topology::Placement& placement,
+                    Observation& observation) {
+  const auto domain_of = [&](topology::RankLocation location) {
+    return cluster != nullptr ? cluster->topology().gpu_domain_of(location.host) : location.host;
+  };
+  std::vector<topology::HostId> domains;
+  std::ranges::transform(placement.locations, std::back_inserter(domains), domain_of);
+  std::ranges::sort(domains);
+  observation.crosses_hosts = domains.front() != domains.back();
+  observation.shares_host = std::ranges::adjacent_find(domains) != domains.end();
+}
+
+}  // namespace
+
+Observation observe_collective(const Cluster& cluster, const topology::Placement& placement,
+                               const CollectiveStudy& call, Bytes size,
+                               const AlgorithmResult& algorithm, Seconds measured) {
+  const auto predict = [=, &placement](const Cluster& changed, bool rough) {
+    const sim::CollectiveStep step = step_of(changed, placement, call, size, algorithm);
+    const Group group = placement.group();
+    const Shape shape{.collective = call.collective,
+                      .group = &group,
+                      .count = step.count,
+                      .element_size = {step.element.size},
+                      .root = call.root};
+    constexpr double rough_small_case = 10'000;
+    return sim::predict(changed, placement, {step},
+                        {.exact = false,
+                         .expected = stated_cost(step.choice, shape),
+                         .small_case = rough ? rough_small_case : sim::max_small_case_messages,
+                         .rough = rough})
+        .seconds;
+  };
+  Observation observation{.predict = predict,
+                          .measured = measured,
+                          .size = size,
+                          .least_message = {size.value / placement.ranks()},
+                          .reduces = reduces(call.collective),
+                          .is_collective = true};
+  note_placement(&cluster, placement, observation);
+  if (!algorithm.protocol.empty())
+    observation.nccl_protocol = std::ranges::find(topology::nccl_protocols, algorithm.protocol) -
+                                topology::nccl_protocols.begin();
+  return observation;
+}
+
+Observation observe_protocol(const topology::Placement& placement, sim::ProtocolStep step,
+                             Bytes message, std::size_t repeats, Seconds measured) {
+  const auto predict = [&placement, repeats, workload = sim::Workload{std::move(step)}](
+                           const Cluster& cluster, bool /*rough*/) {
+    return (1.0 / static_cast<double>(repeats)) *
+           sim::predict(cluster, placement, workload).seconds;
+  };
+  Observation observation{
+      .predict = predict, .measured = measured, .size = message, .least_message = message};
+  note_placement(nullptr, placement, observation);
+  return observation;
+}
+
+}  // namespace tutti::scenarios

@@ -1,0 +1,58 @@
+// The values of a cluster that a fit may change, and the measurements that it goes by.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "sim/model/topology.hpp"
+
+namespace tutti::scenarios {
+
+struct Observation {
+  /// In a worker. A rough prediction may be off by a few per cent.
+  std::function<Seconds(const Cluster&, bool rough)> predict;
+  Seconds measured;
+  Bytes size;           ///< of its vector
+  Bytes least_message;  ///< roughly
+  bool crosses_hosts = false;
+  bool shares_host = false;
+  bool reduces = false;
+  bool copies = false;  ///< it is a local copy and nothing else
+  bool is_collective = false;
+  std::optional<std::size_t> nccl_protocol{};
+  double weight = 1;
+};
+
+/// A cost: a time or, for a rate or an efficiency, its inverse. Predictions are linear in costs for
+/// as long as their critical path stays the same.
+struct Unknown {
+  enum class Unit : std::uint8_t { time, rate, fraction };
+
+  double value() const { return unit == Unit::time ? cost : 1 / cost; }
+
+  std::string key;  ///< of the cluster
+  Unit unit = Unit::time;
+  double cost = 0;
+  /// How far from where it started it is expected to be, as a logarithm. A knot after the first of
+  /// its curve is expected that near to the one before.
+  double spread = 0;
+  std::function<void(topology::Topology&, double value)> set;
+  std::function<bool(const Observation&)> may_affect;
+  std::optional<Bytes> knot{};
+  double least_cost = 0;
+};
+
+struct FitScope {
+  /// The cables' rate is only a guess, so their efficiency may be above 1.
+  bool any_bandwidth = false;
+};
+
+/// Those that the observations may say something of, at the cluster's values.
+std::vector<Unknown> unknowns_of(const topology::Topology& topology,
+                                 const std::vector<Observation>& observations, FitScope scope);
+
+Cluster with_values(const topology::Topology& topology, const std::vector<Unknown>& unknowns);
+
+}  // namespace tutti::scenarios

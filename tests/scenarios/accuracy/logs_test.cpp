@@ -1,0 +1,175 @@
+// Other programs' measurements. The logs are our own, in those programs' layouts.
+#include <fmt/core.h>
+
+#include "algorithms/base/text.hpp"
+#include "scenarios/spec/measurements.hpp"
+#include "tests/scenarios/accuracy/folder.hpp"
+
+namespace tutti::test {
+namespace {
+
+using scenarios::LogFacts;
+using testing::AllOf;
+using testing::ElementsAre;
+using testing::HasSubstr;
+
+// `collective algorithm ranks/ranks per host bytes microseconds` for each, or else the error.
+std::vector<std::string> cases_in(const std::string& text, const LogFacts& facts = {}) {
+  scenarios::Measurements measurements;
+  try {
+    scenarios::read_measurements(text, "log", facts, measurements);
+  } catch (const InputError& error) {
+    return {error.what()};
+  }
+  std::vector<std::string> lines;
+  for (const scenarios::Measured& each : measurements.cases) {
+    lines.push_back(fmt::format("{} {} {}/{} {} {:.6g}", name_of(each.key.collective.value()),
+                                each.key.algorithm, each.key.ranks, each.ranks_per_host,
+                                each.key.size.value, each.seconds.value * 1e6));
+  }
+  return lines;
+}
+
+std::string nccl_run(const std::string& program, const std::string& rows) {
+  return "# Collective test starting: " + program + R"(
+# Using devices
+#  Rank  0 Group  0 Pid 11 on alpha device  0 [0000:1b:00] GPU
+#  Rank  1 Group  0 Pid 12 on alpha device  1 [0000:43:00] GPU
+#  Rank  2 Group  0 Pid 13 on beta device  0 [0000:1b:00] GPU
+#  Rank  3 Group  0 Pid 14 on beta device  1 [0000:43:00] GPU
+#       size  count  type  redop  root  time  algbw  busbw  #wrong  time  algbw  busbw  #wrong
+)" + rows +
+         "# Avg bus bandwidth    : 1.5\n";
+}
+
+TEST(NcclTestsLogs, GiveTheirRanksAndTheTimeInPlace) {
+  const std::string log =
+      nccl_run("all_reduce_perf", "1024 256 float sum -1 11.5 0.09 0.13 0 12.5 0.08 0.12 0\n") +
+      nccl_run("sendrecv_perf", "1024 256 float sum -1 1 1 1 0 1 1 1 N/A\n") +
+      nccl_run(
+          "alltoall_perf",
+          "0 0 half none -1 1 0 0 0 1 0 0 N/A\n4096 512 half none -1 1.2e+06 0 0 0 9 0 0 N/A\n");
+  EXPECT_THAT(cases_in(log),
+              ElementsAre("allreduce nccl 4/2 1024 12.5", "alltoall nccl 4/2 4096 1.2e+06"));
+}
+
+TEST(NcclTestsLogs, SurviveLabelsAndNcclsOwnMessages) {
+  const std::string log = nccl_run(
+      "all_gather_perf",
+      "1024 64 float none -1alpha:11:20 [0] NCCL INFO Channel 00/0 : 0[0] -> 1[1] via P2P\n"
+      "beta:13:21 [0] NCCL INFO Connected all rings\n"
+      "  20.0 0.05 0.04 0 21.0 0.05 0.04 0\n");
+  for (const std::string label : {"", " 0: ", "[1,0]<stdout>:", "[0] ", "alpha: "}) {
+    std::string labelled;
+    for (const std::string_view line : detail::split(log, '\n'))
+      labelled += fmt::format("{}{}\n", label, line);
+    EXPECT_THAT(cases_in(labelled), ElementsAre("allgather nccl 4/2 1024 21")) << label;
+  }
+}
+
+TEST(NcclTestsLogs, AskForWhatABareTableDoesNotSay) {
+  const std::string table =
+      "8 2 float sum -1 30 0 0 0 31 0 0 0\n16 4 float sum 32 0 0 0e+00 33 0 0 0e+00\n";
+  EXPECT_THAT(cases_in(table), ElementsAre(AllOf(HasSubstr("log:1"), HasSubstr("--collective"))));
+  EXPECT_THAT(cases_in(table, {Collective::allreduce}), ElementsAre(HasSubstr("--ranks")));
+  EXPECT_THAT(cases_in(table, {Collective::allreduce, "nccl:algorithm=tree", 16}),
+              ElementsAre("allreduce nccl:algorithm=tree 16/0 8 31",
+                          "allreduce nccl:algorithm=tree 16/0 16 33"));
+}
+
+TEST(NcclTestsLogs, AreRefusedIfWrongOrCutShort) {
+  EXPECT_THAT(cases_in(nccl_run("all_reduce_perf", "8 2 float sum -1 30 0 0 0 31 0 0 2\n")),
+              ElementsAre(AllOf(HasSubstr("log:8"), HasSubstr("wrong results"))));
+  EXPECT_THAT(cases_in(nccl_run("all_reduce_perf", "8 2 float sum -1 30 0 0 0 3\n")),
+              ElementsAre(HasSubstr("columns")));
+}
+
+TEST(OsuLogs, GiveOneRanksBlock) {
+  const std::string log = R"(
+# OSU MPI Allgather Latency Test v7.4
+# Datatype: MPI_CHAR.
+# Size       Avg Latency(us)   Min Latency(us)   Max Latency(us)  Iterations
+2                       3.50              3.00              4.00        1000
+# OSU MPI Latency Test v7.4
+# Size       Avg Latency(us)
+1                       0.20
+# OSU MPI-CUDA Reduce_scatter Latency Test v5.6.2
+# Size       Avg Latency(us)
+64                      7.25
+# OSU MPI Barrier Latency Test v7.4
+# Avg Latency(us)
+             1.75
+)";
+  EXPECT_THAT(cases_in(log), ElementsAre(AllOf(HasSubstr("log:5"), HasSubstr("--ranks"))));
+  EXPECT_THAT(cases_in(log, {.ranks = 8}),
+              ElementsAre("allgather auto 8/0 16 3.5", "reduce-scatter auto 8/0 64 7.25",
+                          "barrier auto 8/0 0 1.75"));
+}
+
+TEST(ImbLogs, GiveTheSlowestRankForEachCountOfProcesses) {
+  const std::string log = R"(
+#    Intel(R) MPI Benchmarks 2021.7, MPI-1 part
+# Benchmarking PingPong
+# #processes = 2
+       #bytes #repetitions      t[usec]   Mbytes/sec
+            4         1000         0.30        13.33
+# Benchmarking Alltoall
+# #processes = 2
+# ( 2 additional processes waiting in MPI_Barrier)
+       #bytes #repetitions  t_min[usec]  t_max[usec]  t_avg[usec]
+            0         1000         0.03         0.04         0.03
+           16         1000         1.00         3.00         2.00
+      4194304  out-of-mem.; needed X=   1.001 GB; use flag "-mem X"
+# Benchmarking Bcast
+# #processes = 4
+       #bytes #repetitions  t_min[usec]  t_max[usec]  t_avg[usec]
+           16         1000         4.00         6.00         5.00
+           32 time-out.; Time limit (secs_per_sample * msg_sizes_list_len) is over
+# Benchmarking Barrier
+# #processes = 4
+ #repetitions  t_min[usec]  t_max[usec]  t_avg[usec]
+         1000         0.50         0.70         0.60
+)";
+  EXPECT_THAT(cases_in(log), ElementsAre("alltoall auto 2/0 32 3", "broadcast auto 4/0 16 6",
+                                         "barrier auto 4/0 0 0.7"));
+}
+
+TEST(CsvFiles, AreReadAsSpreadsheetsSaveThem) {
+  const auto expected = ElementsAre("allgather nccl:algorithm=ring,protocol=ll 6/2 240 1500");
+  EXPECT_THAT(cases_in("collective,algorithm,ranks,ranks_per_host,bytes,seconds\nallgather,\"nccl:"
+                       "protocol=LL,algorithm=ring\",6,2,256,0.0015\n,,,,,\n"),
+              expected);
+  EXPECT_THAT(cases_in("sep=;\nSeconds;Bytes;Note;Ranks;Ranks per "
+                       "host;Collective;Algorithm\n1,5E-03;256;x;6;2;allgather;nccl:algorithm=ring,"
+                       "protocol=ll\n"),
+              expected);
+}
+
+TEST(CsvFiles, AreRefusedWithTheLine) {
+  const std::string heading = "collective,algorithm,ranks,ranks_per_host,bytes,seconds\n";
+  for (const auto& [row, cause] : {std::pair{"allreduce,rign,4,1,8,1", "ring"},
+                                   {"allreduce,ring,0,1,8,1", "ranks"},
+                                   {"allreduce,ring,4,1,8,0,5", "7 cells"},
+                                   {"allreduce,ring,4,1,8,0", "above 0"},
+                                   {"allreduce,ring,4,1,8", "no seconds"}}) {
+    EXPECT_THAT(cases_in(heading + row), ElementsAre(AllOf(HasSubstr("log:2"), HasSubstr(cause))));
+  }
+}
+
+using MeasuredFiles = InFolder;
+
+TEST_F(MeasuredFiles, AnAllreduceThatSwitchesReducedIsShownButNotCounted) {
+  folder.write(
+      "n.log",
+      nccl_run("all_reduce_perf", "1073741824 268435456 float sum -1 100 0 0 0 100 0 0 0\n") +
+          nccl_run("all_gather_perf", "1073741824 67108864 float none -1 9000 0 0 0 9000 0 0 0\n"));
+  const Json answer = json_of(here(
+      "tutti validate --measured n.log --cluster rails:hosts=4,bandwidth=400Gbps,host=dgx-h100"));
+  EXPECT_THAT(column_of<bool>(answer["rows"], "counted"), ElementsAre(false, true));
+  // Two channels, each at 50 GB/s, carry three quarters of the vector.
+  EXPECT_NEAR(answer["rows"][1]["seconds"], 0.75 * 1073741824 / 100e9, 1e-4);
+  EXPECT_EQ(answer["summary"]["median_error"], std::abs(answer["rows"][1]["error"].get<double>()));
+}
+
+}  // namespace
+}  // namespace tutti::test
