@@ -79,19 +79,21 @@ calibration() {
 }
 
 local_ranks() {
-  local transport collective
+  local transport run
   for transport in shm tcp; do
     local launch=(tutti launch -n 2 --no-label --transport "$transport" --) files=()
     quietly "${launch[@]}" tutti calibrate --output here.yaml >/dev/null
-    for collective in allreduce broadcast allgather; do
-      quietly "${launch[@]}" tutti bench "$collective" --separate --format json >"$collective.json"
-      files+=(--measured "$collective.json")
+    # A virtual machine's speed changes severalfold within seconds, so the median of five runs counts.
+    for run in {1..5}-{allreduce,broadcast,allgather}; do
+      quietly "${launch[@]}" tutti bench "${run#*-}" --separate --format json |
+        jq '.rows[] |= (.algorithm = .chosen | del(.chosen))' >"$run.json"
+      files+=(--measured "$run.json")
     done
     quietly tutti validate --cluster here.yaml --ranks-per-host 2 "${files[@]}" --format json >"$transport.json"
   done
   table "Two ranks of one host after calibration: measured µs, error" Size \
     "shm allreduce" "shm broadcast" "shm allgather" "TCP allreduce" "TCP broadcast" "TCP allgather"
-  rows '[.[].rows[]] | group_by(.bytes)[] | [.[0].bytes | size] + map("\(.measured_seconds | us), \(.error | signed)")' \
+  rows '[.[].rows | sort_by({allreduce: 0, broadcast: 1, allgather: 2}[.collective])[]] | group_by(.bytes)[] | [.[0].bytes | size] + map("\(.measured_seconds | us), \(.error | signed)")' \
     --slurp shm.json tcp.json
   rows '["Mean error"] + [.[].rows | [.[] | select(.collective == "allreduce")], [.[] | select(.collective == "broadcast")],
     [.[] | select(.collective == "allgather")] | map(.error | fabs) | mean | percent]' --slurp shm.json tcp.json

@@ -104,6 +104,10 @@ at_scale 'Every allreduce, 1 GiB, 2:1 tree of 16,384 hosts' \
   allreduce all 1GiB fat-tree:down=32x32x16,up=1x16x32
 at_scale 'Pairwise alltoall, 1 GiB, the same tree' \
   alltoall pairwise 1GiB fat-tree:down=32x32x16,up=1x16x32
+for collective in allreduce alltoall; do
+  at_scale "NCCL's $collective, 1 GiB, 16,384 GPUs on rails" \
+    "$collective" nccl 1GiB rails:hosts=2048,host=dgx-h100
+done
 at_scale 'Ring allreduce, 1 GiB, 131,072 ranks' \
   allreduce ring 1GiB fat-tree:down=64x64x32,up=1x64x64
 at_scale 'Recursive doubling, 1 MiB, 1,048,576 ranks' \

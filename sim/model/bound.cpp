@@ -112,8 +112,7 @@ double time_on_gpu_links(const Topology& topology, const Call& call, const Place
                          RankLocation source, bool leaves_domain) {
   std::vector<HostGroup> gpus(topology.hosts * topology.host.gpus.count);
   for (const Cable& cable : topology.gpu_cables) {
-    // What a failed link would carry goes through memory or the network, which are not counted.
-    const double rate = cable.failed ? infinity : cable.bandwidth.value;
+    const double rate = cable.bandwidth.value;
     gpus[cable.a].capacity += rate;
     if (cable.b != cable.a) gpus[cable.b].capacity += rate;
   }
@@ -171,11 +170,10 @@ double time_moving(const Topology& topology, const Call& call, const Placement& 
   const GpuModel& gpus = topology.host.gpus;
   if (gpus.count == 0 && !leaves_domain) return time_in_memory(topology.host, call);
 
-  double time =
-      gpus.count > 0 ? time_on_gpu_links(topology, call, placement, source, leaves_domain) : 0;
-  if (!leaves_domain)
-    return time +
-           (std::ranges::any_of(topology.gpu_cables, &Cable::failed) ? 0 : gpus.latency.value);
+  // What a failed GPU link would carry goes through memory or the network instead.
+  const bool on_gpu_links = gpus.count > 0 && std::ranges::none_of(topology.gpu_cables, &Cable::failed);
+  double time = on_gpu_links ? time_on_gpu_links(topology, call, placement, source, leaves_domain) : 0;
+  if (!leaves_domain) return on_gpu_links ? time + gpus.latency.value : 0;
   // Another host of the source's GPU domain may be nearer to the others.
   if (gpus.domain == 1) {
     const std::vector<double> latencies = latencies_from(topology, call.source);

@@ -142,7 +142,7 @@ TEST(Gpus, MultiTreeSendsEachByteOnceBetweenTwoHostsAndTwiceAmongMore) {
   for (const int hosts : {2, 8, 11}) {
     const std::string cluster =
         fmt::format("rails:hosts={},bandwidth=80Gbps,host=ideal,host.gpus=2", hosts);
-    const SizeResult at = predicted_on(cluster, allreduce, "multi-tree", {256 << 20});
+    const SizeResult at = predicted_on(cluster, allreduce, "multi-tree", {std::uint64_t{4} << 30});
     EXPECT_THAT(at.algorithms[0].prediction.value().algbw.value,
                 near_rate(hosts == 2 ? 20e9 : 10e9, 0.05))
         << hosts;

@@ -60,7 +60,8 @@ class LiveCalibrator {
       calibration_.predicted[line].assign(begin, begin + std::ssize(line->samples));
     }
 
-    return calibration_;
+    for (const auto& [call, observation] : calls_) calibration_.calls.emplace_back(call, calibration_.fit.after[observation]);
+return calibration_;
   }
 
  private:
@@ -84,6 +85,8 @@ class LiveCalibrator {
     };
     host.reduce_rate = probes_.reduction.rate;
     host.copy_rate = probes_.copy.rate;
+ // The probes have told what a message costs, and a call adds little to that.
+ host.call_overhead = Seconds{10e-9};
     if (const auto& path = probes_.within_host) {
       (probes_.between_hosts || host.memory_overhead ? host.memory_overhead.emplace()
                                                      : host.overhead) = path->overhead;
@@ -155,7 +158,11 @@ class LiveCalibrator {
     const Bytes smallest = path.one_way.samples.front().size;
     observations_.push_back(
         observe_protocol(pair, trips(smallest, burst_messages), smallest, 1, path.burst));
+    // Ranks on two hosts start a call up to a latency apart, so only a long one is timed well.
+    const Seconds least = pair.hierarchy.domains(0) > 1 ? 20 * path.one_way.start : Seconds{};
     for (const CallSample& call : path.calls) {
+      if (call.seconds < least.value) continue;
+ calls_.emplace_back(&call, observations_.size());
       observations_.push_back(observe_collective(start, pair, {.collective = call.collective},
                                                  {call.bytes}, {call.algorithm}, {call.seconds}));
     }
@@ -186,6 +193,7 @@ class LiveCalibrator {
   topology::HostId to_ = 0;
   std::deque<topology::Placement> placements_;
   std::vector<Observation> observations_;
+ std::vector<std::pair<const CallSample*, std::size_t>> calls_;  // with their observations
   std::map<const TimeLine*, std::ptrdiff_t> first_observations_;
 };
 

@@ -95,7 +95,10 @@ class Prober {
         if (result.seconds > long_enough) break;
       }
     }
-    world_.broadcast(samples, first);
+    std::size_t count = samples.size();
+ world_.broadcast(count, first);
+ samples.resize(count);
+ world_.broadcast(samples, first);
     return samples;
   }
 
