@@ -171,8 +171,10 @@ double time_moving(const Topology& topology, const Call& call, const Placement& 
   if (gpus.count == 0 && !leaves_domain) return time_in_memory(topology.host, call);
 
   // What a failed GPU link would carry goes through memory or the network instead.
-  const bool on_gpu_links = gpus.count > 0 && std::ranges::none_of(topology.gpu_cables, &Cable::failed);
-  double time = on_gpu_links ? time_on_gpu_links(topology, call, placement, source, leaves_domain) : 0;
+  const bool on_gpu_links =
+      gpus.count > 0 && std::ranges::none_of(topology.gpu_cables, &Cable::failed);
+  double time =
+      on_gpu_links ? time_on_gpu_links(topology, call, placement, source, leaves_domain) : 0;
   if (!leaves_domain) return on_gpu_links ? time + gpus.latency.value : 0;
   // Another host of the source's GPU domain may be nearer to the others.
   if (gpus.domain == 1) {

@@ -112,8 +112,8 @@ class Planner {
     if (!with_wires) {
       inner = std::max(inner - gpu_wire, Seconds{});
       // A ring keeps to its rail, so its last GPU crosses the host to reach the adapter.
- const Seconds crossing = algorithm == ring && ranks_ > domains_ ? gpu_wire : Seconds{};
- outer = std::max(outer - network_wire - crossing, Seconds{});
+      const Seconds crossing = algorithm == ring && ranks_ > domains_ ? gpu_wire : Seconds{};
+      outer = std::max(outer - network_wire - crossing, Seconds{});
     }
     if (algorithm == tree)
       return costs.base + (2 * ((((ranks_ / domains_) - 1) * inner) +

@@ -9,14 +9,14 @@
 #include <cmath>
 #include <fstream>
 #include <map>
+#include <thread>
 #include <tutti/error.hpp>
+#include <utility>
 
 #include "algorithms/base/text.hpp"
 #include "algorithms/runtime/context.hpp"
 #include "algorithms/runtime/layout.hpp"
 #include "scenarios/measure/bench/buffers.hpp"
-#include <thread>
-#include <utility>
 
 namespace tutti::scenarios {
 namespace {
@@ -64,17 +64,21 @@ Seconds time_calls(const BasicCommunicator& world, const RawCall& call, const Op
 
 // Ranks leave a barrier up to a latency apart, which is all that a short call takes. Those of one
 // host have one clock, so they agree on a moment instead.
-Seconds time_from_one_moment(const BasicCommunicator& world, const RawCall& call, const Options& options, Seconds notice) {
+Seconds time_from_one_moment(const BasicCommunicator& world, const RawCall& call,
+                             const Options& options, Seconds notice) {
   const Seconds start = latest(world, world.now()) + notice;
   // A simulated rank's clock stands still unless it is told.
-  for (Seconds now = world.now(); now < start; now = world.now()) world.compute(std::max(start - now, Seconds{1e-9}));
+  for (Seconds now = world.now(); now < start; now = world.now())
+    world.compute(std::max(start - now, Seconds{1e-9}));
   world.run(call, options);
   return latest(world, world.now() - start);
 }
 
 // Waiting for a moment takes a core for each rank, and a location may be wrong about the host.
 bool can_share_a_clock(const BasicCommunicator& world) {
-  if (world.hierarchy().domains(0) > 1 || std::cmp_greater(world.size(), std::thread::hardware_concurrency())) return false;
+  if (world.hierarchy().domains(0) > 1 ||
+      std::cmp_greater(world.size(), std::thread::hardware_concurrency()))
+    return false;
   run_barrier(world);
   const Seconds now = world.now();
   const Seconds last = latest(world, now);
@@ -85,8 +89,11 @@ Seconds time_separately(const BasicCommunicator& world, const RawCall& call, con
                         std::size_t calls) {
   std::vector<Seconds> times;
   const bool one_clock = can_share_a_clock(world);
-  const Seconds notice = one_clock ? 4 * time_calls(world, {.collective = Collective::barrier}, {}, 16) : Seconds{};
-  for (std::size_t i = 0; i < calls; ++i) times.push_back(one_clock ? time_from_one_moment(world, call, options, notice) : time_calls(world, call, options, 1));
+  const Seconds notice =
+      one_clock ? 4 * time_calls(world, {.collective = Collective::barrier}, {}, 16) : Seconds{};
+  for (std::size_t i = 0; i < calls; ++i)
+    times.push_back(one_clock ? time_from_one_moment(world, call, options, notice)
+                              : time_calls(world, call, options, 1));
   std::ranges::sort(times);
   return times[(calls - 1) / 2];
 }

@@ -18,7 +18,8 @@ struct BenchCase {
   /// Left out, they are chosen so that a case takes about a tenth of a second.
   std::optional<std::size_t> iters{};
   std::optional<std::size_t> warmup{};
-  /// Each call is timed alone, from a common start, and the median counts. That is what is predicted.
+  /// Each call is timed alone, from a common start, and the median counts. That is what is
+  /// predicted.
   bool separate = false;
 };
 

@@ -29,7 +29,9 @@ class LiveCalibrator {
     if (probes_.between_hosts) observe_path(start, *probes_.between_hosts, {{from_}, {to_}});
     if (probes_.within_host) observe_path(start, *probes_.within_host, {{from_, 0}, {from_, 1}});
     if (probes_.whole_host) observe_ring(*probes_.whole_host);
-    observe_line(probes_.reduction, [](const Sample& sample) {
+    // Collectives within a host spend their time on these two rates, so there they decide them.
+    const double local_weight = probes_.within_host ? 0.0 : 1.0;
+    observe_line(probes_.reduction, [&](const Sample& sample) {
       const auto predict = [=](const Cluster& cluster, bool) {
         return topology::host_model(cluster).reduce_rate.time(sample.size);
       };
@@ -37,20 +39,20 @@ class LiveCalibrator {
                          .measured = sample.seconds,
                          .size = sample.size,
                          .least_message = sample.size,
-                         .reduces = true};
+                         .reduces = true,
+                         .weight = local_weight};
     });
     observe_line(probes_.copy, [&](const Sample& sample) {
       const auto predict = [=](const Cluster& cluster, bool) {
         return topology::host_model(cluster).copy_rate.time(sample.size);
       };
-      // In the model this rate also carries messages within a host, and where there are such, they
-      // decide it.
+
       return Observation{.predict = predict,
                          .measured = sample.seconds,
                          .size = sample.size,
                          .least_message = sample.size,
                          .copies = true,
-                         .weight = probes_.within_host ? 0.0 : 1.0};
+                         .weight = local_weight};
     });
     calibration_.fit =
         fit_cluster(start, observations_, {.any_bandwidth = base_ == nullptr}, options);
@@ -60,8 +62,9 @@ class LiveCalibrator {
       calibration_.predicted[line].assign(begin, begin + std::ssize(line->samples));
     }
 
-    for (const auto& [call, observation] : calls_) calibration_.calls.emplace_back(call, calibration_.fit.after[observation]);
-return calibration_;
+    for (const auto& [call, observation] : calls_)
+      calibration_.calls.emplace_back(call, calibration_.fit.after[observation]);
+    return calibration_;
   }
 
  private:
@@ -85,8 +88,8 @@ return calibration_;
     };
     host.reduce_rate = probes_.reduction.rate;
     host.copy_rate = probes_.copy.rate;
- // The probes have told what a message costs, and a call adds little to that.
- host.call_overhead = Seconds{10e-9};
+    // The probes have told what a message costs, and a call adds little to that.
+    host.call_overhead = Seconds{10e-9};
     if (const auto& path = probes_.within_host) {
       (probes_.between_hosts || host.memory_overhead ? host.memory_overhead.emplace()
                                                      : host.overhead) = path->overhead;
@@ -162,7 +165,7 @@ return calibration_;
     const Seconds least = pair.hierarchy.domains(0) > 1 ? 20 * path.one_way.start : Seconds{};
     for (const CallSample& call : path.calls) {
       if (call.seconds < least.value) continue;
- calls_.emplace_back(&call, observations_.size());
+      calls_.emplace_back(&call, observations_.size());
       observations_.push_back(observe_collective(start, pair, {.collective = call.collective},
                                                  {call.bytes}, {call.algorithm}, {call.seconds}));
     }
@@ -193,7 +196,7 @@ return calibration_;
   topology::HostId to_ = 0;
   std::deque<topology::Placement> placements_;
   std::vector<Observation> observations_;
- std::vector<std::pair<const CallSample*, std::size_t>> calls_;  // with their observations
+  std::vector<std::pair<const CallSample*, std::size_t>> calls_;  // with their observations
   std::map<const TimeLine*, std::ptrdiff_t> first_observations_;
 };
 

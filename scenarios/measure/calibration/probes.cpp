@@ -96,9 +96,9 @@ class Prober {
       }
     }
     std::size_t count = samples.size();
- world_.broadcast(count, first);
- samples.resize(count);
- world_.broadcast(samples, first);
+    world_.broadcast(count, first);
+    samples.resize(count);
+    world_.broadcast(samples, first);
     return samples;
   }
 

@@ -79,9 +79,9 @@ class UnknownList {
     }
     const Affects calls = [=](const Observation& each) { return any(each) && each.is_collective; };
     // Where none is given, a call is expected to cost about what a message does.
- const bool given = host.call_overhead.knots().back().value.value > 0;
- add_curve("call_overhead", given ? host.call_overhead : BySize<Seconds>{host.overhead.best()}, calls,
-              [](HostModel& model) -> auto& { return model.call_overhead; });
+    const bool given = host.call_overhead.knots().back().value.value > 0;
+    add_curve("call_overhead", given ? host.call_overhead : BySize<Seconds>{host.overhead.best()},
+              calls, [](HostModel& model) -> auto& { return model.call_overhead; });
     const Affects reductions = [=](const Observation& each) { return any(each) && each.reduces; };
     add_curve("reduce_rate", host.reduce_rate, reductions,
               [](HostModel& model) -> auto& { return model.reduce_rate; });

@@ -114,13 +114,18 @@ CalibrationAnswer answer_of(const Probes& probes, const LiveCalibration& calibra
   double errors = 0;
   for (const auto& [call, predicted] : calibration.calls) {
     errors += std::abs((predicted.value / call->seconds) - 1);
-    calls.emplace_back(Row{{"collective", name_of(call->collective)}, {"algorithm", call->algorithm}, {"bytes", Bytes{call->bytes}},
-                           {"seconds", Seconds{call->seconds}}, {"fitted_seconds", predicted}});
+    calls.emplace_back(Row{{"collective", name_of(call->collective)},
+                           {"algorithm", call->algorithm},
+                           {"bytes", Bytes{call->bytes}},
+                           {"seconds", Seconds{call->seconds}},
+                           {"fitted_seconds", predicted}});
   }
   results.header.push_back({"calls", calls});
   if (!calls.empty()) {
-    page.sections.back().findings.push_back(fmt::format("On {} between two ranks, which count for most in the fit, the mean error is {}.",
-        detail::counted(calls.size(), "collective"), to_text(Fraction{errors / static_cast<double>(calls.size())})));
+    page.sections.back().findings.push_back(fmt::format(
+        "On {} between two ranks, which count for most in the fit, the mean error is {}.",
+        detail::counted(calls.size(), "collective"),
+        to_text(Fraction{errors / static_cast<double>(calls.size())})));
   }
   return answer_with_values(std::move(keys), values, std::move(page), std::move(results));
 }

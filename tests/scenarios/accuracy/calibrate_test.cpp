@@ -68,7 +68,10 @@ class Calibrate : public InFolder {
     const auto run = simulate(truth, job, [&](Communicator& world) {
       return scenarios::probe(world, {{8}, {2 << 20}, {3 << 20}, {4 << 20}});
     });
-    const scenarios::Probes& probes = run.results[0];
+    scenarios::Probes probes = run.results[0];
+    // Only these two time the machine that runs the test.
+    probes.reduction = scenarios::fit_line(line_of(0, 5e9));
+    probes.copy = scenarios::fit_line(line_of(0, 3e9));
     const auto fitted = scenarios::calibrate(probes, base != nullptr ? &base->cluster : nullptr);
     return Cluster{folder.write(
         "calibrated.yaml",
@@ -76,9 +79,10 @@ class Calibrate : public InFolder {
   }
 
   std::string layout = "leaf-spine:leaves=2,hosts_per_leaf=2,spines=1,bandwidth=1Gbps";
-  Cluster truth{layout,
-                {"efficiency=0.8", "latency=40us", "host.overhead=15us", "host.copy_rate=3GB/s",
-                 "host.memory_bandwidth=4GB/s", "host.memory_latency=7us"}};
+  Cluster truth{
+      layout,
+      {"efficiency=0.8", "latency=40us", "host.overhead=15us", "host.copy_rate=3GB/s",
+       "host.reduce_rate=5GB/s", "host.memory_bandwidth=4GB/s", "host.memory_latency=7us"}};
 };
 
 TEST_F(Calibrate, GivesBackTheClusterThatItRanOn) {
