@@ -178,6 +178,7 @@ class Fitter {
     // A value is determined if it is known to within half, and better than before.
     const double max_deviation = std::log(1.5);
     constexpr double least_share = 0.002;
+    const Cluster fitted = cluster_at(point);
     std::set<std::string> felt;
     std::vector<FittedValue> values;
     for (std::size_t k = 0; k < point.size(); ++k) {
@@ -187,7 +188,8 @@ class Fitter {
       for (std::size_t i = 0; i < times.size(); ++i)
         share = std::max(share, slopes_[i][k] * unknown.cost / times[i].value);
       if (share > least_share || std::abs(point[k] - prior_[k]) > 0.01) felt.insert(unknown.key);
-      values.push_back({unknown.key, unknown.unit, unknown.knot, unknown.value(),
+      values.push_back({unknown.key, unknown.unit, unknown.knot,
+                        unknown.get ? unknown.get(fitted.topology()) : unknown.value(),
                         std::exp(deviations[k]),
                         deviations[k] < std::min(max_deviation, unknown.spread / 2)});
     }

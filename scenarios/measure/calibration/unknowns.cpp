@@ -88,9 +88,20 @@ class UnknownList {
     const Affects copies = [=](const Observation& each) { return each.copies || in_memory(each); };
     add_curve("copy_rate", host.copy_rate, copies,
               [](HostModel& model) -> auto& { return model.copy_rate; });
-    add({"host.memory_bandwidth", Unit::rate, cost_of(host.memory_bandwidth), guessed,
-         [](Topology& topology, double value) { topology.host.memory_bandwidth = {value}; },
-         in_memory});
+    // A message gets the share of this that it gets of the best copy rate. So it moves with that
+    // rate,
+    // or else one faster knot would slow all other sizes.
+    add({.key = "host.memory_bandwidth",
+         .unit = Unit::rate,
+         .cost = cost_of(host.memory_bandwidth),
+         .spread = guessed,
+         .set =
+             [best = cost_of(host.copy_rate.best())](Topology& topology, double value) {
+               topology.host.memory_bandwidth = {value * best /
+                                                 cost_of(topology.host.copy_rate.best())};
+             },
+         .may_affect = in_memory,
+         .get = [](const Topology& topology) { return topology.host.memory_bandwidth.value; }});
     add({"host.memory_latency", Unit::time, cost_of(host.memory_latency), guessed,
          [](Topology& topology, double value) { topology.host.memory_latency = {value}; },
          in_memory});

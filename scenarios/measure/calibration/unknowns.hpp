@@ -42,6 +42,8 @@ struct Unknown {
   std::function<bool(const Observation&)> may_affect;
   std::optional<Bytes> knot{};
   double least_cost = 0;
+  /// Reads the key back, where what is set depends on other unknowns too.
+  std::function<double(const topology::Topology&)> get{};
 };
 
 struct FitScope {
