@@ -1,60 +1,62 @@
 #!/usr/bin/env bash
-# How far untuned `auto` is from the best algorithm, in simulation: the geometric mean, over sizes,
-# of its time over the best time. The rivals are all algorithms, and rings in topology order too.
+# How far untuned `auto` is from the best algorithm: in simulation on clusters drawn from a seed and
+# on 1,024 H100s, and measured on the emulated cluster. Arguments name the parts to run: drawn gpus
+# emulated. SEED and CLUSTERS steer the draw, and FABRICS lists cluster files to add to it.
 set -euo pipefail
-tutti=build/bin/tutti
-notes=$(mktemp)
-trap 'rm -f "$notes"' EXIT
-fast=bandwidth=100Gbps,latency=1us
-collectives=(allreduce reduce broadcast allgather reduce-scatter gather scatter alltoall)
+PATH=$PWD/build/bin:$PATH
+unset TUTTI_TUNING
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
 
-# Name, ranks per host, placement, cluster.
-jobs=(
-  "2:1 leaf-spine, 16 hosts × 4, block|4|block|leaf-spine:leaves=4,hosts_per_leaf=4,spines=2,$fast"
-  "2:1 leaf-spine, 16 hosts × 4, cyclic|4|cyclic|leaf-spine:leaves=4,hosts_per_leaf=4,spines=2,$fast"
-  "4:1 leaf-spine, 40 hosts, random|1|random|leaf-spine:leaves=5,hosts_per_leaf=8,spines=2,$fast"
-  "fat tree, 54 hosts|1|block|fat-tree:k=6,bandwidth=400Gbps,latency=500ns"
-  "6 × 6 torus|1|block|torus:dims=6x6,bandwidth=50Gbps,latency=500ns"
-  "10 Gb/s Ethernet, 5 hosts × 6|6|block|switch:hosts=5,bandwidth=10Gbps,latency=25us"
-  "one host, 16 ranks|16|block|switch:hosts=1,$fast"
-)
+quietly() { "$@" 2>"$work/errors" || { cat "$work/errors" >&2 && exit 1; }; }
 
-rivals() {
-  case $1 in
-    allreduce) echo ring:order=topology segmented-ring:order=topology ;;
-    reduce) echo chain:order=topology ;;
-    broadcast) echo chain:order=topology scatter-allgather:order=topology ;;
-    allgather | reduce-scatter) echo ring:order=topology ;;
-  esac
+# For each size of the rows: auto's time and choice, the best other time and its name, and the ratio.
+against_best() {
+  jq -rs --arg label "$1" '
+    def size: if . >= 1073741824 then "\(. / 1073741824) GiB" elif . >= 1048576 then "\(. / 1048576) MiB"
+      else "\(. / 1024) KiB" end;
+    [.[].rows[] | select(.seconds)] | group_by(.bytes)[]
+    | (.[] | select(.algorithm == "auto")) as $auto | (map(select(.algorithm != "auto")) | min_by(.seconds)) as $best
+    | "|\($label) \($auto.bytes | size) | `\($auto.chosen)` | \($auto.seconds * 1e6 | round) | `\($best.algorithm)` | \(
+      $best.seconds * 1e6 | round) | \($auto.seconds / $best.seconds * 100 | round / 100) |"'
 }
 
-# ratio COLLECTIVE RANKS_PER_HOST PLACEMENT CLUSTER
-ratio() {
-  local algorithm sizes=512B..16MiB
-  case $1 in allreduce | reduce | broadcast) sizes=8B..16MiB ;; esac
-  for algorithm in auto all $(rivals "$1"); do
-    "$tutti" predict "$1" --ranks-per-host "$2" --placement "$3" --cluster "$4" \
-      --algorithms "$algorithm" --sizes "$sizes" --factor 8 --format json 2>"$notes" || {
-      cat "$notes" >&2
-      exit 1
-    }
-  done | jq -s '[.[].rows[] | select(.seconds)] | group_by(.bytes)
-    | map((.[] | select(.algorithm == "auto").seconds) / (map(.seconds) | min) | log)
-    | add / length | exp'
+drawn() {
+  # The model was adjusted on seed 1.
+  # shellcheck disable=SC2086 # a list of paths
+  bench-selection "${SEED:-2}" "${CLUSTERS:-18}" "$work" ${FABRICS:-}
 }
 
-echo "Untuned \`auto\` over the best algorithm, geometric mean over sizes up to 16 MiB."
-echo
-printf '| Job | Target |'
-printf ' %s |' "${collectives[@]}"
-printf '\n|---|---|'
-printf -- '---|%.0s' "${collectives[@]}"
-for job in "${jobs[@]}"; do
-  IFS='|' read -r name ranks_per_host placement cluster <<<"$job"
-  printf '\n| %s | ≤ 1.25 |' "$name"
-  for collective in "${collectives[@]}"; do
-    measured=$(ratio "$collective" "$ranks_per_host" "$placement" "$cluster")
-    LC_ALL=C printf ' %.2f |' "$measured"
+gpus() {
+  local mebibytes levels segments within
+  printf '\n| Size | auto | µs | Best by hand | µs | Ratio |\n|---|---|--:|---|--:|--:|\n'
+  for mebibytes in 1 8 64 512 8192; do
+    local rivals=(auto rabenseifner multi-ring multi-tree)
+    for levels in 1 2; do
+      for segments in 1 4 16 64; do
+        ((mebibytes >= 2 * segments || segments == 1)) || continue
+        for within in '' ,reduce-scatter=ring/circulant,allgather=ring/bruck,allreduce=circulant; do
+          rivals+=("hierarchical:levels=$levels,leaders=all,segment=$((mebibytes / segments))MiB$within")
+        done
+      done
+    done
+    quietly tutti predict allreduce --cluster rails:hosts=128,bandwidth=400Gbps,host=dgx-h100 \
+      --sizes "${mebibytes}MiB" --algorithms "$(IFS=, && echo "${rivals[*]}")" --format json | against_best ''
   done
-done
-echo
+}
+
+emulated() {
+  local placement collective
+  tutti run validation --show >"$work/validation.yaml"
+  printf '\n| Case | auto | µs | Best | µs | Ratio |\n|---|---|--:|---|--:|--:|\n'
+  for placement in block scattered; do
+    for collective in ${COLLECTIVES:-allreduce broadcast allgather}; do
+      quietly tutti launch --emulate --cluster "$work/validation.yaml" --placement "$placement" --no-label -- \
+        tutti bench "$collective" --algorithms auto,all --sizes 32KiB,128KiB,512KiB --separate --iters 3 --warmup 1 \
+        --format json | against_best " $collective, $placement,"
+    done
+  done
+}
+
+(($#)) || set -- drawn gpus emulated
+for part in "$@"; do "$part"; done

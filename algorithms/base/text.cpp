@@ -100,4 +100,10 @@ std::uint64_t stable_hash(std::string_view bytes) {
   return hash;
 }
 
+std::string exactly(Bytes size) {
+  std::string text = to_string(size);
+  std::erase(text, ' ');
+  return parse_bytes(text) == size ? text : fmt::format("{}B", size.value);
+}
+
 }  // namespace tutti::detail

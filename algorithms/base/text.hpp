@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <tutti/units.hpp>
 #include <vector>
 
 namespace tutti::detail {
@@ -38,5 +39,8 @@ void add_once(std::vector<T>& list, const Item& item) {
 
 /// FNV-1a: the same on every platform.
 std::uint64_t stable_hash(std::string_view bytes);
+
+/// A size as one word that reads back the same: `64KiB`, `1000004B`.
+std::string exactly(Bytes size);
 
 }  // namespace tutti::detail

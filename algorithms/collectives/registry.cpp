@@ -6,6 +6,7 @@
 #include <tutti/registry.hpp>
 
 #include "algorithms/base/spelling.hpp"
+#include "algorithms/runtime/selector.hpp"
 
 namespace tutti {
 
@@ -26,6 +27,12 @@ std::deque<Algorithm>& registry() {
   return algorithms;
 }
 
+constexpr std::ptrdiff_t built_in_count = 0
+#define TUTTI_ALGORITHM(entry) +1  // NOLINT(bugprone-macro-parentheses)
+#include "algorithms/collectives/catalogue.inc"
+#undef TUTTI_ALGORITHM
+    ;
+
 bool is_valid_name(std::string_view name) {
   return !name.empty() && name != "auto" && name != "all" && std::ranges::all_of(name, [](char c) {
     return (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || c == '-';
@@ -33,6 +40,14 @@ bool is_valid_name(std::string_view name) {
 }
 
 }  // namespace
+
+std::size_t detail::registered_algorithms() { return registry().size(); }
+
+bool detail::is_built_in(const Algorithm& algorithm) {
+  const auto last = registry().begin() + built_in_count;
+  return std::any_of(registry().begin(), last,
+                     [&](const Algorithm& each) { return &each == &algorithm; });
+}
 
 std::vector<const Algorithm*> algorithms_for(Collective collective) {
   std::vector<const Algorithm*> found;

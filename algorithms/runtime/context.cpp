@@ -61,9 +61,9 @@ Shape shape_of(const RawCall& call, const Options& options, const Group& group) 
 }
 
 std::unique_ptr<Plan> make_plan(const Shape& shape, std::string_view requested, Rank rank,
-                                const Selector* selector) {
+                                const selection::Tuning* tuning) {
   Selection selection = requested == "auto"
-                            ? select(shape, selector)
+                            ? select(shape, tuning)
                             : Selection{Choice{shape.collective, requested}, "it was asked for"};
   const std::string refusal = selection.choice.refusal(shape);
   if (!refusal.empty()) {
@@ -178,7 +178,7 @@ const Plan* Context::repeated_plan(const RawCall& call, const Options& options) 
       recent_plans_[place_in_cache(shape.collective, shape.size().value, shape.root)];
   if (plan && plan->shape == shape && plan->requested == options.algorithm) return *plan;
   std::unique_ptr<const Plan> old =
-      std::exchange(plan, make_plan(shape, options.algorithm, rank_, session_->selector.get()));
+      std::exchange(plan, make_plan(shape, options.algorithm, rank_, session_->tuning.get()));
   if (old) retired_plans_.push_back(std::move(old));
   std::erase_if(retired_plans_, [this](const auto& retired) { return !session_->uses(*retired); });
   return *plan;

@@ -50,11 +50,11 @@ class Context {
 };
 
 /// The context of a whole job: `Communicator{world_context(endpoint, group, rank)}`.
-inline std::shared_ptr<Context> world_context(std::shared_ptr<Endpoint> endpoint,
-                                              std::shared_ptr<const Group> group, Rank rank,
-                                              std::shared_ptr<const Selector> selector = {}) {
+inline std::shared_ptr<Context> world_context(
+    std::shared_ptr<Endpoint> endpoint, std::shared_ptr<const Group> group, Rank rank,
+    std::shared_ptr<const selection::Tuning> tuning = {}) {
   auto session = std::make_shared<Session>(std::move(endpoint));
-  session->selector = std::move(selector);
+  session->tuning = std::move(tuning);
   return std::make_shared<Context>(std::move(session), std::move(group), rank, 0);
 }
 

@@ -12,6 +12,7 @@ namespace tutti {
 struct Group::Caches {
   const Group* job = nullptr;  // null in the group of a whole job
   std::optional<Geometry> geometry;
+  std::shared_ptr<const selection::Network> network;
   std::vector<std::pair<Rank, Rank>> by_job_rank;
   std::map<std::vector<Rank>, std::unique_ptr<const Group>> subsets;
   std::vector<std::pair<const std::type_info*, std::shared_ptr<const void>>> plans;
@@ -22,6 +23,12 @@ Group::Group(Hierarchy hierarchy) : Group(std::vector<Rank>{}, std::move(hierarc
 Group::Group(Hierarchy hierarchy, Geometry geometry) : Group(std::move(hierarchy)) {
   if (std::ssize(geometry.positions) != size()) throw Error("a geometry must place every rank");
   caches_->geometry = std::move(geometry);
+}
+
+Group::Group(Hierarchy hierarchy, Geometry geometry,
+             std::shared_ptr<const selection::Network> network)
+    : Group(std::move(hierarchy), std::move(geometry)) {
+  caches_->network = std::move(network);
 }
 
 Group::Group(std::vector<Rank> members, Hierarchy hierarchy)
@@ -41,6 +48,12 @@ Group::Group(std::vector<Rank> members, Hierarchy hierarchy)
 }
 
 Group::~Group() = default;
+
+const Group& Group::job() const { return caches_->job != nullptr ? *caches_->job : *this; }
+
+const std::shared_ptr<const selection::Network>& Group::network() const {
+  return job().caches_->network;
+}
 
 const Geometry& Group::geometry() const {
   if (caches_->geometry) return *caches_->geometry;
@@ -69,11 +82,15 @@ const Group& Group::subset(std::span<const Rank> ranks) const {
   std::unique_ptr<const Group>& kept = caches_->subsets[members];
   if (kept) return *kept;
   kept.reset(new Group(std::move(members), hierarchy_.among(ranks)));
-  kept->caches_->job = caches_->job != nullptr ? caches_->job : this;
+  kept->caches_->job = &job();
   return *kept;
 }
 
 const void* Group::find_plan(const std::type_info& type) const {
+  // Unequal types are slow to compare, and an address nearly always settles it.
+  for (const auto& [kept_type, plan] : caches_->plans) {
+    if (kept_type == &type) return plan.get();
+  }
   for (const auto& [kept_type, plan] : caches_->plans) {
     if (*kept_type == type) return plan.get();
   }

@@ -1,19 +1,22 @@
+// What the runtime asks of the Selector (selection/). Every rank gets the same answers.
 #pragma once
 
 #include <tutti/registry.hpp>
 
+namespace tutti::selection {
+class Tuning;
+}
+
 namespace tutti::detail {
 
-/// Decides what `auto` runs in a job. Every rank must get the same answer.
-class Selector {
- public:
-  virtual ~Selector() = default;
-  virtual Selection select(const Shape& shape) const = 0;
-};
+/// What `auto` runs. A tuning file's entry comes before the model.
+Selection select(const Shape& shape, const selection::Tuning* tuning);
 
-/// What `auto` runs. Without a selector, the built-in rules decide.
-inline Selection select(const Shape& shape, const Selector* selector) {
-  return selector != nullptr ? selector->select(shape) : select_algorithm(shape);
-}
+/// The same where the elements are a container's partitions, whose sizes no rank knows.
+const Choice& select_for_partitions(Shape shape);
+
+/// What the Selector asks of the registry.
+std::size_t registered_algorithms();
+bool is_built_in(const Algorithm& algorithm);
 
 }  // namespace tutti::detail

@@ -68,7 +68,7 @@ class Session {
   /// No communicator of this rank has this context id or a higher one.
   std::uint32_t unused_context = 1;
   /// What `auto` follows, or null.
-  std::shared_ptr<const Selector> selector;
+  std::shared_ptr<const selection::Tuning> tuning;
 
  private:
   void complete(InFlightCall& in_flight);

@@ -54,12 +54,17 @@ RawCall raw_call_of(const SizedCall& call, const BasicCommunicator& world) {
   return raw;
 }
 
-// The algorithms that spread the merging over all ranks. `auto` cannot see the partitions' sizes.
-Options with_keyed_default(const SizedCall& call, Options options) {
-  if (!call.keyed || options.algorithm != "auto") return options;
-  const bool ordered = !call.element.commutative || options.reproducible;
-  if (call.collective == allreduce) options.algorithm = ordered ? "rabenseifner" : "circulant";
-  if (call.collective == reduce) options.algorithm = "reduce-scatter-gather";
+Options with_keyed_default(const SizedCall& call, const RawCall& raw, const Group& group,
+                           Options options) {
+  if (!call.keyed || options.algorithm != "auto" ||
+      (call.collective != allreduce && call.collective != reduce))
+    return options;
+  options.algorithm = select_for_partitions({.collective = call.collective,
+                                             .group = &group,
+                                             .count = raw.count,
+                                             .commutative = call.element.commutative,
+                                             .reproducible = options.reproducible})
+                          .text();
   return options;
 }
 
@@ -183,7 +188,9 @@ Pending start_sized(const BasicCommunicator& world, const SizedCall& given, cons
   const Rank rank = world.rank();
   const std::shared_ptr<PackedBlocks> packed = pack_blocks(call, rank);
   auto in_flight = std::make_unique<InFlightCall>();
-  world.context()->launch(*in_flight, raw_call_of(call, world), with_keyed_default(call, options));
+  const RawCall raw = raw_call_of(call, world);
+  world.context()->launch(*in_flight, raw,
+                          with_keyed_default(call, raw, world.context()->group(), options));
   in_flight->on_completion = [=, landing = std::move(landing),
                               results = results_of(call, rank, world.size())] {
     if (packed && call.collective == gather) packed->unpack();

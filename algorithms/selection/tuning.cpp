@@ -34,30 +34,37 @@ Words words_of(std::string_view line) {
   return words;
 }
 
-void check_version(const Words& words) {
+std::uint64_t read_version(const Words& words) {
   if (words.size() != 2 || detail::to_lower(words[0]) != "tutti-tuning") {
     throw InputError(fmt::format(
         "a tuning file starts with '{}'; `tutti tune --for tutti` writes one", Tuning::first_line));
   }
-  if (detail::parse_count(words[1]) != 1) {
-    throw InputError(fmt::format("it has version {}, but this tutti reads version 1", words[1]));
-  }
+  const std::uint64_t version = detail::parse_count(words[1]);
+  if (version != 1 && version != 2)
+    throw InputError(
+        fmt::format("it has version {}, but this tutti reads versions 1 and 2", words[1]));
+  return version;
 }
 
-Rank read_ranks(const Words& words) {
-  const std::uint64_t ranks = words.size() == 2 ? detail::parse_count(words[1]) : 0;
+std::pair<Rank, Rank> read_job(const Words& words, std::uint64_t version) {
+  const bool has_hosts = words.size() == 4 && detail::to_lower(words[2]) == "hosts";
+  if (has_hosts && version == 1) throw InputError("'hosts' needs version 2 of the format");
+  const std::uint64_t ranks = words.size() == 2 || has_hosts ? detail::parse_count(words[1]) : 0;
   if (ranks == 0 || ranks > std::numeric_limits<Rank>::max()) {
-    throw InputError("write one rank count from 1 up, as in 'ranks 8'");
+    throw InputError("write one rank count from 1 up, as in 'ranks 8' or 'ranks 8 hosts 4'");
   }
-  return static_cast<Rank>(ranks);
+  const std::uint64_t hosts = has_hosts ? detail::parse_count(words[3]) : 0;
+  if (has_hosts && (hosts == 0 || hosts > ranks))
+    throw InputError(fmt::format("{} ranks are on 1 to {} hosts, not {}", ranks, ranks, hosts));
+  return {static_cast<Rank>(ranks), static_cast<Rank>(hosts)};
 }
 
 }  // namespace
 
 Tuning::Tuning(std::string_view text, std::string name)
     : name_(std::move(name)), digest_(detail::stable_hash(text)) {
-  bool has_version = false;
-  Rank ranks = 0;
+  std::uint64_t version = 0;
+  Job job;
   std::size_t line = 0;
   for (const std::string_view content : detail::split(text, '\n')) {
     ++line;
@@ -66,26 +73,27 @@ Tuning::Tuning(std::string_view text, std::string name)
       if (words.empty()) continue;
       const std::string keyword = detail::to_lower(words[0]);
       // The version may come again, so that files can be joined end to end.
-      if (!has_version || keyword == "tutti-tuning") {
-        check_version(words);
-        has_version = true;
-        ranks = 0;
+      if (version == 0 || keyword == "tutti-tuning") {
+        version = read_version(words);
+        job = {};
       } else if (keyword == "ranks") {
-        ranks = read_ranks(words);
+        job = read_job(words, version);
       } else {
-        add_entry(ranks, words, line);
+        add_entry(job, words, line);
       }
     } catch (const InputError& error) {
       throw InputError(fmt::format("{}:{}: {}", name_, line, error.what()));
     }
   }
-  if (!has_version) {
+  if (version == 0) {
     throw InputError(
         fmt::format("{}: it is empty; a tuning file starts with '{}'", name_, first_line));
   }
 }
 
-void Tuning::add_entry(Rank ranks, const Words& words, std::size_t line) {
+void Tuning::add_entry(Job job, const Words& words, std::size_t line) {
+  const Rank ranks = job.first;
+
   // A unit may stand apart from its number.
   if (words.size() != 3 && words.size() != 4) {
     throw InputError(
@@ -97,7 +105,7 @@ void Tuning::add_entry(Rank ranks, const Words& words, std::size_t line) {
       words.size() == 3 ? std::string{words[1]} : fmt::format("{} {}", words[1], words[2]);
   Entry entry{parse_bytes(size), std::nullopt, line};
   if (detail::to_lower(words.back()) != "auto") entry.choice.emplace(collective, words.back());
-  std::vector<Entry>& list = entries_[{ranks, collective}];
+  std::vector<Entry>& list = entries_[{job, collective}];
   if (!list.empty() && entry.from <= list.back().from) {
     throw InputError(fmt::format("the sizes for {} on {} ranks must ascend, but line {} has {}",
                                  name_of(collective), ranks, list.back().line,
@@ -119,34 +127,33 @@ std::shared_ptr<const Tuning> Tuning::from_environment() {
   }
 }
 
-Selection Tuning::select(const Shape& shape) const {
-  const auto built_in = [&](const std::string& why) {
-    Selection selection = select_algorithm(shape);
-    selection.reason += fmt::format(" ({})", why);
-    return selection;
-  };
+Tuning::Finding Tuning::find(const Shape& shape) const {
+  const auto to_model = [](std::string why) { return Finding{nullptr, std::move(why)}; };
   // Only the built-in choices all pair operands alike.
   if (shape.reproducible && reduces(shape.collective)) {
-    return built_in(name_ + " is not used for reproducible calls");
+    return to_model(name_ + " is not used for reproducible calls");
   }
   if (shape.collective == Collective::alltoall && !shape.equal_blocks) {
-    return built_in(name_ + " is not used for per-rank counts, whose sum differs between ranks");
+    return to_model(name_ + " is not used for per-rank counts, whose sum differs between ranks");
   }
-  const auto list = entries_.find({shape.ranks(), shape.collective});
+  const Rank hosts = shape.group->hierarchy().domains(0);
+  auto list = entries_.find({{shape.ranks(), hosts}, shape.collective});
+  if (list == entries_.end()) list = entries_.find({{shape.ranks(), 0}, shape.collective});
   if (list == entries_.end()) {
-    return built_in(fmt::format("{} has no entry for {} on {} ranks", name_,
-                                name_of(shape.collective), shape.ranks()));
+    return to_model(fmt::format("{} has no entry for {} on {} ranks and {}", name_,
+                                name_of(shape.collective), shape.ranks(),
+                                detail::counted(hosts, "host")));
   }
   const auto after = std::ranges::upper_bound(list->second, shape.size(), {}, &Entry::from);
   if (after == list->second.begin() || !after[-1].choice) {
-    return built_in(name_ + " leaves this size to the built-in rules");
+    return to_model(name_ + " leaves this size to the model");
   }
   const Entry& entry = after[-1];
   if (const std::string refusal = entry.choice->refusal(shape); !refusal.empty()) {
-    return built_in(
+    return to_model(
         fmt::format("{}:{} names {}, but {}", name_, entry.line, entry.choice->text(), refusal));
   }
-  return {*entry.choice, fmt::format("{}:{} names it", name_, entry.line)};
+  return {&*entry.choice, fmt::format("{}:{} names it", name_, entry.line)};
 }
 
 }  // namespace tutti::selection

@@ -1,24 +1,24 @@
-// A tuning file names the algorithm that `auto` runs, by rank count, collective and size:
+// A tuning file names the algorithm that `auto` runs, by ranks, hosts, collective and size:
 //
-//   tutti-tuning 1
-//   ranks 8
+//   tutti-tuning 2
+//   ranks 8 hosts 4
 //   allreduce  0       recursive-doubling
 //   allreduce  12KiB   ring:order=topology     # from this size up
 #pragma once
 
 #include <filesystem>
 #include <map>
+#include <memory>
 #include <optional>
+#include <tutti/algorithm.hpp>
 #include <tutti/registry.hpp>
-
-#include "algorithms/runtime/selector.hpp"
 
 namespace tutti::selection {
 
-class Tuning final : public detail::Selector {
+class Tuning {
  public:
   static constexpr std::size_t max_file_size = std::size_t{1} << 20;
-  static constexpr std::string_view first_line = "tutti-tuning 1";
+  static constexpr std::string_view first_line = "tutti-tuning 2";
 
   /// With no entries.
   Tuning() = default;
@@ -29,24 +29,29 @@ class Tuning final : public detail::Selector {
   /// The file that TUTTI_TUNING names, or null.
   static std::shared_ptr<const Tuning> from_environment();
 
-  /// The entry's algorithm if it can serve `shape`, and else that of the built-in rules.
-  Selection select(const Shape& shape) const override;
+  struct Finding {
+    const Choice* choice = nullptr;  ///< null leaves the call to the model
+    std::string reason;
+  };
+  Finding find(const Shape& shape) const;
 
   /// Of the whole text, for ranks to compare.
   std::uint64_t digest() const { return digest_; }
 
  private:
+  /// Ranks and hosts; 0 hosts stands for any number.
+  using Job = std::pair<Rank, Rank>;
   struct Entry {
     Bytes from;
     std::optional<Choice> choice;  ///< nothing for `auto`
     std::size_t line = 0;
   };
 
-  void add_entry(Rank ranks, const std::vector<std::string_view>& words, std::size_t line);
+  void add_entry(Job job, const std::vector<std::string_view>& words, std::size_t line);
 
   std::string name_;
   std::uint64_t digest_ = 0;
-  std::map<std::pair<Rank, Collective>, std::vector<Entry>> entries_;
+  std::map<std::pair<Job, Collective>, std::vector<Entry>> entries_;
 };
 
 }  // namespace tutti::selection

@@ -16,6 +16,8 @@ struct PeerInfo {
   std::string location{};  ///< as Hierarchy::from_locations takes it
   std::map<std::string, std::string> addresses{};  ///< by transport
   bool serves = false;                             ///< the rendezvous runs in this rank's process
+  std::uint32_t megabits = 0;                      ///< the speed of its interface, if that is known
+  std::string cluster{};  ///< a digest of its TUTTI_CLUSTER, why it cannot read it, or nothing
 };
 
 /// A call as one rank made it.

@@ -6,8 +6,9 @@
 #include <tutti/tutti.hpp>
 
 namespace tutti::selection {
+class ClusterModel;
 class Tuning;
-}
+}  // namespace tutti::selection
 
 namespace tutti::real {
 
@@ -33,6 +34,8 @@ struct Settings {
   Verbosity verbosity = Verbosity::quiet;
   std::shared_ptr<const selection::Tuning> tuning;
   std::string tuning_digest = "none";  ///< for ranks to compare
+  std::shared_ptr<const selection::ClusterModel> cluster;
+  std::string cluster_state;  ///< as in PeerInfo
 
   bool may_be_public() const { return insecure || !token.empty(); }
 };

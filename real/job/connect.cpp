@@ -3,10 +3,11 @@
 #include <tutti/tutti.hpp>
 
 #include "algorithms/runtime/context.hpp"
-#include "algorithms/selection/tuning.hpp"
 #include "real/job/environment.hpp"
 #include "real/job/link_endpoint.hpp"
+#include "real/job/model.hpp"
 #include "real/job/mpi_loader.hpp"
+#include "real/job/transport.hpp"
 
 namespace tutti {
 namespace {
@@ -54,23 +55,15 @@ class OpenEndpoints {
   std::set<Entry> entries_;
 };
 
-// The built-in rules do not know the transport. Between two ranks, a message over TCP costs more
-// than short segments gain in overlap and in the cache.
-std::shared_ptr<const selection::Tuning> tuning_for(const real::Settings& settings) {
-  if (settings.tuning || settings.transport != "tcp" || settings.size != 2) return settings.tuning;
-  return std::make_shared<const selection::Tuning>(R"(tutti-tuning 1
-      ranks 2
-      allreduce 0      recursive-doubling
-      allreduce 128KiB auto
-      allreduce 512KiB segmented-ring:segment=1MiB)",
-                                                   "the tuning for two ranks over TCP");
-}
-
-Communicator world_of(std::shared_ptr<detail::Endpoint> endpoint, Hierarchy hierarchy, Rank rank,
-                      const real::Settings& settings) {
-  return Communicator{detail::world_context(std::move(endpoint),
-                                            std::make_shared<const Group>(std::move(hierarchy)),
-                                            rank, tuning_for(settings))};
+real::Media media_of(const real::Settings& settings) {
+  selection::Medium remote = real::tcp_transport.medium;
+  // Two adapters, their interrupts and a switch.
+  remote.latency += Seconds{15e-6};
+  const bool tcp_only = settings.transport == "tcp";
+  return {(tcp_only ? real::tcp_transport : real::shm_transport).medium,
+          remote,
+          {1.25e9},
+          tcp_only ? "TCP" : "shared memory and TCP"};
 }
 
 }  // namespace
@@ -83,16 +76,18 @@ Communicator real::connect(const Settings& settings) {
   if (settings.transport == "mpi") return real::connect_over_mpi(settings);
   if (settings.rendezvous.empty()) {
     if (settings.size == 1)
-      return world_of(std::make_shared<LoneEndpoint>(), Hierarchy{1}, 0, settings);
+      return Communicator{detail::world_context(std::make_shared<LoneEndpoint>(),
+                                                std::make_shared<const Group>(Hierarchy{1}), 0,
+                                                settings.tuning)};
     throw InputError(
         "the ranks have nowhere to meet: set TUTTI_RENDEZVOUS to host:port, naming the host of "
         "rank 0 and a free port, or a running `tutti rendezvous`");
   }
   const std::shared_ptr<LinkEndpoint> endpoint = OpenEndpoints::open(settings);
-  std::vector<std::string> locations;
-  for (const real::PeerInfo& info : endpoint->roster().peers) locations.push_back(info.location);
-  return world_of(endpoint, Hierarchy::from_locations(locations), endpoint->roster().rank,
-                  settings);
+  const Roster& roster = endpoint->roster();
+  return Communicator{detail::world_context(
+      endpoint, group_of(settings, roster.peers, roster.rank, media_of(settings)), roster.rank,
+      settings.tuning)};
 }
 
 }  // namespace tutti

@@ -8,6 +8,7 @@
 #include "algorithms/base/text.hpp"
 #include "algorithms/selection/tuning.hpp"
 #include "real/job/launchers.hpp"
+#include "real/job/model.hpp"
 #include "real/job/transport.hpp"
 
 namespace tutti::real {
@@ -159,6 +160,7 @@ Settings read_settings(const ConnectOptions& options,
                        std::shared_ptr<const selection::Tuning> tuning) {
   Settings settings = read_job_wide_settings(options, std::move(tuning));
   read_place(settings, options);
+  read_cluster(settings);
   read(settings.interface, "TUTTI_INTERFACE", parse_interface, options.interface);
   if (!read(settings.location, "TUTTI_LOCATION", parse_location, options.location)) {
     read(settings.location, "SLURM_TOPOLOGY_ADDR", parse_location);

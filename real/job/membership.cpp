@@ -26,7 +26,10 @@ std::string machine_id() {
 }
 
 PeerInfo own_info(const Settings& settings) {
-  PeerInfo info{.host = host_name(), .machine = machine_id(), .location = settings.location};
+  PeerInfo info{.host = host_name(),
+                .machine = machine_id(),
+                .location = settings.location,
+                .cluster = settings.cluster_state};
   if (info.location.empty()) {
     info.location = info.host + "-" + info.machine;
     std::ranges::replace(info.location, '.', '-');
@@ -55,7 +58,9 @@ Membership::Membership(Settings settings)
       if (!is_allowed(*transport, settings_)) continue;
       listeners.push_back(
           listen_on(transport->address(settings_, client_.near_end()), settings_.may_be_public()));
-      info.addresses.emplace(transport->name, Address::near_end(listeners.back().get()).text());
+      const Address address = Address::near_end(listeners.back().get());
+      info.addresses.emplace(transport->name, address.text());
+      info.megabits = std::max(info.megabits, address.megabits());
     }
     roster_ = client_.join(std::move(info));
     for (Descriptor& listener : listeners) {

@@ -7,6 +7,7 @@
 #include <array>
 #include <memory>
 
+#include "algorithms/selection/level_network.hpp"
 #include "real/common/settings.hpp"
 #include "real/rendezvous/messages.hpp"
 #include "real/wire/link.hpp"
@@ -21,6 +22,8 @@ struct Transport {
   Address (*address)(const Settings& settings, const Address& near_end);
   /// Both ranks call it; `caller` is true for one of them.
   std::unique_ptr<Link> (*open)(Descriptor socket, bool caller, const Settings& settings);
+  /// What a message costs between two ranks of a machine, for `auto`.
+  selection::Medium medium;
 };
 
 extern const Transport shm_transport;

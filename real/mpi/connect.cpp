@@ -12,6 +12,7 @@
 #include "algorithms/runtime/context.hpp"
 #include "algorithms/selection/tuning.hpp"
 #include "real/job/environment.hpp"
+#include "real/job/model.hpp"
 #include "real/job/mpi_loader.hpp"
 #include "real/mpi/endpoint.hpp"
 
@@ -130,8 +131,25 @@ Communicator wrap(MPI_Comm comm, const real::Settings& settings, Watch watch) {
   std::string host = host_name();
   std::vector<std::string> hosts = gather_texts(comm, size, host);
   std::ranges::replace(host, '.', '_');
-  auto group = std::make_shared<const Group>(Hierarchy::from_locations(
-      gather_texts(comm, size, settings.location.empty() ? host : settings.location)));
+  const std::vector<std::string> locations =
+      gather_texts(comm, size, settings.location.empty() ? host : settings.location);
+  const std::vector<std::string> clusters = gather_texts(comm, size, settings.cluster_state);
+  std::vector<real::PeerInfo> peers;
+  for (int i = 0; i < size; ++i) {
+    const std::string& location = locations[i];
+    peers.push_back({.host = location.substr(location.rfind('.') + 1),
+                     .machine = hosts[i],
+                     .location = location,
+                     .cluster = clusters[i]});
+    // Without a location of its own, a rank goes by its host's name as it is.
+    if (std::ranges::equal(location, hosts[i],
+                           [](char a, char b) { return a == (b == '.' ? '_' : b); }))
+      peers.back().host = hosts[i];
+  }
+  // MPI does not say which network it uses, so that is taken to be a fast one.
+  const real::Media media{selection::typical_memory, selection::typical_network,
+                          selection::typical_adapter, "MPI"};
+  auto group = real::group_of(settings, peers, rank, media);
 
   // Unlike MPI_Comm_dup, a split copies none of the application's attributes.
   MPI_Comm own = MPI_COMM_NULL;

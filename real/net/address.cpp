@@ -3,7 +3,11 @@
 #include <arpa/inet.h>
 #include <fmt/core.h>
 #include <ifaddrs.h>
+#include <linux/ethtool.h>
+#include <linux/sockios.h>
+#include <net/if.h>
 #include <netdb.h>
+#include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <sys/un.h>
 
@@ -85,6 +89,28 @@ std::vector<Address> Address::resolve(std::string_view text) {
   // A name with both kinds often has IPv6 routes missing, so every host prefers IPv4.
   std::ranges::stable_sort(addresses, {}, &Address::family);
   return addresses;
+}
+
+std::uint32_t Address::megabits() const {
+  ifaddrs* entry = nullptr;
+  if (getifaddrs(&entry) != 0) return 0;
+  const std::unique_ptr<ifaddrs, void (*)(ifaddrs*)> owner{entry, freeifaddrs};
+  for (; entry != nullptr; entry = entry->ifa_next) {
+    if (family() == AF_UNIX || entry->ifa_addr == nullptr || entry->ifa_addr->sa_family != family())
+      continue;
+    if (Address{entry->ifa_addr, size_}.host() != host()) continue;
+    // Unlike /sys, this answers for the process's own network namespace.
+    ethtool_cmd answer{};
+    answer.cmd = ETHTOOL_GSET;
+    ifreq request{};
+    std::string_view{entry->ifa_name}.copy(request.ifr_name, IFNAMSIZ - 1);
+    request.ifr_data = reinterpret_cast<char*>(&answer);
+    const Descriptor probe{socket(family(), SOCK_DGRAM | SOCK_CLOEXEC, 0)};
+    const bool known = ioctl(probe.get(), SIOCETHTOOL, &request) == 0 &&
+                       std::cmp_less(ethtool_cmd_speed(&answer), INT32_MAX);
+    return known ? ethtool_cmd_speed(&answer) : 0;
+  }
+  return 0;
 }
 
 Address Address::of_interface(const std::string& name) {

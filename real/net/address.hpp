@@ -44,6 +44,8 @@ class Address {
   bool is_everywhere() const;
   /// Whether this host could listen on it.
   bool is_here() const;
+  /// The speed of the interface that has it, in Mb/s; 0 if that is not known.
+  std::uint32_t megabits() const;
 
  private:
   Address() = default;

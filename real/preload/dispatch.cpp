@@ -49,9 +49,9 @@ BasicCommunicator* make_twin(MPI_Comm comm) {
   TUTTI_MPI(Allreduce, MPI_IN_PLACE, &most, 1, MPI_INT, MPI_MAX, comm);
   if (most >= max_twins) return nullptr;
   ++twins;
+  static const real::Settings settings = real::read_settings({.transport = "mpi"});
   // Applications count on MPI_Comm_free not to wait for other ranks.
-  return new BasicCommunicator{
-      mpi::wrap(comm, real::read_settings({.transport = "mpi"}), mpi::Watch::off)};
+  return new BasicCommunicator{mpi::wrap(comm, settings, mpi::Watch::off)};
 }
 
 }  // namespace

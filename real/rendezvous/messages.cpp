@@ -24,7 +24,23 @@ void from_json(const Json& json, CallRecord& call) {
   call.signature = signature_from(words).value();
 }
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PeerInfo, host, machine, location, addresses, serves)
+void to_json(Json& json, const PeerInfo& info) {
+  json = {{"host", info.host},           {"machine", info.machine}, {"location", info.location},
+          {"addresses", info.addresses}, {"serves", info.serves},   {"megabits", info.megabits},
+          {"cluster", info.cluster}};
+}
+
+// Release 0.1 sends neither of the last two.
+void from_json(const Json& json, PeerInfo& info) {
+  json.at("host").get_to(info.host);
+  json.at("machine").get_to(info.machine);
+  json.at("location").get_to(info.location);
+  json.at("addresses").get_to(info.addresses);
+  json.at("serves").get_to(info.serves);
+  info.megabits = json.value("megabits", 0U);
+  info.cluster = json.value("cluster", "");
+}
+
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Wait, peer, call, closed)
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RankAssignment, rank)

@@ -235,6 +235,11 @@ std::unique_ptr<Link> open(Descriptor socket, bool caller, const Settings& setti
 
 }  // namespace
 
-const Transport shm_transport{.name = "shm", .reaches = reaches, .address = address, .open = open};
+// The costs are what `tutti calibrate` finds on a server of the 2020s.
+const Transport shm_transport{.name = "shm",
+                              .reaches = reaches,
+                              .address = address,
+                              .open = open,
+                              .medium = {.latency{100e-9}, .overhead{100e-9}, .copy_rate{20e9}}};
 
 }  // namespace tutti::real

@@ -90,9 +90,12 @@ std::unique_ptr<Link> open(Descriptor socket, bool /*caller*/, const Settings& s
 
 }  // namespace
 
-const Transport tcp_transport{.name = "tcp",
-                              .reaches = [](const PeerInfo&, const PeerInfo&) { return true; },
-                              .address = address,
-                              .open = open};
+// The costs are what `tutti calibrate` finds on a server of the 2020s.
+const Transport tcp_transport{
+    .name = "tcp",
+    .reaches = [](const PeerInfo&, const PeerInfo&) { return true; },
+    .address = address,
+    .open = open,
+    .medium = {.latency{1.5e-6}, .overhead{2e-6}, .copy_rate{8e9}, .cache{1 << 20}}};
 
 }  // namespace tutti::real

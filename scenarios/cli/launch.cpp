@@ -32,6 +32,17 @@ std::vector<std::string> words_of(const std::string& text) {
   return words;
 }
 
+std::vector<std::string> cluster_variables(const ClusterOptions& cluster) {
+  std::error_code ignored;
+  const std::filesystem::path file = std::filesystem::canonical(cluster.description, ignored);
+  const bool is_file = std::filesystem::is_regular_file(file, ignored);
+  // A pipe cannot be read again.
+  if (!is_file && std::filesystem::exists(cluster.description, ignored)) return {};
+  return {"TUTTI_CLUSTER=" + (is_file ? file.string() : cluster.description),
+          "TUTTI_CLUSTER_SET=" + detail::joined(cluster.overrides, "\n"),
+          "TUTTI_CLUSTER_OPTIONAL=1"};
+}
+
 void require(bool condition, const char* otherwise) {
   if (!condition) throw InputError(otherwise);
 }
@@ -93,7 +104,8 @@ int run_launch_command(CommandLine& line) {
   require(!request.emulate || plan.address.empty(), "--address does not go with --emulate");
 
   // What --env gives comes later, and so wins.
-  const std::vector<std::string> variables = settings.variables();
+  std::vector<std::string> variables = settings.variables();
+  if (has_cluster) std::ranges::move(cluster_variables(cluster), std::back_inserter(variables));
   plan.environment.insert(plan.environment.begin(), variables.begin(), variables.end());
   const real::Settings checked =
       real::read_job_wide_settings(settings.options, settings.tuning.entries());

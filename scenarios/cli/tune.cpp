@@ -3,6 +3,7 @@
 #include "scenarios/cli/support/command_line.hpp"
 #include "scenarios/cli/support/progress.hpp"
 #include "scenarios/present/tuning.hpp"
+#include "scenarios/spec/plugins.hpp"
 
 namespace tutti::scenarios {
 namespace {
@@ -16,6 +17,7 @@ int run_tune_command(CommandLine& line) {
   ProgressBar progress;
   StudyOptions options{.on_progress = progress.callback()};
   Format format = Format::table;
+  declare_plugins(line);
   line.single("COLLECTIVES", "", "a list, such as allreduce,broadcast (default: all with a choice)",
               [&](const std::string& list) {
                 for (const std::string_view name : detail::split(list, ',')) {

@@ -8,6 +8,7 @@
 #include "scenarios/present/emulation.hpp"
 #include "scenarios/present/html/html.hpp"
 #include "scenarios/present/validation.hpp"
+#include "scenarios/spec/plugins.hpp"
 #include "scenarios/spec/scenario_file.hpp"
 #include "sim/model/topology.hpp"
 
@@ -59,6 +60,7 @@ int run_validate_command(CommandLine& line) {
   ProgressBar progress;
   StudyOptions options{.on_progress = progress.callback()};
   Format format = Format::table;
+  declare_plugins(line);
   line.text("SCENARIO", "", "a file or a shipped name (default: the measured cases on --cluster)",
             name);
   line.toggle("--emulate", "measure on the cluster as a shaped network of namespaces", emulate);

@@ -65,6 +65,7 @@ std::vector<Row> tuning_rows(TuneTarget target, const TuneResult& result) {
         row.push_back({"openmpi_algorithm", open_mpi_algorithm(schedule.collective, step).theirs});
       if (!step.algorithm.empty()) row.push_back({"worst_loss", Fraction{step.worst_loss - 1}});
       if (step.best_gain) row.push_back({"best_speedup", *step.best_gain});
+      row.push_back({"hosts", result.hosts.front()});
     }
   }
   return rows;

@@ -2,30 +2,26 @@
 
 #include <fmt/core.h>
 
+#include "algorithms/base/text.hpp"
 #include "algorithms/selection/tuning.hpp"
 #include "scenarios/studies/open_mpi.hpp"
 
 namespace tutti::scenarios {
 namespace {
 
-std::string exactly(Bytes size) {
-  std::string text = to_string(size);
-  std::erase(text, ' ');
-  return parse_bytes(text) == size ? text : fmt::format("{}B", size.value);
-}
-
-std::string tutti_file(const std::vector<Schedule>& schedules, Rank ranks,
-                       const std::string& origin) {
-  std::string text =
-      fmt::format("{}\n{}\nranks {}\n", selection::Tuning::first_line, origin, ranks);
-  for (const Schedule& schedule : schedules) {
+std::string tutti_file(const TuneResult& result, const std::string& origin) {
+  std::string entries;
+  for (const Schedule& schedule : result.schedules) {
     for (const Step& step : schedule.steps) {
       std::string algorithm = step.algorithm.empty() ? "auto" : step.algorithm;
       std::erase(algorithm, ' ');
-      text += fmt::format("{:<15} {:<9} {}\n", name_of(schedule.collective), exactly(step.from),
-                          algorithm);
+      entries += fmt::format("{:<15} {:<9} {}\n", name_of(schedule.collective),
+                             detail::exactly(step.from), algorithm);
     }
   }
+  std::string text = fmt::format("{}\n{}", selection::Tuning::first_line, origin);
+  for (const Rank hosts : result.hosts)
+    text += fmt::format("\nranks {} hosts {}\n{}", result.ranks, hosts, entries);
   return text;
 }
 
@@ -60,8 +56,8 @@ std::string open_mpi_file(const std::vector<Schedule>& schedules, Rank ranks,
 }  // namespace
 
 std::string tuning_file(TuneTarget target, const TuneResult& result, const std::string& origin) {
-  return (target == TuneTarget::tutti ? tutti_file : open_mpi_file)(result.schedules, result.ranks,
-                                                                    origin);
+  return target == TuneTarget::tutti ? tutti_file(result, origin)
+                                     : open_mpi_file(result.schedules, result.ranks, origin);
 }
 
 std::string tuning_usage(TuneTarget target, const std::string& path, Rank ranks) {

@@ -5,6 +5,7 @@
 #include <variant>
 
 #include "scenarios/spec/options.hpp"
+#include "sim/formats/load.hpp"
 #include "sim/model/network.hpp"
 
 namespace tutti::scenarios {
@@ -27,6 +28,7 @@ struct Setting : PlacedJob {
   std::string placement_name;
   Variant variant{};
   std::string label{};  ///< what tells it from the study's other settings; see label_settings
+  std::shared_ptr<const topology::DescribedCluster> described{};  ///< only in a scenario file
 };
 
 struct Study {

@@ -112,16 +112,17 @@ class ScenarioReader {
     }
     point.apply(cluster, job);
 
-    const Cluster& loaded = load(cluster);
+    const auto loaded = load(cluster);
     const JobOptions options = read_job(job);
     const Node* job_node = inherited(item, "job");
     const Node& culprit = !point.changes.empty() ? *point.changes.back().value
                           : job_node != nullptr  ? *job_node
                                                  : item;
     std::vector<Setting> settings =
-        culprit.blame([&] { return settings_for(loaded, options, folder_); });
+        culprit.blame([&] { return settings_for(loaded->cluster, options, folder_); });
     for (Setting& setting : settings) {
       setting.variant = point.variant;
+      setting.described = loaded;
       ranks_ += setting.placement().locations.size();
     }
     if (ranks_ > max_ranks_in_all) {
@@ -147,13 +148,15 @@ class ScenarioReader {
     return topology::cluster_map(own != nullptr ? *own : document_.at("cluster"));
   }
 
-  const Cluster& load(const Node& map) {
+  std::shared_ptr<const topology::DescribedCluster> load(const Node& map) {
     std::string text = map.to_string();
     if (const Node* path = map.find("path")) text += path->path().string();
     if (const auto known = clusters_.find(text); known != clusters_.end()) return known->second;
-    const Cluster cluster = topology::load_cluster(map, overrides_.cluster.overrides).cluster;
+    const auto described = std::make_shared<const topology::DescribedCluster>(
+        topology::load_cluster(map, overrides_.cluster.overrides));
+    const Cluster& cluster = described->cluster;
     parts_ += cluster.hosts() + cluster.switches() + cluster.cables();
-    return clusters_.emplace(text, cluster).first->second;
+    return clusters_.emplace(text, described).first->second;
   }
 
   // Either the flag or the file would be ignored without a word.
@@ -194,7 +197,8 @@ class ScenarioReader {
   const Node& document_;
   std::filesystem::path folder_;
   const Overrides& overrides_;
-  std::map<std::string, Cluster> clusters_;  // studies mostly share theirs
+  std::map<std::string, std::shared_ptr<const topology::DescribedCluster>>
+      clusters_;  // studies mostly share theirs
   std::size_t parts_ = 0;
   std::size_t ranks_ = 0;
 };

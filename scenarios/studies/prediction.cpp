@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "algorithms/runtime/layout.hpp"
+#include "algorithms/runtime/selector.hpp"
 #include "algorithms/selection/tuning.hpp"
 #include "scenarios/spec/checks.hpp"
 #include "scenarios/studies/explanation.hpp"

@@ -10,6 +10,7 @@
 #include "algorithms/runtime/topology_order.hpp"
 #include "scenarios/spec/checks.hpp"
 #include "scenarios/studies/open_mpi.hpp"
+#include "scenarios/studies/parameter_search.hpp"
 #include "scenarios/studies/winners.hpp"
 #include "sim/model/topology.hpp"
 
@@ -112,12 +113,16 @@ TuneTarget parse_tune_target(std::string_view name) {
 }
 
 TuneResult tune(const TuneRequest& request, StudyOptions options) {
-  // Speedups are over the built-in rules, whatever TUTTI_TUNING says.
+  // Speedups are over the model's choice, whatever TUTTI_TUNING says.
   options.tuning = TuningFile{};
   TuneResult result;
   result.ranks = ranks_of(request.settings);
+  for (const Setting& setting : request.settings)
+    detail::add_once(result.hosts, setting.placement().hierarchy.domains(0));
   for (const CollectiveStudy& study : studies_of(request)) {
-    const Grids grids = run_study(study, request.settings, options);
+    Grids grids = run_study(study, request.settings, options);
+    if (request.target == TuneTarget::tutti && asks_for_all(request.study))
+      search_parameters(grids, options);
     const Schedule& schedule = result.schedules.emplace_back(schedule_of(grids));
     note_untried(grids, result);
     if (request.target == TuneTarget::open_mpi) note_open_mpi_hazards(schedule, result);

@@ -24,6 +24,7 @@ struct TuneResult {
   };
 
   Rank ranks = 0;
+  std::vector<Rank> hosts;  ///< each count that a placement has
   std::vector<Schedule> schedules;
   std::vector<Untried> untried;  ///< at some sizes, because they send too many messages
   bool overhead_assumed = false;

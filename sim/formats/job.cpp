@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <array>
-#include <unordered_map>
 
 #include "algorithms/base/spelling.hpp"
 #include "algorithms/base/text.hpp"
+#include "sim/formats/host_finder.hpp"
 #include "sim/formats/importers/hostfile.hpp"
 #include "sim/model/placement.hpp"
 
@@ -17,43 +17,6 @@ namespace {
 // In the order of PlacementPolicy.
 constexpr auto policies =
     std::to_array<std::string_view>({"block", "cyclic", "scattered", "random"});
-
-// Hostfiles and fabrics often differ in letter case, or in whether a name has its domain.
-class HostFinder {
- public:
-  explicit HostFinder(const Topology& topology)
-      : names_(topology.names.begin(),
-               topology.names.begin() + static_cast<std::ptrdiff_t>(topology.hosts)) {
-    for (HostId host = 0; host < names_.size(); ++host) {
-      exact_.emplace(names_[host], host);
-      const auto [entry, fresh] = short_.emplace(short_name(names_[host]), host);
-      if (!fresh) entry->second = ambiguous;
-    }
-  }
-
-  HostId find(const std::string& name) const {
-    if (const auto found = exact_.find(name); found != exact_.end()) return found->second;
-    const auto found = short_.find(short_name(name));
-    if (found != short_.end() && found->second != ambiguous) {
-      const std::string_view known = names_[found->second];
-      if (name.find('.') == std::string::npos || known.find('.') == std::string::npos ||
-          detail::to_lower(name) == detail::to_lower(known)) {
-        return found->second;
-      }
-    }
-    throw InputError(detail::unknown_name("host", name, names_));
-  }
-
- private:
-  static constexpr HostId ambiguous = UINT32_MAX;
-  static std::string short_name(std::string_view name) {
-    return detail::to_lower(name.substr(0, name.find('.')));
-  }
-
-  std::vector<std::string_view> names_;
-  std::unordered_map<std::string_view, HostId> exact_;
-  std::unordered_map<std::string, HostId> short_;
-};
 
 std::vector<HostId> by_hostfile(const Topology& topology, const Job& job) {
   const std::string text = read_description(job.placement);
@@ -94,7 +57,7 @@ Placement place(const Cluster& cluster, Job job) {
   if (job.ranks < 0 || job.ranks_per_host < 1) {
     throw InputError("a job needs at least one rank, and at least one rank per host");
   }
-  return place_on_hosts(cluster.topology(), job, hosts_of_ranks(cluster.topology(), job));
+  return place_on_hosts(cluster, job, hosts_of_ranks(cluster.topology(), job));
 }
 
 }  // namespace tutti::topology

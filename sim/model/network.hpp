@@ -35,10 +35,11 @@ struct Placement {
   Hierarchy hierarchy;
   std::vector<Straggler> stragglers;
   Geometry geometry{};  ///< without positions, it follows from the hierarchy
+  std::shared_ptr<const selection::Network> network{};  ///< what `auto` chooses by
 
   Rank ranks() const { return static_cast<Rank>(locations.size()); }
   Group group() const {
-    return geometry.positions.empty() ? Group{hierarchy} : Group{hierarchy, geometry};
+    return geometry.positions.empty() ? Group{hierarchy} : Group{hierarchy, geometry, network};
   }
 };
 

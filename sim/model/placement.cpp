@@ -9,6 +9,7 @@
 #include <tutti/error.hpp>
 
 #include "algorithms/base/random.hpp"
+#include "sim/model/cluster_network.hpp"
 #include "sim/model/router.hpp"
 
 namespace tutti::topology {
@@ -134,8 +135,8 @@ std::vector<HostId> hosts_by_policy(const Topology& topology, const Job& job,
   return hosts;
 }
 
-Placement place_on_hosts(const Topology& topology, const Job& job,
-                         const std::vector<HostId>& hosts) {
+Placement place_on_hosts(const Cluster& cluster, const Job& job, const std::vector<HostId>& hosts) {
+  const Topology& topology = cluster.topology();
   check_stragglers(job, hosts.size());
   std::vector<RankLocation> locations;
   locations.reserve(hosts.size());
@@ -151,7 +152,8 @@ Placement place_on_hosts(const Topology& topology, const Job& job,
   }
   check_connected(topology, locations);
   Geometry geometry = geometry_of(topology, locations);
-  return {std::move(locations), hierarchy_of(topology, hosts), job.stragglers, std::move(geometry)};
+  return {locations, hierarchy_of(topology, hosts), job.stragglers, std::move(geometry),
+          network_of(cluster, locations)};
 }
 
 }  // namespace tutti::topology

@@ -15,7 +15,6 @@ std::vector<HostId> hosts_by_policy(const Topology& topology, const Job& job,
                                     PlacementPolicy policy);
 
 /// Rank r goes on `hosts[r]`. Throws InputError if two of the hosts cannot reach each other.
-Placement place_on_hosts(const Topology& topology, const Job& job,
-                         const std::vector<HostId>& hosts);
+Placement place_on_hosts(const Cluster& cluster, const Job& job, const std::vector<HostId>& hosts);
 
 }  // namespace tutti::topology

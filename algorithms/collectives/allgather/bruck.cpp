@@ -22,16 +22,25 @@ Cost bruck_allgather_cost(const Shape& shape, const Choice& /*choice*/) {
   return parts::circulant_cost(shape);
 }
 
+std::optional<Estimate> estimate_allgather_bruck(const Estimator& on, const Choice& /*choice*/) {
+  const auto list = [](const Group& group, int /*argument*/, std::vector<Flow>& flows) {
+    for (Rank held = 1; held < group.size(); held *= 2)
+      parts::list_runs(group, flows, held, -held, 0, std::min(held, group.size() - held));
+  };
+  return on.rounds({list}, on.bytes());
+}
+
 }  // namespace
 
 namespace catalogue {
 Algorithm allgather_bruck() {
-  return {.collective = Collective::allgather,
-          .name = "bruck",
-          .run = run_bruck_allgather,
-          .summary = "runs of blocks double in each round, for any rank count",
-          .formula = "⌈log₂p⌉ α + (p-1)/p nβ",
-          .cost = bruck_allgather_cost};
+  return with_estimate(estimate_allgather_bruck,
+                       {.collective = Collective::allgather,
+                        .name = "bruck",
+                        .run = run_bruck_allgather,
+                        .summary = "runs of blocks double in each round, for any rank count",
+                        .formula = "⌈log₂p⌉ α + (p-1)/p nβ",
+                        .cost = bruck_allgather_cost});
 }
 }  // namespace catalogue
 

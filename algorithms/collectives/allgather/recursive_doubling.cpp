@@ -50,16 +50,22 @@ Cost recursive_doubling_allgather_cost(const Shape& shape, const Choice& /*choic
                         shape.ranks() - 1);
 }
 
+std::optional<Estimate> estimate_allgather_recursive_doubling(const Estimator& on,
+                                                              const Choice& /*choice*/) {
+  return parts::halving_estimate(on, /*nearest_first=*/false);
+}
+
 }  // namespace
 
 namespace catalogue {
 Algorithm allgather_recursive_doubling() {
-  return {.collective = Collective::allgather,
-          .name = "recursive-doubling",
-          .run = run_recursive_doubling_allgather,
-          .summary = "ranks swap all that they have at doubling distances",
-          .formula = "log₂p α + (p-1)/p nβ",
-          .cost = recursive_doubling_allgather_cost};
+  return with_estimate(estimate_allgather_recursive_doubling,
+                       {.collective = Collective::allgather,
+                        .name = "recursive-doubling",
+                        .run = run_recursive_doubling_allgather,
+                        .summary = "ranks swap all that they have at doubling distances",
+                        .formula = "log₂p α + (p-1)/p nβ",
+                        .cost = recursive_doubling_allgather_cost});
 }
 }  // namespace catalogue
 

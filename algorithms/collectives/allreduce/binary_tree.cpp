@@ -21,18 +21,24 @@ Cost binary_tree_allreduce_cost(const Shape& shape, const Choice& choice) {
   return 2 * parts::tree_cost(shape, choice);
 }
 
+std::optional<Estimate> estimate_allreduce_binary_tree(const Estimator& on, const Choice& choice) {
+  return parts::tree_allreduce_estimate(
+      on, 1, parts::tree_segments(choice, on.shape().count, on.shape().element_size, on.ranks()));
+}
+
 }  // namespace
 
 namespace catalogue {
 Algorithm allreduce_binary_tree() {
-  return {.collective = Collective::allreduce,
-          .name = "binary-tree",
-          .run = run_binary_tree_allreduce,
-          .summary = "segments stream up a tree and back down",
-          .traits = {.keeps_order = true, .reproducible = true},
-          .parameters = {parts::segment_parameter()},
-          .formula = "4 log₂p (α + nβ/k) + 3nβ",
-          .cost = binary_tree_allreduce_cost};
+  return with_estimate(estimate_allreduce_binary_tree,
+                       {.collective = Collective::allreduce,
+                        .name = "binary-tree",
+                        .run = run_binary_tree_allreduce,
+                        .summary = "segments stream up a tree and back down",
+                        .traits = {.keeps_order = true, .reproducible = true},
+                        .parameters = {parts::segment_parameter()},
+                        .formula = "4 log₂p (α + nβ/k) + 3nβ",
+                        .cost = binary_tree_allreduce_cost});
 }
 }  // namespace catalogue
 

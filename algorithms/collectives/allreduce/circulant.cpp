@@ -6,6 +6,8 @@
 // 2410.14234.
 #include "algorithms/collectives/parts/circulant.hpp"
 
+#include "algorithms/collectives/parts/butterfly.hpp"
+
 namespace tutti {
 namespace {
 
@@ -19,16 +21,22 @@ Cost circulant_allreduce_cost(const Shape& shape, const Choice& /*choice*/) {
   return 2 * parts::circulant_cost(shape);
 }
 
+std::optional<Estimate> estimate_allreduce_circulant(const Estimator& on,
+                                                     const Choice& /*choice*/) {
+  return parts::butterfly_estimate(on, parts::circulant_pattern());
+}
+
 }  // namespace
 
 namespace catalogue {
 Algorithm allreduce_circulant() {
-  return {.collective = Collective::allreduce,
-          .name = "circulant",
-          .run = run_circulant_allreduce,
-          .summary = "halving and doubling for any rank count, with no folding",
-          .formula = "2⌈log₂p⌉ α + 2(p-1)/p nβ",
-          .cost = circulant_allreduce_cost};
+  return with_estimate(estimate_allreduce_circulant,
+                       {.collective = Collective::allreduce,
+                        .name = "circulant",
+                        .run = run_circulant_allreduce,
+                        .summary = "halving and doubling for any rank count, with no folding",
+                        .formula = "2⌈log₂p⌉ α + 2(p-1)/p nβ",
+                        .cost = circulant_allreduce_cost});
 }
 }  // namespace catalogue
 

@@ -4,6 +4,7 @@
 //
 // Cost: α + (p-1) nβ, in p(p-1) messages. Every rank holds all p vectors, up to 16 MiB in all.
 // Source: folklore.
+#include "algorithms/collectives/parts/all_at_once.hpp"
 #include "algorithms/collectives/parts/fold.hpp"
 #include "algorithms/collectives/parts/ring.hpp"
 
@@ -60,18 +61,24 @@ std::string direct_allreduce_refusal(const Shape& shape, const Choice& /*choice*
   return "every rank would hold all ranks' vectors, more than " + to_string(max_held);
 }
 
+std::optional<Estimate> estimate_allreduce_direct(const Estimator& on, const Choice& /*choice*/) {
+  const Estimate all = parts::all_at_once_estimate(on, on.bytes(), /*on_receivers_rail=*/false);
+  return all + ((on.ranks() - 1) * on.combine(on.bytes()));
+}
+
 }  // namespace
 
 namespace catalogue {
 Algorithm allreduce_direct() {
-  return {.collective = Collective::allreduce,
-          .name = "direct",
-          .run = run_direct_allreduce,
-          .summary = "everyone gets every vector and combines them itself",
-          .traits = {.keeps_order = true, .reproducible = true},
-          .formula = "α + (p-1) nβ",
-          .cost = direct_allreduce_cost,
-          .refusal = direct_allreduce_refusal};
+  return with_estimate(estimate_allreduce_direct,
+                       {.collective = Collective::allreduce,
+                        .name = "direct",
+                        .run = run_direct_allreduce,
+                        .summary = "everyone gets every vector and combines them itself",
+                        .traits = {.keeps_order = true, .reproducible = true},
+                        .formula = "α + (p-1) nβ",
+                        .cost = direct_allreduce_cost,
+                        .refusal = direct_allreduce_refusal});
 }
 }  // namespace catalogue
 

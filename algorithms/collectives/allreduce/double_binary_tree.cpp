@@ -41,18 +41,25 @@ Cost double_binary_tree_allreduce_cost(const Shape& shape, const Choice& choice)
   return parts::traffic(shape, 4 * edges * static_cast<double>(segments), 2 * edges);
 }
 
+std::optional<Estimate> estimate_allreduce_double_binary_tree(const Estimator& on,
+                                                              const Choice& choice) {
+  return parts::tree_allreduce_estimate(
+      on, 2, segments_a_tree(choice, on.shape().count, on.shape().element_size, on.ranks()));
+}
+
 }  // namespace
 
 namespace catalogue {
 Algorithm allreduce_double_binary_tree() {
-  return {.collective = Collective::allreduce,
-          .name = "double-binary-tree",
-          .run = run_double_binary_tree_allreduce,
-          .summary = "two mirrored trees stream half of the vector each",
-          .traits = {.keeps_order = true},
-          .parameters = {parts::segment_parameter()},
-          .formula = "4 log₂p (α + nβ/k) + 2nβ",
-          .cost = double_binary_tree_allreduce_cost};
+  return with_estimate(estimate_allreduce_double_binary_tree,
+                       {.collective = Collective::allreduce,
+                        .name = "double-binary-tree",
+                        .run = run_double_binary_tree_allreduce,
+                        .summary = "two mirrored trees stream half of the vector each",
+                        .traits = {.keeps_order = true},
+                        .parameters = {parts::segment_parameter()},
+                        .formula = "4 log₂p (α + nβ/k) + 2nβ",
+                        .cost = double_binary_tree_allreduce_cost});
 }
 }  // namespace catalogue
 

@@ -62,7 +62,9 @@ Task run_beat(Channel channel, Slice data, parts::Route route, int depth, std::s
 }
 
 Task run_hierarchical_allreduce(Channel channel, Arguments arguments) {
-  const parts::Route route{parts::shape_of(allreduce, channel, arguments), *arguments.choice};
+  const auto composition =
+      parts::Composition::of(parts::shape_of(allreduce, channel, arguments), *arguments.choice);
+  const parts::Route route{*composition, *arguments.choice};
   Channel sorted = channel.subgroup(*detail::TopologyOrder::of(channel.group()).group);
   const int depth = depth_of(sorted.group(), route);
   // Between the beats that fill the stages and those that drain them, all are alike.

@@ -112,24 +112,25 @@ Task up_and_down_in_step(std::array<Stream, 2> streams) {
 }
 
 // Within one domain there is no adapter to share out, but each chain leaves one link idle.
-int tree_channels(const parts::Channels& channels, const Choice& choice) {
-  const bool fills_domain = channels.domains() == 1 && choice.number("channels") == 0;
+int tree_channels(const parts::Channels& channels, std::size_t asked) {
+  const bool fills_domain = channels.domains() == 1 && asked == 0;
   return fills_domain ? std::min(channels.largest(), parts::max_channels / 4)
-                      : channels.count(choice);
+                      : channels.count(asked);
 }
 
 // An even number loads both trees alike.
 std::size_t segments_a_channel(const parts::Channels& channels, const Choice& choice,
                                std::size_t count, Bytes element_size) {
   const int depth = 2 * (channels.largest() - 1 + parts::doublings(channels.domains()));
-  const std::size_t longest = Blocks{count, tree_channels(channels, choice)}.count(0);
+  const std::size_t longest =
+      Blocks{count, tree_channels(channels, choice.number("channels"))}.count(0);
   const std::size_t segments = parts::pipeline_segments(choice, longest, element_size, depth);
   return segments == 1 ? 1 : segments + (segments % 2);
 }
 
 Task run_multi_tree_allreduce(Channel channel, Arguments arguments) {
   const parts::Channels* channels = &parts::Channels::of(channel.group());
-  const int count = tree_channels(*channels, *arguments.choice);
+  const int count = tree_channels(*channels, arguments.choice->number("channels"));
   const std::size_t segments = segments_a_channel(*channels, *arguments.choice,
                                                   arguments.data.count, channel.element_size());
   const std::size_t trees = std::min<std::size_t>(segments, 2);
@@ -156,10 +157,56 @@ Task run_multi_tree_allreduce(Channel channel, Arguments arguments) {
 Cost multi_tree_allreduce_cost(const Shape& shape, const Choice& choice) {
   const parts::Channels& channels = parts::Channels::of(*shape.group);
   const std::size_t segments =
-      tree_channels(channels, choice) *
+      tree_channels(channels, choice.number("channels")) *
       segments_a_channel(channels, choice, shape.count, shape.element_size);
   const double edges = 2 * (shape.ranks() - 1.0);
   return parts::traffic(shape, edges * static_cast<double>(segments), edges);
+}
+
+template <int trees>
+void list_channel_trees(const Group& group, int asked, std::vector<Flow>& flows) {
+  const parts::Channels& channels = parts::Channels::of(group);
+  const int count = tree_channels(channels, asked);
+  const int deepest = parts::doublings(channels.domains()) + 1;
+  for (int stream = 0; stream < count * trees; ++stream) {
+    const int index = stream / trees;
+    const auto add = [&](Rank lower, Rank lower_step, Rank upper, Rank upper_step, int depth) {
+      for (const bool up : {true, false}) {
+        const Rank child = channels.visit(index, lower, lower_step, up);
+        const Rank parent = channels.visit(index, upper, upper_step, up);
+        flows.push_back({up ? child : parent, up ? parent : child, 1.0 / (count * trees),
+                         up ? -depth : depth, channels.adapter(index, count, up ? lower : upper, 0),
+                         up});
+      }
+    };
+    for (Rank domain = 0; domain < channels.domains(); ++domain) {
+      for (Rank step = 1; step < channels.size_of(domain); ++step)
+        add(domain, step, domain, step - 1, deepest + step);
+    }
+    const auto node_of = [&](Rank domain) {
+      return parts::double_tree((index + (stream % trees)) % 2 == 1, domain, channels.domains());
+    };
+    parts::for_each_edge(channels.domains(), node_of, [&](Rank child, Rank parent, int depth) {
+      add(child, 0, parent, 0, depth);
+    });
+  }
+}
+
+std::optional<Estimate> estimate_allreduce_multi_tree(const Estimator& on, const Choice& choice) {
+  const parts::Channels& channels = parts::Channels::of(on.group());
+  if (channels.gains_nothing(choice)) return std::nullopt;
+  const auto asked = static_cast<int>(choice.number("channels"));
+  const auto segments = static_cast<double>(
+      segments_a_channel(channels, choice, on.shape().count, on.shape().element_size));
+  if (segments == 1)
+    return on.rounds({list_channel_trees<1>, asked}, on.bytes(), Receipt::combines);
+  const Estimate step =
+      on.rounds({list_channel_trees<2>, asked}, 2 * on.bytes() / segments, Receipt::combines);
+  Estimate all = step.pipelined(segments / 2);
+  // While the stream is in full flow, a segment keeps to its lag even where it could go faster.
+  const double lags = (4 * (channels.largest() - 1)) + (7 * parts::doublings(channels.domains()));
+  all.time += std::min(lags / 3, (segments / 2) - 1) * step.bottleneck();
+  return all;
 }
 
 }  // namespace
@@ -167,13 +214,15 @@ Cost multi_tree_allreduce_cost(const Shape& shape, const Choice& choice) {
 namespace catalogue {
 
 Algorithm allreduce_multi_tree() {
-  return {.collective = Collective::allreduce,
-          .name = "multi-tree",
-          .run = run_multi_tree_allreduce,
-          .summary = "for each channel, chains within hosts and two trees across them",
-          .parameters = {parts::segment_parameter(), parts::channels_parameter()},
-          .formula = "2(l - 1 + 2 log₂(p/l))(α + nβ/k) + 2nβ/c",
-          .cost = multi_tree_allreduce_cost};
+  return with_estimate(
+      estimate_allreduce_multi_tree,
+      {.collective = Collective::allreduce,
+       .name = "multi-tree",
+       .run = run_multi_tree_allreduce,
+       .summary = "for each channel, chains within hosts and two trees across them",
+       .parameters = {parts::segment_parameter(), parts::channels_parameter()},
+       .formula = "2(l - 1 + 2 log₂(p/l))(α + nβ/k) + 2nβ/c",
+       .cost = multi_tree_allreduce_cost});
 }
 
 }  // namespace catalogue

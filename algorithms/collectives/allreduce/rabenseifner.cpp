@@ -30,17 +30,24 @@ Cost rabenseifner_allreduce_cost(const Shape& shape, const Choice& /*choice*/) {
   return parts::butterfly_cost(shape, parts::folded_size(shape.ranks())) + parts::fold_cost(shape);
 }
 
+std::optional<Estimate> estimate_allreduce_rabenseifner(const Estimator& on,
+                                                        const Choice& /*choice*/) {
+  return parts::with_folding(
+      on, parts::butterfly_estimate(on, parts::halving_pattern(/*nearest_first=*/true)));
+}
+
 }  // namespace
 
 namespace catalogue {
 Algorithm allreduce_rabenseifner() {
-  return {.collective = Collective::allreduce,
-          .name = "rabenseifner",
-          .run = run_rabenseifner_allreduce,
-          .summary = "reduce-scatter by halving, then allgather by doubling",
-          .traits = {.keeps_order = true, .reproducible = true},
-          .formula = "2 log₂p α + 2(p-1)/p nβ",
-          .cost = rabenseifner_allreduce_cost};
+  return with_estimate(estimate_allreduce_rabenseifner,
+                       {.collective = Collective::allreduce,
+                        .name = "rabenseifner",
+                        .run = run_rabenseifner_allreduce,
+                        .summary = "reduce-scatter by halving, then allgather by doubling",
+                        .traits = {.keeps_order = true, .reproducible = true},
+                        .formula = "2 log₂p α + 2(p-1)/p nβ",
+                        .cost = rabenseifner_allreduce_cost});
 }
 }  // namespace catalogue
 

@@ -36,17 +36,31 @@ Cost recursive_doubling_allreduce_cost(const Shape& shape, const Choice& /*choic
   return parts::traffic(shape, swaps, swaps) + parts::fold_cost(shape);
 }
 
+std::optional<Estimate> estimate_allreduce_recursive_doubling(const Estimator& on,
+                                                              const Choice& /*choice*/) {
+  const auto list = [](const Group& group, int /*argument*/, std::vector<Flow>& flows) {
+    parts::list_folded_steps(group, flows, 1, 1,
+                             [](Rank rank, int step) { return rank ^ (1 << step); });
+    for (Rank odd = 1; parts::is_paired(odd, group.size()); odd += 2) {
+      flows.push_back({.from = odd, .to = odd - 1, .round = -1});
+      flows.push_back({.from = odd - 1, .to = odd, .round = group.size(), .combines = false});
+    }
+  };
+  return on.rounds({list}, on.bytes(), Receipt::combines);
+}
+
 }  // namespace
 
 namespace catalogue {
 Algorithm allreduce_recursive_doubling() {
-  return {.collective = Collective::allreduce,
-          .name = "recursive-doubling",
-          .run = run_recursive_doubling_allreduce,
-          .summary = "ranks swap whole vectors at doubling distances",
-          .traits = {.keeps_order = true, .reproducible = true},
-          .formula = "log₂p (α + nβ)",
-          .cost = recursive_doubling_allreduce_cost};
+  return with_estimate(estimate_allreduce_recursive_doubling,
+                       {.collective = Collective::allreduce,
+                        .name = "recursive-doubling",
+                        .run = run_recursive_doubling_allreduce,
+                        .summary = "ranks swap whole vectors at doubling distances",
+                        .traits = {.keeps_order = true, .reproducible = true},
+                        .formula = "log₂p (α + nβ)",
+                        .cost = recursive_doubling_allreduce_cost});
 }
 }  // namespace catalogue
 

@@ -33,17 +33,31 @@ Cost segmented_ring_allreduce_cost(const Shape& shape, const Choice& choice) {
   return all;
 }
 
+std::optional<Estimate> estimate_allreduce_segmented_ring(const Estimator& on,
+                                                          const Choice& choice) {
+  const Pattern ring = parts::ring_pattern(on.group(), choice);
+  const auto chunks =
+      static_cast<double>(chunks_of(choice, on.shape().count, on.shape().element_size, on.ranks()));
+  const double at_once = std::min<double>(chunks, chunks_at_once);
+  const double segment = parts::block_bytes(on) / chunks;
+  return ((on.ranks() - 1) * chunks / at_once) *
+         (on.ring_step(ring, segment, Receipt::combines, at_once) +
+          on.ring_step(ring, segment, Receipt::stores, at_once));
+}
+
 }  // namespace
 
 namespace catalogue {
 Algorithm allreduce_segmented_ring() {
-  return {.collective = Collective::allreduce,
-          .name = "segmented-ring",
-          .run = run_segmented_ring_allreduce,
-          .summary = "a ring for one chunk after another, in cache-sized messages",
-          .parameters = {parts::segment_parameter("256KiB"), parts::order_parameter()},
-          .formula = "2(p-1)/p (kα + nβ)",
-          .cost = segmented_ring_allreduce_cost};
+  return with_estimate(
+      estimate_allreduce_segmented_ring,
+      {.collective = Collective::allreduce,
+       .name = "segmented-ring",
+       .run = run_segmented_ring_allreduce,
+       .summary = "a ring for one chunk after another, in cache-sized messages",
+       .parameters = {parts::segment_parameter("256KiB"), parts::order_parameter()},
+       .formula = "2(p-1)/p (kα + nβ)",
+       .cost = segmented_ring_allreduce_cost});
 }
 }  // namespace catalogue
 

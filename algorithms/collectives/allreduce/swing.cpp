@@ -101,21 +101,35 @@ std::string swing_allreduce_refusal(const Shape& shape, const Choice& choice) {
   return {};
 }
 
+std::optional<Estimate> estimate_allreduce_swing(const Estimator& on, const Choice& choice) {
+  if (choice.word("dims") != "ring") return std::nullopt;
+  const auto list = [](const Group& group, int /*argument*/, std::vector<Flow>& flows) {
+    const Torus ring = ring_of(parts::folded_size(group.size()));
+    for (const int copy : {0, 1})
+      parts::list_folded_steps(group, flows, 0.25, 0.5, [&](Rank rank, int step) {
+        return pairing_in(ring, copy, rank, step).peer;
+      });
+  };
+  return parts::with_folding(on, parts::butterfly_estimate(on, {list}));
+}
+
 }  // namespace
 
 namespace catalogue {
 Algorithm allreduce_swing() {
-  return {.collective = Collective::allreduce,
-          .name = "swing",
-          .run = run_swing_allreduce,
-          .summary = "halving and doubling over short distances, for rings and tori",
-          .parameters = {{.name = "dims",
-                          .kind = Parameter::Kind::word,
-                          .default_value = "ring",
-                          .help = "the sides of the torus that the ranks form, as in 8x8"}},
-          .formula = "2 log₂p α + 2(p-1)/p nβ",
-          .cost = swing_allreduce_cost,
-          .refusal = swing_allreduce_refusal};
+  return with_estimate(
+      estimate_allreduce_swing,
+      {.collective = Collective::allreduce,
+       .name = "swing",
+       .run = run_swing_allreduce,
+       .summary = "halving and doubling over short distances, for rings and tori",
+       .parameters = {{.name = "dims",
+                       .kind = Parameter::Kind::word,
+                       .default_value = "ring",
+                       .help = "the sides of the torus that the ranks form, as in 8x8"}},
+       .formula = "2 log₂p α + 2(p-1)/p nβ",
+       .cost = swing_allreduce_cost,
+       .refusal = swing_allreduce_refusal});
 }
 }  // namespace catalogue
 

@@ -105,16 +105,31 @@ Cost bruck_alltoall_cost(const Shape& shape, const Choice& /*choice*/) {
   return all;
 }
 
+std::optional<Estimate> estimate_alltoall_bruck(const Estimator& on, const Choice& /*choice*/) {
+  const auto list = [](const Group& group, int /*argument*/, std::vector<Flow>& flows) {
+    const Rank ranks = group.size();
+    for (Rank bit = 1; bit < ranks; bit *= 2) {
+      for (Rank rank = 0; rank < ranks; ++rank)
+        flows.push_back({rank, parts::around(rank, bit, ranks),
+                         1.0 * blocks_in_round(bit, ranks) / ranks, bit});
+    }
+  };
+  double copies = on.ranks();
+  for (Rank bit = 1; bit < on.ranks(); bit *= 2) copies += blocks_in_round(bit, on.ranks());
+  return on.rounds({list}, on.bytes()) + (copies * on.copy(parts::block_bytes(on)));
+}
+
 }  // namespace
 
 namespace catalogue {
 Algorithm alltoall_bruck() {
-  return {.collective = Collective::alltoall,
-          .name = "bruck",
-          .run = run_bruck_alltoall,
-          .summary = "short blocks travel together, over several hops",
-          .formula = "⌈log₂p⌉ (α + nβ/2)",
-          .cost = bruck_alltoall_cost};
+  return with_estimate(estimate_alltoall_bruck,
+                       {.collective = Collective::alltoall,
+                        .name = "bruck",
+                        .run = run_bruck_alltoall,
+                        .summary = "short blocks travel together, over several hops",
+                        .formula = "⌈log₂p⌉ (α + nβ/2)",
+                        .cost = bruck_alltoall_cost});
 }
 }  // namespace catalogue
 

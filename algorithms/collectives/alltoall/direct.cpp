@@ -12,17 +12,27 @@ Task run_direct_alltoall(Channel channel, Arguments arguments) {
   return parts::all_at_once(channel, arguments, /*on_receivers_rail=*/false);
 }
 
+std::optional<Estimate> estimate_alltoall_direct(const Estimator& on, const Choice& /*choice*/) {
+  Estimate all =
+      parts::all_at_once_estimate(on, parts::block_bytes(on), /*on_receivers_rail=*/false);
+  all.time =
+      std::max(all.time, all.busy[Estimate::processor] + on.copy(parts::block_bytes(on)).time);
+  return all;
+}
+
 }  // namespace
 
 namespace catalogue {
 
 Algorithm alltoall_direct() {
-  return {.collective = Collective::alltoall,
-          .name = "direct",
-          .run = run_direct_alltoall,
-          .summary = "all sends in flight at once",
-          .formula = "α + (p-1)/p nβ",
-          .cost = [](const Shape& shape, const Choice&) { return parts::ring_cost(shape); }};
+  return with_estimate(estimate_alltoall_direct, {.collective = Collective::alltoall,
+                                                  .name = "direct",
+                                                  .run = run_direct_alltoall,
+                                                  .summary = "all sends in flight at once",
+                                                  .formula = "α + (p-1)/p nβ",
+                                                  .cost = [](const Shape& shape, const Choice&) {
+                                                    return parts::ring_cost(shape);
+                                                  }});
 }
 
 }  // namespace catalogue

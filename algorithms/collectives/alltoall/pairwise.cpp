@@ -5,6 +5,7 @@
 // Source: Thakur, Rabenseifner and Gropp, "Optimization of collective communication operations in
 // MPICH", IJHPCA 2005.
 #include "algorithms/collectives/parts/ring.hpp"
+#include "algorithms/selection/shifts.hpp"
 
 namespace tutti {
 namespace {
@@ -24,16 +25,24 @@ Task run_pairwise_alltoall(Channel channel, Arguments arguments) {
   co_await channel.copy(incoming(rank), outgoing(rank));
 }
 
+std::optional<Estimate> estimate_alltoall_pairwise(const Estimator& on, const Choice& /*choice*/) {
+  const double times = (on.ranks() - 1.0) / selection::sampled_shifts(on.ranks());
+  return (times * on.rounds(selection::shifts_in_turn, parts::block_bytes(on))) +
+         on.copy(parts::block_bytes(on));
+}
+
 }  // namespace
 
 namespace catalogue {
 Algorithm alltoall_pairwise() {
-  return {.collective = Collective::alltoall,
-          .name = "pairwise",
-          .run = run_pairwise_alltoall,
-          .summary = "one direct exchange a step",
-          .formula = "(p-1) α + (p-1)/p nβ",
-          .cost = [](const Shape& shape, const Choice&) { return parts::ring_cost(shape); }};
+  return with_estimate(estimate_alltoall_pairwise, {.collective = Collective::alltoall,
+                                                    .name = "pairwise",
+                                                    .run = run_pairwise_alltoall,
+                                                    .summary = "one direct exchange a step",
+                                                    .formula = "(p-1) α + (p-1)/p nβ",
+                                                    .cost = [](const Shape& shape, const Choice&) {
+                                                      return parts::ring_cost(shape);
+                                                    }});
 }
 }  // namespace catalogue
 

@@ -13,17 +13,28 @@ Task run_rail_aligned_alltoall(Channel channel, Arguments arguments) {
   return parts::all_at_once(channel, arguments, /*on_receivers_rail=*/true);
 }
 
+std::optional<Estimate> estimate_alltoall_rail_aligned(const Estimator& on,
+                                                       const Choice& /*choice*/) {
+  Estimate all =
+      parts::all_at_once_estimate(on, parts::block_bytes(on), /*on_receivers_rail=*/true);
+  all.time =
+      std::max(all.time, all.busy[Estimate::processor] + on.copy(parts::block_bytes(on)).time);
+  return all;
+}
+
 }  // namespace
 
 namespace catalogue {
 
 Algorithm alltoall_rail_aligned() {
-  return {.collective = Collective::alltoall,
-          .name = "rail-aligned",
-          .run = run_rail_aligned_alltoall,
-          .summary = "all sends in flight, crossing rails inside the host",
-          .formula = "α + (p-1)/p nβ",
-          .cost = [](const Shape& shape, const Choice&) { return parts::ring_cost(shape); }};
+  return with_estimate(
+      estimate_alltoall_rail_aligned,
+      {.collective = Collective::alltoall,
+       .name = "rail-aligned",
+       .run = run_rail_aligned_alltoall,
+       .summary = "all sends in flight, crossing rails inside the host",
+       .formula = "α + (p-1)/p nβ",
+       .cost = [](const Shape& shape, const Choice&) { return parts::ring_cost(shape); }});
 }
 
 }  // namespace catalogue

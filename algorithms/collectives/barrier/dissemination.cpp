@@ -23,16 +23,28 @@ Cost dissemination_barrier_cost(const Shape& shape, const Choice& /*choice*/) {
   return {1.0 * shape.ranks() * parts::doublings(shape.ranks())};
 }
 
+std::optional<Estimate> estimate_barrier_dissemination(const Estimator& on,
+                                                       const Choice& /*choice*/) {
+  const auto list = [](const Group& group, int /*argument*/, std::vector<Flow>& flows) {
+    for (Rank distance = 1; distance < group.size(); distance *= 2) {
+      for (Rank rank = 0; rank < group.size(); ++rank)
+        flows.push_back({rank, parts::around(rank, distance, group.size()), 1, distance});
+    }
+  };
+  return on.rounds({list}, 0);
+}
+
 }  // namespace
 
 namespace catalogue {
 Algorithm barrier_dissemination() {
-  return {.collective = Collective::barrier,
-          .name = "dissemination",
-          .run = run_dissemination_barrier,
-          .summary = "every rank signals others at doubling distances",
-          .formula = "⌈log₂p⌉ α",
-          .cost = dissemination_barrier_cost};
+  return with_estimate(estimate_barrier_dissemination,
+                       {.collective = Collective::barrier,
+                        .name = "dissemination",
+                        .run = run_dissemination_barrier,
+                        .summary = "every rank signals others at doubling distances",
+                        .formula = "⌈log₂p⌉ α",
+                        .cost = dissemination_barrier_cost});
 }
 }  // namespace catalogue
 

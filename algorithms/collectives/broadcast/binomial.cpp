@@ -17,16 +17,21 @@ Cost binomial_broadcast_cost(const Shape& shape, const Choice& /*choice*/) {
   return parts::traffic(shape, shape.ranks() - 1, shape.ranks() - 1);
 }
 
+std::optional<Estimate> estimate_broadcast_binomial(const Estimator& on, const Choice& /*choice*/) {
+  return parts::knomial_estimate(on, 2);
+}
+
 }  // namespace
 
 namespace catalogue {
 Algorithm broadcast_binomial() {
-  return {.collective = Collective::broadcast,
-          .name = "binomial",
-          .run = run_binomial_broadcast,
-          .summary = "the ranks that have the vector double in each round",
-          .formula = "⌈log₂p⌉ (α + nβ)",
-          .cost = binomial_broadcast_cost};
+  return with_estimate(estimate_broadcast_binomial,
+                       {.collective = Collective::broadcast,
+                        .name = "binomial",
+                        .run = run_binomial_broadcast,
+                        .summary = "the ranks that have the vector double in each round",
+                        .formula = "⌈log₂p⌉ (α + nβ)",
+                        .cost = binomial_broadcast_cost});
 }
 }  // namespace catalogue
 

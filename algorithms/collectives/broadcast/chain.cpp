@@ -17,13 +17,14 @@ Task run_chain_broadcast(Channel channel, Arguments arguments) {
 
 namespace catalogue {
 Algorithm broadcast_chain() {
-  return {.collective = Collective::broadcast,
-          .name = "chain",
-          .run = run_chain_broadcast,
-          .summary = "segments stream from the root through all ranks in turn",
-          .parameters = {parts::segment_parameter(), parts::order_parameter()},
-          .formula = "(p - 2 + k)(α + nβ/k)",
-          .cost = parts::chain_cost};
+  return with_estimate(parts::estimate_chain,
+                       {.collective = Collective::broadcast,
+                        .name = "chain",
+                        .run = run_chain_broadcast,
+                        .summary = "segments stream from the root through all ranks in turn",
+                        .parameters = {parts::segment_parameter(), parts::order_parameter()},
+                        .formula = "(p - 2 + k)(α + nβ/k)",
+                        .cost = parts::chain_cost});
 }
 }  // namespace catalogue
 

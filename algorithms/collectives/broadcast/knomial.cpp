@@ -21,20 +21,26 @@ Cost knomial_broadcast_cost(const Shape& shape, const Choice& /*choice*/) {
   return parts::traffic(shape, shape.ranks() - 1, shape.ranks() - 1);
 }
 
+std::optional<Estimate> estimate_broadcast_knomial(const Estimator& on, const Choice& choice) {
+  return parts::knomial_estimate(on, choice.number("radix"));
+}
+
 }  // namespace
 
 namespace catalogue {
 Algorithm broadcast_knomial() {
-  return {.collective = Collective::broadcast,
-          .name = "knomial",
-          .run = run_knomial_broadcast,
-          .summary = "the ranks that have the vector multiply by the radix in each round",
-          .parameters = {{.name = "radix",
-                          .default_value = "4",
-                          .help = "one more than the sends of a round",
-                          .minimum = 2}},
-          .formula = "⌈log_r p⌉ (α + (r-1) nβ)",
-          .cost = knomial_broadcast_cost};
+  return with_estimate(
+      estimate_broadcast_knomial,
+      {.collective = Collective::broadcast,
+       .name = "knomial",
+       .run = run_knomial_broadcast,
+       .summary = "the ranks that have the vector multiply by the radix in each round",
+       .parameters = {{.name = "radix",
+                       .default_value = "4",
+                       .help = "one more than the sends of a round",
+                       .minimum = 2}},
+       .formula = "⌈log_r p⌉ (α + (r-1) nβ)",
+       .cost = knomial_broadcast_cost});
 }
 }  // namespace catalogue
 

@@ -11,13 +11,14 @@ namespace tutti {
 namespace catalogue {
 
 Algorithm broadcast_multi_ring() {
-  return {.collective = Collective::broadcast,
-          .name = "multi-ring",
-          .run = parts::broadcast_through_chains,
-          .summary = "a chain for each channel, through different adapters",
-          .parameters = parts::multi_chain_parameters(),
-          .formula = "(p - 2 + k/c)(α + nβ/k)",
-          .cost = parts::multi_chain_cost};
+  return with_estimate(parts::estimate_multi_chain,
+                       {.collective = Collective::broadcast,
+                        .name = "multi-ring",
+                        .run = parts::broadcast_through_chains,
+                        .summary = "a chain for each channel, through different adapters",
+                        .parameters = parts::multi_chain_parameters(),
+                        .formula = "(p - 2 + k/c)(α + nβ/k)",
+                        .cost = parts::multi_chain_cost});
 }
 
 }  // namespace catalogue

@@ -26,17 +26,24 @@ Cost scatter_allgather_broadcast_cost(const Shape& shape, const Choice& /*choice
          parts::traffic(shape, others * others, others * others / shape.ranks());
 }
 
+std::optional<Estimate> estimate_broadcast_scatter_allgather(const Estimator& on,
+                                                             const Choice& choice) {
+  return parts::binomial_blocks_estimate(on, /*up=*/false) +
+         parts::ring_estimate(on, parts::ring_pattern(on.group(), choice));
+}
+
 }  // namespace
 
 namespace catalogue {
 Algorithm broadcast_scatter_allgather() {
-  return {.collective = Collective::broadcast,
-          .name = "scatter-allgather",
-          .run = run_scatter_allgather_broadcast,
-          .summary = "a binomial scatter, then a ring allgather",
-          .parameters = {parts::order_parameter()},
-          .formula = "(⌈log₂p⌉ + p - 1) α + 2(p-1)/p nβ",
-          .cost = scatter_allgather_broadcast_cost};
+  return with_estimate(estimate_broadcast_scatter_allgather,
+                       {.collective = Collective::broadcast,
+                        .name = "scatter-allgather",
+                        .run = run_scatter_allgather_broadcast,
+                        .summary = "a binomial scatter, then a ring allgather",
+                        .parameters = {parts::order_parameter()},
+                        .formula = "(⌈log₂p⌉ + p - 1) α + 2(p-1)/p nβ",
+                        .cost = scatter_allgather_broadcast_cost});
 }
 }  // namespace catalogue
 

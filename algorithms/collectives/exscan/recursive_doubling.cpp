@@ -29,17 +29,26 @@ Cost recursive_doubling_exscan_cost(const Shape& shape, const Choice& /*choice*/
          parts::doubling_scan_cost(shape, 1);
 }
 
+std::optional<Estimate> estimate_exscan_recursive_doubling(const Estimator& on,
+                                                           const Choice& /*choice*/) {
+  const auto list = [](const Group& group, int /*argument*/, std::vector<Flow>& flows) {
+    for (Rank rank = 1; rank < group.size(); ++rank) flows.push_back({rank - 1, rank});
+  };
+  return on.rounds({list}, on.bytes()) + on.copy(on.bytes()) + parts::doubling_scan_estimate(on, 1);
+}
+
 }  // namespace
 
 namespace catalogue {
 Algorithm exscan_recursive_doubling() {
-  return {.collective = Collective::exscan,
-          .name = "recursive-doubling",
-          .run = run_recursive_doubling_exscan,
-          .summary = "a shift by one rank, then a scan",
-          .traits = {.keeps_order = true, .reproducible = true},
-          .formula = "(1 + ⌈log₂(p-1)⌉)(α + nβ)",
-          .cost = recursive_doubling_exscan_cost};
+  return with_estimate(estimate_exscan_recursive_doubling,
+                       {.collective = Collective::exscan,
+                        .name = "recursive-doubling",
+                        .run = run_recursive_doubling_exscan,
+                        .summary = "a shift by one rank, then a scan",
+                        .traits = {.keeps_order = true, .reproducible = true},
+                        .formula = "(1 + ⌈log₂(p-1)⌉)(α + nβ)",
+                        .cost = recursive_doubling_exscan_cost});
 }
 }  // namespace catalogue
 

@@ -27,16 +27,20 @@ Cost binomial_gather_cost(const Shape& shape, const Choice& /*choice*/) {
   return parts::binomial_gather_cost(shape);
 }
 
+std::optional<Estimate> estimate_gather_binomial(const Estimator& on, const Choice& /*choice*/) {
+  return parts::binomial_blocks_estimate(on, /*up=*/true);
+}
+
 }  // namespace
 
 namespace catalogue {
 Algorithm gather_binomial() {
-  return {.collective = Collective::gather,
-          .name = "binomial",
-          .run = run_binomial_gather,
-          .summary = "blocks travel up a binomial tree",
-          .formula = "⌈log₂p⌉ α + (p-1)/p nβ",
-          .cost = binomial_gather_cost};
+  return with_estimate(estimate_gather_binomial, {.collective = Collective::gather,
+                                                  .name = "binomial",
+                                                  .run = run_binomial_gather,
+                                                  .summary = "blocks travel up a binomial tree",
+                                                  .formula = "⌈log₂p⌉ α + (p-1)/p nβ",
+                                                  .cost = binomial_gather_cost});
 }
 }  // namespace catalogue
 

@@ -25,16 +25,24 @@ Cost linear_gather_cost(const Shape& shape, const Choice& /*choice*/) {
   return parts::traffic(shape, others, others / shape.ranks());
 }
 
+std::optional<Estimate> estimate_gather_linear(const Estimator& on, const Choice& /*choice*/) {
+  const auto list = [](const Group& group, int /*argument*/, std::vector<Flow>& flows) {
+    for (Rank rank = 1; rank < group.size(); ++rank) flows.push_back({rank, 0});
+  };
+  return on.burst({list}, parts::block_bytes(on));
+}
+
 }  // namespace
 
 namespace catalogue {
 Algorithm gather_linear() {
-  return {.collective = Collective::gather,
-          .name = "linear",
-          .run = run_linear_gather,
-          .summary = "every rank sends its block straight to the root",
-          .formula = "(p-1) α + (p-1)/p nβ",
-          .cost = linear_gather_cost};
+  return with_estimate(estimate_gather_linear,
+                       {.collective = Collective::gather,
+                        .name = "linear",
+                        .run = run_linear_gather,
+                        .summary = "every rank sends its block straight to the root",
+                        .formula = "(p-1) α + (p-1)/p nβ",
+                        .cost = linear_gather_cost});
 }
 }  // namespace catalogue
 

@@ -5,6 +5,7 @@
 
 #include "algorithms/collectives/parts/ring.hpp"
 #include "algorithms/runtime/topology_order.hpp"
+#include "algorithms/selection/shifts.hpp"
 
 namespace tutti::parts {
 
@@ -28,6 +29,23 @@ inline Task all_at_once(Channel channel, Arguments arguments, bool on_receivers_
   }
   co_await channel.copy(incoming(channel.rank()), outgoing(channel.rank()));
   for (const Request& request : requests) co_await request;
+}
+
+/// The time of a message of `bytes` from every rank to every other.
+inline Estimate all_at_once_estimate(const Estimator& on, double bytes, bool on_receivers_rail) {
+  const auto list = [](const Group& group, int by_rail, std::vector<Flow>& flows) {
+    const std::vector<Rank>& ranks = detail::TopologyOrder::of(group).ranks;
+    selection::for_each_shift(group.size(), [&](int /*i*/, Rank distance) {
+      for (Rank position = 0; position < group.size(); ++position) {
+        const Rank to = ranks[around(position, distance, group.size())];
+        flows.push_back({.from = ranks[position],
+                         .to = to,
+                         .adapter = by_rail != 0 ? group.geometry().positions[to].rail : -1});
+      }
+    });
+  };
+  const double times = (on.ranks() - 1.0) / selection::sampled_shifts(on.ranks());
+  return on.burst({list, on_receivers_rail ? 1 : 0, times > 1}, bytes, times);
 }
 
 }  // namespace tutti::parts

@@ -96,4 +96,44 @@ Cost tree_cost(const Shape& shape, const Choice& choice) {
   return traffic(shape, edges * static_cast<double>(segments), edges);
 }
 
+Estimate tree_allreduce_estimate(const Estimator& on, int trees, std::size_t segments) {
+  const auto list = [](const Group& group, int count, std::vector<Flow>& flows) {
+    for (int tree = 0; tree < count; ++tree) {
+      const auto node_of = [&](Rank rank) {
+        return count == 1 ? in_order_tree(rank, 0, group.size())
+                          : double_tree(tree == 1, rank, group.size());
+      };
+      for_each_edge(group.size(), node_of, [&](Rank child, Rank parent, int depth) {
+        flows.push_back({child, parent, 1.0 / count, -depth});
+        flows.push_back(
+            {.from = parent, .to = child, .share = 1.0 / count, .round = depth, .combines = false});
+      });
+    }
+  };
+  const auto count = static_cast<double>(segments);
+  // A leaf's segment keeps its place in the window until it has come back.
+  const Estimate one = on.rounds({list, trees}, on.bytes() / count, Receipt::combines);
+  Estimate all = one.pipelined(count, tree_window);
+  // The first window starts at once, and so its ways up and down overlap only in part.
+  all.time += (std::min<double>(count - 1, tree_window) / 3) * one.bottleneck();
+  return all;
+}
+
+std::optional<Estimate> estimate_tree(const Estimator& on, const Choice& choice) {
+  const auto list = [](const Group& group, Rank root, int up, std::vector<Flow>& flows) {
+    for_each_edge(
+        group.size(), [&](Rank rank) { return rooted_tree(rank, group.size(), root); },
+        [&](Rank child, Rank parent, int depth) {
+          flows.push_back(up != 0 ? Flow{child, parent, 1, -depth} : Flow{parent, child, 1, depth});
+        });
+  };
+  const Shape& shape = on.shape();
+  const auto count =
+      static_cast<double>(tree_segments(choice, shape.count, shape.element_size, on.ranks()));
+  return on
+      .rounds({.argument = reduces(shape.collective) ? 1 : 0, .list_from = list},
+              on.bytes() / count, receipt_of(on))
+      .pipelined(count);
+}
+
 }  // namespace tutti::parts

@@ -6,7 +6,8 @@
 //     0 2   4 6        Even ranks are leaves.
 #pragma once
 
-#include <tutti/algorithm.hpp>
+#include <tutti/estimate.hpp>
+#include <vector>
 
 namespace tutti::parts {
 
@@ -44,5 +45,28 @@ Task through_tree(Channel channel, Arguments arguments, TreeNode node,
 
 /// The traffic of streaming a vector through a tree, one way.
 Cost tree_cost(const Shape& shape, const Choice& choice);
+
+/// Calls `visit(child, parent, depth of the child)` for the edges of the tree in which each of
+/// `ranks` has `node_of(rank)`.
+template <class NodeOf, class Visit>
+void for_each_edge(Rank ranks, NodeOf node_of, Visit visit) {
+  Rank top = ranks - 1;
+  while (node_of(top).parent != TreeNode::none) top = node_of(top).parent;
+  for (std::vector<std::pair<Rank, int>> unseen{{top, 0}}; !unseen.empty();) {
+    const auto [parent, depth] = unseen.back();
+    unseen.pop_back();
+    const TreeNode node = node_of(parent);
+    for (const Rank child : {node.left, node.right}) {
+      if (child == TreeNode::none) continue;
+      visit(child, parent, depth + 1);
+      unseen.emplace_back(child, depth + 1);
+    }
+  }
+}
+
+/// The time of `segments` through the one or two trees of an allreduce, which share each of them.
+Estimate tree_allreduce_estimate(const Estimator& on, int trees, std::size_t segments);
+/// Of a reduce or a broadcast.
+std::optional<Estimate> estimate_tree(const Estimator& on, const Choice& choice);
 
 }  // namespace tutti::parts

@@ -54,11 +54,14 @@ struct Colour {
   int index = 0;
 };
 
-Colour first_colour(const Group& group, const Choice& choice) {
-  const std::string& dims = choice.word("dims");
-  if (dims != "auto") return {parse_torus(dims, group.size()), 0, &group};
+Colour placed_colour(const Group& group) {
   const PlacedTorus& placed = group.cached<PlacedTorus>();
   return {placed.torus, placed.first_within_host ? 1 : 0, placed.group, placed.ranks.data()};
+}
+
+Colour first_colour(const Group& group, const Choice& choice) {
+  const std::string& dims = choice.word("dims");
+  return dims == "auto" ? placed_colour(group) : Colour{parse_torus(dims, group.size()), 0, &group};
 }
 
 // The ranks that differ from this one only in one coordinate.
@@ -155,6 +158,48 @@ Cost bucket_cost(const Shape& shape, const Choice& choice) {
   return half;
 }
 
+// The steps of the colour that has the most in this phase.
+Rank steps_in(Colour colour, int phase) {
+  Rank steps = 1;
+  for (; colour.index < colour.colours(); colour.index += 2)
+    steps = std::max(steps, colour.torus.sides[colour.dimension_of(phase)] - 1);
+  return steps;
+}
+
+// Each colour's bytes are spread over that many steps.
+void list_phase(const Group& group, int phase, std::vector<Flow>& flows) {
+  Colour colour = placed_colour(group);
+  if (phase >= colour.torus.dimensions) return;
+  const Rank steps = steps_in(colour, phase);
+  for (; colour.index < colour.colours(); ++colour.index) {
+    double share = 1.0 / colour.colours();
+    for (int done = 0; done <= phase; ++done)
+      share /= colour.torus.sides[colour.dimension_of(done)];
+    const Rank side = colour.torus.sides[colour.dimension_of(phase)];
+    const Rank stride = colour.torus.stride(colour.dimension_of(phase));
+    for (Rank node = 0; node < group.size(); ++node) {
+      const Rank place = (node / stride) % side;
+      const Rank next =
+          node + ((around(place, colour.index % 2 == 0 ? 1 : -1, side) - place) * stride);
+      flows.push_back({colour.ranks[node], colour.ranks[next], share * (side - 1) / steps});
+    }
+  }
+}
+
+std::optional<Estimate> estimate_bucket(const Estimator& on, const Choice& choice) {
+  if (choice.word("dims") != "auto") return std::nullopt;
+  const Colour colour = placed_colour(on.group());
+  const bool has_both_halves = on.shape().collective == Collective::allreduce;
+  Estimate all = has_both_halves ? Estimate{} : on.copy(on.bytes());
+  for (int phase = 0; phase < colour.torus.dimensions; ++phase) {
+    Estimate step = on.ring_step({list_phase, phase}, on.bytes(), receipt_of(on));
+    if (has_both_halves)
+      step = step + on.ring_step({list_phase, phase}, on.bytes(), Receipt::stores);
+    all = all + (steps_in(colour, phase) * step);
+  }
+  return all;
+}
+
 std::string bucket_refusal(const Shape& shape, const Choice& choice) {
   try {
     first_colour(*shape.group, choice);
@@ -167,17 +212,19 @@ std::string bucket_refusal(const Shape& shape, const Choice& choice) {
 }  // namespace
 
 Algorithm bucket_algorithm(Collective collective, std::string formula) {
-  return {.collective = collective,
-          .name = "bucket",
-          .run = run_bucket,
-          .summary = "rings along all dimensions and directions of a torus at once",
-          .parameters = {{.name = "dims",
-                          .kind = Parameter::Kind::word,
-                          .default_value = "auto",
-                          .help = "the sides of the torus that the ranks form, as in 8x8"}},
-          .formula = std::move(formula),
-          .cost = bucket_cost,
-          .refusal = bucket_refusal};
+  return with_estimate(
+      estimate_bucket,
+      {.collective = collective,
+       .name = "bucket",
+       .run = run_bucket,
+       .summary = "rings along all dimensions and directions of a torus at once",
+       .parameters = {{.name = "dims",
+                       .kind = Parameter::Kind::word,
+                       .default_value = "auto",
+                       .help = "the sides of the torus that the ranks form, as in 8x8"}},
+       .formula = std::move(formula),
+       .cost = bucket_cost,
+       .refusal = bucket_refusal});
 }
 
 }  // namespace tutti::parts

@@ -50,4 +50,9 @@ inline Cost butterfly_cost(const Shape& shape, Rank ranks, int strands = 1) {
   return traffic(shape, 2.0 * strands * ranks * doublings(ranks), 2.0 * (ranks - 1));
 }
 
+/// The time of an allreduce whose first half is `halving`.
+inline Estimate butterfly_estimate(const Estimator& on, Pattern halving) {
+  return on.rounds(halving, on.bytes(), Receipt::combines) + on.rounds(halving, on.bytes());
+}
+
 }  // namespace tutti::parts

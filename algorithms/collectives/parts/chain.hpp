@@ -35,4 +35,15 @@ inline Cost chain_cost(const Shape& shape, const Choice& choice) {
   return traffic(shape, edges * static_cast<double>(segments), edges);
 }
 
+inline Estimate chain_estimate(const Estimator& on, Pattern rings, std::size_t segments) {
+  const auto count = static_cast<double>(segments);
+  return on.chain(rings, on.bytes() / count, receipt_of(on)).pipelined(count);
+}
+
+inline std::optional<Estimate> estimate_chain(const Estimator& on, const Choice& choice) {
+  return chain_estimate(
+      on, ring_pattern(on.group(), choice),
+      pipeline_segments(choice, on.shape().count, on.shape().element_size, on.ranks()));
+}
+
 }  // namespace tutti::parts

@@ -53,8 +53,7 @@ int Channels::balanced(int least) const {
   return std::min(std::lcm(least, orders), max_channels);
 }
 
-int Channels::count(const Choice& choice) const {
-  const std::size_t asked = choice.number("channels");
+int Channels::count(std::size_t asked) const {
   if (asked > 0) return static_cast<int>(std::min<std::size_t>(asked, max_channels));
   if (domains() == 1) return balanced(1);
   return balanced(std::min(domain_adapters_, std::max(host_adapters_, max_channels_by_default)));

@@ -12,6 +12,7 @@
 
 #include <map>
 #include <tutti/algorithm.hpp>
+#include <utility>
 #include <vector>
 
 #include "algorithms/collectives/parts/ring.hpp"
@@ -38,7 +39,12 @@ class Channels {
   /// The fewest channels, from `least` up, that load the links of a mesh evenly.
   int balanced(int least) const;
   /// By the `channels` parameter.
-  int count(const Choice& choice) const;
+  int count(const Choice& choice) const { return count(choice.number("channels")); }
+  int count(std::size_t asked) const;
+  /// Whether it asks for a number that can gain nothing over the default.
+  bool gains_nothing(const Choice& choice) const {
+    return std::cmp_greater_equal(choice.number("channels"), count(0));
+  }
 
   /// A channel's ranks in one domain, from where it enters. In the mirror image of that order, all
   /// links are used in the other direction.

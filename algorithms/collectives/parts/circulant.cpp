@@ -57,4 +57,25 @@ Task circulant_allgather(Channel channel, Slice data, Blocks blocks) {
   }
 }
 
+void list_runs(const Group& group, std::vector<Flow>& flows, int round, Rank distance, Rank first,
+               Rank run) {
+  const Rank ranks = group.size();
+  for (Rank rank = 0; rank < ranks; ++rank) {
+    const Rank wrapped = std::max(0, around(rank, first, ranks) + run - ranks);
+    for (const Rank blocks : {run - wrapped, wrapped}) {
+      if (blocks > 0)
+        flows.push_back({rank, around(rank, distance, ranks), 1.0 * blocks / ranks, round});
+    }
+  }
+}
+
+Pattern circulant_pattern() {
+  return {[](const Group& group, int /*argument*/, std::vector<Flow>& flows) {
+    for (int round = 1; round <= doublings(group.size()); ++round) {
+      const Rank distance = skip(group.size(), round);
+      list_runs(group, flows, round, distance, distance, skip(group.size(), round - 1) - distance);
+    }
+  }};
+}
+
 }  // namespace tutti::parts

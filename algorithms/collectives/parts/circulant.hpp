@@ -3,6 +3,7 @@
 #pragma once
 
 #include <tutti/algorithm.hpp>
+#include <vector>
 
 #include "algorithms/collectives/parts/cost.hpp"
 
@@ -21,5 +22,12 @@ inline Cost circulant_cost(const Shape& shape) {
   const double others = shape.ranks() - 1;
   return traffic(shape, others * (doublings(shape.ranks()) + 1), others);
 }
+
+/// Lists a round in which each rank sends a run of blocks to the one `distance` ahead. The run
+/// starts `first` ahead of the sender.
+void list_runs(const Group& group, std::vector<Flow>& flows, int round, Rank distance, Rank first,
+               Rank run);
+/// The rounds of the reduce-scatter.
+Pattern circulant_pattern();
 
 }  // namespace tutti::parts

@@ -1,8 +1,8 @@
-// The terms in which algorithms state their traffic.
+// The terms in which algorithms state their traffic and their time.
 #pragma once
 
 #include <bit>
-#include <tutti/algorithm.hpp>
+#include <tutti/estimate.hpp>
 
 namespace tutti::parts {
 
@@ -15,5 +15,13 @@ inline int doublings(Rank ranks) {
 inline Cost traffic(const Shape& shape, double messages, double vectors) {
   return {messages, vectors * static_cast<double>(shape.size().value)};
 }
+
+/// What the receivers of a collective's first half do.
+inline Receipt receipt_of(const Estimator& on) {
+  return reduces(on.shape().collective) ? Receipt::combines : Receipt::stores;
+}
+
+/// The bytes of one rank's block.
+inline double block_bytes(const Estimator& on) { return on.bytes() / on.ranks(); }
 
 }  // namespace tutti::parts

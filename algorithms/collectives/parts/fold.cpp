@@ -47,4 +47,21 @@ Task folded_reduce_scatter(Channel channel, FoldedVector vector,
   return fold_and_unfold(channel, vector.data, result, core, vector);
 }
 
+Estimate fold_estimate(const Estimator& on, double bytes, Receipt receipt) {
+  const auto list = [](const Group& group, int /*argument*/, std::vector<Flow>& flows) {
+    for (Rank odd = 1; is_paired(odd, group.size()); odd += 2) flows.push_back({odd, odd - 1});
+  };
+  return is_paired(0, on.ranks()) ? on.rounds({list}, bytes, receipt) : Estimate{};
+}
+
+Pattern halving_pattern(bool nearest_first) {
+  const auto list = [](const Group& group, int nearest, std::vector<Flow>& flows) {
+    const Rank half = folded_size(group.size()) / 2;
+    list_folded_steps(group, flows, 0.5, 0.5, [&](Rank rank, int step) {
+      return rank ^ (nearest != 0 ? 1 << step : half >> step);
+    });
+  };
+  return {list, nearest_first ? 1 : 0};
+}
+
 }  // namespace tutti::parts

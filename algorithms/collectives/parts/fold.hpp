@@ -6,6 +6,7 @@
 
 #include <bit>
 #include <tutti/algorithm.hpp>
+#include <vector>
 
 #include "algorithms/collectives/parts/cost.hpp"
 
@@ -60,6 +61,37 @@ inline Cost halving_cost(const Shape& shape) {
   const double pairs = shape.ranks() - stayers;
   return traffic(shape, 1.0 * stayers * doublings(stayers), stayers - 1) +
          traffic(shape, 2 * pairs, pairs + (pairs / shape.ranks()));
+}
+
+/// Lists steps among the ranks that stay, each with `factor` times the share of the one before.
+template <class PeerOf>
+void list_folded_steps(const Group& group, std::vector<Flow>& flows, double share, double factor,
+                       PeerOf peer_of) {
+  const Rank stayers = folded_size(group.size());
+  for (int step = 0; step < doublings(stayers); ++step, share *= factor) {
+    for (Rank i = 0; i < stayers; ++i)
+      flows.push_back(
+          {unfolded(i, group.size()), unfolded(peer_of(i, step), group.size()), share, step});
+  }
+}
+
+/// The time to fold or to unfold so many bytes.
+Estimate fold_estimate(const Estimator& on, double bytes, Receipt receipt = Receipt::stores);
+
+/// Of an allreduce whose core takes that long.
+inline Estimate with_folding(const Estimator& on, const Estimate& core) {
+  return fold_estimate(on, on.bytes(), Receipt::combines) + core + fold_estimate(on, on.bytes());
+}
+
+/// Halving the vector with the nearest rank first, or with the farthest. Doubling is the same
+/// backwards.
+Pattern halving_pattern(bool nearest_first);
+
+/// Of a reduce-scatter by halving, folding included.
+inline Estimate halving_estimate(const Estimator& on, bool nearest_first) {
+  return fold_estimate(on, on.bytes(), receipt_of(on)) +
+         on.rounds(halving_pattern(nearest_first), on.bytes(), receipt_of(on)) +
+         fold_estimate(on, block_bytes(on));
 }
 
 }  // namespace tutti::parts

@@ -6,8 +6,6 @@ namespace {
 
 using enum Collective;
 
-constexpr unsigned segments_at_once = 8;
-
 // For collectives with blocks, a segment is the same part of every block. It is staged in scratch,
 // with the parts in topology order.
 struct Staging {
@@ -79,7 +77,7 @@ Task Route::run(Collective phase, const detail::Split* split, Channel channel,
   if (channel.size() == 1) return {};
   if (!has_blocks(phase)) arguments.blocks = {arguments.data.count, channel.size()};
   if (!has_root(phase)) arguments.root = 0;
-  return algorithm(shape_of(phase, channel, arguments), split).run(channel, arguments);
+  return algorithm(phase, split).run(channel, arguments);
 }
 
 Level::Level(Channel channel, const detail::Split& split, const Route& route, Rank root)
@@ -105,7 +103,9 @@ BlockTable Level::domain_blocks(Blocks blocks) const {
 Task run_hierarchical(Channel channel, Arguments arguments, Descent descend) {
   const Collective collective = arguments.choice->algorithm().collective;
   const detail::TopologyOrder* order = &detail::TopologyOrder::of(channel.group());
-  const Route first{shape_of(collective, channel, arguments), *arguments.choice};
+  const auto composition =
+      Composition::of(shape_of(collective, channel, arguments), *arguments.choice);
+  const Route first{*composition, *arguments.choice};
   const auto run_segment = [=](Channel lane, std::size_t segment) {
     Route route = first;
     route.segment = segment;
@@ -117,9 +117,12 @@ Task run_hierarchical(Channel channel, Arguments arguments, Descent descend) {
     return descend(lane, inner, route);
   };
   const Channel sorted = channel.subgroup(*order->group);
-  if (first.segments == 1) return run_segment(sorted, 0);
-  return in_pipeline(sorted, first.segments, std::min(segments_at_once, channel.lanes()),
-                     run_segment);
+  if (first.segments == 1) {
+    co_await run_segment(sorted, 0);
+  } else {
+    co_await in_pipeline(sorted, first.segments, std::min(segments_at_once, channel.lanes()),
+                         run_segment);
+  }
 }
 
 }  // namespace tutti::parts

@@ -7,6 +7,7 @@
 #include <tutti/algorithm.hpp>
 
 #include "algorithms/collectives/parts/block_table.hpp"
+#include "algorithms/collectives/parts/composition.hpp"
 #include "algorithms/runtime/domain_split.hpp"
 #include "algorithms/runtime/topology_order.hpp"
 
@@ -16,8 +17,12 @@ Shape shape_of(Collective collective, Channel channel, const Arguments& argument
 
 /// One segment's way through the levels. It is the same on all ranks.
 struct Route {
-  /// Settles what the parameters leave to `auto`.
-  Route(const Shape& shape, const Choice& settings);
+  /// Both must outlive it.
+  Route(const Composition& composed, const Choice& settings)
+      : choice(&settings),
+        composition(&composed),
+        all_lead(composed.all_lead),
+        segments(composed.segments) {}
 
   /// How to divide a group in topology order; null at the top, where one flat algorithm runs.
   const detail::Split* split(const Group& group) const;
@@ -28,14 +33,14 @@ struct Route {
   }
 
   /// The algorithm for a phase within the domains of `split`, or at the top if that is null.
-  const Choice& algorithm(const Shape& phase, const detail::Split* split) const;
+  const Choice& algorithm(Collective phase, const detail::Split* split) const;
   Task run(Collective phase, const detail::Split* split, Channel channel,
            Arguments arguments) const;
 
   const Choice* choice;
-  int levels = 0;
-  bool all_lead = false;
-  std::size_t segments = 1;
+  const Composition* composition;
+  bool all_lead;
+  std::size_t segments;
   std::size_t segment = 0;
 };
 

@@ -1,48 +1,18 @@
-// The parameters of hierarchical algorithms, their defaults, and the phases that follow from them.
+// The parameters of hierarchical algorithms, and the phases that follow from them.
 #include <fmt/core.h>
 
 #include <limits>
+#include <tutti/error.hpp>
 
+#include "algorithms/base/text.hpp"
 #include "algorithms/collectives/parts/hierarchical.hpp"
 #include "algorithms/collectives/parts/segments.hpp"
-#include "algorithms/selection/rules.hpp"
+#include "algorithms/selection/candidates.hpp"
 
 namespace tutti::parts {
 namespace {
 
 using enum Collective;
-
-constexpr std::size_t KiB = 1024;
-
-// The root's own link bounds gather and scatter, so more leaders gain them nothing.
-bool can_share_lead(Collective collective) {
-  return collective != gather && collective != scatter && collective != barrier;
-}
-
-// What runs within a domain. `shared`: allreduce divides each segment among its leaders.
-std::vector<Collective> local_phases(Collective collective, bool shared) {
-  switch (collective) {
-    case allreduce: return {shared ? reduce_scatter : reduce, shared ? allgather : broadcast};
-    case allgather: return {gather, broadcast};
-    case reduce_scatter: return {reduce, scatter};
-    case barrier: return {barrier, barrier};
-    default: return {collective};
-  }
-}
-
-bool names_allreduce_phase(const Choice& choice, bool shared) {
-  if (choice.algorithm().collective != allreduce) return false;
-  if (shared) return choice.word("reduce-scatter") != "auto" || choice.word("allgather") != "auto";
-  return choice.word("reduce") != "auto" || choice.word("broadcast") != "auto";
-}
-
-// The levels up to the first whose domains are so unlike that few of their ranks could lead.
-int balanced_levels(const detail::Split& lowest) {
-  if (!lowest.divides()) return 1;
-  const detail::Split& next = lowest.across(0).cached<detail::Split>();
-  if (!next.divides() || 2 * next.smallest() < next.largest()) return lowest.level() + 1;
-  return balanced_levels(next);
-}
 
 // Calls `visit(phase, algorithm, times)` for the phases of one segment.
 template <class Visit>
@@ -65,7 +35,7 @@ void for_each_phase(Shape shape, const Route& route, Visit visit) {
         if (has_blocks(shape.collective) && has_blocks(collective)) {
           phase.count = shape.count * phase.ranks() / shape.ranks();
         }
-        if (phase.ranks() > 1) visit(phase, route.algorithm(phase, split), times);
+        if (phase.ranks() > 1) visit(phase, route.algorithm(collective, split), times);
       }
     }
     shape.root = split->domain_of(shape.root);
@@ -73,7 +43,7 @@ void for_each_phase(Shape shape, const Route& route, Visit visit) {
     shape.count /= sharers;
     times *= sharers;
   }
-  if (shape.ranks() > 1) visit(shape, route.algorithm(shape, nullptr), times);
+  if (shape.ranks() > 1) visit(shape, route.algorithm(shape.collective, nullptr), times);
 }
 
 std::vector<Parameter> parameters_of(Collective collective) {
@@ -105,7 +75,8 @@ std::vector<Parameter> parameters_of(Collective collective) {
 }
 
 Cost cost_of(const Shape& shape, const Choice& choice) {
-  Route route{shape, choice};
+  const auto composition = Composition::of(shape, choice);
+  Route route{*composition, choice};
   // Segments differ only in their leaders, so a few stand for the rest.
   const bool round_robin = route.all_lead && shape.collective != allreduce;
   const std::size_t walked = round_robin ? std::min<std::size_t>(route.segments, 64) : 1;
@@ -127,6 +98,52 @@ Cost cost_of(const Shape& shape, const Choice& choice) {
   return all;
 }
 
+std::optional<Estimate> estimate_hierarchical(const Estimator& on, const Choice& choice) {
+  // With no level to use, it would only run another algorithm.
+  if (!detail::TopologyOrder::of(on.group()).group->cached<detail::Split>().divides())
+    return std::nullopt;
+  return Composition::of(on.shape(), choice)->estimate;
+}
+
+// One for each level up to the last that runs such a phase, and then one for the top.
+std::string phase_list(const Composition& composition, Collective collective) {
+  std::vector<std::string> names;
+  std::string top;
+  for (const Composition::Phase& phase : composition.phases) {
+    if (phase.collective != collective) continue;
+    std::string name = phase.choice->text();
+    std::ranges::replace(name, ',', ':');
+    if (phase.level == Composition::top)
+      top = name;
+    else
+      names.resize(phase.level + 1, name);
+  }
+  if (!top.empty()) names.push_back(top);
+  while (names.size() > 1 && names.back() == names[names.size() - 2]) names.pop_back();
+  return detail::joined(names, "/");
+}
+
+std::string spell_out(const Shape& shape, const Choice& choice) {
+  const std::shared_ptr<const Composition> composition = Composition::of(shape, choice);
+  std::string text = fmt::format("hierarchical:levels={}", std::max(1, composition->levels));
+  if (can_share_lead(shape.collective))
+    text += composition->all_lead ? ",leaders=all" : ",leaders=one";
+  if (shape.collective != barrier) {
+    const std::size_t longest =
+        Blocks{shape.count, static_cast<Rank>(composition->segments)}.count(0);
+    text += ",segment=" +
+            detail::exactly({std::max<std::uint64_t>(1, longest) * shape.element_size.value});
+  }
+  for (const Parameter& parameter : choice.algorithm().parameters) {
+    if (parameter.kind != Parameter::Kind::algorithms) continue;
+    const std::string& given = choice.word(parameter.name);
+    const std::string list =
+        given != "auto" ? given : phase_list(*composition, parse_collective(parameter.name));
+    if (!list.empty()) text += fmt::format(",{}={}", parameter.name, list);
+  }
+  return text;
+}
+
 std::string refusal_of(const Shape& shape, const Choice& choice) {
   const auto names_algorithm = [&](const Parameter& parameter) {
     return parameter.kind == Parameter::Kind::algorithms && choice.word(parameter.name) != "auto";
@@ -136,79 +153,44 @@ std::string refusal_of(const Shape& shape, const Choice& choice) {
   if (names_allreduce_phase(choice, true) && choice.word("leaders") == "one") {
     return "with leaders=one it runs no reduce-scatter and no allgather";
   }
-  for_each_phase(shape, {shape, choice}, [&](const Shape& phase, const Choice& runs, double) {
-    const std::string why = runs.refusal(phase);
-    if (why.empty() || !refusal.empty()) return;
-    refusal = fmt::format("its {} among {} ranks cannot be {}: {}", name_of(phase.collective),
-                          phase.ranks(), runs.text(), why);
-  });
+  const auto composition = Composition::of(shape, choice);
+  for_each_phase(
+      shape, {*composition, choice}, [&](const Shape& phase, const Choice& runs, double) {
+        const std::string why = runs.refusal(phase);
+        if (why.empty() || !refusal.empty()) return;
+        refusal = fmt::format("its {} among {} ranks cannot be {}: {}", name_of(phase.collective),
+                              phase.ranks(), runs.text(), why);
+      });
   return refusal;
 }
 
 }  // namespace
 
-Route::Route(const Shape& shape, const Choice& settings) : choice(&settings) {
-  const Collective collective = shape.collective;
-  const std::size_t size = shape.size().value;
-  const Group& group = *detail::TopologyOrder::of(*shape.group).group;
-  const detail::Split& lowest = group.cached<detail::Split>();
-  const auto local_ranks = static_cast<std::size_t>(std::max(1, lowest.largest()));
-
-  if (can_share_lead(collective)) {
-    const std::string& leaders = settings.word("leaders");
-    const std::size_t worth_a_leader = collective == allreduce ? 2 * KiB : 32 * KiB;
-    all_lead = size >= local_ranks * worth_a_leader;
-    // Whoever names the algorithm of a phase wants that phase to run.
-    const bool wants_all = names_allreduce_phase(settings, true);
-    if (wants_all != names_allreduce_phase(settings, false)) all_lead = wants_all;
-    if (leaders != "auto") all_lead = leaders == "all";
-  }
-
-  levels = static_cast<int>(
-      std::min<std::size_t>(settings.number("levels"), group.hierarchy().levels()));
-  if (levels == 0) {
-    // More levels add rounds. They pay only where they take load off the uplinks.
-    const bool spares_uplinks = collective == allreduce && all_lead && size >= 64 * KiB;
-    levels = spares_uplinks ? balanced_levels(lowest) : lowest.level() + 1;
-  }
-
-  if (collective == barrier) return;
-  const std::size_t longest = has_blocks(collective) ? shape.count / shape.ranks() : shape.count;
-  if (const std::size_t bytes = settings.number("segment"); bytes != 0) {
-    segments = segments_of(shape.count, shape.element_size, bytes);
-  } else if (split(group) != nullptr && collective == allreduce) {
-    // More segments hide more of the work within hosts, but each adds its rounds.
-    const std::size_t most = std::min<std::size_t>(32, size / (2 * KiB * shape.ranks()));
-    while (2 * segments <= most && size > 128 * KiB * segments * segments) segments *= 2;
-  } else if (split(group) != nullptr && can_share_lead(collective)) {
-    const std::size_t leaders = all_lead ? local_ranks : 1;
-    segments = leaders * std::clamp<std::size_t>(size / (leaders * 512 * KiB), 1, 4);
-  }
-  segments = std::max<std::size_t>(1, std::min(segments, longest));
-}
-
 const detail::Split* Route::split(const Group& group) const {
   const detail::Split& found = group.cached<detail::Split>();
-  return found.divides() && found.level() < levels ? &found : nullptr;
+  return found.divides() && found.level() < composition->levels ? &found : nullptr;
 }
 
-const Choice& Route::algorithm(const Shape& phase, const detail::Split* split) const {
-  const std::size_t entry =
-      split == nullptr ? std::numeric_limits<std::size_t>::max() : split->level();
-  const Choice* named = choice->nested(name_of(phase.collective), entry);
-  return named != nullptr ? *named : *selection::flat_rule(phase).choice;
+const Choice& Route::algorithm(Collective phase, const detail::Split* split) const {
+  if (const Choice* named = named_phase(*choice, phase, split)) return *named;
+  const int level = split != nullptr ? split->level() : Composition::top;
+  for (const Composition::Phase& each : composition->phases) {
+    if (each.level == level && each.collective == phase) return *each.choice;
+  }
+  throw Error(fmt::format("{} has no {} at level {}", choice->text(), name_of(phase), level));
 }
 
 Algorithm hierarchical_algorithm(Collective collective, Task (*run)(Channel, Arguments),
                                  std::string summary, std::string formula) {
-  return {.collective = collective,
-          .name = "hierarchical",
-          .run = run,
-          .summary = std::move(summary),
-          .parameters = parameters_of(collective),
-          .formula = std::move(formula),
-          .cost = cost_of,
-          .refusal = refusal_of};
+  return selection::with_estimate(estimate_hierarchical, spell_out,
+                                  {.collective = collective,
+                                   .name = "hierarchical",
+                                   .run = run,
+                                   .summary = std::move(summary),
+                                   .parameters = parameters_of(collective),
+                                   .formula = std::move(formula),
+                                   .cost = cost_of,
+                                   .refusal = refusal_of});
 }
 
 }  // namespace tutti::parts

@@ -4,6 +4,26 @@
 
 namespace tutti::parts {
 
+namespace {
+
+template <bool up, bool blocks>
+void list_knomial_tree(const Group& group, Rank root, int radix, std::vector<Flow>& flows) {
+  for (std::vector<std::pair<Rank, int>> unseen{{root, 0}}; !unseen.empty();) {
+    const auto [rank, reached_in] = unseen.back();
+    unseen.pop_back();
+    const KnomialNode node{rank, group.size(), root, radix};
+    for (int sent = 0; const Subtree& child : node.children) {
+      const int round = reached_in + 1 + (sent++ / (radix - 1));
+      unseen.emplace_back(child.head, round);
+      const double share = blocks ? 1.0 * (child.last - child.first) / group.size() : 1;
+      flows.push_back(up ? Flow{child.head, rank, share, -round}
+                         : Flow{rank, child.head, share, round});
+    }
+  }
+}
+
+}  // namespace
+
 KnomialNode::KnomialNode(Rank rank, Rank ranks, Rank root, Rank radix) : own{rank, 0, ranks} {
   Rank head = root;
   // Divides the current run where `start_of` says, and gives the index of this rank's new run.
@@ -73,6 +93,21 @@ Cost binomial_gather_cost(const Shape& shape) {
     if (rank != shape.root) blocks += own.last - own.first;
   }
   return traffic(shape, shape.ranks() - 1, blocks / shape.ranks());
+}
+
+Estimate knomial_estimate(const Estimator& on, std::size_t radix) {
+  const auto list = reduces(on.shape().collective) ? list_knomial_tree<true, false>
+                                                   : list_knomial_tree<false, false>;
+  return on.rounds({.argument = static_cast<int>(std::min<std::size_t>(radix, on.ranks() + 1)),
+                    .list_from = list},
+                   on.bytes(), receipt_of(on));
+}
+
+Estimate binomial_blocks_estimate(const Estimator& on, bool up) {
+  return on.rounds(
+      {.argument = 2,
+       .list_from = up ? list_knomial_tree<true, true> : list_knomial_tree<false, true>},
+      on.bytes());
 }
 
 }  // namespace tutti::parts

@@ -10,7 +10,7 @@
 // binomial tree's runs are those of recursive doubling with folding, so both give the same bits.
 #pragma once
 
-#include <tutti/algorithm.hpp>
+#include <tutti/estimate.hpp>
 
 namespace tutti::parts {
 
@@ -41,5 +41,10 @@ inline Slice blocks_within(const KnomialNode& node, Slice held, Blocks blocks, S
 
 /// The traffic of either.
 Cost binomial_gather_cost(const Shape& shape);
+
+/// The whole vector down the tree, or up it for a reduce.
+Estimate knomial_estimate(const Estimator& on, std::size_t radix);
+/// Each subtree's blocks up the binomial tree, or down.
+Estimate binomial_blocks_estimate(const Estimator& on, bool up);
 
 }  // namespace tutti::parts

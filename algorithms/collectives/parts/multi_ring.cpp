@@ -5,11 +5,31 @@ namespace {
 
 bool alternates(const Choice& choice) { return choice.word("adapters") == "alternate"; }
 
-Channel towards_next(Channel channel, const Ring& ring, bool alternating, int index, int count) {
-  const Channels& channels = Channels::of(channel.group());
+int adapter_to_next(const Channels& channels, const Ring& ring, bool alternating, int index,
+                    int count) {
   const Rank domain = channels.domain_of(ring.next());
   const Rank entry = alternating && domain % 2 == 1 ? channels.size_of(domain) - 1 : 0;
-  return channel.via(channels.adapter(index, count, domain, entry));
+  return channels.adapter(index, count, domain, entry);
+}
+
+template <bool alternating>
+void list_channel_rings(const Group& group, int asked, std::vector<Flow>& flows) {
+  const Channels& channels = Channels::of(group);
+  const int count = channels.count(asked);
+  for (int index = 0; index < count; ++index) {
+    for (Rank rank = 0; rank < group.size(); ++rank) {
+      const Ring ring = channels.ring(index, alternating, rank);
+      flows.push_back({rank, ring.next(), 1.0 / count, 0,
+                       adapter_to_next(channels, ring, alternating, index, count)});
+    }
+  }
+}
+
+std::optional<Pattern> channel_rings(const Group& group, const Choice& choice) {
+  if (Channels::of(group).gains_nothing(choice)) return std::nullopt;
+  return Pattern{.list = alternates(choice) ? list_channel_rings<true> : list_channel_rings<false>,
+                 .argument = static_cast<int>(choice.number("channels")),
+                 .takes_turns = true};
 }
 
 // All channels have as many, so that a prediction can shorten them alike.
@@ -40,7 +60,8 @@ ChannelRing::ChannelRing(Channel all, const Choice& choice, int index, int count
     : ring(Channels::of(all.group())
                .ring(index, alternates(choice), all.rank())
                .for_share(index, count)),
-      lane(towards_next(all, ring, alternates(choice), index, count)) {}
+      lane(all.via(
+          adapter_to_next(Channels::of(all.group()), ring, alternates(choice), index, count))) {}
 
 Cost multi_ring_cost(const Shape& shape, const Choice& choice) {
   Cost all = ring_cost(shape);
@@ -73,6 +94,19 @@ Cost multi_chain_cost(const Shape& shape, const Choice& choice) {
       Channels::of(*shape.group).count(choice) *
       chain_segments(choice, shape.count, shape.element_size, *shape.group);
   return traffic(shape, edges * static_cast<double>(segments), edges);
+}
+
+std::optional<Estimate> estimate_multi_ring(const Estimator& on, const Choice& choice) {
+  const std::optional<Pattern> rings = channel_rings(on.group(), choice);
+  if (!rings) return std::nullopt;
+  return ring_estimate(on, *rings);
+}
+
+std::optional<Estimate> estimate_multi_chain(const Estimator& on, const Choice& choice) {
+  const std::optional<Pattern> rings = channel_rings(on.group(), choice);
+  if (!rings) return std::nullopt;
+  return chain_estimate(
+      on, *rings, chain_segments(choice, on.shape().count, on.shape().element_size, on.group()));
 }
 
 }  // namespace tutti::parts

@@ -33,10 +33,12 @@ Task on_every_ring(Channel channel, const Choice& choice, Step step) {
 
 /// The traffic of a reduce-scatter or an allgather.
 Cost multi_ring_cost(const Shape& shape, const Choice& choice);
+std::optional<Estimate> estimate_multi_ring(const Estimator& on, const Choice& choice);
 
 /// Streams each channel's share through its ring, cut open at the root.
 Task broadcast_through_chains(Channel channel, Arguments arguments);
 Task reduce_through_chains(Channel channel, Arguments arguments);
 Cost multi_chain_cost(const Shape& shape, const Choice& choice);
+std::optional<Estimate> estimate_multi_chain(const Estimator& on, const Choice& choice);
 
 }  // namespace tutti::parts

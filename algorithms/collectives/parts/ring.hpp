@@ -73,4 +73,22 @@ inline Cost ring_cost(const Shape& shape) {
   return traffic(shape, p * (p - 1), p - 1);
 }
 
+/// Each rank to the next, by the `order` parameter.
+Pattern ring_pattern(const Group& group, const Choice& choice);
+
+/// The time of either half, on these rings.
+inline Estimate ring_estimate(const Estimator& on, Pattern rings, Receipt receipt) {
+  return (on.ranks() - 1) * on.ring_step(rings, block_bytes(on), receipt);
+}
+/// The same for the half or the halves that the collective has.
+inline Estimate ring_estimate(const Estimator& on, Pattern rings) {
+  const Estimate first = ring_estimate(on, rings, receipt_of(on));
+  return on.shape().collective == Collective::allreduce
+             ? first + ring_estimate(on, rings, Receipt::stores)
+             : first;
+}
+inline std::optional<Estimate> estimate_ring(const Estimator& on, const Choice& choice) {
+  return ring_estimate(on, ring_pattern(on.group(), choice));
+}
+
 }  // namespace tutti::parts

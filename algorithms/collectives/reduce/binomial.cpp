@@ -36,17 +36,22 @@ Cost binomial_reduce_cost(const Shape& shape, const Choice& /*choice*/) {
   return parts::traffic(shape, shape.ranks() - 1, shape.ranks() - 1);
 }
 
+std::optional<Estimate> estimate_reduce_binomial(const Estimator& on, const Choice& /*choice*/) {
+  return parts::knomial_estimate(on, 2);
+}
+
 }  // namespace
 
 namespace catalogue {
 Algorithm reduce_binomial() {
-  return {.collective = Collective::reduce,
-          .name = "binomial",
-          .run = run_binomial_reduce,
-          .summary = "the ranks that hold partial results halve in each round",
-          .traits = {.keeps_order = true, .reproducible = true},
-          .formula = "⌈log₂p⌉ (α + nβ)",
-          .cost = binomial_reduce_cost};
+  return with_estimate(estimate_reduce_binomial,
+                       {.collective = Collective::reduce,
+                        .name = "binomial",
+                        .run = run_binomial_reduce,
+                        .summary = "the ranks that hold partial results halve in each round",
+                        .traits = {.keeps_order = true, .reproducible = true},
+                        .formula = "⌈log₂p⌉ (α + nβ)",
+                        .cost = binomial_reduce_cost});
 }
 }  // namespace catalogue
 

@@ -18,13 +18,14 @@ Task run_chain_reduce(Channel channel, Arguments arguments) {
 
 namespace catalogue {
 Algorithm reduce_chain() {
-  return {.collective = Collective::reduce,
-          .name = "chain",
-          .run = run_chain_reduce,
-          .summary = "segments stream through all ranks in turn to the root",
-          .parameters = {parts::segment_parameter(), parts::order_parameter()},
-          .formula = "(p - 2 + k)(α + nβ/k)",
-          .cost = parts::chain_cost};
+  return with_estimate(parts::estimate_chain,
+                       {.collective = Collective::reduce,
+                        .name = "chain",
+                        .run = run_chain_reduce,
+                        .summary = "segments stream through all ranks in turn to the root",
+                        .parameters = {parts::segment_parameter(), parts::order_parameter()},
+                        .formula = "(p - 2 + k)(α + nβ/k)",
+                        .cost = parts::chain_cost});
 }
 }  // namespace catalogue
 

@@ -29,17 +29,24 @@ Cost reduce_by_scatter_gather_cost(const Shape& shape, const Choice& /*choice*/)
   return parts::ordered_halving_cost(shape) + parts::binomial_gather_cost(shape);
 }
 
+std::optional<Estimate> estimate_reduce_reduce_scatter_gather(const Estimator& on,
+                                                              const Choice& /*choice*/) {
+  return on.copy(on.bytes()) + parts::ordered_halving_estimate(on) +
+         parts::binomial_blocks_estimate(on, /*up=*/true);
+}
+
 }  // namespace
 
 namespace catalogue {
 Algorithm reduce_reduce_scatter_gather() {
-  return {.collective = Collective::reduce,
-          .name = "reduce-scatter-gather",
-          .run = run_reduce_by_scatter_gather,
-          .summary = "a reduce-scatter by halving, then a binomial gather",
-          .traits = {.keeps_order = true, .reproducible = true},
-          .formula = "(2 log₂p + 1) α + 2nβ",
-          .cost = reduce_by_scatter_gather_cost};
+  return with_estimate(estimate_reduce_reduce_scatter_gather,
+                       {.collective = Collective::reduce,
+                        .name = "reduce-scatter-gather",
+                        .run = run_reduce_by_scatter_gather,
+                        .summary = "a reduce-scatter by halving, then a binomial gather",
+                        .traits = {.keeps_order = true, .reproducible = true},
+                        .formula = "(2 log₂p + 1) α + 2nβ",
+                        .cost = reduce_by_scatter_gather_cost});
 }
 }  // namespace catalogue
 

@@ -21,16 +21,22 @@ Cost circulant_reduce_scatter_cost(const Shape& shape, const Choice& /*choice*/)
   return parts::circulant_cost(shape);
 }
 
+std::optional<Estimate> estimate_reduce_scatter_circulant(const Estimator& on,
+                                                          const Choice& /*choice*/) {
+  return on.rounds(parts::circulant_pattern(), on.bytes(), Receipt::combines);
+}
+
 }  // namespace
 
 namespace catalogue {
 Algorithm reduce_scatter_circulant() {
-  return {.collective = Collective::reduce_scatter,
-          .name = "circulant",
-          .run = run_circulant_reduce_scatter,
-          .summary = "halving for any rank count, with no folding",
-          .formula = "⌈log₂p⌉ α + (p-1)/p nβ",
-          .cost = circulant_reduce_scatter_cost};
+  return with_estimate(estimate_reduce_scatter_circulant,
+                       {.collective = Collective::reduce_scatter,
+                        .name = "circulant",
+                        .run = run_circulant_reduce_scatter,
+                        .summary = "halving for any rank count, with no folding",
+                        .formula = "⌈log₂p⌉ α + (p-1)/p nβ",
+                        .cost = circulant_reduce_scatter_cost});
 }
 }  // namespace catalogue
 

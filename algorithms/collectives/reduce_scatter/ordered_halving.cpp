@@ -57,6 +57,16 @@ Task parts::ordered_halving(Channel channel, Slice data, Blocks blocks) {
   return folded_reduce_scatter(channel, {data, blocks}, halve_and_swap);
 }
 
+Estimate parts::ordered_halving_estimate(const Estimator& on) {
+  const auto list_swaps = [](const Group& group, int /*argument*/, std::vector<Flow>& flows) {
+    const Rank stayers = folded_size(group.size());
+    for (Rank i = 0; i < stayers; ++i)
+      flows.push_back(
+          {unfolded(i, group.size()), unfolded(reversed(i, stayers), group.size()), 1.0 / stayers});
+  };
+  return halving_estimate(on, /*nearest_first=*/true) + on.rounds({list_swaps}, on.bytes());
+}
+
 Cost parts::ordered_halving_cost(const Shape& shape) {
   const Rank ranks = shape.ranks();
   Cost all = halving_cost(shape);
@@ -68,15 +78,25 @@ Cost parts::ordered_halving_cost(const Shape& shape) {
   return all;
 }
 
+namespace {
+
+std::optional<Estimate> estimate_reduce_scatter_ordered_halving(const Estimator& on,
+                                                                const Choice& /*choice*/) {
+  return parts::ordered_halving_estimate(on);
+}
+
+}  // namespace
+
 namespace catalogue {
 Algorithm reduce_scatter_ordered_halving() {
-  return {.collective = Collective::reduce_scatter,
-          .name = "ordered-halving",
-          .run = run_ordered_halving_reduce_scatter,
-          .summary = "halving that keeps operands in rank order",
-          .traits = {.keeps_order = true, .reproducible = true},
-          .formula = "(log₂p + 1) α + nβ",
-          .cost = ordered_halving_reduce_scatter_cost};
+  return with_estimate(estimate_reduce_scatter_ordered_halving,
+                       {.collective = Collective::reduce_scatter,
+                        .name = "ordered-halving",
+                        .run = run_ordered_halving_reduce_scatter,
+                        .summary = "halving that keeps operands in rank order",
+                        .traits = {.keeps_order = true, .reproducible = true},
+                        .formula = "(log₂p + 1) α + nβ",
+                        .cost = ordered_halving_reduce_scatter_cost});
 }
 }  // namespace catalogue
 

@@ -21,6 +21,16 @@ Task parts::doubling_scan(Channel channel, Slice data, Rank first) {
   }
 }
 
+Estimate parts::doubling_scan_estimate(const Estimator& on, Rank first) {
+  const auto list = [](const Group& group, int lowest, std::vector<Flow>& flows) {
+    for (Rank distance = 1; distance < group.size(); distance *= 2) {
+      for (Rank rank = lowest; rank + distance < group.size(); ++rank)
+        flows.push_back({rank, rank + distance, 1, distance});
+    }
+  };
+  return on.rounds({list, first}, on.bytes(), Receipt::combines);
+}
+
 Cost parts::doubling_scan_cost(const Shape& shape, Rank first) {
   const Rank ranks = shape.ranks() - first;
   double messages = 0;
@@ -38,17 +48,23 @@ Cost recursive_doubling_scan_cost(const Shape& shape, const Choice& /*choice*/) 
   return parts::doubling_scan_cost(shape, 0);
 }
 
+std::optional<Estimate> estimate_scan_recursive_doubling(const Estimator& on,
+                                                         const Choice& /*choice*/) {
+  return parts::doubling_scan_estimate(on, 0);
+}
+
 }  // namespace
 
 namespace catalogue {
 Algorithm scan_recursive_doubling() {
-  return {.collective = Collective::scan,
-          .name = "recursive-doubling",
-          .run = run_recursive_doubling_scan,
-          .summary = "partial results travel up at doubling distances",
-          .traits = {.keeps_order = true, .reproducible = true},
-          .formula = "⌈log₂p⌉ (α + nβ)",
-          .cost = recursive_doubling_scan_cost};
+  return with_estimate(estimate_scan_recursive_doubling,
+                       {.collective = Collective::scan,
+                        .name = "recursive-doubling",
+                        .run = run_recursive_doubling_scan,
+                        .summary = "partial results travel up at doubling distances",
+                        .traits = {.keeps_order = true, .reproducible = true},
+                        .formula = "⌈log₂p⌉ (α + nβ)",
+                        .cost = recursive_doubling_scan_cost});
 }
 }  // namespace catalogue
 

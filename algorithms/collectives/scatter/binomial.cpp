@@ -27,16 +27,20 @@ Cost binomial_scatter_cost(const Shape& shape, const Choice& /*choice*/) {
   return parts::binomial_gather_cost(shape);
 }
 
+std::optional<Estimate> estimate_scatter_binomial(const Estimator& on, const Choice& /*choice*/) {
+  return parts::binomial_blocks_estimate(on, /*up=*/false);
+}
+
 }  // namespace
 
 namespace catalogue {
 Algorithm scatter_binomial() {
-  return {.collective = Collective::scatter,
-          .name = "binomial",
-          .run = run_binomial_scatter,
-          .summary = "blocks travel down a binomial tree",
-          .formula = "⌈log₂p⌉ α + (p-1)/p nβ",
-          .cost = binomial_scatter_cost};
+  return with_estimate(estimate_scatter_binomial, {.collective = Collective::scatter,
+                                                   .name = "binomial",
+                                                   .run = run_binomial_scatter,
+                                                   .summary = "blocks travel down a binomial tree",
+                                                   .formula = "⌈log₂p⌉ α + (p-1)/p nβ",
+                                                   .cost = binomial_scatter_cost});
 }
 }  // namespace catalogue
 

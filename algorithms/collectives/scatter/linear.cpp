@@ -25,16 +25,23 @@ Cost linear_scatter_cost(const Shape& shape, const Choice& /*choice*/) {
   return parts::traffic(shape, others, others / shape.ranks());
 }
 
+std::optional<Estimate> estimate_scatter_linear(const Estimator& on, const Choice& /*choice*/) {
+  const auto list = [](const Group& group, int /*argument*/, std::vector<Flow>& flows) {
+    for (Rank rank = 1; rank < group.size(); ++rank) flows.push_back({0, rank});
+  };
+  return on.burst({list}, parts::block_bytes(on));
+}
+
 }  // namespace
 
 namespace catalogue {
 Algorithm scatter_linear() {
-  return {.collective = Collective::scatter,
-          .name = "linear",
-          .run = run_linear_scatter,
-          .summary = "the root sends every rank its block",
-          .formula = "(p-1) α + (p-1)/p nβ",
-          .cost = linear_scatter_cost};
+  return with_estimate(estimate_scatter_linear, {.collective = Collective::scatter,
+                                                 .name = "linear",
+                                                 .run = run_linear_scatter,
+                                                 .summary = "the root sends every rank its block",
+                                                 .formula = "(p-1) α + (p-1)/p nβ",
+                                                 .cost = linear_scatter_cost});
 }
 }  // namespace catalogue
 

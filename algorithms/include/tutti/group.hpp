@@ -9,6 +9,10 @@
 
 namespace tutti {
 
+namespace selection {
+class Network;
+}
+
 /// An ordered set of a job's ranks, with their hierarchy. A group is the same for all its members,
 /// so simulated ranks share one. It belongs to one thread.
 class Group {
@@ -17,6 +21,8 @@ class Group {
   explicit Group(Hierarchy hierarchy);
   /// Throws Error unless the geometry has a position for each rank.
   Group(Hierarchy hierarchy, Geometry geometry);
+  /// For tutti's own components: with the model that `auto` chooses by.
+  Group(Hierarchy hierarchy, Geometry geometry, std::shared_ptr<const selection::Network> network);
   Group(const Group&) = delete;
   Group& operator=(const Group&) = delete;
   ~Group();
@@ -24,6 +30,10 @@ class Group {
   Rank size() const { return static_cast<Rank>(members_.size()); }
   const Hierarchy& hierarchy() const { return hierarchy_; }
   const Geometry& geometry() const;
+  /// The group of the whole job.
+  const Group& job() const;
+  /// The job's model, or null.
+  const std::shared_ptr<const selection::Network>& network() const;
 
   /// The rank in the whole job of this group's rank `rank`.
   Rank job_rank(Rank rank) const { return members_[static_cast<std::size_t>(rank)]; }

@@ -22,7 +22,8 @@ struct Selection {
   Choice choice;
   std::string reason;
 };
-/// The result depends on `shape` alone, so every rank gets the same.
+/// The algorithm with the least estimated time on the model of the group's job. Every rank gets the
+/// same.
 Selection select_algorithm(const Shape& shape);
 
 }  // namespace tutti

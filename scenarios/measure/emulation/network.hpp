@@ -20,6 +20,9 @@ class EmulatedNetwork {
   /// The same, but Open MPI's mpirun starts them.
   void place_ranks_with_mpirun(launch::LaunchPlan& plan, const topology::Placement& placement);
 
+  /// A path, for other processes, to a file in memory with this content.
+  std::string publish(std::string_view content);
+
  private:
   struct Namespaces {
     launch::Descriptor network;
@@ -28,9 +31,6 @@ class EmulatedNetwork {
     static Namespaces current();
     void enter() const;
   };
-
-  /// A path, for other processes, to a file in memory with this content.
-  std::string publish(std::string_view content);
 
   Wiring wiring_;
   std::map<topology::HostId, Namespaces> hosts_;

@@ -15,6 +15,8 @@
 #include "algorithms/base/text.hpp"
 #include "algorithms/base/workers.hpp"
 #include "scenarios/measure/emulation/network.hpp"
+#include "scenarios/spec/plugins.hpp"
+#include "sim/formats/export.hpp"
 #include "sim/model/names.hpp"
 
 namespace tutti::scenarios {
@@ -61,9 +63,12 @@ std::string output_of(launch::LaunchPlan plan, const Setting& setting) {
   for (const topology::RankLocation location : setting.placement().locations) {
     plan.locations.push_back(topology::location_name(setting.cluster(), location.host));
   }
-  const EmulatedNetwork network{
+  EmulatedNetwork network{
       wiring_of(setting.cluster(), setting.placement(), detail::usable_cores())};
   network.place_ranks(plan, setting.placement());
+  plan.environment.push_back("TUTTI_CLUSTER=" +
+                             network.publish(topology::to_yaml(*setting.described)));
+  plan.environment.emplace_back("TUTTI_CLUSTER_SET=");
   if (const int status = run_job(plan); status != 0) {
     throw Error(fmt::format("the emulated job ended with status {}", status));
   }
@@ -87,6 +92,8 @@ std::vector<Measured> measure_emulated(const Emulation& emulation, const Study& 
       study.subject);
   plan.command.insert(plan.command.end(), flags.begin(), flags.end());
   plan.command.emplace_back("--format=json");
+  for (const std::string& path : loaded_plugins())
+    plan.command.push_back("--plugin=" + std::filesystem::absolute(path).string());
   if (!emulation.tuning.empty()) plan.command.push_back("--tuning=" + emulation.tuning.string());
   Measurements measurements;
   read_measurements(detail::run_in_worker([&] { return output_of(plan, setting); }),

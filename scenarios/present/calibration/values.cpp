@@ -43,9 +43,7 @@ void set_curve(yaml::Node& keys, Curve curve) {
   if (curve.size() == 1) return set_key(keys, curve.front().key, text_in_file(curve.front()));
   yaml::Node knots;
   for (const FittedValue& knot : curve) {
-    std::string size = to_string(knot.knot.value_or(Bytes{}));
-    std::erase(size, ' ');
-    set_key(knots, size, text_in_file(knot));
+    set_key(knots, detail::exactly(knot.knot.value_or(Bytes{})), text_in_file(knot));
   }
   keys.set(curve.front().key, knots);
 }

@@ -6,6 +6,7 @@
 #include <tutti/simulate.hpp>
 
 #include "algorithms/runtime/context.hpp"
+#include "algorithms/runtime/selector.hpp"
 #include "algorithms/selection/tuning.hpp"
 #include "tests/scenarios/accuracy/folder.hpp"
 #include "tests/support/errors.hpp"
@@ -25,7 +26,7 @@ const std::string two_leaves =
 
 Selection selected(const Tuning& tuning, Rank ranks, Collective collective, std::size_t bytes) {
   const Group group{Hierarchy{ranks}};
-  return tuning.select({.collective = collective, .group = &group, .count = bytes});
+  return detail::select({.collective = collective, .group = &group, .count = bytes}, &tuning);
 }
 
 TEST(TuningFile, Version1StillOpensAndAnEntryStartsAtItsSize) {
@@ -71,7 +72,7 @@ TEST(TuningFile, AnEntryThatCannotServeACallChangesNoResult) {
   const MemoryJob job{Hierarchy{5}};
   const auto tuning = std::make_shared<const Tuning>(
       "tutti-tuning 1\nranks 5\nallreduce 0 ring\nreduce 0 pipelined-tree\nalltoall 0 bruck", "t");
-  for (Rank rank = 0; rank < job.size(); ++rank) job[rank].context()->session().selector = tuning;
+  for (Rank rank = 0; rank < job.size(); ++rank) job[rank].context()->session().tuning = tuning;
   const auto explained = [&](const Check& what) {
     EXPECT_EQ(job.check(what), "") << describe(what);
     Trial trial{what, 0, job.size()};

@@ -1,0 +1,143 @@
+#include "algorithms/selection/candidates.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <map>
+#include <mutex>
+#include <tutti/registry.hpp>
+
+#include "algorithms/base/text.hpp"
+#include "algorithms/runtime/selector.hpp"
+#include "algorithms/selection/shifts.hpp"
+
+namespace tutti::selection {
+namespace {
+
+// Below a few packets, a message's cost is in what no flow model sees.
+constexpr std::uint64_t shortest_segment = 4 << 10;
+constexpr std::uint64_t longest_segment = 64 << 20;
+constexpr std::size_t largest_number = 32;
+constexpr std::size_t max_variants = 64;
+
+// An Algorithm keeps the layout that plug-ins were built with, so this is kept beside it.
+class StatedPricings {
+ public:
+  static void add(const Algorithm& algorithm, Pricing pricing) {
+    const std::scoped_lock lock{all().mutex_};
+    all().pricings_[key_of(algorithm)] = pricing;
+  }
+  static Pricing find(const Algorithm& algorithm) {
+    const std::scoped_lock lock{all().mutex_};
+    const auto found = all().pricings_.find(key_of(algorithm));
+    return found != all().pricings_.end() ? found->second : Pricing{};
+  }
+
+ private:
+  using Key = std::tuple<std::uintptr_t, Collective, std::string>;
+  static Key key_of(const Algorithm& algorithm) {
+    return {reinterpret_cast<std::uintptr_t>(algorithm.run), algorithm.collective, algorithm.name};
+  }
+  static StatedPricings& all() {
+    static StatedPricings pricings;
+    return pricings;
+  }
+
+  std::mutex mutex_;
+  std::map<Key, Pricing> pricings_;
+};
+
+// Totals do not say who talks to whom, or what overlaps. So the messages are taken to be of one
+// length, between any two ranks, and one after another; and news takes log₂p rounds to spread.
+std::optional<Estimate> estimate_from_totals(const Estimator& on, const Choice& choice) {
+  const auto stated = choice.algorithm().cost;
+  const Cost cost = stated != nullptr ? stated(on.shape(), choice) : Cost{};
+  if (!(cost.messages > 0 && cost.bytes >= 0)) return std::nullopt;
+  const double least = std::bit_width(static_cast<unsigned>(on.ranks() - 1));
+  const double rounds = std::min(cost.messages, std::max(least, cost.messages / on.ranks()));
+  const Collective collective = on.shape().collective;
+  const Receipt receipt = reduces(collective) ? Receipt::combines : Receipt::stores;
+  return (rounds / sampled_shifts(on.ranks())) *
+         on.rounds(shifts_in_turn, cost.bytes / cost.messages, receipt);
+}
+
+std::string with_setting(const std::string& settings, std::string_view name,
+                         std::string_view value) {
+  return fmt::format("{}{}{}={}", settings, settings.empty() ? "" : ",", name, value);
+}
+
+bool is_segment(const Parameter& parameter) {
+  return parameter.kind == Parameter::Kind::bytes && parameter.name == "segment";
+}
+
+std::vector<std::string> variants_of(const Algorithm& algorithm) {
+  std::vector<std::string> variants{""};
+  for (const Parameter& parameter : algorithm.parameters) {
+    const std::size_t without = variants.size();
+    for (const std::string& value : other_values(parameter)) {
+      for (std::size_t i = 0; i < without && variants.size() < max_variants; ++i)
+        variants.push_back(with_setting(variants[i], parameter.name, value));
+    }
+  }
+  return variants;
+}
+
+void add_candidates(const Algorithm& algorithm, std::vector<Candidate>& candidates) {
+  const Traits traits = algorithm.traits;
+  if (!traits.same_bits_on_every_rank || !traits.same_bits_in_every_run) return;
+  const Pricing pricing = pricing_of(algorithm);
+  if (pricing.estimate == estimate_from_totals || pricing.spell_out != nullptr)
+    return candidates.push_back({Choice{algorithm}, pricing});
+  const auto segment = std::ranges::find_if(algorithm.parameters, is_segment);
+  for (const std::string& settings : variants_of(algorithm)) {
+    Candidate& candidate = candidates.emplace_back(Candidate{Choice{algorithm, settings}, pricing});
+    if (segment == algorithm.parameters.end()) continue;
+    for (Bytes size{longest_segment}; size.value >= std::max(shortest_segment, segment->minimum);
+         size.value /= 2) {
+      candidate.by_segment.push_back(
+          {size, Choice{algorithm, with_setting(settings, "segment", detail::exactly(size))}});
+    }
+  }
+}
+
+}  // namespace
+
+Algorithm with_estimate(EstimateFunction estimate, SpellOut spell_out, Algorithm algorithm) {
+  StatedPricings::add(algorithm, {estimate, spell_out});
+  return algorithm;
+}
+
+Pricing pricing_of(const Algorithm& algorithm) {
+  const Pricing stated = StatedPricings::find(algorithm);
+  return stated.estimate != nullptr ? stated : Pricing{estimate_from_totals};
+}
+
+std::vector<std::string> other_values(const Parameter& parameter) {
+  std::vector<std::string> values = parameter.words;
+  for (std::size_t number = 1;
+       parameter.kind == Parameter::Kind::number && number <= largest_number; number *= 2) {
+    if (number >= parameter.minimum) values.push_back(std::to_string(number));
+  }
+  std::erase(values, parameter.default_value);
+  return values;
+}
+
+const std::vector<Candidate>& candidates_for(Collective collective) {
+  // Calls in flight point into a list, so one that a plug-in has outdated is kept too.
+  static auto& lists = *new std::map<std::pair<Collective, std::size_t>, std::vector<Candidate>>;
+  static std::mutex mutex;
+  const std::pair key{collective, detail::registered_algorithms()};
+  const std::scoped_lock lock{mutex};
+  if (const auto known = lists.find(key); known != lists.end()) return known->second;
+  std::vector<Candidate> candidates;
+  for (const Algorithm* algorithm : algorithms_for(collective))
+    add_candidates(*algorithm, candidates);
+  return lists[key] = std::move(candidates);
+}
+
+}  // namespace tutti::selection
+
+tutti::Algorithm tutti::with_estimate(EstimateFunction estimate, Algorithm algorithm) {
+  return selection::with_estimate(estimate, nullptr, std::move(algorithm));
+}

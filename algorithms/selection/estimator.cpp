@@ -1,0 +1,148 @@
+// A message costs an overhead at each end, its bytes, a latency, and perhaps a handshake and a
+// reduction: the life of a message in the simulator.
+#include <algorithm>
+#include <tutti/estimate.hpp>
+
+#include "algorithms/selection/teams.hpp"
+
+namespace tutti {
+namespace {
+
+using selection::Network;
+using selection::Traffic;
+
+Bytes whole_bytes(double bytes) { return {static_cast<std::uint64_t>(std::min(bytes, 0x1p63))}; }
+
+// A pattern's traffic at one size.
+struct Priced {
+  Priced(const selection::Teams& teams, Pattern pattern, double unit, double combine_slowdown)
+      : traffic(&teams.traffic(pattern, /*striped=*/false)), bytes(unit) {
+    const Bytes message = whole_bytes(traffic->largest_share * bytes);
+    if (teams.network().stripes(message)) traffic = &teams.traffic(pattern, /*striped=*/true);
+    costs = teams.network().costs(message, traffic->through_memory);
+    if (message.value > 0) combine = (combine_slowdown / traffic->largest_share) * costs.combine;
+  }
+
+  Seconds flow(double seconds_per_byte) const {
+    return {seconds_per_byte * bytes * costs.slowdown};
+  }
+
+  Estimate loads() const {
+    Estimate estimate;
+    for (std::size_t level = 0; level < Estimate::levels; ++level)
+      estimate.busy[level] = flow(traffic->busiest_link[level]);
+    estimate.busy[Estimate::processor] += (traffic->busiest_rank.messages * costs.overhead) +
+                                          (traffic->busiest_rank.combined_share * combine);
+    return estimate;
+  }
+
+  // From a send to the end of its receive, on average.
+  Seconds hop(double seconds_per_byte) const {
+    return ((costs.handshake ? 3 : 1) * traffic->mean_latency) + (2 * costs.overhead) +
+           flow(seconds_per_byte) + (traffic->largest_share * combine);
+  }
+
+  const Traffic* traffic;
+  double bytes;
+  Network::Costs costs;
+  Seconds combine;  // of all `bytes`
+};
+
+Estimate on_processor(Seconds time) { return {time, {time}}; }
+
+}  // namespace
+
+Seconds Estimate::bottleneck() const { return std::ranges::max(busy); }
+
+Estimate Estimate::pipelined(double count, double window) const {
+  Estimate all = count * *this;
+  const double later = std::max(count - 1, 0.0);
+  // Pieces that arrive faster than a processor takes them queue there, and what they set off waits
+  // behind them.
+  constexpr double most_queued = 16;
+  const Seconds on_links = std::ranges::max(std::span{busy}.subspan(host));
+  const Seconds queued =
+      std::min({later, window, most_queued}) * std::max(busy[processor] - on_links, Seconds{});
+  all.time = time + queued + (later * std::max(bottleneck(), (1 / window) * (time + queued)));
+  return all;
+}
+
+Estimate Estimator::rounds(Pattern pattern, double bytes, Receipt receipt) const {
+  const Priced priced{*teams_, pattern, bytes,
+                      receipt == Receipt::combines ? combine_slowdown_ : 0};
+  const Traffic& traffic = *priced.traffic;
+  Estimate estimate = priced.loads();
+  const Network& network = teams_->network();
+  Seconds for_length;
+  Seconds with_handshake;
+  for (const Traffic::Rounds& each : traffic.rounds) {
+    // Nearly all networks are spared the other questions.
+    if (!priced.costs.handshake && !priced.costs.grows) break;
+    const Network::Costs costs =
+        network.costs(whole_bytes(each.share * bytes), each.through_memory);
+    if (costs.grows)
+      for_length +=
+          2 * each.count * (costs.overhead - network.costs({}, each.through_memory).overhead);
+    if (costs.handshake) with_handshake += each.latency;
+  }
+  const double latencies =
+      with_handshake.value > 0 ? 1 + (2 * (with_handshake / traffic.latency_of_rounds)) : 1;
+  estimate.time = estimate.bottleneck();
+  for (const Traffic::Way& way : traffic.longest) {
+    if (way.needs_handshakes && !priced.costs.handshake) continue;
+    estimate.time = std::max(estimate.time, (latencies * way.latency) + way.overhead + for_length +
+                                                priced.flow(way.seconds_per_byte) +
+                                                (way.combined_share * priced.combine));
+  }
+  return estimate;
+}
+
+Estimate Estimator::burst(Pattern pattern, double bytes, double times) const {
+  const Priced priced{*teams_, pattern, bytes, 0};
+  const Traffic& traffic = *priced.traffic;
+  Estimate estimate = times * priced.loads();
+  const Seconds overhead = times * priced.costs.overhead;
+  const Seconds flows = times * priced.flow(std::ranges::max(traffic.busiest_link));
+  // Flows that share a link end together, and only then do their receivers see them.
+  estimate.time = ((priced.costs.handshake ? 3 : 1) * traffic.max_latency) +
+                  std::max(traffic.busiest_rank.sends * overhead, priced.costs.overhead + flows) +
+                  (traffic.busiest_rank.receives * overhead);
+  return estimate;
+}
+
+Estimate Estimator::ring_step(Pattern rings, double bytes, Receipt receipt, double at_once) const {
+  const Priced priced{*teams_, rings, bytes, receipt == Receipt::combines ? combine_slowdown_ : 0};
+  const Traffic& traffic = *priced.traffic;
+  Estimate estimate = at_once * priced.loads();
+  const bool overlap = at_once > 1 || (rings.takes_turns && traffic.busiest_rank.sends > 1);
+  const Seconds round_the_ring =
+      priced.hop(overlap ? traffic.mean_seconds_per_byte_alone : traffic.mean_seconds_per_byte);
+  // The slowest flow cannot begin again before its own ends are done with it.
+  estimate.time = std::max(estimate.bottleneck(), round_the_ring);
+  for (const Traffic::Way& way : traffic.longest) {
+    Seconds again = priced.flow(way.seconds_per_byte) + priced.costs.overhead;
+    if (priced.costs.handshake)
+      again += (2 * way.latency) + (traffic.largest_share * priced.combine);
+    estimate.time = std::max(estimate.time, again);
+  }
+  return estimate;
+}
+
+Estimate Estimator::chain(Pattern rings, double bytes, Receipt receipt) const {
+  const Priced priced{*teams_, rings, bytes, receipt == Receipt::combines ? combine_slowdown_ : 0};
+  Estimate estimate = priced.loads();
+  estimate.time = std::max(estimate.bottleneck(),
+                           (ranks() - 1) * priced.hop(priced.traffic->mean_seconds_per_byte_alone));
+  return estimate;
+}
+
+Estimate Estimator::copy(double bytes) const {
+  return on_processor(teams_->network().copy_time(whole_bytes(bytes)));
+}
+
+Estimate Estimator::combine(double bytes) const {
+  return on_processor(combine_slowdown_ *
+                      teams_->network().costs(whole_bytes(bytes), /*through_memory=*/true).combine);
+}
+
+}  // namespace tutti

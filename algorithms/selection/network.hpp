@@ -1,0 +1,63 @@
+// What the Selector knows of the machine under a job. It never depends on a measured time.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <tutti/estimate.hpp>
+#include <vector>
+
+namespace tutti::selection {
+
+class Network {
+ public:
+  struct Link {
+    double seconds_per_byte = 0;
+    Estimate::Level level = Estimate::host;
+    bool shared = true;
+  };
+
+  struct Hop {
+    std::uint32_t link = 0;
+    float share = 1;  ///< of the flow
+  };
+  struct Route {
+    std::size_t end = 0;  ///< of its hops, which follow those of the route before
+    Seconds latency;
+    bool through_memory = false;
+  };
+  struct Routes {
+    std::vector<Route> routes;
+    std::vector<Hop> hops;
+  };
+  struct Manner {
+    bool striped = false;
+    bool spread = false;  ///< over all paths
+  };
+
+  /// What a host spends on a message.
+  struct Costs {
+    Seconds overhead;  ///< at each end
+    Seconds combine;
+    double slowdown = 1;     ///< of its flow
+    bool grows = false;      ///< the overhead depends on the length
+    bool handshake = false;  ///< it waits for its receiver, and for two more latencies
+  };
+
+  virtual ~Network() = default;
+
+  /// Appends the routes of flows between job ranks that are under way together.
+  virtual void route(std::span<const Flow> flows, Manner manner, Routes& routes) const = 0;
+  virtual std::size_t links() const = 0;
+  virtual Link link(std::uint32_t id) const = 0;
+
+  virtual Costs costs(Bytes message, bool through_memory) const = 0;
+  virtual Seconds copy_time(Bytes size) const = 0;
+  /// Whether such a message is split over several adapters.
+  virtual bool stripes(Bytes /*message*/) const { return false; }
+
+  /// Where the model comes from, as in `the cluster`.
+  virtual std::string_view source() const = 0;
+};
+
+}  // namespace tutti::selection

@@ -1,0 +1,211 @@
+#include "algorithms/selection/selector.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <limits>
+
+#include "algorithms/runtime/selector.hpp"
+#include "algorithms/selection/candidates.hpp"
+#include "algorithms/selection/tuning.hpp"
+
+namespace tutti::selection {
+namespace {
+
+enum class Scope : std::uint8_t { call, phase, unknown_sizes };
+
+constexpr int max_power = 34;
+constexpr Rank large_job = 256;
+// Of equals the first wins, whatever the rounding.
+constexpr double least_lead = 1.002;
+constexpr double composed_doubt = 1.03;
+// Merging containers goes at some hundred megabytes a second.
+constexpr double merge_slowdown = 30;
+
+// For `reproducible`: these pair operands in one and the same tree, and always will.
+bool pairs_like_doubling(const Algorithm& algorithm) {
+  constexpr auto names =
+      std::to_array<std::string_view>({"direct", "recursive-doubling", "rabenseifner", "binomial",
+                                       "reduce-scatter-gather", "ordered-halving"});
+  return std::ranges::count(names, algorithm.name) > 0 && detail::is_built_in(algorithm);
+}
+
+class Contest {
+ public:
+  Contest(const Teams& teams, const Shape& shape, Scope scope)
+      : estimator_(teams, shape, scope == Scope::unknown_sizes ? merge_slowdown : 1),
+        scope_(scope) {
+    for (const Candidate& candidate : candidates_for(shape.collective)) {
+      if (may_enter(candidate)) enter(candidate);
+    }
+  }
+
+  Ranked best;
+  Ranked runner_up;  // the best of the other algorithms
+
+ private:
+  static Seconds time_of(const Ranked& ranked) {
+    return ranked.choice != nullptr ? ranked.estimate.time
+                                    : Seconds{std::numeric_limits<double>::infinity()};
+  }
+
+  // A composition is the best of many estimates, and so more likely to be one that is too low.
+  static Seconds rating_of(const Ranked& ranked) {
+    return (ranked.composed ? composed_doubt : 1) * time_of(ranked);
+  }
+
+  bool may_enter(const Candidate& candidate) const {
+    const Shape& shape = estimator_.shape();
+    const Algorithm& algorithm = candidate.choice.algorithm();
+    if (shape.reproducible && reduces(shape.collective) && !pairs_like_doubling(algorithm))
+      return false;
+    if (scope_ != Scope::call && candidate.pricing.spell_out != nullptr) return false;
+    if (scope_ == Scope::unknown_sizes && !candidate.by_segment.empty()) return false;
+    // Teams and segments differ in their shapes, and a plug-in might refuse any one of those.
+    return scope_ == Scope::call || algorithm.refusal == nullptr || detail::is_built_in(algorithm);
+  }
+
+  Ranked price(const Choice& choice, const Pricing& pricing) const {
+    if (!choice.refusal(estimator_.shape()).empty()) return {};
+    if (estimator_.ranks() == 1) return {&choice};
+    const std::optional<Estimate> estimate = pricing.estimate(estimator_, choice);
+    return estimate ? Ranked{&choice, *estimate, pricing.estimate, pricing.spell_out != nullptr}
+                    : Ranked{};
+  }
+
+  // The time falls and then rises again with ever shorter segments, but for a step where messages
+  // begin to go without a handshake.
+  Ranked with_best_segment(const Candidate& candidate, Ranked fastest) const {
+    constexpr int max_setbacks = 2;
+    int setbacks = 0;
+    Seconds before = time_of({});
+    for (const auto& [segment, choice] : candidate.by_segment) {
+      if (static_cast<double>(segment.value) >= 2 * estimator_.bytes()) continue;
+      const Ranked tried = price(choice, candidate.pricing);
+      if (worthwhile_gain * time_of(tried) < time_of(fastest)) fastest = tried;
+      if (time_of(tried) > std::exchange(before, time_of(tried)) && ++setbacks == max_setbacks)
+        break;
+    }
+    return fastest;
+  }
+
+  void enter(const Candidate& candidate) {
+    Ranked entrant = price(candidate.choice, candidate.pricing);
+    if (entrant.choice == nullptr) return;
+    // Segments hide waiting, but take no bytes off any link.
+    const Seconds least = std::ranges::max(std::span{entrant.estimate.busy}.subspan(1));
+    if (worthwhile_gain * least < time_of(scope_ == Scope::phase ? best : runner_up))
+      entrant = with_best_segment(candidate, entrant);
+    const bool is_variant =
+        best.choice != nullptr && &best.choice->algorithm() == &entrant.choice->algorithm();
+    if (best.choice == nullptr || least_lead * rating_of(entrant) < rating_of(best)) {
+      if (!is_variant) runner_up = best;
+      best = entrant;
+    } else if (!is_variant && least_lead * time_of(entrant) < time_of(runner_up)) {
+      runner_up = entrant;
+    }
+  }
+
+  Estimator estimator_;
+  Scope scope_;
+};
+
+Selection selection_for(const Shape& shape, Scope scope) {
+  const Teams& teams = Teams::of(*shape.group);
+  const Contest contest{teams, shape, scope};
+  const Choice& choice = *contest.best.choice;
+  if (shape.ranks() == 1) return {choice, "there is one rank, so nothing is sent"};
+  std::string reason = fmt::format("it is estimated at {} on {}",
+                                   to_string(contest.best.estimate.time), teams.network().source());
+  if (const Ranked& rival = contest.runner_up; rival.choice != nullptr) {
+    reason += fmt::format(", and the runner-up, {}, at {}", rival.choice->text(),
+                          to_string(rival.estimate.time));
+    if (rival.estimate.time < contest.best.estimate.time)
+      reason += ", which is too small a lead to rely on";
+  } else {
+    reason += ", and no other algorithm serves this call";
+  }
+  if (const std::string whole = spelled_out(choice, shape); whole != choice.text())
+    reason += "; in full it is " + whole;
+  if (scope == Scope::unknown_sizes)
+    reason +=
+        fmt::format("; ranks cannot know the size, so {} is assumed", to_string(shape.size()));
+  return {choice, std::move(reason)};
+}
+
+}  // namespace
+
+const Ranked& PhaseSelector::winner_at(Collective collective, int power) const {
+  std::vector<Ranked>& winners = winners_[static_cast<std::size_t>(collective)];
+  const auto find = [&](int each) {
+    const Shape shape{collective, &teams_.largest(), std::size_t{1} << each};
+    winners[each] = Contest{teams_, shape, Scope::phase}.best;
+  };
+  if (winners.empty()) {
+    winners.resize(max_power + 1);
+    // Beside routing a large job's patterns this costs little, and it keeps later calls quick.
+    for (int each = 0; teams_.largest().job().size() >= large_job && each <= max_power; ++each)
+      find(each);
+  }
+  if (winners[power].choice == nullptr) find(power);
+  return winners[power];
+}
+
+Ranked PhaseSelector::select(const Shape& shape) const {
+  const std::uint64_t size =
+      std::clamp<std::uint64_t>(shape.size().value, 1, std::uint64_t{1} << max_power);
+  const Ranked& below = winner_at(shape.collective, static_cast<int>(std::bit_width(size)) - 1);
+  const Ranked& above = winner_at(shape.collective, static_cast<int>(std::bit_width(size - 1)));
+  const Estimator on{teams_, shape};
+  const auto price = [&](const Ranked& known) {
+    return Ranked{known.choice, known.function(on, *known.choice).value_or(known.estimate)};
+  };
+  const Ranked first = price(above);
+  if (below.choice == above.choice || !below.choice->refusal(shape).empty()) return first;
+  return std::ranges::min({first, price(below)}, {},
+                          [](const Ranked& each) { return each.estimate.time; });
+}
+
+std::optional<Estimate> estimate_of(const Choice& choice, const Teams& teams, const Shape& shape) {
+  if (shape.ranks() == 1) return Estimate{};
+  return pricing_of(choice.algorithm()).estimate({teams, shape}, choice);
+}
+
+std::string spelled_out(const Choice& choice, const Shape& shape) {
+  const SpellOut spell_out = pricing_of(choice.algorithm()).spell_out;
+  return spell_out != nullptr ? spell_out(shape, choice) : choice.text();
+}
+
+}  // namespace tutti::selection
+
+namespace tutti {
+
+Selection select_algorithm(const Shape& shape) {
+  if (shape.collective != Collective::alltoall || shape.equal_blocks)
+    return selection::selection_for(shape, selection::Scope::call);
+  constexpr Bytes assumed_block{64 << 10};
+  Shape assumed = shape;
+  assumed.count = shape.ranks();
+  assumed.element_size = assumed_block;
+  return selection::selection_for(assumed, selection::Scope::unknown_sizes);
+}
+
+Selection detail::select(const Shape& shape, const selection::Tuning* tuning) {
+  if (tuning == nullptr) return select_algorithm(shape);
+  auto [choice, reason] = tuning->find(shape);
+  if (choice != nullptr) return {*choice, std::move(reason)};
+  Selection selection = select_algorithm(shape);
+  selection.reason += fmt::format(" ({})", reason);
+  return selection;
+}
+
+const Choice& detail::select_for_partitions(Shape shape) {
+  constexpr std::uint64_t assumed_size = 1 << 20;
+  shape.element_size = {std::max<std::uint64_t>(1, assumed_size / std::max(shape.count, 1UL))};
+  return *selection::Contest{selection::Teams::of(*shape.group), shape,
+                             selection::Scope::unknown_sizes}
+              .best.choice;
+}
+
+}  // namespace tutti

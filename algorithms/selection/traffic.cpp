@@ -1,0 +1,215 @@
+#include "algorithms/selection/traffic.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "algorithms/selection/level_network.hpp"
+
+namespace tutti::selection {
+namespace {
+
+template <class T>
+void raise_to(T& most, T value) {
+  most = std::max(most, value);
+}
+
+// With the time that it takes at its size.
+struct TimedWay {
+  Traffic::Way way;
+  double seconds = 0;
+};
+using Ways = std::array<TimedWay, Traffic::sizes.size()>;
+
+void raise_to(TimedWay& longest, const TimedWay& other) {
+  if (other.seconds > longest.seconds) longest = other;
+}
+
+}  // namespace
+
+class TrafficMeter::Tables {
+ public:
+  Tables(const Network& network, Rank ranks)
+      : network_(network),
+        overheads_{network.costs({}, false).overhead, network.costs({}, true).overhead},
+        links_(network.links()),
+        ranks_(ranks) {
+    constexpr Bytes usual{1 << 20};
+    combine_per_byte_ = network.costs(usual, true).combine.value / usual.value;
+    for (Bytes size{1UL << 32U}; size.value > 0 && network.costs(size, false).handshake;
+         size.value /= 2)
+      handshake_from_ = static_cast<double>(size.value);
+  }
+
+  Traffic measure(std::span<const Flow> flows, Network::Manner manner) {
+    traffic_ = {};
+    for (auto first = flows.begin(); first != flows.end();) {
+      const auto last = std::find_if(first, flows.end(),
+                                     [&](const Flow& flow) { return flow.round != first->round; });
+      add_round({std::exchange(first, last), last}, manner);
+    }
+    for (const std::uint32_t id : std::exchange(used_links_, {})) {
+      raise_to(traffic_.busiest_link[links_[id].link.level],
+               links_[id].total * links_[id].link.seconds_per_byte);
+      links_[id] = {};
+    }
+    for (const Flow& flow : flows) {
+      for (const Rank end : {flow.from, flow.to}) retire(ranks_[end]);
+    }
+    std::ranges::transform(std::exchange(longest_, {}), traffic_.longest.begin(), &TimedWay::way);
+    const double each = 1 / std::max(1.0, static_cast<double>(flows.size()));
+    traffic_.mean_latency = each * traffic_.mean_latency;
+    traffic_.mean_seconds_per_byte *= each;
+    traffic_.mean_seconds_per_byte_alone *= each;
+    return std::move(traffic_);
+  }
+
+ private:
+  struct LinkState {
+    Network::Link link;
+    bool used = false;
+    double load = 0;  // in this round
+    double total = 0;
+  };
+  struct RankState {
+    Ways before;  // this round
+    Ways after;
+    Traffic::Work round;
+    Traffic::Work total;
+  };
+
+  void retire(RankState& rank) {
+    if (rank.total.sends + rank.total.receives == 0) return;
+    for (std::size_t i = 0; i < longest_.size(); ++i) raise_to(longest_[i], rank.before[i]);
+    Traffic::Work& most = traffic_.busiest_rank;
+    raise_to(most.sends, rank.total.sends);
+    raise_to(most.receives, rank.total.receives);
+    raise_to(most.messages, rank.total.sends + rank.total.receives);
+    raise_to(most.combined_share, rank.total.combined_share);
+    rank = {};
+  }
+
+  std::span<const Network::Hop> hops_of(std::size_t flow) const {
+    const std::size_t first = flow == 0 ? 0 : routes_.routes[flow - 1].end;
+    return std::span{routes_.hops}.subspan(first, routes_.routes[flow].end - first);
+  }
+
+  void add_load(const Flow& flow, std::span<const Network::Hop> hops) {
+    for (const Network::Hop hop : hops) {
+      LinkState& state = links_[hop.link];
+      if (!std::exchange(state.used, true)) {
+        state.link = network_.link(hop.link);
+        used_links_.push_back(hop.link);
+      }
+      const double load = flow.share * hop.share;
+      state.load = state.link.shared ? state.load + load : std::max(state.load, load);
+      state.total = state.link.shared ? state.total + load : std::max(state.total, load);
+    }
+    for (const auto work : {&RankState::round, &RankState::total}) {
+      ++(ranks_[flow.from].*work).sends;
+      ++(ranks_[flow.to].*work).receives;
+      if (flow.combines) (ranks_[flow.to].*work).combined_share += flow.share;
+    }
+  }
+
+  void follow(const Flow& flow, const Network::Route& route, std::span<const Network::Hop> hops) {
+    double together = 0;
+    double alone = 0;
+    for (const Network::Hop hop : hops) {
+      const LinkState& state = links_[hop.link];
+      raise_to(together, state.load * state.link.seconds_per_byte);
+      raise_to(alone, flow.share * hop.share * state.link.seconds_per_byte);
+    }
+    traffic_.mean_latency += route.latency;
+    traffic_.mean_seconds_per_byte += together;
+    traffic_.mean_seconds_per_byte_alone += alone;
+
+    RankState& from = ranks_[flow.from];
+    RankState& to = ranks_[flow.to];
+    const Seconds overhead = overheads_[route.through_memory ? 1 : 0];
+    // A processor takes its messages one after another, so either end may hold this one up.
+    const Seconds at_ends = (1 + std::max(from.round.sends, to.round.receives)) * overhead;
+    for (std::size_t i = 0; i < Traffic::sizes.size(); ++i) {
+      const double size = Traffic::sizes[i];
+      const bool handshake = flow.share * size >= handshake_from_;
+      const auto then = [&](TimedWay timed, Seconds latency, Seconds work, double per_byte,
+                            double combined) {
+        timed.way = {timed.way.latency + latency, timed.way.overhead + work,
+                     timed.way.seconds_per_byte + per_byte, timed.way.combined_share + combined,
+                     timed.way.needs_handshakes || handshake};
+        timed.seconds += ((handshake ? 3 : 1) * latency.value) + work.value +
+                         (size * (per_byte + (combined * combine_per_byte_)));
+        return timed;
+      };
+      const TimedWay& start = handshake && to.before[i].seconds > from.before[i].seconds
+                                  ? to.before[i]
+                                  : from.before[i];
+      const double combined = to.round.combined_share;
+      raise_to(from.after[i], then(start, handshake ? (2.0 / 3) * route.latency : Seconds{},
+                                   from.round.sends * overhead, together, 0));
+      raise_to(to.after[i], then(start, route.latency, at_ends, together, combined));
+      raise_to(to.after[i], then(to.before[i], {}, (to.round.sends + to.round.receives) * overhead,
+                                 0, combined));
+    }
+  }
+
+  void add_round(std::span<const Flow> flows, Network::Manner manner) {
+    routes_.routes.clear();
+    routes_.hops.clear();
+    network_.route(flows, manner, routes_);
+    for (std::size_t i = 0; i < flows.size(); ++i) add_load(flows[i], hops_of(i));
+    Traffic::Rounds round{.through_memory = true, .count = 1};
+    for (std::size_t i = 0; i < flows.size(); ++i) {
+      const Network::Route& route = routes_.routes[i];
+      follow(flows[i], route, hops_of(i));
+      raise_to(round.share, flows[i].share);
+      raise_to(round.latency, route.latency);
+      round.through_memory = round.through_memory && route.through_memory;
+    }
+    for (const Network::Hop hop : routes_.hops) links_[hop.link].load = 0;
+    for (const Flow& flow : flows) {
+      for (const Rank end : {flow.from, flow.to}) {
+        ranks_[end].before = ranks_[end].after;
+        ranks_[end].round = {};
+      }
+    }
+    note(round);
+  }
+
+  void note(const Traffic::Rounds& round) {
+    raise_to(traffic_.largest_share, round.share);
+    raise_to(traffic_.max_latency, round.latency);
+    traffic_.latency_of_rounds += round.latency;
+    traffic_.through_memory = traffic_.through_memory && round.through_memory;
+    std::vector<Traffic::Rounds>& all = traffic_.rounds;
+    if (all.empty() || all.back().share != round.share ||
+        all.back().through_memory != round.through_memory)
+      return all.push_back(round);
+    ++all.back().count;
+    all.back().latency += round.latency;
+  }
+
+  const Network& network_;
+  std::array<Seconds, 2> overheads_;  // by whether it is through memory
+  double combine_per_byte_ = 0;
+  double handshake_from_ = HUGE_VAL;
+  std::vector<LinkState> links_;
+  std::vector<std::uint32_t> used_links_;
+  std::vector<RankState> ranks_;
+  Network::Routes routes_;
+  Ways longest_;
+  Traffic traffic_;
+};
+
+TrafficMeter::TrafficMeter(const Group& job)
+    : network_(job.network() ? job.network() : std::make_shared<LevelNetwork>(job.hierarchy())),
+      tables_(std::make_unique<Tables>(*network_, job.size())) {}
+
+TrafficMeter::~TrafficMeter() = default;
+
+Traffic TrafficMeter::measure(std::vector<Flow> flows, Network::Manner manner) const {
+  if (!std::ranges::is_sorted(flows, {}, &Flow::round))
+    std::ranges::stable_sort(flows, {}, &Flow::round);
+  return tables_->measure(flows, manner);
+}
+
+}  // namespace tutti::selection

@@ -1,0 +1,133 @@
+// bench-selection SEED CLUSTERS FOLDER [FABRIC...]: untuned `auto` over the best algorithm of the
+// catalogue, in simulation, and the time that choosing takes. Each FABRIC is a cluster to add.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+#include <cmath>
+#include <map>
+#include <tutti/predict.hpp>
+#include <tutti/registry.hpp>
+
+#include "algorithms/base/text.hpp"
+#include "benchmarks/selection/clusters.hpp"
+#include "sim/model/network.hpp"
+
+namespace tutti::benchmarks {
+namespace {
+
+using enum Collective;
+constexpr std::array collectives{allreduce, reduce,  broadcast, allgather, reduce_scatter,
+                                 gather,    scatter, alltoall,  barrier};
+
+struct Loss {
+  double ratio;
+  std::string what;
+};
+
+std::vector<Loss> losses_of(const PlacedJob& job, Collective collective, const std::string& name) {
+  CollectiveStudy study{collective, {"auto", "all"}, size_range({512}, {128 << 20}, 8)};
+  if (collective == barrier) study.sizes = {{0}};
+  std::vector<Loss> losses;
+  for (const SizeResult& at : predict(job, study, {.tuning = TuningFile{}})) {
+    const auto seconds = [](const AlgorithmResult& each) {
+      return each.prediction ? each.prediction->seconds.value : HUGE_VAL;
+    };
+    const AlgorithmResult& own = at.algorithms.front();
+    const AlgorithmResult& best =
+        *std::ranges::min_element(std::span{at.algorithms}.subspan(1), {}, seconds);
+    losses.push_back({seconds(own) / seconds(best),
+                      fmt::format("{}, {} of {}: {} against {}", name, name_of(collective),
+                                  to_string(at.size), own.chosen, best.name)});
+  }
+  return losses;
+}
+
+void print_distribution(std::string_view name, std::vector<Loss> losses) {
+  std::ranges::sort(losses, {}, &Loss::ratio);
+  double logarithms = 0;
+  for (const Loss& loss : losses) logarithms += std::log(loss.ratio);
+  fmt::print("| {} | {} | {:.2f} |", name, losses.size(),
+             std::exp(logarithms / static_cast<double>(losses.size())));
+  for (const std::size_t percent : {0, 10, 50, 90, 99, 100})
+    fmt::print(" {:.2f} |", losses[(losses.size() - 1) * percent / 100].ratio);
+  fmt::print("\n");
+}
+
+void print_losses(const std::vector<Drawn>& clusters) {
+  fmt::print("| Cluster | Ranks | Per host | Placement | Worst ratio |\n|---|--:|--:|---|--:|\n");
+  std::map<Collective, std::vector<Loss>> by_collective;
+  std::vector<Loss> all;
+  for (const Drawn& drawn : clusters) {
+    const PlacedJob job{Cluster{drawn.description, drawn.overrides}, drawn.job};
+    const std::string name = std::filesystem::path{drawn.description}.is_absolute()
+                                 ? std::filesystem::path{drawn.description}.filename().string()
+                                 : drawn.description;
+    double worst = 0;
+    for (const Collective collective : collectives) {
+      for (const Loss& loss : losses_of(job, collective, name)) {
+        by_collective[collective].push_back(loss);
+        all.push_back(loss);
+        worst = std::max(worst, loss.ratio);
+      }
+    }
+    fmt::print("| `{}` {} | {} | {} | {} | {:.2f} |\n", name, detail::joined(drawn.overrides),
+               job.ranks(), drawn.job.ranks_per_host, drawn.job.placement, worst);
+    std::fflush(stdout);
+  }
+  fmt::print(
+      "\n| Collective | Cases | Geometric mean | Least | 10% | Median | 90% | 99% | Worst "
+      "|\n|---|--:|--:|--:|--:|--:|--:|--:|--:|\n");
+  for (const auto& [collective, losses] : by_collective)
+    print_distribution(name_of(collective), losses);
+  fmt::print("\nThe worst cases:\n\n");
+  std::ranges::sort(all, std::greater{}, &Loss::ratio);
+  for (const Loss& loss : std::span{all}.first(std::min<std::size_t>(all.size(), 20)))
+    fmt::print("- {:.2f}: {}\n", loss.ratio, loss.what);
+}
+
+void print_time_to_choose(const std::string& description, Rank ranks_per_host) {
+  const PlacedJob job{Cluster{description}, {.ranks_per_host = ranks_per_host}};
+  const Group group = job.placement().group();
+  const auto microseconds = [&](Collective collective, std::size_t count) {
+    const auto start = std::chrono::steady_clock::now();
+    select_algorithm({collective, &group, count, {4}});
+    return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start)
+        .count();
+  };
+  const double first = microseconds(allreduce, 1 << 18);
+  std::vector<double> times;
+  for (const Collective collective : collectives) {
+    microseconds(collective, 1 << 18);
+    // Neighbouring sizes cost the same, so the least of three leaves out interruptions.
+    for (std::size_t block = 1; block < (1U << 21U); block *= 2) {
+      times.push_back(std::min({microseconds(collective, 1024 * (block + 1)),
+                                microseconds(collective, 1024 * (block + 2)),
+                                microseconds(collective, 1024 * (block + 3))}));
+    }
+  }
+  std::ranges::sort(times);
+  fmt::print("| `{}` | {:.1f} | {:.0f} | {:.0f} |\n", description, first / 1000,
+             times[times.size() / 2], times.back());
+}
+
+}  // namespace
+}  // namespace tutti::benchmarks
+
+int main(int count, char** words) {
+  using namespace tutti::benchmarks;
+  const std::vector<std::string> arguments(words + 1, words + count);
+  std::vector<Drawn> clusters;
+  for (int i = 0; i < std::stoi(arguments.at(1)); ++i)
+    clusters.push_back(draw_cluster(std::stoull(arguments.at(0)), i, arguments.at(2)));
+  for (const std::string& fabric : std::span{arguments}.subspan(3))
+    clusters.push_back({fabric, {}, {.ranks = 61, .ranks_per_host = 2}});
+  if (!clusters.empty()) print_losses(clusters);
+
+  fmt::print(
+      "\n| 1,024 ranks on | First allreduce, ms | New shape, median µs | Worst "
+      "|\n|---|--:|--:|--:|\n");
+  print_time_to_choose("rails:hosts=128,bandwidth=400Gbps,host=dgx-h100", 8);
+  print_time_to_choose("fat-tree:down=8x8x4,up=1x4x8,bandwidth=100Gbps", 4);
+  print_time_to_choose("torus:dims=16x8x8,bandwidth=100Gbps", 1);
+}

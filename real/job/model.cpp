@@ -1,0 +1,124 @@
+#include "real/job/model.hpp"
+
+#include <dlfcn.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <tutti/error.hpp>
+
+#include "algorithms/base/libraries.hpp"
+#include "algorithms/base/text.hpp"
+#include "algorithms/selection/cluster_model.hpp"
+#include "real/job/launchers.hpp"
+
+namespace tutti::real {
+namespace {
+
+constexpr std::string_view unreadable = "unreadable: ";
+
+std::shared_ptr<const selection::ClusterModel> load_model(const std::string& description) {
+  void* library = dlopen(detail::own_library("libtutti-topology.so").c_str(), RTLD_NOW);
+  void* entry = library != nullptr ? dlsym(library, "tutti_load_cluster_model") : nullptr;
+  if (entry == nullptr)
+    throw InputError(
+        fmt::format("it needs a tutti that was built with its command: {}", dlerror()));
+  std::vector<std::string> overrides;
+  const std::string lines = variable("TUTTI_CLUSTER_SET").value_or("");
+  for (const std::string_view line : detail::split(lines, '\n')) {
+    if (!line.empty()) overrides.emplace_back(line);
+  }
+  std::shared_ptr<const selection::ClusterModel> model;
+  reinterpret_cast<decltype(&tutti_load_cluster_model)>(entry)(description, overrides, model);
+  return model;
+}
+
+// Whether all ranks have a cluster.
+bool agree_on_cluster(const std::vector<PeerInfo>& peers, Rank rank) {
+  const auto name = [&](auto peer) {
+    return name_rank(static_cast<Rank>(peer - peers.begin()), *peer);
+  };
+  const auto failed = std::ranges::find_if(
+      peers, [](const PeerInfo& peer) { return peer.cluster.starts_with(unreadable); });
+  if (failed != peers.end()) {
+    if (rank == 0) {
+      fmt::print(stderr,
+                 "tutti: warning: auto does without the cluster, which {} cannot read: {}\n",
+                 name(failed), failed->cluster.substr(unreadable.size()));
+    }
+    return false;
+  }
+  const auto other = std::ranges::find_if(
+      peers, [&](const PeerInfo& peer) { return peer.cluster != peers.front().cluster; });
+  if (other == peers.end()) return !peers.front().cluster.empty();
+  const auto what = [](const PeerInfo& peer) {
+    return peer.cluster.empty() ? "none" : peer.cluster;
+  };
+  throw CommunicationError(fmt::format("ranks disagree on TUTTI_CLUSTER: {} has {}, but {} has {}",
+                                       name(peers.begin()), what(peers.front()), name(other),
+                                       what(*other)));
+}
+
+std::shared_ptr<const selection::Network> network_from(const Hierarchy& hierarchy,
+                                                       const std::vector<PeerInfo>& peers,
+                                                       const Media& media) {
+  std::optional<Bandwidth> slowest;
+  const auto rate_of = [](const PeerInfo& peer) { return Bandwidth{peer.megabits * 1e6 / 8}; };
+  for (const PeerInfo& peer : peers) {
+    if (peer.megabits > 0) slowest = std::min(slowest.value_or(rate_of(peer)), rate_of(peer));
+  }
+  std::map<std::string_view, int> machines;
+  std::vector<selection::Site> sites;
+  for (const PeerInfo& peer : peers) {
+    sites.push_back({machines.try_emplace(peer.machine, machines.size()).first->second,
+                     peer.megabits > 0 ? rate_of(peer) : slowest.value_or(media.usual_adapter)});
+  }
+  std::string source = media.name;
+  if (machines.size() > 1) {
+    source += fmt::format(" at {}{}", slowest ? "" : "an assumed ",
+                          to_string_in_bits(slowest.value_or(media.usual_adapter)));
+  }
+  return std::make_shared<selection::LevelNetwork>(hierarchy, std::move(sites), media.local,
+                                                   media.remote, std::move(source));
+}
+
+InputError about_cluster(std::string_view what) {
+  return InputError(what.starts_with("TUTTI_CLUSTER") ? std::string{what}
+                                                      : fmt::format("TUTTI_CLUSTER: {}", what));
+}
+
+}  // namespace
+
+void read_cluster(Settings& settings) {
+  const std::string description = variable("TUTTI_CLUSTER").value_or("");
+  if (description.empty()) return;
+  try {
+    settings.cluster = load_model(description);
+    settings.cluster_state = fmt::format("digest {:016x}", settings.cluster->digest());
+  } catch (const InputError& error) {
+    // A launcher's --cluster has never had to be on the other hosts.
+    if (variable("TUTTI_CLUSTER_OPTIONAL") != "1") throw about_cluster(error.what());
+    settings.cluster_state = fmt::format("{}{:.500}", unreadable, error.what());
+  }
+}
+
+std::shared_ptr<const Group> group_of(const Settings& settings, const std::vector<PeerInfo>& peers,
+                                      Rank rank, const Media& media) {
+  std::vector<std::string> locations;
+  std::vector<std::string> hosts;
+  for (const PeerInfo& peer : peers) {
+    locations.push_back(peer.location);
+    hosts.push_back(peer.host);
+  }
+  const Hierarchy hierarchy = Hierarchy::from_locations(locations);
+  if (!agree_on_cluster(peers, rank)) {
+    return std::make_shared<const Group>(hierarchy, Geometry::of(hierarchy),
+                                         network_from(hierarchy, peers, media));
+  }
+  try {
+    return settings.cluster->place(hierarchy, hosts);
+  } catch (const InputError& error) {
+    throw about_cluster(error.what());
+  }
+}
+
+}  // namespace tutti::real

@@ -1,0 +1,201 @@
+#include "scenarios/studies/parameter_search.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+#include <tutti/registry.hpp>
+
+#include "algorithms/base/text.hpp"
+#include "algorithms/selection/candidates.hpp"
+#include "algorithms/selection/selector.hpp"
+#include "scenarios/spec/checks.hpp"
+
+namespace tutti::scenarios {
+namespace {
+
+constexpr std::size_t starts_a_size = 2;
+constexpr std::size_t tries_a_round = 6;
+constexpr int max_search_rounds = 3;
+constexpr double lead_worth_keeping = 1.01;
+// No parameter is expected to make up for more.
+constexpr double hopeless_lag = 2;
+
+bool names_phases(const Parameter& parameter) {
+  return parameter.kind == Parameter::Kind::algorithms;
+}
+
+// With `alone`, the phases and the segment are left to `auto` again.
+std::string with_value(const Choice& choice, const Parameter& changed, const std::string& value,
+                       bool alone) {
+  std::vector<std::string> settings;
+  for (const Parameter& parameter : choice.algorithm().parameters) {
+    const bool dropped =
+        alone && (names_phases(parameter) || parameter.kind == Parameter::Kind::bytes);
+    if (dropped && &parameter != &changed) continue;
+    const std::string& word = &parameter == &changed ? value : choice.word(parameter.name);
+    if (word != parameter.default_value) settings.push_back(parameter.name + "=" + word);
+  }
+  return choice.algorithm().name + (settings.empty() ? "" : ":") + detail::joined(settings, ",");
+}
+
+std::vector<std::string> other_sizes(const Choice& choice, const Parameter& parameter, Bytes size) {
+  constexpr std::uint64_t shortest = 1 << 10;
+  const std::uint64_t now = choice.number(parameter.name);
+  const std::uint64_t whole = std::bit_ceil(size.value);
+  std::vector<std::string> values;
+  for (const std::uint64_t bytes :
+       now != 0 ? std::array{now / 4, now / 2, 2 * now, 4 * now}
+                : std::array{whole / 4, whole / 16, whole / 64, whole / 256}) {
+    if (bytes >= std::max(shortest, parameter.minimum) && bytes <= whole)
+      values.push_back(detail::exactly({bytes}));
+  }
+  return values;
+}
+
+std::vector<std::string> other_phases(const Choice& choice, const Parameter& parameter) {
+  std::vector<std::string> values;
+  const std::string& list = choice.word(parameter.name);
+  if (list == "auto") return values;
+  const std::vector<std::string_view> entries = detail::split(list, '/');
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    for (const Algorithm* algorithm : algorithms_for(parse_collective(parameter.name))) {
+      if (std::ranges::any_of(algorithm->parameters, names_phases)) continue;
+      std::vector<std::string> changed(entries.begin(), entries.end());
+      changed[i] = algorithm->name;
+      values.push_back(detail::joined(changed, "/"));
+    }
+  }
+  return values;
+}
+
+// At one size and placement.
+class SizeSearch {
+ public:
+  SizeSearch(const Grid& grid, const Group& group, const SizeResult& at,
+             const StudyOptions& options)
+      : grid_(grid), at_(at), options_(options) {
+    const Element element = element_of(*grid.study);
+    shape_ = {grid.study->collective,
+              &group,
+              at.size.value / element.size,
+              {element.size},
+              grid.study->root};
+    for (const AlgorithmResult& result : at.algorithms) {
+      if (result.prediction)
+        times_[result.chosen.empty() ? result.name : result.chosen] = result.prediction->seconds;
+    }
+  }
+
+  /// Empty if nothing beats what the grid has.
+  std::string search() {
+    std::vector<std::string> known;
+    for (const auto& [text, time] : times_) known.push_back(text);
+    std::ranges::stable_sort(known, {}, [&](const std::string& text) { return times_[text]; });
+    if (known.empty()) return "";
+    std::string best = known.front();
+    std::set<const Algorithm*> started;
+    for (const std::string& text : known) {
+      const Algorithm& algorithm = choice_of(text).algorithm();
+      if (started.size() == starts_a_size || times_[text] > hopeless_lag * times_[best]) break;
+      if (algorithm.parameters.empty() || !started.insert(&algorithm).second) continue;
+      if (const std::string found = descend(text); beats(found, best)) best = found;
+    }
+    return best == known.front() ? "" : best;
+  }
+
+ private:
+  Choice choice_of(const std::string& text) const { return {shape_.collective, text}; }
+
+  bool beats(const std::string& one, const std::string& other) const {
+    return times_.contains(one) && lead_worth_keeping * times_.at(one) < times_.at(other);
+  }
+
+  std::vector<std::string> neighbours_of(const Choice& choice) const {
+    const bool composed = std::ranges::any_of(choice.algorithm().parameters, names_phases);
+    std::vector<std::string> texts;
+    for (const Parameter& parameter : choice.algorithm().parameters) {
+      std::vector<std::string> values = selection::other_values(parameter);
+      if (parameter.kind == Parameter::Kind::bytes)
+        values = other_sizes(choice, parameter, at_.size);
+      if (names_phases(parameter)) values = other_phases(choice, parameter);
+      if (!composed) values.push_back(parameter.default_value);
+      for (const std::string& value : values) {
+        const Choice changed =
+            choice_of(with_value(choice, parameter, value, composed && !names_phases(parameter)));
+        if (changed.refusal(shape_).empty())
+          detail::add_once(texts, selection::spelled_out(changed, shape_));
+      }
+    }
+    std::erase_if(texts, [&](const std::string& text) {
+      return text == choice.text() || times_.contains(text);
+    });
+    return texts;
+  }
+
+  std::string descend(std::string text) {
+    for (int round = 0; round < max_search_rounds; ++round) {
+      std::multimap<Seconds, std::string> promising;
+      for (const std::string& each :
+           neighbours_of(choice_of(selection::spelled_out(choice_of(text), shape_)))) {
+        const auto estimate =
+            selection::estimate_of(choice_of(each), selection::Teams::of(*shape_.group), shape_);
+        promising.emplace(estimate ? estimate->time : hopeless_lag * times_[text], each);
+      }
+      CollectiveStudy study = *grid_.study;
+      study.sizes = {at_.requested};
+      study.algorithms.clear();
+      for (const auto& [estimate, each] : promising) {
+        if (study.algorithms.size() < tries_a_round) study.algorithms.push_back(each);
+      }
+      if (study.algorithms.empty()) break;
+      const std::string before = text;
+      const std::vector<SizeResult> tried = predict(*grid_.setting, study, options_);
+      for (const AlgorithmResult& result : tried.front().algorithms) {
+        if (result.prediction) times_[result.name] = result.prediction->seconds;
+        if (beats(result.name, text)) text = result.name;
+      }
+      if (text == before) break;
+    }
+    return text;
+  }
+
+  const Grid& grid_;
+  const SizeResult& at_;
+  const StudyOptions& options_;
+  Shape shape_;
+  std::map<std::string, Seconds> times_;
+};
+
+void add_to_grid(Grid& grid, const std::string& text, std::size_t size,
+                 const StudyOptions& options) {
+  const auto column = std::ranges::find(grid.algorithms, text) - grid.algorithms.begin();
+  if (column == std::ssize(grid.algorithms)) {
+    grid.algorithms.push_back(text);
+    for (SizeResult& at : grid.sizes) at.algorithms.push_back({text});
+  }
+  CollectiveStudy study = *grid.study;
+  study.algorithms = {text};
+  study.sizes.clear();
+  const std::size_t first = size == 0 ? 0 : size - 1;
+  for (std::size_t i = first; i < std::min(size + 2, grid.sizes.size()); ++i)
+    study.sizes.push_back(grid.sizes[i].requested);
+  for (std::size_t i = first; SizeResult & at : predict(*grid.setting, study, options))
+    grid.sizes[i++].algorithms[column] = std::move(at.algorithms.front());
+}
+
+}  // namespace
+
+void search_parameters(Grids& grids, const StudyOptions& options) {
+  for (const Grid& grid : grids) {
+    const Group group = grid.setting->placement().group();
+    for (std::size_t size = 0; size < grid.sizes.size(); ++size) {
+      const std::string found = SizeSearch{grid, group, grid.sizes[size], options}.search();
+      if (found.empty()) continue;
+      for (Grid& each : grids) add_to_grid(each, found, size, options);
+    }
+  }
+}
+
+}  // namespace tutti::scenarios

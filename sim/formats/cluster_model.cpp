@@ -1,0 +1,96 @@
+#include "algorithms/selection/cluster_model.hpp"
+
+#include <fmt/core.h>
+
+#include <bit>
+#include <set>
+#include <tutti/error.hpp>
+
+#include "algorithms/base/text.hpp"
+#include "sim/formats/host_finder.hpp"
+#include "sim/formats/load.hpp"
+#include "sim/model/placement.hpp"
+#include "sim/model/router.hpp"
+
+namespace tutti::topology {
+namespace {
+
+class LoadedCluster final : public selection::ClusterModel {
+ public:
+  explicit LoadedCluster(Cluster cluster) : cluster_(std::move(cluster)) {}
+
+  std::uint64_t digest() const override {
+    const Topology& topology = cluster_.topology();
+    const HostModel& host = topology.host;
+    std::uint64_t digest = detail::stable_hash(topology.routing);
+    const auto add = [&](auto... values) {
+      ((digest =
+            Chooser::mixed(digest ^ std::bit_cast<std::uint64_t>(static_cast<double>(values)))),
+       ...);
+    };
+    for (const std::string& name : topology.names)
+      digest = Chooser::mixed(digest ^ detail::stable_hash(name));
+    for (std::size_t i = 0; i < topology.cables.size() + topology.gpu_cables.size(); ++i) {
+      const Cable& cable = topology.cable(i);
+      add(cable.a, cable.b, cable.bandwidth.value, cable.latency.value, cable.failed);
+    }
+    add(topology.efficiency, host.eager_limit.value, host.memory_bandwidth.value,
+        host.memory_latency.value, host.stripe, topology.router->flow_of({}, {}));
+    for (Bytes size{1}; size.value < (1UL << 32U); size.value *= 2) {
+      add(host.overhead.time(size).value, host.overhead_of(true).time(size).value,
+          host.reduce_rate.time(size).value, host.copy_rate.time(size).value);
+    }
+    return digest;
+  }
+
+  std::shared_ptr<const Group> place(const Hierarchy& hierarchy,
+                                     std::span<const std::string> hosts) const override {
+    std::vector<HostId> places = by_name(hierarchy, hosts);
+    const bool stand_ins = places.empty();
+    if (stand_ins) places = first_hosts(hierarchy);
+    Placement placement = place_on_hosts(cluster_, {}, places);
+    // What the job knows of its switches is surer than where stand-ins lie.
+    if (stand_ins && hierarchy.levels() > 1) placement.hierarchy = hierarchy;
+    return std::make_shared<const Group>(placement.hierarchy, placement.geometry,
+                                         placement.network);
+  }
+
+ private:
+  // Empty if the names do not tell where the job is.
+  std::vector<HostId> by_name(const Hierarchy& hierarchy,
+                              std::span<const std::string> hosts) const {
+    const HostFinder finder{cluster_.topology()};
+    if (std::ranges::none_of(hosts, [&](const std::string& name) { return finder.knows(name); }))
+      return {};
+    std::vector<HostId> places;
+    for (const std::string& name : hosts) places.push_back(finder.find(name));
+    // Containers may have one name and yet be hosts of their own.
+    const std::set<HostId> distinct{places.begin(), places.end()};
+    return std::ssize(distinct) == hierarchy.domains(0) ? places : std::vector<HostId>{};
+  }
+
+  std::vector<HostId> first_hosts(const Hierarchy& hierarchy) const {
+    if (std::cmp_greater(hierarchy.domains(0), cluster_.hosts())) {
+      throw InputError(fmt::format("the job has {} hosts, but the cluster only {}",
+                                   hierarchy.domains(0), cluster_.hosts()));
+    }
+    std::vector<HostId> places;
+    for (Rank rank = 0; rank < hierarchy.size(); ++rank)
+      places.push_back(hierarchy.domain(0, rank));
+    return places;
+  }
+
+  Cluster cluster_;
+};
+
+}  // namespace
+}  // namespace tutti::topology
+
+void tutti_load_cluster_model(const std::string& description,
+                              const std::vector<std::string>& overrides,
+                              std::shared_ptr<const tutti::selection::ClusterModel>& model) {
+  using tutti::yaml::Node;
+  const Node node{Node::Kind::scalar, description, "TUTTI_CLUSTER"};
+  model = std::make_shared<tutti::topology::LoadedCluster>(
+      tutti::topology::load_cluster(node, overrides).cluster);
+}

@@ -1,0 +1,92 @@
+#include "sim/model/cluster_network.hpp"
+
+#include <unordered_map>
+
+#include "sim/model/balancer.hpp"
+#include "sim/model/topology.hpp"
+
+namespace tutti::topology {
+namespace {
+
+// After the cluster's links, each rank's copying has a number.
+class ClusterNetwork final : public selection::Network {
+ public:
+  ClusterNetwork(Cluster cluster, std::vector<RankLocation> locations)
+      : cluster_(std::move(cluster)),
+        topology_(cluster_.topology()),
+        locations_(std::move(locations)) {}
+
+  void route(std::span<const Flow> flows, Manner manner, Routes& routes) const override {
+    constexpr double any_length = 1 << 20;
+    Balancer balancer{cluster_};
+    topology::Route found;
+    // A pool's latency takes a look at all its members.
+    std::unordered_map<LinkId, Seconds> pools;
+    const auto latency_of = [&](LinkId id) {
+      if (id < topology_.first_memory()) return topology_.cable(id / 2).latency;
+      const auto [known, is_new] = pools.try_emplace(id);
+      if (is_new) known->second = topology::link(cluster_, id).latency;
+      return known->second;
+    };
+    for (const Flow& flow : flows) {
+      const Way way{static_cast<std::uint16_t>(
+                        flow.adapter < 0 ? 0 : 1 + (flow.adapter % Channel::max_adapters)),
+                    manner.striped && flow.adapter < 0, manner.spread};
+      find_route(cluster_, locations_[flow.from], locations_[flow.to], way, found);
+      if (found.adaptive_rate.value > 0) balancer.add(found, any_length);
+      for (const topology::Route::Path& path : found.paths) {
+        if (path.share == 0) continue;
+        for (const LinkId id : found.links_of(path))
+          routes.hops.push_back({id, static_cast<float>(path.share)});
+      }
+      const bool through_memory = found.medium == topology::Route::Medium::memory;
+      if (through_memory) routes.hops.push_back({topology_.end_of_pools() + flow.from});
+      Seconds latency;
+      for (const LinkId id : found.links_of(found.paths.front())) latency += latency_of(id);
+      routes.routes.push_back({routes.hops.size(), latency, through_memory});
+    }
+  }
+
+  std::size_t links() const override { return topology_.end_of_pools() + locations_.size(); }
+
+  Link link(std::uint32_t id) const override {
+    if (id >= topology_.end_of_pools()) return {1 / topology_.host.copy_rate.best().value};
+    const topology::Link model = topology::link(cluster_, id);
+    return {1 / model.goodput.value, level_of(id), model.shared};
+  }
+
+  Costs costs(Bytes message, bool through_memory) const override {
+    const HostModel& host = topology_.host;
+    return {.overhead = host.overhead_of(through_memory).time(message),
+            .combine = host.reduce_rate.time(message),
+            .slowdown = through_memory ? 1 / host.copy_efficiency(message) : 1,
+            .grows = !host.overhead.is_constant() || !host.overhead_of(true).is_constant(),
+            .handshake = message > host.eager_limit};
+  }
+
+  Seconds copy_time(Bytes size) const override { return topology_.host.copy_rate.time(size); }
+  bool stripes(Bytes message) const override { return topology_.host.stripes(message); }
+  std::string_view source() const override { return "the cluster"; }
+
+ private:
+  Estimate::Level level_of(LinkId id) const {
+    if (id >= topology_.first_pool()) return Estimate::uplink;
+    if (id >= topology_.first_gpu_link()) return Estimate::host;
+    return topology_.is_host(topology_.tail(id)) || topology_.is_host(topology_.head(id))
+               ? Estimate::adapter
+               : Estimate::uplink;
+  }
+
+  Cluster cluster_;
+  const Topology& topology_;
+  std::vector<RankLocation> locations_;
+};
+
+}  // namespace
+
+std::shared_ptr<const selection::Network> network_of(const Cluster& cluster,
+                                                     std::vector<RankLocation> locations) {
+  return std::make_shared<ClusterNetwork>(cluster, std::move(locations));
+}
+
+}  // namespace tutti::topology
