@@ -12,12 +12,12 @@ quietly() { "$@" 2>"$work/errors" || { cat "$work/errors" >&2 && exit 1; }; }
 
 # For each size of the rows: auto's time and choice, the best other time and its name, and the ratio.
 against_best() {
-  jq -rs --arg label "$1" '
+  jq -rs --arg what "$1" '
     def size: if . >= 1073741824 then "\(. / 1073741824) GiB" elif . >= 1048576 then "\(. / 1048576) MiB"
       else "\(. / 1024) KiB" end;
     [.[].rows[] | select(.seconds)] | group_by(.bytes)[]
     | (.[] | select(.algorithm == "auto")) as $auto | (map(select(.algorithm != "auto")) | min_by(.seconds)) as $best
-    | "|\($label) \($auto.bytes | size) | `\($auto.chosen)` | \($auto.seconds * 1e6 | round) | `\($best.algorithm)` | \(
+    | "|\($what) \($auto.bytes | size) | `\($auto.chosen)` | \($auto.seconds * 1e6 | round) | `\($best.algorithm)` | \(
       $best.seconds * 1e6 | round) | \($auto.seconds / $best.seconds * 100 | round / 100) |"'
 }
 

@@ -83,6 +83,14 @@ std::vector<std::string> variants_of(const Algorithm& algorithm) {
   return variants;
 }
 
+// On a few ranks, many algorithms send the same messages. These take the fewest instructions to do
+// so.
+bool is_lean(const Algorithm* algorithm) {
+  constexpr auto names = std::to_array<std::string_view>(
+      {"recursive-doubling", "recursive-halving", "rabenseifner", "binomial", "linear"});
+  return std::ranges::count(names, algorithm->name) > 0;
+}
+
 void add_candidates(const Algorithm& algorithm, std::vector<Candidate>& candidates) {
   const Traits traits = algorithm.traits;
   if (!traits.same_bits_on_every_rank || !traits.same_bits_in_every_run) return;
@@ -131,8 +139,9 @@ const std::vector<Candidate>& candidates_for(Collective collective) {
   const std::scoped_lock lock{mutex};
   if (const auto known = lists.find(key); known != lists.end()) return known->second;
   std::vector<Candidate> candidates;
-  for (const Algorithm* algorithm : algorithms_for(collective))
-    add_candidates(*algorithm, candidates);
+  std::vector<const Algorithm*> algorithms = algorithms_for(collective);
+  std::ranges::stable_partition(algorithms, is_lean);
+  for (const Algorithm* algorithm : algorithms) add_candidates(*algorithm, candidates);
   return lists[key] = std::move(candidates);
 }
 

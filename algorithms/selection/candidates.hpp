@@ -28,7 +28,7 @@ struct Candidate {
   std::vector<Segmented> by_segment{};  ///< longest first
 };
 
-/// In the catalogue's order, each algorithm's defaults first. They last as long as the program.
+/// Of equals, the one to take comes first. They last as long as the program.
 const std::vector<Candidate>& candidates_for(Collective collective);
 
 /// Values worth trying for a word or a number, besides its default.

@@ -115,8 +115,11 @@ Estimate Estimator::ring_step(Pattern rings, double bytes, Receipt receipt, doub
   const Traffic& traffic = *priced.traffic;
   Estimate estimate = at_once * priced.loads();
   const bool overlap = at_once > 1 || (rings.takes_turns && traffic.busiest_rank.sends > 1);
-  const Seconds round_the_ring =
-      priced.hop(overlap ? traffic.mean_seconds_per_byte_alone : traffic.mean_seconds_per_byte);
+  // Otherwise a rank's flows end together, and wait for each other at its processor.
+  const Seconds others = (traffic.busiest_rank.receives - 1) *
+                         (priced.costs.overhead + (traffic.largest_share * priced.combine));
+  const Seconds round_the_ring = overlap ? priced.hop(traffic.mean_seconds_per_byte_alone)
+                                         : priced.hop(traffic.mean_seconds_per_byte) + others;
   // The slowest flow cannot begin again before its own ends are done with it.
   estimate.time = std::max(estimate.bottleneck(), round_the_ring);
   for (const Traffic::Way& way : traffic.longest) {

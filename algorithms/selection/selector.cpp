@@ -83,7 +83,11 @@ class Contest {
     for (const auto& [segment, choice] : candidate.by_segment) {
       if (static_cast<double>(segment.value) >= 2 * estimator_.bytes()) continue;
       const Ranked tried = price(choice, candidate.pricing);
-      if (worthwhile_gain * time_of(tried) < time_of(fastest)) fastest = tried;
+      const bool adds_messages = fastest.choice != &candidate.choice ||
+                                 segment.value <= candidate.choice.number("segment") ||
+                                 candidate.choice.number("segment") == 0;
+      if ((adds_messages ? worthwhile_gain : 1) * time_of(tried) < time_of(fastest))
+        fastest = tried;
       if (time_of(tried) > std::exchange(before, time_of(tried)) && ++setbacks == max_setbacks)
         break;
     }

@@ -8,6 +8,7 @@
 #include "scenarios/cli/support/command_line.hpp"
 #include "scenarios/cli/support/progress.hpp"
 #include "scenarios/measure/bench/measure.hpp"
+#include "scenarios/measure/validation/what_ran.hpp"
 #include "scenarios/present/calibration/calibration.hpp"
 #include "scenarios/present/validation.hpp"
 #include "scenarios/spec/job_settings.hpp"
@@ -33,9 +34,10 @@ CalibrationAnswer calibrate_from_files(const CalibrateOptions& options) {
   if (options.measured_job.placements.size() > 1)
     throw InputError("--placement: name the one that was measured");
   const topology::DescribedCluster base = options.cluster.load();
-  const Measurements measurements = options.measured.read(options.measured_job);
+  Measurements measurements = options.measured.read(options.measured_job);
   if (!options.output.empty()) detail::check_writable(options.output);
-  const Scenario scenario = scenario_for(measurements.cases, base.cluster, options.measured_job);
+  const Scenario scenario =
+      scenario_for_what_ran(measurements.cases, base.cluster, options.measured_job, options.study);
   const std::vector<StudyResult> predictions = run_studies(scenario, options.study);
   Validation validation = validate(predictions, measurements.cases);
   validation.caveats.of_files = measurements.notes;

@@ -5,6 +5,7 @@
 #include "scenarios/cli/support/command_line.hpp"
 #include "scenarios/cli/support/progress.hpp"
 #include "scenarios/measure/validation/emulated.hpp"
+#include "scenarios/measure/validation/what_ran.hpp"
 #include "scenarios/present/emulation.hpp"
 #include "scenarios/present/html/html.hpp"
 #include "scenarios/present/validation.hpp"
@@ -15,12 +16,13 @@
 namespace tutti::scenarios {
 namespace {
 
-Scenario scenario_from_flags(const std::vector<Measured>& measurements,
-                             const Overrides& overrides) {
+Scenario scenario_from_flags(std::vector<Measured>& measurements, const Overrides& overrides,
+                             const StudyOptions& options) {
   if (measurements.empty() || overrides.cluster.description.empty()) {
     throw InputError("name a scenario, such as 'validation', or give --cluster with --measured");
   }
-  return scenario_for(measurements, overrides.cluster.load().cluster, read_job(overrides.job));
+  return scenario_for_what_ran(measurements, overrides.cluster.load().cluster,
+                               read_job(overrides.job), options);
 }
 
 void warn_of_deviations(const Scenario& scenario) {
@@ -78,11 +80,11 @@ int run_validate_command(CommandLine& line) {
   declare_work(line, options);
   line.parse();
 
-  const auto [measurements, reading_notes] = measured.read(read_job(overrides.job));
+  auto [measurements, reading_notes] = measured.read(read_job(overrides.job));
   if (emulate != measurements.empty()) throw InputError("give either --emulate or --measured FILE");
   if (iters > 0 && !emulate) throw InputError("--iters needs --emulate");
-  const Scenario scenario =
-      name.empty() ? scenario_from_flags(measurements, overrides) : load_scenario(name, overrides);
+  const Scenario scenario = name.empty() ? scenario_from_flags(measurements, overrides, options)
+                                         : load_scenario(name, overrides);
   if (!report.empty()) detail::check_writable(report);
   if (iters > 0) emulation.iters = iters;
   if (emulate) warn_of_deviations(scenario);

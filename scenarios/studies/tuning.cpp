@@ -7,6 +7,7 @@
 
 #include "algorithms/base/spelling.hpp"
 #include "algorithms/base/text.hpp"
+#include "algorithms/runtime/domain_split.hpp"
 #include "algorithms/runtime/topology_order.hpp"
 #include "scenarios/spec/checks.hpp"
 #include "scenarios/studies/open_mpi.hpp"
@@ -36,6 +37,11 @@ bool in_topology_order(const Setting& setting) {
   return detail::TopologyOrder::of(Group{setting.placement().hierarchy}).is_rank_order;
 }
 
+bool has_levels(const Setting& setting) {
+  const Group group{setting.placement().hierarchy};
+  return detail::TopologyOrder::of(group).group->cached<detail::Split>().divides();
+}
+
 bool has_parameter(const Algorithm& algorithm, std::string_view name) {
   return std::ranges::count(algorithm.parameters, name, &Parameter::name) > 0;
 }
@@ -51,6 +57,10 @@ std::vector<std::string> tutti_candidates(const TuneRequest& request,
     const Choice choice{collective, text};
     const Algorithm& algorithm = choice.algorithm();
     if (request.keep_order && reduces(collective) && !algorithm.traits.keeps_order) continue;
+    // With no level to use, it only runs another algorithm.
+    if (asks_for_all(study) && has_parameter(algorithm, "levels") &&
+        std::ranges::none_of(request.settings, has_levels))
+      continue;
     // It comes first, and so wins a tie: it also suits placements that were not tried.
     const bool reorders = asks_for_all(study) && has_parameter(algorithm, "order");
     if (reorders) names.push_back(text + ":order=topology");

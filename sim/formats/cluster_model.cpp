@@ -51,8 +51,7 @@ class LoadedCluster final : public selection::ClusterModel {
     Placement placement = place_on_hosts(cluster_, {}, places);
     // What the job knows of its switches is surer than where stand-ins lie.
     if (stand_ins && hierarchy.levels() > 1) placement.hierarchy = hierarchy;
-    return std::make_shared<const Group>(placement.hierarchy, placement.geometry,
-                                         placement.network);
+    return std::shared_ptr<const Group>{new Group{placement.group()}};
   }
 
  private:

@@ -1,7 +1,8 @@
-#include "sim/model/cluster_network.hpp"
+// A placed job as the Selector sees it: the simulator's own routes, links and hosts.
 
 #include <unordered_map>
 
+#include "algorithms/selection/network.hpp"
 #include "sim/model/balancer.hpp"
 #include "sim/model/topology.hpp"
 
@@ -84,9 +85,9 @@ class ClusterNetwork final : public selection::Network {
 
 }  // namespace
 
-std::shared_ptr<const selection::Network> network_of(const Cluster& cluster,
-                                                     std::vector<RankLocation> locations) {
-  return std::make_shared<ClusterNetwork>(cluster, std::move(locations));
+Group Placement::group() const {
+  if (!cluster) return Group{hierarchy};
+  return {hierarchy, geometry, std::make_shared<ClusterNetwork>(*cluster, locations)};
 }
 
 }  // namespace tutti::topology

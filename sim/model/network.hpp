@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <tutti/cluster.hpp>
 #include <tutti/group.hpp>
@@ -34,13 +35,11 @@ struct Placement {
   std::vector<RankLocation> locations;  ///< by rank
   Hierarchy hierarchy;
   std::vector<Straggler> stragglers;
-  Geometry geometry{};  ///< without positions, it follows from the hierarchy
-  std::shared_ptr<const selection::Network> network{};  ///< what `auto` chooses by
+  Geometry geometry{};               ///< without positions, it follows from the hierarchy
+  std::optional<Cluster> cluster{};  ///< what `auto` chooses by
 
   Rank ranks() const { return static_cast<Rank>(locations.size()); }
-  Group group() const {
-    return geometry.positions.empty() ? Group{hierarchy} : Group{hierarchy, geometry, network};
-  }
+  Group group() const;
 };
 
 const HostModel& host_model(const Cluster& cluster);

@@ -9,7 +9,6 @@
 #include <tutti/error.hpp>
 
 #include "algorithms/base/random.hpp"
-#include "sim/model/cluster_network.hpp"
 #include "sim/model/router.hpp"
 
 namespace tutti::topology {
@@ -152,8 +151,8 @@ Placement place_on_hosts(const Cluster& cluster, const Job& job, const std::vect
   }
   check_connected(topology, locations);
   Geometry geometry = geometry_of(topology, locations);
-  return {locations, hierarchy_of(topology, hosts), job.stragglers, std::move(geometry),
-          network_of(cluster, locations)};
+  return {std::move(locations), hierarchy_of(topology, hosts), job.stragglers, std::move(geometry),
+          cluster};
 }
 
 }  // namespace tutti::topology

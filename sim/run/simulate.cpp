@@ -121,8 +121,7 @@ Outcome run_ranks(const Cluster& cluster, const topology::Placement& placement,
   engine.on_deadlock = [&] {
     ActorRank::end_with(CommunicationError("deadlock:" + simulation.loose_ends()));
   };
-  const auto group =
-      std::make_shared<const Group>(placement.hierarchy, placement.geometry, placement.network);
+  const std::shared_ptr<const Group> group{new Group{placement.group()}};
   Outcome outcome{std::vector<double>(placement.locations.size()),
                   std::vector<std::string>(placement.locations.size())};
   std::vector<std::shared_ptr<ActorRank>> ranks;

@@ -3,6 +3,7 @@
 
 #include <set>
 
+#include "algorithms/selection/level_network.hpp"
 #include "tests/algorithms/variants.hpp"
 #include "tests/support/memory_job.hpp"
 
@@ -36,59 +37,72 @@ TEST(Auto, NeverPicksWhatRefuses) {
   }
 }
 
-TEST(Auto, FollowsSizeAndHierarchy) {
-  EXPECT_EQ(select(allreduce, Hierarchy{64}, 8).choice.text(), "recursive-doubling");
-  EXPECT_EQ(select(allreduce, Hierarchy{48}, 1 << 18).choice.text(), "circulant");
-  EXPECT_EQ(select(allreduce, round_robin(64, {8}), 1 << 18).choice.text(), "hierarchical");
-  EXPECT_EQ(select(allgather, filled(64, {8}), 1 << 28).choice.text(), "ring");
-  const Selection cyclic = select(allgather, round_robin(64, {8}), 1 << 28);
-  EXPECT_EQ(cyclic.choice.text(), "ring:order=topology");
-  EXPECT_THAT(cyclic.reason, HasSubstr("rank order"));
+// Ranks on hosts of their own, whose processors cost next to nothing.
+Selection select_on(Collective collective, Rank ranks, Seconds latency, Bandwidth rate,
+                    std::size_t bytes) {
+  const Hierarchy hierarchy{ranks};
+  std::vector<selection::Site> sites;
+  for (Rank rank = 0; rank < ranks; ++rank) sites.push_back({rank, rate});
+  const selection::Medium medium{latency, {}, {1e15}};
+  const Group group{hierarchy, Geometry::of(hierarchy),
+                    std::make_shared<selection::LevelNetwork>(hierarchy, sites, medium, medium,
+                                                              "the test's network")};
+  return select_algorithm(
+      {.collective = collective, .group = &group, .count = bytes, .reproducible = true});
 }
 
-TEST(Auto, SwitchesAtItsThresholdsAndIsRightOnBothSides) {
-  struct Threshold {
-    Collective collective;
-    Hierarchy hierarchy;
-    std::size_t count;  // of 8-byte elements, in the vector or in one block: the last of `below`
-    std::string below, above;
-  };
-  const Hierarchy flat{6};
-  const Hierarchy pairs = round_robin(6, {3});
-  const std::vector<Threshold> thresholds{
-      {allreduce, flat, 341, "direct", "recursive-doubling"},
-      {allreduce, flat, 2048, "recursive-doubling", "circulant"},
-      {allreduce, flat, 24576, "circulant", "segmented-ring"},
-      {allreduce, Hierarchy{2}, 4096, "recursive-doubling", "rabenseifner"},
-      {allreduce, pairs, 341, "direct", "hierarchical"},
-      {allreduce, pairs, 196608, "hierarchical", "segmented-ring:order=topology"},
-      {reduce, flat, 8192, "binomial", "pipelined-tree"},
-      {reduce, flat, 12287, "pipelined-tree", "chain"},
-      {reduce, pairs, 12287, "hierarchical", "chain:order=topology"},
-      {broadcast, flat, 512, "knomial:radix=8", "knomial"},
-      {broadcast, flat, 1024, "knomial", "binomial"},
-      {broadcast, flat, 8192, "binomial", "pipelined-tree"},
-      {broadcast, flat, 12287, "pipelined-tree", "chain"},
-      {allgather, flat, 4095, "bruck", "ring"},
-      {allgather, pairs, 1023, "hierarchical", "ring:order=topology"},
-      {reduce_scatter, flat, 4095, "circulant", "ring"},
-      {gather, Hierarchy{49}, 128, "binomial", "linear"},
-      {scatter, filled(36, {6}), 256, "hierarchical", "linear"},
-      {alltoall, flat, 256, "bruck", "pairwise"}};
-  for (const auto& [collective, hierarchy, last, below, above] : thresholds) {
-    const MemoryJob job{hierarchy, 1};
-    for (const std::size_t count : {last, last + 1}) {
-      const Check what{collective, "auto", count, 1};
-      const std::size_t bytes = 8 * count * (has_blocks(collective) ? hierarchy.size() : 1);
-      EXPECT_EQ(select(collective, hierarchy, bytes).choice.text(), count == last ? below : above)
-          << describe(what);
-      EXPECT_EQ(job.check(what), "") << describe(what);
-    }
+TEST(Auto, ChangesOverWhereTheFormulasCross) {
+  // On four ranks, α + 3nβ, 2α + 2nβ and 4α + 1.5nβ draw level at nβ = α and at nβ = 4α.
+  for (const auto& [latency, rate] : {std::pair{1e-3, 1e7}, {1e-5, 1e8}}) {
+    const auto chosen = [&, a = latency, r = rate](double latencies) {
+      return select_on(allreduce, 4, {a}, {r}, static_cast<std::size_t>(latencies * a * r))
+          .choice.text();
+    };
+    EXPECT_EQ(chosen(0.9), "direct");
+    EXPECT_EQ(chosen(1.1), "recursive-doubling");
+    EXPECT_EQ(chosen(3.8), "recursive-doubling");
+    EXPECT_EQ(chosen(4.2), "rabenseifner");
   }
 }
 
+TEST(Auto, GivesTheRunnerUpAndBothEstimates) {
+  EXPECT_EQ(select_on(allreduce, 4, {1e-3}, {1e7}, 5000).reason,
+            "it is estimated at 2.5 ms on the test's network, and the runner-up, "
+            "recursive-doubling, at 3 ms");
+}
+
+TEST(Auto, CutsAChainNearItsBestSegment) {
+  // The root sends on while a segment travels, so it takes nβ + (p - 2) sβ + (p - 1) α, and a
+  // shorter segment s is worth it until it gains too little.
+  const Selection slow = select_on(broadcast, 8, {1e-5}, {1e7}, 1 << 20);
+  EXPECT_EQ(slow.choice.algorithm().name, "chain");
+  EXPECT_LT(6.0 * slow.choice.number("segment") / (1 << 20), 0.05);
+}
+
+TEST(Auto, FollowsTheHierarchy) {
+  EXPECT_EQ(select(allreduce, round_robin(64, {8}), 1 << 22).choice.text(), "hierarchical");
+  EXPECT_EQ(select(allgather, filled(64, {8}), 1 << 28).choice.text(), "ring");
+  EXPECT_EQ(select(allgather, round_robin(64, {8}), 1 << 28).choice.text(), "ring:order=topology");
+}
+
+TEST(Auto, IsRightWhateverItChooses) {
+  std::set<std::string> chosen;
+  for (const Hierarchy& hierarchy : {Hierarchy{6}, round_robin(7, {3}), filled(12, {4, 2})}) {
+    const MemoryJob job{hierarchy, 1};
+    for (const Collective collective : all_collectives) {
+      const std::size_t blocks = has_blocks(collective) ? hierarchy.size() : 1;
+      for (std::size_t count = 1; count * blocks < 200'000; count = (5 * count) + 2) {
+        const Check what{collective, "auto", count, 1};
+        chosen.insert(select(collective, hierarchy, 8 * count * blocks).choice.algorithm().name);
+        EXPECT_EQ(job.check(what), "") << describe(what);
+      }
+    }
+  }
+  EXPECT_THAT(chosen, testing::IsSupersetOf({"hierarchical", "chain", "direct", "linear"}));
+}
+
 // Neither associative nor commutative, so a result is a fingerprint of its tree of operands. Wide
-// elements reach the thresholds of `auto` with little work.
+// elements reach the sizes at which `auto` changes with little work.
 struct Print {
   std::uint64_t value = 0;
   std::array<char, 1016> padding{};

@@ -34,7 +34,8 @@ TEST(PredictApi, FollowsTheFormulas) {
   EXPECT_EQ(ring.bottleneck.kind, Bottleneck::Kind::link);
   EXPECT_EQ(ring.bytes_by_level.at(1).bytes, 2 * 14 * 8e6);
   EXPECT_NEAR(algorithms.at(1).prediction.value().seconds.value, 3 * (2e-6 + 8e-3), 1e-9);
-  EXPECT_EQ(algorithms.at(2).chosen, "segmented-ring");
+  // It sends the ring's bytes in fewer rounds.
+  EXPECT_EQ(algorithms.at(2).chosen, "rabenseifner");
 }
 
 TEST(PredictApi, TakesSeveralJobsAndReportsProgress) {

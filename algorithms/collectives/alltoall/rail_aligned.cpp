@@ -15,11 +15,7 @@ Task run_rail_aligned_alltoall(Channel channel, Arguments arguments) {
 
 std::optional<Estimate> estimate_alltoall_rail_aligned(const Estimator& on,
                                                        const Choice& /*choice*/) {
-  Estimate all =
-      parts::all_at_once_estimate(on, parts::block_bytes(on), /*on_receivers_rail=*/true);
-  all.time =
-      std::max(all.time, all.busy[Estimate::processor] + on.copy(parts::block_bytes(on)).time);
-  return all;
+  return parts::alltoall_estimate(on, /*on_receivers_rail=*/true);
 }
 
 }  // namespace

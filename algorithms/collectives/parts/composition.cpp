@@ -49,6 +49,7 @@ class Composer {
       : shape_(shape), settings_(settings), order_(detail::TopologyOrder::of(*shape.group)) {}
 
   Composition compose() {
+    if (shape_.ranks() == 1) return {};
     std::vector<Draft> drafts;
     for (const bool all_lead : {false, true}) {
       if (!may_lead(all_lead)) continue;

@@ -23,8 +23,9 @@ const Tiers& Tiers::of(const Group& group, Leaders leaders) {
 
 Tiers::Tiers(const Group& group, Leaders leaders) {
   using Team = selection::Teams::Team;
-  if (leaders == Leaders::by_segment)
-    batch_ = std::clamp<Rank>(group.cached<detail::Split>().largest(), 1, segments_at_once);
+  if (const auto& lowest = group.cached<detail::Split>();
+      leaders == Leaders::by_segment && lowest.divides())
+    batch_ = std::min<Rank>(lowest.largest(), segments_at_once);
   std::vector<Team> teams(batch_, {&group});
   while (teams.front().group->cached<detail::Split>().divides()) {
     std::vector<Team> locals;

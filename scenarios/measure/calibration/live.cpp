@@ -30,8 +30,8 @@ class LiveCalibrator {
     if (probes_.within_host) observe_path(start, *probes_.within_host, {{from_, 0}, {from_, 1}});
     if (probes_.whole_host) observe_ring(*probes_.whole_host);
     // Collectives within a host spend their time on these two rates, so there they decide them.
-    const double local_weight = probes_.within_host ? 0.0 : 1.0;
-    observe_line(probes_.reduction, [&](const Sample& sample) {
+    const double local_weight = probes_.within_host ? 0.0 : weight_of_probe;
+    observe_line(probes_.reduction, local_weight, [&](const Sample& sample) {
       const auto predict = [=](const Cluster& cluster, bool) {
         return topology::host_model(cluster).reduce_rate.time(sample.size);
       };
@@ -39,10 +39,9 @@ class LiveCalibrator {
                          .measured = sample.seconds,
                          .size = sample.size,
                          .least_message = sample.size,
-                         .reduces = true,
-                         .weight = local_weight};
+                         .reduces = true};
     });
-    observe_line(probes_.copy, [&](const Sample& sample) {
+    observe_line(probes_.copy, local_weight, [&](const Sample& sample) {
       const auto predict = [=](const Cluster& cluster, bool) {
         return topology::host_model(cluster).copy_rate.time(sample.size);
       };
@@ -51,8 +50,7 @@ class LiveCalibrator {
                          .measured = sample.seconds,
                          .size = sample.size,
                          .least_message = sample.size,
-                         .copies = true,
-                         .weight = local_weight};
+                         .copies = true};
     });
     calibration_.fit =
         fit_cluster(start, observations_, {.any_bandwidth = base_ == nullptr}, options);
@@ -139,11 +137,11 @@ class LiveCalibrator {
         std::move(locations), Hierarchy{std::vector<std::vector<int>>{hosts}}, {}});
   }
 
-  void observe_line(const TimeLine& line,
+  void observe_line(const TimeLine& line, double weight,
                     const std::function<Observation(const Sample&)>& observe) {
     first_observations_[&line] = std::ssize(observations_);
     for (const Sample& sample : line.samples)
-      observations_.emplace_back(observe(sample)).weight *= weight_of_probe;
+      observations_.emplace_back(observe(sample)).weight = weight;
   }
 
   void observe_path(const Cluster& start, const PathProbe& path,
@@ -155,14 +153,16 @@ class LiveCalibrator {
                                },
                                size};
     };
-    observe_line(path.one_way, [&](const Sample& sample) {
+    // Between hosts only round trips are timed by one clock, so there they count in full.
+    const bool crosses = pair.hierarchy.domains(0) > 1;
+    observe_line(path.one_way, crosses ? 1 : weight_of_probe, [&](const Sample& sample) {
       return observe_protocol(pair, trips(sample.size, 1), sample.size, 2, sample.seconds);
     });
     const Bytes smallest = path.one_way.samples.front().size;
     observations_.push_back(
         observe_protocol(pair, trips(smallest, burst_messages), smallest, 1, path.burst));
     // Ranks on two hosts start a call up to a latency apart, so only a long one is timed well.
-    const Seconds least = pair.hierarchy.domains(0) > 1 ? 20 * path.one_way.start : Seconds{};
+    const Seconds least = crosses ? 20 * path.one_way.start : Seconds{};
     for (const CallSample& call : path.calls) {
       if (call.seconds < least.value) continue;
       calls_.emplace_back(&call, observations_.size());
@@ -181,7 +181,8 @@ class LiveCalibrator {
                                                                          Slice data) {
       return pass_round(channel, data, ring.get(), simulated_repeats);
     };
-    observe_line(line, [&](const Sample& sample) {
+    // Of two ranks, the allgathers have told this already.
+    observe_line(line, ranks.size() > 2 ? weight_of_probe : 0, [&](const Sample& sample) {
       const Bytes message{sample.size.value / ranks.size()};
       return observe_protocol(host, {run, {2 * message.value}}, message, simulated_repeats,
                               sample.seconds);

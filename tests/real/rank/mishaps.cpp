@@ -83,7 +83,7 @@ void disagree(World world, Text on) {
     // Ranks that name themselves as the root only send; those that name another only wait.
     call.collective = Collective::broadcast;
     call.root = is_last(world) == (on == "root") ? world.size() - 1 : 0;
-    options = {};
+    options = {.algorithm = "knomial"};  // each root talks to all
   } else if (is_last(world)) {
     if (on == "count") call.count = 7;
     if (on == "nothing") call.count = 0;

@@ -1,7 +1,8 @@
 tutti_add_test(accuracy SHARDS 2
-  SOURCES calibrate_test.cpp fit_test.cpp logs_test.cpp tune_test.cpp validate_test.cpp
+  SOURCES auto_test.cpp calibrate_test.cpp fit_test.cpp logs_test.cpp tune_test.cpp validate_test.cpp
   LIBRARIES tutti::scenarios tutti::sim tutti::yaml nlohmann_json::nlohmann_json)
-add_dependencies(test-accuracy tutti)
+tutti_add_plugin(test-priced priced_plugin.cpp)
+add_dependencies(test-accuracy tutti test-priced)
 
 # Rules files are for Open MPI, whichever MPI tutti itself was built with.
 find_package(PkgConfig REQUIRED)

@@ -8,6 +8,7 @@
 #include "algorithms/runtime/context.hpp"
 #include "algorithms/runtime/selector.hpp"
 #include "algorithms/selection/tuning.hpp"
+#include "tests/algorithms/variants.hpp"
 #include "tests/scenarios/accuracy/folder.hpp"
 #include "tests/support/errors.hpp"
 #include "tests/support/memory_job.hpp"
@@ -47,12 +48,26 @@ TEST(TuningFile, Version1StillOpensAndAnEntryStartsAtItsSize) {
               HasSubstr("no entry for allreduce on 5 ranks"));
 }
 
+TEST(TuningFile, EntriesForTheJobsHostsComeFirst) {
+  const auto tuning = Tuning::load(source_dir() / "tests/formats/tuning-2.txt");
+  const auto chosen = [&](Collective collective, const Hierarchy& hierarchy) {
+    const Group group{hierarchy};
+    return detail::select({.collective = collective, .group = &group, .count = 100}, tuning.get())
+        .choice.text();
+  };
+  EXPECT_EQ(chosen(Collective::allreduce, filled(8, {2})), "hierarchical:levels=1,leaders=one");
+  EXPECT_EQ(chosen(Collective::allreduce, filled(8, {4})), "swing");
+  EXPECT_EQ(chosen(Collective::broadcast, filled(8, {2})), "knomial:radix=3");
+}
+
 TEST(TuningFile, ErrorsNameTheLineAndTheCause) {
   const std::string start = "tutti-tuning 1\nranks 4\n";
   const std::map<std::string, std::string> cases{
       {"# nothing\n", "t: it is empty"},
       {"1\n2 3\n", "t:1: a tuning file starts with"},
-      {"tutti-tuning 2\n", "t:1: it has version 2"},
+      {"tutti-tuning 3\n", "t:1: it has version 3"},
+      {start + "ranks 4 hosts 2\n", "t:3: 'hosts' needs version 2"},
+      {"tutti-tuning 2\nranks 4 hosts 5\n", "t:2: 4 ranks are on 1 to 4 hosts"},
       {"tutti-tuning 1\nallreduce 0 ring\n", "t:2: a line such as 'ranks 8'"},
       {start + "ranks 0\n", "t:3: write one rank count"},
       {start + "ranks 4294967300\n", "t:3: write one rank count"},
@@ -144,7 +159,7 @@ TEST_F(Tune, TunedAutoIsAsFastAsTheBestAtEverySize) {
       "--cluster leaf-spine:leaves=2,hosts_per_leaf=3,spines=1,bandwidth=100Mbps --placement "
       "scattered --sizes 8B..512KiB";
   output_of(here("tutti tune allreduce,broadcast,alltoall --for tutti --output t " + job));
-  double untuned_loss = 0;
+
   for (const std::string collective : {"allreduce", "broadcast", "alltoall"}) {
     const std::string predict = "tutti predict " + collective + " " + job;
     std::map<std::uint64_t, double> best;
@@ -156,11 +171,19 @@ TEST_F(Tune, TunedAutoIsAsFastAsTheBestAtEverySize) {
     for (const Json& row : rows_of(here(predict + " --algorithms auto --tuning t"))) {
       EXPECT_LE(row["seconds"], 1.05 * best.at(row["bytes"])) << row;
     }
-    for (const Json& row : rows_of(predict + " --algorithms auto")) {
-      untuned_loss = std::max(untuned_loss, row["seconds"].get<double>() / best.at(row["bytes"]));
-    }
   }
-  EXPECT_GT(untuned_loss, 1.2) << "this cluster no longer needs tuning; choose another";
+}
+
+TEST_F(Tune, FindsParametersThatBeatTheCatalogueAndAuto) {
+  // Here a segment is worth cutting below what `auto` dares.
+  const std::string job = two_leaves + "--sizes 32KiB";
+  const Json rows = rows_of(here("tutti tune broadcast --output t" + job));
+  EXPECT_THAT(rows.at(1)["algorithm"], HasSubstr("segment=1KiB"));
+  EXPECT_THAT(read("t"), HasSubstr("ranks 8 hosts 8"));
+  const double tuned =
+      rows_of(here("tutti predict broadcast --algorithms auto --tuning t" + job)).at(0)["seconds"];
+  for (const Json& row : rows_of("tutti predict broadcast --algorithms all,auto" + job))
+    EXPECT_LT(1.1 * tuned, row["seconds"]) << row;
 }
 
 TEST_F(Tune, SizesOutsideTheSweepAreLeftAlone) {
