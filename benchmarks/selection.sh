@@ -22,9 +22,9 @@ against_best() {
 }
 
 drawn() {
-  # The model was adjusted on seed 1.
+  # The model was adjusted on seeds 1 to 3.
   # shellcheck disable=SC2086 # a list of paths
-  bench-selection "${SEED:-2}" "${CLUSTERS:-18}" "$work" ${FABRICS:-}
+  bench-selection "${SEED:-4}" "${CLUSTERS:-18}" "$work" ${FABRICS:-}
 }
 
 gpus() {

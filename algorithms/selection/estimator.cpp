@@ -42,6 +42,13 @@ struct Priced {
            flow(seconds_per_byte) + (traffic->largest_share * combine);
   }
 
+  // The same where the flows of a round keep in step, and so meet on links and at processors.
+  Seconds hop_in_step() const {
+    const double others = traffic->busiest_rank.receives - 1;
+    return hop(traffic->mean_seconds_per_byte) +
+           (others * (costs.overhead + (traffic->largest_share * combine)));
+  }
+
   const Traffic* traffic;
   double bytes;
   Network::Costs costs;
@@ -115,11 +122,8 @@ Estimate Estimator::ring_step(Pattern rings, double bytes, Receipt receipt, doub
   const Traffic& traffic = *priced.traffic;
   Estimate estimate = at_once * priced.loads();
   const bool overlap = at_once > 1 || (rings.takes_turns && traffic.busiest_rank.sends > 1);
-  // Otherwise a rank's flows end together, and wait for each other at its processor.
-  const Seconds others = (traffic.busiest_rank.receives - 1) *
-                         (priced.costs.overhead + (traffic.largest_share * priced.combine));
-  const Seconds round_the_ring = overlap ? priced.hop(traffic.mean_seconds_per_byte_alone)
-                                         : priced.hop(traffic.mean_seconds_per_byte) + others;
+  const Seconds round_the_ring =
+      overlap ? priced.hop(traffic.mean_seconds_per_byte_alone) : priced.hop_in_step();
   // The slowest flow cannot begin again before its own ends are done with it.
   estimate.time = std::max(estimate.bottleneck(), round_the_ring);
   for (const Traffic::Way& way : traffic.longest) {
@@ -134,8 +138,13 @@ Estimate Estimator::ring_step(Pattern rings, double bytes, Receipt receipt, doub
 Estimate Estimator::chain(Pattern rings, double bytes, Receipt receipt) const {
   const Priced priced{*teams_, rings, bytes, receipt == Receipt::combines ? combine_slowdown_ : 0};
   Estimate estimate = priced.loads();
-  estimate.time = std::max(estimate.bottleneck(),
-                           (ranks() - 1) * priced.hop(priced.traffic->mean_seconds_per_byte_alone));
+  // One chain has a single hop under way, but several may meet on every hop.
+  const Traffic& traffic = *priced.traffic;
+  Seconds hop = priced.hop(teams_->size() > 1 ? traffic.mean_seconds_per_byte
+                                              : traffic.mean_seconds_per_byte_alone);
+  if (teams_->size() == 1 && !rings.takes_turns && traffic.busiest_rank.sends > 1)
+    hop = priced.hop_in_step();
+  estimate.time = std::max(estimate.bottleneck(), (ranks() - 1) * hop);
   return estimate;
 }
 

@@ -88,7 +88,8 @@ class Contest {
                                  candidate.choice.number("segment") == 0;
       if ((adds_messages ? worthwhile_gain : 1) * time_of(tried) < time_of(fastest))
         fastest = tried;
-      if (time_of(tried) > std::exchange(before, time_of(tried)) && ++setbacks == max_setbacks)
+      if (time_of(tried) > worthwhile_gain * std::exchange(before, time_of(tried)) &&
+          ++setbacks == max_setbacks)
         break;
     }
     return fastest;

@@ -20,6 +20,7 @@ class Teams {
   explicit Teams(const Group& group) : Teams(std::vector<Team>{{&group}}) {}
   static const Teams& of(const Group& group);
 
+  std::size_t size() const { return teams_.size(); }
   const Group& largest() const { return *largest_; }
   const Network& network() const { return meter_->network(); }
   /// It is measured on first use.

@@ -240,6 +240,6 @@ const Transport shm_transport{.name = "shm",
                               .reaches = reaches,
                               .address = address,
                               .open = open,
-                              .medium = {.latency{250e-9}, .overhead{100e-9}, .copy_rate{20e9}}};
+                              .medium = {.latency{70e-9}, .overhead{190e-9}, .copy_rate{20e9}}};
 
 }  // namespace tutti::real

@@ -42,7 +42,7 @@ inline Estimate chain_estimate(const Estimator& on, Pattern rings, std::size_t s
 
 inline std::optional<Estimate> estimate_chain(const Estimator& on, const Choice& choice) {
   return chain_estimate(
-      on, ring_pattern(on.group(), choice),
+      on, ring_pattern(on.group(), choice, reduces(on.shape().collective)),
       pipeline_segments(choice, on.shape().count, on.shape().element_size, on.ranks()));
 }
 

@@ -29,7 +29,7 @@ std::optional<Pattern> channel_rings(const Group& group, const Choice& choice) {
   if (Channels::of(group).gains_nothing(choice)) return std::nullopt;
   return Pattern{.list = alternates(choice) ? list_channel_rings<true> : list_channel_rings<false>,
                  .argument = static_cast<int>(choice.number("channels")),
-                 .takes_turns = true};
+                 .takes_turns = Channels::of(group).largest() > 1};
 }
 
 // All channels have as many, so that a prediction can shorten them alike.

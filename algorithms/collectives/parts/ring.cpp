@@ -19,16 +19,23 @@ Ring::Ring(Channel channel, const Choice& choice) : Ring(channel) {
   position_ = order.positions[channel.rank()];
 }
 
-Pattern ring_pattern(const Group& group, const Choice& choice) {
-  const auto list = [](const Group& team, int sorted, std::vector<Flow>& flows) {
-    const auto at = [&](Rank position) {
-      return sorted != 0 ? detail::TopologyOrder::of(team).ranks[position] : position;
-    };
-    for (Rank i = 0; i < team.size(); ++i) flows.push_back({at(i), at(around(i, 1, team.size()))});
+namespace {
+
+template <bool sorted>
+void list_ring(const Group& group, int direction, std::vector<Flow>& flows) {
+  const auto at = [&](Rank position) {
+    return sorted ? detail::TopologyOrder::of(group).ranks[position] : position;
   };
+  for (Rank i = 0; i < group.size(); ++i)
+    flows.push_back({at(i), at(around(i, direction, group.size()))});
+}
+
+}  // namespace
+
+Pattern ring_pattern(const Group& group, const Choice& choice, bool backwards) {
   const bool sorted =
       choice.word("order") != "rank" && !detail::TopologyOrder::of(group).is_rank_order;
-  return {list, sorted ? 1 : 0};
+  return {sorted ? list_ring<true> : list_ring<false>, backwards ? -1 : 1};
 }
 
 }  // namespace tutti::parts

@@ -73,8 +73,8 @@ inline Cost ring_cost(const Shape& shape) {
   return traffic(shape, p * (p - 1), p - 1);
 }
 
-/// Each rank to the next, by the `order` parameter.
-Pattern ring_pattern(const Group& group, const Choice& choice);
+/// Each rank to the next, or to the one before, by the `order` parameter.
+Pattern ring_pattern(const Group& group, const Choice& choice, bool backwards = false);
 
 /// The time of either half, on these rings.
 inline Estimate ring_estimate(const Estimator& on, Pattern rings, Receipt receipt) {

@@ -3,6 +3,7 @@
 // Cost: ⌈log₂p⌉ α + (p-1)/p nβ, in p-1 messages that carry about n/2 log₂p bytes.
 // Source: Chan, Heimlich, Purkayastha and van de Geijn, "Collective communication: theory,
 // practice, and experience", CCPE 2007.
+#include "algorithms/collectives/parts/cost.hpp"
 #include "algorithms/collectives/parts/knomial.hpp"
 
 namespace tutti {
@@ -28,7 +29,7 @@ Cost binomial_scatter_cost(const Shape& shape, const Choice& /*choice*/) {
 }
 
 std::optional<Estimate> estimate_scatter_binomial(const Estimator& on, const Choice& /*choice*/) {
-  return parts::binomial_blocks_estimate(on, /*up=*/false);
+  return parts::binomial_blocks_estimate(on, /*up=*/false) + on.copy(parts::block_bytes(on));
 }
 
 }  // namespace
