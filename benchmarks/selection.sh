@@ -22,9 +22,9 @@ against_best() {
 }
 
 drawn() {
-  # The model was adjusted on seeds 1 to 3.
+  # The model was adjusted on seeds 1 to 4.
   # shellcheck disable=SC2086 # a list of paths
-  bench-selection "${SEED:-4}" "${CLUSTERS:-18}" "$work" ${FABRICS:-}
+  bench-selection "${SEED:-5}" "${CLUSTERS:-18}" "$work" ${FABRICS:-}
 }
 
 gpus() {
@@ -50,7 +50,7 @@ emulated() {
   tutti run validation --show >"$work/validation.yaml"
   printf '\n| Case | auto | µs | Best | µs | Ratio |\n|---|---|--:|---|--:|--:|\n'
   for placement in block scattered; do
-    for collective in ${COLLECTIVES:-allreduce broadcast allgather}; do
+    for collective in allreduce reduce broadcast allgather reduce-scatter gather scatter alltoall; do
       quietly tutti launch --emulate --cluster "$work/validation.yaml" --placement "$placement" --no-label -- \
         tutti bench "$collective" --algorithms auto,all --sizes 32KiB,128KiB,512KiB --separate --iters 3 --warmup 1 \
         --format json | against_best " $collective, $placement,"

@@ -202,9 +202,12 @@ std::optional<Estimate> estimate_allreduce_multi_tree(const Estimator& on, const
     return on.rounds({list_channel_trees<1>, asked}, on.bytes(), Receipt::combines);
   const Estimate step =
       on.rounds({list_channel_trees<2>, asked}, 2 * on.bytes() / segments, Receipt::combines);
-  Estimate all = step.pipelined(segments / 2);
+  const int height = parts::doublings(channels.domains());
+  const double lags = (4 * (channels.largest() - 1)) + (7 * height);
+  // A segment has six steps to go up and down each level of the tree, and a rank waits if it is
+  // late.
+  Estimate all = step.pipelined(segments / 2, height > 0 ? 6 * height : lags);
   // While the stream is in full flow, a segment keeps to its lag even where it could go faster.
-  const double lags = (4 * (channels.largest() - 1)) + (7 * parts::doublings(channels.domains()));
   all.time += std::min(lags / 3, (segments / 2) - 1) * step.bottleneck();
   return all;
 }
