@@ -110,10 +110,12 @@ Estimate Estimator::burst(Pattern pattern, double bytes, double times) const {
   Estimate estimate = times * priced.loads();
   const Seconds overhead = times * priced.costs.overhead;
   const Seconds flows = times * priced.flow(std::ranges::max(traffic.busiest_link));
+  const Seconds sending = traffic.busiest_rank.sends * overhead;
+  const Seconds receiving = traffic.busiest_rank.receives * overhead;
   // Flows that share a link end together, and only then do their receivers see them.
-  estimate.time = ((priced.costs.handshake ? 3 : 1) * traffic.max_latency) +
-                  std::max(traffic.busiest_rank.sends * overhead, priced.costs.overhead + flows) +
-                  (traffic.busiest_rank.receives * overhead);
+  const Seconds at_ends = priced.costs.overhead + std::max(sending, flows + receiving);
+  estimate.time = std::max(sending + receiving,
+                           at_ends + ((priced.costs.handshake ? 3 : 1) * traffic.max_latency));
   return estimate;
 }
 

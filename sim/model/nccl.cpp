@@ -186,8 +186,8 @@ class Planner {
 };
 
 template <std::size_t Count>
-Parameter parameter_among(std::string name, const std::array<std::string_view, Count>& words) {
-  Parameter parameter{.name = std::move(name),
+Parameter parameter_among(const char* name, const std::array<std::string_view, Count>& words) {
+  Parameter parameter{.name = name,
                       .kind = Parameter::Kind::word,
                       .default_value = "auto",
                       .words = {words.begin(), words.end()}};

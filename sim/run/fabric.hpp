@@ -18,8 +18,14 @@
 namespace tutti::sim {
 
 class Fabric final : private Event {
-  struct Hop;
   struct Link;
+  class Path;
+
+  struct Hop {
+    Link* link = nullptr;
+    Path* path = nullptr;
+    Hop* next_alone = nullptr;
+  };
 
   // One sequence of links. It carries one flow at a time.
   class Path {
@@ -88,11 +94,6 @@ class Fabric final : private Event {
   void record_bytes(Result& result) const;
 
  private:
-  struct Hop {
-    Link* link = nullptr;
-    Path* path = nullptr;
-    Hop* next_alone = nullptr;
-  };
   struct Link {
     double rate = 0;      // 0 until it is first used
     double capacity = 0;  // infinite where every flow has the whole rate

@@ -23,10 +23,12 @@ Seconds beat_time(std::span<const Estimate> stages) {
   for (const Estimate& stage : stages) all = all + stage;
   Seconds slowest = all.bottleneck();
   for (const Estimate& stage : stages) {
+    double shared = 0;
     for (std::size_t level = 0; level < Estimate::levels; ++level) {
-      const Seconds shared = std::min(2 * stage.busy[level], all.busy[level] - stage.busy[level]);
-      slowest = std::max(slowest, stage.time + (likely_clash * shared));
+      const double own = stage.busy[level].value;
+      shared = std::max(shared, std::min(2 * own, all.busy[level].value - own));
     }
+    slowest.value = std::max(slowest.value, stage.time.value + (likely_clash * shared));
   }
   return slowest;
 }
@@ -34,6 +36,7 @@ Seconds beat_time(std::span<const Estimate> stages) {
 Estimate in_beats(std::span<const Estimate> stages, std::size_t segments) {
   Estimate all;
   for (const Estimate& stage : stages) all = all + (static_cast<double>(segments) * stage);
+  if (segments == 1) return all;
   const std::size_t width = std::min(segments, stages.size());
   all.time = static_cast<double>(segments - width) * beat_time(stages);
   for (std::size_t end = 1; end < stages.size() + width; ++end) {

@@ -6,7 +6,7 @@
 namespace tutti {
 
 /// What a Hierarchy does not say about where ranks are: rails, GPU domains and torus coordinates.
-/// A prediction takes it from the cluster. In a real job every host has one adapter and no GPUs.
+/// It comes from the cluster. In a job without one, every host has one adapter and no GPUs.
 struct Geometry {
   struct Position {
     int rail = 0;      ///< its own adapter; adapter i of every host is on rail i
