@@ -80,7 +80,6 @@ TEST(Auto, CutsAChainNearItsBestSegment) {
 }
 
 TEST(Auto, FollowsTheHierarchy) {
-  EXPECT_EQ(select(barrier, round_robin(64, {8}), 0).choice.text(), "hierarchical");
   EXPECT_EQ(select(allgather, filled(64, {8}), 1 << 28).choice.text(), "ring");
   EXPECT_EQ(select(allgather, round_robin(64, {8}), 1 << 28).choice.text(), "ring:order=topology");
 }

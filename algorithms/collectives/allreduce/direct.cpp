@@ -62,7 +62,12 @@ std::string direct_allreduce_refusal(const Shape& shape, const Choice& /*choice*
 }
 
 std::optional<Estimate> estimate_allreduce_direct(const Estimator& on, const Choice& /*choice*/) {
-  const Estimate all = parts::all_at_once_estimate(on, on.bytes(), /*on_receivers_rail=*/false);
+  Estimate all = parts::all_at_once_estimate(on, on.bytes(), /*on_receivers_rail=*/false);
+  // Messages that arrive while a rank still sends get its processor first, so its last one leaves
+  // late.
+  const Seconds hop = on.burst(selection::shifts_in_turn, 0, 0).time;
+  const Seconds work = all.busy[Estimate::processor];
+  all.time = std::max(all.time, work + std::clamp((0.5 * work) - hop, Seconds{}, hop));
   return all + ((on.ranks() - 1) * on.combine(on.bytes()));
 }
 
