@@ -18,7 +18,7 @@ function(tutti_add_test name)
   foreach(shard RANGE ${last})
     add_test(NAME ${name}.${shard} COMMAND test-${name} --gtest_brief=1)
     # RC_PARAMS from the caller comes later, and so wins: "seed=7 max_success=5000".
-    set_tests_properties(${name}.${shard} PROPERTIES TIMEOUT 900
+    set_tests_properties(${name}.${shard} PROPERTIES TIMEOUT 1800
       ENVIRONMENT "GTEST_TOTAL_SHARDS=${arg_SHARDS};GTEST_SHARD_INDEX=${shard}"
       ENVIRONMENT_MODIFICATION "RC_PARAMS=string_prepend:seed=1 ")
   endforeach()

@@ -44,7 +44,10 @@ TEST(Help, TheFirstExampleWorksInAnEmptyFolder) {
           "kill $! && wait $! && cat log";
     }
     const TemporaryFolder folder;
-    EXPECT_NE(output_of("cd '" + folder.path().string() + "' || exit; " + example), "") << example;
+    // Under a sanitizer, some examples take minutes.
+    const Outcome outcome = shell("cd '" + folder.path().string() + "' || exit; " + example, 900);
+    EXPECT_EQ(outcome.status, 0) << example << "\n" << outcome.err;
+    EXPECT_NE(outcome.out, "") << example;
   }
 }
 
