@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # `tutti predict` beside SMPI's trace replay, its fastest mode; then its time on large jobs, in units
 # of SMPI's for one ring; then the errors of its estimates. Times are those of the whole command,
-# workers included. A comparison is the median of RUNS alternating runs.
+# workers included. A comparison is the median of RUNS alternating runs. ONLY=training
+# measures that ring and the training steps alone.
 set -euo pipefail
 runs=${RUNS:-3}
 root=$PWD
@@ -74,12 +75,39 @@ compare() {
              smpi / exact, default_, smpi / default_, smpi_mb, our_mb }'
 }
 
+# step_at_scale TITLE HOSTS CLUSTER_KEYS TRAINING_KEYS
+step_at_scale() {
+  rm -f ours
+  echo "{cluster: {kind: rails, hosts: $2, bandwidth: 400Gbps, host: dgx-h100, $3},
+         studies: [{training: {vocabulary: 128256, microbatches: 16, gpu_flops: 500TFLOPS, $4}}]}" >step.yaml
+  measure ours "$tutti" run step.yaml --format json
+  awk -v title="$1" -v gpus="$((8 * $2))" -v unit="$unit" -v error="$(jq '.rows[0].error_estimate' output)" \
+    '{ printf "| %s | %d | %.1f | %.2f | %.0f | %.1f%% |\n", title, gpus, $1, $1 / unit, $2, 100 * error }' ours
+}
+
+training_steps() {
+  local hosts
+  local dense='layers: 80, hidden: 8192, ffn: 28672, heads: 64, kv_heads: 8, sequence: 8192, tp: 8, pp: 4'
+  local experts='layers: 32, hidden: 4096, ffn: 2048, heads: 32, sequence: 4096, experts: 64, top_k: 6'
+  printf '\n| One training step | GPUs | CPU s | R | MB | Stated error |\n|---|--:|--:|--:|--:|--:|\n'
+  for hosts in 128 2048; do
+    step_at_scale '70B, sharded optimiser' "$hosts" '' "$dense, sharding: optimizer"
+    step_at_scale '70B, no sharding' "$hosts" '' "$dense"
+    step_at_scale '70B, sharded weights' "$hosts" '' "$dense, sharding: full"
+    step_at_scale '64 experts, 2:1' "$hosts" 'oversubscription: 2' "$experts, ep: 64, pp: 4, sharding: optimizer"
+  done
+}
+
 ulimit -n "$(ulimit -Hn)" # SMPI keeps every rank's trace open
 echo '| Case | SMPI, CPU s | --exact, CPU s | Faster | Default, CPU s | Faster | SMPI, MB | tutti, MB |'
 echo '|---|--:|--:|--:|--:|--:|--:|--:|'
 compare 'Ring allreduce, 1 MiB, 1,024 ranks' \
   1024 allreduce ring 1MiB 32x32 1x32 block smpi/allreduce:lr 'allreduce 131072'
 unit=$(median smpi 1)
+if [[ ${ONLY:-} == training ]]; then
+  training_steps
+  exit
+fi
 compare 'Pairwise alltoall, 1 KiB per peer, 1,024 ranks' \
   1024 alltoall pairwise 1MiB 32x32 1x32 block smpi/alltoall:pair 'alltoall 128 128'
 compare 'Recursive doubling, 1 KiB, 4,096 ranks' \
@@ -118,6 +146,8 @@ at_scale 'Swing, 64 MiB, 16 × 16 × 16 torus' \
   allreduce swing:dims=16x16x16 64MiB torus:dims=16x16x16
 at_scale 'Swing, 1,000,004 B, 8 × 8 × 8 torus' \
   allreduce swing:dims=8x8x8 1000004 torus:dims=8x8x8
+
+training_steps
 
 contended=(allreduce recursive-doubling 1MiB "fat-tree:down=64x64,up=1x16,host=ideal" --placement random)
 rm -f exact default

@@ -14,11 +14,12 @@ void check_outputs(const Scenario& scenario, const Outputs& outputs) {
   if (outputs.trace.empty()) return;
   detail::check_writable(outputs.trace);
   if (outputs.trace == outputs.report) throw InputError("--report and --trace name the same file");
-  const auto is_collective = [](const Study& study) {
-    return std::holds_alternative<CollectiveStudy>(study.subject);
+  const auto is_bisection = [](const Study& study) {
+    return std::holds_alternative<BisectionStudy>(study.subject);
   };
-  if (std::ranges::none_of(scenario.studies, is_collective)) {
-    throw InputError("--trace: only collectives have a timeline, and no study predicts one");
+  if (std::ranges::all_of(scenario.studies, is_bisection)) {
+    throw InputError(
+        "--trace: only collectives and workloads have a timeline, and no study predicts one");
   }
 }
 
@@ -33,7 +34,7 @@ Answer answer(const Scenario& scenario, StudyOptions options, const Outputs& out
   if (options.stopped()) return whole;
   if (!outputs.report.empty()) whole.files.emplace_back(outputs.report, to_html(whole.page));
   if (!outputs.trace.empty()) whole.files.emplace_back(outputs.trace, to_chrome_trace(trace));
-  if (!trace.left_out.empty()) whole.warnings.push_back(left_out_warning(trace));
+  whole.warnings = warnings_of(trace);
   return whole;
 }
 

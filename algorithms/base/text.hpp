@@ -19,6 +19,9 @@ std::vector<std::string_view> split(std::string_view text, char separator);
 /// A whole number from 0 up. Throws InputError.
 std::uint64_t parse_count(std::string_view text);
 
+/// Operations a second, from `500TFLOPS` or `1.2 PFLOP/s`. Throws InputError.
+double parse_flops(std::string_view text);
+
 /// Orders `node9` before `node10`.
 bool naturally_before(std::string_view a, std::string_view b);
 

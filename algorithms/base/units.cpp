@@ -112,6 +112,15 @@ Seconds parse_seconds(std::string_view text) {
   refuse(text, "is not a time; use ns, us, ms, s or min");
 }
 
+double detail::parse_flops(std::string_view text) {
+  auto [number, unit] = read_quantity(text, "500TFLOPS");
+  const bool named =
+      take_suffix(unit, "flops") || take_suffix(unit, "flop/s") || take_suffix(unit, "flops/s");
+  const std::optional<double> factor = prefix_factor(unit, 1000);
+  if (!named || !factor) refuse(text, "is not a rate of operations; write, for example, 500TFLOPS");
+  return number * *factor;
+}
+
 Bandwidth parse_bandwidth(std::string_view text) {
   constexpr std::string_view advice = "write, for example, 100Gb/s for bits or 12.5GB/s for bytes";
   auto [number, unit] = read_quantity(text, "100Gbps");

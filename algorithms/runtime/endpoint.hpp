@@ -9,8 +9,6 @@
 
 namespace tutti::detail {
 
-struct Sampling;
-
 /// Sees the order of events within a rank. The verifier is one.
 class Observer {
  public:
@@ -96,8 +94,7 @@ class Endpoint {
 
   bool strict = false;  ///< ranks compare every call before it sends any data
   Observer* observer = nullptr;
-  Sampling* sampling = nullptr;  ///< null where every loop runs in full
-  std::uint32_t strand = 0;      ///< the strand that runs now; always 0 without an observer
+  std::uint32_t strand = 0;  ///< the strand that runs now; always 0 without an observer
 
  private:
   Waiter* first_ready_ = nullptr;

@@ -12,6 +12,7 @@
 namespace tutti::detail {
 
 class Endpoint;
+struct Sampling;
 
 struct Buffer {
   std::byte* data = nullptr;  ///< null on endpoints that carry no payload
@@ -53,7 +54,8 @@ struct Call {
   std::uint32_t context = 0;     ///< tells communicators apart
   unsigned slot = 0;             ///< tells calls in flight apart
   Signature signature{};
-  const void* state = nullptr;  ///< the endpoint's own
+  const void* state = nullptr;   ///< the endpoint's own
+  Sampling* sampling = nullptr;  ///< null where every loop runs in full
 };
 
 /// Messages match first-in first-out per (source, destination, tag). From the low end, a tag has

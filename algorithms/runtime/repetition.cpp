@@ -14,7 +14,7 @@ Steps::Steps(Channel& channel, Rank first, Rank last, Kind kind)
       first_(first),
       last_(last),
       step_(first) {
-  detail::Sampling* sampling = channel.call_->endpoint->sampling;
+  detail::Sampling* sampling = channel.call_->sampling;
   if (sampling == nullptr || last <= first) return;
   // Steps that differ need more samples than steps that are alike.
   constexpr std::size_t more_for_shifts = 4;
@@ -63,8 +63,10 @@ Rank Steps::next_stratum() const {
 }
 
 std::size_t pipeline_length(Channel& channel, std::size_t count, std::size_t period) {
-  detail::Sampling* sampling = channel.call_->endpoint->sampling;
-  if (sampling == nullptr || count < 2 || channel.weight_.in_pipeline != 0) return count;
+  detail::Sampling* sampling = channel.call_->sampling;
+  if (sampling == nullptr || sampling->periods == 0 || count < 2 ||
+      channel.weight_.in_pipeline != 0)
+    return count;
   // One inside another runs in full: shortening it would move the outer one's bottleneck.
   channel.weight_.in_pipeline = 1;
   // An extrapolation takes runs of one period and of two, so it saves nothing on a short one.
@@ -80,7 +82,7 @@ std::size_t pipeline_length(Channel& channel, std::size_t count, std::size_t per
 
 std::size_t paced_pipeline_length(Channel& channel, std::size_t count) {
   const std::size_t length = pipeline_length(channel, count, 2);
-  if (length < count) channel.call_->endpoint->sampling->paced = true;
+  if (length < count) channel.call_->sampling->paced = true;
   return length;
 }
 

@@ -5,11 +5,11 @@
 
 namespace tutti::detail {
 
-/// All ranks of a simulation share one.
+/// All ranks of a call share one.
 struct Sampling {
   // Set by the simulator.
   std::size_t strata = 0;   ///< about how many of a loop's like steps to run
-  std::size_t periods = 0;  ///< how many periods of a pipeline to run
+  std::size_t periods = 0;  ///< how many periods of a pipeline to run; 0 runs all
 
   // Set by the loops.
   bool skipped_shifts = false;
@@ -24,6 +24,10 @@ struct Sampling {
     const std::size_t length = (pipeline_count % pipeline_period) + (periods * pipeline_period);
     return length < pipeline_count ? length : pipeline_count;
   }
+  double segments_per_sample() const {
+    return static_cast<double>(pipeline_count) / static_cast<double>(pipeline_length());
+  }
+
   bool skipped_segments() const { return pipeline_count > 0 && pipeline_length() < pipeline_count; }
 };
 

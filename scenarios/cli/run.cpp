@@ -1,5 +1,6 @@
 #include "scenarios/cli/support/answering.hpp"
 #include "scenarios/cli/support/command_line.hpp"
+#include "scenarios/present/workload/workload.hpp"
 #include "scenarios/spec/plugins.hpp"
 #include "scenarios/spec/scenario_file.hpp"
 #include "scenarios/spec/shipped.hpp"
@@ -11,11 +12,14 @@ int run_run_command(CommandLine& line) {
   std::string name;
   bool list = false;
   bool show = false;
+  bool print_workload = false;
   Overrides overrides;
   Answering answering;
   line.text("SCENARIO", "", "a scenario file, or the name of a shipped one", name);
   line.toggle("--list", "list the shipped scenarios", list);
   line.toggle("--show", "print a shipped scenario's file, to start your own from", show);
+  line.toggle("--print-workload", "print the steps that training stands for, as a scenario to edit",
+              print_workload);
   overrides.declare(line);
   declare_plugins(line);
   answering.declare(line);
@@ -29,6 +33,8 @@ int run_run_command(CommandLine& line) {
                      results_of(shipped_scenarios()).text);
   } else if (show) {
     print(shipped_scenario(name));
+  } else if (print_workload) {
+    print(workloads_as_yaml(load_scenario(name, overrides)));
   } else {
     answering.print_answer(load_scenario(name, overrides));
   }

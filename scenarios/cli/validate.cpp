@@ -85,6 +85,12 @@ int run_validate_command(CommandLine& line) {
   if (iters > 0 && !emulate) throw InputError("--iters needs --emulate");
   const Scenario scenario = name.empty() ? scenario_from_flags(measurements, overrides, options)
                                          : load_scenario(name, overrides);
+  for (const Study& study : scenario.studies) {
+    if (!std::holds_alternative<WorkloadStudy>(study.subject)) continue;
+    throw InputError(fmt::format(
+        "the study '{}' is a workload, and only collectives and bisection can be measured",
+        study.name));
+  }
   if (!report.empty()) detail::check_writable(report);
   if (iters > 0) emulation.iters = iters;
   if (emulate) warn_of_deviations(scenario);

@@ -7,6 +7,7 @@
 #include "scenarios/present/common/cluster.hpp"
 #include "scenarios/present/common/settings.hpp"
 #include "scenarios/present/prediction/prediction.hpp"
+#include "scenarios/present/workload/workload.hpp"
 
 namespace tutti::scenarios {
 namespace {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <utility>
@@ -29,35 +30,75 @@ std::string case_name(const TracedCase& traced) {
                      to_string(traced.entry.at->size), traced.grid->setting->label);
 }
 
-// Perfetto drops slices of one thread that overlap without nesting, so an operation
-// goes to the first thread of its rank that is free.
-std::string events_of(const TracedCase& traced, std::size_t process) {
-  const Setting& setting = *traced.grid->setting;
-  std::string json = naming("process", process, 0, case_name(traced));
+std::string case_name(const TracedJob& traced) {
+  const Setting& setting = *traced.run->setting;
+  const std::string job =
+      traced.run->study->has_neighbours ? setting.jobs[traced.job].name + ", " : "";
+  return fmt::format("{}: {}{}", traced.study->name, job, setting.label);
+}
+
+struct TraceSlice {
+  Rank rank = 0;
+  Seconds start;
+  Seconds end;
+  std::string_view name;
+  const sim::TraceEvent* event = nullptr;  // null for a step
+};
+
+std::vector<TraceSlice> slices_of(const std::vector<sim::TraceEvent>& events) {
+  std::vector<TraceSlice> slices;
+  slices.reserve(events.size());
+  for (const sim::TraceEvent& event : events) {
+    slices.push_back({event.rank, event.start, event.end,
+                      operation_names[static_cast<std::size_t>(event.kind)], &event});
+  }
+  return slices;
+}
+
+std::vector<TraceSlice> slices_of(const TracedJob& traced) {
+  const std::vector<StepResult>& by_step = traced.run->result.jobs[traced.job].by_step;
+  std::vector<TraceSlice> slices;
+  for (const StepSpan& span : traced.steps)
+    slices.push_back({span.rank, span.start, span.end, by_step[span.step].name});
+  std::ranges::copy(slices_of(traced.events), std::back_inserter(slices));
+  return slices;
+}
+
+std::string arguments_of(const TraceSlice& slice) {
+  std::string json = fmt::format(R"("rank":{})", slice.rank);
+  if (slice.event == nullptr) return json;
+  json += fmt::format(R"(,"bytes":{})", slice.event->size.value);
+  return slice.event->peer < 0 ? json : json + fmt::format(R"(,"peer":{})", slice.event->peer);
+}
+
+// Perfetto drops slices of one thread that overlap without nesting, so each goes to the first
+// thread of its rank that is free.
+std::string process_of(const std::string& name, const PlacedJob& job,
+                       std::vector<TraceSlice> slices, std::size_t process) {
+  std::ranges::stable_sort(
+      slices, {}, [](const TraceSlice& slice) { return std::pair{slice.rank, slice.start}; });
+  std::string json = naming("process", process, 0, name);
   Rank rank = -1;
   std::size_t first_thread = 1;
   std::vector<std::int64_t> busy_until;
-  for (const sim::TraceEvent& event : traced.events) {
-    if (std::exchange(rank, event.rank) != event.rank)
+  for (const TraceSlice& slice : slices) {
+    if (std::exchange(rank, slice.rank) != slice.rank)
       first_thread += std::exchange(busy_until, {}).size();
-    const std::int64_t start = nanoseconds(event.start);
+    const std::int64_t start = nanoseconds(slice.start);
     const auto free = static_cast<std::size_t>(
         std::ranges::find_if(busy_until, [&](std::int64_t end) { return end <= start; }) -
         busy_until.begin());
     if (free == busy_until.size()) {
       busy_until.emplace_back();
-      const std::string& host = setting.host_of(rank);
-      json +=
-          naming("thread", process, first_thread + free, fmt::format("rank {} on {}", rank, host));
+      json += naming("thread", process, first_thread + free,
+                     fmt::format("rank {} on {}", rank, job.host_of(rank)));
     }
-    busy_until[free] = nanoseconds(event.end);
+    busy_until[free] = nanoseconds(slice.end);
     json += fmt::format(
         ",\n"
-        R"({{"ph":"X","name":"{}","pid":{},"tid":{},"ts":{:.3f},"dur":{:.3f},)"
-        R"("args":{{"rank":{},"bytes":{}{}}}}})",
-        operation_names[static_cast<std::size_t>(event.kind)], process, first_thread + free,
-        static_cast<double>(start) / 1e3, static_cast<double>(busy_until[free] - start) / 1e3, rank,
-        event.size.value, event.peer < 0 ? "" : fmt::format(R"(,"peer":{})", event.peer));
+        R"({{"ph":"X","name":{},"pid":{},"tid":{},"ts":{:.3f},"dur":{:.3f},"args":{{{}}}}})",
+        to_json(slice.name), process, first_thread + free, static_cast<double>(start) / 1e3,
+        static_cast<double>(busy_until[free] - start) / 1e3, arguments_of(slice));
   }
   return json;
 }
@@ -66,19 +107,35 @@ std::string events_of(const TracedCase& traced, std::size_t process) {
 
 std::string to_chrome_trace(const Trace& trace) {
   std::string events;
-  for (std::size_t i = 0; i < trace.cases.size(); ++i) events += events_of(trace.cases[i], i + 1);
+  std::size_t process = 0;
+  for (const TracedCase& traced : trace.cases)
+    events +=
+        process_of(case_name(traced), *traced.grid->setting, slices_of(traced.events), ++process);
+  for (const TracedJob& traced : trace.jobs)
+    events += process_of(case_name(traced), traced.run->setting->jobs[traced.job].job,
+                         slices_of(traced), ++process);
   // Each event starts with a comma.
   return fmt::format(
       R"({{"otherData":{{"version":1}},"displayTimeUnit":"ns","traceEvents":[{}{}]}}{})",
       std::string_view{events}.substr(events.empty() ? 0 : 1), '\n', '\n');
 }
 
-std::string left_out_warning(const Trace& trace) {
-  return fmt::format(
-      "a trace holds at most {} messages, so it lacks {}, such as '{}'; choose fewer algorithms or "
-      "ranks",
-      detail::with_commas(max_traced_messages), detail::counted(trace.left_out.size(), "case"),
-      case_name(trace.left_out.front()));
+std::vector<std::string> warnings_of(const Trace& trace) {
+  const std::string limit =
+      fmt::format("a trace holds at most {} messages", detail::with_commas(max_traced_messages));
+  std::vector<std::string> warnings;
+  if (!trace.left_out.empty()) {
+    warnings.push_back(fmt::format(
+        "{}, so it lacks {}, such as '{}'; choose fewer algorithms or ranks", limit,
+        detail::counted(trace.left_out.size(), "case"), case_name(trace.left_out.front())));
+  }
+  if (const auto cut = std::ranges::find(trace.jobs, false, &TracedJob::in_full);
+      cut != trace.jobs.end()) {
+    warnings.push_back(
+        fmt::format("{}, so of large workloads such as '{}' it has only the steps of a few ranks",
+                    limit, case_name(*cut)));
+  }
+  return warnings;
 }
 
 }  // namespace tutti::scenarios

@@ -8,7 +8,7 @@ namespace tutti::scenarios {
 /// A case is a process, and a rank has as many threads as it has operations under way at once.
 std::string to_chrome_trace(const Trace& trace);
 
-/// Says which cases the trace lacks; there must be some.
-std::string left_out_warning(const Trace& trace);
+/// What the trace lacks.
+std::vector<std::string> warnings_of(const Trace& trace);
 
 }  // namespace tutti::scenarios

@@ -19,7 +19,7 @@ bool looks_like_json(std::string_view text) {
   return text.starts_with('{') || text.starts_with("[[") || text.starts_with("[{");
 }
 
-std::variant<CollectiveStudy, BisectionStudy> subject_for(const std::vector<const CaseKey*>& keys) {
+Subject subject_for(const std::vector<const CaseKey*>& keys) {
   const CaseKey& first = *keys.front();
   std::vector<std::string> algorithms;
   std::vector<Bytes> sizes;

@@ -55,27 +55,47 @@ std::vector<SizeOptions::Range> size_ranges_in(const Items& items) {
   return ranges;
 }
 
-Straggler late_rank(std::string_view rank, std::string_view delay) {
-  return {.rank = static_cast<Rank>(parse_count_between(rank, 0, topology::max_ranks)),
-          .delay = parse_seconds(delay)};
+void read_delay(const yaml::Node& value, Straggler& straggler) {
+  straggler.delay = value.as(parse_seconds);
 }
 
+void read_slowdown(const yaml::Node& value, Straggler& straggler) {
+  constexpr double max_slowdown = 1e6;
+  straggler.slowdown = value.number();
+  if (straggler.slowdown <= 0 || straggler.slowdown > max_slowdown)
+    value.fail(fmt::format("give a factor above 0, up to the limit of {}", max_slowdown));
+}
+
+struct StragglerSyntax {
+  std::string_view form;
+  void (*read)(const yaml::Node&, Straggler&);
+};
+
 // From `3=50us,4=1ms`, `{3: 50us}`, or a list of either.
-void add_late_ranks(const yaml::Node& value, std::vector<Straggler>& late) {
+void add_stragglers(const yaml::Node& value, StragglerSyntax syntax, std::vector<Straggler>& all) {
+  const auto add = [&](std::string_view rank, const yaml::Node& amount) {
+    all.push_back({static_cast<Rank>(
+        amount.blame([&] { return parse_count_between(rank, 0, topology::max_ranks); }))});
+    syntax.read(amount, all.back());
+  };
   if (value.is_list()) {
-    for (const yaml::Node& item : value.items()) add_late_ranks(item, late);
+    for (const yaml::Node& item : value.items()) add_stragglers(item, syntax, all);
   } else if (value.is_map()) {
-    for (const yaml::Node& entry : value.entries()) {
-      late.push_back(
-          entry.as([&](std::string_view delay) { return late_rank(entry.key(), delay); }));
-    }
+    for (const yaml::Node& entry : value.entries()) add(entry.key(), entry);
   } else if (detail::to_lower(value.text()) != "none") {
     for (const std::string_view item : items_of(value)) {
       const Items parts = detail::split(item, '=');
-      if (parts.size() != 2) value.fail(fmt::format("'{}' is not RANK=TIME, as in 3=50us", item));
-      late.push_back(value.blame([&] { return late_rank(parts[0], parts[1]); }));
+      if (parts.size() != 2) value.fail(fmt::format("'{}' is not {}", item, syntax.form));
+      add(parts[0], value.with_text(parts[1]));
     }
   }
+}
+
+Flags flags_of_job(JobOptions& job) {
+  Flags flags;
+  job.declare(flags);
+  job.declare_slow_ranks(flags);
+  return flags;
 }
 
 }  // namespace
@@ -94,6 +114,14 @@ void JobOptions::declare(Flags& flags, bool late_ranks) {
                topology::max_ranks);
   flags.number("--ranks-per-host", "ranks on each host (default: one for each GPU, or 1)",
                job.ranks_per_host, 1, topology::max_ranks);
+  flags.add({"--hosts", "HOSTLIST",
+             "use only these hosts, in this order, as in 'node[001-016,040]'",
+             [this](const yaml::Node& value) {
+               std::vector<std::string> lists;
+               for (const yaml::Node& item : value.items()) lists.push_back(item.text());
+               if (lists.empty()) value.fail("it is empty");
+               job.hosts = detail::joined(lists, ",");
+             }});
   flags.list("--placement", "block (default), cyclic, scattered, random, or a hostfile",
              [this](const Items& items) {
                placements.clear();
@@ -102,7 +130,30 @@ void JobOptions::declare(Flags& flags, bool late_ranks) {
   declare_seed(flags, job.seed);
   if (!late_ranks) return;
   flags.add({"--late", "RANK=TIME,...", "ranks that start a collective late, as in 3=50us",
-             [this](const yaml::Node& value) { add_late_ranks(value, job.stragglers); }});
+             [this](const yaml::Node& value) {
+               add_stragglers(value, {"RANK=TIME, as in 3=50us", read_delay}, job.stragglers);
+             }});
+}
+
+void JobOptions::declare_slow_ranks(Flags& flags) {
+  flags.add({"--slow", "RANK=FACTOR,...", "ranks whose compute takes longer, as in 3=1.5",
+             [this](const yaml::Node& value) {
+               add_stragglers(value, {"RANK=FACTOR, as in 3=1.5", read_slowdown}, job.stragglers);
+             }});
+}
+
+JobOptions read_job(const yaml::Node& map) {
+  JobOptions job;
+  flags_of_job(job).read_keys(map);
+  return job;
+}
+
+std::vector<std::string> job_keys() {
+  JobOptions job;
+  const Flags flags = flags_of_job(job);
+  std::vector<std::string> keys;
+  for (const Flag& flag : flags.all()) keys.push_back(flag.key());
+  return keys;
 }
 
 void SizeOptions::declare(Flags& flags) {

@@ -19,13 +19,19 @@ struct ClusterOptions {
   topology::DescribedCluster load() const { return topology::load_cluster(description, overrides); }
 };
 
-/// --ranks, --ranks-per-host, --placement, --seed, --late
+/// --ranks, --ranks-per-host, --hosts, --placement, --seed, --late, --slow
 struct JobOptions {
   Job job{.ranks_per_host = 0};
   std::vector<std::string> placements{"block"};
 
   void declare(Flags& flags, bool late_ranks = true);
+  /// --slow, for what has compute
+  void declare_slow_ranks(Flags& flags);
 };
+
+/// From the keys of a scenario's `job`. Throws InputError.
+JobOptions read_job(const yaml::Node& map);
+std::vector<std::string> job_keys();
 
 /// --sizes, --factor
 struct SizeOptions {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <tutti/training.hpp>
 #include <variant>
 
 #include "scenarios/spec/options.hpp"
@@ -23,17 +24,34 @@ struct Variant {
   std::vector<SweptValue> values{};
 };
 
+/// A job of a workload, with what the file said of it.
+struct JobSpec : WorkloadJob {
+  yaml::Node keys;  ///< those of a scenario's `job`
+  std::optional<TrainingStep> training{};
+};
+
+/// Its jobs are in the settings, since a sweep may change them.
+struct WorkloadStudy {
+  std::string_view key;  ///< `workload`, `training` or `jobs`
+  bool has_neighbours = false;
+};
+
+using Subject = std::variant<CollectiveStudy, BisectionStudy, WorkloadStudy>;
+
 /// One job on one cluster. A study has one for each variant of its sweep and each placement.
 struct Setting : PlacedJob {
   std::string placement_name;
   Variant variant{};
   std::string label{};  ///< what tells it from the study's other settings; see label_settings
   std::shared_ptr<const topology::DescribedCluster> described{};  ///< only in a scenario file
+  std::vector<JobSpec> jobs{};  ///< of a WorkloadStudy; the first is this one
+
+  std::vector<WorkloadJob> workloads() const { return {jobs.begin(), jobs.end()}; }
 };
 
 struct Study {
   std::string name;
-  std::variant<CollectiveStudy, BisectionStudy> subject;
+  Subject subject;
   std::vector<Setting> settings{};
   bool named_by_user = false;
 
@@ -56,9 +74,8 @@ std::vector<Setting> settings_for(const Cluster& cluster, const JobOptions& job,
 void label_settings(std::vector<Setting>& settings);
 
 /// A study under its usual name, with a setting for each placement. Throws InputError.
-Study study_of(std::variant<CollectiveStudy, BisectionStudy> subject, const Cluster& cluster,
-               const JobOptions& job);
+Study study_of(Subject subject, const Cluster& cluster, const JobOptions& job);
 /// The name of a study that the user did not name.
-std::string usual_name(const std::variant<CollectiveStudy, BisectionStudy>& subject);
+std::string usual_name(const Subject& subject);
 
 }  // namespace tutti::scenarios

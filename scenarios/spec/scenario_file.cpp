@@ -9,6 +9,7 @@
 #include "scenarios/spec/checks.hpp"
 #include "scenarios/spec/shipped.hpp"
 #include "scenarios/spec/sweep.hpp"
+#include "scenarios/spec/workload/jobs_file.hpp"
 #include "sim/formats/load.hpp"
 
 namespace tutti::scenarios {
@@ -17,11 +18,6 @@ namespace {
 using yaml::Node;
 
 constexpr std::size_t max_studies = 1000;
-
-std::string text_or_nothing(const Node& map, std::string_view key) {
-  const Node* value = map.find(key);
-  return value == nullptr ? "" : std::string{detail::trim(value->text())};
-}
 
 // All of a scenario's clusters and placements are in memory at once.
 constexpr std::size_t max_parts_in_all = std::size_t{12} << 20;
@@ -46,8 +42,8 @@ class ScenarioReader {
       Study& study = studies.emplace_back(read_study(item));
       if (const int use = ++uses[study.name]; use > 1) study.name += fmt::format(" {}", use);
     }
-    return {.name = text_or_nothing(document_, "name"),
-            .description = text_or_nothing(document_, "description"),
+    return {.name = document_.text_or_nothing("name"),
+            .description = document_.text_or_nothing("description"),
 
             .studies = std::move(studies),
             .from_file = true};
@@ -58,15 +54,24 @@ class ScenarioReader {
     if (item.is_scalar()) {
       item.fail("write a study as '- collective: allreduce' or '- bisection: {rounds: 100}'");
     }
-    Study study = item.find("bisection") != nullptr ? read_bisection(item) : read_collective(item);
+    Study study = read_subject(item);
     study.named_by_user = item.find("name") != nullptr;
-    study.name = study.named_by_user ? text_or_nothing(item, "name") : usual_name(study.subject);
+    study.name = study.named_by_user ? item.text_or_nothing("name") : usual_name(study.subject);
     for (const SweepPoint& point : points_of(inherited(item, "sweep"))) {
-      std::ranges::move(read_settings(item, point), std::back_inserter(study.settings));
+      std::ranges::move(read_settings(point.applied_to(item), point),
+                        std::back_inserter(study.settings));
     }
     label_settings(study.settings);
     check_fit(study, item);
     return study;
+  }
+
+  static Study read_subject(const Node& item) {
+    if (const std::optional<WorkloadStudy> study = workload_study_in(item)) {
+      item.allow({"name", study->key, "cluster", "job", "sweep"});
+      return {"", *study};
+    }
+    return item.find("bisection") != nullptr ? read_bisection(item) : read_collective(item);
   }
 
   static Study read_bisection(const Node& item) {
@@ -83,7 +88,8 @@ class ScenarioReader {
     CollectiveOptions options;
     Flags flags;
     options.declare(flags);
-    flags.read_keys(item, {"name", "collective", "bisection", "cluster", "job", "sweep"});
+    flags.read_keys(item, {"name", "collective", "bisection", "workload", "training", "jobs",
+                           "cluster", "job", "sweep"});
     options.partial.collective = item.at("collective").as(parse_collective);
     const CollectiveStudy study = nearest(item, "sizes").blame([&] { return options.study(); });
     nearest(item, "algorithms").blame([&] { algorithms_of(study); });
@@ -95,9 +101,10 @@ class ScenarioReader {
     if (const auto* bisection = std::get_if<BisectionStudy>(&study.subject)) {
       return item.at("bisection").blame([&] { check_bisection(*bisection, study.jobs()); });
     }
-    const auto& collective = std::get<CollectiveStudy>(study.subject);
+    const auto* collective = std::get_if<CollectiveStudy>(&study.subject);
+    if (collective == nullptr) return;
     for (const Setting& setting : study.settings) {
-      nearest(item, "root").blame([&] { check_root(collective, setting.ranks()); });
+      nearest(item, "root").blame([&] { check_root(*collective, setting.ranks()); });
     }
   }
 
@@ -118,12 +125,17 @@ class ScenarioReader {
     const Node& culprit = !point.changes.empty() ? *point.changes.back().value
                           : job_node != nullptr  ? *job_node
                                                  : item;
+    const std::optional<WorkloadStudy> workload = workload_study_in(item);
     std::vector<Setting> settings =
-        culprit.blame([&] { return settings_for(loaded->cluster, options, folder_); });
+        workload && workload->has_neighbours
+            ? std::vector{read_neighbours(item.at("jobs"), job, loaded->cluster, folder_)}
+            : culprit.blame([&] { return settings_for(loaded->cluster, options, folder_); });
     for (Setting& setting : settings) {
       setting.variant = point.variant;
       setting.described = loaded;
+      if (workload && !workload->has_neighbours) setting.jobs = {read_lone_job(item, setting, job)};
       ranks_ += setting.placement().locations.size();
+      for (std::size_t i = 1; i < setting.jobs.size(); ++i) ranks_ += setting.jobs[i].job.ranks();
     }
     if (ranks_ > max_ranks_in_all) {
       culprit.fail(fmt::format("the scenario's jobs together have more ranks than the limit of {}",
@@ -170,6 +182,7 @@ class ScenarioReader {
       set.set(detail::trim(assignment.substr(0, assignment.find('='))), {});
     }
     for (const auto& [target, key, value] : point.changes) {
+      if (target == Change::Target::workload) continue;
       const Node& flags = target == Change::Target::job ? overrides_.job : set;
       if (target == Change::Target::whole_cluster ? replaced : has_path(flags, key)) {
         value->fail("the scenario sweeps this key, so the command line cannot set it");
@@ -205,19 +218,12 @@ class ScenarioReader {
 
 }  // namespace
 
-JobOptions read_job(const Node& map) {
-  JobOptions job;
-  Flags flags;
-  job.declare(flags);
-  flags.read_keys(map);
-  return job;
-}
-
 void Overrides::declare(Flags& flags) {
   cluster.declare(flags, false);
   JobOptions unread;
   Flags job_flags;
   unread.declare(job_flags);
+  unread.declare_slow_ranks(job_flags);
   for (const Flag& flag : job_flags.all()) {
     flags.add({flag.name, flag.value, flag.help,
                [this, key = flag.key()](const Node& value) { job.set(key, value); }});

@@ -13,9 +13,6 @@ struct Overrides {
   void declare(Flags& flags);
 };
 
-/// From the keys of `job`. Throws InputError.
-JobOptions read_job(const yaml::Node& map);
-
 /// From a file, or else the shipped scenario of that name. All that can be checked without
 /// simulating is checked here. Throws InputError with the file, the line and the key.
 Scenario load_scenario(const std::string& name, const Overrides& overrides = {});

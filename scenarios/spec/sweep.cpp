@@ -9,6 +9,7 @@
 #include "algorithms/base/spelling.hpp"
 #include "algorithms/base/text.hpp"
 #include "scenarios/spec/options.hpp"
+#include "scenarios/spec/workload/workload_file.hpp"
 #include "sim/formats/load.hpp"
 
 namespace tutti::scenarios {
@@ -16,13 +17,12 @@ namespace {
 
 using Target = Change::Target;
 
-std::vector<std::string> job_keys() {
-  JobOptions job;
-  Flags flags;
-  job.declare(flags);
-  std::vector<std::string> keys;
-  for (const Flag& flag : flags.all()) keys.push_back(flag.key());
-  return keys;
+// `tp` for `training.tp`, and `groups.tp` for `workload.groups.tp`.
+std::string path_in_study(const std::string& key) {
+  const std::string first = key.substr(0, key.find('.'));
+  if (first == "workload" || first == "training" || first == "jobs") return key;
+  if (first == "groups" || first == "steps") return "workload." + key;
+  return std::ranges::count(training_keys(), key) > 0 ? "training." + key : "";
 }
 
 Change change_for(const yaml::Node& entry) {
@@ -32,9 +32,12 @@ Change change_for(const yaml::Node& entry) {
   if (key.starts_with("job.")) return {Target::job, key.substr(key.find('.') + 1), &entry};
 
   const std::vector<std::string> of_job = job_keys();
-  if (std::ranges::count(of_job, key) > 0) return {Target::job, key, &entry};
+  // A bare `hosts` is the number that a cluster has.
+  if (key != "hosts" && std::ranges::count(of_job, key) > 0) return {Target::job, key, &entry};
   if (topology::is_cluster_key(key)) return {Target::cluster, key, &entry};
+  if (!path_in_study(key).empty()) return {Target::workload, key, &entry};
   std::vector<std::string_view> known = topology::cluster_keys();
+  std::ranges::copy(training_keys(), std::back_inserter(known));
   known.insert(known.end(), of_job.begin(), of_job.end());
   entry.fail(detail::unknown_name("cluster or job key", key, known));
 }
@@ -123,6 +126,21 @@ void SweepPoint::apply(yaml::Node& cluster, yaml::Node& job) const {
       cluster.set(key, *value);
     }
   }
+}
+
+yaml::Node SweepPoint::applied_to(yaml::Node study) const {
+  for (const Change& change : changes) {
+    if (change.target != Target::workload) continue;
+    const yaml::Node& value = *change.value;
+    const std::string path = path_in_study(change.key);
+    const std::string owner = path.substr(0, path.find('.'));
+    if (study.find(owner) == nullptr)
+      value.fail(fmt::format("it applies only to a study with '{}'", owner));
+    const bool removes = value.is_scalar() && detail::to_lower(value.text()) == "none" &&
+                         !path.ends_with("sharding");
+    value.blame([&] { study.replace(path, removes ? nullptr : &value); });
+  }
+  return study;
 }
 
 std::vector<SweepPoint> points_of(const yaml::Node* sweep) {

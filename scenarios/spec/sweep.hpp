@@ -10,7 +10,7 @@ inline constexpr std::size_t max_variants = 1000;
 
 /// A new value for one key.
 struct Change {
-  enum class Target : std::uint8_t { whole_cluster, cluster, job };
+  enum class Target : std::uint8_t { whole_cluster, cluster, job, workload };
 
   Target target = Target::cluster;
   std::string key;  ///< without `cluster.` or `job.`
@@ -23,6 +23,8 @@ struct SweepPoint {
 
   /// Changes the maps of a cluster and a job. The value `none` takes a cluster's key away.
   void apply(yaml::Node& cluster, yaml::Node& job) const;
+  /// The map of a study with its workload changed. Throws InputError if it lacks a swept key.
+  yaml::Node applied_to(yaml::Node study) const;
 };
 
 /// Without a sweep, there is one point that has no name and changes nothing.

@@ -57,6 +57,23 @@ const Grid& baseline_of(const Grids& grids, const Grid& grid) {
   return &sibling == &grid ? grids.front() : sibling;
 }
 
+std::vector<const WorkloadRun*> finished_runs(const WorkloadRuns& runs) {
+  std::vector<const WorkloadRun*> finished;
+  for (const WorkloadRun& run : runs) {
+    if (!run.result.jobs.empty()) finished.push_back(&run);
+  }
+  return finished;
+}
+
+Seconds cost_of_run(const WorkloadRun* run) {
+  const std::optional<TrainingStep>& training = run->setting->jobs.front().training;
+  return (training ? 1 / training->tokens : 1) * run->result.jobs.front().seconds;
+}
+
+double slowdown_of(const JobResult& job) {
+  return job.alone.seconds.value > 0 ? job.seconds / job.alone.seconds : 1;
+}
+
 Dominant dominant_of(const Prediction& prediction) {
   using enum Dominant::Part;
   const CriticalPath& path = prediction.critical_path;

@@ -30,6 +30,13 @@ std::vector<TimeChange> changes_by_hierarchy(const Grid& grid);
 /// A variant is compared with the first variant, and a placement with its variant's first.
 const Grid& baseline_of(const Grids& grids, const Grid& grid);
 
+/// Those that were neither skipped nor stopped.
+std::vector<const WorkloadRun*> finished_runs(const WorkloadRuns& runs);
+/// What ranks finished runs: the time of the first job, which for training is that of one token.
+Seconds cost_of_run(const WorkloadRun* run);
+/// A job's time over its time alone.
+double slowdown_of(const JobResult& job);
+
 /// The largest part of a critical path.
 struct Dominant {
   enum class Part : std::uint8_t { latency, bandwidth, reduction, straggling };

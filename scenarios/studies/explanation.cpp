@@ -31,6 +31,8 @@ std::vector<float> link_loads(const sim::Result& result) {
   return loads;
 }
 
+}  // namespace
+
 Bottleneck bottleneck_of(const Cluster& cluster, sim::BusyLink busiest) {
   if (busiest.busy.value == 0) return {};
   const topology::Topology& topology = cluster.topology();
@@ -39,8 +41,6 @@ Bottleneck bottleneck_of(const Cluster& cluster, sim::BusyLink busiest) {
   return {Bottleneck::Kind::memory, topology.names[busiest.link - topology.first_memory()],
           busiest.busy};
 }
-
-}  // namespace
 
 std::string condense(const Cluster& cluster, const sim::Result& result, bool with_link_loads) {
   const Totals totals{result.seconds,

@@ -7,6 +7,8 @@
 
 namespace tutti::scenarios {
 
+Bottleneck bottleneck_of(const Cluster& cluster, sim::BusyLink busiest);
+
 std::string condense(const Cluster& cluster, const sim::Result& result, bool with_link_loads);
 
 /// All of a Prediction but its bandwidths, from what `condense` gave.

@@ -39,10 +39,7 @@ std::vector<SizeResult> empty_results(const PlacedJob& job, const CollectiveStud
 class Predictor {
  public:
   Predictor(const CollectiveStudy& study, const StudyOptions& options)
-      : study_(study),
-        options_(options),
-        tuning_(options.tuning ? options.tuning->entries()
-                               : selection::Tuning::from_environment()) {}
+      : study_(study), options_(options), tuning_(tuning_of(options)) {}
 
   /// Resolves `auto`, and skips what cannot or should not run. Both must outlive `run`.
   void plan(const PlacedJob& job, std::vector<SizeResult>& sizes) {
@@ -90,8 +87,9 @@ class Predictor {
       algorithm.skip = {.cause = Skip::Cause::refused, .refusal = std::move(refusal)};
       return false;
     }
-    const topology::NcclPlan plan = topology::plan_nccl(what.job->cluster(), what.job->placement(),
-                                                        study_.collective, what.size, request);
+    const topology::NcclPlan plan =
+        topology::plan_nccl(what.job->cluster(), what.job->placement().locations, study_.collective,
+                            what.size, request);
     algorithm.chosen = plan.choice;
     algorithm.reason = "the least latency + bytes / bandwidth, by NCCL's constants";
     algorithm.protocol = topology::nccl_protocols[plan.protocol];
@@ -180,7 +178,7 @@ sim::CollectiveStep step_of(const Cluster& cluster, const topology::Placement& p
   std::optional<topology::NcclTiming> timing;
   if (const auto request = topology::NcclRequest::parse(algorithm.name)) {
     const topology::NcclPlan plan =
-        topology::plan_nccl(cluster, placement, study.collective, size, *request);
+        topology::plan_nccl(cluster, placement.locations, study.collective, size, *request);
     choice = plan.choice;
     timing = plan.timing;
   }

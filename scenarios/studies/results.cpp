@@ -31,6 +31,17 @@ Estimates run_study(const BisectionStudy& study, const std::vector<Setting>& set
   return estimates;
 }
 
+WorkloadRuns run_study(const WorkloadStudy& study, const std::vector<Setting>& settings,
+                       const StudyOptions& options) {
+  std::vector<std::vector<WorkloadJob>> cases;
+  cases.reserve(settings.size());
+  for (const Setting& setting : settings) cases.push_back(setting.workloads());
+  WorkloadRuns runs;
+  for (WorkloadResult& result : predict_jobs(cases, options))
+    runs.push_back({&study, &settings[runs.size()], std::move(result)});
+  return runs;
+}
+
 std::vector<StudyResult> run_studies(const Scenario& scenario, const StudyOptions& options) {
   std::vector<StudyResult> all;
   for (const Study& study : scenario.studies) {

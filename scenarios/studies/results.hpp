@@ -19,12 +19,19 @@ struct BisectionEstimate : BisectionResult {
   const Setting* setting = nullptr;
 };
 
+struct WorkloadRun {
+  const WorkloadStudy* study = nullptr;
+  const Setting* setting = nullptr;
+  WorkloadResult result;
+};
+
+using WorkloadRuns = std::vector<WorkloadRun>;
 using Grids = std::vector<Grid>;
 using Estimates = std::vector<BisectionEstimate>;
 
 struct StudyResult {
   const Study* study = nullptr;
-  std::variant<Grids, Estimates> results;
+  std::variant<Grids, Estimates, WorkloadRuns> results;
 };
 
 /// These throw InputError before any simulation, or Error. After a stop they give what is finished.
@@ -32,6 +39,8 @@ Grids run_study(const CollectiveStudy& study, const std::vector<Setting>& settin
                 const StudyOptions& options);
 Estimates run_study(const BisectionStudy& study, const std::vector<Setting>& settings,
                     const StudyOptions& options);
+WorkloadRuns run_study(const WorkloadStudy& study, const std::vector<Setting>& settings,
+                       const StudyOptions& options);
 std::vector<StudyResult> run_studies(const Scenario& scenario, const StudyOptions& options);
 
 }  // namespace tutti::scenarios

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "algorithms/base/workers.hpp"
+#include "algorithms/selection/tuning.hpp"
 
 namespace tutti::scenarios {
 
@@ -31,6 +32,10 @@ void run_simulations(std::string_view task, const std::vector<double>& weights,
     if (!options.stopped()) throw;
   }
   on_tick({});
+}
+
+std::shared_ptr<const selection::Tuning> tuning_of(const StudyOptions& options) {
+  return options.tuning ? options.tuning->entries() : selection::Tuning::from_environment();
 }
 
 sim::PredictOptions predict_options(const StudyOptions& options, Rank ranks, Cost expected) {

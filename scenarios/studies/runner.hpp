@@ -15,6 +15,9 @@ void run_simulations(std::string_view task, const std::vector<double>& weights,
                      const std::function<std::string(std::size_t)>& work,
                      const std::function<void(std::size_t, std::string)>& done);
 
+/// The study's file, or else that of the environment; null without one. Throws InputError.
+std::shared_ptr<const selection::Tuning> tuning_of(const StudyOptions& options);
+
 /// How to simulate one case of a study.
 sim::PredictOptions predict_options(const StudyOptions& options, Rank ranks, Cost expected);
 

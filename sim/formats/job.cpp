@@ -4,11 +4,13 @@
 
 #include <algorithm>
 #include <array>
+#include <numeric>
 
 #include "algorithms/base/spelling.hpp"
 #include "algorithms/base/text.hpp"
 #include "sim/formats/host_finder.hpp"
 #include "sim/formats/importers/hostfile.hpp"
+#include "sim/formats/importers/hostlist.hpp"
 #include "sim/model/placement.hpp"
 
 namespace tutti::topology {
@@ -18,7 +20,23 @@ namespace {
 constexpr auto policies =
     std::to_array<std::string_view>({"block", "cyclic", "scattered", "random"});
 
+std::vector<HostId> allowed_hosts(const Topology& topology, const Job& job) {
+  std::vector<HostId> hosts(job.hosts.empty() ? topology.hosts : 0);
+  std::iota(hosts.begin(), hosts.end(), 0);
+  if (job.hosts.empty()) return hosts;
+  const HostFinder finder{topology};
+  std::vector<bool> listed(topology.hosts);
+  for (const std::string& name : expand_hostlist(job.hosts)) {
+    const HostId host = hosts.emplace_back(finder.find(name));
+    if (listed[host]) throw InputError(fmt::format("the job's hosts list {} twice", name));
+    listed[host] = true;
+  }
+
+  return hosts;
+}
+
 std::vector<HostId> by_hostfile(const Topology& topology, const Job& job) {
+  if (!job.hosts.empty()) throw InputError("give the job a hostfile or a list of hosts, not both");
   const std::string text = read_description(job.placement);
   const Source source{text, job.placement};
   const HostFinder finder{topology};
@@ -38,7 +56,8 @@ std::vector<HostId> by_hostfile(const Topology& topology, const Job& job) {
 std::vector<HostId> hosts_of_ranks(const Topology& topology, const Job& job) {
   const std::string name = detail::to_lower(job.placement);
   if (const auto* const found = std::ranges::find(policies, name); found != policies.end()) {
-    return hosts_by_policy(topology, job, static_cast<PlacementPolicy>(found - policies.begin()));
+    return hosts_by_policy(topology, job, static_cast<PlacementPolicy>(found - policies.begin()),
+                           allowed_hosts(topology, job));
   }
   std::error_code ignored;
   if (name.find_first_of("./") == std::string::npos &&

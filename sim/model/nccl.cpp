@@ -41,11 +41,15 @@ constexpr std::array<Dip, 3> tree_dips{
 
 class Planner {
  public:
-  Planner(const Topology& topology, const Placement& placement, Collective collective, Bytes size)
-      : host_(topology.host), collective_(collective), size_(size), ranks_(placement.ranks()) {
+  Planner(const Topology& topology, std::span<const RankLocation> locations, Collective collective,
+          Bytes size)
+      : host_(topology.host),
+        collective_(collective),
+        size_(size),
+        ranks_(static_cast<double>(locations.size())) {
     // A GPU sends only through its own adapters.
     std::map<HostId, double> on_host;
-    for (const RankLocation location : placement.locations) ++on_host[location.host];
+    for (const RankLocation location : locations) ++on_host[location.host];
     std::map<HostId, double> adapters;
     for (const auto& [host, ranks] : on_host) {
       const double all =
@@ -238,9 +242,9 @@ std::string nccl_refusal(const Cluster& cluster, Collective collective,
   return {};
 }
 
-NcclPlan plan_nccl(const Cluster& cluster, const Placement& placement, Collective collective,
-                   Bytes size, const NcclRequest& request) {
-  return Planner{cluster.topology(), placement, collective, size}.plan(request);
+NcclPlan plan_nccl(const Cluster& cluster, std::span<const RankLocation> locations,
+                   Collective collective, Bytes size, const NcclRequest& request) {
+  return Planner{cluster.topology(), locations, collective, size}.plan(request);
 }
 
 }  // namespace tutti::topology

@@ -43,7 +43,7 @@ struct NcclPlan {
 std::string nccl_refusal(const Cluster& cluster, Collective collective, const NcclRequest& request);
 
 /// The choice follows NCCL's own constants, and the timing the cluster's NcclModel.
-NcclPlan plan_nccl(const Cluster& cluster, const Placement& placement, Collective collective,
-                   Bytes size, const NcclRequest& request);
+NcclPlan plan_nccl(const Cluster& cluster, std::span<const RankLocation> locations,
+                   Collective collective, Bytes size, const NcclRequest& request);
 
 }  // namespace tutti::topology

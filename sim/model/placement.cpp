@@ -105,25 +105,25 @@ void check_ranks(std::size_t ranks) {
 }
 
 std::vector<HostId> hosts_by_policy(const Topology& topology, const Job& job,
-                                    PlacementPolicy policy) {
+                                    PlacementPolicy policy, std::vector<HostId> allowed) {
   const auto per_host = static_cast<std::size_t>(job.ranks_per_host);
-  const std::size_t ranks = job.ranks > 0 ? job.ranks : topology.hosts * per_host;
+  const std::size_t ranks = job.ranks > 0 ? job.ranks : allowed.size() * per_host;
   check_ranks(ranks);
   const std::size_t used = (ranks + per_host - 1) / per_host;
-  if (used > topology.hosts) {
+  if (used > allowed.size()) {
     throw InputError(fmt::format(
         "{} ranks do not fit on {} hosts with {} per host; raise --ranks-per-host to {}", ranks,
-        topology.hosts, per_host, (ranks + topology.hosts - 1) / topology.hosts));
+        allowed.size(), per_host, (ranks + allowed.size() - 1) / allowed.size()));
   }
-  std::vector<HostId> order(topology.hosts);
-  std::iota(order.begin(), order.end(), 0);
+  std::vector<HostId> order = allowed;
   if (policy == PlacementPolicy::scattered)
     order = round_robin_over_leaves(topology, std::move(order));
   std::vector<std::size_t> slots(ranks);
   std::iota(slots.begin(), slots.end(), 0);
   if (policy == PlacementPolicy::random) {
     // Streams of their own: the bisection patterns of the same seed count theirs from 0.
-    order = detail::shuffled<HostId>(topology.hosts, job.seed, UINT32_MAX);
+    order = detail::shuffled<HostId>(allowed.size(), job.seed, UINT32_MAX);
+    for (HostId& host : order) host = allowed[host];
     slots = detail::shuffled<std::size_t>(ranks, job.seed, UINT32_MAX - 1);
   }
   std::vector<HostId> hosts;

@@ -10,9 +10,9 @@ enum class PlacementPolicy : std::uint8_t { block, cyclic, scattered, random };
 /// Throws InputError past the limit.
 void check_ranks(std::size_t ranks);
 
-/// The host of each rank. Throws InputError if the job does not fit.
+/// The host of each rank, among the `allowed`. Throws InputError if the job does not fit.
 std::vector<HostId> hosts_by_policy(const Topology& topology, const Job& job,
-                                    PlacementPolicy policy);
+                                    PlacementPolicy policy, std::vector<HostId> allowed);
 
 /// Rank r goes on `hosts[r]`. Throws InputError if two of the hosts cannot reach each other.
 Placement place_on_hosts(const Cluster& cluster, const Job& job, const std::vector<HostId>& hosts);

@@ -57,14 +57,46 @@ Result extrapolate_paced(const PipelineRun& shorter, const PipelineRun& longer) 
   return whole;
 }
 
+void lengthen(JobRecord& job, Seconds added) {
+  Seconds exposed;
+  for (const StepRecord& step : job.steps) exposed += step.times.exposed;
+  if (exposed.value <= 0) return;
+  const double scale = 1 + (added / exposed);
+  for (StepRecord& step : job.steps) {
+    step.times.seconds += (scale - 1) * step.times.exposed;
+    step.times.exposed = scale * step.times.exposed;
+    step.times.waiting = scale * step.times.waiting;
+  }
+  const double stretch = 1 + (added / job.seconds);
+  for (Span& span : job.timeline) {
+    for (Seconds* date : {&span.start, &span.end})
+      *date = job.start + (stretch * (*date - job.start));
+  }
+  job.seconds += added;
+}
+
 Result extrapolate(const WeightedRun& coarser, const WeightedRun& finer) {
   Result whole = finer.result;
-  // The part that is true cannot be less than nothing, and is rarely less than half.
-  const Seconds working = whole.seconds - whole.critical_path.straggling;
-  if (working.value <= 0 || coarser.weight <= finer.weight) return whole;
+  if (coarser.weight <= finer.weight) return whole;
   const double spans = (finer.weight - 1) / (coarser.weight - finer.weight);
-  const double scale =
-      std::clamp(1 + (spans * (whole.seconds - coarser.result.seconds) / working), 0.5, 1.5);
+  // The part that is true cannot be less than nothing, and is rarely less than half.
+  const auto scale_of = [&](Seconds working, Seconds change) {
+    return working.value > 0 ? std::clamp(1 + (spans * change / working), 0.5, 1.5) : 1;
+  };
+  if (!whole.jobs.empty()) {
+    whole.seconds = {};
+    for (std::size_t i = 0; i < whole.jobs.size(); ++i) {
+      JobRecord& job = whole.jobs[i];
+      Seconds working;
+      for (const StepRecord& step : job.steps) working += step.times.exposed;
+      lengthen(job,
+               (scale_of(working, job.seconds - coarser.result.jobs[i].seconds) - 1) * working);
+      whole.seconds = std::max(whole.seconds, job.start + job.seconds);
+    }
+    return whole;
+  }
+  const Seconds working = whole.seconds - whole.critical_path.straggling;
+  const double scale = scale_of(working, whole.seconds - coarser.result.seconds);
   const Seconds added = (scale - 1) * working;
   whole.seconds += added;
   for (Seconds& finish : whole.rank_seconds) finish += added;

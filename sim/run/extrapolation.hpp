@@ -19,6 +19,9 @@ Result extrapolate(const PipelineRun& shorter, const PipelineRun& longer);
 /// and then that of the rest of their work.
 Result extrapolate_paced(const PipelineRun& shorter, const PipelineRun& longer);
 
+/// Makes a job's exposed communication longer by `added`.
+void lengthen(JobRecord& job, Seconds added);
+
 struct WeightedRun {
   Result result;
   double weight = 1;  ///< the steps that one stood for

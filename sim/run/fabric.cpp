@@ -15,16 +15,17 @@ constexpr double slack = 1 + 1e-9;
 
 }  // namespace
 
-Fabric::Fabric(const Cluster& cluster, const topology::Placement& placement, bool bypass)
+Fabric::Fabric(const Cluster& cluster, std::span<const topology::RankLocation> locations,
+               bool bypass)
     : cluster_(cluster),
-      placement_(placement),
+      locations_(locations),
       bypass_(bypass),
       first_copier_(cluster.topology().end_of_pools()),
-      links_(first_copier_ + placement.locations.size()),
+      links_(first_copier_ + locations.size()),
       balancer_(cluster) {}
 
 void Fabric::route(Rank from, Rank to, topology::Way way, Route& route) {
-  topology::find_route(cluster_, placement_.locations[from], placement_.locations[to], way, route_);
+  topology::find_route(cluster_, locations_[from], locations_[to], way, route_);
   route.medium_ = route_.medium;
   lay(route.path_, route_.links_of(route_.paths.front()));
   if (route_.medium == topology::Route::Medium::memory) {
@@ -74,7 +75,8 @@ bool Fabric::start(Route& route, const Load& load, Event& done) {
     const topology::Route::Path& branch = branches.route.paths[i];
     if (branch.share == 0) continue;
     if (branches.paths[i].hops_.empty()) lay(branches.paths[i], branches.route.links_of(branch));
-    const Load part{branch.share * load.bytes, branch.share * load.counted_bytes, load.efficiency};
+    const Load part{branch.share * load.bytes, branch.share * load.counted_bytes, load.efficiency,
+                    load.work};
     if (start_flow(branches.paths[i], part, branches)) ++branches.flowing;
   }
   return branches.flowing > 0;
@@ -92,6 +94,10 @@ bool Fabric::start_flow(Path& path, const Load& load, Event& done) {
   for (const Hop& hop : path.hops_) {
     hop.link->bytes += load.counted_bytes;
     hop.link->work += work;
+  }
+  if (load.work != nullptr) {
+    load.work->resize(links_.size());
+    for (const Hop& hop : path.hops_) (*load.work)[hop.link - links_.data()] += work;
   }
   if (bytes == 0 || path.peak_rate_ == unlimited) return false;
   path.done_ = &done;
@@ -189,20 +195,33 @@ void Fabric::record_bytes(Result& result) const {
   result.link_bytes.resize(first_memory);
   result.link_seconds.resize(first_memory);
   result.host_bytes.resize(cluster_.hosts());
+  std::vector<double> work(first_copier_);
   for (topology::LinkId id = 0; id < first_copier_; ++id) {
     const Link& link = links_[id];
     if (link.bytes == 0) continue;
+    work[id] = link.work;
     topology::for_each_carrier(cluster_, id, [&](topology::LinkId carrier, double share) {
       const bool is_cable = carrier < first_memory;
       (is_cable ? result.link_bytes[carrier] : result.host_bytes[carrier - first_memory]) +=
           share * link.bytes;
       const Seconds busy{share * link.work / topology::link(cluster_, carrier).goodput.value};
       if (is_cable) result.link_seconds[carrier] += static_cast<float>(busy.value);
-      // Of equally busy ones the first is named, whatever the rounding.
-      if (link.capacity != unlimited && busy > slack * result.busiest.busy)
-        result.busiest = {carrier, busy};
     });
   }
+  result.busiest = busiest(work);
+}
+
+BusyLink Fabric::busiest(std::span<const double> work) const {
+  BusyLink busiest;
+  for (topology::LinkId id = 0; id < std::min(work.size(), first_copier_); ++id) {
+    if (work[id] == 0 || links_[id].capacity == unlimited) continue;
+    topology::for_each_carrier(cluster_, id, [&](topology::LinkId carrier, double share) {
+      const Seconds busy{share * work[id] / topology::link(cluster_, carrier).goodput.value};
+      // Of equally busy ones the first is named, whatever the rounding.
+      if (busy > slack * busiest.busy) busiest = {carrier, busy};
+    });
+  }
+  return busiest;
 }
 
 }  // namespace tutti::sim

@@ -78,10 +78,11 @@ class Fabric final : private Event {
     double bytes = 0;
     double counted_bytes = 0;  ///< by which the links' totals grow
     double efficiency = 1;     ///< the bytes occupy the links as if they were that many more
+    std::vector<double>* work = nullptr;  ///< by LinkId: a further total of bytes over efficiency
   };
 
   /// Without `bypass`, all flows go to SimGrid.
-  Fabric(const Cluster& cluster, const topology::Placement& placement, bool bypass);
+  Fabric(const Cluster& cluster, std::span<const topology::RankLocation> locations, bool bypass);
 
   /// Throws InputError if there is no route.
   void route(Rank from, Rank to, topology::Way way, Route& route);
@@ -92,6 +93,8 @@ class Fabric final : private Event {
   /// How many flows have met on a link that could not carry them all.
   std::uint64_t shared_flows() const { return shared_flows_; }
   void record_bytes(Result& result) const;
+  /// The shared link that is busy for longest with this `work` of Loads.
+  BusyLink busiest(std::span<const double> work) const;
 
  private:
   struct Link {
@@ -122,7 +125,7 @@ class Fabric final : private Event {
 
   Engine& engine_ = Engine::instance();
   const Cluster& cluster_;
-  const topology::Placement& placement_;
+  std::span<const topology::RankLocation> locations_;
   bool bypass_;
   std::size_t first_copier_;
   std::vector<Link> links_;  // by LinkId, and then each rank's copying

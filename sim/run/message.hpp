@@ -65,7 +65,7 @@ struct Simulation::Message final : Event {
   Simulation* simulation = nullptr;
   Connection* connection = nullptr;
   Wire* wire = nullptr;
-  const topology::NcclTiming* nccl = nullptr;
+  CallModel model;
   Message* next = nullptr;  ///< among the unmatched
   Message* next_outgoing = nullptr;
   detail::Operation* send = nullptr;     ///< null once done or detached
@@ -77,6 +77,7 @@ struct Simulation::Message final : Event {
   Bytes size;
   Seconds overhead;  ///< at each end, for all its steps
   detail::Weight weight;
+  double represented = 0;  ///< the messages that it counts as
   Word word = 0;
   std::string payload;
   Stage stage = Stage::leaving;
@@ -88,9 +89,9 @@ struct Simulation::Message final : Event {
   Seconds CriticalPath::* spent_on = nullptr;
 
   /// How many times over its bytes, overheads and reduction count.
-  double steps() const { return weight.steps(); }
+  double steps() const { return model.weight * weight.steps(); }
   Seconds handshake_latency() const {
-    return (weight.concurrent != 0 ? 1 : steps()) * wire->route.latency();
+    return (weight.concurrent != 0 ? model.weight : steps()) * wire->route.latency();
   }
 
   void begin_wait(const CriticalPath& cause, Seconds CriticalPath::* kind) {

@@ -9,6 +9,7 @@
 #include <cmath>
 #include <optional>
 
+#include "algorithms/base/text.hpp"
 #include "algorithms/base/workers.hpp"
 #include "algorithms/runtime/sampling.hpp"
 #include "sim/run/extrapolation.hpp"
@@ -40,17 +41,55 @@ double effort_of(double load, std::uint64_t shared_flows, Rank ranks) {
 // What it is worth to go on from this error: a second for each per cent, up to twenty.
 double effort_allowed(double error) { return 3e8 * std::min(error, 0.2); }
 
+double difference(Seconds before, Seconds after) {
+  const double change = std::abs((after - before).value);
+  return change > 0 ? change / after.value : 0;
+}
+
 double difference(const Result& before, const Result& after) {
-  const double change = std::abs((after.seconds - before.seconds).value);
-  return change > 0 ? change / after.seconds.value : 0;
+  double largest = difference(before.seconds, after.seconds);
+  for (std::size_t i = 0; i < after.jobs.size(); ++i)
+    largest = std::max(largest, difference(before.jobs[i].seconds, after.jobs[i].seconds));
+  return largest;
+}
+
+// Compute is the same in every sample.
+double communicating_share(const Result& result) {
+  double largest = result.jobs.empty() ? 1 : 0;
+  for (const JobRecord& job : result.jobs)
+    largest = std::max(largest, difference(job.compute, job.seconds));
+  return largest;
+}
+
+struct Calls {
+  std::vector<const GroupCall*> all;
+  bool overlap = false;
+};
+
+void list_calls(const Workload& steps, Calls& calls) {
+  for (const Step& step : steps) {
+    if (const auto* repeat = std::get_if<RepeatStep>(&step)) list_calls(repeat->steps, calls);
+    const auto* group = std::get_if<GroupStep>(&step);
+    if (group == nullptr) continue;
+    detail::add_once(calls.all, group->call);
+    calls.overlap = calls.overlap || group->handle;
+  }
 }
 
 // Flows that wait for a tick are credited with bytes, which may add up to more than a link carries.
 void keep_to_capacity(Result& result) {
   const Seconds missing = std::max(result.busiest.busy - result.seconds, Seconds{});
+  for (JobRecord& job : result.jobs) {
+    if (job.start + job.seconds >= (1 - min_error) * result.seconds) lengthen(job, missing);
+  }
   result.seconds += missing;
   result.critical_path.bandwidth += missing;
   for (Seconds& finish : result.rank_seconds) finish += missing;
+}
+
+bool runs_in_full(const PredictOptions& options) {
+  const double stated = load_of(options.expected);
+  return options.exact || (stated > 0 && stated <= options.small_case);
 }
 
 struct Level {
@@ -64,19 +103,18 @@ struct Level {
 
 class Predictor {
  public:
-  Predictor(const Cluster& cluster, const topology::Placement& placement, const Workload& workload,
-            const PredictOptions& options)
+  /// With `pipelines`, see RunSettings.
+  Predictor(const Cluster& cluster, std::span<const JobPlan> jobs, const PredictOptions& options,
+            const ShortPipelines* pipelines = nullptr)
       : cluster_(cluster),
-        placement_(placement),
-        workload_(workload),
+        jobs_(jobs),
+        locations_(locations_of(jobs)),
         options_(options),
-        world_(placement.group()),
+        pipelines_(pipelines),
         expected_messages_(options.expected.messages) {}
 
   Result predict() {
-    const double stated = load_of(options_.expected);
-    const bool small = stated > 0 && stated <= options_.small_case;
-    Result result = options_.exact || small ? run(nullptr) : refine();
+    Result result = runs_in_full(options_) ? run(nullptr) : refine(first_level());
     result.simulated_messages = simulated_;
     if (grid_.in_use() || small_grid_.in_use()) keep_to_capacity(result);
     if (!result.exact) {
@@ -90,11 +128,20 @@ class Predictor {
     return result;
   }
 
+  /// Of a job that is one call: how to shorten its pipeline, if it has a long one, and the error.
+  std::optional<std::pair<ShortPipeline, double>> measure_pipeline() {
+    const Level level = first_level();
+    if (!shorter_) return std::nullopt;
+    const Result whole = refine(level);
+    const Seconds rest = std::max(whole.seconds - shorter_->result.seconds, Seconds{});
+    return std::pair{ShortPipeline{shorter_periods_, rest}, whole.error_estimate};
+  }
+
  private:
-  Result refine() {
-    const auto strata = static_cast<std::size_t>(effort_of_first_level / 2 / placement_.ranks());
-    sampling_ = {.strata = std::clamp<std::size_t>(std::bit_floor(strata), 2, 16), .periods = 1};
-    Level level = first_level();
+  bool is_workload() const { return pipelines_ != nullptr; }
+  Rank ranks() const { return static_cast<Rank>(locations_.size()); }
+
+  Result refine(Level level) {
     if (level.result.exact || options_.rough)
       return level.result;  // An algorithm that states no cost has now shown it.
     const bool small = load_of(options_.expected) == 0 && expected_messages_ <= options_.small_case;
@@ -109,7 +156,11 @@ class Predictor {
           level.effort / level.load * whole_load <= allowed) {
         return run(nullptr);
       }
-      if (!within_limit(2 * level.load) || (level.checked && 2 * level.effort > allowed)) break;
+      // In a workload both the repeats and the loops within its calls get twice the samples.
+      const double growth = is_workload() ? 4 : 2;
+      if (!within_limit(growth * level.load) ||
+          growth * level.effort > (level.checked ? allowed : effort_to_check()))
+        break;
       level = next_level(level);
       if (level.result.exact) return level.result;
     }
@@ -117,12 +168,22 @@ class Predictor {
     return level.result;
   }
 
+  // A single call always gets a second level. That of a long workload could take minutes.
+  double effort_to_check() const {
+    return is_workload() ? 2e4 * std::max(ranks(), 512) : std::numeric_limits<double>::infinity();
+  }
+
   Level first_level() {
+    // A workload has many calls, which may each be as large as a whole case.
+    const auto strata =
+        is_workload() ? 0 : static_cast<std::size_t>(effort_of_first_level / 2 / ranks());
+    sampling_ = {.strata = std::clamp<std::size_t>(std::bit_floor(strata), 2, 16), .periods = 1};
     Level level = measure_level();
     // One sample of steps says nothing of its own error.
     level.checked = !sampling_.skipped_steps();
-    level.error =
-        level.checked ? std::max(level.result.error_estimate, unchecked_error) : unknown_error;
+    level.error = level.checked ? std::max(level.result.error_estimate, unchecked_error)
+                                : std::max(unchecked_error,
+                                           unknown_error * communicating_share(level.result));
     return level;
   }
 
@@ -173,6 +234,7 @@ class Predictor {
       Result result = run(&sampling_);
       if (!sampling_.skipped_segments()) return result;
       shorter_ = {std::move(result), pipeline_share()};
+      shorter_periods_ = sampling_.periods;
     }
     sampling_.periods *= 2;
     PipelineRun longer{run(&sampling_), pipeline_share()};
@@ -180,13 +242,11 @@ class Predictor {
     Result whole =
         sampling_.paced ? extrapolate_paced(*shorter_, longer) : extrapolate(*shorter_, longer);
     shorter_ = std::move(longer);
+    shorter_periods_ = sampling_.periods;
     return whole;
   }
 
-  double pipeline_share() const {
-    return static_cast<double>(sampling_.pipeline_length()) /
-           static_cast<double>(sampling_.pipeline_count);
-  }
+  double pipeline_share() const { return 1 / sampling_.segments_per_sample(); }
 
   bool within_limit(double load) const {
     return load_ + load <= static_cast<double>(options_.max_messages);
@@ -196,23 +256,22 @@ class Predictor {
     const bool small = is_small();
     const auto watch = [&](const Simulation::Tally& tally) {
       check_limits(tally);
-      if (expected_messages_ > 0) report_progress(sampling, tally.represented / expected_messages_);
+      if (options_.reports_progress && expected_messages_ > 0)
+        report_progress(sampling, tally.represented / expected_messages_);
     };
     Simulation simulation{
-        cluster_,
-        placement_,
-        {.trace = options_.trace, .bypass = !small, .sampling = sampling, .on_progress = watch}};
-    Result result = run_workload(simulation, placement_, world_, workload_,
-                                 options_.exact ? nullptr
-                                 : small        ? &small_grid_
-                                                : &grid_);
+        cluster_, locations_, {.trace = options_.trace, .bypass = !small, .on_progress = watch}};
+    Result result = run_jobs(simulation, jobs_, {sampling, pipelines_, options_.trace},
+                             options_.exact ? nullptr
+                             : small        ? &small_grid_
+                                            : &grid_);
     const Simulation::Tally& tally = simulation.tally();
     check_limits(tally);
-    result.exact = sampling == nullptr || !is_sampled();
+    result.exact = result.exact && (sampling == nullptr || !is_sampled());
     ++runs_;
     simulated_ += tally.simulated;
     load_ += load_of_tally(tally);
-    effort_ += effort_of(load_of_tally(tally), simulation.shared_flows(), placement_.ranks());
+    effort_ += effort_of(load_of_tally(tally), simulation.shared_flows(), ranks());
     contended_ = contended_ || simulation.shared_flows() > 0;
     eager_steps_ = tally.eager_steps;
     expected_messages_ = tally.represented;
@@ -220,7 +279,7 @@ class Predictor {
   }
 
   bool is_small() const {
-    return placement_.ranks() <= max_small_job_ranks && expected_messages_ <= options_.small_case;
+    return ranks() <= max_small_job_ranks && expected_messages_ <= options_.small_case;
   }
 
   bool is_sampled() const { return sampling_.skipped_steps() || sampling_.skipped_segments(); }
@@ -250,14 +309,15 @@ class Predictor {
   }
 
   const Cluster& cluster_;
-  const topology::Placement& placement_;
-  const Workload& workload_;
+  std::span<const JobPlan> jobs_;
+  const std::vector<topology::RankLocation> locations_;
   const PredictOptions& options_;
-  const Group world_;
+  const ShortPipelines* pipelines_;
   TimeGrid grid_;
   TimeGrid small_grid_{/*small_case=*/true};
   detail::Sampling sampling_;
   std::optional<PipelineRun> shorter_;
+  std::size_t shorter_periods_ = 0;
   double expected_messages_;
   int runs_ = 0;
   bool contended_ = false;
@@ -271,7 +331,42 @@ class Predictor {
 
 Result predict(const Cluster& cluster, const topology::Placement& placement,
                const Workload& workload, const PredictOptions& options) {
-  return Predictor{cluster, placement, workload, options}.predict();
+  const Group world = placement.group();
+  const JobPlan job{&placement, &world, &workload};
+  return Predictor{cluster, {&job, 1}, options}.predict();
+}
+
+// The time of a workload is not linear in the length of a pipeline, since calls hide behind compute
+// and behind each other. So each call's pipeline is first extrapolated alone.
+Result predict(const Cluster& cluster, std::span<const JobPlan> jobs,
+               const PredictOptions& options) {
+  ShortPipelines pipelines;
+  double pipeline_error = 0;
+  bool shares_processor = false;
+  for (const JobPlan& job : runs_in_full(options) ? jobs.first(0) : jobs) {
+    Calls calls;
+    list_calls(*job.steps, calls);
+    for (const GroupCall* call : calls.all) {
+      const Workload one_call{GroupStep{call}};
+      const JobPlan alone{job.placement, job.world, &one_call};
+      const PredictOptions sampled{.exact = false,
+                                   .max_messages = options.max_messages,
+                                   .max_unsampled_messages = options.max_unsampled_messages,
+                                   .small_case = 0,
+                                   .reports_progress = false};
+      if (const auto measured = Predictor{cluster, {&alone, 1}, sampled}.measure_pipeline()) {
+        pipelines.emplace(call, measured->first);
+        pipeline_error = std::max(pipeline_error, measured->second);
+        shares_processor = shares_processor || (calls.overlap && !call->by_group.front().nccl);
+      }
+    }
+  }
+  Result result = Predictor{cluster, jobs, options, &pipelines}.predict();
+  // The segments that are left out meet other calls on the links, but not on the processor.
+  if (shares_processor)
+    pipeline_error = std::max(pipeline_error, unknown_error * communicating_share(result));
+  if (!result.exact) result.error_estimate = std::max(result.error_estimate, pipeline_error);
+  return result;
 }
 
 }  // namespace tutti::sim

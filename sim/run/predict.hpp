@@ -34,6 +34,7 @@ struct PredictOptions {
   bool trace = false;
   double small_case = max_small_case_messages;
   bool rough = false;  ///< one sample is enough, whatever its error
+  bool reports_progress = true;
 };
 
 class TooManyMessages : public Error {
@@ -45,5 +46,9 @@ class TooManyMessages : public Error {
 /// waits for whom.
 Result predict(const Cluster& cluster, const topology::Placement& placement,
                const Workload& workload, const PredictOptions& options = {});
+
+/// The same for jobs that share the cluster, with a JobRecord for each.
+Result predict(const Cluster& cluster, std::span<const JobPlan> jobs,
+               const PredictOptions& options);
 
 }  // namespace tutti::sim

@@ -1,167 +1,103 @@
 #include "sim/run/ranks.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <deque>
-#include <tutti/error.hpp>
-
-#include "algorithms/runtime/layout.hpp"
-#include "algorithms/runtime/pool.hpp"
 
 namespace tutti::sim {
 namespace {
 
-// A rank that is one coroutine, resumed inside SimGrid's callbacks. Its buffers have only sizes.
-class SizesOnlyRank final : public SimulatedEndpoint {
- public:
-  using SimulatedEndpoint::SimulatedEndpoint;
+using SizesOnlyRanks = std::deque<SizesOnlyRank>;
 
-  void progress(bool /*wait*/) override {}
-  void allocate(detail::Buffer& /*buffer*/, const Element& /*element*/) override {}
-  void release(detail::Buffer& /*buffer*/, const Element& /*element*/) noexcept override {}
-
-  void wake() override {
-    if (finished) return;
-    task.start();
-    resume_ready();
-    if (!task.done()) return;
-    finished = true;
-    finish = simulation().now();
-    path = simulation().cause();
-    task = {};
+void start_ranks(Simulation& simulation, JobRun& run, SizesOnlyRanks& ranks) {
+  const topology::Placement& placement = *run.plan->placement;
+  for (Rank rank = 0; rank < placement.ranks(); ++rank) ranks.emplace_back(simulation, run, rank);
+  std::vector<Seconds> delays(ranks.size(), run.plan->start);
+  for (const Straggler& straggler : placement.stragglers) {
+    delays.at(straggler.rank) += straggler.delay;
+    ranks.at(straggler.rank).slowdown *= straggler.slowdown;
   }
-
-  void begin_protocol(Bytes size) {
-    call.element = {};
-    call.state = nullptr;
-    call.signature = {.protocol = true};
-    data.count = size.value;
-  }
-
-  Request delay(Seconds time) {
-    auto* operation = new (detail::take_block(sizeof(detail::Operation)))
-        detail::Operation{.call = &call, .kind = detail::Operation::Kind::copy};
-    Request request{operation};
-    simulation().post_delay(rank(), *operation, time);
-    return request;
-  }
-
-  detail::Call call;
-  detail::Buffer data;
-  detail::Buffer input;
-  Task task;
-  bool finished = false;
-  Seconds finish;
-  Seconds incoming;
-  CriticalPath path;
-};
-
-// A step with what all ranks share of it.
-struct PreparedCollective {
-  const CollectiveStep* step;
-  Arguments arguments;
-
-  Task start(SizesOnlyRank& rank, Channel channel) const {
-    const Collective collective = step->choice.algorithm().collective;
-    rank.call.element = step->element;
-    rank.call.signature = {.count = step->count,
-                           .root = step->root,
-                           .collective = collective,
-                           .type = step->element.type,
-                           .op = step->element.op};
-    const detail::Extents extents = detail::extents_of(collective, arguments, rank.rank());
-    rank.data.count = extents.data;
-    rank.input.count = collective == Collective::alltoall ? extents.input : 0;
-    Arguments own = arguments;
-    own.data = rank.data.whole();
-    own.input = rank.input.whole();
-    rank.call.state = step->nccl ? &*step->nccl : nullptr;
-    rank.begin(rank.call);
-    return step->nccl ? launch(&rank, step, channel, own) : step->choice.run(channel, own);
-  }
-
-  static Task launch(SizesOnlyRank* rank, const CollectiveStep* step, Channel channel,
-                     Arguments arguments) {
-    if (step->nccl) co_await rank->delay(step->nccl->launch);
-    co_await step->choice.run(channel, arguments);
-  }
-};
-
-struct PreparedFlows {
-  const FlowStep* step;
-  std::vector<bisection::Partners> partners;
-
-  Task start(SizesOnlyRank& rank, Channel channel) const {
-    rank.begin_protocol({2 * step->size.value});
-    return bisection::time_round(channel, rank.data.whole(), partners[rank.rank()], step->reps,
-                                 &rank.incoming);
-  }
-};
-
-struct PreparedProtocol {
-  const ProtocolStep* step;
-
-  Task start(SizesOnlyRank& rank, Channel channel) const {
-    rank.begin_protocol(step->size);
-    return step->run(channel, rank.data.whole());
-  }
-};
-
-using PreparedStep = std::variant<PreparedCollective, PreparedFlows, PreparedProtocol>;
-
-PreparedStep prepare(const ProtocolStep& step, Rank /*ranks*/) { return PreparedProtocol{&step}; }
-
-PreparedStep prepare(const CollectiveStep& step, Rank ranks) {
-  return PreparedCollective{&step,
-                            detail::even_arguments(step.choice, step.count, ranks, step.root)};
+  for (std::size_t i = 0; i < ranks.size(); ++i) simulation.wake_after(delays[i], ranks[i].rank());
 }
 
-PreparedStep prepare(const FlowStep& step, Rank ranks) {
-  return PreparedFlows{&step, bisection::partners_of(step.flows, ranks)};
+void check_finished(const Simulation& simulation, const JobPlan& job, const SizesOnlyRanks& ranks) {
+  if (std::ranges::all_of(ranks, &SizesOnlyRank::finished)) return;
+  if (job.labels.empty()) throw CommunicationError("deadlock:" + simulation.loose_ends());
+  std::map<Label, Rank> first_waiting;
+  for (Rank rank = 0; rank < std::ssize(ranks); ++rank) {
+    if (!ranks[rank].finished) first_waiting.try_emplace(ranks[rank].waits_in, rank);
+  }
+  std::string text = "deadlock:";
+  for (const auto& [label, rank] : first_waiting)
+    text += fmt::format("\n  rank {} waits for ever in the step '{}'", rank, job.labels[label]);
+  throw CommunicationError(text);
 }
 
-Task start_step(const PreparedStep& step, SizesOnlyRank& rank) {
-  const Channel channel{rank.call, *rank.call.group, rank.rank()};
-  return std::visit([&](const auto& prepared) { return prepared.start(rank, channel); }, step);
+// Of ranks that end together, the one that computed most has waited least for the others.
+const SizesOnlyRank& last_of(const SizesOnlyRanks& ranks) {
+  const Seconds end = std::ranges::max_element(ranks, {}, &SizesOnlyRank::finish)->finish;
+  return *std::ranges::max_element(ranks, {}, [&](const SizesOnlyRank& rank) {
+    return std::pair{rank.finish >= (1 - 1e-9) * end, rank.computed};
+  });
 }
 
-Task run_steps(SizesOnlyRank* rank, const std::vector<PreparedStep>* steps) {
-  for (const PreparedStep& step : *steps) co_await start_step(step, *rank);
+JobRecord record_of(const Simulation& simulation, JobRun& run, const SizesOnlyRanks& ranks) {
+  const SizesOnlyRank& last = last_of(ranks);
+  JobRecord record{.start = run.plan->start,
+                   .seconds = last.finish - run.plan->start,
+                   .compute = last.computed,
+                   .last_rank = last.rank() - run.first_rank,
+                   .timeline = std::move(run.timeline),
+                   .timeline_is_cut = run.timeline_is_cut};
+  for (std::size_t label = 0; label < run.traffic.size(); ++label) {
+    const StepTraffic& traffic = run.traffic[label];
+    record.steps.push_back({last.times[label], traffic.bytes, simulation.busiest(traffic.work)});
+  }
+  return record;
 }
 
 }  // namespace
 
-Result run_workload(Simulation& simulation, const topology::Placement& placement,
-                    const Group& world, const Workload& workload, TimeGrid* grid) {
-  std::vector<PreparedStep> steps;
-  for (const Step& step : workload) {
-    steps.push_back(
-        std::visit([&](const auto& each) { return prepare(each, world.size()); }, step));
-  }
-  std::vector<Seconds> delays(placement.locations.size());
-  for (const Straggler& straggler : placement.stragglers)
-    delays.at(straggler.rank) += straggler.delay;
+std::vector<topology::RankLocation> locations_of(std::span<const JobPlan> jobs) {
+  std::vector<topology::RankLocation> all;
+  for (const JobPlan& job : jobs)
+    all.insert(all.end(), job.placement->locations.begin(), job.placement->locations.end());
+  return all;
+}
 
-  std::deque<SizesOnlyRank> ranks;
-  for (Rank r = 0; r < placement.ranks(); ++r) {
-    SizesOnlyRank& rank = ranks.emplace_back(simulation, r);
-    rank.call = {.endpoint = &rank, .group = &world};
-    rank.task = run_steps(&rank, &steps);
-    simulation.wake_after(delays[r], r);
+Result run_jobs(Simulation& simulation, std::span<const JobPlan> jobs, const RunSettings& settings,
+                TimeGrid* grid) {
+  std::deque<JobRun> runs;
+  std::deque<SizesOnlyRanks> ranks_by_job;
+  Rank first_rank = 0;
+  for (const JobPlan& job : jobs) {
+    start_ranks(simulation, runs.emplace_back(job, settings, first_rank),
+                ranks_by_job.emplace_back());
+    first_rank += job.placement->ranks();
   }
+
   Engine::instance().run(grid);
 
-  const bool all_finished = std::ranges::all_of(ranks, &SizesOnlyRank::finished);
-  if (const std::string ends = simulation.loose_ends(); !ends.empty() || !all_finished) {
-    throw CommunicationError((all_finished ? "messages were left over:" : "deadlock:") + ends);
-  }
+  for (std::size_t i = 0; i < jobs.size(); ++i)
+    check_finished(simulation, jobs[i], ranks_by_job[i]);
+  if (const std::string ends = simulation.loose_ends(); !ends.empty())
+    throw CommunicationError("messages were left over:" + ends);
+
   Result result = simulation.take_record();
-  for (const SizesOnlyRank& rank : ranks) {
-    result.rank_seconds.push_back(rank.finish);
-    result.incoming_seconds.push_back(rank.incoming);
+  for (std::size_t i = 0; i < jobs.size(); ++i) {
+    for (const SizesOnlyRank& rank : ranks_by_job[i]) {
+      if (result.rank_seconds.empty() || rank.finish > result.seconds) {
+        result.seconds = rank.finish;
+        result.critical_path = rank.path;
+      }
+      result.rank_seconds.push_back(rank.finish);
+      result.incoming_seconds.push_back(rank.incoming);
+    }
+    if (!jobs[i].labels.empty())
+      result.jobs.push_back(record_of(simulation, runs[i], ranks_by_job[i]));
+    if (runs[i].report_sampling()) result.exact = false;
   }
-  const SizesOnlyRank& last = *std::ranges::max_element(ranks, {}, &SizesOnlyRank::finish);
-  result.seconds = last.finish;
-  result.critical_path = last.path;
   return result;
 }
 

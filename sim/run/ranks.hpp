@@ -1,13 +1,17 @@
-// Ranks without payload that take the steps of a workload.
+// Runs the ranks of some jobs side by side.
 #pragma once
 
-#include "sim/run/simulation.hpp"
-#include "sim/run/workload.hpp"
+#include <span>
+
+#include "sim/run/sizes_only_rank.hpp"
 
 namespace tutti::sim {
 
+/// Where the ranks of all jobs are, job after job. A Simulation numbers them in this order.
+std::vector<topology::RankLocation> locations_of(std::span<const JobPlan> jobs);
+
 /// Runs a new simulation to its end. A deadlock is a CommunicationError.
-Result run_workload(Simulation& simulation, const topology::Placement& placement,
-                    const Group& world, const Workload& workload, TimeGrid* grid);
+Result run_jobs(Simulation& simulation, std::span<const JobPlan> jobs, const RunSettings& settings,
+                TimeGrid* grid);
 
 }  // namespace tutti::sim

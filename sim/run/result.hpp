@@ -27,6 +27,41 @@ struct BusyLink {
   Seconds busy;
 };
 
+/// What one rank spent on the steps of one label.
+struct StepTimes {
+  double calls = 0;
+  Seconds seconds;  ///< from their starts to their ends
+  Seconds exposed;  ///< for which they held the rank up, compute apart
+  Seconds waiting;  ///< the part of that before the other ranks had reached them
+};
+
+struct StepRecord {
+  StepTimes times;   ///< of the job's last rank
+  double bytes = 0;  ///< that all ranks sent
+  BusyLink busiest;  ///< by these steps' traffic alone
+};
+
+/// One step of one rank.
+struct Span {
+  Rank rank = 0;
+  std::uint32_t label = 0;
+  bool in_background = false;
+  Seconds start;
+  Seconds end;
+};
+
+inline constexpr std::size_t max_spans = 500'000;
+
+struct JobRecord {
+  Seconds start;
+  Seconds seconds;  ///< from its start
+  Seconds compute;  ///< of the last rank
+  Rank last_rank = 0;
+  std::vector<StepRecord> steps{};  ///< by label
+  std::vector<Span> timeline{};     ///< in the order of their ends
+  bool timeline_is_cut = false;     ///< at max_spans
+};
+
 struct Result {
   Seconds seconds;  ///< of the slowest rank
   std::vector<Seconds> rank_seconds;
@@ -45,6 +80,7 @@ struct Result {
   Seconds busiest_processor;        ///< in this run, without the segments that it left out
   CriticalPath critical_path;
   std::vector<TraceEvent> trace;
+  std::vector<JobRecord> jobs;
 };
 
 }  // namespace tutti::sim

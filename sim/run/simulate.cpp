@@ -116,7 +116,7 @@ Outcome run_ranks(const Cluster& cluster, const topology::Placement& placement,
   Engine& engine = Engine::instance();
   sim::Simulation simulation{
       cluster,
-      placement,
+      placement.locations,
       {.with_actors = true, .bypass = placement.ranks() > sim::max_small_job_ranks}};
   engine.on_deadlock = [&] {
     ActorRank::end_with(CommunicationError("deadlock:" + simulation.loose_ends()));

@@ -27,6 +27,17 @@ std::uint64_t key_of(Rank from, Rank to) {
   return (static_cast<std::uint64_t>(from) << 32U) | static_cast<std::uint32_t>(to);
 }
 
+const CallModel& model_of(const detail::Call& call) {
+  static constexpr CallModel plain;
+  return call.state != nullptr ? *static_cast<const CallModel*>(call.state) : plain;
+}
+
+// A shortened pipeline's time is made up for afterwards, but its traffic is counted in full.
+double represented_by(const Operation& send) {
+  const double steps = model_of(*send.call).weight * send.weight.steps();
+  return send.weight.shortened == 0 ? steps : steps * send.call->sampling->segments_per_sample();
+}
+
 TraceEvent::Kind traced_kind(const Operation& operation) {
   using enum TraceEvent::Kind;
   if (operation.is_local()) return operation.kind == Kind::copy ? copy : combine;
@@ -39,13 +50,13 @@ TraceEvent::Kind traced_kind(const Operation& operation) {
 SimulatedEndpoint::SimulatedEndpoint(Simulation& simulation, Rank rank)
     : simulation_(&simulation), rank_(rank) {
   simulation.endpoints_[rank] = this;
-  sampling = simulation.settings_.sampling;
 }
 
 void SimulatedEndpoint::begin(const detail::Call& call) {
   if (call.signature.protocol) return;
-  const Seconds work = simulation_->costs_of(call.state)
-                           .call_overhead.time({call.signature.count * call.element.size});
+  const CallModel& model = model_of(call);
+  const Seconds work = model.weight * simulation_->costs_of(model).call_overhead.time(
+                                          {call.signature.count * call.element.size});
   if (work.value > 0) starting_until_ = now() + simulation_->occupy(rank_, work);
 }
 
@@ -69,13 +80,13 @@ void SimulatedEndpoint::detach(Operation& operation) noexcept {
 
 Seconds SimulatedEndpoint::now() { return simulation_->now(); }
 
-Simulation::Simulation(const Cluster& cluster, const topology::Placement& placement,
+Simulation::Simulation(const Cluster& cluster, std::span<const topology::RankLocation> locations,
                        Settings settings)
-    : fabric_(cluster, placement, settings.bypass),
+    : fabric_(cluster, locations, settings.bypass),
       host_(topology::host_model(cluster)),
       settings_(std::move(settings)),
-      endpoints_(placement.locations.size()),
-      last_used_(placement.locations.size()),
+      endpoints_(locations.size()),
+      last_used_(locations.size()),
       storage_(std::make_unique<Storage>()) {}
 
 Simulation::~Simulation() = default;
@@ -96,14 +107,6 @@ void Simulation::count(std::uint64_t& counter) {
   if (++counter % between_reports == 0 && settings_.on_progress) settings_.on_progress(tally_);
 }
 
-// A shortened pipeline's time is extrapolated afterwards, but its traffic is counted in full.
-double Simulation::represented_by(detail::Weight weight) const {
-  if (weight.shortened == 0) return weight.steps();
-  const detail::Sampling& sampling = *settings_.sampling;
-  return weight.steps() * static_cast<double>(sampling.pipeline_count) /
-         static_cast<double>(sampling.pipeline_length());
-}
-
 void Simulation::Message::happen() {
   Simulation& owner = *simulation;
   path.*spent_on += owner.now() - since;
@@ -113,7 +116,10 @@ void Simulation::Message::happen() {
 }
 
 void Simulation::wake_ranks() {
+  const CriticalPath cause = cause_;
   while (!to_wake_.empty()) {
+    cause_ = cause;  // the rank before may have restarted it
+
     SimulatedEndpoint* endpoint = to_wake_.back();
     to_wake_.pop_back();
     endpoint->wake_due_ = false;
@@ -178,9 +184,7 @@ void Simulation::release(Connection& connection) {
   storage_->connections.give_back(connection);
 }
 
-void Simulation::post_send(Rank rank, Operation& send) {
-  tally_.represented += represented_by(send.weight);
-  count(tally_.simulated);
+Simulation::Message& Simulation::new_outgoing(Rank rank, Operation& send, Bytes size) {
   Connection& way = connection(rank, send.peer);
   ++way.users;
   if (Connection* last = std::exchange(last_used_[rank], &way); last != &way) {
@@ -191,20 +195,42 @@ void Simulation::post_send(Rank rank, Operation& send) {
   Message& message = new_message(rank, send.peer);
   message.connection = &way;
   message.send = &send;
+  message.size = size;
+  message.weight = send.weight;
+  message.model = model_of(*send.call);
+  send.state = &message;
+  message.wire =
+      &wire_of(way, {send.adapter, send.adapter == 0 && costs_of(message.model).stripes(size),
+                     send.weight.concurrent != 0});
+  return message;
+}
+
+void Simulation::post_left_out(Rank rank, Operation& send, Bytes size) {
+  Message& message = new_outgoing(rank, send, size);
+  message.matched = true;
+  enqueue(message);
+}
+
+void Simulation::post_send(Rank rank, Operation& send) {
+  const double represented = represented_by(send);
+  tally_.represented += represented;
+  count(tally_.simulated);
+  std::string payload = settings_.with_actors ? detail::pack(send) : std::string{};
+  Message& message =
+      new_outgoing(rank, send, {settings_.with_actors ? payload.size() : detail::fixed_size(send)});
+  if (settings_.with_actors) message.payload = std::move(payload);
   message.tag = send.tag;
   message.signature = send.call->signature;
-  if (settings_.with_actors) message.payload = detail::pack(send);
-  message.size = {settings_.with_actors ? message.payload.size() : detail::fixed_size(send)};
-  message.weight = send.weight;
   message.word = send.word;
-  send.state = &message;
-  message.nccl = static_cast<const topology::NcclTiming*>(send.call->state);
-  const topology::HostModel& host = costs_of(message.nccl);
-  message.wire = &wire_of(way, {send.adapter, send.adapter == 0 && host.stripes(message.size),
-                                send.weight.concurrent != 0});
+  message.represented = represented;
+  if (StepTraffic* traffic = message.model.traffic)
+    traffic->bytes += represented * static_cast<double>(message.size.value);
+  const topology::HostModel& host = costs_of(message.model);
   message.overhead =
       message.steps() *
       host.overhead_of(message.wire->route.medium() == Medium::memory).time(message.size);
+
+  Connection& way = *message.connection;
   if (Operation* receive = way.receives.take(send.tag)) {
     --way.users;
     match(message, *receive);
@@ -250,9 +276,10 @@ void Simulation::post_local(Rank rank, Operation& operation) {
   if (settings_.with_actors) detail::apply_local(operation);
   const Bytes size{detail::fixed_size(operation)};
   count(tally_.copies);
-  const topology::HostModel& host = costs_of(operation.call->state);
+  const CallModel& model = model_of(*operation.call);
+  const topology::HostModel& host = costs_of(model);
   const Seconds work =
-      operation.weight.steps() *
+      model.weight * operation.weight.steps() *
       (operation.kind == Kind::copy ? host.copy_rate : host.reduce_rate).time(size);
   if (work.value == 0) {
     endpoints_[rank]->complete(operation);
@@ -329,7 +356,7 @@ void Simulation::advance(Message& message) {
       message.stage = Stage::reducing;
       wait(message,
            occupy(message.to,
-                  reduces ? message.steps() * costs_of(message.nccl).reduce_rate.time(message.size)
+                  reduces ? message.steps() * costs_of(message.model).reduce_rate.time(message.size)
                           : Seconds{}),
            &CriticalPath::reduction);
       break;
@@ -368,8 +395,9 @@ void Simulation::transmit_next(Wire& wire) {
   while (wire.first_outgoing != nullptr) {
     Message& message = *wire.first_outgoing;
     const auto bytes = static_cast<double>(message.size.value);
-    const Fabric::Load load{message.steps() * bytes, represented_by(message.weight) * bytes,
-                            efficiency_of(message)};
+    StepTraffic* traffic = message.model.traffic;
+    const Fabric::Load load{message.steps() * bytes, message.represented * bytes,
+                            efficiency_of(message), traffic != nullptr ? &traffic->work : nullptr};
     if (fabric_.start(wire.route, load, message)) return;
     finish_sending(message);
   }
@@ -378,16 +406,16 @@ void Simulation::transmit_next(Wire& wire) {
 double Simulation::efficiency_of(const Message& message) const {
   const Medium medium = message.wire->route.medium();
   if (medium == Medium::memory) return host_.copy_efficiency(message.size);
-  if (message.nccl == nullptr) return 1;
-  return medium == Medium::network ? message.nccl->network_efficiency
-                                   : message.nccl->gpu_efficiency;
+  const topology::NcclTiming* nccl = message.model.nccl;
+  if (nccl == nullptr) return 1;
+  return medium == Medium::network ? nccl->network_efficiency : nccl->gpu_efficiency;
 }
 
 void Simulation::finish_sending(Message& message) {
   message.wire->first_outgoing = message.next_outgoing;
   complete(message.from, std::exchange(message.send, nullptr), message.size);
   message.stage = Stage::travelling;
-  const double latencies = message.weight.overlapped != 0 ? 1 : message.steps();
+  const double latencies = message.weight.overlapped != 0 ? message.model.weight : message.steps();
   wait(message, latencies * message.wire->route.latency(), &CriticalPath::latency);
 }
 

@@ -7,13 +7,27 @@
 
 #include "algorithms/runtime/endpoint.hpp"
 #include "sim/engine/engine.hpp"
+#include "sim/model/nccl.hpp"
 #include "sim/run/fabric.hpp"
 
 namespace tutti::sim {
 
 class Simulation;
 
-/// A rank in a simulation. The state of its Call is null, or an NcclTiming.
+/// What all ranks send in the steps of one label.
+struct StepTraffic {
+  double bytes = 0;
+  std::vector<double> work;  ///< see Fabric::Load
+};
+
+/// How a call differs from a plain one under the host model.
+struct CallModel {
+  const topology::NcclTiming* nccl = nullptr;
+  double weight = 1;  ///< the calls that it stands for
+  StepTraffic* traffic = nullptr;
+};
+
+/// A rank in a simulation. The state of its Call is null, or a CallModel.
 /// Its subclass decides how it is resumed and whether it has memory.
 class SimulatedEndpoint : public detail::Endpoint {
  public:
@@ -59,12 +73,14 @@ class Simulation {
     bool with_actors = false;
     bool trace = false;
     bool bypass = true;  ///< see Fabric
-    detail::Sampling* sampling = nullptr;
+
     /// Called now and then with the messages so far. It may throw, to end the simulation.
     std::function<void(const Tally&)> on_progress{};
   };
 
-  Simulation(const Cluster& cluster, const topology::Placement& placement, Settings settings);
+  /// `locations`, by rank, must outlive it.
+  Simulation(const Cluster& cluster, std::span<const topology::RankLocation> locations,
+             Settings settings);
   Simulation(const Simulation&) = delete;
   Simulation& operator=(const Simulation&) = delete;
   ~Simulation();
@@ -76,9 +92,14 @@ class Simulation {
 
   /// Completes `operation` after `delay`, which counts as latency.
   void post_delay(Rank rank, detail::Operation& operation, Seconds delay);
+  /// Sends the bytes that a shortened pipeline left out. They only load the links: they were
+  /// counted already, and no receive waits for them.
+  void post_left_out(Rank rank, detail::Operation& send, Bytes size);
 
   /// How the events that led to this moment spent their time.
   const CriticalPath& cause() const { return cause_; }
+  /// Counts all the time so far as straggling, for what the present rank starts now.
+  void restart_cause() { cause_ = {.latency{}, .bandwidth{}, .reduction{}, .straggling = now()}; }
 
   /// Who waits for whom, and which messages nobody received; empty if there is nothing.
   std::string loose_ends() const;
@@ -87,6 +108,7 @@ class Simulation {
   Result take_record();
   const Tally& tally() const { return tally_; }
   std::uint64_t shared_flows() const { return fabric_.shared_flows(); }
+  BusyLink busiest(std::span<const double> work) const { return fabric_.busiest(work); }
 
  private:
   friend class SimulatedEndpoint;
@@ -100,14 +122,15 @@ class Simulation {
   void detach(Rank rank, detail::Operation& operation) noexcept;
 
   Message& new_message(Rank from, Rank to);
+  Message& new_outgoing(Rank rank, detail::Operation& send, Bytes size);
   Connection& connection(Rank from, Rank to);
   Wire& wire_of(Connection& connection, topology::Way way);
-  const topology::HostModel& costs_of(const void* nccl) const {
-    return nccl != nullptr ? ideal_host_ : host_;
+  const topology::HostModel& costs_of(const CallModel& model) const {
+    return model.nccl != nullptr ? ideal_host_ : host_;
   }
   void match(Message& message, detail::Operation& receive);
   void count(std::uint64_t& counter);
-  double represented_by(detail::Weight weight) const;
+
   void advance(Message& message);
   void wait(Message& message, Seconds delay, Seconds CriticalPath::* spent_on);
   Seconds occupy(Rank rank, Seconds work);

@@ -62,6 +62,36 @@ TEST(ShippedScenarios, RacksSpeedUpAllButALargeAlltoall) {
   EXPECT_NEAR(times[6] / times[7], 750.0 / 400, 0.1);
 }
 
+TEST(ShippedScenarios, ADeeperPipelineHasALargerBubbleAndShardedWeightsWin) {
+  if (sanitized) GTEST_SKIP() << "1,024 ranks are too slow under a sanitizer";
+  const Json rows = rows_of("tutti run layouts");
+  const auto times = column_of<double>(rows, "seconds");
+  ASSERT_EQ(times.size(), 6);
+  EXPECT_EQ(std::ranges::min(times), times[5]);
+  // Stages over microbatches: 3/16, 7/32, 3/8 and 7/8, of a stage's time.
+  for (const auto& [row, bubble] :
+       {std::pair{0, 3.0 / 16}, {2, 7.0 / 32}, {3, 3.0 / 8}, {4, 7.0 / 8}})
+    EXPECT_NEAR(rows[row].at("waiting_seconds").get<double>() / times[row], bubble / (1 + bubble),
+                0.06);
+}
+
+TEST(ShippedScenarios, ExpertsPayForOversubscriptionOnceTheUplinksAreFull) {
+  if (sanitized) GTEST_SKIP() << "the alltoalls are too slow under a sanitizer";
+  const auto exposed = column_of<double>(rows_of("tutti run experts"), "exposed_seconds");
+  ASSERT_EQ(exposed.size(), 3);
+  // Of the 56 peers on other hosts, 32 are under the other leaf.
+  EXPECT_NEAR(exposed[1] / exposed[0], 2 * 32.0 / 56, 0.06);
+  EXPECT_NEAR(exposed[2] / exposed[0], 4 * 32.0 / 56, 0.12);
+}
+
+TEST(ShippedScenarios, ANeighbourIsNoisyOnlyUnderTheSameLeaves) {
+  if (sanitized) GTEST_SKIP() << "the alltoalls are too slow under a sanitizer";
+  const auto slowdowns = column_of<double>(rows_of("tutti run noisy-neighbour"), "slowdown");
+  ASSERT_EQ(slowdowns.size(), 4);
+  EXPECT_GT(slowdowns[0], 1.5);
+  EXPECT_NEAR(slowdowns[2], 1, 1e-6);
+}
+
 class Shipped : public testing::TestWithParam<std::string> {};
 
 TEST_P(Shipped, RunsFromAnyFolderAndGivesTheReleasedNumbers) {

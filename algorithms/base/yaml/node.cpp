@@ -111,6 +111,41 @@ const Node& Node::at(std::string_view key) const {
   return *entry;
 }
 
+std::string Node::text_or_nothing(std::string_view key) const {
+  const Node* value = find(key);
+  return value == nullptr ? "" : std::string{detail::trim(value->text())};
+}
+
+const Node* Node::child(std::string_view part) const {
+  if (!is_list()) return is_map() ? find(part) : nullptr;
+  for (const Node& item : children_) {
+    const Node* name = item.is_map() ? item.find("name") : nullptr;
+    if (name != nullptr && plain_key(name->text_) == plain_key(part)) return &item;
+  }
+  for (std::size_t i = 0; i < children_.size(); ++i) {
+    if (std::to_string(i) == part) return &children_[i];
+  }
+  return nullptr;
+}
+
+void Node::replace(std::string_view path, const Node* value) {
+  const std::size_t dot = path.find('.');
+  const std::string_view part = path.substr(0, dot);
+  const Node* found = child(part);
+  if (found == nullptr && dot == std::string_view::npos && is_map() && value != nullptr)
+    return put(part, *value);
+  if (found == nullptr) throw InputError(fmt::format("'{}' has no '{}'", key_, part));
+  const auto place = children_.begin() + (found - children_.data());
+  if (dot != std::string_view::npos) return place->replace(path.substr(dot + 1), value);
+  if (value == nullptr) {
+    children_.erase(place);
+    return;
+  }
+  const std::string key = place->key_;
+  *place = *value;
+  place->key_ = key;
+}
+
 void Node::set(std::string_view key, Node value) {
   const std::size_t dot = key.find('.');
   const std::string_view first = key.substr(0, dot);

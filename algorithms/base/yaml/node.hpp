@@ -77,6 +77,15 @@ class Node {
   const Node* find(std::string_view key) const;
   /// Throws if it is absent.
   const Node& at(std::string_view key) const;
+  /// The trimmed text under a key of this map, or nothing if it is absent.
+  std::string text_or_nothing(std::string_view key) const;
+
+  /// As `find` in a map. In a list, the item with this `name`, or at this index from 0.
+  const Node* child(std::string_view part) const;
+  /// Replaces or adds what a path of such parts leads to, as in `steps.0.size`; null removes it.
+  /// Throws InputError if the way there is missing.
+  void replace(std::string_view path, const Node* value);
+
   /// Adds or replaces an entry. `host.overhead` reaches into the map `host`, and creates it;
   /// a scalar that was there becomes that map's `base`.
   void set(std::string_view key, Node value);

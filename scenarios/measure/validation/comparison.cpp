@@ -139,8 +139,10 @@ Validation validate(const std::vector<StudyResult>& predictions, const Measurer&
   Validation validation;
   std::vector<Comparison> cases;
   for (const StudyResult& result : predictions) {
-    std::visit([&](const auto& each) { add_cases(*result.study, each, cases, validation.caveats); },
-               result.results);
+    if (const auto* grids = std::get_if<Grids>(&result.results))
+      add_cases(*result.study, *grids, cases, validation.caveats);
+    if (const auto* estimates = std::get_if<Estimates>(&result.results))
+      add_cases(*result.study, *estimates, cases, validation.caveats);
   }
   for (auto first = cases.begin(); first != cases.end();) {
     const auto last = std::find_if(

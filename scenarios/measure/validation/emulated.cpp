@@ -30,7 +30,7 @@ std::string sizes_flag(const std::vector<Bytes>& sizes) {
   return "--sizes=" + detail::joined(words, ",");
 }
 
-Words bench_flags(const CollectiveStudy& study, const Setting& /*setting*/, std::size_t iters) {
+Words bench_flags(const CollectiveStudy& study, std::size_t iters) {
   return {std::string{name_of(study.collective)},
           "--algorithms=" + detail::joined(study.algorithms, ","),
           sizes_flag(study.sizes),
@@ -42,7 +42,7 @@ Words bench_flags(const CollectiveStudy& study, const Setting& /*setting*/, std:
           "--separate"};
 }
 
-Words bench_flags(const BisectionStudy& study, const Setting& setting, std::size_t /*iters*/) {
+Words bench_flags(const BisectionStudy& study, const Setting& setting) {
   Words patterns;
   for (const TrafficPattern pattern : study.patterns) patterns.push_back(to_string(pattern));
   return {"bisection",
@@ -87,9 +87,10 @@ std::vector<Measured> measure_emulated(const Emulation& emulation, const Study& 
   launch::LaunchPlan plan{.command = {emulation.program, "bench"},
                           .agent = {emulation.program, "launch", "--agent", "--"},
                           .label = false};
-  const Words flags = std::visit(
-      [&](const auto& subject) { return bench_flags(subject, setting, emulation.iters); },
-      study.subject);
+  const auto* collective = std::get_if<CollectiveStudy>(&study.subject);
+  const Words flags = collective != nullptr
+                          ? bench_flags(*collective, emulation.iters)
+                          : bench_flags(std::get<BisectionStudy>(study.subject), setting);
   plan.command.insert(plan.command.end(), flags.begin(), flags.end());
   plan.command.emplace_back("--format=json");
   for (const std::string& path : loaded_plugins())

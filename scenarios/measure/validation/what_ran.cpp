@@ -3,14 +3,14 @@
 #include "algorithms/runtime/selector.hpp"
 #include "algorithms/selection/tuning.hpp"
 #include "scenarios/spec/checks.hpp"
+#include "scenarios/studies/runner.hpp"
 #include "sim/model/network.hpp"
 
 namespace tutti::scenarios {
 
 Scenario scenario_for_what_ran(std::vector<Measured>& measurements, const Cluster& cluster,
                                const JobOptions& job, const StudyOptions& options) {
-  const auto tuning =
-      options.tuning ? options.tuning->entries() : selection::Tuning::from_environment();
+  const auto tuning = tuning_of(options);
   for (const Study& study : scenario_for(measurements, cluster, job).studies) {
     const auto* call = std::get_if<CollectiveStudy>(&study.subject);
     if (call == nullptr) continue;

@@ -37,7 +37,12 @@ std::string name_in_sentence(const Setting& setting) {
 
 std::string job_summary(const std::vector<Setting>& settings) {
   const auto size_of = [](const Setting& setting) {
-    return std::pair{setting.ranks(), setting.placement().hierarchy.domains(0)};
+    std::pair size{setting.ranks(), setting.placement().hierarchy.domains(0)};
+    for (std::size_t i = 1; i < setting.jobs.size(); ++i) {
+      size.first += setting.jobs[i].job.ranks();
+      size.second += setting.jobs[i].job.placement().hierarchy.domains(0);
+    }
+    return size;
   };
   const auto first = size_of(settings.front());
   if (std::ranges::count(settings, first, size_of) < std::ssize(settings)) return "";

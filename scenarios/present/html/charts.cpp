@@ -193,6 +193,48 @@ std::string bar_chart(const std::vector<Bar>& bars) {
   return svg.finish(Svg::half_width, y - (pitch / 2));
 }
 
+std::string track_chart(const std::vector<Track>& tracks) {
+  constexpr double room_for_text = 64;
+  // Thinner pieces could not be seen, and a long timeline has very many.
+  constexpr double least_width = 0.3;
+  double last = 0;
+  for (const Track& track : tracks) {
+    for (const Track::Piece& piece : track.pieces) last = std::max(last, piece.end);
+  }
+  if (last <= 0) return "";
+  const double start = width_of_names(tracks) + 20;
+  const double pixels_per_second = (Svg::full_width - room_for_text - start) / last;
+
+  Svg svg;
+  std::vector<Series> legend;
+  double y = 0;
+  for (const Track& track : tracks) {
+    const double height = track.thin ? 10 : 20;
+    svg.text({start - 8, y + (height / 2)}, shortened(track.name, start), Anchor::end);
+    double drawn = start;
+    for (const Track::Piece& piece : track.pieces) {
+      const double left = start + (pixels_per_second * piece.start);
+      const double right = start + (pixels_per_second * piece.end);
+      if (right - drawn < least_width && right - left < least_width) continue;
+      const Series kind{piece.name, piece.colour.value_or(0),
+                        piece.colour ? Style::bold : Style::reference};
+      if (std::ranges::count(legend, kind.name, &Series::name) == 0) legend.push_back(kind);
+      svg.box({left, y}, {std::max(right - left, least_width), height}, colour_of(kind),
+              fmt::format("{}: {}", piece.name, to_string(Seconds{piece.end - piece.start})));
+      drawn = std::max(drawn, right);
+    }
+    svg.text({drawn + 6, y + (height / 2)}, track.text, Anchor::start);
+    y += height + 4;
+  }
+  for (const double tick : Scale{Axis::percent, 0, last, 0, 1}.ticks()) {
+    if (tick > last) break;
+    const double x = start + (pixels_per_second * tick);
+    svg.grid_line({x, y - 3}, {x, y + 3});
+    svg.text({x, y + 11}, to_string(Seconds{tick}));
+  }
+  return svg.finish(Svg::full_width, y + 22) + legend_of(legend);
+}
+
 std::string histogram_chart(const std::vector<std::uint64_t>& counts, std::string_view axis_title) {
   const double all = std::accumulate(counts.begin(), counts.end(), 0.0);
   const Scale across{Axis::percent, 0, 1, plot_first.x, plot_last.x};

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -39,6 +40,23 @@ struct Bar {
 
 /// Lying bars, for a ranking.
 std::string bar_chart(const std::vector<Bar>& bars);
+
+/// Named pieces along a time axis, in seconds.
+struct Track {
+  struct Piece {
+    double start = 0;
+    double end = 0;
+    std::string name;
+    std::optional<std::size_t> colour;  ///< grey without one
+  };
+  std::string name;
+  std::string text;  ///< after its last piece
+  std::vector<Piece> pieces{};
+  bool thin = false;
+};
+
+/// Stacked bars or a timeline, at full width. Empty if no piece has a length.
+std::string track_chart(const std::vector<Track>& tracks);
 
 /// Counts in equal bins from 0 to 100%.
 std::string histogram_chart(const std::vector<std::uint64_t>& counts, std::string_view axis_title);

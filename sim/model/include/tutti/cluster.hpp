@@ -50,6 +50,7 @@ struct Job {
   std::string placement = "block";  ///< block, cyclic, scattered, random, or a hostfile's path
   std::uint64_t seed = 1;
   std::vector<Straggler> stragglers{};
+  std::string hosts{};  ///< only these, in this order, as Slurm lists them: `node[001-016,040]`
 };
 
 }  // namespace tutti

@@ -1,0 +1,142 @@
+// Programs of compute and communication, alone or beside other jobs, and how long they take.
+#pragma once
+
+#include <tutti/predict.hpp>
+#include <variant>
+
+namespace tutti {
+
+/// What every rank of a job does. docs/workloads.md gives the same as YAML, with the limits.
+struct Workload {
+  /// One dimension of the grid of ranks.
+  struct Group {
+    std::string name;
+    Rank size = 1;
+  };
+
+  /// A step's groups are the ranks that differ only in these dimensions; with none, all ranks.
+  using Dimensions = std::vector<std::string>;
+
+  struct Compute {
+    Seconds time;  ///< times the rank's Straggler::slowdown
+  };
+
+  /// A collective in every group at once.
+  struct Call {
+    Collective collective = Collective::allreduce;
+    Bytes size{};  ///< of the whole vector, rounded down to whole elements and blocks
+    Dimensions group{};
+    std::string algorithm = "auto";  ///< or `nccl`, or a name with any parameters
+    std::string async{};             ///< with a name, it goes on until a Wait for that name
+    Type type = Type::float32;
+    Op op = Op::sum;
+    Rank root = 0;
+    /// Alltoall: the first rank of a group receives this many times the mean.
+    double skew = 1;
+    /// Alltoall, in place of `size`: what rank i of a group sends to rank j.
+    std::vector<std::vector<Bytes>> matrix{};
+
+    friend bool operator==(const Call&, const Call&) = default;
+  };
+
+  /// A message to the rank `to` places further on in the group, and one from the rank `from` places
+  /// further on. There is none for 0, or past an end. A shift has `from` equal to `-to`.
+  struct Transfer {
+    Rank to = 0;
+    Rank from = 0;
+    Bytes size{};
+    Dimensions group{};
+    std::string async{};
+  };
+
+  /// For all that was started under this name. A rank waits for the rest at its end.
+  struct Wait {
+    std::string name;
+  };
+
+  struct Step;
+
+  struct Repeat {
+    std::vector<std::size_t> counts;  ///< one, or one for each rank of `group`
+    std::vector<Step> steps;
+    Dimensions group{};
+  };
+
+  struct Step {
+    std::variant<Compute, Call, Transfer, Wait, Repeat> action;
+    std::string name{};  ///< steps of one name share a StepResult; by default it says what they do
+  };
+
+  std::vector<Group> groups{};  ///< the first varies fastest; together they hold all ranks
+  std::vector<Step> steps{};
+};
+
+struct WorkloadJob {
+  PlacedJob job;
+  Workload workload;
+  std::string name = "job";
+  Seconds start{};
+};
+
+/// The steps of one name. Times are those of the job's last rank to finish.
+struct StepResult {
+  std::string name;
+  bool is_compute = false;
+  std::vector<std::string> algorithms{};  ///< that ran
+  double calls = 0;
+  Seconds seconds{};  ///< from their starts to their ends
+  Seconds exposed{};  ///< for which their communication held the rank up
+  Seconds waiting{};  ///< the part of that before the other ranks had got there
+  double bytes = 0;   ///< that all ranks sent
+  Bottleneck bottleneck{};
+};
+
+/// One step of one rank. In a sampled repeat it stands for the step of several iterations.
+struct StepSpan {
+  Rank rank = 0;
+  std::uint32_t step = 0;  ///< in JobResult::by_step
+  bool in_background = false;
+  Seconds start;
+  Seconds end;
+};
+
+struct JobResult {
+  std::string name;
+  Seconds seconds{};  ///< from the job's start until its last rank is done
+  Rank last_rank = 0;
+  Seconds compute{};  ///< of that rank
+  Seconds exposed{};  ///< the rest of its time, but for a late start
+  Seconds waiting{};  ///< the part of that spent on other ranks, as in a pipeline's bubble
+  std::vector<StepResult> by_step{};
+  std::vector<StepSpan> timeline{};  ///< of a few ranks that differ
+  /// With the cluster to itself. It has no bandwidths and no critical path.
+  Prediction alone{};
+};
+
+/// A link that carries traffic of several jobs.
+struct SharedLink {
+  std::string name;
+  std::vector<std::size_t> jobs;
+  Seconds busy;
+};
+
+struct WorkloadResult {
+  std::vector<JobResult> jobs{};           ///< empty after a skip or a stop
+  Prediction together{};                   ///< all jobs, as JobResult::alone
+  std::vector<SharedLink> shared_links{};  ///< the busiest first
+  std::optional<Skip> skip{};
+};
+
+/// Jobs that run at the same time, each on its own hosts of one Cluster object.
+/// Throws InputError for a bad workload, and CommunicationError if its ranks wait for each other.
+WorkloadResult predict_jobs(const std::vector<WorkloadJob>& jobs, const StudyOptions& options = {});
+
+/// The same for several cases, which share the worker processes.
+std::vector<WorkloadResult> predict_jobs(std::span<const std::vector<WorkloadJob>> cases,
+                                         const StudyOptions& options = {});
+
+/// The same for one job.
+WorkloadResult predict_workload(const PlacedJob& job, const Workload& workload,
+                                const StudyOptions& options = {});
+
+}  // namespace tutti

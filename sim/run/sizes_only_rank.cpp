@@ -1,0 +1,283 @@
+#include "sim/run/sizes_only_rank.hpp"
+
+#include <algorithm>
+
+#include "algorithms/runtime/layout.hpp"
+#include "algorithms/runtime/pool.hpp"
+
+namespace tutti::sim {
+namespace {
+
+detail::Operation& new_timed_operation(const detail::Call& call) {
+  return *new (detail::take_block(sizeof(detail::Operation)))
+      detail::Operation{.call = &call, .kind = detail::Operation::Kind::copy};
+}
+
+Blocks row_of_blocks(const std::vector<std::vector<std::size_t>>& rows, Rank position) {
+  const std::vector<std::size_t>& row = rows[std::min<std::size_t>(position, rows.size() - 1)];
+  return Blocks::at(row.data(), static_cast<Rank>(row.size() - 1));
+}
+
+// Context 0 is for steps among all ranks. A split has one for collectives and one for transfers.
+std::uint32_t context_of(const Split& split, bool for_transfers) {
+  return 1 + (2 * split.number) + (for_transfers ? 1 : 0);
+}
+
+}  // namespace
+
+SizesOnlyRank::SizesOnlyRank(Simulation& simulation, JobRun& job, Rank rank)
+    : SimulatedEndpoint(simulation, job.first_rank + rank),
+      times(job.plan->labels.size()),
+      job_(&job),
+      job_rank_(rank),
+      watched_(job.watches(rank)),
+      task_(take_all()) {}
+
+void SizesOnlyRank::post(detail::Operation& operation) {
+  operation.peer += job_->first_rank;
+  SimulatedEndpoint::post(operation);
+  if (operation.weight.shortened == 0 || !operation.sends()) return;
+  const auto& call = static_cast<const ActiveCall&>(*operation.call);
+  if (!call.rest) return;
+  auto way = std::ranges::find_if(call.left_out, [&](const LeftOut& each) {
+    return each.peer == operation.peer && each.adapter == operation.adapter;
+  });
+  if (way == call.left_out.end())
+    way = call.left_out.insert(way, {operation.peer, operation.adapter});
+  way->bytes += (call.sampling->segments_per_sample() - 1) * operation.weight.steps() *
+                static_cast<double>(operation.data.count * call.element.size);
+}
+
+void SizesOnlyRank::wake() {
+  if (finished) return;
+  task_.start();
+  resume_ready();
+  if (!task_.done()) return;
+  finished = true;
+  finish = now();
+  path = simulation().cause();
+  task_ = {};
+}
+
+Task SizesOnlyRank::take_all() {
+  co_await take(*job_->plan->steps, 1);
+  co_await wait_for_background([](const Background&) { return true; });
+}
+
+Task SizesOnlyRank::take(const Workload& steps, double weight) {
+  for (const Step& step : steps) {
+    Task task = std::visit([&](const auto& each) { return take(each, weight); }, step);
+    co_await task;
+  }
+}
+
+Task SizesOnlyRank::take(const CollectiveStep& step, double weight) {
+  ActiveCall call = new_call(weight);
+  co_await run_collective(call, step, job_rank_, nullptr);
+}
+
+Task SizesOnlyRank::take(const FlowStep& step, double weight) {
+  ActiveCall call = new_call(weight);
+  const Channel channel = open_protocol(call, {2 * step.size.value});
+  co_await bisection::time_round(channel, call.data.whole(), job_->partners_of(step, job_rank_),
+                                 step.reps, &incoming);
+}
+
+Task SizesOnlyRank::take(const ProtocolStep& step, double weight) {
+  ActiveCall call = new_call(weight);
+  const Channel channel = open_protocol(call, step.size);
+  co_await step.run(channel, call.data.whole());
+}
+
+Task SizesOnlyRank::take(const GroupStep& step, double weight) {
+  const Split& split = *step.call->split;
+  if (calls_.size() <= split.number) calls_.resize(split.number + 1);
+  ActiveCall call = new_call(weight);
+  call.group = split.groups[split.members[job_rank_].group];
+  call.context = context_of(split, /*for_transfers=*/false);
+  call.signature.sequence = calls_[split.number]++;
+  call.slot = call.signature.sequence % detail::Call::slots;
+  const JobRun::CallSampling sampling = job_->sampling_of(*step.call);
+  call.sampling = sampling.loops;
+  call.rest = sampling.rest;
+  // As in a real job, a call waits for the one that still holds its slot.
+  if (!background_.empty()) {
+    co_await wait_for_background([&call](const Background& earlier) {
+      return earlier.call.context == call.context && earlier.call.slot == call.slot;
+    });
+  }
+  Task task = start_labelled(std::move(call), step);
+  co_await task;
+}
+
+Task SizesOnlyRank::take(const TransferStep& step, double weight) {
+  ActiveCall call = new_call(weight);
+  call.group = step.split->groups[step.split->members[job_rank_].group];
+  call.context = context_of(*step.split, /*for_transfers=*/true);
+  return start_labelled(std::move(call), step);
+}
+
+Task SizesOnlyRank::take(const ComputeStep& step, double weight) {
+  const detail::Call call{.endpoint = this};
+  const Seconds start = now();
+  co_await delay(call, weight * slowdown * step.time);
+  computed += now() - start;
+  record_call(step.label, weight, start, /*in_background=*/false);
+}
+
+Task SizesOnlyRank::take(const WaitStep& step, double /*weight*/) {
+  return wait_for_background(
+      [handle = step.handle](const Background& each) { return each.handle == handle; });
+}
+
+Task SizesOnlyRank::take(const RepeatStep& step, double weight) {
+  const std::size_t count =
+      step.counts[step.split != nullptr ? step.split->members[job_rank_].rank : 0];
+  const std::size_t samples = job_->samples_of(step, count, outer_samples_);
+  const std::size_t outer = outer_samples_;
+  if (step.may_sample) outer_samples_ *= samples;
+  for (std::size_t i = 0; i < samples; ++i)
+    co_await take(step.steps, weight * static_cast<double>(count) / static_cast<double>(samples));
+  outer_samples_ = outer;
+}
+
+SizesOnlyRank::ActiveCall SizesOnlyRank::new_call(double weight) {
+  return {{.endpoint = this, .group = job_->plan->world, .sampling = job_->sampling()},
+          {.weight = weight}};
+}
+
+Channel SizesOnlyRank::open_protocol(ActiveCall& call, Bytes size) const {
+  call.signature.protocol = true;
+  call.state = &call.model;
+  call.data.count = size.value;
+  return {call, *call.group, call.group->rank_of(job_rank_)};
+}
+
+Task SizesOnlyRank::run_collective(ActiveCall& call, const CollectiveStep& step, Rank position,
+                                   const UnevenBlocks* uneven) {
+  const Collective collective = step.choice.algorithm().collective;
+  call.element = step.element;
+  call.signature = {.count = step.count,
+                    .sequence = call.signature.sequence,
+                    .root = step.root,
+                    .collective = collective,
+                    .type = step.element.type,
+                    .op = step.element.op};
+  call.model.nccl = step.nccl ? &*step.nccl : nullptr;
+  call.state = &call.model;
+
+  Arguments arguments =
+      detail::even_arguments(step.choice, step.count, call.group->size(), step.root);
+  if (uneven != nullptr) {
+    arguments.blocks = row_of_blocks(uneven->received, position);
+    arguments.input_blocks = row_of_blocks(uneven->sent, position);
+  }
+  const detail::Extents extents = detail::extents_of(collective, arguments, position);
+  call.data.count = extents.data;
+  call.input.count = collective == Collective::alltoall ? extents.input : 0;
+  arguments.data = call.data.whole();
+  arguments.input = call.input.whole();
+
+  begin(call);
+  if (step.nccl) co_await delay(call, call.model.weight * step.nccl->launch);
+  co_await step.choice.run({call, *call.group, position}, arguments);
+  if (call.rest && call.sampling->skipped_segments()) co_await finish_pipeline(call);
+}
+
+Task SizesOnlyRank::finish_pipeline(const ActiveCall& call) {
+  std::vector<Request> requests;
+  requests.push_back(delay(call, call.model.weight * call.rest.value_or(Seconds{})));
+  for (const LeftOut& way : call.left_out) {
+    detail::Operation& flow = new_timed_operation(call);
+    requests.emplace_back(&flow);
+    flow.kind = detail::Operation::Kind::send;
+    flow.peer = way.peer;
+    flow.adapter = way.adapter;
+    simulation().post_left_out(rank(), flow, {static_cast<std::uint64_t>(way.bytes)});
+  }
+  for (const Request& request : requests) co_await request;
+}
+
+Task SizesOnlyRank::run_labelled(ActiveCall& call, const GroupStep& step) {
+  const GroupCall& what = *step.call;
+  const Split::Member member = what.split->members[job_rank_];
+  const Seconds start = now();
+  co_await run_collective(call, what.by_group[member.group], member.rank,
+                          what.uneven ? &*what.uneven : nullptr);
+  record_call(step.label, call.model.weight, start, step.handle.has_value());
+}
+
+Task SizesOnlyRank::run_labelled(ActiveCall& call, const TransferStep& step) {
+  const Channel channel = open_protocol(call, step.size);
+  const auto exists = [&](Rank distance) {
+    return distance != 0 && distance >= -channel.rank() &&
+           distance < channel.size() - channel.rank();
+  };
+  if (!exists(step.from) && !exists(step.to)) co_return;
+  const Seconds start = now();
+  const Slice data = call.data.whole();
+  const Request in = exists(step.from) ? channel.recv(channel.rank() + step.from, data) : Request{};
+  const Request out = exists(step.to) ? channel.send(channel.rank() + step.to, data) : Request{};
+  co_await in;
+  co_await out;
+  record_call(step.label, call.model.weight, start, step.handle.has_value());
+}
+
+template <class Labelled>
+Task SizesOnlyRank::start_labelled(ActiveCall call, const Labelled& step) {
+  if (!times.empty()) call.model.traffic = &job_->traffic[step.label];
+  simulation().restart_cause();
+  if (!step.handle) {
+    const Seconds start = now();
+    waits_in = step.label;
+    co_await run_labelled(call, step);
+    record_exposed(step.label, start);
+    co_return;
+  }
+  while (!background_.empty() && background_.front().task.done()) background_.pop_front();
+  background_.push_back({std::move(call), *step.handle, step.label});
+  Background& started = background_.back();
+  started.task = run_labelled(started.call, step);
+  started.task.start();
+}
+
+template <class Test>
+Task SizesOnlyRank::wait_for_background(Test is_awaited) {
+  for (auto each = background_.begin(); each != background_.end();) {
+    if (!is_awaited(*each)) {
+      ++each;
+      continue;
+    }
+    const Seconds since = now();
+    waits_in = each->label;
+    co_await each->task;
+    record_exposed(each->label, since);
+    each = background_.erase(each);
+  }
+}
+
+Request SizesOnlyRank::delay(const detail::Call& call, Seconds time) {
+  detail::Operation& operation = new_timed_operation(call);
+  Request request{&operation};
+  simulation().post_delay(rank(), operation, time);
+  return request;
+}
+
+void SizesOnlyRank::record_call(Label label, double weight, Seconds start, bool in_background) {
+  if (times.empty()) return;
+  times[label].calls += weight;
+  times[label].seconds += now() - start;
+  if (watched_ && now() > start)
+    job_->add_to_timeline({job_rank_, label, in_background, start, now()});
+}
+
+// Each step restarts the cause, so its straggling is when the rank that held this one up got there.
+void SizesOnlyRank::record_exposed(Label label, Seconds since) {
+  if (times.empty()) return;
+  const Seconds exposed = now() - since;
+  times[label].exposed += exposed;
+  const Seconds waiting = std::min(simulation().cause().straggling - since, exposed);
+  if (waiting > Engine::precision) times[label].waiting += waiting;
+}
+
+}  // namespace tutti::sim

@@ -1,0 +1,91 @@
+// A rank that takes the steps of a workload. It is one coroutine, resumed inside SimGrid's
+// callbacks, and its buffers have only sizes.
+#pragma once
+
+#include <list>
+
+#include "sim/run/job_run.hpp"
+
+namespace tutti::sim {
+
+class SizesOnlyRank final : public SimulatedEndpoint {
+ public:
+  SizesOnlyRank(Simulation& simulation, JobRun& job, Rank rank);
+
+  void post(detail::Operation& operation) override;
+  void progress(bool /*wait*/) override {}
+  void allocate(detail::Buffer& /*buffer*/, const Element& /*element*/) override {}
+  void release(detail::Buffer& /*buffer*/, const Element& /*element*/) noexcept override {}
+  void wake() override;
+
+  double slowdown = 1;  ///< of its compute
+
+  bool finished = false;
+  Seconds finish;
+  Seconds computed;
+  Seconds incoming;  ///< the time of its incoming flow in the last FlowStep
+  CriticalPath path;
+  Label waits_in = 0;
+  std::vector<StepTimes> times;  ///< by label
+
+ private:
+  /// The segments that a shortened pipeline leaves out on one way to a peer.
+  struct LeftOut {
+    Rank peer = 0;
+    std::uint16_t adapter = 0;
+    double bytes = 0;
+  };
+
+  struct ActiveCall : detail::Call {
+    CallModel model{};
+    detail::Buffer data{};
+    detail::Buffer input{};
+    std::optional<Seconds> rest{};  ///< see ShortPipeline
+    mutable std::vector<LeftOut> left_out{};
+  };
+
+  struct Background {
+    ActiveCall call;
+    Handle handle = 0;
+    Label label = 0;
+    Task task{};
+  };
+
+  // A weight is the number of iterations that the present one stands for.
+  Task take_all();
+  Task take(const Workload& steps, double weight);
+  Task take(const CollectiveStep& step, double weight);
+  Task take(const FlowStep& step, double weight);
+  Task take(const ProtocolStep& step, double weight);
+  Task take(const GroupStep& step, double weight);
+  Task take(const TransferStep& step, double weight);
+  Task take(const ComputeStep& step, double weight);
+  Task take(const WaitStep& step, double weight);
+  Task take(const RepeatStep& step, double weight);
+
+  ActiveCall new_call(double weight);
+  Channel open_protocol(ActiveCall& call, Bytes size) const;
+  Task run_collective(ActiveCall& call, const CollectiveStep& step, Rank position,
+                      const UnevenBlocks* uneven);
+  Task finish_pipeline(const ActiveCall& call);
+  Task run_labelled(ActiveCall& call, const GroupStep& step);
+  Task run_labelled(ActiveCall& call, const TransferStep& step);
+  template <class Labelled>
+  Task start_labelled(ActiveCall call, const Labelled& step);
+  template <class Test>
+  Task wait_for_background(Test is_awaited);
+
+  Request delay(const detail::Call& call, Seconds time);
+  void record_call(Label label, double weight, Seconds start, bool in_background);
+  void record_exposed(Label label, Seconds since);
+
+  JobRun* job_;
+  Rank job_rank_;
+  bool watched_;
+  std::size_t outer_samples_ = 1;
+  std::vector<std::uint32_t> calls_;  // so far, by split
+  std::list<Background> background_;  // the oldest first
+  Task task_;
+};
+
+}  // namespace tutti::sim
