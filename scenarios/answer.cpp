@@ -10,7 +10,7 @@ namespace tutti::scenarios {
 namespace {
 
 void check_outputs(const Scenario& scenario, const Outputs& outputs) {
-  if (!outputs.report.empty()) detail::check_writable(outputs.report);
+  if (!outputs.report.empty()) check_report_path(outputs.report);
   if (outputs.trace.empty()) return;
   detail::check_writable(outputs.trace);
   if (outputs.trace == outputs.report) throw InputError("--report and --trace name the same file");

@@ -1,5 +1,6 @@
 #include <tutti/scenario.hpp>
 
+#include "algorithms/base/files.hpp"
 #include "scenarios/answer.hpp"
 #include "scenarios/spec/scenario_file.hpp"
 
@@ -8,6 +9,7 @@ namespace tutti {
 std::string run_scenario(const std::string& scenario, const ScenarioOptions& options) {
   using namespace scenarios;
   const Format format = parse_format(options.format);
+  const detail::InputGuard guard;
   Overrides overrides;
   overrides.cluster.overrides = options.set;
 

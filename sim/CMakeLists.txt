@@ -1,11 +1,12 @@
-find_package(Boost CONFIG REQUIRED COMPONENTS graph)
+find_package(Boost CONFIG REQUIRED COMPONENTS context)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS model/*.cpp formats/*.cpp)
 tutti_add_library(topology SOURCES ${sources} HEADERS model/include
-  PUBLIC tutti::algorithms PRIVATE tutti::yaml Boost::graph ${CMAKE_DL_LIBS})
+  PUBLIC tutti::algorithms PRIVATE tutti::yaml Boost::headers ${CMAKE_DL_LIBS})
 
 file(GLOB sources CONFIGURE_DEPENDS run/*.cpp)
-tutti_add_library(sim SOURCES ${sources} PUBLIC tutti::algorithms tutti::topology)
+tutti_add_library(sim SOURCES ${sources} engine/fiber.cpp
+  PUBLIC tutti::algorithms tutti::topology PRIVATE Boost::context)
 if(NOT TUTTI_WITH_SIMGRID)
   target_sources(tutti-sim PRIVATE engine/no_simgrid.cpp)
   return()

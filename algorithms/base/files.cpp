@@ -12,12 +12,16 @@
 #include <system_error>
 #include <tutti/error.hpp>
 #include <tutti/units.hpp>
+#include <vector>
 
 namespace tutti::detail {
 namespace {
 
 namespace fs = std::filesystem;
 using File = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
+
+thread_local int input_guards = 0;
+thread_local std::vector<fs::path> guarded_inputs;
 
 std::string last_error() { return std::generic_category().message(errno); }
 
@@ -104,7 +108,14 @@ bool write_all(const fs::path& path, std::string_view content, const fs::path& r
 
 }  // namespace
 
+InputGuard::InputGuard() { ++input_guards; }
+
+InputGuard::~InputGuard() {
+  if (--input_guards == 0) guarded_inputs.clear();
+}
+
 std::string read_text_file(const fs::path& path, std::size_t limit) {
+  if (input_guards > 0) guarded_inputs.push_back(path);
   return in_plain_form(to_utf8(path, read_bytes(path, limit)));
 }
 
@@ -126,6 +137,10 @@ void write_file(const fs::path& path, std::string_view content) {
 void check_writable(const fs::path& path) {
   std::error_code ignored;
   if (fs::is_other(path, ignored)) return;
+  const auto is_this = [&](const fs::path& input) { return fs::equivalent(input, path, ignored); };
+  if (std::ranges::any_of(guarded_inputs, is_this))
+    throw InputError(
+        fmt::format("{}: it is an input of this command; write to another file", path.string()));
   const fs::path folder = path.has_parent_path() ? path.parent_path() : ".";
   if (fs::is_directory(path, ignored))
     errno = EISDIR;

@@ -17,7 +17,17 @@ std::string read_text_file(const std::filesystem::path& path,
 /// Writes the whole file or leaves it as it was. Throws Error.
 void write_file(const std::filesystem::path& path, std::string_view content);
 
-/// Throws InputError if write_file could not create `path`. For use before long work.
+/// While one lives, check_writable refuses the files that its thread has read.
+class InputGuard {
+ public:
+  InputGuard();
+  InputGuard(const InputGuard&) = delete;
+  InputGuard& operator=(const InputGuard&) = delete;
+  ~InputGuard();
+};
+
+/// Throws InputError if write_file could not create `path`, or would replace an input. For use
+/// after reading and before long work.
 void check_writable(const std::filesystem::path& path);
 
 }  // namespace tutti::detail

@@ -89,6 +89,14 @@ std::string joined(const std::vector<std::string>& items, std::string_view separ
   return fmt::format("{}", fmt::join(items, separator));
 }
 
+std::string first_few(const std::vector<std::string>& items, std::string_view separator) {
+  constexpr std::size_t max_listed = 6;
+  if (items.size() <= max_listed) return joined(items, separator);
+  return fmt::format("{} and {} more",
+                     joined({items.begin(), items.begin() + max_listed}, separator),
+                     items.size() - max_listed);
+}
+
 std::string listed(const std::vector<std::string>& items) {
   if (items.size() < 2) return joined(items);
   return fmt::format("{} and {}", fmt::join(items.begin(), items.end() - 1, ", "), items.back());

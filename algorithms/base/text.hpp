@@ -31,6 +31,8 @@ std::string with_commas(std::uint64_t count);
 std::string counted(std::uint64_t count, std::string_view noun, std::string_view plural = {});
 /// `a, b, c`
 std::string joined(const std::vector<std::string>& items, std::string_view separator = ", ");
+/// At most six: `a, b, c, d, e, f and 3 more`
+std::string first_few(const std::vector<std::string>& items, std::string_view separator = ", ");
 /// `a, b and c`
 std::string listed(const std::vector<std::string>& items);
 

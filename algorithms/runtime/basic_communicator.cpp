@@ -22,7 +22,8 @@ Pending& Pending::operator=(Pending&& other) noexcept {
 Pending::~Pending() {
   try {
     if (in_flight_ && !in_flight_->completed) wait();
-  } catch (...) {  // NOLINT(bugprone-empty-catch): the session keeps the error for the next call
+  } catch (...) {
+    context_->session().fail("a call that was never waited for has failed");
   }
 }
 

@@ -71,6 +71,7 @@ void Session::complete(InFlightCall& in_flight) {
 }
 
 [[gnu::cold, gnu::noinline]] void Session::fail(std::string_view reason) {
+  if (failure_) return;
   failure_ = std::current_exception();
   endpoint_->failed(reason);
   endpoint_->forget_ready();

@@ -58,6 +58,9 @@ class Session {
   /// Completes any earlier call that holds the slot which `call` needs.
   void free_slot(const Call& call);
 
+  /// Ends every call in flight with the exception that is being handled, unless one has already.
+  void fail(std::string_view reason);
+
   bool uses(const Plan& plan) const;
   bool idle() const { return in_flight_.empty(); }
 
@@ -72,7 +75,6 @@ class Session {
 
  private:
   void complete(InFlightCall& in_flight);
-  void fail(std::string_view reason);
 
   std::shared_ptr<Endpoint> endpoint_;
   std::vector<InFlightCall*> in_flight_;

@@ -18,6 +18,7 @@ struct PeerInfo {
   bool serves = false;                             ///< the rendezvous runs in this rank's process
   std::uint32_t megabits = 0;                      ///< the speed of its interface, if that is known
   std::string cluster{};  ///< a digest of its TUTTI_CLUSTER, why it cannot read it, or nothing
+  int process = 0;        ///< its id on that machine
 };
 
 /// A call as one rank made it.

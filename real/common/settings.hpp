@@ -23,6 +23,10 @@ struct Settings {
   Rank rank = 0;  ///< -1 asks the rendezvous for one
   Rank size = 1;
   std::string rendezvous;  ///< empty if nothing tells where the ranks meet
+  /// Nobody reserved the port of `rendezvous`, so other ports may have to take its place.
+  bool port_is_a_guess = false;
+  bool host_is_a_slurm_node = false;
+  bool may_serve = true;  ///< if nobody else serves the rendezvous; only one rank may
   std::string job;
   std::string token;
   bool insecure = false;  ///< may listen beyond loopback without a token

@@ -1,3 +1,5 @@
+#include <pthread.h>
+
 #include <cstdlib>
 #include <set>
 #include <tutti/tutti.hpp>
@@ -7,6 +9,7 @@
 #include "real/job/link_endpoint.hpp"
 #include "real/job/model.hpp"
 #include "real/job/mpi_loader.hpp"
+#include "real/job/slurm.hpp"
 #include "real/job/transport.hpp"
 
 namespace tutti {
@@ -27,7 +30,10 @@ class OpenEndpoints {
  public:
   static std::shared_ptr<LinkEndpoint> open(const real::Settings& settings) {
     static auto& all = *new OpenEndpoints;
-    [[maybe_unused]] static const int registered = std::atexit([] { all.leave_all(); });
+    [[maybe_unused]] static const int on_ending =
+        on_exit([](int status, void* /*unused*/) { all.leave_all(status); }, nullptr);
+    [[maybe_unused]] static const int on_forking = pthread_atfork(
+        [] { all.mutex_.lock(); }, [] { all.mutex_.unlock(); }, [] { all.disown_all(); });
     const Entry entry{getpid(), new LinkEndpoint{settings}};
     const std::scoped_lock lock{all.mutex_};
     all.entries_.insert(entry);
@@ -44,16 +50,31 @@ class OpenEndpoints {
     entries_.erase(entry);
   }
 
-  void leave_all() {
-    const std::scoped_lock lock{mutex_};
-    for (const auto& [process, endpoint] : entries_) {
-      if (process == getpid()) endpoint->leave();
+  void leave_all(int status) {
+    {
+      const std::scoped_lock lock{mutex_};
+      for (const auto& [process, endpoint] : entries_) {
+        if (process == getpid()) endpoint->leave();
+      }
     }
+    real::finish_serving(status);
+  }
+
+  void disown_all() {
+    for (const auto& [process, endpoint] : entries_) endpoint->disown();
+    mutex_.unlock();
   }
 
   std::mutex mutex_;
   std::set<Entry> entries_;
 };
+
+real::Settings with_real_host(real::Settings settings) {
+  if (!settings.host_is_a_slurm_node) return settings;
+  const auto [node, port] = real::split_address(settings.rendezvous);
+  settings.rendezvous = real::join_address({real::host_of_node(node), port});
+  return settings;
+}
 
 real::Media media_of(const real::Settings& settings) {
   selection::Medium remote = real::tcp_transport.medium;
@@ -83,7 +104,7 @@ Communicator real::connect(const Settings& settings) {
         "the ranks have nowhere to meet: set TUTTI_RENDEZVOUS to host:port, naming the host of "
         "rank 0 and a free port, or a running `tutti rendezvous`");
   }
-  const std::shared_ptr<LinkEndpoint> endpoint = OpenEndpoints::open(settings);
+  const std::shared_ptr<LinkEndpoint> endpoint = OpenEndpoints::open(with_real_host(settings));
   const Roster& roster = endpoint->roster();
   return Communicator{detail::world_context(
       endpoint, group_of(settings, roster.peers, roster.rank, media_of(settings)), roster.rank,

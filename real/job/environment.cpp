@@ -9,6 +9,7 @@
 #include "algorithms/selection/tuning.hpp"
 #include "real/job/launchers.hpp"
 #include "real/job/model.hpp"
+#include "real/job/slurm.hpp"
 #include "real/job/transport.hpp"
 
 namespace tutti::real {
@@ -101,14 +102,20 @@ std::string parse_location(const std::string& text) {
 }
 
 std::string parse_interface(const std::string& text) {
-  Address::of_interface(text);
+  Address::of_interface(text, /*for_other_hosts=*/false);
   return text;
+}
+
+void read_location(Settings& settings, const ConnectOptions& options) {
+  if (read(settings.location, "TUTTI_LOCATION", parse_location, options.location)) return;
+  settings.location =
+      location_from_slurm(variable("SLURM_TOPOLOGY_ADDR").value_or(""), max_name_length);
 }
 
 void read_place(Settings& settings, const ConnectOptions& options) {
   const bool own = options.size || variable("TUTTI_SIZE") || options.rank || variable("TUTTI_RANK");
-  const Launcher launcher =
-      (own ? std::nullopt : find_launcher()).value_or(Launcher{"TUTTI_RANK", "TUTTI_SIZE"});
+  const Launcher launcher = (own ? std::nullopt : find_launcher(settings.transport == "mpi"))
+                                .value_or(Launcher{"TUTTI_RANK", "TUTTI_SIZE"});
   const bool has_size =
       read(settings.size, launcher.size_variable, parse_size, as_text(options.size));
   const auto parse_rank = [&](const std::string& text) {
@@ -126,8 +133,14 @@ void read_place(Settings& settings, const ConnectOptions& options) {
   settings.job = launcher.job;
   if (settings.size > 1) settings.rendezvous = launcher.rendezvous;
   read(settings.job, "TUTTI_JOB", parse_name, options.job);
-  if (read(settings.rendezvous, "TUTTI_RENDEZVOUS", parse_rendezvous, options.rendezvous) &&
-      !has_size) {
+  const bool told =
+      read(settings.rendezvous, "TUTTI_RENDEZVOUS", parse_rendezvous, options.rendezvous);
+  settings.port_is_a_guess =
+      !told && !settings.rendezvous.empty() && !settings.rendezvous.starts_with('@');
+  settings.host_is_a_slurm_node = settings.port_is_a_guess && launcher.is_srun;
+  settings.may_serve =
+      (settings.port_is_a_guess ? launcher.serves : std::nullopt).value_or(settings.rank == 0);
+  if (told && !has_size) {
     throw InputError(
         "TUTTI_RENDEZVOUS: it needs TUTTI_SIZE too, or a launcher that gives the size");
   }
@@ -162,9 +175,14 @@ Settings read_settings(const ConnectOptions& options,
   read_place(settings, options);
   read_cluster(settings);
   read(settings.interface, "TUTTI_INTERFACE", parse_interface, options.interface);
-  if (!read(settings.location, "TUTTI_LOCATION", parse_location, options.location)) {
-    read(settings.location, "SLURM_TOPOLOGY_ADDR", parse_location);
-  }
+  read_location(settings, options);
+  return settings;
+}
+
+Settings read_settings_within_mpi() {
+  Settings settings = read_job_wide_settings({.transport = "mpi"}, {});
+  read_cluster(settings);
+  read_location(settings, {});
   return settings;
 }
 

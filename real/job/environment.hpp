@@ -13,6 +13,9 @@ Settings read_settings(const ConnectOptions& options = {},
 Settings read_job_wide_settings(const ConnectOptions& options,
                                 std::shared_ptr<const selection::Tuning> tuning);
 
+/// The same for ranks that MPI has brought together already, whatever started them.
+Settings read_settings_within_mpi();
+
 /// As tutti::connect.
 Communicator connect(const Settings& settings);
 

@@ -170,8 +170,8 @@ void LinkEndpoint::yield_core(Clock::time_point now) {
 
 [[gnu::noinline]] void LinkEndpoint::sleep_until_moved() {
   if (active_.empty()) throw Error("a call waits although it has no request under way");
-  const Clock::time_point start = Clock::now();
-  last_check_up_ = start;
+  last_check_up_ = Clock::now();
+  Clock::duration stalled{};
   bool reported = false;
   const std::chrono::duration<double> timeout{membership_.settings().timeout.value};
   while (!nap(check_up_interval) && !has_ready()) {
@@ -182,8 +182,11 @@ void LinkEndpoint::yield_core(Clock::time_point now) {
     const Clock::time_point now = Clock::now();
     const bool newly_lost = !lost_since_ && lost_peer() != nullptr;
     if (newly_lost || now - last_check_up_ >= check_up_interval) {
-      const bool newly_overdue = now - start > timeout && last_check_up_ - start <= timeout;
-      check_up(now - start, !reported || newly_lost || newly_overdue);
+      // Time for which the job was suspended does not count.
+      const Clock::duration before = std::exchange(
+          stalled,
+          stalled + std::min<Clock::duration>(now - last_check_up_, 4 * check_up_interval));
+      check_up(stalled, !reported || newly_lost || (stalled > timeout && before <= timeout));
       reported = true;
     }
   }
@@ -230,6 +233,7 @@ const LinkEndpoint::Peer* LinkEndpoint::lost_peer() const {
   status.recent.assign(ledger_.recent().begin(), ledger_.recent().end());
   membership_.rendezvous().set_status(std::move(status), at_once);
 
+  check_missing_links(stalled);
   const Peer* lost = lost_peer();
   if (lost == nullptr) return;
   if (!lost_since_) lost_since_ = last_check_up_;
@@ -237,6 +241,19 @@ const LinkEndpoint::Peer* LinkEndpoint::lost_peer() const {
     throw_failure(fmt::format("{} has no link to {}: {}", ledger_.name(roster().rank),
                               ledger_.name(lost->rank), lost->ending()));
   }
+}
+
+void LinkEndpoint::check_missing_links(Clock::duration stalled) {
+  const auto missing = std::ranges::find_if(active_, [](const Peer* peer) { return !peer->link; });
+  if (missing == active_.end()) return;
+  std::string cause = membership_.accept_error();
+  if (membership_.rendezvous().is_gone() &&
+      std::chrono::duration<double>(stalled).count() > membership_.settings().timeout.value) {
+    cause = "it may have left the job, as the rank that served the rendezvous has";
+  }
+  if (cause.empty()) return;
+  throw_failure(fmt::format("{} has no link to {}: {}", ledger_.name(roster().rank),
+                            ledger_.name((*missing)->rank), cause));
 }
 
 // Reads from the ranks that nothing is expected of: a message from one may show a mismatch.
@@ -265,6 +282,8 @@ void LinkEndpoint::sweep() {
 }
 
 [[gnu::noinline]] void LinkEndpoint::throw_failure(std::string_view reason) {
+  if (disowned_)
+    reason = "this process is a forked child of a rank, and only that rank is in the job";
   if (ledger_.calls() == 0) throw CommunicationError(std::string{reason});
   throw CommunicationError(
       fmt::format("{} failed: {}", describe(ledger_.last_call().signature), reason));
@@ -277,11 +296,13 @@ void LinkEndpoint::failed(std::string_view reason) noexcept {
 }
 
 void LinkEndpoint::log(std::string_view line) {
-  if (left_ || membership_.rendezvous().failure()) return Endpoint::log(line);
+  if (left_ || membership_.rendezvous().failure() || membership_.rendezvous().is_gone())
+    return Endpoint::log(line);
   membership_.rendezvous().tell(Log{std::string{line.substr(0, max_log_line_length)}});
 }
 
 void LinkEndpoint::abort(int status, std::string_view reason) {
+  if (disowned_) Endpoint::abort(status, reason);
   membership_.rendezvous().abort(status, reason);
 }
 
@@ -297,6 +318,8 @@ void LinkEndpoint::linger() {
     std::this_thread::sleep_for(pause);
   }
 }
+
+void LinkEndpoint::disown() noexcept { disowned_ = left_ = broken_ = true; }
 
 void LinkEndpoint::leave() noexcept {
   if (left_) return;

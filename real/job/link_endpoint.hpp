@@ -26,6 +26,8 @@ class LinkEndpoint final : public detail::Endpoint {
 
   /// Leaves the job in good order, once what was sent is safe. Later calls fail.
   void leave() noexcept;
+  /// In a forked child, which has neither the sockets nor the thread. Later calls fail.
+  void disown() noexcept;
 
  private:
   using Clock = std::chrono::steady_clock;
@@ -57,6 +59,7 @@ class LinkEndpoint final : public detail::Endpoint {
   void sleep_until_moved();
   bool nap(std::chrono::milliseconds longest);
   const Peer* lost_peer() const;
+  void check_missing_links(Clock::duration stalled);
   void check_up(Clock::duration stalled, bool at_once);
   void sweep();
   void read_news();
@@ -70,6 +73,7 @@ class LinkEndpoint final : public detail::Endpoint {
   bool crowded_ = false;                      ///< ranks outnumber this machine's cores
   bool broken_ = false;                       ///< operations were dropped, so links are unusable
   bool left_ = false;
+  bool disowned_ = false;
   Clock::time_point last_check_up_ = Clock::now();
   Clock::time_point yield_again_;
   std::chrono::milliseconds yield_pause_{};

@@ -29,7 +29,8 @@ PeerInfo own_info(const Settings& settings) {
   PeerInfo info{.host = host_name(),
                 .machine = machine_id(),
                 .location = settings.location,
-                .cluster = settings.cluster_state};
+                .cluster = settings.cluster_state,
+                .process = getpid()};
   if (info.location.empty()) {
     info.location = info.host + "-" + info.machine;
     std::ranges::replace(info.location, '.', '-');
@@ -90,9 +91,12 @@ void Membership::need_link(Rank peer) {
   if (peer < roster_.rank) return;
   const std::string& text = roster_.peers[peer].addresses.at(std::string{transport_to(peer).name});
   // A rank that listens everywhere is on the host of the rendezvous.
+  const Address own = Address::resolve(roster_.peers[roster_.rank].addresses.at(
+                                           std::string{transport_to(peer).name}))
+                          .front();
   const Address address = text.starts_with(':')
                               ? client_.far_end().with_port(split_address(text).port)
-                              : Address::resolve(text).front();
+                              : Address::resolve(text).front().on_link_of(own);
   const auto give_up = [this, peer, address](std::string_view why) {
     arrive(peer, {},
            fmt::format("cannot connect to {}: {} (TUTTI_INTERFACE chooses the network)",

@@ -28,6 +28,7 @@ class Membership {
 
   /// Both ranks ask for their link when they first need it, and the lower one calls.
   void need_link(Rank peer);
+  std::string accept_error() { return loop_.accept_error(); }
 
   /// Whether a link has arrived or the job has failed. `doorbell` is then readable.
   bool has_news() const { return has_news_.load(std::memory_order_relaxed); }

@@ -14,6 +14,7 @@
 
 #include "algorithms/base/text.hpp"
 #include "real/launch/process.hpp"
+#include "real/net/address.hpp"
 
 namespace tutti::launch {
 namespace {
@@ -82,8 +83,7 @@ MeetingPoint meeting_point_of(const LaunchPlan& plan) {
     host = remote == plan.hosts.end() ? "127.0.0.1" : source_address_towards(remote->name);
   }
   if (host.empty()) return {":0", own_name()};
-  if (host.find(':') != std::string::npos && !host.starts_with('[')) host = "[" + host + "]";
-  return {host + ":0", host};
+  return {real::join_address({host, 0}), host};
 }
 
 std::vector<std::string> agent_command(const LaunchPlan& plan, const Host& host) {

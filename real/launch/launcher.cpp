@@ -20,6 +20,7 @@
 #include "real/launch/hosts.hpp"
 #include "real/launch/process.hpp"
 #include "real/launch/protocol.hpp"
+#include "real/net/address.hpp"
 #include "real/rendezvous/server.hpp"
 
 namespace tutti::launch {
@@ -83,7 +84,7 @@ class Launcher {
     settings.insert(settings.end(), plan_.environment.begin(), plan_.environment.end());
     settings.insert(settings.end(),
                     {fmt::format("TUTTI_SIZE={}", host_of_.size()),
-                     fmt::format("TUTTI_RENDEZVOUS={}:{}", point.host, server_->port()),
+                     "TUTTI_RENDEZVOUS=" + real::join_address({point.host, server_->port()}),
                      "TUTTI_JOB=" + job_, "TUTTI_TOKEN=" + token});
     for (Agent& agent : agents_) order_ranks(agent, settings);
 
@@ -197,9 +198,7 @@ class Launcher {
 
   void flush_output() {
     if (!write_all(1, std::exchange(output_[0], {}))) {
-      const bool closed = errno == EPIPE;
-      fail({-1, closed ? 128 + SIGPIPE : 1,
-            closed ? "" : fmt::format("cannot write the output: {}", std::strerror(errno))});
+      fail({-1, 1, fmt::format("cannot write to standard output: {}", std::strerror(errno))});
       if (stage_ == Stage::reporting) deadline_ = Clock::now();
     }
     write_all(2, std::exchange(output_[1], {}));
@@ -247,7 +246,21 @@ class Launcher {
     }
   }
 
+  // Ranks have sessions of their own, where SIGTSTP would do nothing.
+  void suspend() {
+    signal_ranks(SIGSTOP);
+    for (Agent& agent : agents_) {
+      if (agent.ready) write_all(agent.orders.get(), std::exchange(agent.unsent, {}));
+    }
+    const Clock::time_point stopped = Clock::now();
+    raise(SIGSTOP);
+    start_ += Clock::now() - stopped;
+    deadline_ += Clock::now() - stopped;
+    signal_ranks(SIGCONT);
+  }
+
   void on_signal(int signal) {
+    if (signal == SIGTSTP) return suspend();
     signal_ranks(signal);
     if (signal == SIGUSR1 || signal == SIGUSR2) return;
     if (stage_ >= Stage::cleaning_up) {
@@ -318,14 +331,14 @@ class Launcher {
         blamed_ ? std::ranges::find(failures_, blamed_->rank, &Failure::rank) : failures_.begin();
     if (cause == failures_.end()) cause = failures_.begin();
     const Failure& failure = decided_ ? *decided_ : *cause;
-    if (!failure.text.empty()) write_all(2, fmt::format("tutti: {}\n", failure.text));
+    write_all(2, fmt::format("tutti: {}\n", failure.text));
     return failure.status;
   }
 
   const LaunchPlan& plan_;
   const std::string job_ = real::random_token();
-  const Clock::time_point start_ = Clock::now();
-  SignalQueue signals_{SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2};
+  Clock::time_point start_ = Clock::now();
+  SignalQueue signals_{SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGUSR1, SIGUSR2, SIGTSTP};
   std::map<Rank, const Host*> host_of_;
   std::set<Rank> running_;
   std::vector<Agent> agents_;

@@ -45,8 +45,7 @@ void replace_by_terminal(Pipe& pipe) {
     sigset_t none;
     sigemptyset(&none);
     sigprocmask(SIG_SETMASK, &none, nullptr);
-    // A shell starts background jobs with these ignored, and then forwarding them would do nothing.
-    for (const int signal : {SIGINT, SIGQUIT}) std::signal(signal, SIG_DFL);
+
     const int extra = options.extra < 0 ? -1 : fcntl(options.extra, F_DUPFD_CLOEXEC, 4);
     place(options.input < 0 ? open("/dev/null", O_RDONLY | O_CLOEXEC) : options.input, 0);
     place(out, 1);
@@ -142,7 +141,7 @@ SignalQueue::SignalQueue(std::initializer_list<int> signals) {
   for (const int signal : signals) {
     struct sigaction action{};
     sigaction(signal, nullptr, &action);
-    if (signal == SIGHUP && action.sa_handler == SIG_IGN) continue;  // nohup
+    if (signal != SIGCHLD && action.sa_handler == SIG_IGN) continue;  // as by nohup
     if (signal == SIGCHLD) std::signal(SIGCHLD, SIG_DFL);
     sigaddset(&set, signal);
   }

@@ -49,7 +49,8 @@ class LineReader {
   std::string unfinished_;
 };
 
-/// While it lives, these signals are queued for `take` and SIGPIPE is ignored.
+/// While it lives, these signals are queued for `take` and SIGPIPE is ignored. One that was ignored
+/// before stays so.
 class SignalQueue {
  public:
   explicit SignalQueue(std::initializer_list<int> signals);

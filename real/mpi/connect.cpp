@@ -12,6 +12,7 @@
 #include "algorithms/runtime/context.hpp"
 #include "algorithms/selection/tuning.hpp"
 #include "real/job/environment.hpp"
+#include "real/job/launchers.hpp"
 #include "real/job/model.hpp"
 #include "real/job/mpi_loader.hpp"
 #include "real/mpi/endpoint.hpp"
@@ -82,7 +83,24 @@ std::shared_ptr<detail::Endpoint> close_before_finalize(std::shared_ptr<MpiEndpo
 
 // A rank that fails skips MPI_Finalize, so that mpirun ends the others.
 void finalize_on_success(int status, void* /*unused*/) {
-  if (status == 0 && !is_finalized()) TUTTI_PMPI(Finalize)();
+  if (status == 0 && !is_forked_child() && !is_finalized()) TUTTI_PMPI(Finalize)();
+}
+
+// Closing waits for the other ranks. A rank that returns a failure from main must not, so a world
+// stays open until MPI_Finalize, or until a later connect() finds that all ranks have dropped it.
+void keep_until_all_are_done(std::shared_ptr<detail::Context> world) {
+  static auto& worlds = *new std::vector<std::shared_ptr<detail::Context>>;
+  std::vector<int> dropped;
+  dropped.reserve(worlds.size());
+  for (const auto& each : worlds) dropped.push_back(each.use_count() == 1 ? 1 : 0);
+  if (!worlds.empty())
+    TUTTI_MPI(Allreduce, MPI_IN_PLACE, dropped.data(), static_cast<int>(dropped.size()), MPI_INT,
+              MPI_MIN, MPI_COMM_WORLD);
+  for (std::size_t i = 0; i < worlds.size(); ++i) {
+    if (dropped[i] != 0) worlds[i] = nullptr;
+  }
+  std::erase(worlds, nullptr);
+  worlds.push_back(std::move(world));
 }
 
 Communicator join_world(const real::Settings& settings) {
@@ -94,16 +112,22 @@ Communicator join_world(const real::Settings& settings) {
   if (is_finalized()) throw InputError("transport mpi cannot be used after MPI_Finalize");
   int size = 0;
   TUTTI_MPI(Comm_size, MPI_COMM_WORLD, &size);
-  if (settings.size > 1 && size != settings.size) {
+  // A launcher that gives no size still tells a process that it is not the first.
+  const bool not_first =
+      real::variable("PMI_ID").value_or(real::variable("PMIX_RANK").value_or("0")) != "0";
+  if (settings.size > 1 ? size != settings.size : size == 1 && not_first) {
     std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> version{};
     int length = 0;
     TUTTI_MPI(Get_library_version, version.data(), &length);
     throw InputError(fmt::format(
         "the launcher started {} ranks, but MPI sees {}: transport mpi needs the mpirun of the MPI "
         "that tutti was built with ({})",
-        settings.size, size, detail::split(detail::split(version.data(), '\n')[0], ',')[0]));
+        settings.size > 1 ? std::to_string(settings.size) : "several", size,
+        detail::split(detail::split(version.data(), '\n')[0], ',')[0]));
   }
-  return wrap(MPI_COMM_WORLD, settings);
+  Communicator world = wrap(MPI_COMM_WORLD, settings);
+  keep_until_all_are_done(world.context());
+  return world;
 }
 
 }  // namespace
@@ -164,7 +188,7 @@ Communicator wrap(MPI_Comm comm, const real::Settings& settings, Watch watch) {
 }  // namespace tutti::mpi
 
 tutti::Communicator tutti::from_mpi(MPI_Comm comm) {
-  return mpi::wrap(comm, real::read_settings({.transport = "mpi"}));
+  return mpi::wrap(comm, real::read_settings_within_mpi());
 }
 
 void tutti_connect_mpi(const tutti::real::Settings& settings,

@@ -61,9 +61,13 @@ MpiEndpoint::MpiEndpoint(MPI_Comm comm, Rank rank, std::vector<std::string> host
   if (found != 0) max_tag_ = *max_tag;
   add_request({});
   open_inbox();
+  require_usable();
 }
 
 void MpiEndpoint::require_usable() const {
+  if (is_forked_child())
+    throw CommunicationError(
+        "this process is a forked child of a rank, and only that rank is in the job");
   if (closed()) throw InputError("a tutti communicator was used after MPI_Finalize");
   if (abandoned_) throw CommunicationError("a request was dropped while MPI held its memory");
 }

@@ -18,7 +18,7 @@ class MpiEndpoint final : public detail::Endpoint {
 
   /// Frees all that belongs to MPI. All ranks call it, before MPI_Finalize.
   void close() noexcept;
-  bool closed() const { return comm_ == MPI_COMM_NULL; }
+  bool closed() const { return comm_ == MPI_COMM_NULL || is_forked_child(); }
 
   void begin(const detail::Call& call) override;
   void post(detail::Operation& operation) override;

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <fmt/core.h>
+#include <pthread.h>
 
 #include <array>
 #include <chrono>
@@ -34,6 +35,13 @@ void throw_failure(std::string_view function, int code) {
   int length = 0;
   TUTTI_PMPI(Error_string)(code, text.data(), &length);
   throw CommunicationError(fmt::format("{} failed: {}", function, text.data()));
+}
+
+bool is_forked_child() {
+  static bool forked = false;
+  [[maybe_unused]] static const int registered =
+      pthread_atfork(nullptr, nullptr, [] { forked = true; });
+  return forked;
 }
 
 void abort_job(int status, std::string_view reason) {

@@ -23,6 +23,10 @@ inline void check(std::string_view function, int code) {
   if (code != MPI_SUCCESS) throw_failure(function, code);
 }
 
+/// Whether this is a child that a rank forked after the first call of this. It must leave MPI
+/// alone.
+bool is_forked_child();
+
 /// Prints the reason and ends every rank of the job.
 [[noreturn]] void abort_job(int status, std::string_view reason);
 

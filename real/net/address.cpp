@@ -20,6 +20,7 @@
 #include <tutti/error.hpp>
 
 #include "algorithms/base/spelling.hpp"
+#include "algorithms/base/text.hpp"
 
 namespace tutti::real {
 namespace {
@@ -35,11 +36,6 @@ Native as(const sockaddr* address) {
 
 Descriptor open_socket(int family) {
   return Descriptor{::socket(family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)};
-}
-
-bool is_link_local(const sockaddr* address) {
-  const auto v6 = as<sockaddr_in6>(address);
-  return IN6_IS_ADDR_LINKLOCAL(&v6.sin6_addr);
 }
 
 }  // namespace
@@ -60,6 +56,11 @@ HostAndPort split_address(std::string_view text) {
   return {std::string{host}, port};
 }
 
+std::string join_address(const HostAndPort& parts) {
+  const bool v6 = parts.host.find(':') != std::string::npos && !parts.host.starts_with('[');
+  return fmt::format("{}:{}", v6 ? "[" + parts.host + "]" : parts.host, parts.port);
+}
+
 Address::Address(const void* data, std::size_t size) : size_(static_cast<socklen_t>(size)) {
   std::memcpy(&storage_, data, size);
 }
@@ -75,6 +76,17 @@ std::vector<Address> Address::resolve(std::string_view text) {
   }
   const HostAndPort parts = split_address(text);
   if (parts.host.empty()) return {everywhere(parts.port)};
+  // The zone of a link-local address may be another host's name for the link.
+  if (const std::size_t zone = parts.host.find('%'); zone != std::string::npos &&
+                                                     if_nametoindex(&parts.host[zone + 1]) == 0 &&
+                                                     std::isdigit(parts.host[zone + 1]) == 0) {
+    const Address bare = resolve(join_address({parts.host.substr(0, zone), parts.port})).front();
+    std::vector<Address> on_each_link;
+    for (const auto& [name, own] : of_this_host()) {
+      if (own.is_link_local()) on_each_link.push_back(bare.on_link_of(own));
+    }
+    return on_each_link.empty() ? std::vector{bare} : on_each_link;
+  }
   addrinfo hints{};
   hints.ai_socktype = SOCK_STREAM;
   addrinfo* found = nullptr;
@@ -91,19 +103,30 @@ std::vector<Address> Address::resolve(std::string_view text) {
   return addresses;
 }
 
-std::uint32_t Address::megabits() const {
+std::vector<std::pair<std::string, Address>> Address::of_this_host() {
   ifaddrs* entry = nullptr;
-  if (getifaddrs(&entry) != 0) return 0;
+  if (getifaddrs(&entry) != 0) return {};
   const std::unique_ptr<ifaddrs, void (*)(ifaddrs*)> owner{entry, freeifaddrs};
+  std::vector<std::pair<std::string, Address>> all;
   for (; entry != nullptr; entry = entry->ifa_next) {
-    if (family() == AF_UNIX || entry->ifa_addr == nullptr || entry->ifa_addr->sa_family != family())
-      continue;
-    if (Address{entry->ifa_addr, size_}.host() != host()) continue;
+    const int family = entry->ifa_addr == nullptr ? AF_UNSPEC : entry->ifa_addr->sa_family;
+    if (family != AF_INET && family != AF_INET6) continue;
+    all.emplace_back(
+        entry->ifa_name,
+        Address{entry->ifa_addr, family == AF_INET ? sizeof(sockaddr_in) : sizeof(sockaddr_in6)});
+  }
+  return all;
+}
+
+std::uint32_t Address::megabits() const {
+  if (family() == AF_UNIX) return 0;
+  for (const auto& [name, own] : of_this_host()) {
+    if (own.host() != host()) continue;
     // Unlike /sys, this answers for the process's own network namespace.
     ethtool_cmd answer{};
     answer.cmd = ETHTOOL_GSET;
     ifreq request{};
-    std::string_view{entry->ifa_name}.copy(request.ifr_name, IFNAMSIZ - 1);
+    name.copy(request.ifr_name, IFNAMSIZ - 1);
     request.ifr_data = reinterpret_cast<char*>(&answer);
     const Descriptor probe{socket(family(), SOCK_DGRAM | SOCK_CLOEXEC, 0)};
     const bool known = ioctl(probe.get(), SIOCETHTOOL, &request) == 0 &&
@@ -113,23 +136,33 @@ std::uint32_t Address::megabits() const {
   return 0;
 }
 
-Address Address::of_interface(const std::string& name) {
-  ifaddrs* entry = nullptr;
-  if (getifaddrs(&entry) != 0) throw Error("cannot list the interfaces: " + last_system_error());
-  const std::unique_ptr<ifaddrs, void (*)(ifaddrs*)> owner{entry, freeifaddrs};
-  std::optional<Address> chosen;
+Address Address::of_interface(const std::string& name, bool for_other_hosts) {
+  const std::vector<std::pair<std::string, Address>> all = of_this_host();
+  std::vector<Address> candidates;
   std::vector<std::string_view> names;
-  for (; entry != nullptr; entry = entry->ifa_next) {
-    const int family = entry->ifa_addr == nullptr ? AF_UNSPEC : entry->ifa_addr->sa_family;
-    if (family != AF_INET && (family != AF_INET6 || is_link_local(entry->ifa_addr))) continue;
-    const Address address{entry->ifa_addr,
-                          family == AF_INET ? sizeof(sockaddr_in) : sizeof(sockaddr_in6)};
-    if (std::ranges::count(names, entry->ifa_name) == 0) names.emplace_back(entry->ifa_name);
-    if (name != entry->ifa_name && name != address.host()) continue;
-    if (!chosen || family < chosen->family()) chosen = address;
+  for (const auto& [interface, address] : all) {
+    detail::add_once(names, interface);
+    if (name == interface || name == address.host()) candidates.push_back(address);
   }
-  if (!chosen) throw InputError(detail::unknown_name("interface", name, names));
-  return chosen->with_port(0);
+  if (candidates.empty()) throw InputError(detail::unknown_name("interface", name, names));
+  return std::ranges::min(candidates, {},
+                          [&](const Address& address) {
+                            return std::tuple{address.is_private() == for_other_hosts,
+                                              address.is_link_local(), address.family()};
+                          })
+      .with_port(0);
+}
+
+bool Address::is_link_local() const {
+  const auto v6 = as<sockaddr_in6>(data());
+  return family() == AF_INET6 && IN6_IS_ADDR_LINKLOCAL(&v6.sin6_addr);
+}
+
+Address Address::on_link_of(const Address& near) const {
+  if (!is_link_local() || !near.is_link_local()) return *this;
+  auto v6 = as<sockaddr_in6>(data());
+  v6.sin6_scope_id = as<sockaddr_in6>(near.data()).sin6_scope_id;
+  return {&v6, sizeof v6};
 }
 
 Address Address::everywhere(std::uint16_t port) {
@@ -164,7 +197,7 @@ std::string Address::text() const {
     return fmt::format("@{}", whole.substr(std::min(whole.size(), local_name_offset)));
   }
   if (is_everywhere()) return fmt::format(":{}", port());
-  return fmt::format("{}:{}", family() == AF_INET6 ? "[" + host() + "]" : host(), port());
+  return join_address({host(), port()});
 }
 
 // The port lies at the same place in both kinds of internet address.

@@ -20,13 +20,14 @@ struct HostAndPort {
 
 /// Throws InputError.
 HostAndPort split_address(std::string_view text);
+std::string join_address(const HostAndPort& parts);
 
 class Address {
  public:
   /// All that the text may mean. Throws InputError if it is malformed or names no known host.
   static std::vector<Address> resolve(std::string_view text);
   /// With port 0. `name` is like `eth0`, or an address of this host. Throws InputError.
-  static Address of_interface(const std::string& name);
+  static Address of_interface(const std::string& name, bool for_other_hosts);
   static Address everywhere(std::uint16_t port);
   static Address near_end(int socket);
   static Address far_end(int socket);
@@ -38,6 +39,8 @@ class Address {
   std::string text() const;
   std::uint16_t port() const;
   Address with_port(std::uint16_t port) const;
+  /// Each host has its own name for a link. This gives a link-local address that of `near`.
+  Address on_link_of(const Address& near) const;
 
   /// Whether only this host can reach it.
   bool is_private() const;
@@ -51,6 +54,9 @@ class Address {
   Address() = default;
   Address(const void* data, std::size_t size);
   std::string host() const;
+  bool is_link_local() const;
+  /// With the names of their interfaces.
+  static std::vector<std::pair<std::string, Address>> of_this_host();
 
   sockaddr_storage storage_{};
   socklen_t size_ = sizeof storage_;

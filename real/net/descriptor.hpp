@@ -31,6 +31,9 @@ class Descriptor {
   int number_ = -1;
 };
 
-inline std::string last_system_error() { return std::generic_category().message(errno); }
+inline std::string last_system_error() {
+  if (errno == EMFILE) return "too many open files; raise `ulimit -n`";
+  return std::generic_category().message(errno);
+}
 
 }  // namespace tutti::real

@@ -1,6 +1,7 @@
 #include "real/net/loop.hpp"
 
 #include <netinet/tcp.h>
+#include <poll.h>
 
 #include <asio/executor_work_guard.hpp>
 #include <asio/generic/stream_protocol.hpp>
@@ -13,6 +14,8 @@
 #include <deque>
 #include <future>
 #include <thread>
+
+#include "real/net/fork_guard.hpp"
 
 namespace tutti::real {
 namespace {
@@ -31,6 +34,7 @@ Socket adopt(asio::io_context& io, Descriptor descriptor) {
   setsockopt(descriptor.get(), IPPROTO_TCP, TCP_NODELAY, &yes, sizeof yes);
   Socket socket{io};
   if (!descriptor) return socket;
+  keep_from_children(descriptor.get());
   asio::error_code error;
   error = socket.assign(Protocol{Address::near_end(descriptor.get()).family(), 0}, descriptor.get(),
                         error);
@@ -116,7 +120,12 @@ struct Acceptor : std::enable_shared_from_this<Acceptor> {
       accepted(std::make_shared<Connection>(io, std::move(socket)));
     }
     const auto again = [self = shared_from_this()](const asio::error_code&) { self->accept_all(); };
-    if (errno == EAGAIN) {
+    const bool failed = errno != EAGAIN;
+    error = failed ? last_system_error() : "";
+    // A process with no file to spare gets that error also when nobody waits.
+    if (pollfd waiting{listener.native_handle(), POLLIN, 0}; failed && poll(&waiting, 1, 0) == 0)
+      error.clear();
+    if (!failed) {
       listener.async_wait(Socket::wait_read, again);
     } else {
       pause.expires_after(tick_interval);
@@ -128,6 +137,7 @@ struct Acceptor : std::enable_shared_from_this<Acceptor> {
   Socket listener;
   Timer pause;
   std::function<void(StreamPtr)> accepted;
+  std::string error;
 };
 
 }  // namespace
@@ -146,6 +156,7 @@ struct Loop::State {
   asio::io_context io{1};
   asio::executor_work_guard<asio::io_context::executor_type> keep_running{io.get_executor()};
   Timer ticker{io};
+  std::vector<std::weak_ptr<Acceptor>> acceptors;
   std::thread thread;
 };
 
@@ -182,8 +193,21 @@ void Loop::on_tick(std::function<void(Seconds)> tick) {
 
 void Loop::accept(Descriptor listener, std::function<void(StreamPtr)> accepted) {
   run([&] {
-    std::make_shared<Acceptor>(state_->io, std::move(listener), std::move(accepted))->accept_all();
+    const auto acceptor =
+        std::make_shared<Acceptor>(state_->io, std::move(listener), std::move(accepted));
+    state_->acceptors.push_back(acceptor);
+    acceptor->accept_all();
   });
+}
+
+std::string Loop::accept_error() {
+  std::string error;
+  run([&] {
+    for (const std::weak_ptr<Acceptor>& each : state_->acceptors) {
+      if (const auto acceptor = each.lock(); acceptor && error.empty()) error = acceptor->error;
+    }
+  });
+  return error;
 }
 
 void Loop::dial(const Address& address, Seconds limit, Dialled then) {

@@ -57,6 +57,8 @@ class Loop {
   void on_tick(std::function<void(Seconds)> tick);
 
   void accept(Descriptor listener, std::function<void(StreamPtr)> accepted);
+  /// Why a connection that waits cannot be accepted; empty if none does.
+  std::string accept_error();
 
   /// Gives a connection that closes `limit` from now, or null and why not.
   using Dialled = std::function<void(StreamPtr, const std::string& error)>;

@@ -9,22 +9,42 @@
 namespace tutti::preload {
 namespace {
 
-int combiner_of(MPI_Datatype type) {
-  std::array<int, 3> lengths{};
+struct Recipe {
   int combiner = 0;
-  TUTTI_MPI(Type_get_envelope, type, lengths.data(), &lengths[1], &lengths[2], &combiner);
-  return combiner;
+  MPI_Datatype inner = MPI_DATATYPE_NULL;  // where it merely repeats one
+};
+
+// The functions without `_c` refuse a datatype that was made by one with it.
+Recipe recipe_of(MPI_Datatype type) {
+  Recipe recipe;
+  int repeats = 0;
+  MPI_Aint unused = 0;
+  const auto repeats_one = [&] {
+    return recipe.combiner == MPI_COMBINER_CONTIGUOUS || recipe.combiner == MPI_COMBINER_DUP;
+  };
+#if MPI_VERSION >= 4
+  std::array<MPI_Count, 4> lengths{};
+  MPI_Count many = 0;
+  TUTTI_MPI(Type_get_envelope_c, type, lengths.data(), &lengths[1], &lengths[2], &lengths[3],
+            &recipe.combiner);
+  if (repeats_one())
+    TUTTI_MPI(Type_get_contents_c, type, lengths[0], 0, lengths[2], 1, &repeats, &unused, &many,
+              &recipe.inner);
+#else
+  std::array<int, 3> lengths{};
+  TUTTI_MPI(Type_get_envelope, type, lengths.data(), &lengths[1], &lengths[2], &recipe.combiner);
+  if (repeats_one())
+    TUTTI_MPI(Type_get_contents, type, lengths[0], 0, 1, &repeats, &unused, &recipe.inner);
+#endif
+  return recipe;
 }
 
 MPI_Datatype base_of(MPI_Datatype type) {
-  const int combiner = combiner_of(type);
-  if (combiner == MPI_COMBINER_NAMED) return type;
-  if (combiner != MPI_COMBINER_CONTIGUOUS && combiner != MPI_COMBINER_DUP) return MPI_DATATYPE_NULL;
-  int repeats = 0;
-  MPI_Aint unused = 0;
-  MPI_Datatype inner = MPI_DATATYPE_NULL;
-  TUTTI_MPI(Type_get_contents, type, combiner == MPI_COMBINER_DUP ? 0 : 1, 0, 1, &repeats, &unused,
-            &inner);
+  auto [combiner, inner] = recipe_of(type);
+  const bool predefined = combiner == MPI_COMBINER_NAMED || combiner == MPI_COMBINER_F90_REAL ||
+                          combiner == MPI_COMBINER_F90_COMPLEX ||
+                          combiner == MPI_COMBINER_F90_INTEGER;
+  if (inner == MPI_DATATYPE_NULL) return predefined ? type : MPI_DATATYPE_NULL;
   MPI_Datatype base = base_of(inner);
   if (base != inner) TUTTI_MPI(Type_free, &inner);
   return base;
@@ -100,8 +120,8 @@ Bytewise::Bytewise(const void* items, std::size_t count, const Datatype& type)
   settle(true);
 }
 
-Bytewise::Bytewise(const void* items, std::span<const int> counts, const int* displacements,
-                   const Datatype& type)
+Bytewise::Bytewise(const void* items, std::span<const MPI_Count> counts,
+                   std::span<const MPI_Count> displacements, const Datatype& type)
     : type_(type), whole_{displaced(items, 0), 0} {
   bool in_order = true;
   for (std::size_t i = 0; i < counts.size(); ++i) {
@@ -120,6 +140,12 @@ void Bytewise::settle(bool in_order) {
   if (in_order && type_.is_plain() && data_ != nullptr) return;
   copy_ = std::make_unique_for_overwrite<std::byte[]>(size_);
   data_ = copy_.get();
+}
+
+void Bytewise::keep_apart_from(const Bytewise& other) {
+  const std::less<const std::byte*> before;
+  if (!copy_ && before(data_, other.data_ + other.size_) && before(other.data_, data_ + size_))
+    settle(/*in_order=*/false);
 }
 
 std::vector<std::size_t> Bytewise::block_sizes() const {

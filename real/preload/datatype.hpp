@@ -41,14 +41,19 @@ class Bytewise {
   /// `count` items side by side.
   Bytewise(const void* items, std::size_t count, const Datatype& type);
   /// A block for each rank, with counts and displacements in items.
-  Bytewise(const void* items, std::span<const int> counts, const int* displacements,
-           const Datatype& type);
+  Bytewise(const void* items, std::span<const MPI_Count> counts,
+           std::span<const MPI_Count> displacements, const Datatype& type);
 
   /// Never null.
   std::byte* data() const { return data_; }
   std::size_t size() const { return size_; }
+  std::span<std::byte> bytes() const { return {data_, size_}; }
+
   /// The bytes of each block.
   std::vector<std::size_t> block_sizes() const;
+
+  /// Becomes a copy if it overlaps the other. The standard forbids that, but programs do it.
+  void keep_apart_from(const Bytewise& other);
 
   /// Bring the copy, if there is one, and the application's items up to date with each other.
   void load() const;

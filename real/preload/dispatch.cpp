@@ -45,11 +45,14 @@ BasicCommunicator* make_twin(MPI_Comm comm) {
   int is_inter = 0;
   TUTTI_MPI(Comm_test_inter, comm, &is_inter);
   if (is_inter != 0) return nullptr;
-  int most = twins;
+  // A twin needs MPI_COMM_WORLD and MPI_COMM_SELF, which a program with only sessions lacks.
+  int has_world = 0;
+  TUTTI_MPI(Initialized, &has_world);
+  int most = has_world != 0 ? twins.load() : max_twins;
   TUTTI_MPI(Allreduce, MPI_IN_PLACE, &most, 1, MPI_INT, MPI_MAX, comm);
   if (most >= max_twins) return nullptr;
   ++twins;
-  static const real::Settings settings = real::read_settings({.transport = "mpi"});
+  static const real::Settings settings = real::read_settings_within_mpi();
   // Applications count on MPI_Comm_free not to wait for other ranks.
   return new BasicCommunicator{mpi::wrap(comm, settings, mpi::Watch::off)};
 }
@@ -76,7 +79,7 @@ void count_call(bool handled) {
 
 void retire() {
   require_same_mpi();
-  retired = true;
+  if (retired.exchange(true)) return;
   const char* level = std::getenv("TUTTI_LOG");
   if (level == nullptr || detail::to_lower(level) != "summary") return;
   int rank = 0;

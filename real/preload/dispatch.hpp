@@ -5,6 +5,7 @@
 #include <tutti/basic_communicator.hpp>
 
 #include "real/mpi/library.hpp"
+#include "real/preload/collectives.hpp"
 
 namespace tutti::preload {
 
@@ -16,18 +17,18 @@ void count_call(bool handled);
 /// From now on MPI serves every call. Prints the summary, if TUTTI_LOG asks for it.
 void retire();
 
-/// Whether `serve(twin)` made the call. It may give false only if it does on all ranks, or if the
-/// arguments are invalid, which MPI then reports in its own way.
+/// What `serve(twin)` made of the call. An error goes to the communicator's handler first.
 template <class Serve>
-bool handled(MPI_Comm comm, Serve serve) noexcept {
+Outcome outcome_of(MPI_Comm comm, Serve serve) {
+  Outcome code;
   try {
-    const BasicCommunicator* twin = twin_of(comm);
-    const bool served = twin != nullptr && serve(*twin);
-    count_call(served);
-    return served;
+    if (const BasicCommunicator* twin = twin_of(comm)) code = serve(*twin);
+    count_call(code.has_value());
   } catch (const std::exception& error) {
     mpi::abort_job(1, error.what());
   }
+  if (code && *code != MPI_SUCCESS) TUTTI_PMPI(Comm_call_errhandler)(comm, *code);
+  return code;
 }
 
 }  // namespace tutti::preload

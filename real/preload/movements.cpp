@@ -1,226 +1,166 @@
-// MPI's blocking collectives that only move data, and MPI_Finalize.
+// The collectives that only move data.
 #include <algorithm>
+#include <cstring>
 
+#include "real/preload/collectives.hpp"
 #include "real/preload/datatype.hpp"
-#include "real/preload/dispatch.hpp"
 
 namespace tutti::preload {
 namespace {
 
-using Ranks = const BasicCommunicator&;
+bool is_in_place(const Side& side) { return side.items == MPI_IN_PLACE; }
 
-/// One side of a call: `count` items, or that many for each rank, or `counts` at `displacements`.
-struct Side {
-  const void* items;
-  int count;
-  MPI_Datatype type;
-  const int* counts = nullptr;
-  const int* displacements = nullptr;
+bool has_items(const Side& side) {
+  return !is_in_place(side) && side.type != MPI_DATATYPE_NULL && side.count >= 0 &&
+         (side.counts.empty() || std::ranges::min(side.counts) >= 0);
+}
 
-  bool in_place() const { return items == MPI_IN_PLACE; }
-
-  bool is_valid(Ranks ranks) const {
-    return in_place() ||
-           (type != MPI_DATATYPE_NULL && count >= 0 &&
-            (counts == nullptr || *std::min_element(counts, counts + ranks.size()) >= 0));
-  }
-
-  Bytewise block() const { return {items, static_cast<std::size_t>(count), Datatype{type}}; }
-
-  Bytewise whole(Ranks ranks) const {
-    const auto size = static_cast<std::size_t>(ranks.size());
-    if (counts != nullptr) return {items, {counts, size}, displacements, Datatype{type}};
-    return {items, count * size, Datatype{type}};
-  }
-
-  std::vector<std::size_t> sizes_in(const Bytewise& bytes) const {
-    return counts == nullptr ? std::vector<std::size_t>{} : bytes.block_sizes();
-  }
-};
+bool is_valid(const Side& side) { return is_in_place(side) || has_items(side); }
 
 bool is_rank(Ranks ranks, int root) { return root >= 0 && root < ranks.size(); }
 
-bool broadcast(Ranks ranks, const Side& side, int root) {
-  if (!is_rank(ranks, root) || side.in_place() || !side.is_valid(ranks)) return false;
-  const Bytewise data = side.block();
-  if (ranks.rank() == root) data.load();
-  ranks.run({.collective = Collective::broadcast,
-             .count = data.size(),
-             .output = data.data(),
-             .root = root});
-  if (ranks.rank() != root) data.store();
-  return true;
+Bytewise block_of(const Side& side) {
+  return {side.items, static_cast<std::size_t>(side.count), Datatype{side.type}};
 }
 
-// Allgather, alltoall, and a gather at its root.
-bool collect(Ranks ranks, Collective collective, const Side& from, const Side& to, int root = 0) {
-  if (to.in_place() || !from.is_valid(ranks) || !to.is_valid(ranks)) return false;
-  const Bytewise output = to.whole(ranks);
-  const std::vector<std::size_t> counts = to.sizes_in(output);
+Bytewise whole_of(const Side& side, Ranks ranks) {
+  if (!side.counts.empty())
+    return {side.items, side.counts, side.displacements, Datatype{side.type}};
+  return {side.items, static_cast<std::size_t>(side.count) * ranks.size(), Datatype{side.type}};
+}
+
+std::vector<std::size_t> sizes_in(const Side& side, const Bytewise& bytes) {
+  return side.counts.empty() ? std::vector<std::size_t>{} : bytes.block_sizes();
+}
+
+// Allgather, alltoall, and a gather at its root. Nothing if the two sides differ in size.
+Outcome collect(Ranks ranks, Collective collective, const Side& from, const Side& to, int root) {
+  const Bytewise output = whole_of(to, ranks);
+  const std::vector<std::size_t> counts = sizes_in(to, output);
   RawCall call{.collective = collective,
                .count = output.size(),
                .output = output.data(),
                .root = root,
                .counts = counts};
-  if (from.in_place()) {
+  if (is_in_place(from)) {
     output.load();
     ranks.run(call);
   } else {
     const bool to_all = collective == Collective::alltoall;
-    const Bytewise input = to_all ? from.whole(ranks) : from.block();
-    const std::size_t own = counts.empty() ? output.size() / ranks.size() : counts[ranks.rank()];
-    if (from.counts == nullptr && input.size() != (to_all ? output.size() : own)) return false;
-    const std::vector<std::size_t> input_counts = from.sizes_in(input);
+    Bytewise input = to_all ? whole_of(from, ranks) : block_of(from);
+    const std::vector<std::size_t> input_counts = sizes_in(from, input);
+    const auto own_size = [&](const Bytewise& bytes, const std::vector<std::size_t>& sizes) {
+      return sizes.empty() ? bytes.size() / ranks.size() : sizes[ranks.rank()];
+    };
+    if ((to_all ? own_size(input, input_counts) : input.size()) != own_size(output, counts))
+      return std::nullopt;
+    input.keep_apart_from(output);
     input.load();
     call.input = input.data();
     call.input_counts = input_counts;
     ranks.run(call);
   }
   output.store();
-  return true;
+  return MPI_SUCCESS;
 }
 
 // Away from the root, only the rank's own block is described.
-bool move_block(Ranks ranks, Collective collective, const Side& side, int root) {
-  if (!is_rank(ranks, root) || side.in_place() || !side.is_valid(ranks)) return false;
-  const Bytewise block = side.block();
+Outcome move_block(Ranks ranks, Collective collective, const Side& side, int root) {
+  if (!is_rank(ranks, root) || !has_items(side)) return std::nullopt;
+  const Bytewise block = block_of(side);
   if (collective == Collective::gather) block.load();
   ranks.run({.collective = collective,
              .count = block.size() * ranks.size(),
              .output = block.data(),
              .root = root});
   if (collective == Collective::scatter) block.store();
-  return true;
+  return MPI_SUCCESS;
 }
 
-bool scatter_from_root(Ranks ranks, const Side& from, const Side& to) {
-  if (from.in_place() || !from.is_valid(ranks) || !to.is_valid(ranks)) return false;
-  const Bytewise input = from.whole(ranks);
+// As much of each block as the other has room for.
+void copy_blocks(std::span<const std::byte> from, std::span<std::byte> to, std::size_t blocks) {
+  const std::size_t length = std::min(from.size(), to.size()) / blocks;
+  for (std::size_t i = 0; i < blocks; ++i)
+    std::ranges::copy(from.subspan(i * (from.size() / blocks), length),
+                      to.data() + (i * (to.size() / blocks)));
+}
+
+// Only the root sees that its two sides differ. The other ranks are under way with blocks like its
+// own, so it must take part with those.
+Outcome move_unequal_blocks(Ranks ranks, Collective collective, const Side& own, const Side& all) {
+  const Bytewise block = block_of(own);
+  const Bytewise whole = whole_of(all, ranks);
+  const auto size = static_cast<std::size_t>(ranks.size());
+  block.load();
+  whole.load();
+  std::vector<std::byte> moved((block.size() * size) + 1);
+  const std::span<std::byte> blocks = std::span{moved}.first(block.size() * size);
+  const std::span<std::byte> own_place = blocks.subspan(block.size() * ranks.rank(), block.size());
+  if (collective == Collective::gather) std::ranges::copy(block.bytes(), own_place.begin());
+  if (collective == Collective::scatter) copy_blocks(whole.bytes(), blocks, size);
+  ranks.run({.collective = collective,
+             .count = blocks.size(),
+             .output = moved.data(),
+             .root = ranks.rank()});
+  if (collective == Collective::scatter)
+    return whole.size() > blocks.size() ? MPI_ERR_TRUNCATE : MPI_ERR_COUNT;
+  copy_blocks(blocks, whole.bytes(), size);
+  whole.store();
+  return whole.size() < blocks.size() ? MPI_ERR_TRUNCATE : MPI_SUCCESS;
+}
+
+}  // namespace
+
+Outcome serve_barrier(Ranks ranks) {
+  ranks.run({.collective = Collective::barrier});
+  return MPI_SUCCESS;
+}
+
+Outcome serve_broadcast(Ranks ranks, const Side& side, int root) {
+  if (!is_rank(ranks, root) || !has_items(side)) return std::nullopt;
+  const Bytewise data = block_of(side);
+  if (ranks.rank() == root) data.load();
+  ranks.run({.collective = Collective::broadcast,
+             .count = data.size(),
+             .output = data.data(),
+             .root = root});
+  if (ranks.rank() != root) data.store();
+  return MPI_SUCCESS;
+}
+
+Outcome serve_gather(Ranks ranks, const Side& from, const Side& to, int root) {
+  if (ranks.rank() != root) return move_block(ranks, Collective::gather, from, root);
+  if (!is_valid(from) || !has_items(to)) return std::nullopt;
+  const Outcome code = collect(ranks, Collective::gather, from, to, root);
+  return code ? code : move_unequal_blocks(ranks, Collective::gather, from, to);
+}
+
+Outcome serve_scatter(Ranks ranks, const Side& from, const Side& to, int root) {
+  if (ranks.rank() != root) return move_block(ranks, Collective::scatter, to, root);
+  if (!has_items(from) || !is_valid(to)) return std::nullopt;
+  const Bytewise input = whole_of(from, ranks);
   input.load();
   RawCall call{.collective = Collective::scatter,
                .count = input.size(),
                .output = input.data(),
-               .root = ranks.rank()};
-  if (to.in_place()) {
+               .root = root};
+  if (is_in_place(to)) {
     ranks.run(call);
-    return true;
+    return MPI_SUCCESS;
   }
-  const Bytewise output = to.block();
-  if (output.size() * ranks.size() != input.size()) return false;
+  Bytewise output = block_of(to);
+  if (output.size() * ranks.size() != input.size())
+    return move_unequal_blocks(ranks, Collective::scatter, to, from);
+  output.keep_apart_from(input);
   call.input = input.data();
   call.output = output.data();
   ranks.run(call);
   output.store();
-  return true;
+  return MPI_SUCCESS;
 }
 
-bool collected(MPI_Comm comm, Collective collective, const Side& from, const Side& to) {
-  return handled(comm, [&](Ranks ranks) { return collect(ranks, collective, from, to); });
+Outcome serve_exchange(Ranks ranks, Collective collective, const Side& from, const Side& to) {
+  return is_valid(from) && has_items(to) ? collect(ranks, collective, from, to, 0) : std::nullopt;
 }
 
-}  // namespace
 }  // namespace tutti::preload
-
-using tutti::Collective;
-using namespace tutti::preload;
-
-int MPI_Barrier(MPI_Comm comm) {
-  const auto serve = [](Ranks ranks) {
-    ranks.run({.collective = Collective::barrier});
-    return true;
-  };
-  return handled(comm, serve) ? MPI_SUCCESS : TUTTI_PMPI(Barrier)(comm);
-}
-
-int MPI_Bcast(void* data, int count, MPI_Datatype type, int root, MPI_Comm comm) {
-  const auto serve = [&](Ranks ranks) { return broadcast(ranks, {data, count, type}, root); };
-  return handled(comm, serve) ? MPI_SUCCESS : TUTTI_PMPI(Bcast)(data, count, type, root, comm);
-}
-
-int MPI_Gather(const void* from, int from_count, MPI_Datatype from_type, void* to, int to_count,
-               MPI_Datatype to_type, int root, MPI_Comm comm) {
-  const auto serve = [&](Ranks ranks) {
-    const Side own{from, from_count, from_type};
-    if (ranks.rank() != root) return move_block(ranks, Collective::gather, own, root);
-    return collect(ranks, Collective::gather, own, {to, to_count, to_type}, root);
-  };
-  if (handled(comm, serve)) return MPI_SUCCESS;
-  return TUTTI_PMPI(Gather)(from, from_count, from_type, to, to_count, to_type, root, comm);
-}
-
-int MPI_Scatter(const void* from, int from_count, MPI_Datatype from_type, void* to, int to_count,
-                MPI_Datatype to_type, int root, MPI_Comm comm) {
-  const auto serve = [&](Ranks ranks) {
-    const Side own{to, to_count, to_type};
-    if (ranks.rank() != root) return move_block(ranks, Collective::scatter, own, root);
-    return scatter_from_root(ranks, {from, from_count, from_type}, own);
-  };
-  if (handled(comm, serve)) return MPI_SUCCESS;
-  return TUTTI_PMPI(Scatter)(from, from_count, from_type, to, to_count, to_type, root, comm);
-}
-
-int MPI_Allgather(const void* from, int from_count, MPI_Datatype from_type, void* to, int to_count,
-                  MPI_Datatype to_type, MPI_Comm comm) {
-  if (collected(comm, Collective::allgather, {from, from_count, from_type},
-                {to, to_count, to_type}))
-    return MPI_SUCCESS;
-  return TUTTI_PMPI(Allgather)(from, from_count, from_type, to, to_count, to_type, comm);
-}
-
-int MPI_Allgatherv(const void* from, int from_count, MPI_Datatype from_type, void* to,
-                   const int to_counts[], const int to_places[], MPI_Datatype to_type,
-                   MPI_Comm comm) {
-  if (collected(comm, Collective::allgather, {from, from_count, from_type},
-                {to, 0, to_type, to_counts, to_places}))
-    return MPI_SUCCESS;
-  return TUTTI_PMPI(Allgatherv)(from, from_count, from_type, to, to_counts, to_places, to_type,
-                                comm);
-}
-
-int MPI_Alltoall(const void* from, int from_count, MPI_Datatype from_type, void* to, int to_count,
-                 MPI_Datatype to_type, MPI_Comm comm) {
-  if (collected(comm, Collective::alltoall, {from, from_count, from_type}, {to, to_count, to_type}))
-    return MPI_SUCCESS;
-  return TUTTI_PMPI(Alltoall)(from, from_count, from_type, to, to_count, to_type, comm);
-}
-
-int MPI_Alltoallv(const void* from, const int from_counts[], const int from_places[],
-                  MPI_Datatype from_type, void* to, const int to_counts[], const int to_places[],
-                  MPI_Datatype to_type, MPI_Comm comm) {
-  if (collected(comm, Collective::alltoall, {from, 0, from_type, from_counts, from_places},
-                {to, 0, to_type, to_counts, to_places}))
-    return MPI_SUCCESS;
-  return TUTTI_PMPI(Alltoallv)(from, from_counts, from_places, from_type, to, to_counts, to_places,
-                               to_type, comm);
-}
-
-// tutti needs the counts on every rank, and one datatype. These three are here to be counted.
-
-int MPI_Gatherv(const void* from, int from_count, MPI_Datatype from_type, void* to,
-                const int to_counts[], const int to_places[], MPI_Datatype to_type, int root,
-                MPI_Comm comm) {
-  count_call(false);
-  return TUTTI_PMPI(Gatherv)(from, from_count, from_type, to, to_counts, to_places, to_type, root,
-                             comm);
-}
-
-int MPI_Scatterv(const void* from, const int from_counts[], const int from_places[],
-                 MPI_Datatype from_type, void* to, int to_count, MPI_Datatype to_type, int root,
-                 MPI_Comm comm) {
-  count_call(false);
-  return TUTTI_PMPI(Scatterv)(from, from_counts, from_places, from_type, to, to_count, to_type,
-                              root, comm);
-}
-
-int MPI_Alltoallw(const void* from, const int from_counts[], const int from_places[],
-                  const MPI_Datatype from_types[], void* to, const int to_counts[],
-                  const int to_places[], const MPI_Datatype to_types[], MPI_Comm comm) {
-  count_call(false);
-  return TUTTI_PMPI(Alltoallw)(from, from_counts, from_places, from_types, to, to_counts, to_places,
-                               to_types, comm);
-}
-
-int MPI_Finalize() {
-  retire();
-  return TUTTI_PMPI(Finalize)();
-}

@@ -35,9 +35,9 @@ std::optional<Op> predefined(MPI_Op op) {
 }
 
 Type number_type_of(const Datatype& type) {
-  static const std::array signed_types{MPI_INT,     MPI_LONG,        MPI_LONG_LONG,
-                                       MPI_SHORT,   MPI_SIGNED_CHAR, MPI_INT8_T,
-                                       MPI_INT16_T, MPI_INT32_T,     MPI_INT64_T};
+  static const std::array signed_types{MPI_INT,         MPI_LONG,   MPI_LONG_LONG, MPI_SHORT,
+                                       MPI_SIGNED_CHAR, MPI_INT8_T, MPI_INT16_T,   MPI_INT32_T,
+                                       MPI_INT64_T,     MPI_INTEGER};
   static const std::array unsigned_types{
       MPI_UNSIGNED,       MPI_UNSIGNED_LONG, MPI_UNSIGNED_LONG_LONG,
       MPI_UNSIGNED_SHORT, MPI_UNSIGNED_CHAR, MPI_UINT8_T,
@@ -45,11 +45,25 @@ Type number_type_of(const Datatype& type) {
   const auto sized = [&](Type one_byte) {
     return static_cast<Type>(static_cast<int>(one_byte) + std::countr_zero(type.size()));
   };
-  if (type.handle() == MPI_DOUBLE) return Type::float64;
-  if (type.handle() == MPI_FLOAT) return Type::float32;
+  static const std::array real_types{MPI_DOUBLE, MPI_FLOAT, MPI_REAL, MPI_DOUBLE_PRECISION};
+  if (std::ranges::count(real_types, type.handle()) != 0)
+    return type.size() == 8 ? Type::float64 : type.size() == 4 ? Type::float32 : Type::custom;
   if (std::ranges::count(signed_types, type.handle()) != 0) return sized(Type::int8);
   if (std::ranges::count(unsigned_types, type.handle()) != 0) return sized(Type::uint8);
   return Type::custom;
+}
+
+// What the standard allows on common types that tutti has no kernel for. MPI gets all else, since
+// an operator that does not apply must fail there, in the caller's own communicator.
+bool applies_in_mpi(Op op, MPI_Datatype type) {
+  const auto is_among = [&](std::initializer_list<MPI_Datatype> types) {
+    return std::ranges::count(types, type) != 0;
+  };
+  if (op == Op::minloc || op == Op::maxloc)
+    return is_among({MPI_DOUBLE_INT, MPI_FLOAT_INT, MPI_LONG_INT, MPI_2INT, MPI_SHORT_INT});
+  if (op == Op::sum || op == Op::product)
+    return is_among({MPI_C_DOUBLE_COMPLEX, MPI_C_FLOAT_COMPLEX, MPI_DOUBLE_COMPLEX, MPI_COMPLEX});
+  return type == MPI_BYTE && (op == Op::bit_and || op == Op::bit_or || op == Op::bit_xor);
 }
 
 // Room for `count` items as the application lays them out, which may start below their address.
@@ -88,6 +102,7 @@ Reduction::Reduction(const BasicCommunicator& ranks, MPI_Datatype type, MPI_Op o
       if (applies) element_ = element_of(number, *own);
       return;
     }
+    if (!applies_in_mpi(*own, operand_.handle())) return;
   } else {
     // Only items of one size can be cut into the same segments everywhere.
     TUTTI_MPI(Op_commutative, op, &commutative);

@@ -1,10 +1,13 @@
 #include "real/rendezvous/client.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <future>
 #include <thread>
+
+#include "algorithms/base/text.hpp"
 
 namespace tutti::real {
 namespace {
@@ -14,6 +17,7 @@ using Duration = std::chrono::duration<double>;
 
 constexpr Seconds max_heartbeat_interval{1};
 constexpr Duration max_pause{0.25};
+constexpr Duration time_for_a_guess{1};
 
 void print_event(const JobEvent& event) {
   if (event.kind == JobEvent::Kind::log) {
@@ -28,16 +32,38 @@ void print_event(const JobEvent& event) {
 
 // A server stays for the life of the process: other ranks may join a second run of the job while
 // rank 0 is still leaving the first.
-std::shared_ptr<RendezvousServer> served_at(const Settings& settings, bool start) {
-  static std::mutex mutex;
-  static auto& servers = *new std::map<std::string, std::shared_ptr<RendezvousServer>>;
-  const std::scoped_lock lock{mutex};
-  std::shared_ptr<RendezvousServer>& server = servers[settings.rendezvous];
+struct Servers {
+  std::mutex mutex;
+  std::map<std::pair<pid_t, std::string>, std::shared_ptr<RendezvousServer>> by_process_and_place;
+};
+
+Servers& servers() {
+  static auto& all = *new Servers;
+  return all;
+}
+
+std::shared_ptr<RendezvousServer> served_at(const std::string& place, const Settings& settings,
+                                            bool start) {
+  const std::scoped_lock lock{servers().mutex};
+  std::shared_ptr<RendezvousServer>& server = servers().by_process_and_place[{getpid(), place}];
   if (!server && start) {
     server = std::make_shared<RendezvousServer>(
-        ServerOptions{settings.rendezvous, settings.token, settings.insecure, print_event});
+        ServerOptions{place, settings.token, settings.insecure, print_event});
   }
   return server;
+}
+
+// The same on all ranks. Spare ports lie below those that Linux hands out by itself.
+std::vector<std::string> places_to_meet(const Settings& settings) {
+  constexpr int spare_ports = 7;
+  std::vector<std::string> places{settings.rendezvous};
+  for (int i = 0; settings.port_is_a_guess && i < spare_ports; ++i) {
+    const std::uint64_t port =
+        20000 + (detail::stable_hash(fmt::format("{} {}", i, settings.job)) % 10000);
+    places.push_back(
+        join_address({split_address(settings.rendezvous).host, static_cast<std::uint16_t>(port)}));
+  }
+  return places;
 }
 
 [[noreturn]] void exit_at_once(int status) {
@@ -71,36 +97,62 @@ Handshake RendezvousClient::call(const Address& address, Seconds limit, std::str
   return done.get();
 }
 
+bool RendezvousClient::try_at(const std::string& place, Duration limit, std::string& error) {
+  std::vector<Address> addresses;
+  try {
+    addresses = Address::resolve(place);
+  } catch (const InputError& unknown) {
+    error = unknown.what();  // Schedulers publish a host's name only once it is up.
+  }
+  for (const Address& address : addresses) {
+    // This rank would have to listen on the same network, so it need not wait to find that out.
+    if (settings_.interface.empty()) check_exposure(address, settings_.may_be_public());
+    const Handshake shaken =
+        call(address, {std::max(limit / addresses.size(), max_pause).count()}, error);
+    if (shaken) return true;
+    // At a port that nobody reserved, it may be somebody else's.
+    if (shaken.result == Handshake::Result::closed || settings_.port_is_a_guess) continue;
+    throw CommunicationError(fmt::format("refused by the rendezvous at {}: {}", place, error));
+  }
+  return false;
+}
+
+bool RendezvousClient::start_serving(const std::string& place) {
+  std::vector<Address> addresses;
+  try {
+    addresses = Address::resolve(place);
+    if (addresses.front().is_here()) served_ = served_at(place, settings_, true);
+  } catch (const InputError&) {
+    if (!addresses.empty() && !settings_.port_is_a_guess) throw;
+  }
+  return served_ != nullptr;
+}
+
 void RendezvousClient::reach() {
-  const auto deadline = Clock::now() + Duration{settings_.timeout.value};
-  if (settings_.rank == 0) served_ = served_at(settings_, false);
-  std::string error;
-  for (Duration pause{0.002};; pause = std::min(2 * pause, max_pause)) {
-    std::vector<Address> addresses;
-    try {
-      addresses = Address::resolve(settings_.rendezvous);
-    } catch (const InputError& unknown) {
-      error = unknown.what();  // Schedulers publish a host's name only once it is up.
+  const Clock::time_point start = Clock::now();
+  const Duration timeout{settings_.timeout.value};
+  const std::vector<std::string> places = places_to_meet(settings_);
+  std::vector<std::string> errors(places.size());
+  Duration pause{0.002};
+  // Ranks that come early try the spare ports one by one, since these are rarely needed.
+  for (std::size_t tried = settings_.may_serve ? places.size() : 1;; ++tried) {
+    for (std::size_t i = 0; i < std::min(tried, places.size()); ++i) {
+      const Duration passed = Clock::now() - start;
+      const Duration limit =
+          places.size() > 1 ? std::max(time_for_a_guess, passed / 8) : timeout - passed;
+      if (settings_.may_serve) served_ = served_at(places[i], settings_, false);
+      if (try_at(places[i], limit, errors[i])) return;
+      if (settings_.may_serve && !served_ && start_serving(places[i]) &&
+          try_at(places[i], timeout, errors[i]))
+        return;
     }
-    for (const Address& address : addresses) {
-      // This rank would have to listen on the same network, so it need not wait to find that out.
-      if (settings_.interface.empty()) check_exposure(address, settings_.may_be_public());
-      const Duration share = (deadline - Clock::now()) / addresses.size();
-      const Handshake shaken = call(address, {std::max(share, max_pause).count()}, error);
-      if (shaken) return;
-      if (shaken.result == Handshake::Result::closed) continue;
-      throw CommunicationError(
-          fmt::format("refused by the rendezvous at {}: {}", settings_.rendezvous, error));
-    }
-    if (settings_.rank == 0 && !served_ && !addresses.empty() && addresses.front().is_here()) {
-      served_ = served_at(settings_, true);
-    } else if (Clock::now() > deadline) {
+    if (Clock::now() - start > timeout) {
       throw CommunicationError(fmt::format(
           "cannot reach the rendezvous at {} within {}: {}; rank 0 or the launcher should serve it",
-          settings_.rendezvous, to_string(settings_.timeout), error));
-    } else {
-      std::this_thread::sleep_for(pause);
+          settings_.rendezvous, to_string(settings_.timeout), errors.front()));
     }
+    std::this_thread::sleep_for(pause);
+    pause = std::min(2 * pause, max_pause);
   }
 }
 
@@ -124,19 +176,21 @@ Roster RendezvousClient::join(PeerInfo info) {
   changed_.wait(lock, [this] { return roster_ || failure_; });
   if (roster_) return std::move(*roster_);
   lock.unlock();
-  if (served_) served_->wait_until_idle();
+  if (served_) served_->flush();
   throw CommunicationError(*failure());
 }
 
 void RendezvousClient::handle(std::optional<Message> message) {
   silent_ = {};
   if (!message) {
-    if (!leaving_) {
+    if (!leaving_ && !server_left_) {
       fail(fmt::format("lost {}: that process ended, or its connection broke", server_name_));
     }
     const std::scoped_lock lock{mutex_};
     hung_up_ = true;
     changed_.notify_all();
+  } else if (const auto* beat = std::get_if<Beat>(&*message)) {
+    server_left_ = server_left_ || beat->server_left;
   } else if (const auto* assignment = std::get_if<RankAssignment>(&*message)) {
     rank_ = assignment->rank;
   } else if (auto* roster = std::get_if<Roster>(&*message)) {
@@ -145,8 +199,10 @@ void RendezvousClient::handle(std::optional<Message> message) {
         roster->rank >= settings_.size) {
       return fail("the rendezvous broke the protocol");
     }
-    if (roster->peers.front().serves) {
-      server_name_ = name_rank(0, roster->peers.front()) + " (which serves the rendezvous)";
+    if (const auto server = std::ranges::find(roster->peers, true, &PeerInfo::serves);
+        server != roster->peers.end()) {
+      server_name_ = name_rank(static_cast<Rank>(server - roster->peers.begin()), *server) +
+                     " (which serves the rendezvous)";
     }
     const std::scoped_lock lock{mutex_};
     roster_ = std::move(*roster);
@@ -154,12 +210,13 @@ void RendezvousClient::handle(std::optional<Message> message) {
   } else if (const auto* failure = std::get_if<Failure>(&*message)) {
     fail(failure->reason);
   } else if (const auto* abort = std::get_if<Abort>(&*message)) {
-    if (served_) served_->wait_until_idle();
+    if (served_) served_->flush();
     exit_at_once(abort->status);
   }
 }
 
 void RendezvousClient::tick(Seconds passed) {
+  if (is_gone()) return;
   silent_ += passed;
   since_beat_ += passed;
   if (silent_ > settings_.timeout) {
@@ -194,6 +251,11 @@ std::optional<std::string> RendezvousClient::failure() const {
   return failure_;
 }
 
+bool RendezvousClient::is_gone() const {
+  const std::scoped_lock lock{mutex_};
+  return hung_up_;
+}
+
 void RendezvousClient::set_status(Beat status, bool at_once) {
   const std::scoped_lock lock{mutex_};
   status_ = std::move(status);
@@ -215,7 +277,6 @@ void RendezvousClient::leave(Leave leave) {
     send(*stream_, std::move(leave));
   });
   await_hang_up();
-  if (served_) served_->wait_until_idle();
 }
 
 void RendezvousClient::abort(int status, std::string_view reason) {
@@ -224,6 +285,15 @@ void RendezvousClient::abort(int status, std::string_view reason) {
   await_hang_up();  // The rendezvous's answer ends the process before this returns.
   fmt::print(stderr, "{}\n", reason);
   exit_at_once(status);
+}
+
+void finish_serving(int status) {
+  const std::scoped_lock lock{servers().mutex};
+  for (const auto& [key, server] : servers().by_process_and_place) {
+    if (key.first != getpid() || !server) continue;
+    if (status != 0) server->server_exited(fmt::format("exited with status {}", status));
+    server->wait_until_idle();
+  }
 }
 
 }  // namespace tutti::real

@@ -16,7 +16,7 @@ class RendezvousClient {
   RendezvousClient(Loop& loop, Settings settings, std::function<void()> on_failure);
 
   /// Keeps calling the rendezvous until the timeout. If nobody answers at an address of its own
-  /// host, rank 0 serves there itself. Throws CommunicationError.
+  /// host, the rank that may serve it does. Throws CommunicationError.
   void reach();
   /// The two ends of the connection that `reach` made.
   const Address& near_end() const { return *near_end_; }
@@ -32,13 +32,18 @@ class RendezvousClient {
   void set_status(Beat status, bool at_once);
   void tell(Message message);
 
-  /// Returns once the rendezvous has heard it. A rank that serves it stays until the job is over.
+  /// Whether it has ended with the rank that served it, after that had left. The job goes on.
+  bool is_gone() const;
+
+  /// Returns once the rendezvous has heard it.
   void leave(Leave leave);
   /// Ends all ranks, this one too.
   [[noreturn]] void abort(int status, std::string_view reason);
 
  private:
   Handshake call(const Address& address, Seconds limit, std::string& error);
+  bool try_at(const std::string& place, std::chrono::duration<double> limit, std::string& error);
+  bool start_serving(const std::string& place);
   void handle(std::optional<Message> message);
   void tick(Seconds passed);
   void beat();
@@ -59,6 +64,7 @@ class RendezvousClient {
   Seconds silent_{};
   Seconds since_beat_{};
   bool leaving_ = false;
+  bool server_left_ = false;
 
   mutable std::mutex mutex_;
   std::condition_variable changed_;
@@ -67,5 +73,9 @@ class RendezvousClient {
   Beat status_;
   bool hung_up_ = false;
 };
+
+/// For a process that exits. If it serves a rendezvous, that stays until its jobs are over; but
+/// with another status than 0 they fail at once.
+void finish_serving(int status);
 
 }  // namespace tutti::real

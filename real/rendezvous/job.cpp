@@ -43,6 +43,13 @@ const Job::Member* Job::member_at(Rank rank) const {
 
 bool Job::has_left(Rank rank) const { return member_at(rank) != nullptr && member_at(rank)->left; }
 
+bool Job::has_process_of(const PeerInfo& info) const {
+  return info.process != 0 && std::ranges::any_of(members_, [&](const Member& member) {
+           return member.join.info.process == info.process &&
+                  member.join.info.machine == info.machine && member.join.info.host == info.host;
+         });
+}
+
 std::string Job::refusal(const Join& join) const {
   if (join.size != std::ssize(by_rank_)) {
     return fmt::format("the job has {} ranks, not {}", by_rank_.size(), join.size);
@@ -125,6 +132,10 @@ void Job::leave(Member& member, Leave leave) {
     over_ = true;
     report_({.kind = Kind::finished, .job = id_});
   }
+  for (const Member& other : members_) {
+    if (member.join.info.serves && other.stream && &other != &member)
+      send(*other.stream, Beat{.server_left = true});
+  }
   std::exchange(member.stream, nullptr)->close();
 }
 
@@ -205,6 +216,14 @@ void Job::exited(Rank rank, const std::string& how) {
   } else if (!member->left) {
     fail(rank, fmt::format("{} {}", member->name(), how));
   }
+}
+
+void Job::server_exited(const std::string& how) {
+  const auto server =
+      std::ranges::find_if(members_, [](const Member& member) { return member.join.info.serves; });
+  if (server != members_.end())
+    fail(server->join.rank,
+         fmt::format("{} (which serves the rendezvous) {}", server->name(), how));
 }
 
 void Job::fail(Rank culprit, const std::string& reason) {

@@ -28,6 +28,8 @@ class Job {
   /// Whether it has finished or failed.
   bool over() const { return over_; }
   bool has_left(Rank rank) const;
+  /// Whether this process is a member, as one that connects a second time is.
+  bool has_process_of(const PeerInfo& info) const;
   bool is_full() const { return members_.size() == by_rank_.size(); }
 
   /// Why the newcomer cannot be a member; empty if it can.
@@ -38,6 +40,10 @@ class Job {
   void handle(Member& member, std::optional<Message> message);
   void tick(Seconds passed);
 
+  void fail(Rank culprit, const std::string& reason);
+  /// The process that serves the rendezvous ends, `how` being like `exited with status 3`.
+  void server_exited(const std::string& how);
+
   /// The process of a rank has ended, as its launcher saw.
   void exited(Rank rank, const std::string& how);
 
@@ -47,7 +53,6 @@ class Job {
   void leave(Member& member, Leave leave);
   void examine_waits(const Member& member);
   void look_for_deadlock();
-  void fail(Rank culprit, const std::string& reason);
   void end(const Message& last_word, const JobEvent& event);
   std::string missing_ranks() const;
 

@@ -27,10 +27,10 @@ void from_json(const Json& json, CallRecord& call) {
 void to_json(Json& json, const PeerInfo& info) {
   json = {{"host", info.host},           {"machine", info.machine}, {"location", info.location},
           {"addresses", info.addresses}, {"serves", info.serves},   {"megabits", info.megabits},
-          {"cluster", info.cluster}};
+          {"cluster", info.cluster},     {"process", info.process}};
 }
 
-// Release 0.1 sends neither of the last two.
+// Release 0.1 sends none of the last three.
 void from_json(const Json& json, PeerInfo& info) {
   json.at("host").get_to(info.host);
   json.at("machine").get_to(info.machine);
@@ -39,13 +39,14 @@ void from_json(const Json& json, PeerInfo& info) {
   json.at("serves").get_to(info.serves);
   info.megabits = json.value("megabits", 0U);
   info.cluster = json.value("cluster", "");
+  info.process = json.value("process", 0);
 }
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Wait, peer, call, closed)
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RankAssignment, rank)
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Beat, stalled, waits, recent)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Beat, stalled, waits, recent, server_left)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Log, text)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Failure, reason)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Abort, status, reason)

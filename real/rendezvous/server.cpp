@@ -33,7 +33,12 @@ class RendezvousServer::State {
       : address(Address::near_end(listener.get())), options_(std::move(options)) {
     loop.accept(std::move(listener), [this](const StreamPtr& stream) { greet(stream); });
     loop.on_tick([this](Seconds passed) {
-      for (const auto& job : jobs_) job->tick(passed);
+      const std::string error = loop.accept_error();
+      for (const auto& job : jobs_) {
+        if (!job->started() && !error.empty())
+          job->fail(-1, "the rendezvous cannot take more ranks: " + error);
+        job->tick(passed);
+      }
       std::erase_if(jobs_, [](const auto& job) { return job->over(); });
     });
   }
@@ -44,6 +49,10 @@ class RendezvousServer::State {
     for (const auto& job : jobs_) {
       if (job->id() == id) job->exited(rank, how);
     }
+  }
+
+  void server_exited(const std::string& how) {
+    for (const auto& job : jobs_) job->server_exited(how);
   }
 
   void wait_until_idle() {
@@ -101,10 +110,13 @@ class RendezvousServer::State {
     return {job, &member};
   }
 
-  // A rank that comes back after leaving begins another run of the job.
+  // A rank that comes back after leaving begins another run of the job, and so does a process that
+  // connects a second time.
   std::shared_ptr<Job> job_for(const Join& join) {
     for (const auto& job : jobs_) {
-      if (job->id() == join.job && !job->over() && !job->has_left(join.rank)) return job;
+      const bool is_past = job->over() || job->has_left(join.rank) ||
+                           (job->started() && job->has_process_of(join.info));
+      if (job->id() == join.job && !is_past) return job;
     }
     allow_connections(static_cast<std::size_t>(join.size) * (jobs_.size() + 1));
     return jobs_.emplace_back(
@@ -144,7 +156,15 @@ void RendezvousServer::rank_exited(const std::string& job, Rank rank, const std:
 
 void RendezvousServer::wait_until_idle() {
   state_->wait_until_idle();
-  // The last words to the ranks are written by the handler that ended the job.
+  flush();
+}
+
+void RendezvousServer::server_exited(const std::string& how) {
+  state_->loop.run([&] { state_->server_exited(how); });
+}
+
+// Each handler writes what it has to say before the next one runs.
+void RendezvousServer::flush() {
   state_->loop.run([] {});
 }
 

@@ -55,6 +55,12 @@ class RendezvousServer {
   /// Unless it had left in good order its job fails, also for ranks that have yet to arrive.
   void rank_exited(const std::string& job, Rank rank, const std::string& how);
 
+  /// For a rank that serves: its process ends so, and takes the jobs that are still running along.
+  void server_exited(const std::string& how);
+
+  /// Returns once all that was said to the ranks so far is written.
+  void flush();
+
   /// Waits until no job is running: each has finished, failed or not yet started.
   void wait_until_idle();
 

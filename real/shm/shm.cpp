@@ -235,7 +235,7 @@ std::unique_ptr<Link> open(Descriptor socket, bool caller, const Settings& setti
 
 }  // namespace
 
-// The costs are what `tutti calibrate` finds on a server of the 2020s.
+// Typical costs on a server of the 2020s, set so that two ranks change algorithm where they should.
 const Transport shm_transport{.name = "shm",
                               .reaches = reaches,
                               .address = address,

@@ -77,7 +77,9 @@ class TcpLink final : public Link {
 };
 
 Address address(const Settings& settings, const Address& near_end) {
-  if (!settings.interface.empty()) return Address::of_interface(settings.interface);
+  if (!settings.interface.empty())
+    return Address::of_interface(settings.interface,
+                                 settings.may_be_public() && !says_private(settings.rendezvous));
   if (near_end.family() == AF_UNIX) return Address::resolve("127.0.0.1:0").front();
   // This host's name resolves to loopback, but other hosts may know it by that name.
   if (near_end.is_private() && !says_private(settings.rendezvous)) return Address::everywhere(0);
@@ -90,7 +92,7 @@ std::unique_ptr<Link> open(Descriptor socket, bool /*caller*/, const Settings& s
 
 }  // namespace
 
-// The costs are what `tutti calibrate` finds on a server of the 2020s.
+// Typical costs on a server of the 2020s. The cache is set so that segments have 256 KiB.
 const Transport tcp_transport{
     .name = "tcp",
     .reaches = [](const PeerInfo&, const PeerInfo&) { return true; },

@@ -41,9 +41,9 @@ int run_cluster_command(CommandLine& line) {
   line.text("--output", "FILE", "write to this file instead of standard output", output);
   declare_format(line, format);
   line.parse();
-  if (!output.empty()) detail::check_writable(output);
 
   const topology::DescribedCluster described = options.load();
+  if (!output.empty()) detail::check_writable(output);
   const Cluster& cluster = described.cluster;
   const std::string text = export_as ? exported(described, *export_as)
                                      : render(facts_of(cluster, cut_of(cluster)), format);

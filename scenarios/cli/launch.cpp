@@ -117,6 +117,7 @@ int run_launch_command(CommandLine& line) {
   if (!placement.empty()) request.job.placement = placement;
   if (ranks_per_host > 0) request.job.ranks_per_host = ranks_per_host;
   if (has_cluster) request.cluster = cluster.load().cluster;
+  request.warn = warn;
   request.on_deviations = [](const Deviations& deviations) {
     std::ranges::for_each(warnings_of(deviations), warn);
   };

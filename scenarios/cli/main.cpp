@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <tutti/error.hpp>
 
+#include "algorithms/base/files.hpp"
 #include "algorithms/base/spelling.hpp"
 #include "scenarios/cli/support/command_line.hpp"
 #include "scenarios/present/format/results.hpp"
@@ -58,6 +59,7 @@ int dispatch(std::vector<std::string> words) {
   for (const Command& command : commands) names.push_back(command.name);
   const Command& command = commands[detail::index_of_name("command", words[0], names)];
   CommandLine line{command, {words.begin() + 1, words.end()}};
+  const detail::InputGuard guard;
   return command.run(line);
 }
 

@@ -91,7 +91,7 @@ int run_validate_command(CommandLine& line) {
         "the study '{}' is a workload, and only collectives and bisection can be measured",
         study.name));
   }
-  if (!report.empty()) detail::check_writable(report);
+  if (!report.empty()) check_report_path(report);
   if (iters > 0) emulation.iters = iters;
   if (emulate) warn_of_deviations(scenario);
   check_unambiguous(scenario, measurements);

@@ -25,13 +25,20 @@ std::string tutti_file(const TuneResult& result, const std::string& origin) {
   return text;
 }
 
-std::string rules_for(Rank ranks, Collective collective, const std::vector<Step>& steps) {
+std::string rules_for(Rank ranks, Collective collective, std::vector<Step> steps) {
+  // Open MPI counts an allgather or alltoall in place as 0 bytes, whatever its size.
+  if (steps.front().from.value == 0 && !steps.front().algorithm.empty()) {
+    steps.front().from = {1};
+    steps.insert(steps.begin(), Step{});
+  }
   std::string text =
       fmt::format("{} {}  # from this many ranks, this many rules\n", ranks, steps.size());
   for (const Step& step : steps) {
     const OpenMpiAlgorithm twin = open_mpi_algorithm(collective, step);
-    text += fmt::format("  {} {} 0 {}  # {}\n", step.from.value, twin.number, segment_of(twin),
-                        twin.theirs);
+    // Later versions read Bruck's allgather as one with a radix, which must not be 0.
+    const int fan_out = collective == Collective::allgather && twin.ours == "bruck" ? 2 : 0;
+    text += fmt::format("  {} {} {} {}  # {}\n", step.from.value, twin.number, fan_out,
+                        segment_of(twin), twin.theirs);
   }
   return text;
 }
@@ -40,7 +47,9 @@ std::string rules_for(Rank ranks, Collective collective, const std::vector<Step>
 std::string open_mpi_file(const std::vector<Schedule>& schedules, Rank ranks,
                           const std::string& origin) {
   std::string text = fmt::format(
-      "{}# A rule is: from this many bytes, algorithm, fan-out, segment size.\n{}  # collectives\n",
+      "{}# For Open MPI 4 and 5. Version 6 takes the rank counts as upper bounds, and misreads "
+      "it.\n"
+      "# A rule is: from this many bytes, algorithm, fan-out, segment size.\n{}  # collectives\n",
       origin, schedules.size());
   for (const Schedule& schedule : schedules) {
     // Open MPI stretches a rule over other rank counts, so guards on both sides end it.
@@ -62,10 +71,10 @@ std::string tuning_file(TuneTarget target, const TuneResult& result, const std::
 
 std::string tuning_usage(TuneTarget target, const std::string& path, Rank ranks) {
   if (target == TuneTarget::tutti) return "export TUTTI_TUNING=" + path;
-  // From Open MPI 5 on, the component `han` would outrank the rules.
+  // From Open MPI 5 on, the component `han` would outrank the rules, and so would `hcoll`.
   return fmt::format(
       "mpirun -np {} --mca coll_tuned_use_dynamic_rules 1 --mca coll_tuned_dynamic_rules_filename "
-      "{} --mca coll_han_priority 0",
+      "{} --mca coll_han_priority 0 --mca coll_hcoll_enable 0",
       ranks, path);
 }
 

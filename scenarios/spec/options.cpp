@@ -7,6 +7,7 @@
 #include "algorithms/base/spelling.hpp"
 #include "algorithms/base/text.hpp"
 #include "scenarios/spec/checks.hpp"
+#include "sim/formats/job.hpp"
 #include "sim/model/topology.hpp"
 
 namespace tutti::scenarios {
@@ -122,11 +123,16 @@ void JobOptions::declare(Flags& flags, bool late_ranks) {
                if (lists.empty()) value.fail("it is empty");
                job.hosts = detail::joined(lists, ",");
              }});
-  flags.list("--placement", "block (default), cyclic, scattered, random, or a hostfile",
-             [this](const Items& items) {
+  flags.add({"--placement", "LIST", "block (default), cyclic, scattered, random, or a hostfile",
+             [this](const yaml::Node& value) {
                placements.clear();
-               for (const std::string_view item : items) detail::add_once(placements, item);
-             });
+               if (value.items().empty()) value.fail("it is empty");
+               for (const yaml::Node& item : value.items()) {
+                 const bool whole = item.is_scalar() && topology::is_hostlist(item.text());
+                 for (const std::string_view name : whole ? Items{item.text()} : items_of(item))
+                   detail::add_once(placements, name);
+               }
+             }});
   declare_seed(flags, job.seed);
   if (!late_ranks) return;
   flags.add({"--late", "RANK=TIME,...", "ranks that start a collective late, as in 3=50us",

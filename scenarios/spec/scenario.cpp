@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "sim/formats/job.hpp"
+
 namespace tutti::scenarios {
 
 std::vector<Setting> settings_for(const Cluster& cluster, const JobOptions& job,
@@ -12,7 +14,8 @@ std::vector<Setting> settings_for(const Cluster& cluster, const JobOptions& job,
   for (const std::string& name : job.placements) {
     std::error_code ignored;
     const bool is_file =
-        name.find_first_of("./") != std::string::npos || is_regular_file(folder / name, ignored);
+        (name.find_first_of("./") != std::string::npos && !topology::is_hostlist(name)) ||
+        is_regular_file(folder / name, ignored);
     Job each = job.job;
     each.placement = is_file ? (folder / name).string() : name;
     settings.push_back({PlacedJob{cluster, each}, name});

@@ -28,6 +28,9 @@ class Collector {
     });
     // Links that tutti did not write count only if a route uses them: nothing else places them.
     for (const s4u::Link* link : engine.get_all_links()) {
+      if (link->get_sharing_policy() == s4u::Link::SharingPolicy::WIFI)
+        throw InputError(
+            fmt::format("the link {} is WIFI, which tutti cannot model", link->get_name()));
       if (!property_of(*link, "tutti/from").empty()) step_of(*link);
     }
     for (const s4u::Host* from : hosts) {
@@ -87,12 +90,35 @@ class Collector {
     return steps_[&link] = step;
   }
 
-  void add_route(const s4u::Host& from, const s4u::Host& to) {
-    platform_.starts.push_back(static_cast<std::uint32_t>(platform_.steps.size()));
-    if (&from == &to) return;
+  // Where there is none, some zones give no links, and others throw.
+  static void find_route(const s4u::Host& from, const s4u::Host& to, std::vector<s4u::Link*>& links,
+                         double& latency) {
+    try {
+      from.route_to(&to, links, &latency);
+    } catch (const std::invalid_argument&) {
+      links.clear();
+      latency = 0;
+    }
+  }
+
+  void add_loopback(const s4u::Host& host) {
     std::vector<s4u::Link*> links;
     double latency = 0;
-    from.route_to(&to, links, &latency);
+    find_route(host, host, links, latency);
+    // That one is SimGrid's default, which says nothing of this platform.
+    if (links.empty() || links.front()->get_name() == "__loopback__") return;
+    const s4u::Link& slowest = **std::ranges::min_element(links, {}, &s4u::Link::get_bandwidth);
+    const bool shared = slowest.get_sharing_policy() != s4u::Link::SharingPolicy::FATPIPE;
+    platform_.loopbacks.push_back({slowest.get_name(), slowest.get_bandwidth(), latency,
+                                   shared ? Cable::Sharing::both_ways : Cable::Sharing::none});
+  }
+
+  void add_route(const s4u::Host& from, const s4u::Host& to) {
+    platform_.starts.push_back(static_cast<std::uint32_t>(platform_.steps.size()));
+    if (&from == &to) return add_loopback(from);
+    std::vector<s4u::Link*> links;
+    double latency = 0;
+    find_route(from, to, links, latency);
     double on_links = 0;
     for (const s4u::Link* link : links) {
       platform_.steps.push_back(step_of(*link));

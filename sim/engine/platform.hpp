@@ -28,6 +28,9 @@ struct Platform {
   /// link, plus 1 for the way down a split-duplex link.
   std::vector<std::uint32_t> starts;
   std::vector<LinkId> steps;
+  /// The links on the routes from hosts to themselves, where the file gives any.
+  std::vector<Link> loopbacks;
+  std::vector<std::string> notes;
 };
 
 inline void check_platform_hosts(std::size_t hosts) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <numeric>
+#include <utility>
 
 #include "algorithms/base/spelling.hpp"
 #include "algorithms/base/text.hpp"
@@ -35,16 +36,19 @@ std::vector<HostId> allowed_hosts(const Topology& topology, const Job& job) {
   return hosts;
 }
 
-std::vector<HostId> by_hostfile(const Topology& topology, const Job& job) {
+std::vector<HostId> by_hostfile(const Topology& topology, const Job& job,
+                                std::vector<std::string>& notes) {
   if (!job.hosts.empty()) throw InputError("give the job a hostfile or a list of hosts, not both");
   const std::string text = read_description(job.placement);
   const Source source{text, job.placement};
   const HostFinder finder{topology};
   std::vector<HostId> hosts;
-  read_hostfile(source, [&](const HostfileLine& line) {
+  notes = read_hostfile(source, [&](const HostfileLine& line) {
     const std::size_t slots = line.slots > 0 ? line.slots : job.ranks_per_host;
     check_ranks(hosts.size() + slots);
-    hosts.insert(hosts.end(), slots, finder.find(line.host));
+    hosts.insert(hosts.end(), slots,
+                 finder.find(finder.knows(line.host) ? line.host
+                                                     : line.host.substr(line.host.find('@') + 1)));
   });
   if (static_cast<std::size_t>(job.ranks) > hosts.size()) {
     source.fail(0, fmt::format("{} ranks do not fit in its {} slots", job.ranks, hosts.size()));
@@ -53,7 +57,8 @@ std::vector<HostId> by_hostfile(const Topology& topology, const Job& job) {
   return hosts;
 }
 
-std::vector<HostId> hosts_of_ranks(const Topology& topology, const Job& job) {
+std::vector<HostId> hosts_of_ranks(const Topology& topology, const Job& job,
+                                   std::vector<std::string>& notes) {
   const std::string name = detail::to_lower(job.placement);
   if (const auto* const found = std::ranges::find(policies, name); found != policies.end()) {
     return hosts_by_policy(topology, job, static_cast<PlacementPolicy>(found - policies.begin()),
@@ -65,10 +70,16 @@ std::vector<HostId> hosts_of_ranks(const Topology& topology, const Job& job) {
     throw InputError(detail::unknown_name("placement", job.placement, policies) +
                      ", and no hostfile has that name");
   }
-  return by_hostfile(topology, job);
+  return by_hostfile(topology, job, notes);
 }
 
 }  // namespace
+
+bool is_hostlist(const std::string& placement) {
+  std::error_code ignored;
+  return placement.find('[') != std::string::npos && placement.find('/') == std::string::npos &&
+         !std::filesystem::exists(placement, ignored);
+}
 
 Placement place(const Cluster& cluster, Job job) {
   if (job.ranks_per_host == 0)
@@ -76,7 +87,16 @@ Placement place(const Cluster& cluster, Job job) {
   if (job.ranks < 0 || job.ranks_per_host < 1) {
     throw InputError("a job needs at least one rank, and at least one rank per host");
   }
-  return place_on_hosts(cluster, job, hosts_of_ranks(cluster.topology(), job));
+  if (is_hostlist(job.placement)) {
+    if (!job.hosts.empty())
+      throw InputError("the placement is a list of hosts, and so is 'hosts'; give one");
+    job.hosts = std::exchange(job.placement, "block");
+  }
+  std::vector<std::string> notes;
+  Placement placement =
+      place_on_hosts(cluster, job, hosts_of_ranks(cluster.topology(), job, notes));
+  placement.notes = std::move(notes);
+  return placement;
 }
 
 }  // namespace tutti::topology

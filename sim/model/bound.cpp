@@ -145,7 +145,9 @@ double min_latency(const Topology& topology) {
   return least;
 }
 
-double time_in_memory(const HostModel& host, const Call& call) {
+double time_in_memory(const Topology& topology, const Call& call) {
+  const HostModel& host = topology.host;
+  if (topology.loopback && !topology.loopback->shared) return host.memory_latency.value;
   const double others = call.ranks - 1;
   double bytes = others * call.size;
   if (call.collective == Collective::allreduce) bytes *= 2;
@@ -168,7 +170,7 @@ double time_moving(const Topology& topology, const Call& call, const Placement& 
     return topology.gpu_domain_of(location.host) != topology.gpu_domain_of(call.source);
   });
   const GpuModel& gpus = topology.host.gpus;
-  if (gpus.count == 0 && !leaves_domain) return time_in_memory(topology.host, call);
+  if (gpus.count == 0 && !leaves_domain) return time_in_memory(topology, call);
 
   // What a failed GPU link would carry goes through memory or the network instead.
   const bool on_gpu_links =

@@ -35,7 +35,8 @@ Link link(const Cluster& cluster, LinkId id) {
   const Topology& topology = cluster.topology();
   if (id >= topology.first_pool()) return topology.router->pools(topology).link(topology, id);
   if (id >= topology.first_memory())
-    return {topology.host.memory_bandwidth, topology.host.memory_latency};
+    return {topology.host.memory_bandwidth, topology.host.memory_latency,
+            !topology.loopback || topology.loopback->shared};
   const Cable& cable = topology.cable(id / 2);
   const double efficiency = id < topology.first_gpu_link() ? topology.efficiency : 1;
   return {efficiency * cable.bandwidth, cable.latency, cable.sharing != Cable::Sharing::none};

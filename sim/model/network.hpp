@@ -37,6 +37,7 @@ struct Placement {
   std::vector<Straggler> stragglers;
   Geometry geometry{};               ///< without positions, it follows from the hierarchy
   std::optional<Cluster> cluster{};  ///< what `auto` chooses by
+  std::vector<std::string> notes{};  ///< sentences on what its hostfile said in vain
 
   Rank ranks() const { return static_cast<Rank>(locations.size()); }
   Group group() const;

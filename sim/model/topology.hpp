@@ -64,6 +64,9 @@ class Topology {
   bool wired = true;
   double efficiency = 1;
   HostModel host;
+  /// What a platform file says of messages inside a host. It is their whole cost: they need no
+  /// handshake.
+  std::optional<Link> loopback;
   /// Between GpuIds. One with both ends alike leads to the switch of that GPU's domain. Their
   /// numbers follow those of `cables`.
   std::vector<Cable> gpu_cables;

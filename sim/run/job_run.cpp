@@ -1,8 +1,35 @@
 #include "sim/run/job_run.hpp"
 
 #include <algorithm>
+#include <tutti/registry.hpp>
+
+#include "algorithms/runtime/selector.hpp"
 
 namespace tutti::sim {
+
+namespace {
+
+bool is_foreign(const Algorithm* algorithm) { return !detail::is_built_in(*algorithm); }
+
+// A built-in algorithm may nest any registered one.
+bool may_run_foreign_code(const Workload& steps) {
+  const bool registered = std::ranges::any_of(all_collectives, [](Collective collective) {
+    return std::ranges::any_of(algorithms_for(collective), is_foreign);
+  });
+  return registered || std::ranges::any_of(steps, [](const Step& step) {
+           const auto* call = std::get_if<CollectiveStep>(&step);
+           return call != nullptr && is_foreign(&call->choice.algorithm());
+         });
+}
+
+}  // namespace
+
+JobRun::JobRun(const JobPlan& job, const RunSettings& settings, Rank first)
+    : plan(&job),
+      first_rank(first),
+      traffic(job.labels.size()),
+      may_poll(may_run_foreign_code(*job.steps)),
+      settings_(settings) {}
 
 JobRun::CallSampling JobRun::sampling_of(const GroupCall& call) {
   if (sampling() == nullptr || (call.uneven && !call.uneven->may_sample)) return {};

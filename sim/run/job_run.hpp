@@ -27,8 +27,7 @@ struct RunSettings {
 
 class JobRun {
  public:
-  JobRun(const JobPlan& job, const RunSettings& settings, Rank first)
-      : plan(&job), first_rank(first), traffic(job.labels.size()), settings_(settings) {}
+  JobRun(const JobPlan& job, const RunSettings& settings, Rank first);
 
   /// How one call is sampled: its loops, and the time of the segments that it leaves out.
   struct CallSampling {
@@ -50,6 +49,7 @@ class JobRun {
   const JobPlan* plan;
   Rank first_rank;                   ///< in the simulation
   std::vector<StepTraffic> traffic;  ///< by label
+  bool may_poll;                     ///< no built-in algorithm does, but others may
   std::vector<Span> timeline;
   bool timeline_is_cut = false;
 

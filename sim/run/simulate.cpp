@@ -17,9 +17,6 @@ namespace {
 using sim::Engine;
 using Program = std::function<std::string(Communicator&)>;
 
-// Without a cost, a loop that polls would never see time pass.
-constexpr Seconds time_of_a_poll{100e-9};
-
 // A rank whose code blocks, on a SimGrid actor.
 class ActorRank final : public sim::SimulatedEndpoint {
  public:
@@ -31,7 +28,7 @@ class ActorRank final : public sim::SimulatedEndpoint {
     if (wait) {
       Engine::instance().block(*actor);
     } else {
-      sleep(time_of_a_poll);
+      sleep(sim::time_of_a_poll);
     }
   }
 

@@ -13,6 +13,7 @@
 
 #include "algorithms/runtime/payload.hpp"
 #include "algorithms/runtime/sampling.hpp"
+#include "sim/model/topology.hpp"
 #include "sim/run/message.hpp"
 
 namespace tutti::sim {
@@ -84,6 +85,7 @@ Simulation::Simulation(const Cluster& cluster, std::span<const topology::RankLoc
                        Settings settings)
     : fabric_(cluster, locations, settings.bypass),
       host_(topology::host_model(cluster)),
+      has_loopback_(cluster.topology().loopback.has_value()),
       settings_(std::move(settings)),
       endpoints_(locations.size()),
       last_used_(locations.size()),
@@ -226,9 +228,8 @@ void Simulation::post_send(Rank rank, Operation& send) {
   if (StepTraffic* traffic = message.model.traffic)
     traffic->bytes += represented * static_cast<double>(message.size.value);
   const topology::HostModel& host = costs_of(message.model);
-  message.overhead =
-      message.steps() *
-      host.overhead_of(message.wire->route.medium() == Medium::memory).time(message.size);
+  const bool in_memory = message.wire->route.medium() == Medium::memory;
+  message.overhead = message.steps() * host.overhead_of(in_memory).time(message.size);
 
   Connection& way = *message.connection;
   if (Operation* receive = way.receives.take(send.tag)) {
@@ -237,7 +238,7 @@ void Simulation::post_send(Rank rank, Operation& send) {
   } else {
     way.unmatched.push(message);
   }
-  const bool eager = message.size <= host.eager_limit;
+  const bool eager = message.size <= host.eager_limit || (in_memory && has_loopback_);
   if (eager && send.weight.steps() > 1 && send.weight.overlapped == 0) tally_.eager_steps = true;
   message.stage = eager ? Stage::leaving : Stage::asking;
   wait(message, occupy(rank, message.overhead) + (eager ? Seconds{} : message.handshake_latency()),

@@ -14,6 +14,9 @@ namespace tutti::sim {
 
 class Simulation;
 
+/// Without a cost, a loop that polls would never see time pass.
+inline constexpr Seconds time_of_a_poll{100e-9};
+
 /// What all ranks send in the steps of one label.
 struct StepTraffic {
   double bytes = 0;
@@ -147,6 +150,7 @@ class Simulation {
   Fabric fabric_;
   const topology::HostModel& host_;
   const topology::HostModel ideal_host_;
+  bool has_loopback_;
   Settings settings_;
   Seconds start_ = engine_.now();
   CriticalPath cause_;

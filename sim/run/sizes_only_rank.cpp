@@ -31,7 +31,8 @@ SizesOnlyRank::SizesOnlyRank(Simulation& simulation, JobRun& job, Rank rank)
       job_(&job),
       job_rank_(rank),
       watched_(job.watches(rank)),
-      task_(take_all()) {}
+      task_(take_all()),
+      poller_(job.may_poll ? std::make_unique<Poller>() : nullptr) {}
 
 void SizesOnlyRank::post(detail::Operation& operation) {
   operation.peer += job_->first_rank;
@@ -48,8 +49,36 @@ void SizesOnlyRank::post(detail::Operation& operation) {
                 static_cast<double>(operation.data.count * call.element.size);
 }
 
+// As in tutti::simulate, a test takes time. After many, only a completion can change their answer.
+bool SizesOnlyRank::test(detail::Operation& operation) {
+  constexpr int max_timed_tests = 64;
+  if (operation.done || !poller_) return operation.done;
+  if (++poller_->failed_tests <= max_timed_tests) simulation().wake_after(time_of_a_poll, rank());
+  poller_->paused = true;
+  poller_->fiber.pause();
+  if (operation.done) poller_->failed_tests = 0;
+  return operation.done;
+}
+
 void SizesOnlyRank::wake() {
   if (finished) return;
+  if (!poller_) return go_on();
+  if (std::exchange(poller_->paused, false)) {
+    poller_->fiber.resume();
+  } else {
+    poller_->failed_tests = 0;
+    poller_->fiber.start([this] {
+      try {
+        go_on();
+      } catch (const std::exception&) {
+        poller_->error = std::current_exception();
+      }
+    });
+  }
+  if (poller_->error) std::rethrow_exception(poller_->error);
+}
+
+void SizesOnlyRank::go_on() {
   task_.start();
   resume_ready();
   if (!task_.done()) return;

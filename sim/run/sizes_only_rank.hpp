@@ -4,6 +4,7 @@
 
 #include <list>
 
+#include "sim/engine/fiber.hpp"
 #include "sim/run/job_run.hpp"
 
 namespace tutti::sim {
@@ -14,6 +15,7 @@ class SizesOnlyRank final : public SimulatedEndpoint {
 
   void post(detail::Operation& operation) override;
   void progress(bool /*wait*/) override {}
+  bool test(detail::Operation& operation) override;
   void allocate(detail::Buffer& /*buffer*/, const Element& /*element*/) override {}
   void release(detail::Buffer& /*buffer*/, const Element& /*element*/) noexcept override {}
   void wake() override;
@@ -51,6 +53,16 @@ class SizesOnlyRank final : public SimulatedEndpoint {
     Task task{};
   };
 
+  /// For an algorithm that calls Request::test in a loop, which is no coroutine and must pause.
+  struct Poller {
+    Fiber fiber;
+    bool paused = false;
+    int failed_tests = 0;  ///< since the last awaited request
+    std::exception_ptr error{};
+  };
+
+  void go_on();
+
   // A weight is the number of iterations that the present one stands for.
   Task take_all();
   Task take(const Workload& steps, double weight);
@@ -86,6 +98,7 @@ class SizesOnlyRank final : public SimulatedEndpoint {
   std::vector<std::uint32_t> calls_;  // so far, by split
   std::list<Background> background_;  // the oldest first
   Task task_;
+  std::unique_ptr<Poller> poller_;
 };
 
 }  // namespace tutti::sim

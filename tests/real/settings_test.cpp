@@ -72,6 +72,32 @@ TEST(Settings, MpirunAcrossHostsUsesMpiUnlessToldWhereToMeet) {
   EXPECT_EQ(settings_in(with(mpirun, {{"OMPI_COMM_WORLD_LOCAL_SIZE", "4"}})).transport, "auto");
 }
 
+TEST(Settings, SlurmsTopologyIsOnlyAHint) {
+  const auto location_for = [](const std::string& address) {
+    return settings_in(with(srun, {{"SLURM_TOPOLOGY_ADDR", address}})).location;
+  };
+  EXPECT_EQ(location_for("top..spare.n3"), "top.spare.spare.n3");
+  EXPECT_EQ(location_for(".island.n3"), "island.island.n3");
+  EXPECT_THAT(location_for(std::string(300, 's') + ".leaf.n3"),
+              testing::MatchesRegex("[0-9a-f]{1,16}\\.leaf\\.n3"));
+  EXPECT_EQ(location_for("top." + std::string(300, 'n')), "");
+  EXPECT_EQ(location_for("top."), "");
+}
+
+TEST(Settings, LaunchersNeverSplitAJobSilently) {
+  const Environment alone{{"RANK", "0"}, {"WORLD_SIZE", "1"}};
+  EXPECT_EQ(settings_in(alone).size, 1);
+  EXPECT_THAT(error_of([&] { settings_in(with(srun, alone)); }),
+              HasSubstr("WORLD_SIZE is 1, but SLURM_STEP_NUM_TASKS is 8"));
+  EXPECT_EQ(settings_in(with(with(srun, alone), {{"TUTTI_SIZE", "1"}})).size, 1);
+  EXPECT_EQ(settings_in(with(with(srun, alone), {{"TORCHELASTIC_RUN_ID", "none"}})).size, 1);
+  EXPECT_THAT(error_of([] { settings_in({{"PMI_PORT", "host:1"}, {"PMI_ID", "0"}}); }),
+              HasSubstr("PMI_PORT is set"));
+  EXPECT_THAT(error_of([] { settings_in({{"PMIX_RANK", "0"}, {"PRTE_LAUNCHED", "1"}}); }),
+              HasSubstr("PMIX_RANK is set"));
+  EXPECT_EQ(settings_in(with(srun, {{"PMIX_RANK", "5"}})).size, 8);
+}
+
 TEST(Settings, BadValuesNameTheirVariable) {
   const std::vector<std::array<std::string, 3>> cases{
       {"TUTTI_RANK", "4", "has no rank 4"},

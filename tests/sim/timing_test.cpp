@@ -226,6 +226,27 @@ Task receive_then_send(Channel channel, Arguments arguments) {
   co_await channel.send((channel.rank() + channel.size() - 1) % channel.size(), arguments.data);
 }
 
+Task poll_for_neighbour(Channel channel, Arguments arguments) {
+  Request message =
+      channel.rank() == 0 ? channel.send(1, arguments.data) : channel.recv(0, arguments.data);
+  while (!message.test()) continue;
+  co_return;
+}
+
+Task poll_in_vain(Channel channel, Arguments arguments) {
+  Request message = channel.recv(1 - channel.rank(), arguments.data);
+  while (!message.test()) continue;
+  co_return;
+}
+
+TEST(Polling, LetsTimePassAndEndsInADeadlock) {
+  const Algorithm polling{.name = "polling", .run = poll_for_neighbour};
+  EXPECT_NEAR(seconds(one_switch(2), Choice{polling}, 1e9), L + (1e9 / B), 1e-9);
+  const Algorithm stuck{.name = "stuck", .run = poll_in_vain};
+  EXPECT_THAT(error_of<CommunicationError>([&] { seconds(one_switch(2), Choice{stuck}, 8); }),
+              HasSubstr("deadlock"));
+}
+
 TEST(Failures, ADeadlockNamesWhoWaitsForWhom) {
   const Algorithm stuck{.name = "stuck", .run = receive_then_send};
   EXPECT_THAT(

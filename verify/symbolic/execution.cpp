@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "algorithms/runtime/endpoint.hpp"
-#include "verify/symbolic/fiber.hpp"
+#include "sim/engine/fiber.hpp"
 
 namespace tutti::verify {
 namespace {
@@ -177,7 +177,7 @@ class Execution::Port final : public detail::Endpoint, detail::Observer {
   }
 
   Execution* execution_;
-  Fiber fiber_;
+  sim::Fiber fiber_;
 };
 
 Execution::Execution(const Group& world, const Element& element, Terms& terms, Schedule* schedule)

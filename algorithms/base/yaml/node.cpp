@@ -184,8 +184,12 @@ void Node::assign(std::string_view assignment, std::string_view origin) {
 }
 
 void Node::erase(std::string_view key) {
-  if (const Node* entry = find(key))
-    children_.erase(children_.begin() + (entry - children_.data()));
+  const std::size_t dot = key.find('.');
+  const Node* entry = is_map() ? find(key.substr(0, dot)) : nullptr;
+  if (entry == nullptr) return;
+  const auto place = children_.begin() + (entry - children_.data());
+  if (dot != std::string_view::npos) return place->erase(key.substr(dot + 1));
+  children_.erase(place);
 }
 
 std::string Node::to_string() const {

@@ -91,6 +91,7 @@ class Node {
   void set(std::string_view key, Node value);
   /// The same from `key=value`.
   void assign(std::string_view assignment, std::string_view origin);
+  /// Takes keys as `set` does.
   void erase(std::string_view key);
 
   /// On one line, as YAML.

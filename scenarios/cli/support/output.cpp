@@ -1,10 +1,13 @@
 #include "scenarios/cli/support/output.hpp"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <cstdio>
 #include <system_error>
+
+#include "scenarios/cli/support/terminal.hpp"
 
 namespace tutti::scenarios {
 
@@ -24,10 +27,14 @@ void print(std::string_view text) {
   throw Error("cannot write to standard output: " + std::generic_category().message(cause));
 }
 
-void print(const Results& results, Format format) { print(render(results, format)); }
+void print(const Results& results, Format format) {
+  const std::string text = render(results, format);
+  print(format == Format::table ? for_terminal(STDOUT_FILENO, text) : text);
+}
 
 void warn(std::string_view message) {
-  std::fputs(printable(fmt::format("tutti: {}\n", message)).c_str(), stderr);
+  std::fputs(for_terminal(STDERR_FILENO, printable(fmt::format("tutti: {}\n", message))).c_str(),
+             stderr);
 }
 
 }  // namespace tutti::scenarios

@@ -8,6 +8,7 @@
 
 #include "algorithms/base/text.hpp"
 #include "scenarios/cli/support/output.hpp"
+#include "scenarios/cli/support/terminal.hpp"
 
 namespace tutti::scenarios {
 
@@ -52,7 +53,9 @@ void ProgressBar::show(const StudyProgress& progress) {
   constexpr int cells = 24;
   std::string bar;
   for (int cell = 0; cell < cells; ++cell) bar += cell + 0.5 < cells * progress.share ? "█" : "░";
-  std::fputs(fmt::format("\r{} {} {}\033[K", progress.task, bar, state).c_str(), stderr);
+  std::fputs(fmt::format("\r{} {} {}\033[K", progress.task, for_terminal(STDERR_FILENO, bar), state)
+                 .c_str(),
+             stderr);
   drawn_ = true;
 }
 

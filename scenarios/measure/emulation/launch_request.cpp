@@ -18,15 +18,19 @@ namespace {
 
 constexpr std::size_t max_local_ranks = 4096;
 
-std::vector<std::string> hosts_in_file(const std::string& path, const Job& job) {
+std::vector<std::string> hosts_in_file(const LaunchRequest& request) {
+  const std::string& path = request.hostfile;
+  const Job& job = request.job;
   const std::string text = detail::read_text_file(path);
   const topology::Source source{text, path};
   const std::size_t wanted = job.ranks > 0 ? job.ranks : real::max_ranks + 1;
   std::vector<std::string> names;
-  read_hostfile(source, [&](const topology::HostfileLine& line) {
-    const std::size_t slots = line.slots > 0 ? line.slots : job.ranks_per_host;
-    names.insert(names.end(), std::min(slots, wanted - names.size()), line.host);
-  });
+  const std::vector<std::string> notes =
+      read_hostfile(source, [&](const topology::HostfileLine& line) {
+        const std::size_t slots = line.slots > 0 ? line.slots : job.ranks_per_host;
+        names.insert(names.end(), std::min(slots, wanted - names.size()), line.host);
+      });
+  std::ranges::for_each(notes, request.warn);
   if (names.size() > real::max_ranks) {
     source.fail(0, fmt::format("a job has at most {} ranks", real::max_ranks));
   }
@@ -58,7 +62,7 @@ int launch_job(LaunchRequest request) {
   }
   plan.hosts = request.hostfile.empty() || request.emulate
                    ? on_this_machine(placement ? placement->ranks() : request.job.ranks)
-                   : launch::hosts_from_names(hosts_in_file(request.hostfile, request.job));
+                   : launch::hosts_from_names(hosts_in_file(request));
   if (!request.emulate) return run_job(plan);
 
   Wiring wiring = wiring_of(*request.cluster, *placement, detail::usable_cores());

@@ -18,6 +18,7 @@ struct LaunchRequest {
   bool mpirun = false;               ///< in an emulated cluster, Open MPI starts the ranks
                                      /// Called before an emulated cluster is built.
   std::function<void(const Deviations&)> on_deviations{};
+  std::function<void(std::string_view)> warn = [](std::string_view /*note*/) {};
 };
 
 /// Gives the job's exit status. Throws InputError before anything has started.

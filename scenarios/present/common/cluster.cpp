@@ -18,21 +18,12 @@ using topology::HostId;
 using topology::NodeId;
 using topology::Topology;
 
-constexpr std::size_t max_listed = 6;
+constexpr std::size_t max_parts_listed = 12;
 
 struct Fact {
   std::string label;
   std::string text;
 };
-
-std::string first_few(const std::vector<std::string>& items, std::string_view joint = ", ") {
-  std::string text;
-  for (std::size_t i = 0; i < items.size(); ++i) {
-    if (i == max_listed) return text + fmt::format(" and {} more", items.size() - i);
-    text += fmt::format("{}{}", i == 0 ? "" : joint, items[i]);
-  }
-  return text;
-}
 
 // Gathers values, and says `4` or `2 to 8`.
 template <class T>
@@ -78,13 +69,13 @@ void describe_cables(const Topology& topology, std::vector<Fact>& facts) {
                                   to_string_in_bits(each.bandwidth), to_string(each.bandwidth),
                                   to_string(each.latency)));
     }
-    if (!texts.empty()) facts.push_back({level + " cables", first_few(texts, "; ")});
+    if (!texts.empty()) facts.push_back({level + " cables", detail::first_few(texts, "; ")});
   }
   std::vector<std::string> failed;
   for (std::size_t i = 0; i < topology.cables.size() + topology.gpu_cables.size(); ++i) {
     if (topology.cable(i).failed) failed.push_back(cable_name(topology, i));
   }
-  if (!failed.empty()) facts.push_back({"failed cables", first_few(failed)});
+  if (!failed.empty()) facts.push_back({"failed cables", detail::first_few(failed)});
   if (topology.efficiency < 1)
     facts.push_back({"efficiency", fmt::format("{:.4g}", topology.efficiency)});
 }
@@ -103,7 +94,7 @@ std::string hierarchy_of(const Topology& topology) {
   if (topology.host.gpus.domain > 1) add_level("GPU domain", std::identity{});
   for (const std::vector<NodeId>& domains : topology.domains)
     add_level("group", [&](HostId host) { return domains[host]; });
-  return levels.empty() ? "one group of all hosts" : first_few(levels, ", within ");
+  return levels.empty() ? "one group of all hosts" : detail::first_few(levels, ", within ");
 }
 
 void describe_parts(const Topology& topology, std::vector<Fact>& facts) {
@@ -111,12 +102,12 @@ void describe_parts(const Topology& topology, std::vector<Fact>& facts) {
   if (parts[0].size() == topology.hosts) return;
   facts.push_back(
       {"parts", fmt::format("{} that are not connected; a job must keep to one", parts.size())});
-  for (std::size_t i = 0; i < std::min(parts.size(), 2 * max_listed); ++i) {
+  for (std::size_t i = 0; i < std::min(parts.size(), max_parts_listed); ++i) {
     std::vector<std::string> names;
     for (const HostId host : parts[i]) names.push_back(topology.names[host]);
     facts.push_back(
         {fmt::format("part {}", i + 1),
-         fmt::format("{}: {}", detail::counted(names.size(), "host"), first_few(names))});
+         fmt::format("{}: {}", detail::counted(names.size(), "host"), detail::first_few(names))});
   }
 }
 

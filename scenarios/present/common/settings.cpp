@@ -74,6 +74,7 @@ Page page_of(const Scenario& scenario) {
       for (const auto& [key, value] : topology.assumed)
         detail::add_once(assumed, key + "=" + value);
       for (const std::string& note : topology.notes) detail::add_once(page.notes, note);
+      for (const std::string& note : setting.placement().notes) detail::add_once(page.notes, note);
     }
   }
   if (!assumed.empty()) {

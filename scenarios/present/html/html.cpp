@@ -2,6 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <array>
+#include <tutti/error.hpp>
+
+#include "algorithms/base/files.hpp"
+#include "algorithms/base/text.hpp"
+
 namespace tutti::scenarios {
 namespace {
 
@@ -97,6 +103,15 @@ std::string escaped(std::string_view text) {
     }
   }
   return html;
+}
+
+void check_report_path(const std::filesystem::path& path) {
+  static constexpr auto others = std::to_array<std::string_view>(
+      {".svg", ".png", ".jpg", ".jpeg", ".pdf", ".md", ".json", ".csv"});
+  detail::check_writable(path);
+  if (std::ranges::count(others, detail::to_lower(path.extension().string())) == 0) return;
+  throw InputError(fmt::format("--report writes HTML, not {}; name the file {}.html",
+                               path.extension().string(), path.stem().string()));
 }
 
 std::string to_html(const Page& page) {

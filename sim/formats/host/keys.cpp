@@ -212,10 +212,14 @@ void read_host(Topology& topology, const yaml::Node* host_key, bool generated) {
   host =
       keys.preset().name == "typical" && keys.gpus() > 0 ? typical_gpu_host() : keys.preset().model;
   read_gpus(keys, host.gpus);
+  if (topology.loopback) {
+    host.memory_bandwidth = topology.loopback->goodput;
+    host.memory_latency = topology.loopback->latency;
+  }
   for_each_field(host, [&](std::string_view key, auto& value) {
     if (const yaml::Node* given = keys.find(key)) {
       read(*given, value);
-    } else if (keys.is_assumed(key)) {
+    } else if (keys.is_assumed(key) && !(topology.loopback && key.starts_with("memory_"))) {
       topology.assumed.push_back({fmt::format("host.{}", key), text_of(value)});
     }
   });

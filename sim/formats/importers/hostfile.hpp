@@ -11,6 +11,8 @@ struct HostfileLine {
 
 /// Lines of `name`, `name:4` or `name slots=4`, with `#` comments. `use` may throw InputError,
 /// which gets the line's place.
-void read_hostfile(const Source& source, const std::function<void(const HostfileLine&)>& use);
+/// Returns notes on what was not used.
+std::vector<std::string> read_hostfile(const Source& source,
+                                       const std::function<void(const HostfileLine&)>& use);
 
 }  // namespace tutti::topology

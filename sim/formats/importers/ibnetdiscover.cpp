@@ -89,9 +89,13 @@ class Parser {
   }
 
  private:
-  std::size_t device(bool is_switch, std::uint64_t guid, std::string_view description) {
+  // `kind` is the first letter of `Switch`, `Hca` or `Ca`, or `Router`.
+  std::size_t device(char kind, std::uint64_t guid, std::string_view description) {
+    const bool is_switch = kind == 'S' || kind == 's';
     const auto [found, fresh] = devices_.try_emplace({is_switch, guid}, fabric_.devices.size());
-    if (fresh) fabric_.devices.push_back({is_switch, guid});
+    if (fresh)
+      fabric_.devices.push_back(
+          {.is_switch = is_switch, .guid = guid, .is_router = kind == 'R' || kind == 'r'});
     if (fabric_.devices.size() > max_devices) {
       throw InputError(fmt::format("the dump has more nodes than the limit of {}", max_devices));
     }
@@ -108,12 +112,12 @@ class Parser {
     if (close == std::string_view::npos || close < open + 4 || line[open + 2] != '-') {
       throw InputError("expected a node such as \"S-0008f10500200b50\"; is the line cut short?");
     }
-    const bool is_switch = line[open + 1] == 'S' || line[open + 1] == 's';
+    const char kind = line[open + 1];
     const std::uint64_t guid = number_or_fail(line.substr(open + 3), 16, "a GUID");
     line.remove_prefix(close + 1);
     const std::size_t first = line.find('"');
     const std::size_t last = line.rfind('"');
-    return device(is_switch, guid, first < last ? line.substr(first + 1, last - first - 1) : "");
+    return device(kind, guid, first < last ? line.substr(first + 1, last - first - 1) : "");
   }
 
   void read_record(std::string_view line) {
@@ -150,8 +154,7 @@ class Parser {
       throw InputError("expected both ends of a cable; is the line cut short?");
     }
     const auto end_at = [&](std::size_t i, std::string_view description) {
-      return End{device(detail::to_lower(words[i]) == "sw",
-                        number_or_fail(words[i + 3], 16, "a GUID"), description),
+      return End{device(words[i][0], number_or_fail(words[i + 3], 16, "a GUID"), description),
                  small_number(words[i + 2], "a port"), small_number(words[i + 1], "a LID")};
     };
     const std::string_view rest = line.substr(middle + 5);

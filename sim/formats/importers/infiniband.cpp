@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "algorithms/base/text.hpp"
+#include "sim/formats/importers/adapter_names.hpp"
 
 namespace tutti::topology {
 namespace {
@@ -20,19 +21,8 @@ bool is_aggregation_node(const Device& device) {
          detail::to_lower(device.description).find("aggregation node") != std::string_view::npos;
 }
 
-// `node17 HCA-1` names a host; a product name or `localhost` does not.
-std::string host_name_in(const Device& adapter) {
-  const std::string lower = detail::to_lower(adapter.description);
-  const std::string_view word = first_word(lower);
-  for (const std::string_view product :
-       {"connectx", "mellanox technologies", "infinihost", "bluefield"}) {
-    if (lower.find(product) != std::string_view::npos) return "";
-  }
-  for (const std::string_view generic : {"localhost", "(none)", "ubuntu", "debian", "mellanox",
-                                         "nvidia", "qlogic", "intel", "hca-1"}) {
-    if (word.substr(0, word.find('.')) == generic) return "";
-  }
-  return std::string{first_word(adapter.description)};
+bool is_adapter(const Device& device) {
+  return !device.is_switch && !device.is_router && !is_aggregation_node(device);
 }
 
 // `MF0;leaf-04:MQM9701/U1` names a switch, and so does a description of one word.
@@ -48,22 +38,59 @@ std::string guid_name(const Device& device) {
   return fmt::format("{}-{:016x}", device.is_switch ? 'S' : 'H', device.guid);
 }
 
-// Gives each device's node; aggregation nodes have none. Named hosts come in the order of their
-// names, and the others as they are plugged in.
+std::vector<std::string> names_of(const std::vector<Device>& devices) {
+  std::vector<std::string_view> descriptions;
+  descriptions.reserve(devices.size());
+  for (const Device& device : devices)
+    descriptions.push_back(is_adapter(device) ? device.description : std::string_view{});
+  std::vector<std::string> names = infiniband::host_names_in(descriptions);
+  for (std::size_t i = 0; i < devices.size(); ++i) {
+    if (devices[i].is_switch) names[i] = switch_name_in(devices[i]);
+  }
+  return names;
+}
+
+// `adapters` are sorted by their hosts' names.
+void note_grouping(const std::vector<Device>& devices, const std::vector<std::string>& names,
+                   const std::vector<std::size_t>& adapters, std::vector<std::string>& notes) {
+  std::vector<std::string> grouped;
+  std::vector<std::string> unnamed;
+  for (std::size_t k = 0; k < adapters.size(); ++k) {
+    const std::string& name = names[adapters[k]];
+    if (name.empty()) {
+      unnamed.push_back(devices[adapters[k]].description);
+    } else if (k > 0 && name == names[adapters[k - 1]] &&
+               (grouped.empty() || grouped.back() != name)) {
+      grouped.push_back(name);
+    }
+  }
+  if (!grouped.empty()) {
+    notes.push_back(
+        fmt::format("Adapters are grouped by their descriptions, which gives several to {}. --set "
+                    "group_adapters=false keeps them apart.",
+                    detail::first_few(grouped)));
+  }
+  if (unnamed.empty()) return;
+  notes.push_back(
+      fmt::format("{} adapters give no host name, or one that is not their own, as in '{}'. Each "
+                  "counts as a host and is named by its GUID.",
+                  unnamed.size(), unnamed.front()));
+}
+
+// Gives each device's node; routers and aggregation nodes have none. Named hosts come in the order
+// of their names, and the others as they are plugged in.
 std::vector<NodeId> add_nodes(const Fabric& fabric, bool grouped, Draft& draft) {
   const std::vector<Device>& devices = fabric.devices;
-  std::vector<std::string> names;
+  const std::vector<std::string> names = names_of(devices);
   std::unordered_map<std::string, std::size_t> uses;
-  for (const Device& device : devices) {
-    ++uses[names.emplace_back(device.is_switch ? switch_name_in(device) : host_name_in(device))];
-  }
+  for (const std::string& name : names) ++uses[name];
   std::vector<NodeId> nodes(devices.size(), no_link);
   std::vector<std::size_t> adapters;
   for (std::size_t i = 0; i < devices.size(); ++i) {
     if (devices[i].is_switch) {
       const bool telling = !names[i].empty() && uses[names[i]] == 1;
       nodes[i] = draft.add_switch(telling ? names[i] : guid_name(devices[i]));
-    } else if (!is_aggregation_node(devices[i])) {
+    } else if (is_adapter(devices[i])) {
       adapters.push_back(i);
     }
   }
@@ -79,10 +106,10 @@ std::vector<NodeId> add_nodes(const Fabric& fabric, bool grouped, Draft& draft) 
     return names[a] == names[b] ? sockets[a] < sockets[b]
                                 : detail::naturally_before(names[a], names[b]);
   });
-  std::size_t unnamed = 0;
+
   for (std::size_t k = 0; k < adapters.size(); ++k) {
     const std::size_t i = adapters[k];
-    if (names[i].empty()) ++unnamed;
+
     if (names[i].empty() || (!grouped && uses[names[i]] > 1)) {
       nodes[i] = draft.add_host(guid_name(devices[i]));
     } else {
@@ -90,11 +117,7 @@ std::vector<NodeId> add_nodes(const Fabric& fabric, bool grouped, Draft& draft) 
       nodes[i] = same_host ? nodes[adapters[k - 1]] : draft.add_host(names[i]);
     }
   }
-  if (unnamed > 0 && grouped) {
-    draft.topology.notes.push_back(fmt::format(
-        "{} adapters give no host name, so each counts as a host and is named by its GUID.",
-        unnamed));
-  }
+  if (grouped) note_grouping(devices, names, adapters, draft.topology.notes);
   return nodes;
 }
 
@@ -141,7 +164,10 @@ Draft read_infiniband(const Source& source) {
   const std::vector<NodeId> nodes = add_nodes(fabric, grouped == nullptr || grouped->flag(), draft);
   const infiniband::Addresses addresses = add_cables(fabric, nodes, draft);
   std::vector<std::string>& notes = draft.topology.notes;
-  if (const auto count = std::ranges::count(nodes, no_link); count > 0) {
+  if (const auto count = std::ranges::count(fabric.devices, true, &Device::is_router); count > 0) {
+    notes.push_back(fmt::format("Routers to other subnets are left out: {}.", count));
+  }
+  if (const auto count = std::ranges::count_if(fabric.devices, is_aggregation_node); count > 0) {
     notes.push_back(
         fmt::format("{} aggregation nodes belong to switches and are left out.", count));
   }

@@ -13,7 +13,8 @@ struct Device {
   bool is_switch = false;
   std::uint64_t guid = 0;
   std::string description{};
-  bool listed = false;  ///< it has lines of its own, and is not only some port's far end
+  bool listed = false;     ///< it has lines of its own, and is not only some port's far end
+  bool is_router = false;  ///< it leads to another subnet
 };
 
 struct End {

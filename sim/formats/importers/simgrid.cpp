@@ -96,16 +96,28 @@ bool recover_graph(const Platform& platform, const ListedRoutes& routes, Draft& 
 }
 
 // All links lie within one node. Each host gets an arm to it that is as wide as the first and last
-// links of its routes, and half as long as its shortest, so that bounds on the star hold.
+// links of its routes, and half as long as its shortest, so that bounds on the star hold. Hosts
+// with no route between them get stars of their own.
 void stand_in_star(const ListedRoutes& routes, Draft& draft) {
   Topology& topology = draft.topology;
   topology.wired = false;
   topology.level_names = {"host", "leaf", "network"};
   topology.notes.emplace_back(
       "The routes follow no graph of switches, so only its links are counted.");
-  const NodeId centre = draft.add_switch("(network)");
+  DisjointSets parts{draft.hosts()};
+  routes.for_each([&](HostId from, HostId to, std::span<const LinkId> /*steps*/) {
+    parts.union_set(std::size_t{from}, std::size_t{to});
+  });
+  std::unordered_map<std::size_t, NodeId> centres;
+  const auto centre_of = [&](HostId host) {
+    const auto [known, is_new] = centres.try_emplace(parts.find_set(std::size_t{host}));
+    if (is_new)
+      known->second = draft.add_switch(
+          centres.size() == 1 ? "(network)" : fmt::format("(network {})", centres.size()));
+    return known->second;
+  };
   for (Cable& cable : topology.cables) {
-    cable.a = cable.b = centre;
+    cable.a = cable.b = centre_of(0);
     cable.level = 2;
   }
   std::vector<std::set<std::size_t>> outer(draft.hosts());
@@ -119,7 +131,7 @@ void stand_in_star(const ListedRoutes& routes, Draft& draft) {
   });
   for (HostId host = 0; host < draft.hosts(); ++host) {
     Cable arm{.a = host,
-              .b = centre,
+              .b = centre_of(host),
               .latency = outer[host].empty() ? Seconds{} : 0.5 * shortest[host],
               .level = 1};
     for (const std::size_t cable : outer[host]) {
@@ -132,12 +144,30 @@ void stand_in_star(const ListedRoutes& routes, Draft& draft) {
   }
 }
 
+// All hosts have one model, so the slowest loopback stands for all.
+void add_loopback(const Platform& platform, Topology& topology) {
+  if (platform.loopbacks.empty()) return;
+  const Platform::Link& slowest =
+      *std::ranges::min_element(platform.loopbacks, {}, &Platform::Link::bandwidth);
+  if (!(slowest.bandwidth > 0 && slowest.latency >= 0)) return;
+  topology.loopback = {
+      {slowest.bandwidth}, {slowest.latency}, slowest.sharing != Cable::Sharing::none};
+  const auto alike = std::ranges::count_if(platform.loopbacks, [&](const Platform::Link& link) {
+    return link.bandwidth == slowest.bandwidth && link.latency == slowest.latency;
+  });
+  if (alike < std::ssize(platform.hosts))
+    topology.notes.push_back(fmt::format(
+        "Hosts differ in their loopback links, and all get the slowest, {}.", slowest.name));
+}
+
 Draft read_simgrid(const Source& source) {
   Platform platform = read_platform(source);
   const auto routes = std::make_shared<ListedRoutes>(platform);
   const yaml::Node* bandwidth = source.keys.find("bandwidth");
   const yaml::Node* latency = source.keys.find("latency");
   Draft draft;
+  draft.topology.notes = platform.notes;
+  add_loopback(platform, draft.topology);
   for (const std::string& name : platform.hosts) draft.add_host(name);
   for (const Platform::Link& link : platform.links) {
     Cable& cable = draft.connect(0, 0);

@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <boost/algorithm/string/replace.hpp>
 #include <cereal/archives/binary.hpp>
 #include <cereal/types/string.hpp>
 #include <cereal/types/vector.hpp>
@@ -25,7 +26,7 @@ void serialize(Archive& archive, Platform::Link& link) {
 
 template <class Archive>
 void serialize(Archive& archive, Platform& platform) {
-  archive(platform.hosts, platform.links, platform.starts, platform.steps);
+  archive(platform.hosts, platform.links, platform.starts, platform.steps, platform.loopbacks);
 }
 
 namespace {
@@ -71,6 +72,20 @@ std::string with_cluster_in_zone(std::string_view text) {
   if (end == text.size() || std::min(find("<zone"), find("<AS")) < end) return std::string{text};
   return fmt::format(R"({}<zone id="tutti/root" routing="Full">{}</zone>{})", text.substr(0, begin),
                      text.substr(begin, end - begin), text.substr(end));
+}
+
+// Its settings are for SimGrid's own models, and those of another version would be refused.
+bool blank_out_config(std::string& text) {
+  constexpr std::string_view last_tag = "</config>";
+  bool found = false;
+  for (std::size_t begin = 0;
+       (begin = find_outside_comments(text, "<config", begin)) < text.size();) {
+    const std::size_t end = find_outside_comments(text, last_tag, begin);
+    if (end == text.size()) break;
+    for (; begin < end + last_tag.size(); ++begin) text[begin] = text[begin] == '\n' ? '\n' : ' ';
+    found = true;
+  }
+  return found;
 }
 
 // SimGrid would create every host of `radical="0-999999999"` before anything could be counted.
@@ -149,13 +164,18 @@ std::string_view without_prompts(std::string_view text) {
   return end == std::string_view::npos ? text : text.substr(0, end + last_tag.size());
 }
 
-}  // namespace
+// SimGrid died, where otherwise it throws.
+class PlatformCrash : public InputError {
+ public:
+  using InputError::InputError;
+};
 
-Platform read_platform(const Source& source) {
+Platform load_platform_text(const Source& source, const std::string& text) {
   const MemoryFile xml;
   const MemoryFile log;
-  xml.write(with_cluster_in_zone(without_prompts(source.text)));
+  xml.write(text);
   std::string problem;
+  bool crashed = false;
   try {
     const std::size_t declared = hosts_in_radicals(source.text);
     std::istringstream bytes{
@@ -168,13 +188,39 @@ Platform read_platform(const Source& source) {
   } catch (const InputError& error) {
     problem = error.what();
   } catch (const Error& death) {
+    crashed = true;
     const std::string cause = cause_in(detail::read_text_file(log.path()));
     problem = "SimGrid cannot load it: " + (cause.empty() ? death.what() : cause);
   }
   if (const std::size_t at = problem.find(xml.path()); at != std::string::npos) {
     problem.replace(at, xml.path().size(), source.path.filename().string());
   }
+  if (crashed)
+    throw PlatformCrash(fmt::format("{}: {}", source.path.string(), detail::trim(problem)));
   source.fail(0, detail::trim(problem));
+}
+
+}  // namespace
+
+Platform read_platform(const Source& source) {
+  std::string text = with_cluster_in_zone(without_prompts(source.text));
+  std::vector<std::string> notes;
+  if (blank_out_config(text)) notes.emplace_back("The platform's <config> is not used.");
+  Platform platform;
+  try {
+    platform = load_platform_text(source, text);
+  } catch (const PlatformCrash&) {
+    // SimGrid's Dijkstra zones crash on a host that has no route. Floyd's paths are as short.
+    std::string with_floyd = text;
+    for (const char* routing :
+         {"\"DijkstraCache\"", "\"Dijkstra\"", "'DijkstraCache'", "'Dijkstra'"})
+      boost::replace_all(with_floyd, routing, "\"Floyd\"");
+    if (with_floyd == text) throw;
+    platform = load_platform_text(source, with_floyd);
+    notes.emplace_back("Dijkstra routing fails on hosts with no route, so Floyd takes its place.");
+  }
+  platform.notes = std::move(notes);
+  return platform;
 }
 
 }  // namespace tutti::topology

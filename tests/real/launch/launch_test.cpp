@@ -87,15 +87,40 @@ TEST(Launch, GathersTheLogAndTakesAnAbortsStatus) {
 
 TEST(Launch, ForwardsSignals) {
   const Outcome job = in_folder(R"(
-    tutti launch -n 2 -- bash -c 'trap "echo user" USR1; trap "echo saved; exit 0" INT; echo up
+    env --default-signal=INT tutti launch -n 2 -- bash -c 'trap "echo user" USR1; trap "echo saved; exit 0" INT; echo up
                                   while :; do sleep 0.05; done' >out 2>/dev/null &
     await has 2 up out && kill -USR1 $! && await has 2 user out && kill -INT $!
     wait $!; echo status $?; grep -c saved out)");
   EXPECT_EQ(job.out, "status 130\n2\n");
 }
 
+TEST(Launch, SignalsThatWereIgnoredStayIgnored) {
+  const Outcome job = in_folder(R"(
+    env --ignore-signal=INT,QUIT tutti launch -n 2 -- test-rank until go >out &
+    await has 2 running out && kill -INT $! && kill -QUIT $! && kill -INT $(pgrep -P $(pgrep -P $!))
+    sleep 0.3; touch go; wait $!; echo status $?; grep -c ok out)");
+  EXPECT_EQ(job.out, "status 0\n2\n");
+}
+
+TEST(Launch, RanksStopAndGoOnWithIt) {
+  const Outcome job = in_folder(R"sh(
+    stopped() { [[ $(ps -o stat= -p "$1" | grep -c ^T) == "$2" ]]; }
+    env --default-signal=TSTP tutti launch -n 2 --timeout 2s -- test-rank until go >out &
+    await has 2 running out && kill -TSTP $! && await stopped "$!,$(pgrep -d, -P $(pgrep -P $!))" 3
+    sleep 3; touch go; kill -CONT $!; wait $!; echo status $?; grep -c ok out)sh");
+  EXPECT_EQ(job.out, "status 0\n2\n") << job.err;
+}
+
+TEST(Launch, ReadsTheHostfilesOfOtherLaunchers) {
+  const Outcome job = in_folder(R"(
+    printf 'localhost max_slots=3 username=me port=22\n::1 slots=2\n[::1]:1 binding=core\n' > hosts
+    tutti launch --hostfile hosts -- true && tutti launch --hostfile hosts -- printenv TUTTI_SIZE)");
+  EXPECT_THAT(job, Prints("[5] 6"));
+  EXPECT_THAT(job.err, HasSubstr("these keys are not used: username, port, binding"));
+}
+
 TEST(Launch, StopsWhenItsOutputIsClosed) {
-  EXPECT_EQ(shell("tutti launch -n 1 -- yes | head -1; echo ${PIPESTATUS[0]}").out, "[0] y\n141\n");
+  EXPECT_EQ(shell("tutti launch -n 1 -- yes | head -1; echo ${PIPESTATUS[0]}").out, "[0] y\n1\n");
 }
 
 TEST(Launch, LeavesNoProcessWhenKilled) {

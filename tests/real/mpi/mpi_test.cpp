@@ -140,6 +140,45 @@ TEST_P(EachMpi, ThePreloadChangesNoResult) {
   EXPECT_THAT(loaded.err, HasSubstr(fmt::format("rank 1: handled={} forwarded=2", handled)));
 }
 
+TEST_P(EachMpi, ThePreloadServesProgramsAsPeopleWriteThem) {
+  const auto preload = library_dir() / fmt::format("libtutti-mpi{}.so", GetParam().suffix);
+  for (const char* habit : {"tail", "aliases", "errors", "fortran", "types", "session"}) {
+    const Outcome job = mpirun(GetParam(), 2,
+                               fmt::format("env LD_PRELOAD={} mpi-habits{} {}", preload.string(),
+                                           GetParam().suffix, habit),
+                               "RANK=0 WORLD_SIZE=1 SLURM_TOPOLOGY_ADDR=.island.n3");
+    EXPECT_EQ(job.status, 0) << habit << '\n' << job;
+    EXPECT_EQ(job.out, "ok\nok\n") << habit;
+  }
+}
+
+TEST_P(EachMpi, AProgramMayConnectTwiceAndFork) {
+  for (const char* settings : {"TUTTI_TRANSPORT=auto", "TUTTI_TRANSPORT=mpi"})
+    EXPECT_THAT(run(2, "test-rank again + child", settings), Prints("ok")) << settings;
+}
+
+TEST_P(EachMpi, AFailedRankDoesNotWaitForTheOthers) {
+  for (const char* settings : {"TUTTI_TRANSPORT=auto", "TUTTI_TRANSPORT=mpi"}) {
+    for (const std::string how : {"exit", "return"}) {
+      const Outcome job = run(2, "rank-program " + how, settings);
+      EXPECT_NE(job.status, 0) << settings;
+      EXPECT_THAT(job.err, Not(HasSubstr("lingers"))) << settings;
+    }
+  }
+}
+
+TEST_P(EachMpi, StaleVariablesOfPyTorchAreAnError) {
+  const Outcome job = run(2, "rank-program hello", "RANK=0 WORLD_SIZE=1");
+  EXPECT_THAT(job, FailsWith(1, "WORLD_SIZE is 1, but"));
+}
+
+TEST(Mpi, ALauncherThatGivesNoSizeIsAnError) {
+  if (shell("command -v mpirun.mpich").status != 0) GTEST_SKIP() << "MPICH is not installed";
+  const Outcome job = mpirun(mpich, 2, "-pmi-port rank-program hello", "");
+  EXPECT_THAT(job.err, HasSubstr("PMI_PORT is set"));
+  EXPECT_THAT(job.out, Not(HasSubstr("rank 0 of 1")));
+}
+
 TEST(Mpi, ThePreloadRefusesAProgramOfAnotherMpi) {
   if (!exists(program("mpi-unaware-mpich")) ||
       shell(found.launcher + " --version | grep HYDRA").status == 0) {

@@ -48,6 +48,7 @@ int main(int count, char** arguments) {
   using namespace tutti::test;
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
   Scripts scripts = mishaps();
+  scripts.merge(habits_of_processes());
   scripts.insert({{"conformance", conformance}, {"catalogue", catalogue}, {"keyed", keyed}});
   try {
     const tutti::Communicator world = tutti::connect();

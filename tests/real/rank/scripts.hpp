@@ -26,6 +26,9 @@ void keyed(const BasicCommunicator& world, const std::string& argument);
 /// Ranks that fail, disagree, dawdle or measure themselves.
 Scripts mishaps();
 
+/// Ranks that fork, exit, connect again or run out of files.
+Scripts habits_of_processes();
+
 /// Throws unless `condition` holds.
 void expect(bool condition, const std::string& what = "",
             std::source_location site = std::source_location::current());

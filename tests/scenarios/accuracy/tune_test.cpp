@@ -315,6 +315,14 @@ TEST_F(OpenMpi, KnowsEveryAlgorithmByTheNumberInTheFile) {
   }
 }
 
+TEST_F(OpenMpi, RulesLeaveCallsInPlaceAloneAndSuitOtherComponents) {
+  tune("allgather --algorithms bruck --sizes 0,1KiB");
+  EXPECT_THAT(read("the rules"),
+              testing::AllOf(HasSubstr("  0 0 0 0  # its own choice\n  1 2 2 0  # bruck"),
+                             HasSubstr("Open MPI 4 and 5")));
+  EXPECT_THAT(flags, HasSubstr("--mca coll_hcoll_enable 0"));
+}
+
 TEST_F(OpenMpi, WarnsOfReorderingAndOffersRulesWithout) {
   const std::string reductions = "allreduce,reduce,reduce-scatter --sizes 8B..1MiB";
   EXPECT_THAT(tune(reductions), HasSubstr("--keep-order"));

@@ -2,7 +2,7 @@
 #include "sim/formats/export.hpp"
 #include "sim/formats/job.hpp"
 #include "sim/model/congestion.hpp"
-#include "tests/sim/model/clusters.hpp"
+#include "tests/sim/model/files.hpp"
 
 namespace tutti::topology {
 namespace {
@@ -14,19 +14,6 @@ using test::names_on_route;
 using testing::Contains;
 using testing::ElementsAre;
 using testing::HasSubstr;
-
-DescribedCluster described(std::string_view text, const std::vector<std::string>& overrides = {}) {
-  const test::TemporaryFolder folder;
-  return load_cluster(folder.write("file", text), overrides);
-}
-
-Cluster from_text(std::string_view text, const std::vector<std::string>& overrides = {}) {
-  return described(text, overrides).cluster;
-}
-
-std::string refusal_of(std::string_view text) {
-  return error_of([&] { from_text(text, {"bandwidth=1Gbps"}); });
-}
 
 // Two switches with two cables between them, one of them cabled to itself.
 constexpr std::string_view records = R"(admin@head:~$ sudo ibnetdiscover

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <concepts>
+#include <functional>
 #include <ranges>
 #include <string>
 #include <tutti/error.hpp>
@@ -80,6 +81,41 @@ concept MergedByKey =
 template <class T, class Operator>
 concept MergedByIndex = Array<T> && applies_to_items<Operator, T, std::ranges::range_value_t<T>>();
 
+template <class T, class Function>
+inline constexpr bool narrows = false;
+template <class T, class Result, class Left, class Right>
+inline constexpr bool narrows<T, std::function<Result(Left, Right)>> =
+    std::is_arithmetic_v<T> && std::is_arithmetic_v<std::decay_t<Left>> &&
+    (sizeof(Left) < sizeof(T) ||
+     (std::is_floating_point_v<T> && std::is_integral_v<std::decay_t<Left>>));
+
+/// Whether a function's parameters cannot hold every T.
+template <class T, class Operator>
+constexpr bool takes_less_than() {
+  if constexpr (is_instance<Operator, Commutative>) {
+    return takes_less_than<T, decltype(Operator::function)>();
+  } else if constexpr (requires(Operator op) { std::function{op}; }) {
+    return narrows<T, decltype(std::function{std::declval<Operator>()})>;
+  } else {
+    return false;
+  }
+}
+
+template <class T>
+[[deprecated("the operator's parameters are narrower than the elements, which it truncates")]]
+void operator_truncates(const T& /*element*/) {}
+
+// It must not stop a build with -Werror. Where this is a system header, only the assembler warns.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic warning "-Wdeprecated-declarations"
+template <class T>
+void warn_of_truncation(const T& element) {
+  operator_truncates(element);
+  asm(".warning \"tutti: an operator's parameters are narrower than the elements, which it "
+      "truncates\"");
+}
+#pragma GCC diagnostic pop
+
 /// left = left ∘ right. It may take `right` apart.
 template <class T, class Operator>
 void merge(const Operator& op, T& left, T& right) {
@@ -104,6 +140,7 @@ void merge(const Operator& op, T& left, T& right) {
                 std::make_move_iterator(right.end()));
   } else {
     static_assert(FunctionOf<Operator, T>, "this operator does not apply to this type");
+    if constexpr (takes_less_than<T, Operator>()) warn_of_truncation(left);
     left = op(std::as_const(left), std::as_const(right));
   }
 }

@@ -1,4 +1,4 @@
-#include "verify/symbolic/fiber.hpp"
+#include "sim/engine/fiber.hpp"
 
 #include <boost/context/protected_fixedsize_stack.hpp>
 #include <vector>
@@ -11,7 +11,7 @@ extern "C" {
                                                    std::size_t* old_size);
 }
 
-namespace tutti::verify {
+namespace tutti::sim {
 namespace {
 
 namespace context = boost::context;
@@ -70,4 +70,4 @@ void Fiber::pause() {
   arrive(saved, &outer_bottom_, &outer_size_);
 }
 
-}  // namespace tutti::verify
+}  // namespace tutti::sim

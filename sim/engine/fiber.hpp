@@ -5,7 +5,7 @@
 #include <boost/context/fiber.hpp>
 #include <functional>
 
-namespace tutti::verify {
+namespace tutti::sim {
 
 class Fiber {
  public:
@@ -23,4 +23,4 @@ class Fiber {
   std::size_t outer_size_ = 0;
 };
 
-}  // namespace tutti::verify
+}  // namespace tutti::sim
