@@ -34,7 +34,7 @@ Answer answer(const Scenario& scenario, StudyOptions options, const Outputs& out
   if (options.stopped()) return whole;
   if (!outputs.report.empty()) whole.files.emplace_back(outputs.report, to_html(whole.page));
   if (!outputs.trace.empty()) whole.files.emplace_back(outputs.trace, to_chrome_trace(trace));
-  whole.warnings = warnings_of(trace);
+  std::ranges::move(warnings_of(trace), std::back_inserter(whole.warnings));
   return whole;
 }
 

@@ -12,7 +12,6 @@ struct Outputs {
 };
 
 struct Answer : ScenarioAnswer {
-  std::vector<std::string> warnings{};
   std::vector<std::pair<std::string, std::string>> files{};  ///< each path with its content
 
   /// Throws Error.

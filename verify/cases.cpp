@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <tutti/registry.hpp>
+#include <cctype>
+#include <tutti/element.hpp>
+#include <tutti/error.hpp>
 
 #include "algorithms/base/random.hpp"
 #include "algorithms/base/spelling.hpp"
@@ -12,16 +14,8 @@ namespace tutti::verify {
 namespace {
 
 constexpr Rank max_ranks_in_full = 8;
-constexpr Rank max_ranks_in_pairs = 32;
 constexpr Rank max_ranks_spelt_out = 16;
 constexpr std::size_t long_vector = (std::size_t{1} << 20U) + 1;
-
-template <class T>
-std::vector<T> sorted_set(std::vector<T> values) {
-  std::ranges::sort(values);
-  values.erase(std::unique(values.begin(), values.end()), values.end());
-  return values;
-}
 
 // Which group `index` falls in, when groups have 1, 2, 3, 1, 2, 3, ... members.
 int uneven_group(int index) {
@@ -50,7 +44,7 @@ std::vector<std::size_t> edge_counts(const Choice& choice, std::size_t ranks) {
   const Collective collective = choice.algorithm().collective;
   // Long enough for what depends on the size: over two segments a rank, if it has a segment size.
   const std::size_t segment = smallest_size_in(choice);
-  const std::size_t elements = std::max<std::size_t>(1, segment / element_size.value);
+  const std::size_t elements = std::max<std::size_t>(1, segment / usual_element_size);
   const std::size_t longest =
       segment == 0 ? long_vector : (std::min(elements, long_vector) * ((2 * ranks) + 3)) + 1;
   if (has_blocks(collective)) return sorted_set<std::size_t>({0, 1, 2, 5, (longest / ranks) + 1});
@@ -103,26 +97,6 @@ std::vector<std::array<std::size_t, N>> points_on(const std::array<Axis, N>& axe
   return points;
 }
 
-std::vector<std::string> other_values(const Algorithm& algorithm, const Parameter& parameter) {
-  std::vector<std::string> values = parameter.words;
-  if (parameter.kind == Parameter::Kind::number) {
-    const std::size_t usual = std::max(Choice{algorithm}.number(parameter.name), parameter.minimum);
-    for (const std::size_t n :
-         sorted_set<std::size_t>({parameter.minimum, parameter.minimum + 1, usual + 1})) {
-      values.push_back(std::to_string(n));
-    }
-  } else if (parameter.kind == Parameter::Kind::bytes) {
-    values.push_back(
-        fmt::format("{}B", std::max<std::size_t>(parameter.minimum, 2 * element_size.value)));
-  } else if (parameter.kind == Parameter::Kind::algorithms) {
-    for (const Algorithm* nested : algorithms_for(parse_collective(parameter.name))) {
-      if (nested->name != algorithm.name) values.push_back(nested->name);
-    }
-  }
-  std::erase(values, parameter.default_value);
-  return values;
-}
-
 // Up to three sides, as nearly equal as the factors allow.
 std::vector<int> torus_of(int nodes) {
   std::vector<int> sides(3, 1);
@@ -132,6 +106,54 @@ std::vector<int> torus_of(int nodes) {
   return sides;
 }
 
+// Each layout also has its own adapters, GPU domains and torus.
+Geometry geometry_of(Hosts hosts, const Hierarchy& hierarchy, std::uint64_t seed) {
+  Geometry geometry = Geometry::of(hierarchy);
+  geometry.gpu_mesh = hosts == Hosts::shared || hosts == Hosts::uneven;
+  if (hosts != Hosts::shared) geometry.torus = torus_of(hierarchy.domains(0));
+  const std::vector<int> routers = detail::shuffled<int>(hierarchy.domains(0), seed);
+  std::vector<int> taken(hierarchy.domains(0));
+  for (Rank rank = 0; rank < hierarchy.size(); ++rank) {
+    Geometry::Position& position = geometry.positions[rank];
+    const int host = hierarchy.domain(0, rank);
+    if (hosts == Hosts::pairs) position.gpu_domain = hierarchy.domain(1, rank);
+    if (hosts == Hosts::cyclic) position.adapters = 2;
+    if (hosts == Hosts::random) position.adapters = 2 + (host % 2);
+    position.rail = taken[host]++ % position.adapters;
+    position.router = routers[host];
+  }
+  return geometry;
+}
+
+// The values of everything but the count.
+struct CaseValues {
+  CaseValues(const Algorithm& algorithm, Rank ranks, const Scope& scope)
+      : forms(forms_of(algorithm)),
+        roots(has_root(algorithm.collective) ? roots_for(ranks, scope) : std::vector{0}) {
+    for (Case& form : forms) form.ranks = ranks;
+    for (const std::string& name : scope.hosts) hosts.push_back(parse_hosts(name));
+    for (std::size_t i = 0; i < hosts_names.size() && scope.hosts.empty(); ++i) {
+      hosts.push_back(static_cast<Hosts>(i));
+    }
+    for (const Bytes size : scope.element_sizes) sizes.push_back(size.value);
+    if (sizes.empty()) sizes.assign(element_sizes.begin(), element_sizes.end());
+  }
+
+  Case at(const std::array<std::size_t, 5>& point, const std::vector<std::size_t>& counts) const {
+    Case what = forms[point[0]];
+    what.root = roots[point[1]];
+    what.hosts = hosts[point[2]];
+    what.count = counts[point[3]];
+    what.element_size = sizes[point[4]];
+    return what;
+  }
+
+  std::vector<Case> forms;
+  std::vector<Rank> roots;
+  std::vector<Hosts> hosts;
+  std::vector<std::size_t> sizes;
+};
+
 template <class Item>
 std::string list_of(Rank ranks, const Item& item) {
   std::string text;
@@ -140,6 +162,11 @@ std::string list_of(Rank ranks, const Item& item) {
 }
 
 }  // namespace
+
+Bytes parse_element_size(std::string_view text) {
+  const bool is_size = !text.empty() && std::isdigit(static_cast<unsigned char>(text[0])) != 0;
+  return is_size ? parse_bytes(text) : Bytes{element_of(parse_type(text)).size};
+}
 
 Hosts parse_hosts(std::string_view name) {
   return static_cast<Hosts>(detail::index_of_name("layout of hosts", name, hosts_names));
@@ -166,22 +193,12 @@ Hierarchy hierarchy_of(Hosts hosts, Rank ranks, std::uint64_t seed) {
   return Hierarchy{std::move(levels)};
 }
 
-Geometry geometry_of(Hosts hosts, const Hierarchy& hierarchy, std::uint64_t seed) {
-  Geometry geometry = Geometry::of(hierarchy);
-  geometry.gpu_mesh = hosts == Hosts::shared || hosts == Hosts::uneven;
-  if (hosts != Hosts::shared) geometry.torus = torus_of(hierarchy.domains(0));
-  const std::vector<int> routers = detail::shuffled<int>(hierarchy.domains(0), seed);
-  std::vector<int> taken(hierarchy.domains(0));
-  for (Rank rank = 0; rank < hierarchy.size(); ++rank) {
-    Geometry::Position& position = geometry.positions[rank];
-    const int host = hierarchy.domain(0, rank);
-    if (hosts == Hosts::pairs) position.gpu_domain = hierarchy.domain(1, rank);
-    if (hosts == Hosts::cyclic) position.adapters = 2;
-    if (hosts == Hosts::random) position.adapters = 2 + (host % 2);
-    position.rail = taken[host]++ % position.adapters;
-    position.router = routers[host];
+const Group& Worlds::of(Hosts hosts) {
+  if (!groups_.contains(hosts)) {
+    const Hierarchy hierarchy = hierarchy_of(hosts, ranks_, seed_);
+    groups_.try_emplace(hosts, hierarchy, geometry_of(hosts, hierarchy, seed_));
   }
-  return geometry;
+  return groups_.at(hosts);
 }
 
 std::size_t Case::block(Rank owner, Rank receiver) const {
@@ -216,58 +233,55 @@ std::string describe(const Case& what, Collective collective, std::uint64_t seed
   } else if (what.hosts != Hosts::separate) {
     text += fmt::format(", hosts '{}'", hosts_names[static_cast<std::size_t>(what.hosts)]);
   }
+  if (what.element_size != usual_element_size)
+    text += fmt::format(", {} B an element", what.element_size);
   if (what.out_of_place) text += ", out of place";
   if (what.ordered) text += ", not commutative";
   return text;
 }
 
-std::vector<Case> cases_for(const Choice& choice, Rank ranks, const Scope& scope, bool sparse) {
-  const Collective collective = choice.algorithm().collective;
-  const std::vector<Case> forms = forms_of(choice.algorithm());
-  const std::vector<Rank> roots = has_root(collective) ? roots_for(ranks, scope) : std::vector{0};
-  if (roots.empty()) return {};
+std::vector<Case> cases_for(const Choice& choice, Rank ranks, const Scope& scope, Density density) {
+  const Algorithm& algorithm = choice.algorithm();
+  CaseValues all{algorithm, ranks, scope};
+  if (all.roots.empty()) return {};
   std::vector<std::size_t> counts =
       scope.counts.empty() ? edge_counts(choice, ranks) : sorted_set(scope.counts);
-  if (collective == Collective::barrier) counts = {0};
-  std::vector<Hosts> hosts;
-  for (const std::string& name : scope.hosts) hosts.push_back(parse_hosts(name));
-  for (std::size_t i = 0; i < hosts_names.size() && scope.hosts.empty(); ++i) {
-    hosts.push_back(static_cast<Hosts>(i));
-  }
+  if (algorithm.collective == Collective::barrier) counts = {0};
+  if (density == Density::few && scope.counts.empty() && counts.size() > 3)
+    counts = {1, counts.end()[-2], counts.back()};
+  // Default counts meet the other sizes on the ladder.
+  if (scope.counts.empty() && scope.element_sizes.empty()) all.sizes = {usual_element_size};
 
   const bool is_pinned = !scope.counts.empty() && !scope.hosts.empty();
-  const bool in_full = is_pinned || (!sparse && ranks <= max_ranks_in_full);
-  const bool in_pairs = !sparse && ranks <= max_ranks_in_pairs;
-  const std::array axes{Axis{forms.size(), in_full},
-                        Axis{roots.size(), in_full || !scope.roots.empty()},
-                        Axis{hosts.size(), in_pairs || !scope.hosts.empty()},
-                        Axis{counts.size(), in_pairs || !scope.counts.empty()}};
+  const auto is_within = [&](Rank if_light, Rank if_dense) {
+    return density >= Density::light && ranks <= (density == Density::light ? if_light : if_dense);
+  };
+  const bool in_full = is_pinned || is_within(3, max_ranks_in_full);
+  const bool in_pairs = is_within(max_ranks_in_full, small_ranks);
+  const std::array axes{
+      Axis{all.forms.size(), in_full}, Axis{all.roots.size(), in_full || !scope.roots.empty()},
+      Axis{all.hosts.size(), in_pairs || !scope.hosts.empty()},
+      Axis{counts.size(), in_pairs || density == Density::few || !scope.counts.empty()},
+      Axis{all.sizes.size(), !scope.element_sizes.empty()}};
   std::vector<Case> cases;
-  for (const std::array<std::size_t, 4>& point : points_on(axes, ranks)) {
-    Case& what = cases.emplace_back(forms[point[0]]);
-    what.ranks = ranks;
-    what.root = roots[point[1]];
-    what.hosts = hosts[point[2]];
-    what.count = counts[point[3]];
-  }
+  for (const auto& point : points_on(axes, ranks)) cases.push_back(all.at(point, counts));
+  const bool lists_values = !scope.counts.empty() || !scope.hosts.empty() || !scope.roots.empty() ||
+                            !scope.element_sizes.empty();
+  if (density == Density::few && !lists_values)
+    cases.resize(std::min<std::size_t>(cases.size(), 3));
   return cases;
 }
 
-std::vector<Choice> variants_of(const Choice& choice) {
-  std::vector<Choice> variants{choice};
-  if (choice.text().find(':') != std::string::npos) return variants;
-  const Algorithm& algorithm = choice.algorithm();
-  std::string together;
-  for (const Parameter& parameter : algorithm.parameters) {
-    const std::vector<std::string> values = other_values(algorithm, parameter);
-    for (const std::string& value : values) {
-      variants.emplace_back(algorithm, fmt::format("{}={}", parameter.name, value));
-    }
-    if (values.empty()) continue;
-    together += fmt::format("{}{}={}", together.empty() ? "" : ",", parameter.name, values.front());
-  }
-  if (together.find(',') != std::string::npos) variants.emplace_back(algorithm, together);
-  return variants;
+std::vector<Case> cases_with(const std::vector<std::size_t>& counts, const Choice& choice,
+                             Rank ranks, const Scope& scope) {
+  const CaseValues all{choice.algorithm(), ranks, scope};
+  if (all.roots.empty()) return {};
+  const std::array axes{Axis{all.forms.size()}, Axis{all.roots.size()}, Axis{all.hosts.size()},
+                        Axis{counts.size(), true}, Axis{all.sizes.size()}};
+  std::vector<Case> cases;
+  for (const auto& point : points_on(axes, ranks)) cases.push_back(all.at(point, counts));
+  cases.resize(counts.size());
+  return cases;
 }
 
 }  // namespace tutti::verify

@@ -1,13 +1,24 @@
 // The calls on which an algorithm is checked.
 #pragma once
 
+#include <algorithm>
+#include <map>
 #include <tutti/verify.hpp>
 
 namespace tutti::verify {
 
 inline constexpr Rank max_ranks = 2048;
-inline constexpr std::size_t max_elements = std::size_t{1} << 32U;
-inline constexpr Bytes element_size{4};
+inline constexpr std::size_t max_elements = std::size_t{1} << 34U;
+inline constexpr std::size_t max_element_size = 4096;
+
+/// By default, every rank count up to this is checked, and then these in a few cases each.
+inline constexpr Rank small_ranks = 32;
+inline constexpr std::array large_ranks{48, 64, 67, 100, 128, 135};
+
+inline constexpr std::size_t usual_element_size = 4;
+inline constexpr std::array<std::size_t, 5> element_sizes{usual_element_size, 1, 2, 8, 12};
+/// The size of a type, as in `int8`, or a size, as in `12B`.
+Bytes parse_element_size(std::string_view text);
 
 /// How ranks share hosts and switches, simplest first.
 enum class Hosts : std::uint8_t { separate, shared, pairs, uneven, cyclic, random };
@@ -15,8 +26,13 @@ inline constexpr std::array<std::string_view, 6> hosts_names{"separate", "shared
                                                              "uneven",   "cyclic", "random"};
 Hosts parse_hosts(std::string_view name);
 Hierarchy hierarchy_of(Hosts hosts, Rank ranks, std::uint64_t seed);
-/// Each layout also has its own adapters, GPU domains and torus.
-Geometry geometry_of(Hosts hosts, const Hierarchy& hierarchy, std::uint64_t seed);
+
+template <class T>
+std::vector<T> sorted_set(std::vector<T> values) {
+  std::ranges::sort(values);
+  values.erase(std::unique(values.begin(), values.end()), values.end());
+  return values;
+}
 
 /// One call. Zero and false are the simplest of each.
 struct Case {
@@ -27,6 +43,7 @@ struct Case {
   bool out_of_place = false;
   bool per_rank_counts = false;  ///< blocks have from 0 to 2 × `count` elements
   bool ordered = false;          ///< the operator is not commutative
+  std::size_t element_size = usual_element_size;
 
   /// Elements in the block of `owner`; for alltoall, in that which it sends to `receiver`.
   std::size_t block(Rank owner, Rank receiver = 0) const;
@@ -37,10 +54,31 @@ struct Case {
 /// `3 ranks, 4 elements, root 1, out of place`.
 std::string describe(const Case& what, Collective collective, std::uint64_t seed);
 
-/// The cases at one rank count. `sparse` asks for few, because each takes many schedules.
-std::vector<Case> cases_for(const Choice& choice, Rank ranks, const Scope& scope, bool sparse);
+/// How many combinations of counts, layouts, roots and forms of the call are run.
+enum class Density : std::uint8_t {
+  few,     ///< three counts
+  sparse,  ///< each value once
+  light,   ///< all combinations on the fewest ranks, and then ever fewer
+  dense,   ///< the same, up to more ranks
+};
 
-/// The choice itself and, if it sets no parameter, other settings of its algorithm.
-std::vector<Choice> variants_of(const Choice& choice);
+/// The cases at one rank count, with the counts at which ranks and segments divide in special ways.
+std::vector<Case> cases_for(const Choice& choice, Rank ranks, const Scope& scope, Density density);
+
+/// A case for each count, in order. Everything else takes turns.
+std::vector<Case> cases_with(const std::vector<std::size_t>& counts, const Choice& choice,
+                             Rank ranks, const Scope& scope);
+
+/// The layouts of one rank count, each made when it is first needed.
+class Worlds {
+ public:
+  Worlds(Rank ranks, std::uint64_t seed) : ranks_(ranks), seed_(seed) {}
+  const Group& of(Hosts hosts);
+
+ private:
+  Rank ranks_;
+  std::uint64_t seed_;
+  std::map<Hosts, Group> groups_;
+};
 
 }  // namespace tutti::verify

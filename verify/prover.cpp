@@ -4,20 +4,15 @@
 
 #include <algorithm>
 
+#include "algorithms/collectives/msccl/schedule.hpp"
 #include "verify/symbolic/happens_before.hpp"
+#include "verify/symbolic/history.hpp"
 
 namespace tutti::verify {
 namespace {
 
 constexpr std::size_t max_steps_drawn = 20000;
 constexpr std::size_t max_steps_listed = 12;
-
-Element element_for(Collective collective, const Case& what) {
-  return {.size = element_size.value,
-          .type = Type::custom,
-          .op = reduces(collective) ? Op::custom : Op::none,
-          .commutative = !what.ordered};
-}
 
 void check_barrier(const Trace& trace) {
   if (const std::optional<Overtaking> found = find_overtaking(trace)) {
@@ -36,26 +31,18 @@ std::vector<StepId> last_write(const Result& result, std::size_t offset) {
 Prover::Prover(const Choice& choice, Rank ranks, std::uint64_t seed, bool draws)
     : choice_(&choice),
       collective_(choice.algorithm().collective),
-      ranks_(ranks),
       seed_(seed),
       draws_(draws),
-      terms_(ranks) {}
-
-const Group& Prover::world(Hosts hosts) {
-  if (!worlds_.contains(hosts)) {
-    const Hierarchy hierarchy = hierarchy_of(hosts, ranks_, seed_);
-    worlds_.try_emplace(hosts, hierarchy, geometry_of(hosts, hierarchy, seed_));
-  }
-  return worlds_.at(hosts);
-}
+      terms_(ranks),
+      worlds_(ranks, seed) {}
 
 std::string Prover::refusal(const Case& what) {
-  return choice_->refusal(Specification{collective_, what}.shape(world(what.hosts)));
+  return choice_->refusal(Specification{collective_, what}.shape(worlds_.of(what.hosts)));
 }
 
-bool Prover::prove(const Case& what) {
+bool Prover::prove(const Case& what, const Inspect& inspect) {
   try {
-    run(what, nullptr, nullptr);
+    run(what, nullptr, nullptr, inspect);
     return true;
   } catch (const NeedsSchedule&) {
     return false;
@@ -64,13 +51,22 @@ bool Prover::prove(const Case& what) {
 
 Coverage Prover::explore(const Case& what, const Effort& effort) {
   std::optional<Outcome> earlier;
-  return verify::explore(effort, [&](Schedule& schedule) {
-    earlier = run(what, &schedule, earlier ? &*earlier : nullptr);
+  std::size_t operations = 0;
+  const auto count = [&](const Group& /*world*/, const Trace& trace) {
+    operations += trace.steps.size();
+  };
+  Coverage coverage = verify::explore(effort, [&](Schedule& schedule) {
+    earlier = run(what, &schedule, earlier ? &*earlier : nullptr, count);
   });
+  coverage.operations = operations;
+  return coverage;
 }
 
 std::vector<Result> Prover::execute(const Case& what, Execution& execution) {
   const Specification specification{collective_, what};
+  // A schedule has to fill its own block too, so that is checked like the others.
+  const bool writes_own_block =
+      collective_ == Collective::allgather && msccl::is_schedule(choice_->algorithm());
   std::vector<Role> roles;
   std::vector<Result> results;
   execution.run([&](Channel channel) {
@@ -82,7 +78,8 @@ std::vector<Result> Prover::execute(const Case& what, Execution& execution) {
     Memory& data = Execution::memory_of(arguments.data);
     results.push_back({rank, &data, role.result_first});
     if (!what.out_of_place) {
-      data.fill(role.contribution_first, role.contribution_size, rank, role.read_only);
+      data.fill(role.contribution_first, role.contribution_size, rank,
+                role.read_only && !writes_own_block);
       return detail::run_in_place(channel, arguments);
     }
     arguments.input = execution.add_buffer("input", role.input_size);
@@ -132,15 +129,17 @@ void Prover::check_reproducible(const Case& what, const Result& result,
   check_same_bits(result, {{~std::size_t{0}, precedent.term}}, "reproducible", where);
 }
 
-Prover::Outcome Prover::run(const Case& what, Schedule* schedule, const Outcome* earlier) {
+Prover::Outcome Prover::run(const Case& what, Schedule* schedule, const Outcome* earlier,
+                            const Inspect& inspect) {
   const Traits& traits = choice_->algorithm().traits;
-  Execution execution{world(what.hosts), element_for(collective_, what), terms_, schedule};
+  const Group& world = worlds_.of(what.hosts);
+  Execution execution{world, Specification{collective_, what}.element(), terms_, schedule};
   std::vector<Case> involved{what};
   try {
     const std::vector<Result> results = execute(what, execution);
     Outcome outcome;
-    if (!reduces(collective_)) return outcome;
     for (const Result& result : results) {
+      if (!reduces(collective_)) break;
       if (traits.same_bits_on_every_rank && collective_ == Collective::allreduce) {
         check_same_bits(result, results[0].runs, "same_bits_on_every_rank", "on rank 0");
       }
@@ -151,6 +150,7 @@ Prover::Outcome Prover::run(const Case& what, Schedule* schedule, const Outcome*
       if (traits.reproducible) check_reproducible(what, result, involved);
       outcome.push_back(result.runs);
     }
+    if (inspect) inspect(world, execution.trace());
     return outcome;
   } catch (const Fault& fault) {
     throw failure_of(fault, execution.trace(), std::move(involved));
@@ -159,9 +159,11 @@ Prover::Outcome Prover::run(const Case& what, Schedule* schedule, const Outcome*
 
 Failure Prover::failure_of(const Fault& fault, const Trace& trace, std::vector<Case> cases) const {
   std::vector<StepId> steps = fault.steps;
-  // A receive is often wrong because of what was sent.
-  if (steps.size() == 1 && trace.steps[steps[0]].partner != no_step &&
-      !trace.steps[steps[0]].sends()) {
+  if (draws_ && fault.element) {
+    steps = history_of(fault, trace, max_steps_listed);
+  } else if (steps.size() == 1 && trace.steps[steps[0]].partner != no_step &&
+             !trace.steps[steps[0]].sends()) {
+    // A receive is often wrong because of what was sent.
     steps.insert(steps.begin(), trace.steps[steps[0]].partner);
   }
   Failure failure{fault.kind, fault.what, std::move(cases)};

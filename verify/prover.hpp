@@ -20,23 +20,27 @@ struct Failure {
 
 class Prover {
  public:
-  /// A failure gets a graph only with `draws`.
+  /// A failure gets a graph and the history of a wrong element only with `draws`.
   Prover(const Choice& choice, Rank ranks, std::uint64_t seed, bool draws = false);
+
+  const Group& world(Hosts hosts) { return worlds_.of(hosts); }
 
   /// Why the algorithm cannot serve a case; empty if it can.
   std::string refusal(const Case& what);
 
-  /// One run that holds for every timing. False if timing steers the algorithm.
-  bool prove(const Case& what);
+  /// One run that holds for every timing. False if timing steers the algorithm. `inspect` is given
+  /// the run, and may throw a Fault.
+  using Inspect = std::function<void(const Group& world, const Trace& trace)>;
+  bool prove(const Case& what, const Inspect& inspect = {});
   /// Runs under many schedules.
   Coverage explore(const Case& what, const Effort& effort);
 
  private:
   using Outcome = std::vector<Runs>;  // by rank
 
-  const Group& world(Hosts hosts);
   /// `earlier` is the outcome under another schedule.
-  Outcome run(const Case& what, Schedule* schedule, const Outcome* earlier);
+  Outcome run(const Case& what, Schedule* schedule, const Outcome* earlier,
+              const Inspect& inspect = {});
   std::vector<Result> execute(const Case& what, Execution& execution);
   void check_same_bits(const Result& result, const Runs& other, std::string_view trait,
                        std::string_view where) const;
@@ -45,11 +49,10 @@ class Prover {
 
   const Choice* choice_;
   Collective collective_;
-  Rank ranks_;
   std::uint64_t seed_;
   bool draws_;
   Terms terms_;
-  std::map<Hosts, Group> worlds_;
+  Worlds worlds_;
 
   struct Precedent {
     TermId term = unwritten;

@@ -51,7 +51,9 @@ Fault diagnose(const Run& run, const Expected& expected, const Terms& terms) {
                         terms.to_text(run.term)),
             {terms.first_to_make(run.term, repeats)}};
   }
-  if (!missing.empty()) return {"missing", "lack " + contributions_of(missing)};
+  if (!missing.empty())
+    return {
+        .kind = "missing", .what = "lack " + contributions_of(missing), .lacks = missing.front()};
   if (run.element != expected.element) {
     return {"wrong-element", fmt::format("come from the input's element {} on, not from {} on",
                                          run.element, expected.element)};
@@ -69,6 +71,7 @@ std::string Result::place(std::size_t offset, std::size_t count) const {
 
 void check_result(const Result& result, const std::vector<Expected>& expected, bool ordered,
                   Terms& terms) {
+  std::optional<Fault> without_step;
   zip(result.runs, expected,
       [&](std::size_t offset, std::size_t count, const Run& run, const Expected& wanted) {
         const Term& term = terms[run.term];
@@ -80,10 +83,16 @@ void check_result(const Result& result, const std::vector<Expected>& expected, b
         Fault fault = diagnose(run, wanted, terms);
         fault.what = fmt::format("{} {}", result.place(offset, count), fault.what);
         const StepId writer = result.memory->last_writer(result.first + offset);
-        if (fault.steps.empty() && writer != no_step) fault.steps = {writer};
+        if (fault.steps.empty() && writer != no_step) {
+          fault.steps = {writer};
+          fault.element = result.first + offset;
+        }
         if (run.term != unwritten && writer == no_step) fault.what += "; no operation writes them";
-        throw fault;
+        // What was meant for these may have gone to others, where an operation can be named.
+        if (!fault.steps.empty()) throw fault;
+        if (!without_step) without_step = fault;
       });
+  if (without_step) throw Fault{*without_step};
 }
 
 }  // namespace tutti::verify

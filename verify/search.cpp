@@ -1,196 +1,221 @@
 #include "verify/search.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
+#include <tutti/samples.hpp>
 
-#include "verify/prover.hpp"
+#include "algorithms/base/text.hpp"
+#include "verify/claims.hpp"
+#include "verify/ladder.hpp"
+#include "verify/shrink.hpp"
 
 namespace tutti::verify {
 namespace {
 
 constexpr std::size_t max_schedules_enumerated = 5000;
 constexpr Rank max_ranks_enumerated = 8;
-// Shrinking tries every value up to these, and halves the larger ones.
-constexpr Rank small_ranks = 32;
-constexpr std::size_t small_counts = 256;
+// A steered case takes many schedules, so its ladder is climbed only where they are few.
+constexpr Rank max_steered_ranks_on_ladder = 3;
+// With settings other than the named ones, only this many ranks are among the large counts.
+constexpr Rank large_ranks_of_variants = 67;
+constexpr Rank max_ranks_unshared = 12;
 
-void count_case(Report& report, Verdict verdict) {
-  ++report.cases;
-  report.verdict = std::max(report.verdict, verdict);
-}
-
+// Runs cases of one choice, and keeps the tally.
 class Search {
  public:
   Search(const Choice& choice, const Scope& scope, const std::function<void(const Case&)>& announce)
-      : choice_(choice), scope_(scope), announce_(announce) {}
+      : choice_(choice),
+        scope_(scope),
+        announce_(announce),
+        samples_(samples_of(choice.algorithm())) {}
 
-  /// Adds to `report`, and throws the first Failure.
-  void check_ranks(Rank ranks, const Scope& scope, Report& report) const {
-    Prover prover{choice_, ranks, scope.seed};
-    std::optional<Case> steered;
-    for (const Case& what : cases_for(choice_, ranks, scope, false)) {
-      if (!prove(prover, what, report) && !steered) steered = what;
+  /// These throw the first Failure that is more than a false claim.
+  void check_ranks(Rank ranks, Density density) {
+    Prover prover{choice_, ranks, scope_.seed};
+    std::vector<Case> cases = cases_for(choice_, ranks, scope_, density);
+    if (scope_.counts.empty() && !samples_.counts.empty()) {
+      Scope declared = scope_;
+      declared.counts = samples_.counts;
+      declared.element_sizes.resize(std::max<std::size_t>(1, scope_.element_sizes.size()),
+                                    {usual_element_size});
+      const std::vector<Case> first = cases_for(choice_, ranks, declared, density);
+      cases.insert(cases.begin(), first.begin(), first.end());
     }
+    std::optional<Case> steered;
+    for (const Case& what : cases) {
+      if (!prove(prover, what) && !steered) steered = what;
+    }
+    climb(prover, Ladder{choice_, ranks, scope_, density});
     if (!steered) return;
-    std::vector<Case> few = cases_for(choice_, ranks, scope, true);
+    std::vector<Case> few = cases_for(choice_, ranks, scope_, std::min(density, Density::sparse));
     if (std::ranges::count(few, *steered) == 0) few.push_back(*steered);
     for (const Case& what : few) {
-      if (Report ignored; !prove(prover, what, ignored)) explore(prover, what, report);
+      announce_(what);
+      if (prover.refusal(what).empty() && !prover.prove(what)) explore(prover, what);
     }
   }
 
-  Failure shrink(Failure failure) const {
-    failure = with_fewest_ranks(std::move(failure));
-    for (std::vector<Case> before; before != failure.cases;) {
-      before = failure.cases;
-      for (std::size_t i = 0; i < failure.cases.size(); ++i) simplify(failure, i);
+  void check_cases(const std::vector<Case>& cases, bool draws) {
+    Prover prover{choice_, cases.back().ranks, scope_.seed, draws};
+    for (const Case& what : cases) {
+      if (!prove(prover, what)) explore(prover, what);
     }
-    return replay(failure.cases, true).value_or(failure);
   }
+
+  /// Untested if it refused all cases that would have moved data between ranks.
+  Findings finish() {
+    Report& report = findings.report;
+    if (!has_moved_data_ && !refusal_to_move_.empty()) {
+      report.verdict = Verdict::untested;
+      report.refusal = refusal_to_move_;
+    }
+    return std::move(findings);
+  }
+
+  Findings findings;
 
  private:
+  void climb(Prover& prover, Ladder ladder) {
+    for (Case rung : ladder.rungs()) {
+      announce_(rung);
+      if (!ladder.can_afford(rung, prover.world(rung.hosts))) continue;
+      // A form of the call that is refused must not leave a gap.
+      if (!prover.refusal(rung).empty()) rung.per_rank_counts = false;
+      operations_ = 0;
+      if (!prove(prover, rung) && rung.ranks <= max_steered_ranks_on_ladder) explore(prover, rung);
+      ladder.note_run(rung, prover.world(rung.hosts), operations_);
+    }
+  }
+
+  bool moves_data(const Case& what) const {
+    return what.ranks > 1 &&
+           (what.count > 0 || choice_.algorithm().collective == Collective::barrier);
+  }
+
   /// False if timing steers the case, which then has to be explored.
-  bool prove(Prover& prover, const Case& what, Report& report) const {
+  bool prove(Prover& prover, const Case& what) {
     announce_(what);
     if (std::string refusal = prover.refusal(what); !refusal.empty()) {
-      report.refusal = std::move(refusal);
+      ++findings.report.refused;
+      if (moves_data(what) && refusal_to_move_.empty()) refusal_to_move_ = refusal;
+      findings.report.refusal = std::move(refusal);
       return true;
     }
-    if (!prover.prove(what)) return false;
-    count_case(report, Verdict::proved);
+    try {
+      const auto inspect = [&](const Group& world, const Trace& trace) {
+        inspect_run(what, world, trace);
+      };
+      if (!prover.prove(what, inspect)) return false;
+    } catch (const Failure& failure) {
+      if (!is_false_claim(failure.kind)) throw;
+      findings.failure = failure;
+    }
+    count(what, Verdict::proved);
     return true;
   }
 
-  void explore(Prover& prover, const Case& what, Report& report) const {
+  void inspect_run(const Case& what, const Group& world, const Trace& trace) {
+    operations_ = trace.steps.size();
+    // One rank in each case, and each in turn. Where the user lists the cases, more.
+    const auto turn = static_cast<Rank>(findings.report.cases % what.ranks);
+    std::vector<Rank> ranks{turn};
+    if (!scope_.counts.empty())
+      ranks = sorted_set<Rank>({turn, 0, std::min(1, what.ranks - 1), what.root, what.ranks - 1});
+    for (const Rank rank : ranks) findings.conducts.push_back(conduct_of(trace, what, rank));
+    if (findings.failure) return;
+    check_cost(choice_, world, what, trace);
+    check_repetition(choice_, world, what, trace);
+  }
+
+  void explore(Prover& prover, const Case& what) {
+    Report& report = findings.report;
     const bool enumerates = report.sampled_from == 0 && what.ranks <= max_ranks_enumerated;
     const Coverage coverage = prover.explore(
         what, {enumerates ? max_schedules_enumerated : 0, scope_.samples, scope_.seed});
+    operations_ = coverage.operations;
     report.schedules += coverage.schedules;
     if (!coverage.exhaustive && report.sampled_from == 0) report.sampled_from = what.ranks;
-    count_case(report, coverage.exhaustive ? Verdict::exhaustive : Verdict::sampled);
+    count(what, coverage.exhaustive ? Verdict::exhaustive : Verdict::sampled);
   }
 
-  std::optional<Failure> replay(const std::vector<Case>& cases, bool draws = false) const {
-    Prover prover{choice_, cases.back().ranks, scope_.seed, draws};
-    try {
-      Report ignored;
-      for (const Case& what : cases) {
-        if (!prove(prover, what, ignored)) explore(prover, what, ignored);
-      }
-    } catch (const Failure& failure) {
-      return failure;
-    }
-    return std::nullopt;
-  }
-
-  // Below the scope's rank counts too: the smallest case is the easiest to understand.
-  Failure with_fewest_ranks(Failure failure) const {
-    const Rank known = failure.cases.back().ranks;
-    std::vector<Rank> fewer;
-    for (Rank ranks = known / 2; ranks > small_ranks; ranks /= 2) fewer.push_back(ranks);
-    for (Rank ranks = std::min(known - 1, small_ranks); ranks > 0; --ranks) fewer.push_back(ranks);
-    Report ignored;
-    for (auto ranks = fewer.rbegin(); ranks != fewer.rend(); ++ranks) {
-      try {
-        check_ranks(*ranks, {.seed = scope_.seed}, ignored);
-      } catch (const Failure& smaller) {
-        if (smaller.kind == failure.kind) return smaller;
-      }
-      std::vector<Case> alike = failure.cases;
-      for (Case& what : alike) what = with_ranks(what, *ranks);
-      if (adopt(failure, alike)) break;
-    }
-    return failure;
-  }
-
-  static Case with_ranks(Case what, Rank ranks) {
-    what.ranks = ranks;
-    what.root = std::min(what.root, ranks - 1);
-    return what;
-  }
-
-  /// Replaces the failure if `cases` fail in the same way.
-  bool adopt(Failure& failure, const std::vector<Case>& cases) const {
-    std::optional<Failure> other = replay(cases);
-    if (!other || other->kind != failure.kind) return false;
-    failure = std::move(*other);
-    return true;
-  }
-
-  void simplify(Failure& failure, std::size_t i) const {
-    const Case start = failure.cases[i];
-    const auto try_with = [&]<class T>(T Case::* member, T value) {
-      std::vector<Case> cases = failure.cases;
-      if (i >= cases.size() || cases[i].*member <= value) return true;
-      cases[i].*member = value;
-      return adopt(failure, cases);
-    };
-    for (const auto form : {&Case::out_of_place, &Case::per_rank_counts, &Case::ordered}) {
-      try_with(form, false);
-    }
-    for (int hosts = 0; !try_with(&Case::hosts, static_cast<Hosts>(hosts));) ++hosts;
-    for (Rank root = 0; !try_with(&Case::root, root);) ++root;
-    for (std::size_t count = 0; count <= small_counts; ++count) {
-      if (try_with(&Case::count, count)) return;
-    }
-    for (std::size_t passes = small_counts, fails = start.count; passes + 1 < fails;) {
-      const std::size_t middle = passes + ((fails - passes) / 2);
-      (try_with(&Case::count, middle) ? fails : passes) = middle;
-    }
+  void count(const Case& what, Verdict verdict) {
+    Report& report = findings.report;
+    ++report.cases;
+    report.verdict = std::max(report.verdict, verdict);
+    report.ranks.push_back(what.ranks);
+    report.counts.push_back(what.count);
+    report.element_sizes.push_back({what.element_size});
+    has_moved_data_ = has_moved_data_ || moves_data(what);
   }
 
   const Choice& choice_;
   const Scope& scope_;
   const std::function<void(const Case&)>& announce_;
+  Samples samples_;
+  std::size_t operations_ = 0;  // of the last case
+  bool has_moved_data_ = false;
+  std::string refusal_to_move_;
 };
 
-template <class Field>
-std::string values_in(const std::vector<Case>& cases, const Field& field) {
-  const auto first = field(cases.front());
-  const auto last = field(cases.back());
-  return first == last ? fmt::format("{}", first) : fmt::format("{},{}", first, last);
+std::map<Rank, Density> rank_counts(const Choice& choice, const Scope& scope, Share share) {
+  const Density density = share.density;
+  std::map<Rank, Density> counts;
+  for (const Rank ranks : scope.ranks) counts[ranks] = density;
+  if (!counts.empty()) return counts;
+  for (const Rank ranks : large_ranks) {
+    if (density == Density::dense || ranks == large_ranks_of_variants) counts[ranks] = Density::few;
+  }
+  const std::uint64_t turn = detail::stable_hash(choice.text()) >> 32U;
+  for (Rank ranks = 1; ranks <= small_ranks; ++ranks) {
+    if (ranks <= max_ranks_unshared || (turn + ranks) % share.stride == 0) counts[ranks] = density;
+  }
+  for (const Rank ranks : samples_of(choice.algorithm()).ranks) counts[ranks] = density;
+  return counts;
+}
+
+template <class Check>
+std::optional<Failure> failure_in(Search search, const Check& check) {
+  try {
+    check(search);
+  } catch (const Failure& failure) {
+    return failure;
+  }
+  return search.findings.failure;
 }
 
 }  // namespace
 
-Counterexample counterexample_of(const Choice& choice, const Scope& scope,
-                                 const std::vector<Case>& cases, std::string kind,
-                                 std::string_view what) {
-  const Collective collective = choice.algorithm().collective;
-  const Case& last = cases.back();
-  std::string replay = fmt::format(
-      "tutti verify {} --algorithms {} --ranks {} --counts {} --hosts {}", name_of(collective),
-      choice.text(), last.ranks, values_in(cases, [](const Case& each) { return each.count; }),
-      values_in(cases, [](const Case& each) { return hosts_names[static_cast<int>(each.hosts)]; }));
-  if (has_root(collective)) replay += fmt::format(" --root {}", last.root);
-  if (scope.seed != Scope{}.seed) replay += fmt::format(" --seed {}", scope.seed);
-  if (scope.samples != Scope{}.samples) replay += fmt::format(" --samples {}", scope.samples);
-  const std::size_t colon = choice.text().find(':');
-  const std::string settings =
-      colon == std::string::npos ? "" : choice.text().substr(colon + 1) + ", ";
-  return {.fault = std::move(kind),
-          .ranks = last.ranks,
-          .count = last.count,
-          .text = fmt::format("{}{}: {}", settings, describe(last, collective, scope.seed), what),
-          .replay = std::move(replay),
-          .dot = {}};
+bool is_false_claim(std::string_view kind) {
+  return kind == "false-cost" || kind == "false-repetition";
 }
 
-Report search(const Choice& choice, const Scope& scope,
-              const std::function<void(const Case&)>& announce) {
-  const Search search{choice, scope, announce};
-  Report report{.variants = 1};
+Findings search(const Choice& choice, const Scope& scope, Share share,
+                const std::function<void(const Case&)>& announce) {
+  const std::map<Rank, Density> plan = rank_counts(choice, scope, share);
+  Search first{choice, scope, announce};
   try {
-    for (const Rank ranks : scope.ranks) search.check_ranks(ranks, scope, report);
-  } catch (const Failure& first) {
-    const Failure failure = search.shrink(first);
-    count_case(report, Verdict::failed);
-    report.counterexample =
-        counterexample_of(choice, scope, failure.cases, failure.kind, failure.text);
-    report.counterexample->dot = failure.dot;
+    for (const auto& [ranks, each] : plan) first.check_ranks(ranks, each);
+  } catch (const Failure& failure) {
+    ++first.findings.report.cases;
+    first.findings.failure = failure;
   }
-  return report;
+  Findings findings = first.finish();
+  if (!findings.failure) return findings;
+
+  const auto replay = [&](const std::vector<Case>& cases, bool draws) {
+    return failure_in({choice, scope, announce},
+                      [&](Search& again) { again.check_cases(cases, draws); });
+  };
+  const Scope unlisted{.seed = scope.seed};
+  const Attempts attempts{[&](const std::vector<Case>& cases) { return replay(cases, false); },
+                          [&](Rank ranks) -> std::optional<Failure> {
+                            if (plan.contains(ranks) && scope.counts.empty()) return std::nullopt;
+                            return failure_in({choice, unlisted, announce}, [&](Search& again) {
+                              again.check_ranks(ranks, share.density);
+                            });
+                          }};
+  const Failure small = shrink(*findings.failure, attempts, samples_of(choice.algorithm()).counts);
+  findings.failure = replay(small.cases, true).value_or(small);
+  return findings;
 }
 
 }  // namespace tutti::verify

@@ -1,19 +1,27 @@
 // Goes through the cases of a scope, and shrinks the first that fails.
 #pragma once
 
-#include <functional>
-
-#include "verify/cases.hpp"
+#include "verify/isolation.hpp"
+#include "verify/prover.hpp"
 
 namespace tutti::verify {
 
-/// Checks exactly this choice, in this process. `announce` is told of each case before it runs.
-Report search(const Choice& choice, const Scope& scope,
-              const std::function<void(const Case&)>& announce);
+struct Findings {
+  Report report;  ///< with no counterexample
+  std::optional<Failure> failure{};
+  std::vector<Conduct> conducts{};
+};
 
-/// For a fault in the last of `cases`, with the command that runs them all.
-Counterexample counterexample_of(const Choice& choice, const Scope& scope,
-                                 const std::vector<Case>& cases, std::string kind,
-                                 std::string_view what);
+struct Share {
+  Density density = Density::dense;
+  Rank stride = 1;  ///< it takes one in so many of the larger default rank counts
+};
+
+/// Checks exactly this choice, in this process. `announce` is told of each case before it runs.
+Findings search(const Choice& choice, const Scope& scope, Share share,
+                const std::function<void(const Case&)>& announce);
+
+/// Whether a fault of this kind misleads only predictions.
+bool is_false_claim(std::string_view kind);
 
 }  // namespace tutti::verify

@@ -30,15 +30,26 @@ Arguments Specification::arguments(Rank rank) const {
           .input_blocks = blocks_of(input_offsets_, rank)};
 }
 
-Shape Specification::shape(const Group& world) const {
+std::size_t Specification::whole_count() const {
   const bool differs_by_rank = collective_ == alltoall && case_.per_rank_counts;
+  return differs_by_rank ? 0 : blocks_of(offsets_, 0).total();
+}
+
+Shape Specification::shape(const Group& world) const {
   return {.collective = collective_,
           .group = &world,
-          .count = differs_by_rank ? 0 : blocks_of(offsets_, 0).total(),
-          .element_size = element_size,
+          .count = whole_count(),
+          .element_size = {case_.element_size},
           .root = case_.root,
           .commutative = !case_.ordered,
           .equal_blocks = !case_.per_rank_counts};
+}
+
+Element Specification::element() const {
+  return {.size = case_.element_size,
+          .type = Type::custom,
+          .op = reduces(collective_) ? Op::custom : Op::none,
+          .commutative = !case_.ordered};
 }
 
 std::vector<Expected> Specification::result_of(Rank rank) const {

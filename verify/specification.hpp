@@ -36,7 +36,11 @@ class Specification {
  public:
   Specification(Collective collective, const Case& what);
 
+  /// As in a Shape.
+  std::size_t whole_count() const;
   Shape shape(const Group& world) const;
+  /// For endpoints that carry no payload.
+  Element element() const;
   /// With no slices and no choice. Its blocks point into this object.
   Arguments arguments(Rank rank) const;
   Role role(Rank rank) const;

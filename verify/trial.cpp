@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <tutti/registry.hpp>
+#include <tutti/samples.hpp>
 #include <tutti/simulate.hpp>
 #include <tutti/trial.hpp>
 
+#include "sim/formats/job.hpp"
 #include "sim/formats/load.hpp"
 #include "verify/specification.hpp"
 #include "verify/values.hpp"
@@ -45,23 +47,43 @@ std::string first_wrong_element(const std::byte* data, const Role& role, const V
   return {};
 }
 
+Values values_of(Collective collective, const Trial& trial) {
+  return {trial.type, reduces(collective) ? trial.op : Op::none};
+}
+
+Case case_of(Collective collective, const Trial& trial) {
+  const Element element = values_of(collective, trial).element();
+  return {.ranks = trial.setting.ranks(),
+          .count = collective == Collective::barrier ? 0 : trial.count,
+          .root = has_root(collective) ? trial.root : 0,
+          .out_of_place = trial.out_of_place,
+          .per_rank_counts = trial.per_rank_counts && has_blocks(collective),
+          .ordered = !element.commutative,
+          .element_size = element.size};
+}
+
+bool serves(const Choice& choice, const Trial& trial, Hierarchy hierarchy) {
+  const Collective collective = choice.algorithm().collective;
+  const Group group{std::move(hierarchy)};
+  return choice.refusal(Specification{collective, case_of(collective, trial)}.shape(group)).empty();
+}
+
+Setting one_switch(Rank ranks) {
+  Setting setting{fmt::format("{{kind: switch, hosts: {}, bandwidth: 100Gbps}}", ranks),
+                  {.ranks = ranks}};
+  for (Rank rank = 0; rank < ranks; ++rank) setting.members.push_back(rank);
+  return setting;
+}
+
 std::string call_once(const BasicCommunicator& world, const Choice& choice, const std::string& name,
                       const Trial& trial) {
   const Collective collective = choice.algorithm().collective;
   const Rank rank = world.rank();
-  const Values values{trial.type, reduces(collective) ? trial.op : Op::none};
+  if (!serves(choice, trial, world.hierarchy())) return {};
+  const Values values = values_of(collective, trial);
   const std::size_t size = values.element().size;
-  const Case what{.ranks = world.size(),
-                  .count = collective == Collective::barrier ? 0 : trial.count,
-                  .root = has_root(collective) ? trial.root : 0,
-                  .out_of_place = trial.out_of_place,
-                  .per_rank_counts = trial.per_rank_counts && has_blocks(collective),
-                  .ordered = !values.element().commutative};
+  const Case what = case_of(collective, trial);
   const Specification specification{collective, what};
-  const Group group{world.hierarchy()};
-  Shape shape = specification.shape(group);
-  shape.element_size = {size};
-  if (!choice.refusal(shape).empty()) return {};
 
   // A spare byte keeps empty buffers from being null, which means `in place`.
   const Role role = specification.role(rank);
@@ -77,7 +99,7 @@ std::string call_once(const BasicCommunicator& world, const Choice& choice, cons
   const std::vector<std::size_t> input_counts = counts_in(arguments.input_blocks);
   RawCall call{.collective = collective,
                .element = values.element(),
-               .count = shape.count,
+               .count = specification.whole_count(),
                .input = what.out_of_place ? input.data() : nullptr,
                .output = data.data(),
                .root = what.root};
@@ -109,6 +131,40 @@ std::string to_string(const Trial& trial) {
                      name_of(trial.type), name_of(trial.op), trial.root,
                      trial.out_of_place ? ", out of place" : "",
                      trial.per_rank_counts ? ", per-rank counts" : "");
+}
+
+std::optional<Trial> served_trial(const Choice& choice, Trial trial) {
+  const Setting& setting = trial.setting;
+  if (serves(choice, trial,
+             topology::place(setting.load(), setting.job).hierarchy.among(setting.members)))
+    return trial;
+  std::vector<Rank> others = samples_of(choice.algorithm()).ranks;
+  for (Rank ranks = 2; ranks <= large_ranks.back(); ++ranks) others.push_back(ranks);
+  std::ranges::stable_sort(others, {},
+                           [&](Rank ranks) { return std::abs(ranks - setting.ranks()); });
+  const Rank root = trial.root;
+  for (const Rank ranks : others) {
+    trial.setting = one_switch(ranks);
+    trial.root = root % ranks;
+    if (serves(choice, trial, Hierarchy{ranks})) return trial;
+  }
+  return std::nullopt;
+}
+
+std::vector<Trial> long_trials(const Choice& choice) {
+  // The reference combines all contributions again on every rank.
+  constexpr std::size_t max_work = 30'000'000;
+  const Collective collective = choice.algorithm().collective;
+  std::vector<Trial> trials;
+  for (std::size_t whole = 467; whole < max_work / 9 && collective != Collective::barrier;
+       whole = (3 * whole) + 2) {
+    std::optional<Trial> trial =
+        served_trial(choice, {one_switch(3), has_blocks(collective) ? whole / 3 : whole});
+    const std::size_t ranks = trial ? trial->setting.ranks() : 0;
+    if (trial && (trials.empty() || whole * ranks * ranks <= max_work))
+      trials.push_back(std::move(*trial));
+  }
+  return trials;
 }
 
 std::string run_trial(std::span<const Choice> choices, const Trial& trial) {

@@ -6,8 +6,6 @@
 #include <limits>
 #include <tutti/numbers.hpp>
 
-#include "algorithms/base/text.hpp"
-
 namespace tutti::verify {
 namespace {
 
@@ -49,9 +47,12 @@ Values::Values(Type type, Op op)
                                 : element_of(type, op)) {}
 
 void Values::make(Rank rank, std::size_t index, std::byte* out) const {
-  std::uint64_t bits =
-      detail::stable_hash(std::to_string(rank) + " " + std::to_string(index) + " of");
-  bits ^= bits >> 29U;
+  // Two rounds of multiplying and folding spread every bit of both over all the others.
+  std::uint64_t bits = (static_cast<std::uint64_t>(rank + 1) << 40U) + index;
+  for (int round = 0; round < 2; ++round) {
+    bits *= 0x9e3779b97f4a7c15;
+    bits ^= bits >> 29U;
+  }
   if (!is_float(element_.type)) {
     // Odd factors keep products and maps from collapsing to 0; logic needs some zeros.
     if (element_.op == Op::product || element_.op == Op::custom) bits |= 0x100000001U;

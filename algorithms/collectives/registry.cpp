@@ -33,6 +33,18 @@ constexpr std::ptrdiff_t built_in_count = 0
 #undef TUTTI_ALGORITHM
     ;
 
+// Release 0.1 left these names to its users, whose algorithms therefore take their place.
+constexpr auto later_names =
+    std::to_array<std::string_view>({"bucket", "multi-ring", "multi-tree", "rail-aligned"});
+
+bool is_replaced(const Algorithm& algorithm) {
+  return std::any_of(registry().begin() + built_in_count, registry().end(),
+                     [&](const Algorithm& own) {
+                       return own.collective == algorithm.collective &&
+                              own.name == algorithm.name && detail::yields_name(algorithm);
+                     });
+}
+
 bool is_valid_name(std::string_view name) {
   return !name.empty() && name != "auto" && name != "all" && std::ranges::all_of(name, [](char c) {
     return (c >= 'a' && c <= 'z') || (c >= '0' && c <= '9') || c == '-';
@@ -49,10 +61,17 @@ bool detail::is_built_in(const Algorithm& algorithm) {
                      [&](const Algorithm& each) { return &each == &algorithm; });
 }
 
+bool detail::yields_name(const Algorithm& algorithm) {
+  const bool is_direct_alltoall =
+      algorithm.collective == Collective::alltoall && algorithm.name == "direct";
+  return (is_direct_alltoall || std::ranges::count(later_names, algorithm.name) > 0) &&
+         is_built_in(algorithm);
+}
+
 std::vector<const Algorithm*> algorithms_for(Collective collective) {
   std::vector<const Algorithm*> found;
   for (const Algorithm& algorithm : registry()) {
-    if (algorithm.collective == collective) found.push_back(&algorithm);
+    if (algorithm.collective == collective && !is_replaced(algorithm)) found.push_back(&algorithm);
   }
   return found;
 }
@@ -77,7 +96,7 @@ void register_algorithm(Algorithm algorithm) {
     throw InputError(fmt::format("algorithm '{}' has no function to run", algorithm.name));
   }
   for (const Algorithm* known : algorithms_for(algorithm.collective)) {
-    if (known->name == algorithm.name) {
+    if (known->name == algorithm.name && !detail::yields_name(*known)) {
       throw InputError(fmt::format("{} already has an algorithm named '{}'",
                                    name_of(algorithm.collective), algorithm.name));
     }

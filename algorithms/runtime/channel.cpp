@@ -12,42 +12,47 @@ namespace tutti {
 namespace {
 
 using detail::Buffer;
+using detail::Call;
 using detail::Operation;
 using Kind = Operation::Kind;
 using Site = Channel::Site;
 
-[[noreturn]] void throw_misuse(Site site, const std::string& what) {
-  throw Error(fmt::format("{}:{}: {}", site.file_name(), site.line(), what));
+[[noreturn]] void throw_misuse(const Call* call, Site site, const std::string& what) {
+  throw Error(fmt::format("{}: {}", place_of(call->origin, site), what));
 }
 
 // Each message has a function of its own, so that building it costs a good call nothing.
-[[noreturn, gnu::cold, gnu::noinline]] void throw_out_of_bounds(const Slice& slice, Site site) {
-  throw_misuse(site, fmt::format("elements [{},{}) lie outside a buffer of {}", slice.offset,
-                                 slice.offset + slice.count,
-                                 slice.buffer == nullptr ? 0 : slice.buffer->count));
-}
-
-[[noreturn, gnu::cold, gnu::noinline]] void throw_unequal(std::size_t from, std::size_t to,
-                                                          Site site) {
-  throw_misuse(site, fmt::format("{} elements cannot fill a slice of {}", from, to));
-}
-
-[[noreturn, gnu::cold, gnu::noinline]] void throw_no_peer(Rank rank, Rank size, Rank peer,
-                                                          Site site) {
+[[noreturn, gnu::cold, gnu::noinline]] void throw_out_of_bounds(const Call* call,
+                                                                const Slice& slice, Site site) {
   throw_misuse(
-      site, fmt::format("rank {} of {} cannot exchange messages with rank {}", rank, size, peer));
+      call, site,
+      fmt::format("elements [{},{}) lie outside a buffer of {}", slice.offset,
+                  slice.offset + slice.count, slice.buffer == nullptr ? 0 : slice.buffer->count));
 }
 
-[[gnu::always_inline]] inline void check(const Slice& slice, Site site) {
+[[noreturn, gnu::cold, gnu::noinline]] void throw_unequal(const Call* call, std::size_t from,
+                                                          std::size_t to, Site site) {
+  throw_misuse(call, site, fmt::format("{} elements cannot fill a slice of {}", from, to));
+}
+
+[[noreturn, gnu::cold, gnu::noinline]] void throw_no_peer(const Call* call, Rank rank, Rank size,
+                                                          Rank peer, Site site) {
+  throw_misuse(
+      call, site,
+      fmt::format("rank {} of {} cannot exchange messages with rank {}", rank, size, peer));
+}
+
+[[gnu::always_inline]] inline void check(const Call* call, const Slice& slice, Site site) {
   if (slice.count != 0 && (slice.buffer == nullptr || slice.count > slice.buffer->count ||
                            slice.offset > slice.buffer->count - slice.count)) {
-    throw_out_of_bounds(slice, site);
+    throw_out_of_bounds(call, slice, site);
   }
 }
 
-[[gnu::always_inline]] inline void check_source(const Slice& from, const Slice& to, Site site) {
-  if (from.count != to.count) throw_unequal(from.count, to.count, site);
-  check(from, site);
+[[gnu::always_inline]] inline void check_source(const Call* call, const Slice& from,
+                                                const Slice& to, Site site) {
+  if (from.count != to.count) throw_unequal(call, from.count, to.count, site);
+  check(call, from, site);
 }
 
 void* room_for_operation() { return detail::take_block(sizeof(Operation)); }
@@ -55,11 +60,11 @@ void* room_for_operation() { return detail::take_block(sizeof(Operation)); }
 // Field by field: a wide load of what was just stored in pieces would stall.
 Slice fresh(const Slice& slice) { return {slice.buffer, slice.offset, slice.count}; }
 
-[[gnu::always_inline]] inline Request post_message(const detail::Call* call, Kind kind, Rank peer,
+[[gnu::always_inline]] inline Request post_message(const Call* call, Kind kind, Rank peer,
                                                    detail::Weight weight, const Slice& data,
                                                    Site site, Order order = Order::incoming_first,
                                                    Word word = 0, std::uint16_t adapter = 0) {
-  check(data, site);
+  check(call, data, site);
   auto* operation = new (room_for_operation()) Operation{.call = call,
                                                          .kind = kind,
                                                          .order = order,
@@ -75,9 +80,9 @@ Slice fresh(const Slice& slice) { return {slice.buffer, slice.offset, slice.coun
   return request;
 }
 
-[[gnu::always_inline]] inline Request post_local(const detail::Call* call, Kind kind,
-                                                 detail::Weight weight, const Slice& to,
-                                                 const Slice& left, const Slice& right, Site site) {
+[[gnu::always_inline]] inline Request post_local(const Call* call, Kind kind, detail::Weight weight,
+                                                 const Slice& to, const Slice& left,
+                                                 const Slice& right, Site site) {
   auto* operation = new (room_for_operation()) Operation{.call = call,
                                                          .kind = kind,
                                                          .weight = weight,
@@ -93,7 +98,7 @@ Slice fresh(const Slice& slice) { return {slice.buffer, slice.offset, slice.coun
 }  // namespace
 
 Rank Channel::job_rank_of_peer(Rank peer, const Site& site) const {
-  if (peer < 0 || peer >= size_ || peer == rank_) throw_no_peer(rank_, size_, peer, site);
+  if (peer < 0 || peer >= size_ || peer == rank_) throw_no_peer(call_, rank_, size_, peer, site);
   return group_->job_rank(peer);
 }
 
@@ -121,15 +126,15 @@ Request Channel::recv_word(Rank from, Site site) const {
 }
 
 Request Channel::copy(Slice to, Slice from, Site site) const {
-  check(to, site);
-  check_source(from, to, site);
+  check(call_, to, site);
+  check_source(call_, from, to, site);
   return post_local(call_, Kind::copy, weight_, to, from, {}, site);
 }
 
 Request Channel::combine(Slice to, Slice left, Slice right, Site site) const {
-  check(to, site);
-  check_source(left, to, site);
-  check_source(right, to, site);
+  check(call_, to, site);
+  check_source(call_, left, to, site);
+  check_source(call_, right, to, site);
   return post_local(call_, Kind::combine, weight_, to, left, right, site);
 }
 
@@ -176,6 +181,20 @@ Channel Channel::via(int adapter, int queue) const {
   directed.adapter_ =
       static_cast<std::uint16_t>(1 + (adapter % max_adapters) + (queue * max_adapters));
   return directed;
+}
+
+Channel Channel::called_from(Site site) const {
+  Channel nested = *this;
+  detail::Observer* observer = call_->endpoint->observer;
+  if (observer != nullptr && !detail::is_in_tutti(site)) [[unlikely]]
+    nested.call_ = &observer->with_origin(*call_, {.caller = site});
+  return nested;
+}
+
+Channel labelled(Channel channel, const char* label) {
+  if (detail::Observer* observer = channel.call_->endpoint->observer)
+    channel.call_ = &observer->with_origin(*channel.call_, {.label = label});
+  return channel;
 }
 
 Bytes Channel::element_size() const { return {call_->element.size}; }

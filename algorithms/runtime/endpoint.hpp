@@ -24,6 +24,13 @@ class Observer {
   virtual void dropped(Operation& operation) noexcept = 0;
   /// Which of these finished operations wait_any returns.
   virtual std::size_t choose(std::span<Operation* const> finished) = 0;
+
+  /// The current strand sets an event; returns the id of that moment.
+  virtual std::uint32_t set_event() { return 0; }
+  /// The current strand has seen that an event is set.
+  virtual void saw_event(std::uint32_t /*id*/) {}
+  /// A copy of `call` with that origin, which lasts as long as the call.
+  virtual const Call& with_origin(const Call& call, Origin /*origin*/) { return call; }
 };
 
 /// One rank's way to the others. A failure is an exception from post or progress.

@@ -9,6 +9,8 @@
 #include <tutti/collective.hpp>
 #include <tutti/element.hpp>
 
+#include "algorithms/runtime/origin.hpp"
+
 namespace tutti::detail {
 
 class Endpoint;
@@ -56,6 +58,7 @@ struct Call {
   Signature signature{};
   const void* state = nullptr;   ///< the endpoint's own
   Sampling* sampling = nullptr;  ///< null where every loop runs in full
+  Origin origin{};
 };
 
 /// Messages match first-in first-out per (source, destination, tag). From the low end, a tag has

@@ -18,5 +18,7 @@ const Choice& select_for_partitions(Shape shape);
 /// What the Selector asks of the registry.
 std::size_t registered_algorithms();
 bool is_built_in(const Algorithm& algorithm);
+/// Whether it is built in, and a user's algorithm of its name replaces it.
+bool yields_name(const Algorithm& algorithm);
 
 }  // namespace tutti::detail

@@ -10,6 +10,7 @@
 
 #include "algorithms/base/text.hpp"
 #include "algorithms/runtime/selector.hpp"
+#include "algorithms/runtime/side_table.hpp"
 #include "algorithms/selection/shifts.hpp"
 
 namespace tutti::selection {
@@ -21,32 +22,7 @@ constexpr std::uint64_t longest_segment = 64 << 20;
 constexpr std::size_t largest_number = 32;
 constexpr std::size_t max_variants = 64;
 
-// An Algorithm keeps the layout that plug-ins were built with, so this is kept beside it.
-class StatedPricings {
- public:
-  static void add(const Algorithm& algorithm, Pricing pricing) {
-    const std::scoped_lock lock{all().mutex_};
-    all().pricings_[key_of(algorithm)] = pricing;
-  }
-  static Pricing find(const Algorithm& algorithm) {
-    const std::scoped_lock lock{all().mutex_};
-    const auto found = all().pricings_.find(key_of(algorithm));
-    return found != all().pricings_.end() ? found->second : Pricing{};
-  }
-
- private:
-  using Key = std::tuple<std::uintptr_t, Collective, std::string>;
-  static Key key_of(const Algorithm& algorithm) {
-    return {reinterpret_cast<std::uintptr_t>(algorithm.run), algorithm.collective, algorithm.name};
-  }
-  static StatedPricings& all() {
-    static StatedPricings pricings;
-    return pricings;
-  }
-
-  std::mutex mutex_;
-  std::map<Key, Pricing> pricings_;
-};
+using StatedPricings = detail::SideTable<Pricing>;
 
 // Totals do not say who talks to whom, or what overlaps. So the messages are taken to be of one
 // length, between any two ranks, and one after another; and news takes log₂p rounds to spread.

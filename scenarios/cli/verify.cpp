@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <tutti/error.hpp>
 
 #include "algorithms/base/files.hpp"
 #include "scenarios/cli/support/command_line.hpp"
@@ -50,14 +49,14 @@ int run_verify_command(CommandLine& line) {
 
   const std::vector<Choice> choices = choices_to_verify(collective, algorithms);
   const std::vector<verify::Report> reports = check_with_progress(choices, scope);
-  if (std::ranges::all_of(reports, [](const verify::Report& each) { return each.cases == 0; })) {
-    throw InputError(choices[0].text() + " can serve none of these cases: " + reports[0].refusal);
-  }
+
   print(results_of(choices, reports), format);
 
   const auto failed = std::ranges::find(reports, verify::Verdict::failed, &verify::Report::verdict);
   if (!dot.empty()) write_graph(dot, failed == reports.end() ? nullptr : &*failed->counterexample);
-  return failed == reports.end() ? 0 : 1;
+  const bool is_tested =
+      std::ranges::count(reports, verify::Verdict::untested, &verify::Report::verdict) == 0;
+  return failed == reports.end() && is_tested ? 0 : 1;
 }
 
 }  // namespace
@@ -68,7 +67,8 @@ Command verify_command() {
           .examples =
               "tutti verify allreduce --algorithms ring --ranks 1..32,127\n"
               "tutti verify\n"
-              "tutti verify --plugin ./libmine.so --algorithms mine",
+              "tutti verify --plugin ./libmine.so --algorithms mine\n"
+              "tutti verify --schedule mine.xml --algorithms mine",
           .run = run_verify_command};
 }
 

@@ -35,6 +35,10 @@ ScenarioAnswer answer_of(const Scenario& scenario, const std::vector<StudyResult
       for (const std::string& skip : skips_of(cases)) detail::add_once(answer.skips, skip);
     };
     std::visit(add, result.results);
+    if (const auto* grids = std::get_if<Grids>(&result.results)) {
+      for (const std::string& warning : warnings_of(*grids))
+        detail::add_once(answer.warnings, warning);
+    }
   }
   if (options.stopped()) {
     answer.results.header.push_back({"interrupted", true});

@@ -12,6 +12,7 @@ struct ScenarioAnswer {
   Page page;
   Results results;
   std::vector<std::string> skips;  ///< sentences that the table holds, and JSON and CSV do not
+  std::vector<std::string> warnings{};
 };
 
 /// The page gets its figures if `options` asked for link loads, and says if they stopped the run.

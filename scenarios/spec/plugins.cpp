@@ -9,13 +9,17 @@
 #include <tutti/plugin.hpp>
 #include <tutti/registry.hpp>
 
+#include "algorithms/base/files.hpp"
+#include "algorithms/base/text.hpp"
+#include "scenarios/spec/msccl.hpp"
+
 namespace tutti::scenarios {
 namespace {
 
 static_assert(std::string_view{TUTTI_PLUGIN_VERSION} == TUTTI_LIBRARY_VERSION,
               "<tutti/plugin.hpp> must give the project's version");
 
-std::vector<std::string> paths;
+std::vector<LoadedPlugin> plugins;
 
 // It is never closed: the registry points into it.
 void* open_library(const std::string& path) {
@@ -62,18 +66,45 @@ void load_plugin(const std::string& path) {
     if (libraries.contains(library)) return;
     register_algorithms(library);
     libraries.insert(library);
-    paths.push_back(path);
+    plugins.push_back({"--plugin", path});
   } catch (const InputError& error) {
     throw InputError(fmt::format("{}: {}", path, error.what()));
   }
 }
 
+// `Ring_8.xml` gives `ring-8`.
+std::string schedule_name(const std::filesystem::path& path) {
+  std::string name = detail::to_lower(path.stem().string());
+  std::ranges::replace_if(name, [](unsigned char c) { return std::isalnum(c) == 0; }, '-');
+  return name;
+}
+
+void load_schedule(const std::string& path) {
+  const std::string text = detail::read_text_file(path, max_schedule_size);
+  for (const LoadedPlugin& loaded : plugins) {
+    std::error_code ignored;
+    if (loaded.flag == "--schedule" && std::filesystem::equivalent(loaded.path, path, ignored))
+      return;
+  }
+  Algorithm algorithm = msccl::algorithm_of(schedule_name(path), read_schedule(text, path));
+  try {
+    register_algorithm(std::move(algorithm));
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}; rename the file", path, error.what()));
+  }
+  plugins.push_back({"--schedule", path});
+}
+
 }  // namespace
 
-const std::vector<std::string>& loaded_plugins() { return paths; }
+const std::vector<LoadedPlugin>& loaded_plugins() { return plugins; }
 
 void declare_plugins(Flags& flags) {
   flags.single("--plugin", "LIB", "a library with algorithms of your own; repeatable", load_plugin)
+      .repeatable = true;
+  flags
+      .single("--schedule", "FILE",
+              "an MSCCL schedule, as an algorithm named after the file; repeatable", load_schedule)
       .repeatable = true;
 }
 

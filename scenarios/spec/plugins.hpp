@@ -1,14 +1,17 @@
-// Users' algorithms, from shared libraries that use <tutti/plugin.hpp>.
+// Users' algorithms, from shared libraries that use <tutti/plugin.hpp> and from MSCCL schedules.
 #pragma once
 
 #include "scenarios/spec/flags.hpp"
 
 namespace tutti::scenarios {
 
-/// The paths loaded so far, as they were given.
-const std::vector<std::string>& loaded_plugins();
+struct LoadedPlugin {
+  std::string flag;  ///< that loads it
+  std::string path;  ///< as it was given
+};
+const std::vector<LoadedPlugin>& loaded_plugins();
 
-/// --plugin. Declare it before any flag whose reading looks an algorithm up.
+/// --plugin, --schedule. Declare them before any flag whose reading looks an algorithm up.
 void declare_plugins(Flags& flags);
 
 }  // namespace tutti::scenarios

@@ -6,6 +6,7 @@
 
 #include "algorithms/base/spelling.hpp"
 #include "algorithms/base/text.hpp"
+#include "algorithms/runtime/selector.hpp"
 #include "scenarios/spec/checks.hpp"
 #include "scenarios/spec/options.hpp"
 #include "verify/automatic.hpp"
@@ -56,13 +57,19 @@ std::vector<Choice> choices_in_all_collectives(const std::vector<std::string>& l
     }
     known.emplace_back(verify::automatic(collective));
   }
+  std::vector<std::string> users_names;
+  for (const Choice& choice : known) {
+    if (!detail::is_built_in(choice.algorithm())) users_names.push_back(choice.text());
+  }
   std::vector<std::string_view> wanted;
   for (const std::string_view name : list) {
     wanted.push_back(names[detail::index_of_name("algorithm", name, names)]);
   }
   std::erase_if(known, [&](const Choice& choice) {
     return std::ranges::none_of(wanted, [&](std::string_view name) {
-      return name == choice.text() || (name == "all" && choice.text() != "auto");
+      if (name == "all") return choice.text() != "auto";
+      return name == choice.text() && (std::ranges::count(users_names, name) == 0 ||
+                                       !detail::yields_name(choice.algorithm()));
     });
   });
   return known;
@@ -71,10 +78,12 @@ std::vector<Choice> choices_in_all_collectives(const std::vector<std::string>& l
 }  // namespace
 
 void declare_scope(Flags& flags, verify::Scope& scope) {
-  declare_list(flags, "--ranks", "rank counts and ranges, as in 1..8,127 (default: 1..32)",
+  declare_list(flags, "--ranks",
+               "rank counts and ranges, as in 1..8,127 (default: 1..32 and a few up to 135)",
                scope.ranks, 1, verify::max_ranks);
-  declare_list(flags, "--counts", "elements of the vector, or of one block (default: edge cases)",
-               scope.counts, 0, verify::max_elements);
+  declare_list(flags, "--counts",
+               "elements of the vector, or of one block (default: 0 to billions)", scope.counts, 0,
+               verify::max_elements);
   declare_list(flags, "--root", "roots (default: several)", scope.roots, 0, verify::max_ranks);
   flags.list(
       "--hosts",
@@ -85,6 +94,12 @@ void declare_scope(Flags& flags, verify::Scope& scope) {
           scope.hosts.emplace_back(name);
         }
       });
+  flags.list("--types",
+             "element types or sizes, as in int8,float64,12B (default: 1, 2, 4, 8 and 12 bytes)",
+             [&scope](const Items& items) {
+               for (const std::string_view item : items)
+                 detail::add_once(scope.element_sizes, verify::parse_element_size(item));
+             });
   flags.number(
       "--samples",
       fmt::format("random schedules per case, where timing steers an algorithm (default: {})",

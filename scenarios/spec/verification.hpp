@@ -8,7 +8,7 @@
 
 namespace tutti::scenarios {
 
-/// --ranks, --counts, --root, --hosts, --samples, --seed, --jobs
+/// --ranks, --counts, --root, --hosts, --types, --samples, --seed, --jobs
 void declare_scope(Flags& flags, verify::Scope& scope);
 
 /// With no collective, each name stands for the algorithms of that name in all collectives.

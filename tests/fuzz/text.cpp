@@ -5,6 +5,7 @@
 #include <tutti/registry.hpp>
 
 #include "algorithms/selection/tuning.hpp"
+#include "scenarios/spec/msccl.hpp"
 #include "scenarios/spec/scenario_file.hpp"
 #include "sim/formats/importers/hostfile.hpp"
 #include "sim/formats/importers/hostlist.hpp"
@@ -45,6 +46,7 @@ void read(char reader, std::string_view text) {
     case 'k': use(Cluster{text}); break;
     case 's': scenarios::load_scenario(saved(text)); break;
     case 't': std::ignore = selection::Tuning{text, "input"}; break;
+    case 'x': msccl::algorithm_of("input", scenarios::read_schedule(text, "input")); break;
     case 'h': topology::read_hostfile({text, "input"}, [](const auto&) {}); break;
     case 'l': topology::expand_hostlist(text); break;
     case 'a': std::ignore = Choice{Collective::allreduce, text}; break;

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # usage: docs.sh BUILD PAGE...
 # Does what the pages show, each in a folder of its own:
-#   - a block that starts with `# NAME.yaml` or `// NAME.cpp` is saved, and a program is built and run;
+#   - a block that starts with `# NAME.yaml`, `<!-- NAME.xml -->` or `// NAME.cpp` is saved, and a program is built and run;
 #   - each `$ ` command of a console block is run, and must print the lines shown under it. There,
 #     `...` stands for what is left out, and a measuring command's digits may differ. It must succeed,
 #     unless the next command is `echo $?`, under which the page shows its status.
@@ -24,8 +24,8 @@ fail() {
 
 build_and_run() {
   checks=$((checks + 1))
-  "${CXX:-c++}" -std=c++20 "$1" -I"$root"/{algorithms,real,sim,sim/model,scenarios}/include -L"$build/lib" \
-    -Wl,-rpath,"$build/lib" -ltutti-{scenarios,real,sim,topology,algorithms} -o "${1%.cpp}" ||
+  "${CXX:-c++}" -std=c++20 "$1" -I"$root"/{algorithms,real,sim,sim/model,verify,scenarios}/include -L"$build/lib" \
+    -Wl,-rpath,"$build/lib" -ltutti-{scenarios,verify,real,sim,topology,algorithms} -o "${1%.cpp}" ||
     fail "$1 does not build"
   "./${1%.cpp}" >/dev/null || fail "$1 fails"
 }
@@ -79,7 +79,7 @@ for page in "$@"; do
       [[ $file != *.cpp ]] || ! grep -q 'int main' "$file" || build_and_run "$file"
       file=
       if [[ $block ]]; then block=; else block="opened ${text#???}"; fi
-    elif [[ $block == opened* && $text =~ ^(#|//)\ ([[:alnum:]_-]+\.[a-z]+)$ ]]; then
+    elif [[ $block == opened* && $text =~ ^(#|//|\<!--)\ ([[:alnum:]_-]+\.[a-z]+)(\ --\>)?$ ]]; then
       block=saved
       file=${BASH_REMATCH[2]}
       : >"$file"

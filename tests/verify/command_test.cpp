@@ -34,11 +34,27 @@ TEST(VerifyCommand, ChecksEveryCombinationThatIsNamed) {
 }
 
 TEST(VerifyCommand, CallsNothingProvedThatItDidNotRun) {
-  const Json rows = rows_of("tutti verify allreduce --algorithms swing:dims=4x4,ring --ranks 3");
-  EXPECT_FALSE(rows[0].contains("verdict"));
+  const Outcome outcome =
+      shell("tutti verify allreduce --algorithms swing:dims=4x4,ring --ranks 3 --format json");
+  EXPECT_EQ(outcome.status, 1);
+  const Json rows = Json::parse(outcome.out).at("rows");
+  EXPECT_THAT(column_of<std::string>(rows, "verdict"), ElementsAre("untested", "proved"));
   EXPECT_THAT(rows[0].at("skipped").get<std::string>(), HasSubstr("not a torus of 3 ranks"));
-  EXPECT_THAT(refusal_of("tutti verify allreduce --algorithms swing:dims=4x4 --ranks 3"),
-              HasSubstr("can serve none"));
+}
+
+TEST(VerifyCommand, StatesWhatItCovered) {
+  const std::string command =
+      "tutti verify allreduce --algorithms swing:dims=2x2 --ranks 3..4 --counts 5,9 --hosts shared "
+      "--types int8,float64,3B";
+  const Json row = rows_of(command).at(0);
+  EXPECT_EQ(row.at("ranks"), Json::array({4}));
+  EXPECT_EQ(row.at("counts"), Json::array({5, 9}));
+  EXPECT_EQ(row.at("element_sizes"), Json::array({1, 3, 8}));
+  EXPECT_EQ(row.at("settings"), Json::array({"dims=2x2"}));
+  // 2 counts × 3 types × in place and not, at each rank count
+  EXPECT_EQ(row.at("cases"), 12);
+  EXPECT_EQ(row.at("refused"), 12);
+  EXPECT_THAT(output_of(command), HasSubstr("Covered: ranks 4; elements of 1, 3 and 8 B"));
 }
 
 TEST(VerifyCommand, RefusesBadInput) {
@@ -47,6 +63,8 @@ TEST(VerifyCommand, RefusesBadInput) {
       {"--ranks 8..2", "backwards"},
       {"--ranks 100000", "2048"},
       {"--counts 0..1000000", "limit"},
+      {"--types flot32", "'float32'"},
+      {"--types 0B", "1 to 4096 bytes"},
       {"--hosts unevn", "'uneven'"},
       {"--algorithms rng", "'ring'"},
       {"--algorithms knomial:radix=3", "name a collective"},

@@ -16,7 +16,7 @@
 #include "sim/run/predict.hpp"
 #include "tests/support/reference.hpp"
 #include "tests/verify/broken.hpp"
-#include "verify/cases.hpp"
+#include "verify/variants.hpp"
 
 namespace tutti::test {
 namespace {

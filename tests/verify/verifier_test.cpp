@@ -79,7 +79,7 @@ TEST(Verdict, SaysHowMuchWasCovered) {
   EXPECT_EQ(large.verdict, Verdict::sampled);
   EXPECT_EQ(large.sampled_from, 20);
   EXPECT_EQ(verify::check({Collective::allreduce, "swing:dims=4x4"}, {.ranks = {5}}).verdict,
-            Verdict::skipped);
+            Verdict::untested);
 }
 
 // Runs a protocol that moves no data under many schedules. `start` comes before each.

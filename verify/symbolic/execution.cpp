@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "algorithms/runtime/endpoint.hpp"
 #include "sim/engine/fiber.hpp"
@@ -156,6 +157,17 @@ class Execution::Port final : public detail::Endpoint, detail::Observer {
   std::uint32_t fork() override { return execution_->trace_.fork(strand); }
   void join(std::uint32_t child) override { execution_->trace_.join(child); }
 
+  std::uint32_t set_event() override { return execution_->trace_.set_event(strand); }
+  void saw_event(std::uint32_t id) override { execution_->trace_.see_event(id, strand); }
+
+  const detail::Call& with_origin(const detail::Call& outer, detail::Origin origin) override {
+    const void* text = origin.label != nullptr ? origin.label : origin.caller.file_name();
+    detail::Call& nested =
+        nested_calls_.try_emplace({text, origin.caller.line()}, outer).first->second;
+    nested.origin = origin;
+    return nested;
+  }
+
   void awaited(Operation& operation) override {
     Step& step = execution_->trace_.steps[Machine::step_of(operation)];
     if (step.awaited) return;
@@ -178,6 +190,7 @@ class Execution::Port final : public detail::Endpoint, detail::Observer {
 
   Execution* execution_;
   sim::Fiber fiber_;
+  std::map<std::pair<const void*, unsigned>, detail::Call> nested_calls_;
 };
 
 Execution::Execution(const Group& world, const Element& element, Terms& terms, Schedule* schedule)

@@ -1,7 +1,9 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <tutti/slice.hpp>
 #include <vector>
 
 namespace tutti::verify {
@@ -16,6 +18,9 @@ struct Fault {
   std::string kind;  ///< docs/verification.md lists them
   std::string what;
   std::vector<StepId> steps{};  ///< the operations involved
+  /// Where a result is wrong: an element that the one step wrote, and a rank that it lacks.
+  std::optional<std::size_t> element{};
+  std::optional<Rank> lacks{};
 };
 
 }  // namespace tutti::verify

@@ -11,11 +11,11 @@ namespace tutti::verify {
 namespace {
 
 struct Event {
-  enum class Kind : std::uint8_t { start, post, await, split, join, finish };
+  enum class Kind : std::uint8_t { start, post, await, split, join, set, see, finish };
 
   Kind kind = Kind::start;
   Moment moment{};
-  std::uint32_t subject = 0;  ///< a step, or the strand that is forked or joined
+  std::uint32_t subject = 0;  ///< a step, a signal, or the strand that is forked or joined
 };
 
 // Vertices are in the order of time, which is topological: rank r starts at vertex r.
@@ -37,6 +37,11 @@ std::vector<Event> events_of(const Trace& trace) {
     if (step.awaited) events.push_back({await, step.awaited, id});
     ++id;
   }
+  for (std::uint32_t id = 0; const Signal& signal : trace.signals) {
+    events.push_back({set, signal.set, id});
+    for (const Moment seen : signal.seen) events.push_back({see, seen, id});
+    ++id;
+  }
   std::ranges::stable_sort(events, {}, [](const Event& event) { return event.moment.time; });
   return events;
 }
@@ -46,6 +51,7 @@ Graph graph_of(const Trace& trace) {
   Graph graph{events.size()};
   std::vector<Vertex> latest(trace.strands.size());
   std::vector<Vertex> posts(trace.steps.size());
+  std::vector<Vertex> sets(trace.signals.size());
   for (Vertex vertex = 0; vertex < events.size(); ++vertex) {
     const Event& event = graph[vertex] = events[vertex];
     const Vertex previous = std::exchange(latest[event.moment.strand], vertex);
@@ -53,6 +59,8 @@ Graph graph_of(const Trace& trace) {
     if (event.kind == split) latest[event.subject] = vertex;
     if (event.kind == join) add_edge(latest[event.subject], vertex, graph);
     if (event.kind == post) posts[event.subject] = vertex;
+    if (event.kind == set) sets[event.subject] = vertex;
+    if (event.kind == see) add_edge(sets[event.subject], vertex, graph);
     if (event.kind != await) continue;
     const Step& step = trace.steps[event.subject];
     if (!step.sends() && step.partner != no_step) add_edge(posts[step.partner], vertex, graph);
@@ -65,12 +73,14 @@ std::string label_of(const Event& event, const Trace& trace) {
     case start: return "start";
     case split: return "fork";
     case join: return "join";
+    case set: return "set event";
+    case see: return "await event";
     case finish: return "end";
     case await: return "await " + trace.action_of(event.subject);
     case post: break;
   }
   std::string site = trace.site_of(event.subject);
-  site.erase(0, site.rfind('/') + 1);
+  site.erase(0, site.rfind('/', site.find(':')) + 1);
   std::erase_if(site, [](char c) { return c == '"' || c == '\\'; });
   return fmt::format("{}\\n{}", trace.action_of(event.subject), site);
 }

@@ -1,5 +1,5 @@
-// The order of a trace's events that holds under any buffering: program order, forks, joins, and
-// from the post of each send to the await of its receive.
+// The order of a trace's events that holds under any buffering: program order, forks, joins,
+// events, and from the post of each send to the await of its receive.
 #pragma once
 
 #include <optional>

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "verify/symbolic/digest.hpp"
+
 namespace tutti::verify {
 namespace {
 
@@ -40,11 +42,15 @@ StepId Machine::record(Operation& operation, StrandId strand) {
       Step{.kind = operation.kind,
            .lane = static_cast<std::uint16_t>(operation.tag % Channel::all_lanes),
            .peer = operation.peer,
+           .storage = operation.data.buffer,
            .offset = operation.data.offset,
            .count = operation.data.count,
            .site = operation.site,
+           .origin = &operation.call->origin,
            .posted = trace_->tick(strand)});
   if (step.count != 0) step.buffer = memory_of(operation.data, id).name();
+  std::uint64_t& digest = trace_->strands[strand].digest;
+  digest = with_operation(digest, operation);
   if (id == max_steps_) {
     throw Fault{"runaway", fmt::format("there is no end after {} operations", id), {id}};
   }
@@ -77,6 +83,9 @@ void Machine::apply_local(Operation& operation) {
   if (to.count == 0 || (operation.kind == Kind::copy && is_same(to, operation.left))) return;
   if (overlaps_in_part(to, operation.left) || overlaps_in_part(to, operation.right)) {
     throw Fault{"misuse", "a source overlaps a part of the destination", {step}};
+  }
+  for (const Slice from : {operation.left, operation.right}) {
+    if (from.count != 0) trace_->sources.push_back({step, from.buffer, from.offset});
   }
   Runs result = read(operation.left, step);
   if (operation.kind == Kind::combine) {
@@ -117,6 +126,7 @@ void Machine::deliver(const Message& send, const Message& receive) {
   }
   Operation& operation = *receive.operation;
   operation.word = send.word;
+  if (carries_word(received)) trace_->words.emplace_back(receive.step, send.word);
   if (const Slice to = operation.data; to.count != 0) {
     Memory& memory = memory_of(to, receive.step);
     if (operation.kind == Kind::recv) {

@@ -52,6 +52,7 @@ struct Effort {
 struct Coverage {
   std::size_t schedules = 0;
   bool exhaustive = true;
+  std::size_t operations = 0;  ///< in all of them, if the caller counts
 };
 
 /// Calls `run` with every schedule, as far as the effort allows, and then with random ones.

@@ -2,26 +2,67 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace tutti::verify {
+
+namespace {
+
+void hear(std::vector<Moment>& heard, const std::vector<Moment>& news) {
+  for (const Moment moment : news) {
+    const auto known = std::ranges::lower_bound(heard, moment.strand, {}, &Moment::strand);
+    if (known == heard.end() || known->strand != moment.strand) {
+      heard.insert(known, moment);
+    } else {
+      known->time = std::max(known->time, moment.time);
+    }
+  }
+}
+
+}  // namespace
 
 Trace::Trace(Rank ranks) : ranks_(ranks) {
   for (Rank rank = 0; rank < ranks; ++rank) strands.push_back({rank});
 }
 
 StrandId Trace::fork(StrandId parent) {
-  strands.push_back({.rank = strands[parent].rank, .forked = tick(parent)});
+  strands.push_back(
+      {.rank = strands[parent].rank, .forked = tick(parent), .heard = strands[parent].heard});
   return static_cast<StrandId>(strands.size() - 1);
 }
 
-void Trace::join(StrandId child) { strands[child].joined = tick(strands[child].forked.strand); }
+void Trace::join(StrandId child) {
+  const StrandId parent = strands[child].forked.strand;
+  strands[child].joined = tick(parent);
+  hear(strands[parent].heard, strands[child].heard);
+}
+
+std::uint32_t Trace::set_event(StrandId strand) {
+  Signal& signal = signals.emplace_back(Signal{tick(strand), strands[strand].heard});
+  hear(signal.heard, {signal.set});
+  return static_cast<std::uint32_t>(signals.size() - 1);
+}
+
+void Trace::see_event(std::uint32_t id, StrandId strand) {
+  signals[id].seen.push_back(tick(strand));
+  hear(strands[strand].heard, signals[id].heard);
+}
+
+// Strands form a tree. What a joined one did counts as done by its parent at the join, and a strand
+// knows what its ancestors did before they forked towards it.
+bool Trace::precedes(Moment moment, Moment other) const {
+  for (; moment; moment = strands[moment.strand].joined) {
+    for (Moment known = other; known; known = strands[known.strand].forked) {
+      if (known.strand == moment.strand) return moment.time <= known.time;
+    }
+  }
+  return false;
+}
 
 bool Trace::is_before(Moment moment, StrandId strand) const {
-  // Strands form a tree. What a joined one did counts as done by its parent at the join, and a
-  // running one knows what its ancestors did before they forked towards it.
-  while (strands[moment.strand].joined) moment = strands[moment.strand].joined;
-  Moment known{strand, clock_};
-  while (known && known.strand != moment.strand) known = strands[known.strand].forked;
-  return moment.time <= known.time;
+  return precedes(moment, {strand, clock_}) ||
+         std::ranges::any_of(strands[strand].heard,
+                             [&](Moment heard) { return precedes(moment, heard); });
 }
 
 std::string Trace::action_of(StepId id) const {
@@ -45,9 +86,7 @@ std::string Trace::action_of(StepId id) const {
 }
 
 std::string Trace::site_of(StepId id) const {
-  std::string_view file = steps[id].site.file_name();
-  while (file.starts_with("../")) file.remove_prefix(3);
-  return fmt::format("{}:{}", file, steps[id].site.line());
+  return detail::place_of(*steps[id].origin, steps[id].site);
 }
 
 }  // namespace tutti::verify

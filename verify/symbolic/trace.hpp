@@ -23,6 +23,22 @@ struct Strand {
   Rank rank = 0;
   Moment forked{};  ///< both on its parent
   Moment joined{};
+  std::vector<Moment> heard{};  ///< through events: the latest of each other strand
+  std::uint64_t digest = 0;     ///< of its operations
+};
+
+/// A strand sets an event, and others see that.
+struct Signal {
+  Moment set{};
+  std::vector<Moment> heard{};
+  std::vector<Moment> seen{};
+};
+
+/// Where a copy or a combine reads.
+struct Source {
+  StepId step = no_step;
+  const void* storage = nullptr;
+  std::size_t offset = 0;
 };
 
 /// One operation.
@@ -32,9 +48,11 @@ struct Step {
   Rank peer = -1;
   StepId partner = no_step;  ///< the other end of its message
   const char* buffer = "";
+  const void* storage = nullptr;  ///< tells buffers of one name apart
   std::size_t offset = 0;
   std::size_t count = 0;
   std::source_location site{};
+  const detail::Origin* origin = nullptr;
   Moment posted{};
   Moment awaited{};
 
@@ -50,8 +68,10 @@ class Trace {
   Moment tick(StrandId strand) { return {strand, ++clock_}; }
   StrandId fork(StrandId parent);
   void join(StrandId child);
+  std::uint32_t set_event(StrandId strand);
+  void see_event(std::uint32_t id, StrandId strand);
 
-  /// Whether program order, forks and joins put `moment` before what `strand` does next.
+  /// Whether program order, forks, joins and events put `moment` before what `strand` does next.
   bool is_before(Moment moment, StrandId strand) const;
 
   Rank ranks() const { return ranks_; }
@@ -63,8 +83,13 @@ class Trace {
 
   std::deque<Step> steps;
   std::vector<Strand> strands;
+  std::vector<Signal> signals;
+  std::vector<Source> sources;                 ///< by ascending step
+  std::vector<std::pair<StepId, Word>> words;  ///< that were received
 
  private:
+  bool precedes(Moment moment, Moment other) const;
+
   Rank ranks_;
   std::uint32_t clock_ = 0;
 };

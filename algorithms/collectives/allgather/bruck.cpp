@@ -6,7 +6,7 @@
 // Cost: ⌈log₂p⌉ α + (p-1)/p nβ, for any p.
 // Source: Bruck, Ho, Kipnis, Upfal and Weathersby, "Efficient algorithms for all-to-all
 // communications in multiport message-passing systems", TPDS 1997.
-#include "algorithms/collectives/parts/circulant.hpp"
+#include <tutti/parts/circulant.hpp>
 
 namespace tutti {
 namespace {

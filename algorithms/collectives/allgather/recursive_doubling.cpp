@@ -3,7 +3,7 @@
 // Cost: log₂p α + (p-1)/p nβ, and as much as 2α + nβ to fold when p is not a power of two.
 // Source: Thakur, Rabenseifner and Gropp, "Optimization of collective communication operations in
 // MPICH", IJHPCA 2005.
-#include "algorithms/collectives/parts/fold.hpp"
+#include <tutti/parts/fold.hpp>
 
 namespace tutti {
 namespace {

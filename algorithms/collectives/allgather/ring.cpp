@@ -3,11 +3,12 @@
 // Cost: (p-1) α + (p-1)/p nβ.
 // Source: Thakur, Rabenseifner and Gropp, "Optimization of collective communication operations in
 // MPICH", IJHPCA 2005.
-#include "algorithms/collectives/parts/ring.hpp"
+#include <tutti/parts/ring.hpp>
 
 namespace tutti {
 
-Task parts::ring_allgather(Channel channel, Ring ring, Slice data, Blocks blocks, Rank complete) {
+Task parts::ring_allgather(NestedChannel channel, Ring ring, Slice data, Blocks blocks,
+                           Rank complete) {
   const Rank previous = ring.previous();
   const Rank next = ring.next();
   for (const Rank step : Steps{channel, 1, channel.size(), Steps::Kind::alike}) {

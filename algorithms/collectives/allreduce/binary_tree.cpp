@@ -5,9 +5,8 @@
 // inner rank has three neighbours. 2(p-1)k messages carry 2(p-1)n bytes. Keeps rank order.
 // Source: folklore; Sanders, Speck and Träff analyse it in "Two-tree algorithms for full bandwidth
 // broadcast, reduction and scan", Parallel Computing 2009.
-#include "algorithms/collectives/parts/binary_tree.hpp"
-
-#include "algorithms/collectives/parts/segments.hpp"
+#include <tutti/parts/binary_tree.hpp>
+#include <tutti/parts/segments.hpp>
 
 namespace tutti {
 namespace {

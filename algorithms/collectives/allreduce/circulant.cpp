@@ -4,9 +4,8 @@
 // Cost: 2⌈log₂p⌉ α + 2(p-1)/p nβ. Operands are reordered.
 // Source: Träff, "Optimal, non-pipelined reduce-scatter and allreduce algorithms", arXiv
 // 2410.14234.
-#include "algorithms/collectives/parts/circulant.hpp"
-
-#include "algorithms/collectives/parts/butterfly.hpp"
+#include <tutti/parts/butterfly.hpp>
+#include <tutti/parts/circulant.hpp>
 
 namespace tutti {
 namespace {

@@ -4,9 +4,10 @@
 //
 // Cost: α + (p-1) nβ, in p(p-1) messages. Every rank holds all p vectors, up to 16 MiB in all.
 // Source: folklore.
+#include <tutti/parts/fold.hpp>
+#include <tutti/parts/ring.hpp>
+
 #include "algorithms/collectives/parts/all_at_once.hpp"
-#include "algorithms/collectives/parts/fold.hpp"
-#include "algorithms/collectives/parts/ring.hpp"
 
 namespace tutti {
 namespace {

@@ -9,9 +9,9 @@
 // Keeps rank order, but which tree an element takes depends on the count.
 // Source: Sanders, Speck and Träff, "Two-tree algorithms for full bandwidth broadcast, reduction
 // and scan", Parallel Computing 2009.
-#include "algorithms/collectives/parts/binary_tree.hpp"
-#include "algorithms/collectives/parts/cost.hpp"
-#include "algorithms/collectives/parts/segments.hpp"
+#include <tutti/parts/binary_tree.hpp>
+#include <tutti/parts/cost.hpp>
+#include <tutti/parts/segments.hpp>
 
 namespace tutti {
 namespace {

@@ -10,12 +10,12 @@
 // Source: Hu et al., "Demystifying NCCL: an in-depth analysis of GPU communication protocols and
 // algorithms", 2025.
 #include <optional>
+#include <tutti/parts/binary_tree.hpp>
+#include <tutti/parts/segments.hpp>
 #include <utility>
 #include <vector>
 
-#include "algorithms/collectives/parts/binary_tree.hpp"
 #include "algorithms/collectives/parts/channels.hpp"
-#include "algorithms/collectives/parts/segments.hpp"
 
 namespace tutti {
 namespace {

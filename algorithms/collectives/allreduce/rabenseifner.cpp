@@ -9,8 +9,8 @@
 //
 // Cost: 2 log₂p α + 2(p-1)/p nβ, and two steps of α + nβ to fold when p is not a power of two.
 // Source: Rabenseifner, "Optimization of collective reduction operations", ICCS 2004.
-#include "algorithms/collectives/parts/butterfly.hpp"
-#include "algorithms/collectives/parts/fold.hpp"
+#include <tutti/parts/butterfly.hpp>
+#include <tutti/parts/fold.hpp>
 
 namespace tutti {
 namespace {

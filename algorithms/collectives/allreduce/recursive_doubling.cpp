@@ -5,7 +5,7 @@
 // Cost: log₂p (α + nβ), and two more steps to fold when p is not a power of two. Keeps rank order.
 // Source: Thakur, Rabenseifner and Gropp, "Optimization of collective communication operations in
 // MPICH", IJHPCA 2005.
-#include "algorithms/collectives/parts/fold.hpp"
+#include <tutti/parts/fold.hpp>
 
 namespace tutti {
 namespace {

@@ -3,11 +3,11 @@
 // Cost: 2(p-1) α + 2(p-1)/p nβ. Operands are reordered.
 // Source: Patarasuk and Yuan, "Bandwidth optimal all-reduce algorithms for clusters of
 // workstations", JPDC 2009.
-#include "algorithms/collectives/parts/ring.hpp"
+#include <tutti/parts/ring.hpp>
 
 namespace tutti {
 
-Task parts::ring_allreduce(Channel channel, Ring ring, Slice data) {
+Task parts::ring_allreduce(NestedChannel channel, Ring ring, Slice data) {
   const Blocks blocks{data.count, channel.size()};
   co_await ring_reduce_scatter(channel, ring, data, blocks);
   co_await ring_allgather(channel, ring, data, blocks);

@@ -4,8 +4,8 @@
 //
 // Cost: with k segments, p to a chunk, 2(p-1)/p (kα + nβ). Operands are reordered.
 // Source: Open MPI's coll/base component has the idea, for the reduce-scatter alone.
-#include "algorithms/collectives/parts/ring.hpp"
-#include "algorithms/collectives/parts/segments.hpp"
+#include <tutti/parts/ring.hpp>
+#include <tutti/parts/segments.hpp>
 
 namespace tutti {
 namespace {

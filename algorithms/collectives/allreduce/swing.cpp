@@ -19,10 +19,11 @@
 
 #include <array>
 #include <tutti/error.hpp>
+#include <tutti/parts/butterfly.hpp>
+#include <tutti/parts/fold.hpp>
+#include <tutti/samples.hpp>
 
 #include "algorithms/base/text.hpp"
-#include "algorithms/collectives/parts/butterfly.hpp"
-#include "algorithms/collectives/parts/fold.hpp"
 #include "algorithms/collectives/parts/torus.hpp"
 
 namespace tutti {
@@ -119,17 +120,19 @@ namespace catalogue {
 Algorithm allreduce_swing() {
   return with_estimate(
       estimate_allreduce_swing,
-      {.collective = Collective::allreduce,
-       .name = "swing",
-       .run = run_swing_allreduce,
-       .summary = "halving and doubling over short distances, for rings and tori",
-       .parameters = {{.name = "dims",
-                       .kind = Parameter::Kind::word,
-                       .default_value = "ring",
-                       .help = "the sides of the torus that the ranks form, as in 8x8"}},
-       .formula = "2 log₂p α + 2(p-1)/p nβ",
-       .cost = swing_allreduce_cost,
-       .refusal = swing_allreduce_refusal});
+      with_samples(
+          {.settings = {"dims=8x2", "dims=2x4x2"}},
+          {.collective = Collective::allreduce,
+           .name = "swing",
+           .run = run_swing_allreduce,
+           .summary = "halving and doubling over short distances, for rings and tori",
+           .parameters = {{.name = "dims",
+                           .kind = Parameter::Kind::word,
+                           .default_value = "ring",
+                           .help = "the sides of the torus that the ranks form, as in 8x8"}},
+           .formula = "2 log₂p α + 2(p-1)/p nβ",
+           .cost = swing_allreduce_cost,
+           .refusal = swing_allreduce_refusal}));
 }
 }  // namespace catalogue
 

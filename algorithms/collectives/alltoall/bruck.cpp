@@ -7,8 +7,9 @@
 // Cost: ⌈log₂p⌉ (α + nβ/2), and as many bytes of scratch.
 // Source: Bruck, Ho, Kipnis, Upfal and Weathersby, "Efficient algorithms for all-to-all
 // communications in multiport message-passing systems", TPDS 1997.
+#include <tutti/parts/ring.hpp>
+
 #include "algorithms/collectives/parts/block_table.hpp"
-#include "algorithms/collectives/parts/ring.hpp"
 
 namespace tutti {
 namespace {

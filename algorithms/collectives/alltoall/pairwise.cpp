@@ -4,7 +4,8 @@
 // Cost: (p-1) α + (p-1)/p nβ.
 // Source: Thakur, Rabenseifner and Gropp, "Optimization of collective communication operations in
 // MPICH", IJHPCA 2005.
-#include "algorithms/collectives/parts/ring.hpp"
+#include <tutti/parts/ring.hpp>
+
 #include "algorithms/selection/shifts.hpp"
 
 namespace tutti {

@@ -3,8 +3,8 @@
 //
 // Cost: ⌈log₂p⌉ α.
 // Source: Hensgen, Finkel and Manber, "Two algorithms for barrier synchronization", IJPP 1988.
-#include "algorithms/collectives/parts/cost.hpp"
-#include "algorithms/collectives/parts/ring.hpp"
+#include <tutti/parts/cost.hpp>
+#include <tutti/parts/ring.hpp>
 
 namespace tutti {
 namespace {

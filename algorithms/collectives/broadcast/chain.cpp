@@ -4,7 +4,7 @@
 // Cost: with k segments, (p - 2 + k)(α + nβ/k). (p-1)k messages carry (p-1)n bytes.
 // Source: Sanders, Speck and Träff, "Two-tree algorithms for full bandwidth broadcast, reduction
 // and scan", Parallel Computing 2009.
-#include "algorithms/collectives/parts/chain.hpp"
+#include <tutti/parts/chain.hpp>
 
 namespace tutti {
 namespace {

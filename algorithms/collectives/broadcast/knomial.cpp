@@ -4,9 +4,8 @@
 //
 // Cost: with radix r, ⌈log_r p⌉ (α + (r-1) nβ).
 // Source: folklore; MPICH and Open MPI both have it.
-#include "algorithms/collectives/parts/knomial.hpp"
-
-#include "algorithms/collectives/parts/cost.hpp"
+#include <tutti/parts/cost.hpp>
+#include <tutti/parts/knomial.hpp>
 
 namespace tutti {
 namespace {

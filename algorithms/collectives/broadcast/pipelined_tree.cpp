@@ -4,8 +4,8 @@
 // rank has two children. (p-1)k messages carry (p-1)n bytes.
 // Source: Sanders, Speck and Träff, "Two-tree algorithms for full bandwidth broadcast, reduction
 // and scan", Parallel Computing 2009.
-#include "algorithms/collectives/parts/binary_tree.hpp"
-#include "algorithms/collectives/parts/segments.hpp"
+#include <tutti/parts/binary_tree.hpp>
+#include <tutti/parts/segments.hpp>
 
 namespace tutti {
 namespace {

@@ -4,8 +4,8 @@
 // Cost: (⌈log₂p⌉ + p - 1) α + 2(p-1)/p nβ.
 // Source: Chan, Heimlich, Purkayastha and van de Geijn, "Collective communication: theory,
 // practice, and experience", CCPE 2007.
-#include "algorithms/collectives/parts/knomial.hpp"
-#include "algorithms/collectives/parts/ring.hpp"
+#include <tutti/parts/knomial.hpp>
+#include <tutti/parts/ring.hpp>
 
 namespace tutti {
 namespace {

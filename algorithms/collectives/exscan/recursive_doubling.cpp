@@ -3,7 +3,8 @@
 //
 // Cost: (1 + ⌈log₂(p-1)⌉)(α + nβ). Keeps rank order.
 // Source: Hillis and Steele, "Data parallel algorithms", CACM 1986.
-#include "algorithms/collectives/parts/cost.hpp"
+#include <tutti/parts/cost.hpp>
+
 #include "algorithms/collectives/parts/scan.hpp"
 
 namespace tutti {

@@ -3,8 +3,8 @@
 // Cost: ⌈log₂p⌉ α + (p-1)/p nβ, in p-1 messages that carry about n/2 log₂p bytes.
 // Source: Chan, Heimlich, Purkayastha and van de Geijn, "Collective communication: theory,
 // practice, and experience", CCPE 2007.
-#include "algorithms/collectives/parts/cost.hpp"
-#include "algorithms/collectives/parts/knomial.hpp"
+#include <tutti/parts/cost.hpp>
+#include <tutti/parts/knomial.hpp>
 
 namespace tutti {
 namespace {

@@ -1,9 +1,9 @@
 #pragma once
 
+#include <tutti/parts/ring.hpp>
 #include <tutti/repetition.hpp>
 #include <vector>
 
-#include "algorithms/collectives/parts/ring.hpp"
 #include "algorithms/runtime/topology_order.hpp"
 #include "algorithms/selection/shifts.hpp"
 

@@ -1,7 +1,6 @@
-#include "algorithms/collectives/parts/binary_tree.hpp"
-
-#include "algorithms/collectives/parts/cost.hpp"
-#include "algorithms/collectives/parts/segments.hpp"
+#include <tutti/parts/binary_tree.hpp>
+#include <tutti/parts/cost.hpp>
+#include <tutti/parts/segments.hpp>
 
 namespace tutti::parts {
 namespace {
@@ -58,12 +57,12 @@ TreeNode double_tree(bool mirrored, Rank rank, Rank ranks) {
   return {mirror(node.parent), mirror(node.right), mirror(node.left)};
 }
 
-Task tree_reduce(Channel channel, Slice data, TreeNode node) {
+Task tree_reduce(NestedChannel channel, Slice data, TreeNode node) {
   if (node.parent == none || node.left == none) return reduce_in_place(channel, data, node);
   return reduce_in_scratch(channel, data, node);
 }
 
-Task tree_broadcast(Channel channel, Slice data, TreeNode node) {
+Task tree_broadcast(NestedChannel channel, Slice data, TreeNode node) {
   if (node.parent != none) co_await channel.recv(node.parent, data);
   Request left;
   if (node.left != none) left = channel.send(node.left, data);
@@ -71,7 +70,7 @@ Task tree_broadcast(Channel channel, Slice data, TreeNode node) {
   co_await left;
 }
 
-Task tree_allreduce(Channel channel, Slice data, TreeNode node) {
+Task tree_allreduce(NestedChannel channel, Slice data, TreeNode node) {
   co_await reduce_in_place(channel, data, node);
   co_await tree_broadcast(channel, data, node);
 }
@@ -81,8 +80,8 @@ std::size_t tree_segments(const Choice& choice, std::size_t count, Bytes element
   return pipeline_segments(choice, count, element_size, doublings(ranks) + 1);
 }
 
-Task through_tree(Channel channel, Arguments arguments, TreeNode node,
-                  Task (*stage)(Channel, Slice, TreeNode)) {
+Task through_tree(NestedChannel channel, Arguments arguments, TreeNode node,
+                  Task (*stage)(NestedChannel, Slice, TreeNode)) {
   const std::size_t segments = tree_segments(*arguments.choice, arguments.data.count,
                                              channel.element_size(), channel.size());
   return in_segments(channel, arguments.data, segments, tree_window,

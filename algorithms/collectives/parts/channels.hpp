@@ -12,10 +12,9 @@
 
 #include <map>
 #include <tutti/algorithm.hpp>
+#include <tutti/parts/ring.hpp>
 #include <utility>
 #include <vector>
-
-#include "algorithms/collectives/parts/ring.hpp"
 
 namespace tutti::parts {
 

@@ -1,8 +1,6 @@
-#include "algorithms/collectives/parts/circulant.hpp"
-
 #include <array>
-
-#include "algorithms/collectives/parts/ring.hpp"
+#include <tutti/parts/circulant.hpp>
+#include <tutti/parts/ring.hpp>
 
 namespace tutti::parts {
 namespace {
@@ -21,7 +19,7 @@ Rank skip(Rank ranks, int round) { return ((ranks - 1) >> round) + 1; }
 
 }  // namespace
 
-Task fetch_run(Channel channel, Slice data, Blocks blocks, Rank distance, Rank run) {
+Task fetch_run(NestedChannel channel, Slice data, Blocks blocks, Rank distance, Rank run) {
   const Rank ahead = around(channel.rank(), distance, channel.size());
   const Rank behind = around(channel.rank(), -distance, channel.size());
   const Posts out = post_run(data, blocks, channel.rank(), run,
@@ -32,7 +30,7 @@ Task fetch_run(Channel channel, Slice data, Blocks blocks, Rank distance, Rank r
   for (const Request& request : out) co_await request;
 }
 
-Task circulant_reduce_scatter(Channel channel, Slice data, Blocks blocks) {
+Task circulant_reduce_scatter(NestedChannel channel, Slice data, Blocks blocks) {
   const Rank ranks = channel.size();
   for (int round = 1; round <= doublings(ranks); ++round) {
     const Rank distance = skip(ranks, round);
@@ -49,7 +47,7 @@ Task circulant_reduce_scatter(Channel channel, Slice data, Blocks blocks) {
   }
 }
 
-Task circulant_allgather(Channel channel, Slice data, Blocks blocks) {
+Task circulant_allgather(NestedChannel channel, Slice data, Blocks blocks) {
   const Rank ranks = channel.size();
   for (int round = doublings(ranks); round >= 1; --round) {
     const Rank distance = skip(ranks, round);

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 #include <limits>
+#include <tutti/parts/segments.hpp>
 
-#include "algorithms/collectives/parts/segments.hpp"
 #include "algorithms/collectives/parts/tiers.hpp"
 #include "algorithms/runtime/topology_order.hpp"
 #include "algorithms/selection/selector.hpp"

@@ -1,4 +1,4 @@
-#include "algorithms/collectives/parts/fold.hpp"
+#include <tutti/parts/fold.hpp>
 
 namespace tutti::parts {
 namespace {
@@ -40,7 +40,7 @@ Task fold_uneven(Channel channel, Slice data, Task (*core)(Channel, Slice)) {
   return fold_and_unfold(channel, data, data, core, data);
 }
 
-Task folded_reduce_scatter(Channel channel, FoldedVector vector,
+Task folded_reduce_scatter(NestedChannel channel, FoldedVector vector,
                            Task (*core)(Channel, FoldedVector)) {
   if (!is_paired(channel.rank(), channel.size())) return core(among_stayers(channel), vector);
   const Slice result = vector.blocks.of(vector.data, channel.rank() | 1);

@@ -3,10 +3,10 @@
 
 #include <limits>
 #include <tutti/error.hpp>
+#include <tutti/parts/segments.hpp>
 
 #include "algorithms/base/text.hpp"
 #include "algorithms/collectives/parts/hierarchical.hpp"
-#include "algorithms/collectives/parts/segments.hpp"
 #include "algorithms/selection/candidates.hpp"
 
 namespace tutti::parts {

@@ -1,6 +1,5 @@
-#include "algorithms/collectives/parts/knomial.hpp"
-
-#include "algorithms/collectives/parts/cost.hpp"
+#include <tutti/parts/cost.hpp>
+#include <tutti/parts/knomial.hpp>
 
 namespace tutti::parts {
 
@@ -57,7 +56,7 @@ KnomialNode::KnomialNode(Rank rank, Rank ranks, Rank root, Rank radix) : own{ran
   divide(start(first + 1) - start(first), [&](Rank i) { return start(first) + i; });
 }
 
-Task knomial_broadcast(Channel channel, Slice data, Rank root, Rank radix) {
+Task knomial_broadcast(NestedChannel channel, Slice data, Rank root, Rank radix) {
   const KnomialNode node{channel.rank(), channel.size(), root, radix};
   if (node.parent >= 0) co_await channel.recv(node.parent, data);
   // One generation at a time, so that large subtrees need not share the link with small ones.
@@ -70,7 +69,7 @@ Task knomial_broadcast(Channel channel, Slice data, Rank root, Rank radix) {
   }
 }
 
-Task binomial_gather(Channel channel, const KnomialNode* node, Slice held, Blocks blocks) {
+Task binomial_gather(NestedChannel channel, const KnomialNode* node, Slice held, Blocks blocks) {
   std::vector<Request> receives;
   for (const Subtree& child : node->children) {
     receives.push_back(channel.recv(child.head, blocks_within(*node, held, blocks, child)));
@@ -79,7 +78,7 @@ Task binomial_gather(Channel channel, const KnomialNode* node, Slice held, Block
   if (node->parent >= 0) co_await channel.send(node->parent, held);
 }
 
-Task binomial_scatter(Channel channel, const KnomialNode* node, Slice held, Blocks blocks) {
+Task binomial_scatter(NestedChannel channel, const KnomialNode* node, Slice held, Blocks blocks) {
   if (node->parent >= 0) co_await channel.recv(node->parent, held);
   for (const Subtree& child : node->children) {
     co_await channel.send(child.head, blocks_within(*node, held, blocks, child));

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <tutti/concurrency.hpp>
+#include <tutti/parts/chain.hpp>
 
-#include "algorithms/collectives/parts/chain.hpp"
 #include "algorithms/collectives/parts/channels.hpp"
 
 namespace tutti::parts {

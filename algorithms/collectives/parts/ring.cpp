@@ -1,4 +1,4 @@
-#include "algorithms/collectives/parts/ring.hpp"
+#include <tutti/parts/ring.hpp>
 
 #include "algorithms/runtime/topology_order.hpp"
 

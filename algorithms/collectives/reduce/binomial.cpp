@@ -5,8 +5,8 @@
 // recursive doubling.
 // Source: Thakur, Rabenseifner and Gropp, "Optimization of collective communication operations in
 // MPICH", IJHPCA 2005.
-#include "algorithms/collectives/parts/cost.hpp"
-#include "algorithms/collectives/parts/knomial.hpp"
+#include <tutti/parts/cost.hpp>
+#include <tutti/parts/knomial.hpp>
 
 namespace tutti {
 namespace {

@@ -5,7 +5,7 @@
 // Operands are reordered.
 // Source: Sanders, Speck and Träff, "Two-tree algorithms for full bandwidth broadcast, reduction
 // and scan", Parallel Computing 2009.
-#include "algorithms/collectives/parts/chain.hpp"
+#include <tutti/parts/chain.hpp>
 
 namespace tutti {
 namespace {

@@ -4,8 +4,9 @@
 // Cost: (2 log₂p + 1) α + 2nβ, and about 2α + nβ to fold when p is not a power of two. Keeps rank
 // order, and gives the same bits as binomial reduce.
 // Source: Rabenseifner, "Optimization of collective reduction operations", ICCS 2004.
+#include <tutti/parts/knomial.hpp>
+
 #include "algorithms/collectives/parts/halving.hpp"
-#include "algorithms/collectives/parts/knomial.hpp"
 
 namespace tutti {
 namespace {

@@ -8,7 +8,7 @@
 // Cost: ⌈log₂p⌉ α + (p-1)/p nβ, for any p. Operands are reordered.
 // Source: Träff, "Optimal, non-pipelined reduce-scatter and allreduce algorithms", arXiv
 // 2410.14234.
-#include "algorithms/collectives/parts/circulant.hpp"
+#include <tutti/parts/circulant.hpp>
 
 namespace tutti {
 namespace {

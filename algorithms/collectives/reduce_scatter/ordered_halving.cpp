@@ -11,7 +11,8 @@
 // the same bits as allreduce by recursive doubling. Source: Träff, "An improved algorithm for
 // (non-commutative) reduce-scatter with an application", EuroPVM/MPI 2005, which permutes the
 // blocks first instead.
-#include "algorithms/collectives/parts/fold.hpp"
+#include <tutti/parts/fold.hpp>
+
 #include "algorithms/collectives/parts/halving.hpp"
 
 namespace tutti {

@@ -5,7 +5,7 @@
 // farthest ranks pair first, so operands are reordered, though always in the same way.
 // Source: Thakur, Rabenseifner and Gropp, "Optimization of collective communication operations in
 // MPICH", IJHPCA 2005.
-#include "algorithms/collectives/parts/fold.hpp"
+#include <tutti/parts/fold.hpp>
 
 namespace tutti {
 namespace {

@@ -4,11 +4,11 @@
 // Cost: (p-1) α + (p-1)/p nβ. Each block starts at another rank, so operands are reordered.
 // Source: Patarasuk and Yuan, "Bandwidth optimal all-reduce algorithms for clusters of
 // workstations", JPDC 2009.
-#include "algorithms/collectives/parts/ring.hpp"
+#include <tutti/parts/ring.hpp>
 
 namespace tutti {
 
-Task parts::ring_reduce_scatter(Channel channel, Ring ring, Slice data, Blocks blocks) {
+Task parts::ring_reduce_scatter(NestedChannel channel, Ring ring, Slice data, Blocks blocks) {
   const Rank previous = ring.previous();
   const Rank next = ring.next();
   for (const Rank step : Steps{channel, 1, channel.size(), Steps::Kind::alike}) {

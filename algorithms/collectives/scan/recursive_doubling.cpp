@@ -3,7 +3,8 @@
 //
 // Cost: ⌈log₂p⌉ (α + nβ). Keeps rank order.
 // Source: Hillis and Steele, "Data parallel algorithms", CACM 1986.
-#include "algorithms/collectives/parts/cost.hpp"
+#include <tutti/parts/cost.hpp>
+
 #include "algorithms/collectives/parts/scan.hpp"
 
 namespace tutti {

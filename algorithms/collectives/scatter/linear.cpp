@@ -2,7 +2,7 @@
 //
 // Cost: (p-1) α + (p-1)/p nβ, of which the latencies overlap.
 // Source: folklore.
-#include "algorithms/collectives/parts/cost.hpp"
+#include <tutti/parts/cost.hpp>
 
 namespace tutti {
 namespace {

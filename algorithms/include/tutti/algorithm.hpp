@@ -99,7 +99,7 @@ struct Algorithm {
   std::vector<Parameter> parameters{};
   /// The time it takes, for people: `2(p-1) α + 2(p-1)/p nβ`.
   std::string formula{};
-  /// Exact when blocks and segments divide evenly. Optional.
+  /// Exact when blocks and segments divide evenly, which the verifier checks. Optional.
   Cost (*cost)(const Shape&, const Choice&) = nullptr;
   /// Why it cannot serve a shape, or nothing. Optional.
   std::string (*refusal)(const Shape&, const Choice&) = nullptr;
@@ -129,9 +129,10 @@ class Choice {
   std::string refusal(const Shape& shape) const;
 
   /// Runs it, also as a part of another algorithm.
-  Task run(Channel channel, Arguments arguments) const {
+  Task run(Channel channel, Arguments arguments,
+           Channel::Site site = Channel::Site::current()) const {
     arguments.choice = this;
-    return algorithm_->run(channel, arguments);
+    return algorithm_->run(channel.called_from(site), arguments);
   }
 
  private:

@@ -14,6 +14,7 @@ namespace tutti {
 namespace detail {
 struct Call;
 class Strand;
+class StrandEvent;
 
 /// What an operation stands for in a sampled prediction (tutti/repetition.hpp). It shares a word
 /// with a channel's first lane, so that a channel keeps the layout that plug-ins were built with.
@@ -109,6 +110,10 @@ class Channel {
   /// queue. Only their time changes: receives need not say it, and real transports ignore it.
   Channel via(int adapter, int queue = 0) const;
 
+  /// The same channel, for tutti's own code that is called from `site`. The verifier names that
+  /// line for the operations in there.
+  Channel called_from(Site site) const;
+
   /// The size of one element, for choosing segment lengths.
   Bytes element_size() const;
   /// Whether the call's operator allows its operands to be reordered.
@@ -118,6 +123,8 @@ class Channel {
 
  private:
   friend class detail::Strand;
+  friend class detail::StrandEvent;
+  friend Channel labelled(Channel channel, const char* label);
   friend class Steps;
   friend std::size_t pipeline_length(Channel& channel, std::size_t count, std::size_t period);
   friend std::size_t paced_pipeline_length(Channel& channel, std::size_t count);
@@ -132,6 +139,12 @@ class Channel {
   // These two share a word, for the same reason as a Weight and a lane.
   std::uint16_t lanes_ = all_lanes;
   std::uint16_t adapter_ = 0;  // 1 + adapter + queue * max_adapters; 0 is the rank's own
+};
+
+/// What a shared part takes. A Channel converts to it, and so notes the line of the call.
+struct NestedChannel : Channel {
+  NestedChannel(Channel channel, Site site = Site::current())
+      : Channel(channel.called_from(site)) {}
 };
 
 }  // namespace tutti

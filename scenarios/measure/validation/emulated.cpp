@@ -93,8 +93,8 @@ std::vector<Measured> measure_emulated(const Emulation& emulation, const Study& 
                           : bench_flags(std::get<BisectionStudy>(study.subject), setting);
   plan.command.insert(plan.command.end(), flags.begin(), flags.end());
   plan.command.emplace_back("--format=json");
-  for (const std::string& path : loaded_plugins())
-    plan.command.push_back("--plugin=" + std::filesystem::absolute(path).string());
+  for (const auto& [flag, path] : loaded_plugins())
+    plan.command.push_back(flag + "=" + std::filesystem::absolute(path).string());
   if (!emulation.tuning.empty()) plan.command.push_back("--tuning=" + emulation.tuning.string());
   Measurements measurements;
   read_measurements(detail::run_in_worker([&] { return output_of(plan, setting); }),

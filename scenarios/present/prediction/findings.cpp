@@ -154,6 +154,30 @@ Findings findings_of(const Grids& grids) {
   return findings;
 }
 
+Findings warnings_of(const Grids& grids) {
+  constexpr double rounding = 1e-4;
+  Findings warnings;
+  std::vector<std::string> named;
+  for (const Grid& grid : grids) {
+    for (const SizeResult& at : grid.sizes) {
+      for (const AlgorithmResult& algorithm : at.algorithms) {
+        const std::optional<Prediction>& result = algorithm.prediction;
+        if (!result ||
+            (1 + rounding + result->error_estimate) * result->seconds >= at.lower_bound ||
+            std::ranges::count(named, algorithm.name) > 0)
+          continue;
+        named.push_back(algorithm.name);
+        warnings.push_back(
+            fmt::format("warning: {} takes {} at {}, which beats the lower bound of {}. It "
+                        "probably leaves out work: run tutti verify",
+                        algorithm.name, to_string(result->seconds), to_string(at.size),
+                        to_string(at.lower_bound)));
+      }
+    }
+  }
+  return warnings;
+}
+
 Findings skips_of(const Grids& grids) {
   Findings skips;
   for (const Grid& grid : grids) {

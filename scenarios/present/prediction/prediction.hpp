@@ -15,6 +15,9 @@ std::vector<std::string> findings_of(const Grids& grids);
 /// The algorithms that were skipped, each with its sizes and the reason.
 std::vector<std::string> skips_of(const Grids& grids);
 
+/// The algorithms that are faster than any right one can be.
+std::vector<std::string> warnings_of(const Grids& grids);
+
 /// The findings with their tables.
 Section section_of(const Grids& grids);
 std::vector<Figure> figures_of(const Grids& grids);

@@ -160,11 +160,11 @@ TEST(Mutants, ThatFailOnRealDataAreAllFlagged) {
     }
   }
   fmt::print(
-      "| Mutation | Mutants | Wrong or hanging on real data | Of those, flagged | Target |"
-      " Flagged, though the real runs passed |\n|---|--:|--:|--:|---|--:|\n");
+      "| Mutation | Mutants | Wrong or hanging on real data | Of those, flagged |"
+      " Flagged, though the real runs passed |\n|---|--:|--:|--:|--:|\n");
   for (const auto& [name, tally] : tallies) {
     EXPECT_GT(tally.wrong, 0) << name;
-    fmt::print("| {} | {} | {} | {} | all | {} |\n", name, tally.mutants, tally.wrong,
+    fmt::print("| {} | {} | {} | {} | {} |\n", name, tally.mutants, tally.wrong,
                tally.wrong_and_flagged, tally.only_flagged);
   }
 }

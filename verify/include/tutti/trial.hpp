@@ -1,6 +1,7 @@
 // One collective call with real data on a simulated cluster. <tutti/generators.hpp> makes them up.
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <tutti/algorithm.hpp>
@@ -38,5 +39,13 @@ std::string to_string(const Trial& trial);
 /// exactly, or within the rounding bound for sums and products of floats. Says what is wrong, if
 /// anything.
 std::string run_trial(std::span<const Choice> choices, const Trial& trial);
+
+/// The trial if `choice` serves it. Otherwise the same call on one switch with the nearest number
+/// of ranks that it does serve, if there is one from 2 to 135 or among its samples.
+std::optional<Trial> served_trial(const Choice& choice, Trial trial);
+
+/// Trials on a few ranks, with up to about 3 million elements in the whole vector. Only those that
+/// `choice` serves.
+std::vector<Trial> long_trials(const Choice& choice);
 
 }  // namespace tutti::verify

@@ -14,7 +14,7 @@ namespace tutti::verify {
 
 /// The cases to check. An empty list stands for the verifier's own choice.
 struct Scope {
-  std::vector<Rank> ranks{};  ///< by default 1 to 32
+  std::vector<Rank> ranks{};  ///< by default 1 to 32, and a few up to 135
   /// Elements of the vector or, for collectives with blocks, of one block.
   std::vector<std::size_t> counts{};
   std::vector<Rank> roots{};
@@ -25,14 +25,16 @@ struct Scope {
   unsigned jobs = 0;  ///< worker processes; 0 is one per core
   /// Called several times a second, with the number of variants that are done.
   std::function<void(std::size_t done, std::size_t total)> progress{};
+  std::vector<Bytes> element_sizes{};
 };
 
 enum class Verdict : std::uint8_t {
-  skipped,     ///< the algorithm refused every case
+  untested,    ///< the algorithm refused every case that moves data between ranks
   proved,      ///< right for every timing and any amount of buffering
   exhaustive,  ///< timing steers it, and every schedule was run
   sampled,     ///< timing steers it, and some schedules were run
   failed,
+  skipped = untested,
 };
 std::string_view name_of(Verdict verdict);
 
@@ -46,13 +48,20 @@ struct Counterexample {
 };
 
 struct Report {
-  Verdict verdict = Verdict::skipped;  ///< of the choice as named, or `failed` if a variant fails
-  std::size_t variants = 0;            ///< settings of the parameters
+  Verdict verdict = Verdict::untested;  ///< of the choice as named, or `failed` if a variant fails
+  std::size_t variants = 0;             ///< settings of the parameters
   std::size_t cases = 0;
   std::size_t schedules = 0;  ///< run for the cases that timing steers
   Rank sampled_from = 0;      ///< the fewest ranks at which not every schedule was run
-  std::string refusal{};      ///< why it was skipped
+  std::string refusal{};      ///< why it is untested
   std::optional<Counterexample> counterexample{};
+
+  /// What the cases had. Not every combination of these was run.
+  std::vector<Rank> ranks{};
+  std::vector<std::size_t> counts{};
+  std::vector<Bytes> element_sizes{};
+  std::vector<std::string> settings{};  ///< of each variant; empty for the defaults
+  std::size_t refused = 0;              ///< further cases, which the algorithm would not serve
 };
 
 /// A report for each choice. One that sets no parameter is checked with other settings too.

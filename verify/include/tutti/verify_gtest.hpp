@@ -2,7 +2,7 @@
 //
 //   TEST(MyRing, IsRight) {
 //     EXPECT_TRUE(tutti::verify::is_correct(my_ring()));
-//     EXPECT_TRUE(tutti::verify::matches_reference(my_ring()));
+//     EXPECT_TRUE(tutti::verify::matches_reference(my_ring(), "segment=1KiB"));
 //   }
 #pragma once
 
@@ -14,30 +14,55 @@
 namespace tutti::verify {
 
 /// What `tutti verify` checks. A failure holds the smallest counterexample.
-inline testing::AssertionResult is_correct(const Algorithm& algorithm, const Scope& scope = {}) {
-  const Report report = check(Choice{algorithm}, scope);
+inline testing::AssertionResult is_correct(const Choice& choice, const Scope& scope = {}) {
+  const Report report = check(choice, scope);
   if (report.counterexample) {
     return testing::AssertionFailure()
-           << algorithm.name << " fails with " << report.counterexample->text;
+           << choice.algorithm().name << " fails with " << report.counterexample->text;
   }
-  if (report.verdict == Verdict::skipped) {
-    return testing::AssertionFailure() << algorithm.name << " serves no case: " << report.refusal;
+  if (report.verdict == Verdict::untested) {
+    return testing::AssertionFailure() << choice.text() << " is untested: " << report.refusal;
   }
   return testing::AssertionSuccess() << name_of(report.verdict) << ", " << report.cases << " cases";
 }
 
-/// Real data on random clusters. RapidCheck prints its seed, and the trial that fails, shrunk.
-inline testing::AssertionResult matches_reference(const Algorithm& algorithm) {
-  const Choice choice{algorithm};
+inline testing::AssertionResult is_correct(const Algorithm& algorithm, const Scope& scope = {}) {
+  return is_correct(Choice{algorithm}, scope);
+}
+
+/// With settings, as in `dims=2x3x4`.
+testing::AssertionResult is_correct(const Algorithm& algorithm,
+                                    const std::convertible_to<std::string_view> auto& settings,
+                                    const Scope& scope = {}) {
+  return is_correct(Choice{algorithm, settings}, scope);
+}
+
+/// Real data on random clusters, then long vectors. RapidCheck prints its seed, and the trial that
+/// fails, shrunk.
+inline testing::AssertionResult matches_reference(const Choice& choice) {
   std::string wrong;
-  const bool holds = rc::check(algorithm.name + " matches the serial reference", [&] {
-    const Trial trial = *trials();
+  bool has_moved_data = false;
+  const auto passes = [&](const Trial& trial) {
+    has_moved_data = has_moved_data || (trial.setting.ranks() > 1 && trial.count > 0);
     const std::string found = run_trial({&choice, 1}, trial);
-    if (found.empty()) return;
-    wrong = to_string(trial) + ": " + found;
-    RC_FAIL(found);
+    if (!found.empty()) wrong = to_string(trial) + ": " + found;
+    return found.empty();
+  };
+  const bool holds = rc::check(choice.text() + " matches the serial reference", [&] {
+    const std::optional<Trial> trial = served_trial(choice, *trials());
+    if (trial && !passes(*trial)) RC_FAIL(wrong);
   });
-  return holds ? testing::AssertionSuccess() : testing::AssertionFailure() << wrong;
+  if (!holds || !std::ranges::all_of(long_trials(choice), passes)) {
+    return testing::AssertionFailure() << wrong;
+  }
+  if (has_moved_data) return testing::AssertionSuccess();
+  return testing::AssertionFailure()
+         << choice.text() << " is untested: it refuses every trial that moves data between ranks";
+}
+
+inline testing::AssertionResult matches_reference(const Algorithm& algorithm,
+                                                  std::string_view settings = {}) {
+  return matches_reference(Choice{algorithm, settings});
 }
 
 }  // namespace tutti::verify

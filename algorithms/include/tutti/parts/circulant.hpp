@@ -3,19 +3,18 @@
 #pragma once
 
 #include <tutti/algorithm.hpp>
+#include <tutti/parts/cost.hpp>
 #include <vector>
-
-#include "algorithms/collectives/parts/cost.hpp"
 
 namespace tutti::parts {
 
 /// The rank `distance` ahead stands for blocks [its own, its own + `run`). This rank gets its
 /// copies of them.
-Task fetch_run(Channel channel, Slice data, Blocks blocks, Rank distance, Rank run);
+Task fetch_run(NestedChannel channel, Slice data, Blocks blocks, Rank distance, Rank run);
 
-Task circulant_reduce_scatter(Channel channel, Slice data, Blocks blocks);
+Task circulant_reduce_scatter(NestedChannel channel, Slice data, Blocks blocks);
 /// The same rounds backwards.
-Task circulant_allgather(Channel channel, Slice data, Blocks blocks);
+Task circulant_allgather(NestedChannel channel, Slice data, Blocks blocks);
 
 /// The traffic of ⌈log₂p⌉ rounds whose runs add up to p-1 blocks. A run of m wraps on m-1 ranks.
 inline Cost circulant_cost(const Shape& shape) {

@@ -3,8 +3,7 @@
 
 #include <span>
 #include <tutti/algorithm.hpp>
-
-#include "algorithms/collectives/parts/cost.hpp"
+#include <tutti/parts/cost.hpp>
 
 namespace tutti::parts {
 
@@ -62,10 +61,11 @@ class Ring {
   std::uint16_t shares_ = 1;
 };
 
-Task ring_reduce_scatter(Channel channel, Ring ring, Slice data, Blocks blocks);
+Task ring_reduce_scatter(NestedChannel channel, Ring ring, Slice data, Blocks blocks);
 /// Nothing is sent to the rank `complete`, which has all blocks already.
-Task ring_allgather(Channel channel, Ring ring, Slice data, Blocks blocks, Rank complete = -1);
-Task ring_allreduce(Channel channel, Ring ring, Slice data);
+Task ring_allgather(NestedChannel channel, Ring ring, Slice data, Blocks blocks,
+                    Rank complete = -1);
+Task ring_allreduce(NestedChannel channel, Ring ring, Slice data);
 
 /// The traffic of either half.
 inline Cost ring_cost(const Shape& shape) {

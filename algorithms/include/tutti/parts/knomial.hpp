@@ -27,11 +27,11 @@ struct KnomialNode {
   std::vector<Subtree> children;  ///< largest first
 };
 
-Task knomial_broadcast(Channel channel, Slice data, Rank root, Rank radix);
+Task knomial_broadcast(NestedChannel channel, Slice data, Rank root, Rank radix);
 
 /// `held` has room for the blocks of this rank's subtree, and no others.
-Task binomial_gather(Channel channel, const KnomialNode* node, Slice held, Blocks blocks);
-Task binomial_scatter(Channel channel, const KnomialNode* node, Slice held, Blocks blocks);
+Task binomial_gather(NestedChannel channel, const KnomialNode* node, Slice held, Blocks blocks);
+Task binomial_scatter(NestedChannel channel, const KnomialNode* node, Slice held, Blocks blocks);
 
 /// Where the blocks of `subtree` lie in what `node` holds.
 inline Slice blocks_within(const KnomialNode& node, Slice held, Blocks blocks, Subtree subtree) {

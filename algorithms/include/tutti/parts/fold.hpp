@@ -6,9 +6,8 @@
 
 #include <bit>
 #include <tutti/algorithm.hpp>
+#include <tutti/parts/cost.hpp>
 #include <vector>
-
-#include "algorithms/collectives/parts/cost.hpp"
 
 namespace tutti::parts {
 
@@ -42,11 +41,11 @@ struct FoldedVector {
 Task fold_uneven(Channel channel, Slice data, Task (*core)(Channel, Slice));
 
 /// These run `core` among the ranks that stay.
-inline Task folded(Channel channel, Slice data, Task (*core)(Channel, Slice)) {
+inline Task folded(NestedChannel channel, Slice data, Task (*core)(Channel, Slice)) {
   if (folded_size(channel.size()) == channel.size()) return core(channel, data);
   return fold_uneven(channel, data, core);
 }
-Task folded_reduce_scatter(Channel channel, FoldedVector vector,
+Task folded_reduce_scatter(NestedChannel channel, FoldedVector vector,
                            Task (*core)(Channel, FoldedVector));
 
 /// The traffic that folding adds to an allreduce.

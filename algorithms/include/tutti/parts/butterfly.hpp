@@ -4,8 +4,7 @@
 #pragma once
 
 #include <tutti/algorithm.hpp>
-
-#include "algorithms/collectives/parts/cost.hpp"
+#include <tutti/parts/cost.hpp>
 
 namespace tutti::parts {
 
@@ -16,7 +15,7 @@ struct Pairing {
 
 /// `pairing_in(step)` gives this rank's Pairing for each of the log₂p steps.
 template <class PairingIn>
-Task butterfly_allreduce(Channel channel, Slice data, PairingIn pairing_in) {
+Task butterfly_allreduce(NestedChannel channel, Slice data, PairingIn pairing_in) {
   const int steps = doublings(channel.size());
   std::uint64_t was_odd = 0;  // by step: what is needed to undo a halving
   for (int step = 0; step < steps; ++step) {

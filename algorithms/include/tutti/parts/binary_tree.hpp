@@ -29,9 +29,9 @@ TreeNode rooted_tree(Rank rank, Rank ranks, Rank root);
 TreeNode double_tree(bool mirrored, Rank rank, Rank ranks);
 
 /// Leaves the result in the top's `data`. Other ranks' `data` is only read.
-Task tree_reduce(Channel channel, Slice data, TreeNode node);
-Task tree_broadcast(Channel channel, Slice data, TreeNode node);
-Task tree_allreduce(Channel channel, Slice data, TreeNode node);
+Task tree_reduce(NestedChannel channel, Slice data, TreeNode node);
+Task tree_broadcast(NestedChannel channel, Slice data, TreeNode node);
+Task tree_allreduce(NestedChannel channel, Slice data, TreeNode node);
 
 /// Segments under way at once: enough to fill a deep tree, up and down.
 inline constexpr unsigned tree_window = 16;
@@ -40,8 +40,8 @@ inline constexpr unsigned tree_window = 16;
 std::size_t tree_segments(const Choice& choice, std::size_t count, Bytes element_size, Rank ranks);
 
 /// Streams the segments of `arguments.data` through `stage`, which is one of the three above.
-Task through_tree(Channel channel, Arguments arguments, TreeNode node,
-                  Task (*stage)(Channel, Slice, TreeNode));
+Task through_tree(NestedChannel channel, Arguments arguments, TreeNode node,
+                  Task (*stage)(NestedChannel, Slice, TreeNode));
 
 /// The traffic of streaming a vector through a tree, one way.
 Cost tree_cost(const Shape& shape, const Choice& choice);

@@ -1,18 +1,18 @@
 // A ring cut open just before the root: the tree in which every rank has one child.
 #pragma once
 
-#include "algorithms/collectives/parts/binary_tree.hpp"
-#include "algorithms/collectives/parts/ring.hpp"
-#include "algorithms/collectives/parts/segments.hpp"
+#include <tutti/parts/binary_tree.hpp>
+#include <tutti/parts/ring.hpp>
+#include <tutti/parts/segments.hpp>
 
 namespace tutti::parts {
 
 /// tree_broadcast or tree_reduce.
-using Stage = Task (*)(Channel, Slice, TreeNode);
+using Stage = Task (*)(NestedChannel, Slice, TreeNode);
 
 /// Streams `data` through `stage` in `segments`.
-inline Task through_chain(Channel channel, Ring ring, Rank root, Slice data, std::size_t segments,
-                          Stage stage) {
+inline Task through_chain(NestedChannel channel, Ring ring, Rank root, Slice data,
+                          std::size_t segments, Stage stage) {
   TreeNode node;
   if (channel.rank() != root) node.parent = ring.previous();
   if (ring.next() != root) node.left = ring.next();
@@ -21,7 +21,7 @@ inline Task through_chain(Channel channel, Ring ring, Rank root, Slice data, std
 }
 
 /// The same for the whole vector, by the parameters `order` and `segment`.
-inline Task through_chain(Channel channel, Arguments arguments, Stage stage) {
+inline Task through_chain(NestedChannel channel, Arguments arguments, Stage stage) {
   const std::size_t segments = pipeline_segments(*arguments.choice, arguments.data.count,
                                                  channel.element_size(), channel.size());
   return through_chain(channel, {channel, *arguments.choice}, arguments.root, arguments.data,

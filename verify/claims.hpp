@@ -1,0 +1,17 @@
+// What an algorithm tells predictions about itself, against a run of it. Each check throws a Fault,
+// and does nothing unless ranks and segments divide the case's vector evenly.
+#pragma once
+
+#include "verify/cases.hpp"
+#include "verify/symbolic/trace.hpp"
+
+namespace tutti::verify {
+
+/// It also needs hosts and switches of one size.
+void check_cost(const Choice& choice, const Group& world, const Case& what, const Trace& trace);
+
+/// That a sample of its marked loops (tutti/repetition.hpp) stands for all of them.
+void check_repetition(const Choice& choice, const Group& world, const Case& what,
+                      const Trace& trace);
+
+}  // namespace tutti::verify

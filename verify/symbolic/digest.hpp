@@ -1,0 +1,28 @@
+// Tells whether a rank does the same in two runs.
+#pragma once
+
+#include "algorithms/runtime/operation.hpp"
+
+namespace tutti::verify {
+
+/// The digest of a strand's operations, with one more. That of a rank is the sum over its strands,
+/// because they may take turns in any order.
+inline std::uint64_t with_operation(std::uint64_t digest, const detail::Operation& operation) {
+  const auto add = [&](auto value) {
+    digest = (digest + static_cast<std::uint64_t>(value) + 1) * 0x9e3779b97f4a7c15;
+  };
+  add(operation.kind);
+  add(operation.order);
+  add(operation.peer);
+  add(operation.tag);
+  add(operation.word);
+  for (const Slice* slice : {&operation.data, &operation.left, &operation.right}) {
+    if (slice->count == 0) continue;
+    add(slice->buffer->count);
+    add(slice->offset);
+    add(slice->count);
+  }
+  return digest ^ (digest >> 29U);
+}
+
+}  // namespace tutti::verify

@@ -1,0 +1,12 @@
+// How an element came to hold what it does.
+#pragma once
+
+#include "verify/symbolic/trace.hpp"
+
+namespace tutti::verify {
+
+/// For a fault with an element: the operations that made and moved its value, in order. Of more
+/// than `limit`, those are kept that are the likeliest to be wrong.
+std::vector<StepId> history_of(const Fault& fault, const Trace& trace, std::size_t limit);
+
+}  // namespace tutti::verify
