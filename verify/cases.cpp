@@ -249,6 +249,8 @@ std::vector<Case> cases_for(const Choice& choice, Rank ranks, const Scope& scope
   if (algorithm.collective == Collective::barrier) counts = {0};
   if (density == Density::few && scope.counts.empty() && counts.size() > 3)
     counts = {1, counts.end()[-2], counts.back()};
+  // So many ranks on one host would only multiply the channels.
+  if (density == Density::few && scope.hosts.empty()) std::erase(all.hosts, Hosts::shared);
   // Default counts meet the other sizes on the ladder.
   if (scope.counts.empty() && scope.element_sizes.empty()) all.sizes = {usual_element_size};
 

@@ -83,10 +83,9 @@ void check_result(const Result& result, const std::vector<Expected>& expected, b
         Fault fault = diagnose(run, wanted, terms);
         fault.what = fmt::format("{} {}", result.place(offset, count), fault.what);
         const StepId writer = result.memory->last_writer(result.first + offset);
-        if (fault.steps.empty() && writer != no_step) {
-          fault.steps = {writer};
-          fault.element = result.first + offset;
-        }
+        if (fault.steps.empty() && writer != no_step) fault.steps = {writer};
+        fault.rank = result.rank;
+        fault.element = result.first + offset;
         if (run.term != unwritten && writer == no_step) fault.what += "; no operation writes them";
         // What was meant for these may have gone to others, where an operation can be named.
         if (!fault.steps.empty()) throw fault;

@@ -126,10 +126,10 @@ Estimate Estimator::ring_step(Pattern rings, double bytes, Receipt receipt, doub
   const bool overlap = at_once > 1 || (rings.takes_turns && traffic.busiest_rank.sends > 1);
   const Seconds round_the_ring =
       overlap ? priced.hop(traffic.mean_seconds_per_byte_alone) : priced.hop_in_step();
-  // The slowest flow cannot begin again before its own ends are done with it.
   // Channels that take turns leave their link idle now and then.
   const Seconds idle = overlap && rings.takes_turns ? 0.25 * priced.hop(0) : Seconds{};
   estimate.time = std::max(estimate.bottleneck() + idle, round_the_ring);
+  // The slowest flow cannot begin again before its own ends are done with it.
   for (const Traffic::Way& way : traffic.longest) {
     Seconds again = priced.flow(way.seconds_per_byte) + priced.costs.overhead;
     if (priced.costs.handshake)

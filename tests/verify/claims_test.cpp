@@ -1,6 +1,7 @@
 // Bugs that show only at some sizes, types, settings or rank counts, and claims that are false.
 #include <gmock/gmock.h>
 
+#include <tutti/error.hpp>
 #include <tutti/parts/binary_tree.hpp>
 #include <tutti/parts/ring.hpp>
 #include <tutti/parts/segments.hpp>
@@ -218,7 +219,7 @@ TEST(Counterexamples, NameTheAuthorsLineInsideBuiltInCode) {
                 HasSubstr("claims_test.cpp:" + std::to_string(line) + ", in allgather/ring.cpp:"));
   };
   // clang-format off
-  expect_line(__LINE__, [](Channel c, Arguments a) { return ring.run(c, a); });
+  expect_line(__LINE__, [](Channel c, Arguments a) { return ring.run(c, {a.data, {a.data.count * c.rank(), c.size()}}); });
   expect_line(__LINE__, [](Channel c, Arguments a) { return parts::ring_allgather(c, parts::Ring{c}, a.data, {9, c.size()}); });
   // clang-format on
 }

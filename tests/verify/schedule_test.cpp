@@ -189,92 +189,91 @@ RC_GTEST_PROP(Schedules, AreCaughtWithAStepNamedWhenOneStepChanges, ()) {
     bool names_changed_step;  // else a message goes astray, and another step meets the fault
   };
   const auto mutation = verify::picking::one_of<Mutation>({
-    {false, R"(depid="\d" deps="\d")", R"(depid="-1" deps="-1")", true},
-        {false, R"((type="re" srcbuf="s" srcoff=)"[12] ")", R"($1"0")", false}, {true, R"((type="(s|rrs|rrcs)" srcbuf="i" srcoff=)"[123]")", R"($1"0")", true},
-      {true, R"((type="(r|rcs)" .* dstoff=)"[123]")", R"($1"0")", false},
+      {false, R"(depid="\d" deps="\d")", R"(depid="-1" deps="-1")", true},
+      {false, R"x((type="re" srcbuf="s" srcoff=)"[12]")x", R"($1"0")", false},
+      {true, R"x((type="(?:s|rrs|rrcs)" srcbuf="i" srcoff=)"[123]")x", R"($1"0")", true},
+      {true, R"x((type="(?:r|rcs)" .* dstoff=)"[123]")x", R"($1"0")", false},
       {true, R"(type="rrcs")", R"(type="rcs")", true},
       {true, R"(type="rcs")", R"(type="r")", false},
       {false, R"(type="re")", R"(type="cpy")", true},
   });
-      const auto [text, line] = with_one_changed(
-          mutation.of_ring ? ring_schedule("allreduce", R"(inplace="1")") : all_pairs_schedule(),
-          mutation.pattern, mutation.replacement);
-      const TemporaryFolder folder;
-      const Outcome outcome =
-          shell("tutti verify --ranks 4" + flags_for(folder.write("mutant.xml", text)));
-      RC_LOG() << "line " << line << '\n' << outcome.out << outcome.err;
-      RC_ASSERT(outcome.status == 1);
-      const std::string named = mutation.names_changed_step ? std::to_string(line) : R"(\d+)";
-      RC_ASSERT(std::regex_search(outcome.out,
-                                  std::regex{"mutant.xml:" + named + R"(: tb \d, step \d)"}));
-    }
+  const auto [text, line] = with_one_changed(
+      mutation.of_ring ? ring_schedule("allreduce", R"(inplace="1")") : all_pairs_schedule(),
+      mutation.pattern, mutation.replacement);
+  const TemporaryFolder folder;
+  const Outcome outcome =
+      shell("tutti verify --ranks 4" + flags_for(folder.write("mutant.xml", text)));
+  RC_LOG() << "line " << line << '\n' << outcome.out << outcome.err;
+  RC_ASSERT(outcome.status == 1);
+  const std::string named = mutation.names_changed_step ? std::to_string(line) : R"(\d+)";
+  RC_ASSERT(
+      std::regex_search(outcome.out, std::regex{"mutant.xml:" + named + R"(: tb \d, step \d)"}));
+}
 
-    TEST(Schedules, MustFillTheirOwnBlockOutOfPlace) {
-      const TemporaryFolder folder;
-      std::string text = ring_schedule("allgather");
-      text.replace(text.find("cpy"), 3, "nop");
-      const Outcome outcome =
-          shell("tutti verify --format json" + flags_for(folder.write("lazy.xml", text)));
-      const Json row = Json::parse(outcome.out).at("rows").at(0);
-      EXPECT_THAT(row.at("counterexample").get<std::string>(), HasSubstr("buffers=out-of-place"));
-      EXPECT_EQ(shell(row.at("replay")).status, 1);
-    }
+TEST(Schedules, MustFillTheirOwnBlockOutOfPlace) {
+  const TemporaryFolder folder;
+  std::string text = ring_schedule("allgather");
+  text.replace(text.find("cpy"), 3, "nop");
+  const Outcome outcome =
+      shell("tutti verify --format json" + flags_for(folder.write("lazy.xml", text)));
+  const Json row = Json::parse(outcome.out).at("rows").at(0);
+  EXPECT_THAT(row.at("counterexample").get<std::string>(), HasSubstr("buffers=out-of-place"));
+  EXPECT_EQ(shell(row.at("replay").get<std::string>()).status, 1);
+}
 
-    TEST(Schedules, ThatLeaveOutWorkGetAWarningFromPredict) {
-      ScheduleText text{"allreduce", 2, 2, both_forms};
-      for (const int gpu : {0, 1}) text.gpu(gpu);
-      const TemporaryFolder folder;
-      const std::string predict =
-          "tutti predict allreduce --cluster switch:hosts=4,bandwidth=1Gbps --sizes 1MiB";
-      EXPECT_THAT(
-          shell(predict + " --ranks 2" + flags_for(folder.write("idle.xml", text.finish()))).err,
-          ContainsRegex("idle takes .* beats the lower bound"));
-      EXPECT_EQ(
-          shell(predict + flags_for(folder.write("full.xml", ring_schedule("allreduce")))).err, "");
-    }
+TEST(Schedules, ThatLeaveOutWorkGetAWarningFromPredict) {
+  ScheduleText text{"allreduce", 2, 2, both_forms};
+  for (const int gpu : {0, 1}) text.gpu(gpu);
+  const TemporaryFolder folder;
+  const std::string predict =
+      "tutti predict allreduce --cluster switch:hosts=4,bandwidth=1Gbps --sizes 1MiB";
+  EXPECT_THAT(
+      shell(predict + " --ranks 2" + flags_for(folder.write("idle.xml", text.finish()))).err,
+      ContainsRegex("idle takes .* beats the lower bound"));
+  EXPECT_EQ(shell(predict + flags_for(folder.write("full.xml", ring_schedule("allreduce")))).err,
+            "");
+}
 
-    TEST(Schedules, ThatAreMalformedAreRefusedWithTheLine) {
-      const TemporaryFolder folder;
-      const std::vector<std::array<std::string, 3>> faults{
-          {"</tb>", "</td>", ":8: this is not valid XML"},
-          {"<algo", "<platform", ":1: an MSCCL schedule has <algo> here"},
-          {R"(coll="allreduce")", R"(coll="custom")",
-           ":1: unknown collective of a schedule 'custom'"},
-          {R"(ngpus="4")", R"(ngpus="5")", ":1: ngpus is 5, but there is no <gpu id=\"4\">"},
-          {R"(ngpus="4")", R"(ngpus="99999999999")", ":1: ngpus"},
-          {R"(<gpu id="1")", R"(<gpu id="0")", ":27: gpu 0 is given twice"},
-          {R"(send="1")", R"(send="0")", ":3: send names its own gpu"},
-          {R"(send="1")", R"(send="-1")", ":4: gpu 0, tb 0, step 0: it sends, but"},
-          {R"(send="2")", R"(send="1")", ":9: another thread block has send=\"1\""},
-          {R"(type="r")", R"(type="rr")", ":5: gpu 0, tb 0, step 1: unknown type 'rr'"},
-          {R"(s="1")", R"(s="2")", ":5: gpu 0, tb 0, step 1: it is numbered 2"},
-          {R"(srcoff="1")", R"(srcoff="4")",
-           ":4: gpu 0, tb 0, step 0: chunks [4,5) lie outside buffer i"},
-          {R"( cnt="1")", "", ":4: gpu 0, tb 0, step 0: <step> lacks 'cnt'"},
-          {R"(depid="3" deps="2")", R"(depid="3" deps="9")",
-           ":6: tb 0, step 2 (s): it waits for tb 3, step 9, which does not"},
-          {R"(depid="0" deps="1")", R"(depid="0" deps="3")",
-           "it waits for a step that waits for it"},
-          {R"(depid="2" deps="1" hasdep="1")", R"(depid="2" deps="1" hasdep="0")",
-           "which has hasdep=\"0\""}};
-      for (const auto& [right, wrong, message] : faults) {
-        std::string text = all_pairs_schedule();
-        text.replace(text.find(right), right.size(), wrong);
-        EXPECT_THAT(refusal_of("tutti verify" + flags_for(folder.write("bad.xml", text))),
-                    AllOf(HasSubstr("bad.xml:"), HasSubstr(message)));
-      }
-      EXPECT_THAT(
-          refusal_of("tutti verify" + flags_for(folder.write("ring.xml", all_pairs_schedule()))),
-          HasSubstr("rename the file"));
-    }
+TEST(Schedules, ThatAreMalformedAreRefusedWithTheLine) {
+  const TemporaryFolder folder;
+  const std::vector<std::array<std::string, 3>> faults{
+      {"</tb>", "</td>", ":8: this is not valid XML"},
+      {"<algo", "<platform", ":1: an MSCCL schedule has <algo> here"},
+      {R"(coll="allreduce")", R"(coll="custom")", ":1: unknown collective of a schedule 'custom'"},
+      {R"(ngpus="4")", R"(ngpus="5")", ":1: ngpus is 5, but there is no <gpu id=\"4\">"},
+      {R"(ngpus="4")", R"(ngpus="99999999999")", ":1: ngpus"},
+      {R"(<gpu id="1")", R"(<gpu id="0")", ":27: gpu 0 is given twice"},
+      {R"(send="1")", R"(send="0")", ":3: send names its own gpu"},
+      {R"(send="1")", R"(send="-1")", ":4: gpu 0, tb 0, step 0: it sends, but"},
+      {R"(send="2")", R"(send="1")", ":9: another thread block has send=\"1\""},
+      {R"(type="r")", R"(type="rr")", ":5: gpu 0, tb 0, step 1: unknown type 'rr'"},
+      {R"(s="1")", R"(s="2")", ":5: gpu 0, tb 0, step 1: it is numbered 2"},
+      {R"(srcoff="1")", R"(srcoff="4")",
+       ":4: gpu 0, tb 0, step 0: chunks [4,5) lie outside buffer i"},
+      {R"( cnt="1")", "", ":4: gpu 0, tb 0, step 0: <step> lacks 'cnt'"},
+      {R"(depid="3" deps="2")", R"(depid="3" deps="9")",
+       ":6: tb 0, step 2 (s): it waits for tb 3, step 9, which does not"},
+      {R"(depid="0" deps="1")", R"(depid="0" deps="3")", "it waits for a step that waits for it"},
+      {R"(depid="2" deps="1" hasdep="1")", R"(depid="2" deps="1" hasdep="0")",
+       "which has hasdep=\"0\""}};
+  for (const auto& [right, wrong, message] : faults) {
+    std::string text = all_pairs_schedule();
+    text.replace(text.find(right), right.size(), wrong);
+    EXPECT_THAT(refusal_of("tutti verify" + flags_for(folder.write("bad.xml", text))),
+                AllOf(HasSubstr("bad.xml:"), HasSubstr(message)));
+  }
+  EXPECT_THAT(
+      refusal_of("tutti verify" + flags_for(folder.write("ring.xml", all_pairs_schedule()))),
+      HasSubstr("rename the file"));
+}
 
-    TEST(Schedules, MayTakeANameThatWasFreeInTheFirstRelease) {
-      const TemporaryFolder folder;
-      const Json rows =
-          rows_of("tutti verify" + flags_for(folder.write("bucket.xml", all_pairs_schedule())));
-      ASSERT_EQ(rows.size(), 1U);
-      EXPECT_EQ(rows[0].at("ranks"), Json::array({gpus}));
-    }
+TEST(Schedules, MayTakeANameThatWasFreeInTheFirstRelease) {
+  const TemporaryFolder folder;
+  const Json rows =
+      rows_of("tutti verify" + flags_for(folder.write("bucket.xml", all_pairs_schedule())));
+  ASSERT_EQ(rows.size(), 1U);
+  EXPECT_EQ(rows[0].at("ranks"), Json::array({gpus}));
+}
 
 }  // namespace
 }  // namespace tutti::test

@@ -18,7 +18,8 @@ struct Fault {
   std::string kind;  ///< docs/verification.md lists them
   std::string what;
   std::vector<StepId> steps{};  ///< the operations involved
-  /// Where a result is wrong: an element that the one step wrote, and a rank that it lacks.
+  /// Where a result is wrong: its rank and element, and a rank whose contribution that lacks.
+  Rank rank = 0;
   std::optional<std::size_t> element{};
   std::optional<Rank> lacks{};
 };

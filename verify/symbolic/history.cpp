@@ -24,7 +24,9 @@ void add_writer(const Trace& trace, Source read, Involved& involved) {
 }
 
 Involved trace_back(const Trace& trace, StepId last, std::size_t element) {
-  Involved open{{last, element - trace.steps[last].offset}};
+  // If the step wrote to another place, its first element has to stand for that one.
+  const std::size_t own_index = element - trace.steps[last].offset;
+  Involved open{{last, own_index < trace.steps[last].count ? own_index : 0}};
   Involved done;
   while (!open.empty() && done.size() < max_steps_traced) {
     const auto [id, index] = *open.rbegin();
@@ -40,9 +42,23 @@ Involved trace_back(const Trace& trace, StepId last, std::size_t element) {
   return done;
 }
 
+std::vector<StepId> misplaced(const Trace& trace, Rank rank, std::size_t element) {
+  for (StepId id = 0; id < trace.steps.size(); ++id) {
+    const Step& step = trace.steps[id];
+    if (step.sends() || step.partner == no_step || trace.rank_of(id) != rank) continue;
+    const Step& sent = trace.steps[step.partner];
+    if (std::string_view{sent.buffer} == "data" && sent.offset != step.offset &&
+        std::string_view{step.buffer} == "data" && element >= sent.offset &&
+        element < sent.offset + sent.count)
+      return {step.partner, id};
+  }
+  return {};
+}
+
 }  // namespace
 
 std::vector<StepId> history_of(const Fault& fault, const Trace& trace, std::size_t limit) {
+  if (fault.steps.empty()) return misplaced(trace, fault.rank, *fault.element);
   const StepId last = fault.steps.front();
   const Involved involved = trace_back(trace, last, *fault.element);
   // The value passed a rank without taking its contribution, or changed its place in a message.

@@ -18,6 +18,11 @@ bool overlaps_in_part(Slice a, Slice b) {
          b.offset < a.offset + a.count;
 }
 
+// Room for 64 rings at once on up to 256 ranks, and for 8 on 2,048.
+std::size_t max_steps_on(std::size_t ranks) {
+  return (std::size_t{1} << 21U) + (256 * ranks * std::min<std::size_t>(ranks, 256));
+}
+
 bool carries_word(const Step& step) {
   return step.kind == Kind::send_word || step.kind == Kind::recv_word;
 }
@@ -33,7 +38,7 @@ Machine::Machine(Trace& trace, Terms& terms, std::function<void(Operation&)> fin
     : trace_(&trace),
       terms_(&terms),
       finish_(std::move(finish)),
-      max_steps_((std::size_t{1} << 21U) + (std::size_t{32} * trace.ranks() * trace.ranks())) {}
+      max_steps_(max_steps_on(trace.ranks())) {}
 
 StepId Machine::record(Operation& operation, StrandId strand) {
   const auto id = static_cast<StepId>(trace_->steps.size());

@@ -10,6 +10,8 @@ namespace tutti::scenarios {
 
 Scenario scenario_for_what_ran(std::vector<Measured>& measurements, const Cluster& cluster,
                                const JobOptions& job, const StudyOptions& options) {
+  if (std::ranges::all_of(measurements, [](const Measured& each) { return each.chosen.empty(); }))
+    return scenario_for(measurements, cluster, job);
   const auto tuning = tuning_of(options);
   for (const Study& study : scenario_for(measurements, cluster, job).studies) {
     const auto* call = std::get_if<CollectiveStudy>(&study.subject);
