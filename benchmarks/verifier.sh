@@ -4,7 +4,7 @@ set -euo pipefail
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
-release=build-release
+release="build-release"
 if [[ ! -x $release/build/bin/tutti ]]; then
   mkdir -p "$release"
   git archive 302dc3f | tar -x -C "$release"

@@ -2,19 +2,17 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
 #include <filesystem>
 
 namespace tutti::detail {
 
 bool is_in_tutti(std::source_location site) {
-  constexpr std::string_view own_file = std::source_location::current().file_name();
-  constexpr std::string_view root = own_file.substr(0, own_file.rfind("algorithms/runtime/"));
   const std::string_view file = site.file_name();
-  if (file.starts_with(root)) {
-    const std::string_view rest = file.substr(root.size());
-    if (rest.starts_with("algorithms/") || rest.starts_with("verify/")) return true;
-  }
-  return file.find("include/tutti/") != std::string_view::npos;
+  constexpr std::array folders{"algorithms/collectives/", "include/tutti/", "algorithms/runtime/"};
+  return std::ranges::any_of(
+      folders, [&](const char* folder) { return file.find(folder) != std::string_view::npos; });
 }
 
 std::string place_of(const Origin& origin, std::source_location site) {

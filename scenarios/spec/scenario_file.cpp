@@ -7,9 +7,9 @@
 
 #include "algorithms/base/text.hpp"
 #include "scenarios/spec/checks.hpp"
+#include "scenarios/spec/jobs_file.hpp"
 #include "scenarios/spec/shipped.hpp"
 #include "scenarios/spec/sweep.hpp"
-#include "scenarios/spec/workload/jobs_file.hpp"
 #include "sim/formats/load.hpp"
 
 namespace tutti::scenarios {

@@ -9,7 +9,7 @@
 #include "algorithms/base/spelling.hpp"
 #include "algorithms/base/text.hpp"
 #include "scenarios/spec/options.hpp"
-#include "scenarios/spec/workload/workload_file.hpp"
+#include "scenarios/spec/workload_file.hpp"
 #include "sim/formats/load.hpp"
 
 namespace tutti::scenarios {

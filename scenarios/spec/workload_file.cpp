@@ -1,4 +1,4 @@
-#include "scenarios/spec/workload/workload_file.hpp"
+#include "scenarios/spec/workload_file.hpp"
 
 #include <fmt/core.h>
 

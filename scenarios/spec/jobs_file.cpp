@@ -1,9 +1,9 @@
-#include "scenarios/spec/workload/jobs_file.hpp"
+#include "scenarios/spec/jobs_file.hpp"
 
 #include <fmt/core.h>
 
 #include "scenarios/spec/workload/workload_checks.hpp"
-#include "scenarios/spec/workload/workload_file.hpp"
+#include "scenarios/spec/workload_file.hpp"
 
 namespace tutti::scenarios {
 namespace {
