@@ -187,13 +187,13 @@ Channel Channel::called_from(Site site) const {
   Channel nested = *this;
   detail::Observer* observer = call_->endpoint->observer;
   if (observer != nullptr && !detail::is_in_tutti(site)) [[unlikely]]
-    nested.call_ = &observer->with_origin(*call_, {.caller = site});
+    nested.call_ = observer->with_origin(call_, {.caller = site});
   return nested;
 }
 
 Channel labelled(Channel channel, const char* label) {
   if (detail::Observer* observer = channel.call_->endpoint->observer)
-    channel.call_ = &observer->with_origin(*channel.call_, {.label = label});
+    channel.call_ = observer->with_origin(channel.call_, {.label = label});
   return channel;
 }
 

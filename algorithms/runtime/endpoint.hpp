@@ -30,7 +30,7 @@ class Observer {
   /// The current strand has seen that an event is set.
   virtual void saw_event(std::uint32_t /*id*/) {}
   /// A copy of `call` with that origin, which lasts as long as the call.
-  virtual const Call& with_origin(const Call& call, Origin /*origin*/) { return call; }
+  virtual const Call* with_origin(const Call* call, Origin /*origin*/) { return call; }
 };
 
 /// One rank's way to the others. A failure is an exception from post or progress.

@@ -160,12 +160,12 @@ class Execution::Port final : public detail::Endpoint, detail::Observer {
   std::uint32_t set_event() override { return execution_->trace_.set_event(strand); }
   void saw_event(std::uint32_t id) override { execution_->trace_.see_event(id, strand); }
 
-  const detail::Call& with_origin(const detail::Call& outer, detail::Origin origin) override {
+  const detail::Call* with_origin(const detail::Call* outer, detail::Origin origin) override {
     const void* text = origin.label != nullptr ? origin.label : origin.caller.file_name();
     detail::Call& nested =
-        nested_calls_.try_emplace({text, origin.caller.line()}, outer).first->second;
+        nested_calls_.try_emplace({text, origin.caller.line()}, *outer).first->second;
     nested.origin = origin;
-    return nested;
+    return &nested;
   }
 
   void awaited(Operation& operation) override {

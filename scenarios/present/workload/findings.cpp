@@ -45,9 +45,8 @@ std::string cause_finding(const JobResult& job) {
   const auto own_time = [](const StepResult& step) { return step.exposed - step.waiting; };
   const StepResult& worst = *std::ranges::max_element(job.by_step, {}, own_time);
   if (own_time(worst) <= least_share * job.seconds) return "";
-  const std::string text =
-      fmt::format(" The most exposed step is “{}”, with {} ({}).", worst.name,
-                  to_string(own_time(worst)), share_text(own_time(worst), job));
+  std::string text = fmt::format(" The most exposed step is “{}”, with {} ({}).", worst.name,
+                                 to_string(own_time(worst)), share_text(own_time(worst), job));
   if (worst.bottleneck.kind == Bottleneck::Kind::none) return text;
   return fmt::format("{} It keeps {} busy for {}.", text, name_of(worst.bottleneck),
                      to_string(worst.bottleneck.busy));

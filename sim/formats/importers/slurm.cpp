@@ -104,7 +104,7 @@ class Builder {
     throw InputError(detail::unknown_name("switch", name, known));
   }
 
-  static constexpr std::size_t max_names = 8 * max_hosts;
+  static constexpr std::size_t max_names = 2 * max_hosts;
   // No host has this many cables, so such a one is in scontrol's lists of what lies below.
   static constexpr std::size_t max_listers = 65;
 

@@ -7,6 +7,7 @@
 #include <string>
 #include <tutti/error.hpp>
 #include <tutti/operators.hpp>
+#include <utility>
 
 namespace tutti::detail {
 
@@ -86,7 +87,7 @@ inline constexpr bool narrows = false;
 template <class T, class Result, class Left, class Right>
 inline constexpr bool narrows<T, std::function<Result(Left, Right)>> =
     std::is_arithmetic_v<T> && std::is_arithmetic_v<std::decay_t<Left>> &&
-    (sizeof(Left) < sizeof(T) ||
+    (std::cmp_less(sizeof(Left), sizeof(T)) ||
      (std::is_floating_point_v<T> && std::is_integral_v<std::decay_t<Left>>));
 
 /// Whether a function's parameters cannot hold every T.
