@@ -44,6 +44,17 @@ void arrive(void* saved, const void** from_bottom = nullptr, std::size_t* from_s
 
 }  // namespace
 
+Fiber::~Fiber() {
+  if (!inside_) return;
+  // Boost goes there and back without telling the sanitizer of either.
+  void* saved = nullptr;
+  leave_for(static_cast<char*>(stack_.sp) - stack_.size, stack_.size, &saved);
+  inside_ = {};
+  arrive(saved, &outer_bottom_, &outer_size_);
+  leave_for(outer_bottom_, outer_size_, &saved);
+  arrive(saved);
+}
+
 void Fiber::start(std::function<void()> body) {
   inside_ = context::fiber{std::allocator_arg, Stacks{&stack_},
                            [this, run = std::move(body)](context::fiber&& outside) {

@@ -9,6 +9,12 @@ namespace tutti::sim {
 
 class Fiber {
  public:
+  Fiber() = default;
+  Fiber(const Fiber&) = delete;
+  Fiber& operator=(const Fiber&) = delete;
+  /// Unwinds a body that is paused.
+  ~Fiber();
+
   /// These return when `body`, which must not throw, ends or pauses.
   void start(std::function<void()> body);
   void resume();

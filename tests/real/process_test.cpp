@@ -4,6 +4,7 @@
 
 #include "real/net/address.hpp"
 #include "tests/real/ranks.hpp"
+#include "tests/support/sanitized.hpp"
 
 namespace tutti::test {
 namespace {
@@ -25,6 +26,7 @@ TEST(Process, AChildDoesNotHideItsDeath) {
 }
 
 TEST(Process, RunningOutOfFilesIsNamed) {
+  if (sanitized) GTEST_SKIP() << "a sanitizer needs files of its own";
   for (const char* victim : {"1", "5"}) {
     for (const Outcome& rank :
          run_job(6, "tcp", std::string{"files "} + victim, {{"TUTTI_TIMEOUT", "100s"}}))

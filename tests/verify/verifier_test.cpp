@@ -4,6 +4,7 @@
 #include <tutti/registry.hpp>
 #include <tutti/verify.hpp>
 
+#include "algorithms/base/sanitizer.hpp"
 #include "algorithms/runtime/iteration_clock.hpp"
 #include "tests/verify/broken.hpp"
 #include "verify/automatic.hpp"
@@ -57,7 +58,10 @@ TEST(Catalogue, IsRightWithEveryVariant) {
     for (const Algorithm* algorithm : algorithms_for(collective)) choices.emplace_back(*algorithm);
     choices.emplace_back(automatic(collective));
   }
-  expect_right(choices, {.ranks = {1, 2, 3, 4, 13}, .samples = 3});
+  // The longest ladders are on 2 and 3 ranks, and would take a sanitizer ten minutes.
+  const auto ranks =
+      detail::under_address_sanitizer ? std::vector{1, 4, 13} : std::vector{1, 2, 3, 4, 13};
+  expect_right(choices, {.ranks = ranks, .samples = 3});
 }
 
 TEST(Catalogue, IsRightWithSettingsThatNoVariantTries) {
