@@ -7,7 +7,6 @@
 #include <string>
 #include <tutti/error.hpp>
 #include <tutti/operators.hpp>
-#include <utility>
 
 namespace tutti::detail {
 
@@ -84,11 +83,13 @@ concept MergedByIndex = Array<T> && applies_to_items<Operator, T, std::ranges::r
 
 template <class T, class Function>
 inline constexpr bool narrows = false;
+// NOLINTBEGIN(misc-redundant-expression): T and Left are often one type
 template <class T, class Result, class Left, class Right>
 inline constexpr bool narrows<T, std::function<Result(Left, Right)>> =
     std::is_arithmetic_v<T> && std::is_arithmetic_v<std::decay_t<Left>> &&
-    (std::cmp_less(sizeof(Left), sizeof(T)) ||
+    (sizeof(Left) < sizeof(T) ||
      (std::is_floating_point_v<T> && std::is_integral_v<std::decay_t<Left>>));
+// NOLINTEND(misc-redundant-expression)
 
 /// Whether a function's parameters cannot hold every T.
 template <class T, class Operator>
