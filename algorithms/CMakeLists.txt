@@ -6,7 +6,10 @@ list(FILTER sources EXCLUDE REGEX "/base/yaml/[^/]*$")
 tutti_add_library(algorithms SOURCES ${sources}
   PUBLIC cereal::cereal PRIVATE hwy::hwy ${CMAKE_DL_LIBS})
 tutti_optimise_together(algorithms collectives/allreduce/recursive_doubling.cpp
-  runtime/channel.cpp runtime/endpoint.cpp runtime/pool.cpp runtime/request.cpp
+  collectives/allgather/recursive_doubling.cpp collectives/alltoall/pairwise.cpp
+  collectives/broadcast/binomial.cpp collectives/parts/fold.cpp collectives/parts/knomial.cpp
+  runtime/channel.cpp runtime/endpoint.cpp runtime/pool.cpp runtime/request.cpp runtime/repetition.cpp
+  runtime/group.cpp
   runtime/basic_communicator.cpp runtime/context.cpp runtime/session.cpp)
 # Highway includes it again for each instruction set.
 set_source_files_properties(runtime/operators/kernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -1,11 +1,13 @@
 #!/usr/bin/env bash
-# tutti's `auto` algorithm beside Open MPI, MPICH and Gloo, on loopback and in shared memory.
-# Variables narrow it: TRANSPORTS=shm RANKS=2 SIZES=8,1KiB OTHERS= benchmarks/transports.sh
+# tutti's `auto` algorithm beside Open MPI, MPICH and Gloo, on loopback and in shared memory; the
+# preload library beside the MPI under it; and how much background progress hides. Variables narrow it:
+#   TRANSPORTS=shm RANKS=2 SIZES=8,1KiB OTHERS= PRELOAD= OVERLAP= benchmarks/transports.sh
 set -euo pipefail
 
 sizes=${SIZES:-8,64,1KiB,8KiB,64KiB,256KiB,1MiB,4MiB,16MiB,64MiB}
 others=${OTHERS-broadcast,allgather,alltoall}
 other_sizes=${SIZES:-8,1KiB,64KiB,1MiB,16MiB,64MiB}
+preload=${PRELOAD-allreduce,alltoall}
 folder=$(mktemp -d)
 trap 'rm -rf "$folder"' EXIT
 
@@ -36,6 +38,7 @@ mpich() {
   local settings=(-genv UCX_TLS "self,sm")
   [[ $transport == tcp ]] &&
     settings=(-genv UCX_TLS "self,tcp" -genv UCX_NET_DEVICES lo -genv MPIR_CVAR_NOLOCAL 1)
+  [[ $transport == preload ]] && settings+=(-genv LD_PRELOAD "$PWD/build/lib/libtutti-mpi-mpich.so")
   ((ranks > $(nproc))) || settings+=(-bind-to hwthread)
   mpirun.mpich -launcher fork -hosts 127.0.0.1 -iface lo -np "$ranks" "${settings[@]}" \
     build/bin/bench-transports-mpich "$transport" MPICH "$folder" "$@"
@@ -56,4 +59,20 @@ for ranks in ${RANKS:-2 4}; do
     fi
   done
 done </dev/null >"$folder/times"
+
+if [[ -n $preload ]]; then
+  echo "transports: the preload library" >&2
+  ranks=2 transport=preload flags=(-x "LD_PRELOAD=$PWD/build/lib/libtutti-mpi.so")
+  open_mpi "Open MPI" "$other_sizes" "$preload"
+  mpich "$other_sizes" "$preload"
+fi </dev/null >>"$folder/times"
 awk -f benchmarks/transports/tables.awk "$folder/times"
+
+if [[ -n ${OVERLAP-yes} ]]; then
+  printf '\n### A 4 MiB iallreduce behind a computation, 2 hosts on an emulated 100 Mbit/s switch\n\n'
+  printf '| Progress | Alone, ms | Not hidden, ms | Hidden | Computation slowed by, ms |\n|---|--:|--:|--:|--:|\n'
+  for progress in call thread; do
+    build/bin/tutti launch --emulate --cluster switch:hosts=2,bandwidth=100Mbps --no-label -- \
+      build/bin/bench-overlap "$progress" </dev/null
+  done
+fi

@@ -7,13 +7,15 @@
 
 /// With no argument, `program` is one rank of the job that a launcher started. With a cluster
 /// description, it runs on every host of that cluster in simulated time.
-inline int run(int argc, char** argv, void (*program)(tutti::Communicator&)) {
+inline int run(int argc, char** argv, void (*program)(tutti::Communicator&),
+               const std::optional<std::string>& progress = {}) {
   try {
     if (argc > 1) {
-      const auto simulated = tutti::simulate(tutti::Cluster{argv[1]}, {}, program);
+      const auto simulated =
+          tutti::simulate(tutti::Cluster{argv[1]}, {}, program, {.progress = progress});
       std::cerr << "simulated time: " << to_string(simulated.seconds) << '\n';
     } else {
-      tutti::Communicator world = tutti::connect();
+      tutti::Communicator world = tutti::connect({.progress = progress});
       program(world);
     }
     return 0;

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <charconv>
+#include <cstdlib>
 #include <tutti/error.hpp>
 
 namespace tutti::detail {
@@ -30,6 +31,12 @@ std::string to_lower(std::string_view text) {
     if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
   }
   return lower;
+}
+
+std::optional<std::string> variable(const char* name) {
+  const char* value = std::getenv(name);
+  const std::string_view text = trim(value == nullptr ? "" : value);
+  return text.empty() ? std::nullopt : std::optional{std::string{text}};
 }
 
 std::vector<std::string_view> split(std::string_view text, char separator) {

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <tutti/units.hpp>
@@ -12,6 +13,9 @@ namespace tutti::detail {
 
 std::string_view trim(std::string_view text);
 std::string to_lower(std::string_view text);
+
+/// An environment variable, unless it is unset or blank.
+std::optional<std::string> variable(const char* name);
 
 /// The trimmed pieces between separators, empty ones too.
 std::vector<std::string_view> split(std::string_view text, char separator);

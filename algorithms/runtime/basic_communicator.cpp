@@ -4,6 +4,13 @@
 #include "algorithms/runtime/context.hpp"
 
 namespace tutti {
+namespace {
+
+constexpr Seconds time_between_asks{0.05};
+/// Past this, a deadline would be lost in a clock's rounding.
+constexpr Seconds longest_limit{1e7};
+
+}  // namespace
 
 Pending::Pending() = default;
 Pending::Pending(Pending&&) noexcept = default;
@@ -20,17 +27,48 @@ Pending& Pending::operator=(Pending&& other) noexcept {
 }
 
 Pending::~Pending() {
-  try {
-    if (in_flight_ && !in_flight_->completed) wait();
-  } catch (...) {
-    context_->session().fail("a call that was never waited for has failed");
-  }
+  if (in_flight_ && !in_flight_->completed) context_->session().finish_dropped(*in_flight_);
 }
 
-bool Pending::test() { return !in_flight_ || context_->session().drive(*in_flight_, false); }
+bool Pending::test() {
+  if (!in_flight_) return true;
+  const detail::Turn turn{context_->session()};
+  return context_->session().drive(*in_flight_, false);
+}
 
 void Pending::wait() {
-  if (in_flight_) context_->session().drive(*in_flight_, true);
+  if (!in_flight_) return;
+  const detail::Turn turn{context_->session()};
+  context_->session().drive(*in_flight_, true);
+}
+
+bool Pending::wait_for(Seconds time) {
+  if (!in_flight_ || !(time > Seconds{})) return test();
+  detail::Session& session = context_->session();
+  const Seconds deadline = time > longest_limit ? detail::never : session.endpoint().now() + time;
+  const detail::Turn turn{session};
+  return session.drive_until(*in_flight_,
+                             {.deadline = deadline, .stalls = deadline == detail::never});
+}
+
+bool Pending::wait_unless(const std::function<bool()>& interrupted) {
+  if (!in_flight_) return true;
+  detail::Session& session = context_->session();
+  do {
+    const detail::Turn turn{session};
+    if (session.drive_until(*in_flight_,
+                            {.deadline = session.endpoint().now() + time_between_asks}))
+      return true;
+  } while (!interrupted());
+  return test();  // which also tells the other ranks that this one no longer stalls
+}
+
+void Pending::cancel() {
+  if (!in_flight_ || in_flight_->completed) return;
+  detail::Session& session = context_->session();
+  const detail::Turn turn{session};
+  if (!in_flight_->task.done())
+    session.fail_with(describe(in_flight_->call.signature) + " was cancelled");
 }
 
 BasicCommunicator::BasicCommunicator(std::shared_ptr<detail::Context> context)
@@ -42,12 +80,12 @@ const Hierarchy& BasicCommunicator::hierarchy() const { return context_->group()
 
 [[gnu::flatten, gnu::hot]] void BasicCommunicator::run(const RawCall& call,
                                                        const Options& options) const {
-  detail::InFlightCall in_flight;
-  context_->launch(in_flight, call, options);
-  context_->session().drive(in_flight, true);
+  const detail::Turn turn = context_->take_turn();
+  context_->run(call, options);
 }
 
 Pending BasicCommunicator::start(const RawCall& call, const Options& options) const {
+  const detail::Turn turn = context_->take_turn();
   auto in_flight = std::make_unique<detail::InFlightCall>();
   context_->launch(*in_flight, call, options);
   return {context_, std::move(in_flight)};
@@ -55,6 +93,7 @@ Pending BasicCommunicator::start(const RawCall& call, const Options& options) co
 
 BasicCommunicator::Explanation BasicCommunicator::explain(const RawCall& call,
                                                           const Options& options) const {
+  const detail::Turn turn = context_->take_turn();
   const detail::Plan& plan = context_->plan_for(call, options);
   return {plan.choice.text(), plan.reason};
 }

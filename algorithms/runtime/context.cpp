@@ -61,7 +61,7 @@ Shape shape_of(const RawCall& call, const Options& options, const Group& group) 
 }
 
 std::unique_ptr<Plan> make_plan(const Shape& shape, std::string_view requested, Rank rank,
-                                const selection::Tuning* tuning) {
+                                const selection::Tuning* tuning, InFlightCall& plain_call) {
   Selection selection = requested == "auto"
                             ? select(shape, tuning)
                             : Selection{Choice{shape.collective, requested}, "it was asked for"};
@@ -76,6 +76,11 @@ std::unique_ptr<Plan> make_plan(const Shape& shape, std::string_view requested, 
            static_cast<std::uint32_t>(digest), reduces(shape.collective)});
   plan->arguments = even_arguments(plan->choice, shape.count, shape.ranks(), shape.root);
   plan->extents = extents_of(shape.collective, plan->arguments, rank);
+  plan->in_place = plan->out_of_place = plan->arguments;
+  plan->in_place.data = {&plain_call.data, 0, plan->extents.data};
+  plan->in_place.input = {&plain_call.input, 0, 0};
+  plan->out_of_place.data = {&plain_call.data, 0, plan->extents.output};
+  plan->out_of_place.input = {&plain_call.input, 0, plan->extents.input};
   return plan;
 }
 
@@ -106,10 +111,31 @@ Blocks blocks_of(std::span<const std::size_t> counts, std::vector<std::size_t>& 
   return Blocks::at(&offsets[first], static_cast<Rank>(counts.size()));
 }
 
+bool fits(std::size_t size, std::size_t needed) {
+  return size == needed || size == RawCall::unknown_size;
+}
+
+bool overlap(const RawCall& call, std::size_t input_count, std::size_t output_count) {
+  const auto input = reinterpret_cast<std::uintptr_t>(call.input);
+  const auto output = reinterpret_cast<std::uintptr_t>(call.output);
+  return input_count != 0 && output_count != 0 &&
+         input < output + (output_count * call.element.size) &&
+         output < input + (input_count * call.element.size);
+}
+
+/// Whether a call that repeats the plan's needs no other check, and nothing done afterwards.
+bool is_plain(const Plan& plan, const RawCall& call) {
+  const Extents& extents = plan.extents;
+  if (call.output == nullptr || call.element.op == Op::average) return false;
+  if (call.input == nullptr)
+    return call.collective != Collective::alltoall && fits(call.output_size, extents.data);
+  return call.input != call.output && fits(call.input_size, extents.input) &&
+         fits(call.output_size, extents.output) && !overlap(call, extents.input, extents.output);
+}
+
 void check_size(const RawCall& call, std::string_view name, std::size_t size, std::size_t needed) {
   // A buffer that this rank does not use may have any size.
-  if (size == needed || size == RawCall::unknown_size || (needed == 0 && has_root(call.collective)))
-    return;
+  if (fits(size, needed) || (needed == 0 && has_root(call.collective))) return;
   refuse(call, fmt::format("the {} holds {} elements, but the call needs {}", name, size, needed));
 }
 
@@ -120,11 +146,7 @@ void check_buffers(const RawCall& call, const InFlightCall& in_flight, bool in_p
   check_size(call, "output", call.output_size, in_flight.data.count);
   if (in_flight.data.count != 0 && call.output == nullptr)
     refuse(call, "the output is a null pointer");
-  const auto input = reinterpret_cast<std::uintptr_t>(call.input);
-  const auto output = reinterpret_cast<std::uintptr_t>(call.output);
-  if (in_flight.input.count != 0 && in_flight.data.count != 0 &&
-      input < output + (in_flight.data.count * call.element.size) &&
-      output < input + (in_flight.input.count * call.element.size)) {
+  if (overlap(call, in_flight.input.count, in_flight.data.count)) {
     refuse(call, "input and output overlap; pass one buffer to work in place");
   }
 }
@@ -177,8 +199,8 @@ const Plan* Context::repeated_plan(const RawCall& call, const Options& options) 
   std::unique_ptr<const Plan>& plan =
       recent_plans_[place_in_cache(shape.collective, shape.size().value, shape.root)];
   if (plan && plan->shape == shape && plan->requested == options.algorithm) return *plan;
-  std::unique_ptr<const Plan> old =
-      std::exchange(plan, make_plan(shape, options.algorithm, rank_, session_->tuning.get()));
+  std::unique_ptr<const Plan> old = std::exchange(
+      plan, make_plan(shape, options.algorithm, rank_, session_->tuning.get(), plain_call_));
   if (old) retired_plans_.push_back(std::move(old));
   std::erase_if(retired_plans_, [this](const auto& retired) { return !session_->uses(*retired); });
   return *plan;
@@ -197,31 +219,36 @@ Channel Context::open_call(InFlightCall& in_flight, const Element& element, Sign
   return {in_flight.call, *group_, rank_};
 }
 
-// A tiny collective takes some hundred nanoseconds, so the commonest call has a fast path: in
-// place, and like an earlier one.
-[[gnu::hot]] void Context::launch(InFlightCall& in_flight, const RawCall& call,
-                                  const Options& options) {
+void Context::launch(InFlightCall& in_flight, const RawCall& call, const Options& options) {
   session_->throw_if_failed();
   const Plan* plan = repeated_plan(call, options);
-  if (plan == nullptr) [[unlikely]]
-    return check_and_launch(in_flight, call, plan_for(call, options));
-  const std::size_t count = plan->extents.data;
-  if (call.input != nullptr || call.output == nullptr || call.collective == Collective::alltoall ||
-      (call.output_size != count && call.output_size != RawCall::unknown_size) ||
-      call.element.op == Op::average || session_->endpoint().strict) [[unlikely]] {
-    return check_and_launch(in_flight, call, *plan);
-  }
-  in_flight.plan = plan;
-  in_flight.data = {static_cast<std::byte*>(call.output), count};
-  open_call(in_flight, call.element, signature_of(call, *plan, plan->digest));
-  in_flight.task = plan->choice.algorithm().run({in_flight.call, *group_, rank_},
-                                                {.data = {&in_flight.data, 0, count},
-                                                 .blocks = plan->arguments.blocks,
-                                                 .root = plan->arguments.root,
-                                                 .choice = &plan->choice,
-                                                 .input = {&in_flight.input, 0, 0},
-                                                 .input_blocks = plan->arguments.blocks});
-  session_->launch(in_flight);
+  check_and_launch(in_flight, call, plan != nullptr ? *plan : plan_for(call, options));
+}
+
+// A tiny collective takes some hundred nanoseconds, so a call like an earlier one has a fast path.
+[[gnu::hot]] void Context::run(const RawCall& call, const Options& options) {
+  const Plan* plan = repeated_plan(call, options);
+  if (plan == nullptr || !is_plain(*plan, call) || session_->endpoint().strict) [[unlikely]]
+    return check_and_run(call, options);
+  const bool in_place = call.input == nullptr;
+  const Arguments& arguments = in_place ? plan->in_place : plan->out_of_place;
+  plain_call_.completed.store(false, std::memory_order_relaxed);
+  plain_call_.plan = plan;
+  plain_call_.data = {static_cast<std::byte*>(call.output), arguments.data.count};
+  plain_call_.input = {static_cast<std::byte*>(const_cast<void*>(call.input)),
+                       arguments.input.count};
+  open_call(plain_call_, call.element, signature_of(call, *plan, plan->digest));
+  plain_call_.task = in_place || call.collective == Collective::alltoall
+                         ? plan->choice.algorithm().run(plain_channel_, arguments)
+                         : run_out_of_place(plain_channel_, arguments);
+  session_->launch(plain_call_);
+  session_->drive(plain_call_, true);
+}
+
+[[gnu::noinline]] void Context::check_and_run(const RawCall& call, const Options& options) {
+  InFlightCall in_flight;
+  launch(in_flight, call, options);
+  session_->drive(in_flight, true);
 }
 
 [[gnu::noinline]] void Context::check_and_launch(InFlightCall& in_flight, const RawCall& call,
@@ -268,9 +295,11 @@ Channel Context::open_call(InFlightCall& in_flight, const Element& element, Sign
 
 void Context::run_protocol(std::span<std::byte> bytes,
                            const std::function<Task(Channel, Slice)>& protocol) {
+  const Turn turn = take_turn();
   InFlightCall in_flight;
   in_flight.data = {bytes.data(), bytes.size()};
-  in_flight.task = protocol(open_call(in_flight, {}, {.protocol = true}), in_flight.data.whole());
+  in_flight.task = protocol(open_call(in_flight, {}, {.kind = Signature::Kind::protocol}),
+                            in_flight.data.whole());
   session_->launch(in_flight);
   session_->drive(in_flight, true);
 }

@@ -13,19 +13,32 @@ class Context {
   Context(std::shared_ptr<Session> session, std::shared_ptr<const Group> group, Rank rank,
           std::uint32_t id)
       : session_(std::move(session)), group_(std::move(group)), rank_(rank), id_(id) {}
+  Context(const Context&) = delete;
+  Context& operator=(const Context&) = delete;
 
   Session& session() const { return *session_; }
   const Group& group() const { return *group_; }
   Rank rank() const { return rank_; }
 
+  /// For a call on this communicator. All that follows needs one, unless it says otherwise.
+  Turn take_turn() { return Turn{*session_, &in_use_}; }
+
   /// Checks the call, picks its algorithm and starts it as `in_flight`.
   void launch(InFlightCall& in_flight, const RawCall& call, const Options& options);
+
+  /// The same, and returns once the call is done.
+  void run(const RawCall& call, const Options& options);
+
+  /// Throws InputError unless the peer, the tag and the buffer can be.
+  void check(const RawMessage& message) const;
+  /// Starts a message that was checked as `in_flight`.
+  void launch(InFlightCall& in_flight, const RawMessage& message);
 
   /// The algorithm for a call. Throws InputError if the one asked for cannot serve it.
   const Plan& plan_for(const RawCall& call, const Options& options);
 
   /// Runs code that is not a registered collective on the channel, with a slice over `bytes`.
-  /// All ranks call it together.
+  /// All ranks call it together. It takes its own turn.
   void run_protocol(std::span<std::byte> bytes,
                     const std::function<Task(Channel, Slice)>& protocol);
 
@@ -37,6 +50,7 @@ class Context {
 
  private:
   const Plan* repeated_plan(const RawCall& call, const Options& options) const;
+  void check_and_run(const RawCall& call, const Options& options);
   void check_and_launch(InFlightCall& in_flight, const RawCall& call, const Plan& plan);
 
   std::shared_ptr<Session> session_;
@@ -44,16 +58,21 @@ class Context {
   Rank rank_;
   std::uint32_t id_;
   std::uint32_t calls_ = 0;
+  bool in_use_ = false;
   std::vector<std::unique_ptr<const Plan>> recent_plans_;
   /// Plans that lost their place while a call in flight may have been using them.
   std::vector<std::unique_ptr<const Plan>> retired_plans_;
+  /// The commonest kind of blocking call stays in one place, so that its arguments can be kept.
+  InFlightCall plain_call_;
+  Channel plain_channel_{plain_call_.call, *group_, rank_};
 };
 
 /// The context of a whole job: `Communicator{world_context(endpoint, group, rank)}`.
-inline std::shared_ptr<Context> world_context(
-    std::shared_ptr<Endpoint> endpoint, std::shared_ptr<const Group> group, Rank rank,
-    std::shared_ptr<const selection::Tuning> tuning = {}) {
-  auto session = std::make_shared<Session>(std::move(endpoint));
+inline std::shared_ptr<Context> world_context(std::shared_ptr<Endpoint> endpoint,
+                                              std::shared_ptr<const Group> group, Rank rank,
+                                              std::shared_ptr<const selection::Tuning> tuning = {},
+                                              Progress progress = Progress::call) {
+  auto session = std::make_shared<Session>(std::move(endpoint), progress);
   session->tuning = std::move(tuning);
   return std::make_shared<Context>(std::move(session), std::move(group), rank, 0);
 }

@@ -7,6 +7,7 @@
 #include <memory>
 #include <string>
 
+#include "algorithms/runtime/endpoint_lock.hpp"
 #include "algorithms/runtime/payload.hpp"
 #include "algorithms/runtime/pool.hpp"
 
@@ -20,6 +21,20 @@ std::size_t scratch_size(const Buffer& buffer, const Element& element) {
 }
 
 }  // namespace
+
+Endpoint::Endpoint() = default;
+Endpoint::~Endpoint() = default;
+
+bool Endpoint::is_due_or_wanted() {
+  return (lock && lock->is_wanted()) || (terms.deadline != never && now() >= terms.deadline);
+}
+
+void Endpoint::run_alone(const std::function<void()>& work) const {
+  if (!lock || lock->is_inherited() || lock->is_held_by_this_thread()) return work();
+  lock->lock();
+  work();
+  lock->hand_over(true);
+}
 
 void Endpoint::post_local(Operation& operation) {
   apply_local(operation);

@@ -2,12 +2,31 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <limits>
+#include <memory>
 #include <span>
 #include <string_view>
 
 #include "algorithms/runtime/operation.hpp"
 
 namespace tutti::detail {
+
+class EndpointLock;
+
+inline constexpr Seconds never{std::numeric_limits<double>::infinity()};
+
+inline constexpr std::string_view forked_child_error =
+    "this process is a forked child of a rank, and only that rank is in the job";
+
+/// How long Endpoint::progress may wait, and on whose behalf.
+struct WaitTerms {
+  Seconds deadline = never;  ///< on the endpoint's clock
+  /// The rank can do nothing else meanwhile, so ranks that all wait like this are deadlocked.
+  bool stalls = true;
+  /// The program needs the core, so the endpoint should rather sleep than poll.
+  bool in_background = false;
+};
 
 /// Sees the order of events within a rank. The verifier is one.
 class Observer {
@@ -36,10 +55,10 @@ class Observer {
 /// One rank's way to the others. A failure is an exception from post or progress.
 class Endpoint {
  public:
-  Endpoint() = default;
+  Endpoint();
   Endpoint(const Endpoint&) = delete;
   Endpoint& operator=(const Endpoint&) = delete;
-  virtual ~Endpoint() = default;
+  virtual ~Endpoint();
 
   /// Starts a send or a receive, and calls complete() for it now or later. The peer is another
   /// rank.
@@ -49,8 +68,12 @@ class Endpoint {
   /// its slices again.
   virtual void detach(Operation& operation) noexcept = 0;
 
-  /// Moves posted operations on. With `wait`, returns only once some operation has completed.
+  /// Moves posted operations on. With `wait`, returns only once some operation has completed, or
+  /// must_return().
   virtual void progress(bool wait) = 0;
+
+  /// From another thread: makes a sleeping `progress` look at must_return().
+  virtual void interrupt() {}
 
   /// Starts a copy or a combine. By default it is done in memory, at once.
   virtual void post_local(Operation& operation);
@@ -99,11 +122,21 @@ class Endpoint {
   /// For the driver, before it destroys unfinished tasks.
   void forget_ready() { first_ready_ = nullptr; }
 
-  bool strict = false;  ///< ranks compare every call before it sends any data
+  /// Whether the deadline has passed, or another thread wants the endpoint.
+  bool must_return() { return (lock || terms.deadline != never) && is_due_or_wanted(); }
+
+  /// For closing the endpoint: runs `work` while no other thread uses it.
+  void run_alone(const std::function<void()>& work) const;
+
+  WaitTerms terms;
+  std::unique_ptr<EndpointLock> lock;  ///< null without background progress
+  bool strict = false;                 ///< ranks compare every call before it sends any data
   Observer* observer = nullptr;
   std::uint32_t strand = 0;  ///< the strand that runs now; always 0 without an observer
 
  private:
+  bool is_due_or_wanted();
+
   Waiter* first_ready_ = nullptr;
   Waiter* last_ready_ = nullptr;
 };

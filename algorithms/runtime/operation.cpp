@@ -3,9 +3,21 @@
 #include <fmt/core.h>
 
 namespace tutti::detail {
+namespace {
+
+std::string content_of(const Signature& message) {
+  if (message.type == Type::custom)
+    return fmt::format("{} elements of {} bytes", message.count, message.digest);
+  return fmt::format("{} {}", message.count, name_of(message.type));
+}
+
+}  // namespace
 
 std::string describe(const Signature& signature) {
-  if (signature.protocol) return fmt::format("an exchange (call {})", signature.sequence + 1);
+  if (signature.kind == Signature::Kind::protocol)
+    return fmt::format("an exchange (call {})", signature.sequence + 1);
+  if (signature.is_message())
+    return fmt::format("a message of {} (tag {})", content_of(signature), signature.root);
   std::string text{name_of(signature.collective)};
   if (signature.collective != Collective::barrier) {
     text += fmt::format(" of {} {}", signature.count, name_of(signature.type));
@@ -17,6 +29,10 @@ std::string describe(const Signature& signature) {
 
 std::string describe_mismatch(std::string_view one, const Signature& ones, std::string_view other,
                               const Signature& others) {
+  if (ones.is_message()) {
+    return fmt::format("ranks disagree on a message with tag {}: {} has {}, but {} has {}",
+                       ones.root, one, content_of(ones), other, content_of(others));
+  }
   if (describe(ones) == describe(others)) {
     return fmt::format(
         "ranks disagree: {} and {} both call {}, but differ in algorithm, element size or per-rank "

@@ -26,6 +26,12 @@ struct Buffer {
 
 /// What all ranks must agree on in one call. Transports send it along to detect mismatches.
 struct Signature {
+  enum class Kind : std::uint8_t {
+    collective,
+    protocol,  ///< ranks exchange what they like (bisection, staleness)
+    message,   ///< point-to-point: it has no sequence, and its tag stands in `root`
+  };
+
   std::uint64_t count = 0;     ///< of the whole vector; 0 where it rightly differs between ranks
   std::uint32_t sequence = 0;  ///< which call on its communicator
   std::int32_t root = 0;
@@ -33,8 +39,9 @@ struct Signature {
   Collective collective = Collective::barrier;
   Type type = Type::uint8;
   Op op = Op::none;
-  bool protocol = false;  ///< no collective: ranks exchange what they like (bisection, staleness)
+  Kind kind = Kind::collective;
 
+  bool is_message() const { return kind == Kind::message; }
   friend bool operator==(const Signature&, const Signature&) = default;
 };
 
@@ -67,6 +74,11 @@ using Tag = std::uint64_t;
 
 constexpr Tag tag_of(const Call& call, unsigned lane) {
   return (((Tag{call.context} * Call::slots) + call.slot) * Channel::all_lanes) + lane;
+}
+
+/// The tag of a point-to-point message has 31 bits of the user's, the context, and the top bit.
+constexpr Tag message_tag_of(std::uint32_t context, int users) {
+  return (Tag{1} << 63U) | (Tag{context} << 31U) | static_cast<Tag>(users);
 }
 
 struct Operation {

@@ -1,18 +1,87 @@
 #include "algorithms/runtime/session.hpp"
 
 #include <algorithm>
+#include <array>
+#include <tuple>
+#include <tutti/error.hpp>
 
+#include "algorithms/base/spelling.hpp"
+#include "algorithms/base/text.hpp"
+#include "algorithms/runtime/endpoint_lock.hpp"
+#include "algorithms/runtime/loopback.hpp"
 #include "algorithms/runtime/operators/kernels.hpp"
 #include "algorithms/runtime/payload.hpp"
 
 namespace tutti::detail {
 
-void Session::launch(InFlightCall& in_flight) {
-  throw_if_failed();
-  in_flight_.push_back(&in_flight);
+Progress read_progress(const std::optional<std::string>& option) {
+  static constexpr std::array<std::string_view, 2> names{"call", "thread"};
+  const std::string name = option.value_or(variable("TUTTI_PROGRESS").value_or("call"));
   try {
-    endpoint_->begin(in_flight.call);
-    in_flight.task.start();
+    return static_cast<Progress>(index_of_name("value", name, names));
+  } catch (const InputError& error) {
+    throw InputError(std::string{"TUTTI_PROGRESS: "} + error.what());
+  }
+}
+
+Session::Session(std::shared_ptr<Endpoint> endpoint, Progress progress)
+    : endpoint_(std::move(endpoint)) {
+  if (progress == Progress::call) return;
+  endpoint_->lock = std::make_unique<EndpointLock>([raw = endpoint_.get()] { raw->interrupt(); });
+  progress_thread_ = std::make_unique<std::thread>(start_helper_thread([this] {
+    endpoint_->lock->serve([this] { return has_work(); }, [this] { step_in_background(); });
+  }));
+}
+
+Session::~Session() {
+  if (!progress_thread_) return;
+  if (endpoint_->lock->is_inherited()) {
+    // The thread is the parent's, and can be neither joined nor detached.
+    std::ignore = progress_thread_.release();
+    return;
+  }
+  endpoint_->lock->stop_serving();
+  progress_thread_->join();
+}
+
+Endpoint& Session::loopback() {
+  if (!loopback_) loopback_ = std::make_unique<Loopback>();
+  return *loopback_;
+}
+
+[[gnu::cold, gnu::noinline]] void Turn::throw_concurrent_use() {
+  throw InputError(
+      "two threads use the communicators of one job at once; concurrent use needs a communicator "
+      "for each thread, and background progress (TUTTI_PROGRESS=thread)");
+}
+
+[[gnu::noinline]] void Session::enter_under_lock(bool* in_use) {
+  EndpointLock& lock = *endpoint_->lock;
+  if (lock.is_inherited()) throw CommunicationError(std::string{forked_child_error});
+  if (lock.is_held_by_this_thread()) throw InputError("an operator cannot make calls of its own");
+  lock.lock();
+  if (in_use == nullptr) return;
+  if (*in_use) {
+    lock.hand_over(has_work());
+    throw InputError(
+        "two threads use one communicator at once; concurrent use needs a communicator for each "
+        "thread, which split() makes");
+  }
+  *in_use = true;
+  if (first_user_ == std::thread::id{}) first_user_ = std::this_thread::get_id();
+  has_other_users_ = has_other_users_ || first_user_ != std::this_thread::get_id();
+}
+
+[[gnu::noinline]] void Session::leave_under_lock(bool* in_use) noexcept {
+  if (in_use != nullptr) *in_use = false;
+  if (endpoint_->has_ready()) resume_in_background();
+  endpoint_->lock->hand_over(has_work());
+}
+
+template <class Work>
+void Session::run_or_fail(Work work) {
+  try {
+    work();
   } catch (const std::exception& error) {
     fail(error.what());
     throw;
@@ -22,31 +91,119 @@ void Session::launch(InFlightCall& in_flight) {
   }
 }
 
+void Session::launch(InFlightCall& in_flight) {
+  throw_if_failed();
+  in_flight_.push_back(&in_flight);
+  run_or_fail([&] {
+    endpoint_->begin(in_flight.call);
+    in_flight.task.start();
+  });
+}
+
 bool Session::drive(InFlightCall& in_flight, bool wait) {
+  if (wait && (progress_thread_ || loopback_)) [[unlikely]]
+    return drive_until(in_flight, {});
   throw_if_failed();
   if (in_flight.completed) return true;
-  try {
+  run_or_fail([&] {
     if (endpoint_->has_ready()) endpoint_->resume_ready();
     for (bool again = true; again && !in_flight.task.done(); again = wait) {
       endpoint_->progress(wait);
       endpoint_->resume_ready();
     }
-  } catch (const std::exception& error) {
-    fail(error.what());
-    throw;
-  } catch (...) {
-    fail("an operator threw an exception");
-    throw;
-  }
+  });
   if (in_flight.task.done()) complete(in_flight);
   return in_flight.completed;
 }
 
-[[gnu::noinline]] void Session::free_slot(const Call& call) {
-  const auto holder = std::ranges::find_if(in_flight_, [&](const InFlightCall* in_flight) {
-    return in_flight->call.context == call.context && in_flight->call.slot == call.slot;
+[[gnu::noinline]] bool Session::drive_until(InFlightCall& in_flight, WaitTerms terms) {
+  throw_if_failed();
+  if (in_flight.call.endpoint == endpoint_.get()) {
+    wait_until([&] { return in_flight.task.done(); }, terms);
+  } else if (terms.stalls && !in_flight.task.done()) {
+    fail_with("a rank waits for " + describe(in_flight.call.signature) +
+              " from itself, which it has not sent");
+    throw_if_failed();
+  }
+  if (in_flight.task.done() && !in_flight.completed) complete(in_flight);
+  return in_flight.completed;
+}
+
+void Session::wait_until(const std::function<bool()>& is_over, const WaitTerms& terms) {
+  EndpointLock* lock = endpoint_->lock.get();
+  const auto time_left = [&] {
+    return terms.deadline == never ? never : terms.deadline - endpoint_->now();
+  };
+  run_or_fail([&] {
+    endpoint_->resume_ready();
+    for (bool in_time = true; in_time && !is_over(); in_time = time_left() > Seconds{}) {
+      if (lock != nullptr) lock->wake_finished();
+      if (lock != nullptr && lock->is_wanted()) {
+        lock->stand_aside(is_over, time_left());
+      } else {
+        // Another thread may yet send what the other ranks wait for.
+        step({terms.deadline, terms.stalls && !has_other_users_});
+      }
+    }
   });
-  if (holder != in_flight_.end()) drive(**holder, true);
+  throw_if_failed();
+}
+
+void Session::step(const WaitTerms& terms) {
+  endpoint_->terms = terms;
+  if (!endpoint_->has_ready()) endpoint_->progress(true);
+  endpoint_->terms = {};
+  endpoint_->resume_ready();
+}
+
+void Session::step_in_background() noexcept {
+  try {
+    run_or_fail([&] { step({.stalls = false, .in_background = true}); });
+  } catch (...) {  // NOLINT(bugprone-empty-catch): the next use throws it
+  }
+}
+
+void Session::resume_in_background() noexcept {
+  try {
+    run_or_fail([&] { endpoint_->resume_ready(); });
+  } catch (...) {  // NOLINT(bugprone-empty-catch): the next use throws it
+  }
+}
+
+void Session::finish_dropped(InFlightCall& in_flight) noexcept {
+  if (endpoint_->lock && endpoint_->lock->is_inherited()) return;
+  while (!in_flight.completed) {
+    try {
+      const Turn turn{*this};
+      try {
+        drive(in_flight, true);
+      } catch (...) {
+        fail("a call that was never waited for has failed");
+      }
+    } catch (const InputError&) {
+      // Another thread is inside without background progress. The call cannot be left behind.
+      std::this_thread::yield();
+    }
+  }
+}
+
+bool Session::has_work() const {
+  return std::ranges::any_of(in_flight_, [this](const InFlightCall* in_flight) {
+    return !in_flight->task.done() && in_flight->call.endpoint == endpoint_.get();
+  });
+}
+
+[[gnu::noinline]] void Session::free_slot(const Call& call) {
+  // It is looked up anew each time: another thread may complete it, and free it.
+  const auto holder = [&] {
+    const auto found = std::ranges::find_if(in_flight_, [&](const InFlightCall* in_flight) {
+      return in_flight->call.context == call.context && in_flight->call.slot == call.slot;
+    });
+    return found == in_flight_.end() ? nullptr : *found;
+  };
+  if (holder() == nullptr) return;
+  wait_until([&] { return holder() == nullptr || holder()->task.done(); }, {});
+  if (InFlightCall* finished = holder()) complete(*finished);
 }
 
 bool Session::uses(const Plan& plan) const {
@@ -54,12 +211,15 @@ bool Session::uses(const Plan& plan) const {
 }
 
 void Session::complete(InFlightCall& in_flight) {
+  struct MarkCompleted {
+    InFlightCall& call;
+    ~MarkCompleted() { call.completed.store(true, std::memory_order_release); }
+  } const even_if_it_throws{in_flight};
   if (in_flight_.back() == &in_flight) {
     in_flight_.pop_back();
   } else {
     std::erase(in_flight_, &in_flight);
   }
-  in_flight.completed = true;
   in_flight.task = {};
   endpoint_->end(in_flight.call);
   if (in_flight.divisor > 1) {
@@ -70,6 +230,14 @@ void Session::complete(InFlightCall& in_flight) {
   if (in_flight.on_completion) in_flight.on_completion();
 }
 
+void Session::fail_with(const std::string& reason) {
+  try {
+    throw CommunicationError(reason);
+  } catch (const CommunicationError&) {
+    fail(reason);
+  }
+}
+
 [[gnu::cold, gnu::noinline]] void Session::fail(std::string_view reason) {
   if (failure_) return;
   failure_ = std::current_exception();
@@ -77,8 +245,8 @@ void Session::complete(InFlightCall& in_flight) {
   endpoint_->forget_ready();
   for (InFlightCall* in_flight : std::exchange(in_flight_, {})) {
     in_flight->task = {};
-    in_flight->completed = true;
     endpoint_->end(in_flight->call);
+    in_flight->completed = true;
   }
   endpoint_->forget_ready();
 }

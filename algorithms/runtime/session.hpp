@@ -1,17 +1,27 @@
 // One rank's side of a job: its endpoint, and the calls under way on all its communicators.
 #pragma once
 
+#include <atomic>
 #include <exception>
 #include <functional>
 #include <memory>
+#include <optional>
+#include <thread>
 #include <tutti/algorithm.hpp>
 #include <vector>
 
 #include "algorithms/runtime/endpoint.hpp"
 #include "algorithms/runtime/layout.hpp"
+#include "algorithms/runtime/occupancy.hpp"
 #include "algorithms/runtime/selector.hpp"
 
 namespace tutti::detail {
+
+/// What moves calls on while the program does something else: nothing, or a thread.
+enum class Progress : std::uint8_t { call, thread };
+
+/// From the option, or else from TUTTI_PROGRESS. Throws InputError.
+Progress read_progress(const std::optional<std::string>& option);
 
 /// An algorithm that was checked against a shape.
 struct Plan {
@@ -24,6 +34,9 @@ struct Plan {
   /// With equal blocks, and no slices yet.
   Arguments arguments{};
   Extents extents{};
+  /// The same with the slices of its context's plain call, in place and out of place.
+  Arguments in_place{};
+  Arguments out_of_place{};
 };
 
 /// One call, from its start until it has completed.
@@ -39,14 +52,19 @@ struct InFlightCall {
   /// Runs once the task is done, to hand results to the caller.
   std::function<void()> on_completion;
   Task task;
-  bool completed = false;
+  /// Whoever completes it sets this last, so that its owner may then free it without a turn.
+  std::atomic<bool> completed = false;
 };
 
+/// But for its constructor and what says otherwise, it is used during a Turn.
 class Session {
  public:
-  explicit Session(std::shared_ptr<Endpoint> endpoint) : endpoint_(std::move(endpoint)) {}
+  Session(std::shared_ptr<Endpoint> endpoint, Progress progress);
+  ~Session();
 
   Endpoint& endpoint() const { return *endpoint_; }
+  /// Carries this rank's messages to itself.
+  Endpoint& loopback();
 
   /// Starts the call's task. The call must stay where it is until it has completed.
   void launch(InFlightCall& in_flight);
@@ -54,12 +72,20 @@ class Session {
   /// Drives all calls until this one completes or, without `wait`, as far as they go at once.
   /// The first error ends every call in flight, and is thrown by every later use.
   bool drive(InFlightCall& in_flight, bool wait);
+  /// The same until a deadline.
+  bool drive_until(InFlightCall& in_flight, WaitTerms terms);
+  /// Waits for a call that its owner drops. It takes its own turn, and keeps any error for later.
+  void finish_dropped(InFlightCall& in_flight) noexcept;
+  /// Resumes the calls that can go on, and keeps any error for later.
+  void resume_in_background() noexcept;
 
   /// Completes any earlier call that holds the slot which `call` needs.
   void free_slot(const Call& call);
 
   /// Ends every call in flight with the exception that is being handled, unless one has already.
   void fail(std::string_view reason);
+  /// The same with a CommunicationError.
+  void fail_with(const std::string& reason);
 
   bool uses(const Plan& plan) const;
   bool idle() const { return in_flight_.empty(); }
@@ -68,17 +94,60 @@ class Session {
     if (failure_) std::rethrow_exception(failure_);
   }
 
-  /// No communicator of this rank has this context id or a higher one.
-  std::uint32_t unused_context = 1;
+  /// How often this rank has taken part in a split. It needs no turn.
+  std::atomic<std::uint32_t> splits = 0;
   /// What `auto` follows, or null.
   std::shared_ptr<const selection::Tuning> tuning;
 
  private:
+  friend class Turn;
+
+  void enter_under_lock(bool* in_use);
+  void leave_under_lock(bool* in_use) noexcept;
+  template <class Work>
+  void run_or_fail(Work work);
+  void wait_until(const std::function<bool()>& is_over, const WaitTerms& terms);
+  void step(const WaitTerms& terms);
+  void step_in_background() noexcept;
+  bool has_work() const;
   void complete(InFlightCall& in_flight);
 
   std::shared_ptr<Endpoint> endpoint_;
+  std::unique_ptr<std::thread> progress_thread_;
+  Occupancy occupancy_;  ///< without that thread
+  std::thread::id first_user_;
+  bool has_other_users_ = false;
+  std::unique_ptr<Endpoint> loopback_;
   std::vector<InFlightCall*> in_flight_;
   std::exception_ptr failure_;
+};
+
+/// A thread's time inside a session. Throws InputError for concurrent use that is not allowed.
+class Turn {
+ public:
+  /// `in_use` is the flag of the communicator that a call is made on, if one is.
+  explicit Turn(Session& session, bool* in_use = nullptr) : session_(session), in_use_(in_use) {
+    if (session.progress_thread_) [[unlikely]] {
+      session.enter_under_lock(in_use);
+    } else if (!session.occupancy_.try_enter()) {
+      throw_concurrent_use();
+    }
+  }
+  Turn(const Turn&) = delete;
+  Turn& operator=(const Turn&) = delete;
+  ~Turn() {
+    if (session_.progress_thread_) [[unlikely]] {
+      session_.leave_under_lock(in_use_);
+    } else {
+      session_.occupancy_.leave();
+    }
+  }
+
+ private:
+  [[noreturn]] static void throw_concurrent_use();
+
+  Session& session_;
+  bool* in_use_;
 };
 
 }  // namespace tutti::detail

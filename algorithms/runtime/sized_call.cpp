@@ -172,31 +172,44 @@ std::pair<std::size_t, std::size_t> results_of(const SizedCall& call, Rank rank,
   return {first, first + counts[rank]};
 }
 
+void launch_sized(const BasicCommunicator& world, InFlightCall& in_flight, SizedCall call,
+                  const Options& options, Landing landing) {
+  const Rank rank = world.rank();
+  const std::shared_ptr<PackedBlocks> packed = pack_blocks(call, rank);
+  const RawCall raw = raw_call_of(call, world);
+  world.context()->launch(in_flight, raw,
+                          with_keyed_default(call, raw, world.context()->group(), options));
+  in_flight.on_completion = [=, landing = std::move(landing),
+                             results = results_of(call, rank, world.size())] {
+    if (packed && call.collective == gather) packed->unpack();
+    if (call.collective == exscan && rank == 0) fill_with_identity(call.element, call.output);
+    if (results.first < results.second) landing(results.first, results.second);
+  };
+}
+
 }  // namespace
 
 void run_sized(const BasicCommunicator& world, const SizedCall& call, const Options& options) {
   if (has_offsets(call) || call.collective == exscan) {
-    start_sized(world, call, options, [](std::size_t, std::size_t) {}).wait();
+    run_sized(world, call, options, [](std::size_t, std::size_t) {});
   } else {
     world.run(raw_call_of(call, world), options);
   }
 }
 
-Pending start_sized(const BasicCommunicator& world, const SizedCall& given, const Options& options,
+void run_sized(const BasicCommunicator& world, const SizedCall& call, const Options& options,
+               Landing landing) {
+  const Turn turn = world.context()->take_turn();
+  InFlightCall in_flight;
+  launch_sized(world, in_flight, call, options, std::move(landing));
+  world.context()->session().drive(in_flight, true);
+}
+
+Pending start_sized(const BasicCommunicator& world, const SizedCall& call, const Options& options,
                     Landing landing) {
-  SizedCall call = given;
-  const Rank rank = world.rank();
-  const std::shared_ptr<PackedBlocks> packed = pack_blocks(call, rank);
+  const Turn turn = world.context()->take_turn();
   auto in_flight = std::make_unique<InFlightCall>();
-  const RawCall raw = raw_call_of(call, world);
-  world.context()->launch(*in_flight, raw,
-                          with_keyed_default(call, raw, world.context()->group(), options));
-  in_flight->on_completion = [=, landing = std::move(landing),
-                              results = results_of(call, rank, world.size())] {
-    if (packed && call.collective == gather) packed->unpack();
-    if (call.collective == exscan && rank == 0) fill_with_identity(call.element, call.output);
-    if (results.first < results.second) landing(results.first, results.second);
-  };
+  launch_sized(world, *in_flight, call, options, std::move(landing));
   return {world.context(), std::move(in_flight)};
 }
 

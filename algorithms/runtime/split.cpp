@@ -4,27 +4,35 @@
 #include <tutti/communicator.hpp>
 
 namespace tutti {
+namespace {
+
+// No other rank has this id to give, so threads may split different communicators at once.
+// 0 is the world's.
+std::uint32_t fresh_id(detail::Context& parent) {
+  const auto ranks = static_cast<std::uint32_t>(parent.group().job().size());
+  const std::uint32_t round = parent.session().splits++ % (UINT32_MAX / ranks);
+  return 1 + (round * ranks) + static_cast<std::uint32_t>(parent.group().job_rank(parent.rank()));
+}
+
+}  // namespace
 
 std::shared_ptr<detail::Context> detail::split(const BasicCommunicator& parent, int colour,
                                                int key) {
   struct Wish {
     int colour;
     int key;
-    std::uint32_t unused_context;
+    std::uint32_t id;
   };
-  Session& session = parent.context()->session();
+  Context& context = *parent.context();
   const std::vector<Wish> wishes =
-      Communicator{parent.context()}.allgather(Wish{colour, key, session.unused_context});
+      Communicator{parent.context()}.allgather(Wish{colour, key, fresh_id(context)});
   std::vector<Rank> ranks;
-  std::uint32_t id = 0;
   for (Rank rank = 0; rank < parent.size(); ++rank) {
-    if (wishes[rank].colour != colour) continue;
-    ranks.push_back(rank);
-    id = std::max(id, wishes[rank].unused_context);
+    if (wishes[rank].colour == colour) ranks.push_back(rank);
   }
   std::ranges::stable_sort(ranks, {}, [&](Rank rank) { return wishes[rank].key; });
-  session.unused_context = id + 1;
-  return parent.context()->derive(ranks, id);
+  const Turn turn = context.take_turn();
+  return context.derive(ranks, wishes[ranks.front()].id);
 }
 
 Communicator Communicator::split(int colour, int key) const {

@@ -11,8 +11,14 @@
 namespace tutti {
 
 struct Staleness::State {
+  // The clock's standing receives are still the endpoint's unless all ranks have finished.
+  ~State() {
+    if (context) context->session().endpoint().run_alone([this] { clock.reset(); });
+  }
+
   // Every step runs as a call in flight, so that other calls advance and a failure ends them all.
   void run(Task task) const {
+    const detail::Turn turn = context->take_turn();
     detail::InFlightCall step;
     step.call = standing.call;
     step.task = std::move(task);
@@ -45,7 +51,11 @@ Staleness::Staleness(const BasicCommunicator& world, std::int64_t bound)
   if (bound < 0) throw InputError(fmt::format("a staleness bound of {} is below 0", bound));
   state_->bound = bound;
   state_->context = detail::split(world, 0, 0);
-  state_->clock.emplace(state_->context->open_call(state_->standing, {}, {.protocol = true}));
+  {
+    const detail::Turn turn = state_->context->take_turn();
+    state_->clock.emplace(state_->context->open_call(state_->standing, {},
+                                                     {.kind = detail::Signature::Kind::protocol}));
+  }
   // Hearing from everyone now opens the connections that announce() must not wait for.
   announce(0);
   state_->run(state_->clock->wait_for(0));

@@ -1,3 +1,7 @@
+add_executable(bench-overlap overlap.cpp)
+tutti_strict(bench-overlap)
+target_link_libraries(bench-overlap PRIVATE tutti::real)
+
 find_package(MPI COMPONENTS C)
 find_library(gloo_library gloo)
 if(NOT MPI_FOUND OR NOT gloo_library)
@@ -8,7 +12,7 @@ function(tutti_add_contest name)
   add_executable(${name} contest.cpp limits.cpp)
   tutti_strict(${name})
   target_compile_definitions(${name} PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
-  target_link_libraries(${name} PRIVATE tutti::real contest-gloo ${ARGN})
+  target_link_libraries(${name} PRIVATE tutti::real contest-gloo ${CMAKE_DL_LIBS} ${ARGN})
 endfunction()
 
 add_library(contest-gloo STATIC gloo.cpp)

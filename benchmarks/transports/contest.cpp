@@ -1,10 +1,12 @@
 // tutti and its peers take turns inside the same processes, so that the machine's moods hit all
 // alike. Under mpirun:
 //
-//   bench-transports tcp|shm MPI_NAME FOLDER SIZES COLLECTIVES [gloo] [limit]
+//   bench-transports tcp|shm|preload MPI_NAME FOLDER SIZES COLLECTIVES [gloo] [limit]
 //
+// With `preload`, tutti is whatever LD_PRELOAD has put in front of the MPI library.
 // Lists have commas. For each case and peer it prints, between tabs: transport, ranks, collective,
 // bytes, peer, the peer's median seconds, tutti's, and the median of their ratios turn by turn.
+#include <dlfcn.h>
 #include <fmt/core.h>
 #include <mpi.h>
 
@@ -26,19 +28,30 @@ Contestant tutti_contestant(const Communicator& world) {
           }};
 }
 
-Contestant mpi_contestant(const std::string& name, int ranks) {
-  return {name, [ranks](const Work& work) {
+/// A search from here finds nothing that was preloaded.
+void* mpi_library() {
+  Dl_info library{};
+  dladdr(dlsym(RTLD_DEFAULT, "PMPI_Init"), &library);
+  return dlopen(library.dli_fname, RTLD_NOW | RTLD_NOLOAD);
+}
+
+Contestant mpi_contestant(const std::string& name, int ranks, void* library) {
+  auto* allreduce = reinterpret_cast<decltype(&MPI_Allreduce)>(dlsym(library, "MPI_Allreduce"));
+  auto* broadcast = reinterpret_cast<decltype(&MPI_Bcast)>(dlsym(library, "MPI_Bcast"));
+  auto* allgather = reinterpret_cast<decltype(&MPI_Allgather)>(dlsym(library, "MPI_Allgather"));
+  auto* alltoall = reinterpret_cast<decltype(&MPI_Alltoall)>(dlsym(library, "MPI_Alltoall"));
+  return {name, [=](const Work& work) {
             const int count = static_cast<int>(work.count);
             if (work.collective == Collective::allreduce) {
-              MPI_Allreduce(MPI_IN_PLACE, work.data, count, MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD);
+              allreduce(MPI_IN_PLACE, work.data, count, MPI_FLOAT, MPI_SUM, MPI_COMM_WORLD);
             } else if (work.collective == Collective::broadcast) {
-              MPI_Bcast(work.data, count, MPI_FLOAT, 0, MPI_COMM_WORLD);
+              broadcast(work.data, count, MPI_FLOAT, 0, MPI_COMM_WORLD);
             } else if (work.collective == Collective::allgather) {
-              MPI_Allgather(MPI_IN_PLACE, 0, MPI_FLOAT, work.data, count / ranks, MPI_FLOAT,
-                            MPI_COMM_WORLD);
+              allgather(MPI_IN_PLACE, 0, MPI_FLOAT, work.data, count / ranks, MPI_FLOAT,
+                        MPI_COMM_WORLD);
             } else {
-              MPI_Alltoall(work.input, count / ranks, MPI_FLOAT, work.data, count / ranks,
-                           MPI_FLOAT, MPI_COMM_WORLD);
+              alltoall(work.input, count / ranks, MPI_FLOAT, work.data, count / ranks, MPI_FLOAT,
+                       MPI_COMM_WORLD);
             }
           }};
 }
@@ -129,12 +142,17 @@ void compare(const Communicator& world, std::string_view transport, Collective c
 
 void run(const std::vector<std::string>& words) {
   const std::string& transport = words.at(0);
-  const Communicator world = connect({.transport = transport});
+  const bool preloaded = transport == "preload";
+  const Communicator world = connect({.transport = preloaded ? "shm" : transport});
   std::vector<Bytes> sizes;
   for (const std::string_view size : detail::split(words.at(3), ','))
     sizes.push_back(parse_bytes(size));
 
-  std::vector contestants{tutti_contestant(world), mpi_contestant(words.at(1), world.size())};
+  std::vector contestants{
+      preloaded ? mpi_contestant("tutti", world.size(), RTLD_DEFAULT) : tutti_contestant(world),
+      mpi_contestant(words.at(1), world.size(), mpi_library())};
+  if (preloaded && dlsym(RTLD_DEFAULT, "MPI_Allreduce") == dlsym(mpi_library(), "MPI_Allreduce"))
+    throw Error("no library is preloaded");
   for (const std::string& extra : std::span{words}.subspan(5)) {
     if (extra == "gloo")
       contestants.push_back(gloo_contestant(world.rank(), world.size(), words[2]));

@@ -27,7 +27,8 @@ struct CallRecord {
   detail::Signature signature{};
 
   bool is_same_call(const CallRecord& other) const {
-    return context == other.context && signature.sequence == other.signature.sequence;
+    return context == other.context && signature.sequence == other.signature.sequence &&
+           !signature.is_message() && !other.signature.is_message();
   }
 };
 

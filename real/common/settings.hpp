@@ -5,6 +5,8 @@
 #include <string>
 #include <tutti/tutti.hpp>
 
+#include "algorithms/runtime/session.hpp"
+
 namespace tutti::selection {
 class ClusterModel;
 class Tuning;
@@ -35,6 +37,8 @@ struct Settings {
   std::string location;  ///< empty if only the host is known
   Seconds timeout = default_timeout;
   bool strict = false;
+  detail::Progress progress = detail::Progress::call;
+  bool single_copy = true;
   Verbosity verbosity = Verbosity::quiet;
   std::shared_ptr<const selection::Tuning> tuning;
   std::string tuning_digest = "none";  ///< for ranks to compare

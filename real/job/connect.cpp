@@ -5,6 +5,7 @@
 #include <tutti/tutti.hpp>
 
 #include "algorithms/runtime/context.hpp"
+#include "algorithms/runtime/loopback.hpp"
 #include "real/job/environment.hpp"
 #include "real/job/link_endpoint.hpp"
 #include "real/job/model.hpp"
@@ -16,13 +17,6 @@ namespace tutti {
 namespace {
 
 using real::LinkEndpoint;
-
-/// A job of one rank with nobody to report to. A channel never posts a message to its own rank.
-class LoneEndpoint final : public detail::Endpoint {
-  void post(detail::Operation& /*operation*/) override { throw Error("there is no other rank"); }
-  void detach(detail::Operation& /*operation*/) noexcept override {}
-  void progress(bool /*wait*/) override {}
-};
 
 /// Lets a program that calls exit() leave its jobs in good order. A forked child has a copy of the
 /// endpoints but not their threads, and must leave them alone.
@@ -54,7 +48,7 @@ class OpenEndpoints {
     {
       const std::scoped_lock lock{mutex_};
       for (const auto& [process, endpoint] : entries_) {
-        if (process == getpid()) endpoint->leave();
+        if (process == getpid()) endpoint->run_alone([open = endpoint] { open->leave(); });
       }
     }
     real::finish_serving(status);
@@ -97,9 +91,9 @@ Communicator real::connect(const Settings& settings) {
   if (settings.transport == "mpi") return real::connect_over_mpi(settings);
   if (settings.rendezvous.empty()) {
     if (settings.size == 1)
-      return Communicator{detail::world_context(std::make_shared<LoneEndpoint>(),
+      return Communicator{detail::world_context(std::make_shared<detail::Loopback>(),
                                                 std::make_shared<const Group>(Hierarchy{1}), 0,
-                                                settings.tuning)};
+                                                settings.tuning, settings.progress)};
     throw InputError(
         "the ranks have nowhere to meet: set TUTTI_RENDEZVOUS to host:port, naming the host of "
         "rank 0 and a free port, or a running `tutti rendezvous`");
@@ -108,7 +102,7 @@ Communicator real::connect(const Settings& settings) {
   const Roster& roster = endpoint->roster();
   return Communicator{detail::world_context(
       endpoint, group_of(settings, roster.peers, roster.rank, media_of(settings)), roster.rank,
-      settings.tuning)};
+      settings.tuning, settings.progress)};
 }
 
 }  // namespace tutti

@@ -162,6 +162,8 @@ Settings read_job_wide_settings(const ConnectOptions& options,
 
   read(settings.timeout, "TUTTI_TIMEOUT", parse_timeout, as_text(options.timeout));
   read(settings.strict, "TUTTI_STRICT", parse_flag, as_text(options.strict));
+  settings.progress = detail::read_progress(options.progress);
+  read(settings.single_copy, "TUTTI_SINGLE_COPY", parse_flag);
   read(settings.verbosity, "TUTTI_LOG", parse_verbosity);
   settings.tuning = tuning ? std::move(tuning) : selection::Tuning::from_environment();
   if (settings.tuning)
@@ -180,7 +182,8 @@ Settings read_settings(const ConnectOptions& options,
 }
 
 Settings read_settings_within_mpi() {
-  Settings settings = read_job_wide_settings({.transport = "mpi"}, {});
+  Settings settings = read_job_wide_settings(
+      {.transport = variable("TUTTI_TRANSPORT") == "mpi" ? "mpi" : "auto"}, {});
   read_cluster(settings);
   read_location(settings, {});
   return settings;

@@ -112,12 +112,6 @@ std::optional<Launcher> find_mpirun_or_srun(bool over_mpi) {
 
 }  // namespace
 
-std::optional<std::string> variable(const char* name) {
-  const char* value = std::getenv(name);
-  const std::string_view text = detail::trim(value == nullptr ? "" : value);
-  return text.empty() ? std::nullopt : std::optional{std::string{text}};
-}
-
 std::optional<Launcher> find_launcher(bool over_mpi) {
   if (!variable("RANK") || !variable("WORLD_SIZE")) return find_mpirun_or_srun(over_mpi);
   // Container images and shell profiles set these two for programs that run alone.

@@ -4,10 +4,11 @@
 #include <optional>
 #include <string>
 
+#include "algorithms/base/text.hpp"
+
 namespace tutti::real {
 
-/// An environment variable, unless it is unset or blank.
-std::optional<std::string> variable(const char* name);
+using detail::variable;
 
 struct Launcher {
   const char* rank_variable;

@@ -24,12 +24,11 @@ constexpr auto check_up_interval = 250ms;
 /// How long a rank that lost a link waits to hear the cause from the rendezvous.
 constexpr auto time_for_verdict = 1s;
 constexpr std::uint64_t calls_between_sweeps = 4096;
-constexpr int frames_a_turn = 16;
 
 }  // namespace
 
 LinkEndpoint::LinkEndpoint(Settings settings)
-    : membership_(std::move(settings)), ledger_(*this, roster()), peers_(roster().peers.size()) {
+    : membership_(std::move(settings)), peers_(*this, roster()) {
   strict = membership_.settings().strict;
   const std::string& machine = roster().peers[roster().rank].machine;
   const auto kernel = [](std::string_view id) { return id.substr(0, id.rfind('-')); };
@@ -37,31 +36,28 @@ LinkEndpoint::LinkEndpoint(Settings settings)
                return kernel(info.machine);
              }) > std::thread::hardware_concurrency();
   try {
-    for (Rank rank = 0; rank < std::ssize(peers_); ++rank) membership_.transport_to(rank);
+    for (Rank rank = 0; rank < std::ssize(roster().peers); ++rank) membership_.transport_to(rank);
   } catch (const InputError&) {
     leave();  // Every rank finds a rank that it cannot reach, and says so itself.
     throw;
   }
 }
 
-LinkEndpoint::Peer& LinkEndpoint::peer_of(Rank rank) {
-  return peers_[rank] ? *peers_[rank] : meet(rank);
+Peer& LinkEndpoint::peer_of(Rank rank) {
+  Peer* known = peers_.find(rank);
+  return known != nullptr ? *known : meet(rank);
 }
 
-[[gnu::cold, gnu::noinline]] LinkEndpoint::Peer& LinkEndpoint::meet(Rank rank) {
-  peers_[rank] = std::make_unique<Peer>(ledger_, rank);
+[[gnu::cold, gnu::noinline]] Peer& LinkEndpoint::meet(Rank rank) {
+  Peer& peer = peers_.add(rank);
   membership_.need_link(rank);
-  return *peers_[rank];
-}
-
-[[gnu::noinline]] void LinkEndpoint::activate(Peer& peer) {
-  peer.active = true;
-  active_.push_back(&peer);
+  return peer;
 }
 
 void LinkEndpoint::begin(const detail::Call& call) {
-  ledger_.record(call);
-  if (broken_ || membership_.has_news() || ledger_.calls() % calls_between_sweeps == 0 ||
+  peers_.ledger.record(call);
+  if (broken_ || stall_ || membership_.has_news() ||
+      peers_.ledger.calls() % calls_between_sweeps == 0 ||
       membership_.settings().verbosity == Verbosity::debug) {
     begin_slow_path(call);
   }
@@ -70,76 +66,45 @@ void LinkEndpoint::begin(const detail::Call& call) {
 [[gnu::noinline]] void LinkEndpoint::begin_slow_path(const detail::Call& call) {
   if (left_) throw_failure("this rank has left the job");
   if (broken_) throw_failure("an earlier call dropped a request that it had not awaited");
+  if (stall_) end_stall();
   if (membership_.has_news()) read_news();
-  if (ledger_.calls() % calls_between_sweeps == 0) sweep();
+  if (peers_.ledger.calls() % calls_between_sweeps == 0) peers_.sweep();
   if (membership_.settings().verbosity == Verbosity::debug) log(describe(call.signature));
 }
 
 [[gnu::flatten]] void LinkEndpoint::post(Operation& operation) {
   if (broken_) throw_failure("a request was dropped before it was awaited");
-  Peer& peer = peer_of(operation.peer);
-  if (operation.sends()) {
-    peer.outbox.post(operation, peer.link.get());
-  } else {
-    peer.inbox.post(operation);
-    if (peer.outbox.has_output() && peer.link) peer.outbox.flush(*peer.link);
-  }
-  if (!peer.active && (!operation.done || peer.outbox.has_output())) activate(peer);
+  peers_.post(peer_of(operation.peer), operation);
 }
 
-// Half a frame may be on its way, so no link can be trusted again. Nothing touches them after this.
-void LinkEndpoint::detach(Operation& /*operation*/) noexcept { broken_ = true; }
-
-// Reading stops as soon as a coroutine can go on: it may post the receive for the next frame, which
-// then needs no copy.
-bool LinkEndpoint::advance(Peer& peer) {
-  if (!peer.link) return false;
-  bool moved = false;
-  for (int frame = 0; frame < frames_a_turn; ++frame) {
-    const bool read = peer.busy() && peer.inbox.read(*peer.link);
-    const bool wrote = peer.outbox.has_output() && peer.outbox.flush(*peer.link);
-    moved = moved || read || wrote;
-    if (!read || has_ready()) break;
-  }
-  return moved;
-}
-
-bool LinkEndpoint::advance_all() {
-  bool moved = false;
-  for (std::size_t i = 0; i < active_.size();) {
-    Peer& peer = *active_[i];
-    const bool advanced = advance(peer);
-    moved = moved || advanced;
-    // One that has just finished stays for now: the next call is likely to need it again.
-    if (advanced || peer.busy() || (peer.outbox.has_output() && peer.ending().empty())) {
-      ++i;
-    } else {
-      peer.active = false;
-      active_[i] = active_.back();
-      active_.pop_back();
-    }
-  }
-  return moved;
+void LinkEndpoint::detach(Operation& operation) noexcept {
+  broken_ = true;
+  peers_.abandon(operation);
 }
 
 [[gnu::flatten]] void LinkEndpoint::progress(bool wait) {
   if (broken_) throw_failure("a request was dropped before it was awaited");
   do {
     if (membership_.has_news()) read_news();
-    if (advance_all()) continue;
-    if (wait) {
-      if (!has_ready() && !poll_briefly() && !spin()) sleep_until_moved();
-    } else if (Clock::now() - last_check_up_ > check_up_interval) {
+    const bool moved = peers_.advance_all() || (wait && (has_ready() || await_movement()));
+    if (stall_ && (moved || !wait)) end_stall();
+    if (!moved && !wait && Clock::now() - last_check_up_ > check_up_interval) {
       nap(0ms);
       check_up({}, false);
     }
-  } while (wait && !has_ready());
+  } while (wait && !has_ready() && !must_return());
+}
+
+bool LinkEndpoint::await_movement() {
+  const bool is_worth_polling = !stall_ || Clock::now() - stall_->start < time_to_yield;
+  return (is_worth_polling && (poll_links(crowded_ || terms.in_background ? 0 : 64) || spin())) ||
+         sleep_until_moved();
 }
 
 // Most waits for a tiny message are over before the clock could be read twice.
-bool LinkEndpoint::poll_briefly() {
-  for (int poll = 0; poll < 64 && !crowded_; ++poll) {
-    if (advance_all()) return true;
+bool LinkEndpoint::poll_links(int times) {
+  for (int poll = 0; poll < times; ++poll) {
+    if (peers_.advance_all()) return true;
   }
   return false;
 }
@@ -148,10 +113,12 @@ bool LinkEndpoint::poll_briefly() {
   const Clock::time_point start = Clock::now();
   for (Clock::time_point now = start; now - start < time_to_yield; now = Clock::now()) {
     if (crowded_ || now - start > time_to_spin) {
-      if (now < yield_again_) return false;
+      if (now < yield_again_ || terms.in_background || must_return()) return false;
       yield_core(now);
     }
-    if (membership_.has_news() || advance_all()) return true;
+    if (membership_.has_news() ||
+        poll_links(now - start > time_to_spin || crowded_ || terms.in_background ? 1 : 16))
+      return true;
   }
   return false;
 }
@@ -168,61 +135,84 @@ void LinkEndpoint::yield_core(Clock::time_point now) {
   yield_again_ = back + yield_pause_;
 }
 
-[[gnu::noinline]] void LinkEndpoint::sleep_until_moved() {
-  if (active_.empty()) throw Error("a call waits although it has no request under way");
-  last_check_up_ = Clock::now();
-  Clock::duration stalled{};
-  bool reported = false;
-  const std::chrono::duration<double> timeout{membership_.settings().timeout.value};
-  while (!nap(check_up_interval) && !has_ready()) {
+[[gnu::noinline]] bool LinkEndpoint::sleep_until_moved() {
+  if (peers_.active().empty()) throw Error("a call waits although it has no request under way");
+  if (!stall_) {
+    last_check_up_ = Clock::now();
+    stall_ = {.start = last_check_up_, .last_blocked = {}};
+  }
+  do {
+    if (nap(time_to_sleep()) || has_ready()) return true;
     if (membership_.has_news()) {
       read_news();
-      continue;
+    } else {
+      watch_stall();
     }
-    const Clock::time_point now = Clock::now();
-    const bool newly_lost = !lost_since_ && lost_peer() != nullptr;
-    if (newly_lost || now - last_check_up_ >= check_up_interval) {
-      // Time for which the job was suspended does not count.
-      const Clock::duration before = std::exchange(
-          stalled,
-          stalled + std::min<Clock::duration>(now - last_check_up_, 4 * check_up_interval));
-      check_up(stalled, !reported || newly_lost || (stalled > timeout && before <= timeout));
-      reported = true;
-    }
-  }
-  if (reported) membership_.rendezvous().set_status({}, false);
+  } while (!must_return());
+  return false;
+}
+
+std::chrono::milliseconds LinkEndpoint::time_to_sleep() {
+  if (must_return()) return 0ms;
+  const std::chrono::duration<double> left{(terms.deadline - now()).value};
+  return left < check_up_interval
+             ? std::max(std::chrono::ceil<std::chrono::milliseconds>(left), 0ms)
+             : check_up_interval;
+}
+
+void LinkEndpoint::watch_stall() {
+  const Clock::time_point now = Clock::now();
+  if (terms.stalls) stall_->last_blocked = now;
+  const bool newly_lost = !lost_since_ && lost_peer() != nullptr;
+  if (!newly_lost && now - last_check_up_ < check_up_interval) return;
+  const Clock::duration before = stall_->blocked;
+  // Time for which the job was suspended does not count.
+  stall_->blocked += std::min<Clock::duration>(now - last_check_up_, 4 * check_up_interval);
+  if (now - stall_->last_blocked > check_up_interval) stall_->blocked = {};
+  const std::chrono::duration<double> timeout{membership_.settings().timeout.value};
+  const bool is_news = !std::exchange(stall_->reported, true) || newly_lost ||
+                       (stall_->blocked > timeout) != (before > timeout);
+  check_up(stall_->blocked, is_news);
+}
+
+[[gnu::noinline]] void LinkEndpoint::end_stall() {
+  if (stall_->reported) membership_.rendezvous().set_status({}, false);
+  stall_.reset();
 }
 
 [[gnu::noinline]] bool LinkEndpoint::nap(std::chrono::milliseconds longest) {
   std::vector<Link*> links;
   std::vector<pollfd> events;
-  for (const Peer* peer : active_) {
+  for (const Peer* peer : peers_.active()) {
     if (!peer->link || !peer->ending().empty()) continue;
     links.push_back(peer->link.get());
-    events.push_back(peer->link->prepare_to_sleep(peer->outbox.has_output()));
+    events.push_back(
+        peer->link->prepare_to_sleep(peer->outbox.has_output(), peer->inbox.bytes_due()));
   }
   events.push_back({membership_.doorbell(), POLLIN, 0});
-  // A link may miss a rank that is just falling asleep, so the first sleep is a short one.
+  const auto first =
+      std::ranges::any_of(links, &Link::may_miss_a_sleeper) ? std::min(longest, 1ms) : 0ms;
   bool moved = false;
-  for (const std::chrono::milliseconds time : {std::min(longest, 1ms), longest}) {
-    moved = advance_all();
+  for (const std::chrono::milliseconds time : {first, longest}) {
+    moved = peers_.advance_all();
     if (moved || poll(events.data(), events.size(), static_cast<int>(time.count())) != 0) break;
   }
   for (std::size_t i = 0; i < links.size(); ++i) links[i]->awake(events[i].revents);
-  return moved || advance_all();
+  return moved || peers_.advance_all();
 }
 
-const LinkEndpoint::Peer* LinkEndpoint::lost_peer() const {
-  const auto lost = std::ranges::find_if(
-      active_, [](const Peer* peer) { return peer->busy() && !peer->ending().empty(); });
-  return lost == active_.end() ? nullptr : *lost;
+const Peer* LinkEndpoint::lost_peer() const {
+  for (const Peer* peer : peers_.active()) {
+    if (peer->busy() && !peer->ending().empty()) return peer;
+  }
+  return nullptr;
 }
 
 [[gnu::noinline]] void LinkEndpoint::check_up(Clock::duration stalled, bool at_once) {
   last_check_up_ = Clock::now();
-  sweep();
+  peers_.sweep();
   Beat status{.stalled = std::chrono::duration<double>(stalled).count()};
-  for (const Peer* peer : active_) {
+  for (const Peer* peer : peers_.active()) {
     const Operation* operation = peer->inbox.pending();
     if (operation == nullptr) operation = peer->outbox.pending();
     if (operation == nullptr) continue;
@@ -230,7 +220,7 @@ const LinkEndpoint::Peer* LinkEndpoint::lost_peer() const {
                             {operation->call->context, operation->call->signature},
                             !peer->ending().empty()});
   }
-  status.recent.assign(ledger_.recent().begin(), ledger_.recent().end());
+  status.recent.assign(peers_.ledger.recent().begin(), peers_.ledger.recent().end());
   membership_.rendezvous().set_status(std::move(status), at_once);
 
   check_missing_links(stalled);
@@ -238,33 +228,23 @@ const LinkEndpoint::Peer* LinkEndpoint::lost_peer() const {
   if (lost == nullptr) return;
   if (!lost_since_) lost_since_ = last_check_up_;
   if (last_check_up_ - *lost_since_ >= time_for_verdict) {
-    throw_failure(fmt::format("{} has no link to {}: {}", ledger_.name(roster().rank),
-                              ledger_.name(lost->rank), lost->ending()));
+    throw_failure(fmt::format("{} has no link to {}: {}", peers_.ledger.name(roster().rank),
+                              peers_.ledger.name(lost->rank), lost->ending()));
   }
 }
 
 void LinkEndpoint::check_missing_links(Clock::duration stalled) {
-  const auto missing = std::ranges::find_if(active_, [](const Peer* peer) { return !peer->link; });
-  if (missing == active_.end()) return;
+  const auto missing =
+      std::ranges::find_if(peers_.active(), [](const Peer* peer) { return !peer->link; });
+  if (missing == peers_.active().end()) return;
   std::string cause = membership_.accept_error();
   if (membership_.rendezvous().is_gone() &&
       std::chrono::duration<double>(stalled).count() > membership_.settings().timeout.value) {
     cause = "it may have left the job, as the rank that served the rendezvous has";
   }
   if (cause.empty()) return;
-  throw_failure(fmt::format("{} has no link to {}: {}", ledger_.name(roster().rank),
-                            ledger_.name((*missing)->rank), cause));
-}
-
-// Reads from the ranks that nothing is expected of: a message from one may show a mismatch.
-void LinkEndpoint::sweep() {
-  for (const std::unique_ptr<Peer>& peer : peers_) {
-    if (!peer || !peer->link) continue;
-    for (int frame = 0; frame < frames_a_turn && !peer->busy(); ++frame) {
-      if (!peer->inbox.read(*peer->link)) break;
-    }
-    peer->inbox.audit();
-  }
+  throw_failure(fmt::format("{} has no link to {}: {}", peers_.ledger.name(roster().rank),
+                            peers_.ledger.name((*missing)->rank), cause));
 }
 
 [[gnu::noinline]] void LinkEndpoint::read_news() {
@@ -274,7 +254,7 @@ void LinkEndpoint::sweep() {
     peer.link = std::move(arrival.link);
     peer.link_error = std::move(arrival.error);
     if (peer.link && membership_.settings().verbosity != Verbosity::quiet) {
-      log(fmt::format("linked to {} by {}", ledger_.name(peer.rank),
+      log(fmt::format("linked to {} by {}", peers_.ledger.name(peer.rank),
                       membership_.transport_to(peer.rank).name));
     }
   }
@@ -282,11 +262,10 @@ void LinkEndpoint::sweep() {
 }
 
 [[gnu::noinline]] void LinkEndpoint::throw_failure(std::string_view reason) {
-  if (disowned_)
-    reason = "this process is a forked child of a rank, and only that rank is in the job";
-  if (ledger_.calls() == 0) throw CommunicationError(std::string{reason});
+  if (disowned_) reason = detail::forked_child_error;
+  if (peers_.ledger.calls() == 0) throw CommunicationError(std::string{reason});
   throw CommunicationError(
-      fmt::format("{} failed: {}", describe(ledger_.last_call().signature), reason));
+      fmt::format("{} failed: {}", describe(peers_.ledger.last_call().signature), reason));
 }
 
 void LinkEndpoint::failed(std::string_view reason) noexcept {
@@ -313,8 +292,8 @@ void LinkEndpoint::linger() {
   };
   for (auto pause = 50us;; pause = std::min<std::chrono::microseconds>(2 * pause, 10ms)) {
     read_news();
-    sweep();
-    if (std::ranges::none_of(peers_, in_transit)) return;
+    peers_.sweep();
+    if (std::ranges::none_of(peers_.by_rank(), in_transit)) return;
     std::this_thread::sleep_for(pause);
   }
 }
@@ -330,8 +309,8 @@ void LinkEndpoint::leave() noexcept {
     failed(error.what());
   }
   left_ = true;
-  Leave farewell{.recent = {ledger_.recent().begin(), ledger_.recent().end()}};
-  for (const std::unique_ptr<Peer>& peer : peers_) {
+  Leave farewell{.recent = {peers_.ledger.recent().begin(), peers_.ledger.recent().end()}};
+  for (const std::unique_ptr<Peer>& peer : peers_.by_rank()) {
     if (!peer || !peer->link) continue;
     farewell.linked.push_back(peer->rank);
     peer->link = nullptr;

@@ -4,7 +4,7 @@
 #include <chrono>
 
 #include "real/job/membership.hpp"
-#include "real/wire/inbox.hpp"
+#include "real/wire/peers.hpp"
 
 namespace tutti::real {
 
@@ -19,6 +19,7 @@ class LinkEndpoint final : public detail::Endpoint {
   void post(detail::Operation& operation) override;
   void detach(detail::Operation& operation) noexcept override;
   void progress(bool wait) override;
+  void interrupt() override { membership_.ring(); }
   void begin(const detail::Call& call) override;
   void failed(std::string_view reason) noexcept override;
   void log(std::string_view line) override;
@@ -32,52 +33,44 @@ class LinkEndpoint final : public detail::Endpoint {
  private:
   using Clock = std::chrono::steady_clock;
 
-  struct Peer {
-    Peer(Ledger& ledger, Rank number)
-        : rank(number), outbox(ledger, rank), inbox(ledger, outbox, rank) {}
-
-    bool busy() const { return inbox.busy() || outbox.busy(); }
-    const std::string& ending() const { return link ? link->ending() : link_error; }
-
-    Rank rank;
-    std::unique_ptr<Link> link;
-    bool active = false;  ///< it is in `active_`
-    Outbox outbox;
-    Inbox inbox;
-    std::string link_error;
+  /// A wait in which nothing has moved. It may span several calls of `progress`.
+  struct Stall {
+    Clock::time_point start;
+    Clock::time_point last_blocked;  ///< when the rank last could do nothing else
+    Clock::duration blocked{};       ///< for how long that has been so
+    bool reported = false;
   };
 
   Peer& peer_of(Rank rank);
   Peer& meet(Rank rank);
   void begin_slow_path(const detail::Call& call);
-  void activate(Peer& peer);
-  bool advance(Peer& peer);
-  bool advance_all();
-  bool poll_briefly();
+  bool await_movement();
+  bool poll_links(int times);
   bool spin();
   void yield_core(Clock::time_point now);
-  void sleep_until_moved();
+  bool sleep_until_moved();
+  std::chrono::milliseconds time_to_sleep();
+  void watch_stall();
+  void end_stall();
   bool nap(std::chrono::milliseconds longest);
   const Peer* lost_peer() const;
   void check_missing_links(Clock::duration stalled);
   void check_up(Clock::duration stalled, bool at_once);
-  void sweep();
   void read_news();
   void linger();
   [[noreturn]] void throw_failure(std::string_view reason);
 
   Membership membership_;
-  Ledger ledger_;
-  std::vector<std::unique_ptr<Peer>> peers_;  ///< by rank; null until first needed
-  std::vector<Peer*> active_;                 ///< those with something to read or write
-  bool crowded_ = false;                      ///< ranks outnumber this machine's cores
-  bool broken_ = false;                       ///< operations were dropped, so links are unusable
+  Peers peers_;
+  bool crowded_ = false;  ///< ranks outnumber this machine's cores
+  bool broken_ = false;   ///< operations were dropped, so links are unusable
   bool left_ = false;
   bool disowned_ = false;
   Clock::time_point last_check_up_ = Clock::now();
   Clock::time_point yield_again_;
   std::chrono::milliseconds yield_pause_{};
   std::uint64_t short_yields_ = 0;  ///< since the last long one
+  std::optional<Stall> stall_;
   std::optional<Clock::time_point> lost_since_;
 };
 

@@ -35,12 +35,13 @@ class Membership {
   int doorbell() const { return doorbell_.get(); }
   /// Takes the news: ask `rendezvous().failure()` afterwards.
   std::vector<Arrival> take_arrivals();
+  /// Makes news, from any thread.
+  void ring();
 
  private:
   Credentials credentials_to_reach(Rank rank) const;
   void answer(const StreamPtr& stream);
   void arrive(Rank peer, Descriptor socket, std::string error);
-  void ring();
 
   Loop loop_;
   Settings settings_;

@@ -14,15 +14,17 @@ class Backoff {
   explicit Backoff(bool crowded) : crowded_(crowded) {}
 
   void reset() { polls_ = 0; }
+  bool is_crowded() const { return crowded_; }
 
-  /// Follows a poll that found nothing. True once for each second without news.
-  bool pause() {
+  /// Follows a poll that found nothing. True once for each second without news. A thread
+  /// `in_background` sleeps early, to leave the core to the program.
+  bool pause(bool in_background = false) {
     using namespace std::chrono_literals;
     if (++polls_ < polls_before_clock) return false;
     const auto now = std::chrono::steady_clock::now();
     if (polls_ == polls_before_clock) start_ = last_alarm_ = now;
     const auto waited = now - start_;
-    if (waited < 10ms) {
+    if (waited < (in_background ? 50us : 10ms)) {
       if (crowded_ || waited > 1ms) std::this_thread::yield();
       return false;
     }

@@ -16,6 +16,7 @@ bool is_before(const Signature& one, const Signature& other) {
 }  // namespace
 
 void CallLog::record(const detail::Call& call) {
+  if (call.signature.is_message()) return;
   auto& slot = by_context_[call.context][call.signature.sequence % detail::Call::slots];
   // A standing protocol begins again and again, after later calls.
   if (!slot || !is_before(call.signature, *slot)) slot = call.signature;
@@ -24,7 +25,7 @@ void CallLog::record(const detail::Call& call) {
 const std::optional<Signature>& CallLog::slot_of(const Header& header) const {
   static constexpr std::optional<Signature> none;
   const auto calls = by_context_.find(header.context);
-  if (calls == by_context_.end()) return none;
+  if (calls == by_context_.end() || header.signature.is_message()) return none;
   return calls->second[header.signature.sequence % detail::Call::slots];
 }
 
@@ -42,8 +43,9 @@ void CallLog::compare_with_recent(Rank peer, const Header& header) const {
 void CallLog::require_made(Rank peer, const Header& header) const {
   const std::optional<Signature>& own = slot_of(header);
   if (own && !is_before(*own, header.signature)) return;
-  throw CommunicationError(fmt::format("{} has left the job, but {} called {}", name_of(rank_),
-                                       name_of(peer), describe(header.signature)));
+  throw CommunicationError(fmt::format(
+      "{} has left the job, but {} {} {}", name_of(rank_), name_of(peer),
+      header.signature.is_message() ? "counts on it for" : "called", describe(header.signature)));
 }
 
 std::string CallLog::name_of(Rank rank) const {

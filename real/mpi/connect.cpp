@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
-#include <numeric>
 #include <tutti/mpi.hpp>
 
 #include "algorithms/base/text.hpp"
@@ -15,7 +14,8 @@
 #include "real/job/launchers.hpp"
 #include "real/job/model.hpp"
 #include "real/job/mpi_loader.hpp"
-#include "real/mpi/endpoint.hpp"
+#include "real/job/transport.hpp"
+#include "real/mpi/mixed_endpoint.hpp"
 
 namespace tutti::mpi {
 namespace {
@@ -32,20 +32,6 @@ bool is_finalized() {
   return answer != 0;
 }
 
-std::vector<std::string> gather_texts(MPI_Comm comm, int size, const std::string& own) {
-  const int length = static_cast<int>(own.size());
-  std::vector<int> lengths(size);
-  TUTTI_MPI(Allgather, &length, 1, MPI_INT, lengths.data(), 1, MPI_INT, comm);
-  std::vector<int> offsets(size);
-  std::exclusive_scan(lengths.begin(), lengths.end(), offsets.begin(), 0);
-  std::string all(offsets.back() + lengths.back(), '\0');
-  TUTTI_MPI(Allgatherv, own.data(), length, MPI_CHAR, all.data(), lengths.data(), offsets.data(),
-            MPI_CHAR, comm);
-  std::vector<std::string> texts;
-  for (int rank = 0; rank < size; ++rank) texts.push_back(all.substr(offsets[rank], lengths[rank]));
-  return texts;
-}
-
 std::string host_name() {
   std::array<char, MPI_MAX_PROCESSOR_NAME> name{};
   int length = 0;
@@ -53,8 +39,8 @@ std::string host_name() {
   return name.data();
 }
 
-void require_same(MPI_Comm comm, int size, std::string_view what, const std::string& own) {
-  const std::vector<std::string> all = gather_texts(comm, size, own);
+void require_same(MPI_Comm comm, std::string_view what, const std::string& own) {
+  const std::vector<std::string> all = gather_texts(comm, own);
   const auto other = std::ranges::find_if(all, [&](const auto& text) { return text != all[0]; });
   if (other == all.end()) return;
   throw CommunicationError(fmt::format("ranks disagree on {}: rank 0 has {}, but rank {} has {}",
@@ -67,7 +53,7 @@ std::shared_ptr<detail::Endpoint> close_before_finalize(std::shared_ptr<MpiEndpo
   using Owner = std::shared_ptr<MpiEndpoint>;
   const auto on_delete = [](MPI_Comm /*self*/, int key, void* value, void* /*extra*/) {
     const std::unique_ptr<Owner> owner{static_cast<Owner*>(value)};
-    (*owner)->close();
+    (*owner)->run_alone([&] { (*owner)->close(); });
     return TUTTI_PMPI(Comm_free_keyval)(&key);
   };
   int key = 0;
@@ -103,10 +89,22 @@ void keep_until_all_are_done(std::shared_ptr<detail::Context> world) {
   worlds.push_back(std::move(world));
 }
 
+// The progress thread calls MPI whenever it likes, also while the program does.
+void require_threads() {
+  int provided = 0;
+  TUTTI_MPI(Query_thread, &provided);
+  if (provided == MPI_THREAD_MULTIPLE) return;
+  throw InputError(
+      "TUTTI_PROGRESS: a progress thread over MPI needs MPI_Init_thread with MPI_THREAD_MULTIPLE");
+}
+
 Communicator join_world(const real::Settings& settings) {
   if (!is_initialized()) {
     int provided = 0;
-    TUTTI_MPI(Init_thread, nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided);
+    TUTTI_MPI(
+        Init_thread, nullptr, nullptr,
+        settings.progress == detail::Progress::thread ? MPI_THREAD_MULTIPLE : MPI_THREAD_SERIALIZED,
+        &provided);
     on_exit(finalize_on_success, nullptr);
   }
   if (is_finalized()) throw InputError("transport mpi cannot be used after MPI_Finalize");
@@ -137,7 +135,7 @@ int never_copy(MPI_Comm, int, void*, void*, void*, int* copied) {
   return MPI_SUCCESS;
 }
 
-Communicator wrap(MPI_Comm comm, const real::Settings& settings, Watch watch) {
+Communicator wrap(MPI_Comm comm, const real::Settings& settings, Purpose purpose) {
   if (!is_initialized() || is_finalized()) {
     throw InputError("from_mpi must be called between MPI_Init and MPI_Finalize");
   }
@@ -145,19 +143,21 @@ Communicator wrap(MPI_Comm comm, const real::Settings& settings, Watch watch) {
   int is_inter = 0;
   TUTTI_MPI(Comm_test_inter, comm, &is_inter);
   if (is_inter != 0) throw InputError("from_mpi was given an intercommunicator");
+  if (settings.progress == detail::Progress::thread) require_threads();
 
   int rank = 0;
   int size = 0;
   TUTTI_MPI(Comm_rank, comm, &rank);
   TUTTI_MPI(Comm_size, comm, &size);
-  require_same(comm, size, "TUTTI_TUNING", settings.tuning_digest);
-  require_same(comm, size, "TUTTI_STRICT", settings.strict ? "1" : "0");
+  require_same(comm, "TUTTI_TUNING", settings.tuning_digest);
+  require_same(comm, "TUTTI_STRICT", settings.strict ? "1" : "0");
+  if (purpose == Purpose::preload) require_same(comm, "TUTTI_TRANSPORT", settings.transport);
   std::string host = host_name();
-  std::vector<std::string> hosts = gather_texts(comm, size, host);
+  std::vector<std::string> hosts = gather_texts(comm, host);
   std::ranges::replace(host, '.', '_');
   const std::vector<std::string> locations =
-      gather_texts(comm, size, settings.location.empty() ? host : settings.location);
-  const std::vector<std::string> clusters = gather_texts(comm, size, settings.cluster_state);
+      gather_texts(comm, settings.location.empty() ? host : settings.location);
+  const std::vector<std::string> clusters = gather_texts(comm, settings.cluster_state);
   std::vector<real::PeerInfo> peers;
   for (int i = 0; i < size; ++i) {
     const std::string& location = locations[i];
@@ -171,18 +171,25 @@ Communicator wrap(MPI_Comm comm, const real::Settings& settings, Watch watch) {
       peers.back().host = hosts[i];
   }
   // MPI does not say which network it uses, so that is taken to be a fast one.
-  const real::Media media{selection::typical_memory, selection::typical_network,
-                          selection::typical_adapter, "MPI"};
+  const bool shares_memory = purpose == Purpose::preload && settings.transport != "mpi";
+  const real::Media media{shares_memory ? real::shm_transport.medium : selection::typical_memory,
+                          selection::typical_network, selection::typical_adapter,
+                          shares_memory ? "shared memory and MPI" : "MPI"};
   auto group = real::group_of(settings, peers, rank, media);
 
   // Unlike MPI_Comm_dup, a split copies none of the application's attributes.
   MPI_Comm own = MPI_COMM_NULL;
   TUTTI_MPI(Comm_split, comm, 0, rank, &own);
   TUTTI_MPI(Comm_set_errhandler, own, MPI_ERRORS_RETURN);
-  auto endpoint = std::make_shared<MpiEndpoint>(own, rank, std::move(hosts), watch == Watch::on);
+  std::shared_ptr<MpiEndpoint> endpoint =
+      shares_memory ? std::make_shared<MixedEndpoint>(own, real::Roster{rank, {}, std::move(peers)},
+                                                      std::move(hosts), settings)
+                    : std::make_shared<MpiEndpoint>(own, rank, std::move(hosts),
+                                                    /*watchful=*/purpose != Purpose::preload);
   endpoint->strict = settings.strict;
   return Communicator{detail::world_context(close_before_finalize(std::move(endpoint)),
-                                            std::move(group), rank, settings.tuning)};
+                                            std::move(group), rank, settings.tuning,
+                                            settings.progress)};
 }
 
 }  // namespace tutti::mpi

@@ -9,7 +9,6 @@
 
 #include "algorithms/runtime/payload.hpp"
 #include "algorithms/runtime/pool.hpp"
-#include "real/mpi/backoff.hpp"
 
 namespace tutti::mpi {
 namespace {
@@ -47,10 +46,10 @@ Header header_of(const Operation& operation, Header::Kind kind) {
 }  // namespace
 
 MpiEndpoint::MpiEndpoint(MPI_Comm comm, Rank rank, std::vector<std::string> hosts, bool watchful)
-    : comm_(comm),
+    : backoff_(std::ranges::count(hosts, hosts[rank]) > std::thread::hardware_concurrency()),
+      comm_(comm),
       rank_(rank),
       watchful_(watchful),
-      crowded_(std::ranges::count(hosts, hosts[rank]) > std::thread::hardware_concurrency()),
       calls_(rank, std::move(hosts)) {
   int size = 0;
   TUTTI_MPI(Comm_size, comm_, &size);
@@ -65,9 +64,7 @@ MpiEndpoint::MpiEndpoint(MPI_Comm comm, Rank rank, std::vector<std::string> host
 }
 
 void MpiEndpoint::require_usable() const {
-  if (is_forked_child())
-    throw CommunicationError(
-        "this process is a forked child of a rank, and only that rank is in the job");
+  if (is_forked_child()) throw CommunicationError(std::string{detail::forked_child_error});
   if (closed()) throw InputError("a tutti communicator was used after MPI_Finalize");
   if (abandoned_) throw CommunicationError("a request was dropped while MPI held its memory");
 }
@@ -75,6 +72,7 @@ void MpiEndpoint::require_usable() const {
 void MpiEndpoint::begin(const detail::Call& call) {
   require_usable();
   calls_.record(call);
+  backoff_.reset();
 }
 
 void MpiEndpoint::post(Operation& operation) {
@@ -133,6 +131,9 @@ void MpiEndpoint::on_envelope(Rank source) {
       std::span{inbox_->payload}.first(header.kind == Header::Kind::whole ? header.length : 0);
   Peer& peer = peers_[source];
   const bool is_message = header.kind != Header::Kind::waiting;
+  if (is_message) ++peer.heard;
+  // What such a peer waited for may have been on its way.
+  if (!is_message && header.signature.is_message() && header.length != peer.sent) return;
   const auto match = std::ranges::find(peer.receives, header.tag, &Operation::tag);
   if (is_message && match != peer.receives.end()) {
     Operation& operation = **match;
@@ -273,29 +274,31 @@ bool MpiEndpoint::poll() {
 void MpiEndpoint::progress(bool wait) {
   require_usable();
   const std::uint64_t before = completions_;
-  Backoff backoff{crowded_};
-  while (completions_ == before) {
+  do {
     if (poll()) {
-      backoff.reset();
+      backoff_.reset();
     } else if (!wait) {
       return;
-    } else if (backoff.pause() && watchful_) {
+    } else if (backoff_.pause(terms.in_background) && watchful_) {
       tell_waiting();
     }
-  }
+  } while (completions_ == before && !must_return());
 }
 
 void MpiEndpoint::tell_waiting() {
   // A peer that computes reads nothing, so earlier envelopes must not pile up.
   if (std::ranges::count(tickets_, nullptr, &Ticket::transfer) > 1024) return;
   const auto tell = [&](const Operation& operation) {
-    send_envelope(operation.peer, header_of(operation, Header::Kind::waiting), {}, nullptr);
+    Header header = header_of(operation, Header::Kind::waiting);
+    header.length = peers_[operation.peer].heard;
+    send_envelope(operation.peer, header, {}, nullptr);
   };
   for (const Peer& peer : peers_) {
     if (!peer.receives.empty()) tell(*peer.receives.front());
   }
   for (const Transfer& transfer : transfers_) {
-    if (transfer.operation != nullptr) tell(*transfer.operation);
+    if (transfer.operation != nullptr && !transfer.operation->call->signature.is_message())
+      tell(*transfer.operation);
   }
 }
 
@@ -333,14 +336,14 @@ void MpiEndpoint::meet_to_close() {
       calls_.require_made(static_cast<Rank>(source), unexpected.header);
     }
   }
-  Backoff backoff{crowded_};
+  backoff_.reset();
   while (requests_.size() > 1) {
-    if (!poll()) backoff.pause();
+    if (!poll()) backoff_.pause();
   }
   MPI_Request barrier = MPI_REQUEST_NULL;
   TUTTI_MPI(Ibarrier, comm_, &barrier);
   for (int met = 0; met == 0;) {
-    if (!poll()) backoff.pause();
+    if (!poll()) backoff_.pause();
     TUTTI_MPI(Test, &barrier, &met, MPI_STATUS_IGNORE);
   }
 }

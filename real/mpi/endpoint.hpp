@@ -5,12 +5,13 @@
 #include <memory>
 
 #include "algorithms/runtime/endpoint.hpp"
+#include "real/mpi/backoff.hpp"
 #include "real/mpi/call_log.hpp"
 #include "real/mpi/library.hpp"
 
 namespace tutti::mpi {
 
-class MpiEndpoint final : public detail::Endpoint {
+class MpiEndpoint : public detail::Endpoint {
  public:
   /// Takes over `comm`, which nothing else may use. A `watchful` endpoint tells its peers what it
   /// has long been waiting for, which uncovers mismatches; the price is that close() waits for all.
@@ -28,6 +29,13 @@ class MpiEndpoint final : public detail::Endpoint {
   void failed(std::string_view reason) noexcept override;
   void log(std::string_view line) override;
   void abort(int status, std::string_view reason) override;
+
+ protected:
+  /// Lets MPI move what it can, the application's messages too. True if any of tutti's moved.
+  bool poll();
+  void require_usable() const;
+
+  Backoff backoff_;
 
  private:
   /// A message that MPI is moving.
@@ -60,6 +68,7 @@ class MpiEndpoint final : public detail::Endpoint {
     std::vector<detail::Operation*> receives;
     std::list<UnexpectedMessage> unexpected;
     std::uint32_t sent = 0;
+    std::uint32_t heard = 0;
   };
 
   void send(detail::Operation& operation);
@@ -74,15 +83,12 @@ class MpiEndpoint final : public detail::Endpoint {
   void post_pieces(Transfer& transfer);
   MPI_Request* add_request(const Ticket& ticket);
   void on_finished(const Ticket& ticket);
-  bool poll();
   void tell_waiting();
   void meet_to_close();
-  void require_usable() const;
 
   MPI_Comm comm_;
   Rank rank_;
   bool watchful_;
-  bool crowded_;
   bool closing_ = false;
   bool abandoned_ = false;  ///< MPI holds memory of an operation that was detached
   int max_tag_ = 32767;

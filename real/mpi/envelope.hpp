@@ -17,7 +17,7 @@ struct alignas(64) Header {
 
   detail::Signature signature{};
   detail::Tag tag = 0;
-  std::uint64_t length = 0;
+  std::uint64_t length = 0;  ///< with `waiting`, how many messages the sender has heard of
   std::uint32_t context = 0;
   int pieces_tag = 0;
   Kind kind = Kind::whole;

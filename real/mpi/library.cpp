@@ -2,14 +2,16 @@
 
 #include <dlfcn.h>
 #include <fmt/core.h>
-#include <pthread.h>
 
 #include <array>
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <numeric>
 #include <thread>
 #include <tutti/error.hpp>
+
+#include "algorithms/base/threads.hpp"
 
 namespace tutti::mpi {
 namespace {
@@ -38,10 +40,24 @@ void throw_failure(std::string_view function, int code) {
 }
 
 bool is_forked_child() {
-  static bool forked = false;
-  [[maybe_unused]] static const int registered =
-      pthread_atfork(nullptr, nullptr, [] { forked = true; });
-  return forked;
+  static const unsigned depth = detail::fork_depth();
+  return detail::fork_depth() != depth;
+}
+
+std::vector<std::string> gather_texts(MPI_Comm comm, const std::string& own) {
+  int size = 0;
+  TUTTI_MPI(Comm_size, comm, &size);
+  const int length = static_cast<int>(own.size());
+  std::vector<int> lengths(size);
+  TUTTI_MPI(Allgather, &length, 1, MPI_INT, lengths.data(), 1, MPI_INT, comm);
+  std::vector<int> offsets(size);
+  std::exclusive_scan(lengths.begin(), lengths.end(), offsets.begin(), 0);
+  std::string all(offsets.back() + lengths.back(), '\0');
+  TUTTI_MPI(Allgatherv, own.data(), length, MPI_CHAR, all.data(), lengths.data(), offsets.data(),
+            MPI_CHAR, comm);
+  std::vector<std::string> texts;
+  for (int rank = 0; rank < size; ++rank) texts.push_back(all.substr(offsets[rank], lengths[rank]));
+  return texts;
 }
 
 void abort_job(int status, std::string_view reason) {

@@ -3,7 +3,9 @@
 
 #include <mpi.h>
 
+#include <string>
 #include <string_view>
+#include <vector>
 
 namespace tutti::mpi {
 
@@ -26,6 +28,9 @@ inline void check(std::string_view function, int code) {
 /// Whether this is a child that a rank forked after the first call of this. It must leave MPI
 /// alone.
 bool is_forked_child();
+
+/// Every rank's text, by rank.
+std::vector<std::string> gather_texts(MPI_Comm comm, const std::string& own);
 
 /// Prints the reason and ends every rank of the job.
 [[noreturn]] void abort_job(int status, std::string_view reason);

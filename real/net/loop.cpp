@@ -10,11 +10,11 @@
 #include <asio/read.hpp>
 #include <asio/steady_timer.hpp>
 #include <asio/write.hpp>
-#include <csignal>
 #include <deque>
 #include <future>
 #include <thread>
 
+#include "algorithms/base/threads.hpp"
 #include "real/net/fork_guard.hpp"
 
 namespace tutti::real {
@@ -161,12 +161,7 @@ struct Loop::State {
 };
 
 Loop::Loop() : state_(std::make_unique<State>()) {
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  state_->thread = std::thread{[this] { state_->io.run(); }};
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
+  state_->thread = detail::start_helper_thread([this] { state_->io.run(); });
 }
 
 Loop::~Loop() { stop(); }

@@ -3,6 +3,9 @@ function(tutti_add_preload target endpoint)
   file(GLOB sources CONFIGURE_DEPENDS ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/*.cpp)
   add_library(${target} MODULE ${sources})
   tutti_strict(${target})
+  # A tiny collective passes through most of its files.
+  target_compile_options(${target} PRIVATE -fno-semantic-interposition -fno-plt -ftls-model=initial-exec)
+  target_link_options(${target} PRIVATE LINKER:-Bsymbolic-functions)
   target_link_libraries(${target} PRIVATE ${endpoint} ${CMAKE_DL_LIBS})
 endfunction()
 

@@ -4,6 +4,7 @@
 #include <array>
 #include <climits>
 #include <cstdint>
+#include <optional>
 #include <tutti/error.hpp>
 
 namespace tutti::preload {
@@ -86,6 +87,15 @@ void in_batches(std::size_t count, std::size_t item_size, Convert convert) {
 std::byte* displaced(const void* address, MPI_Aint bytes) {
   // NOLINTNEXTLINE(performance-no-int-to-ptr): arithmetic on a null pointer is undefined
   return reinterpret_cast<std::byte*>(reinterpret_cast<std::intptr_t>(address) + bytes);
+}
+
+// Asking MPI takes longer than a tiny collective. A predefined type's handle never changes meaning.
+Datatype Datatype::of(MPI_Datatype handle) {
+  constinit static thread_local std::optional<Datatype> last;
+  if (last && last->handle_ == handle) return *last;
+  const Datatype type{handle};
+  if (type.base_ == handle) last = type;
+  return type;
 }
 
 Datatype::Datatype(MPI_Datatype handle) : handle_(handle), base_(base_of(handle)) {

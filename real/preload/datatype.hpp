@@ -2,6 +2,8 @@
 // laid out, so ranks need not agree on how they describe their data.
 #pragma once
 
+#include <algorithm>
+#include <cstdint>
 #include <memory>
 #include <span>
 #include <vector>
@@ -12,7 +14,7 @@ namespace tutti::preload {
 
 class Datatype {
  public:
-  explicit Datatype(MPI_Datatype handle);
+  static Datatype of(MPI_Datatype handle);
 
   MPI_Datatype handle() const { return handle_; }
   /// The bytes of data in one item, and the distance from one item to the next.
@@ -29,6 +31,8 @@ class Datatype {
   void unpack(const std::byte* bytes, std::size_t count, void* items) const;
 
  private:
+  explicit Datatype(MPI_Datatype handle);
+
   MPI_Datatype handle_;
   MPI_Datatype base_;
   std::size_t size_ = 0;
@@ -77,6 +81,13 @@ class Bytewise {
   std::byte* data_ = nullptr;
   std::size_t size_ = 0;
 };
+
+/// Of two buffers that have `size` bytes at most.
+inline bool may_overlap(const void* one, const void* other, std::size_t size) {
+  const auto [low, high] =
+      std::minmax({reinterpret_cast<std::uintptr_t>(one), reinterpret_cast<std::uintptr_t>(other)});
+  return high - low < size;
+}
 
 /// `address + bytes`, also from MPI_BOTTOM, which is null.
 std::byte* displaced(const void* address, MPI_Aint bytes);

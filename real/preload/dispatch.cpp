@@ -18,6 +18,8 @@ constexpr int max_twins = 256;
 
 std::atomic<int> twins;
 std::atomic<bool> retired;
+/// Grows when a twin is freed or all retire: MPI may give a freed handle to another communicator.
+std::atomic<std::uint64_t> era = 1;
 std::atomic<std::uint64_t> handled_calls;
 std::atomic<std::uint64_t> forwarded_calls;
 
@@ -32,6 +34,7 @@ void require_same_mpi() {
 
 int create_key() {
   const auto on_delete = [](MPI_Comm /*comm*/, int /*key*/, void* twin, void* /*extra*/) {
+    ++era;
     if (twin != nullptr) --twins;
     delete static_cast<BasicCommunicator*>(twin);
     return MPI_SUCCESS;
@@ -52,14 +55,15 @@ BasicCommunicator* make_twin(MPI_Comm comm) {
   TUTTI_MPI(Allreduce, MPI_IN_PLACE, &most, 1, MPI_INT, MPI_MAX, comm);
   if (most >= max_twins) return nullptr;
   ++twins;
-  static const real::Settings settings = real::read_settings_within_mpi();
-  // Applications count on MPI_Comm_free not to wait for other ranks.
-  return new BasicCommunicator{mpi::wrap(comm, settings, mpi::Watch::off)};
+  static const real::Settings settings = [] {
+    real::Settings read = real::read_settings_within_mpi();
+    read.progress = detail::Progress::call;  // every call blocks
+    return read;
+  }();
+  return new BasicCommunicator{mpi::wrap(comm, settings, mpi::Purpose::preload)};
 }
 
-}  // namespace
-
-const BasicCommunicator* twin_of(MPI_Comm comm) {
+[[gnu::noinline]] const BasicCommunicator* look_up_twin(MPI_Comm comm) {
   require_same_mpi();
   if (retired || comm == MPI_COMM_NULL || comm == MPI_COMM_SELF) return nullptr;
   static const int key = create_key();
@@ -72,16 +76,36 @@ const BasicCommunicator* twin_of(MPI_Comm comm) {
   return twin;
 }
 
+bool wants_summary() {
+  static const bool wanted =
+      detail::to_lower(detail::variable("TUTTI_LOG").value_or("")) == "summary";
+  return wanted;
+}
+
+}  // namespace
+
+const BasicCommunicator* twin_of(MPI_Comm comm) {
+  constinit static thread_local struct {
+    MPI_Comm comm;
+    const BasicCommunicator* twin;
+    std::uint64_t era;
+  } last{};
+  const std::uint64_t now = era;
+  if (last.comm != comm || last.era != now) last = {comm, look_up_twin(comm), now};
+  return last.twin;
+}
+
 void count_call(bool handled) {
-  require_same_mpi();
+  if (!handled) require_same_mpi();
+  if (!wants_summary()) return;
   (handled ? handled_calls : forwarded_calls).fetch_add(1, std::memory_order_relaxed);
 }
 
 void retire() {
   require_same_mpi();
   if (retired.exchange(true)) return;
-  const char* level = std::getenv("TUTTI_LOG");
-  if (level == nullptr || detail::to_lower(level) != "summary") return;
+  ++era;
+  if (!wants_summary()) return;
   int rank = 0;
   TUTTI_PMPI(Comm_rank)(MPI_COMM_WORLD, &rank);
   fmt::print(stderr, "tutti: rank {}: handled={} forwarded={}\n", rank, handled_calls.load(),

@@ -20,13 +20,13 @@ bool is_valid(const Side& side) { return is_in_place(side) || has_items(side); }
 bool is_rank(Ranks ranks, int root) { return root >= 0 && root < ranks.size(); }
 
 Bytewise block_of(const Side& side) {
-  return {side.items, static_cast<std::size_t>(side.count), Datatype{side.type}};
+  return {side.items, static_cast<std::size_t>(side.count), Datatype::of(side.type)};
 }
 
 Bytewise whole_of(const Side& side, Ranks ranks) {
   if (!side.counts.empty())
-    return {side.items, side.counts, side.displacements, Datatype{side.type}};
-  return {side.items, static_cast<std::size_t>(side.count) * ranks.size(), Datatype{side.type}};
+    return {side.items, side.counts, side.displacements, Datatype::of(side.type)};
+  return {side.items, static_cast<std::size_t>(side.count) * ranks.size(), Datatype::of(side.type)};
 }
 
 std::vector<std::size_t> sizes_in(const Side& side, const Bytewise& bytes) {
@@ -62,6 +62,22 @@ Outcome collect(Ranks ranks, Collective collective, const Side& from, const Side
   }
   output.store();
   return MPI_SUCCESS;
+}
+
+// The fast path of allgather and alltoall: two buffers apart, with equal blocks of one plain type.
+bool exchange_as_it_lies(Ranks ranks, Collective collective, const Side& from, const Side& to) {
+  if (from.type != to.type || from.count != to.count || from.count <= 0 || is_in_place(from) ||
+      is_in_place(to) || from.items == nullptr || to.items == nullptr ||
+      to.type == MPI_DATATYPE_NULL)
+    return false;
+  const Datatype type = Datatype::of(to.type);
+  const std::size_t size = static_cast<std::size_t>(to.count) * type.size() * ranks.size();
+  if (!type.is_plain() || may_overlap(from.items, to.items, size)) return false;
+  ranks.run({.collective = collective,
+             .count = size,
+             .input = from.items,
+             .output = const_cast<void*>(to.items)});
+  return true;
 }
 
 // Away from the root, only the rank's own block is described.
@@ -160,6 +176,7 @@ Outcome serve_scatter(Ranks ranks, const Side& from, const Side& to, int root) {
 }
 
 Outcome serve_exchange(Ranks ranks, Collective collective, const Side& from, const Side& to) {
+  if (exchange_as_it_lies(ranks, collective, from, to)) return MPI_SUCCESS;
   return is_valid(from) && has_items(to) ? collect(ranks, collective, from, to, 0) : std::nullopt;
 }
 

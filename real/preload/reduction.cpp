@@ -89,17 +89,28 @@ class Items {
 }  // namespace
 
 Reduction::Reduction(const BasicCommunicator& ranks, MPI_Datatype type, MPI_Op op)
-    : type_(type), operand_(type_), op_(op) {
+    : type_(Datatype::of(type)), operand_(type_), op_(op) {
+  // Of predefined types and operators alone, whose handles never change meaning.
+  constinit static thread_local struct {
+    MPI_Datatype type;
+    MPI_Op op;
+    Element element;
+  } last{};
+  if (last.type == type && last.op == op) {
+    element_ = last.element;
+    return;
+  }
   const std::optional<Op> own = predefined(op);
   int commutative = 1;
   if (own) {
     if (own == Op::none || type_.base() == MPI_DATATYPE_NULL) return;
-    if (type_.base() != type) operand_ = Datatype{type_.base()};
+    if (type_.base() != type) operand_ = Datatype::of(type_.base());
     const Type number = number_type_of(operand_);
     if (number != Type::custom) {
       const bool applies =
           own != Op::minloc && own != Op::maxloc && detail::kernel_for(number, *own) != nullptr;
       if (applies) element_ = element_of(number, *own);
+      if (type_.base() == type) last = {type, op, element_};
       return;
     }
     if (!applies_in_mpi(*own, operand_.handle())) return;

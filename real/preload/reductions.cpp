@@ -38,6 +38,21 @@ void reduce_whole(const BasicCommunicator& ranks, const ReductionCall& call,
   if (has_result) output.store();
 }
 
+// The fast path of allreduce: each item is one element, where it lies.
+bool allreduce_as_it_lies(const BasicCommunicator& ranks, const ReductionCall& call,
+                          const Reduction& reduction) {
+  const std::size_t size = reduction.element().size;
+  const auto count = static_cast<std::size_t>(call.count);
+  const bool in_place = call.input == MPI_IN_PLACE;
+  if (call.collective != Collective::allreduce || !reduction.type().is_plain() ||
+      reduction.type().size() != size || call.input == nullptr || call.output == nullptr ||
+      (!in_place && may_overlap(call.input, call.output, count * size)))
+    return false;
+  ranks.run(
+      {call.collective, reduction.element(), count, in_place ? nullptr : call.input, call.output});
+  return true;
+}
+
 void reduce_scatter(const BasicCommunicator& ranks, const ReductionCall& call,
                     const Reduction& reduction) {
   const std::size_t elements_an_item = reduction.type().size() / reduction.element().size;
@@ -71,6 +86,7 @@ Outcome serve_reduction(Ranks ranks, const ReductionCall& call) {
   if (!is_valid(call, ranks.size())) return std::nullopt;
   const Reduction reduction{ranks, call.type, call.op};
   if (!reduction.is_supported()) return std::nullopt;
+  if (allreduce_as_it_lies(ranks, call, reduction)) return MPI_SUCCESS;
   (call.collective == Collective::reduce_scatter ? reduce_scatter : reduce_whole)(ranks, call,
                                                                                   reduction);
   return MPI_SUCCESS;

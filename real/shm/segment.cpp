@@ -42,12 +42,17 @@ void Segment::map(const Descriptor& file) {
   data_ = static_cast<std::byte*>(memory);
 }
 
-void Segment::create_and_send(int socket) {
-  const Descriptor file{memfd_create("tutti", MFD_CLOEXEC)};
+Descriptor Segment::create(const std::string& label) {
+  Descriptor file{memfd_create(label.c_str(), MFD_CLOEXEC)};
   if (!file || ftruncate(file.get(), static_cast<off_t>(size_)) != 0) {
     throw_unshared(last_system_error());
   }
   map(file);
+  return file;
+}
+
+void Segment::create_and_send(int socket) {
+  const Descriptor file = create("tutti");
   Envelope envelope;
   cmsghdr* rights = CMSG_FIRSTHDR(&envelope.message);
   rights->cmsg_level = SOL_SOCKET;

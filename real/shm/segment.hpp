@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <string>
 
 #include "real/net/descriptor.hpp"
 
@@ -14,7 +15,12 @@ class Segment {
   Segment& operator=(const Segment&) = delete;
   ~Segment();
 
-  /// Makes zeroed memory and sends it over a local socket. Throws CommunicationError.
+  /// Makes zeroed memory. Others can map its file while that is open. These throw
+  /// CommunicationError.
+  Descriptor create(const std::string& label);
+  void map(const Descriptor& file);
+
+  /// Makes zeroed memory and sends it over a local socket.
   void create_and_send(int socket);
   /// Maps what the other process sent, if it has. False once the socket has closed without it.
   bool try_receive(int socket);
@@ -23,8 +29,6 @@ class Segment {
   std::byte* data() const { return data_; }
 
  private:
-  void map(const Descriptor& file);
-
   std::size_t size_;
   std::byte* data_ = nullptr;
 };

@@ -1,5 +1,7 @@
 // Links through shared memory: a ring of slots each way. A local socket carries the segment, wakes
 // a sleeping rank, and closes when a rank dies.
+#include "real/shm/shm.hpp"
+
 #include <algorithm>
 #include <atomic>
 #include <bit>
@@ -10,6 +12,7 @@
 #include "real/net/handshake.hpp"
 #include "real/shm/buffers.hpp"
 #include "real/shm/segment.hpp"
+#include "real/shm/single_copy.hpp"
 
 namespace tutti::real {
 namespace {
@@ -18,6 +21,10 @@ namespace {
 constexpr std::size_t line_pair = 128;
 constexpr std::size_t line = 64;
 constexpr std::size_t slots = 32;
+/// Telling the writer of each slot that was read would send a cache line to and fro each time.
+constexpr std::uint32_t slots_a_release = 8;
+/// How far ahead a slot is fetched: a trip between cores can take as long as that many tiny calls.
+constexpr std::uint32_t slots_ahead = 3;
 constexpr std::size_t max_prefetch = 4096;
 
 /// Holds a tiny frame whole. Of a longer one it holds the head, and names the buffer with the body.
@@ -42,6 +49,7 @@ struct Side {
   alignas(line_pair) std::atomic<std::uint32_t> released;  ///< how many slots it has read
   alignas(line_pair) Buffers::Gifts gifts;
   alignas(line_pair) std::atomic<bool> asleep;
+  alignas(line_pair) SingleCopy::Shared single_copy;
   std::array<Slot, slots> ring;
 };
 
@@ -62,13 +70,16 @@ void own_ahead(const void* address) {
 
 class ShmLink final : public Link {
  public:
-  ShmLink(Descriptor socket, bool caller, Rank ranks)
+  /// The memory comes over `socket`, unless it is given.
+  ShmLink(Descriptor socket, std::byte* memory, bool caller, Rank ranks, pid_t peer)
       : socket_(std::move(socket)),
         caller_(caller),
+        peer_(peer),
         capacity_(body_capacity(ranks)),
-        segment_((2 * sizeof(Side)) + (Buffers::count * capacity_)),
+        segment_(shm_link_size(ranks)),
+        memory_(memory),
         buffers_(caller) {
-    if (caller) segment_.create_and_send(socket_.get());
+    if (memory == nullptr && caller) segment_.create_and_send(socket_.get());
     attach();
   }
 
@@ -78,13 +89,15 @@ class ShmLink final : public Link {
     if (!has_free_slot()) return 0;
     Slot& slot = next_slot();
     // The first line comes last: the reader polls it, and would take it back in between.
-    copy(slot.bytes.data() + head.size(), body);
-    copy(slot.bytes.data(), head);
+    copy_tiny(slot.bytes.data() + head.size(), body);
+    copy_tiny(slot.bytes.data(), head);
     publish(slot, total, 0, 0);
     return total;
   }
 
-  pollfd prepare_to_sleep(bool /*writing*/) override {
+  bool may_miss_a_sleeper() const override { return true; }
+
+  pollfd prepare_to_sleep(bool /*writing*/, std::size_t /*bytes_due*/) override {
     if (mine_ != nullptr) mine_->asleep.store(true);
     return {socket_.get(), POLLIN, 0};
   }
@@ -98,24 +111,55 @@ class ShmLink final : public Link {
     if (size == 0 || (size < 0 && errno != EAGAIN && errno != EINTR)) hung_up_ = true;
   }
 
+  bool allows_single_copy() const override { return single_copy_ && single_copy_->is_allowed(); }
+
+  Pull pull(std::span<std::byte> to, std::uint64_t address, bool busy) override {
+    wake_other();  // it may help
+    return single_copy_->pull(to, address, busy);
+  }
+
+  bool help_to_pull() override {
+    if (!single_copy_ || !single_copy_->help()) return false;
+    wake_other();
+    return true;
+  }
+
+  void stop_copies() noexcept override {
+    if (single_copy_) single_copy_->stop();
+  }
+
  private:
   static void copy(std::byte* to, ByteView from) {
     if (!from.empty()) std::memcpy(to, from.data(), from.size());
   }
 
+  // Word by word: a wide load of what was just stored in pieces would stall.
+  static void copy_tiny(std::byte* to, ByteView from) {
+    std::size_t at = 0;
+#pragma GCC unroll 6
+    for (std::uint64_t word = 0; at + sizeof word <= from.size(); at += sizeof word) {
+      std::memcpy(&word, &from[at], sizeof word);
+      asm("" : "+r"(word));
+      std::memcpy(to + at, &word, sizeof word);
+    }
+    copy(to + at, from.subspan(at));
+  }
+
   Slot& next_slot() const { return mine_->ring[written_ % slots]; }
   std::byte* buffer_at(Buffers::Index index) const {
-    return segment_.data() + (2 * sizeof(Side)) + (index * capacity_);
+    return memory_ + (2 * sizeof(Side)) + (index * capacity_);
   }
 
   [[gnu::cold]] bool attach() {
-    if (segment_.data() == nullptr && !segment_.try_receive(socket_.get())) {
-      end();
+    if (memory_ == nullptr) {
+      if (segment_.data() == nullptr && !segment_.try_receive(socket_.get())) end();
+      memory_ = segment_.data();
     }
-    if (segment_.data() == nullptr) return false;
-    auto* sides = reinterpret_cast<Side*>(segment_.data());
+    if (memory_ == nullptr) return false;
+    auto* sides = reinterpret_cast<Side*>(memory_);
     mine_ = &sides[caller_ ? 0 : 1];
     theirs_ = &sides[caller_ ? 1 : 0];
+    single_copy_ = std::make_unique<SingleCopy>(mine_->single_copy, theirs_->single_copy, peer_);
     return true;
   }
 
@@ -150,13 +194,15 @@ class ShmLink final : public Link {
         std::memory_order_release);
     wake_other();
     if (written_ == writable_) return;
-    own_ahead(&next_slot());
-    if (is_wide(inline_size)) own_ahead(&next_slot().bytes.back());
+    const Slot& later =
+        mine_->ring[(written_ + std::min(slots_ahead, writable_ - written_ - 1)) % slots];
+    own_ahead(&later);
+    if (is_wide(inline_size)) own_ahead(&later.bytes.back());
   }
 
   ByteView receive(std::span<std::byte> /*room*/) override {
     if (!unread_body_.empty()) return std::exchange(unread_body_, {});
-    if (released_ != opened_) release_slot();
+    if (open_buffer_ || opened_ - released_ >= slots_a_release) release_slots();
     if (mine_ == nullptr && !attach()) return {};
     const Slot& slot = theirs_->ring[opened_ % slots];
     if (last_was_wide_) __builtin_prefetch(&slot.bytes.back());
@@ -164,9 +210,12 @@ class ShmLink final : public Link {
     if (stamp.turn != static_cast<std::uint16_t>(opened_ + 1)) {
       if (hung_up_) [[unlikely]]
         end();
+      found_in_a_row_ = 0;
       return {};
     }
     ++opened_;
+    ++found_in_a_row_;
+    if (has_backlog()) __builtin_prefetch(&theirs_->ring[(opened_ + slots_ahead) % slots]);
     last_was_wide_ = is_wide(stamp.inline_size);
     if (stamp.body_size != 0) open_buffer(stamp);
     if (stamp.inline_size == 0) return std::exchange(unread_body_, {});
@@ -183,7 +232,7 @@ class ShmLink final : public Link {
     }
   }
 
-  [[gnu::noinline]] void release_slot() {
+  [[gnu::noinline]] void release_slots() {
     if (open_buffer_) buffers_.keep_or_give(*open_buffer_, mine_->gifts, theirs_->gifts);
     open_buffer_.reset();
     released_ = opened_;
@@ -206,10 +255,13 @@ class ShmLink final : public Link {
 
   Descriptor socket_;
   bool caller_;
+  pid_t peer_;
   bool last_was_wide_ = false;
   bool hung_up_ = false;
   std::size_t capacity_;
   Segment segment_;
+  std::byte* memory_;
+  std::unique_ptr<SingleCopy> single_copy_;
   Buffers buffers_;
   Side* mine_ = nullptr;
   Side* theirs_ = nullptr;
@@ -230,10 +282,22 @@ Address address(const Settings& /*settings*/, const Address& /*near_end*/) {
 }
 
 std::unique_ptr<Link> open(Descriptor socket, bool caller, const Settings& settings) {
-  return std::make_unique<ShmLink>(std::move(socket), caller, settings.size);
+  // The kernel gives the id as this process sees it, or 0 if it cannot see the other.
+  ucred peer{};
+  socklen_t size = sizeof peer;
+  if (settings.single_copy) getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size);
+  return std::make_unique<ShmLink>(std::move(socket), nullptr, caller, settings.size, peer.pid);
 }
 
 }  // namespace
+
+std::size_t shm_link_size(Rank ranks) {
+  return (2 * sizeof(Side)) + (Buffers::count * body_capacity(ranks));
+}
+
+std::unique_ptr<Link> open_shm_link(std::byte* memory, bool first, Rank ranks, pid_t peer) {
+  return std::make_unique<ShmLink>(Descriptor{}, memory, first, ranks, peer);
+}
 
 // Typical costs on a server of the 2020s, set so that two ranks change algorithm where they should.
 const Transport shm_transport{.name = "shm",

@@ -14,6 +14,8 @@ namespace {
 
 /// Up to here, a copy costs less than another system call or a gathering write.
 constexpr std::size_t small_frame = 8192 + 64;
+/// Waking for each packet of a long frame would take much of a core from the program.
+constexpr std::size_t bytes_a_wake_up = 128 << 10;
 
 class TcpLink final : public Link {
  public:
@@ -45,7 +47,10 @@ class TcpLink final : public Link {
     return static_cast<std::size_t>(std::max<ssize_t>(written, 0));
   }
 
-  pollfd prepare_to_sleep(bool writing) override {
+  pollfd prepare_to_sleep(bool writing, std::size_t bytes_due) override {
+    const auto wanted = static_cast<int>(std::clamp<std::size_t>(bytes_due, 1, bytes_a_wake_up));
+    if (std::exchange(low_water_mark_, wanted) != wanted)
+      set_option(SOL_SOCKET, SO_RCVLOWAT, wanted);
     return {socket_.get(), static_cast<short>(writing ? POLLIN | POLLOUT : POLLIN), 0};
   }
 
@@ -73,6 +78,7 @@ class TcpLink final : public Link {
   }
 
   Descriptor socket_;
+  int low_water_mark_ = 1;
   alignas(16) std::array<std::byte, small_frame> buffer_{};
 };
 
@@ -92,7 +98,7 @@ std::unique_ptr<Link> open(Descriptor socket, bool /*caller*/, const Settings& s
 
 }  // namespace
 
-// Typical costs on a server of the 2020s. The cache is set so that segments have 256 KiB.
+// Typical costs on a server of the 2020s. Segments of less than 1 MiB cost more than they save.
 const Transport tcp_transport{
     .name = "tcp",
     .reaches = [](const PeerInfo&, const PeerInfo&) { return true; },

@@ -3,6 +3,9 @@
 // A message goes out whole in a `message` frame if the receiver has given credit for it. Otherwise
 // it is offered, and sent in `data` frames once a matching receive has asked for it. Both kinds
 // match first-in first-out per tag, and data follows in the order of the requests.
+//
+// Where the link allows a single copy, a large message is always offered, after an `address` frame.
+// The receiver then copies it from there and answers `taken`, or else asks for it after all.
 #pragma once
 
 #include <algorithm>
@@ -31,11 +34,12 @@ constexpr std::size_t window_for(Rank ranks) {
 /// The credit that a message takes, with what it costs to keep track of.
 constexpr std::size_t cost_of(std::size_t length) { return length + 128; }
 
-enum class FrameKind : std::uint8_t { message = 1, offer, request, data, credit };
+enum class FrameKind : std::uint8_t { message = 1, offer, request, data, credit, address, taken };
 
 struct Header {
-  detail::Tag tag = 0;
-  std::uint64_t length = 0;  ///< of the body, or of the message that is offered
+  detail::Tag tag = 0;  ///< in an `address` frame, the address
+  /// Of the body, or of the message that is offered. An answer to an offer has its number here.
+  std::uint64_t length = 0;
   detail::Signature signature{};
   std::uint32_t credit = 0;  ///< given back, on a frame of any kind
   FrameKind kind = FrameKind::credit;
@@ -67,7 +71,8 @@ inline bool is_signature(const std::byte* bytes) {
   };
   return within(offsetof(Signature, collective), all_collectives.back()) &&
          within(offsetof(Signature, type), Type::object) &&
-         within(offsetof(Signature, op), Op::none) && within(offsetof(Signature, protocol), 1);
+         within(offsetof(Signature, op), Op::none) &&
+         within(offsetof(Signature, kind), Signature::Kind::message);
 }
 
 inline std::optional<detail::Signature> signature_from(const SignatureWords& words) {
@@ -87,6 +92,8 @@ inline bool decode_header(ByteView bytes, Header& header) {
     case FrameKind::data: return header.length <= max_body_size;
     case FrameKind::offer: return header.length <= max_message_size;
     case FrameKind::request:
+    case FrameKind::taken: return true;
+    case FrameKind::address:
     case FrameKind::credit: return header.length == 0;
   }
   return false;

@@ -53,7 +53,7 @@ bool announces(const std::byte* header, const Operation& receive, std::size_t le
   if (unexpected == unexpected_.end()) return false;
   check_fit(receive, unexpected->header);
   if (unexpected->header.kind == FrameKind::offer) {
-    request(receive, unexpected->header);
+    accept(receive, unexpected->header.length, unexpected->offer);
   } else {
     Transfer transfer{&receive, unexpected->header.length};
     const bool whole = body_left_ == 0 || target_ != nullptr || &*unexpected != &unexpected_.back();
@@ -79,9 +79,28 @@ void Inbox::check_fit(const Operation& receive, const Header& header) const {
   }
 }
 
-void Inbox::request(Operation& receive, const Header& offer) {
-  requested_.push_back({&receive, offer.length});
-  outbox_.request(offer.tag);
+void Inbox::accept(Operation& receive, std::size_t length, Offer offer) {
+  if (offer.address != 0 && receive.kind == Operation::Kind::recv && !is_framed(receive)) {
+    pulls_.emplace_back(&receive, offer);
+    return;
+  }
+  requested_.push_back({&receive, length});
+  outbox_.request(receive.tag, offer.number);
+}
+
+[[gnu::noinline]] bool Inbox::pull(Link& link) {
+  const auto [receive, offer] = pulls_.front();
+  const Link::Pull outcome = link.pull(memory_of(*receive), offer.address, outbox_.has_offers());
+  if (outcome == Link::Pull::waiting || outcome == Link::Pull::moved)
+    return outcome == Link::Pull::moved;
+  pulls_.pop_front();
+  if (outcome == Link::Pull::refused) {
+    accept(*receive, fixed_size(*receive), {offer.number});
+  } else {
+    --receives_;
+    outbox_.report_taken(*receive, offer.number);
+  }
+  return true;
 }
 
 // The usual small frame is whole, and is the one that the oldest receive waits for. A header that
@@ -142,7 +161,9 @@ void Inbox::open_frame() {
   switch (header_.kind) {
     case FrameKind::message:
     case FrameKind::offer: return open_message();
-    case FrameKind::request: return outbox_.answer_request(header_.tag);
+    case FrameKind::request: return outbox_.answer_request(header_);
+    case FrameKind::taken: return outbox_.note_taken(header_);
+    case FrameKind::address: next_offer_.address = header_.tag; return;
     case FrameKind::credit: return;
     case FrameKind::data:
       if (requested_.empty() || requested_.front().receive->tag != header_.tag ||
@@ -157,6 +178,7 @@ void Inbox::open_frame() {
 void Inbox::open_message() {
   const bool has_body = header_.kind == FrameKind::message;
   if (has_body) body_left_ = header_.length;
+  const Offer offer = has_body ? Offer{} : std::exchange(next_offer_, {next_offer_.number + 1});
   const auto match = std::ranges::find(posted_, header_.tag, &Operation::tag);
   if (match == posted_.end()) {
     ledger_.audit(peer_, header_);
@@ -164,14 +186,14 @@ void Inbox::open_message() {
     if (unexpected_cost_ > ledger_.window() || unexpected_.size() == max_unexpected_messages) {
       ledger_.throw_violation(peer_, "more than it had credit for");
     }
-    unexpected_.push_back({header_, {}});
+    unexpected_.push_back({header_, {}, offer});
     unexpected_.back().body.reserve(body_left_);
     return;
   }
   Operation& receive = **match;
   check_fit(receive, header_);
   posted_.erase(match);
-  if (!has_body) return request(receive, header_);
+  if (!has_body) return accept(receive, header_.length, offer);
   eager_.receive = &receive;
   eager_.length = header_.length;
   eager_.arrived = 0;
@@ -255,6 +277,7 @@ void Inbox::finish(Transfer& transfer) {
 const Operation* Inbox::pending() const {
   if (target_ != nullptr) return target_->receive;
   if (!requested_.empty()) return requested_.front().receive;
+  if (!pulls_.empty()) return pulls_.front().first;
   // A protocol's standing receives are older than those of the call that waits.
   return posted_.empty() ? nullptr : posted_.back();
 }

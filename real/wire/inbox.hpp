@@ -25,18 +25,30 @@ class Inbox {
     return !bytes.empty() && (take_if_expected(link, bytes) || read_in_pieces(link));
   }
 
+  /// Goes on with the oldest single copy, and says whether anything moved.
+  bool pull(Link& link);
+  bool has_pulls() const { return !pulls_.empty(); }
+
   /// A receive that is not done, if there is one.
   const detail::Operation* pending() const;
+  /// Of the frame that is being read.
+  std::size_t bytes_due() const { return body_left_; }
   bool busy() const { return receives_ != 0; }
 
   /// Holds the unexpected messages against the calls that were made since they came.
   void audit() const;
 
  private:
+  struct Offer {
+    std::uint64_t number = 0;
+    std::uint64_t address = 0;  ///< in the peer's memory, if it gave one
+  };
+
   /// A message or an offer that came before its receive.
   struct UnexpectedMessage {
     Header header;
     std::string body;
+    Offer offer;
   };
 
   /// A receive and the message that it matched.
@@ -55,7 +67,7 @@ class Inbox {
   void open_message();
   void close_frame();
   void check_fit(const detail::Operation& receive, const Header& header) const;
-  void request(detail::Operation& receive, const Header& offer);
+  void accept(detail::Operation& receive, std::size_t length, Offer offer);
   std::size_t read_body(Link& link);
   std::size_t read_and_combine(Link& link, Transfer& transfer);
   void deliver(Transfer& transfer, ByteView piece);
@@ -69,6 +81,8 @@ class Inbox {
   std::list<UnexpectedMessage> unexpected_;
   std::size_t unexpected_cost_ = 0;
   std::deque<Transfer> requested_;
+  std::deque<std::pair<detail::Operation*, Offer>> pulls_;
+  Offer next_offer_;
 
   // The frame being read. Its body goes to `target_`, or else to the last unexpected message.
   std::array<std::byte, sizeof(Header)> header_bytes_{};

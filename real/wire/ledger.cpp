@@ -46,8 +46,11 @@ void Ledger::throw_violation(Rank peer, std::string_view what) const {
 std::span<std::byte> Ledger::staging(std::size_t element_size) {
   constexpr std::size_t alignment = detail::max_alignment;
   const std::size_t size = std::max(staging_size, element_size);
-  if (staging_.size() < size + alignment) staging_.resize(size + alignment);
-  const std::size_t skip = -reinterpret_cast<std::uintptr_t>(staging_.data()) % alignment;
+  if (staging_size_ < size) {
+    staging_ = std::make_unique_for_overwrite<std::byte[]>(size + alignment);
+    staging_size_ = size;
+  }
+  const std::size_t skip = -reinterpret_cast<std::uintptr_t>(staging_.get()) % alignment;
   return {&staging_[skip], size};
 }
 

@@ -12,9 +12,7 @@ namespace tutti::real {
 
 class Ledger {
  public:
-  Ledger(detail::Endpoint& owner, const Roster& roster) : endpoint(owner), roster_(roster) {
-    staging(1);
-  }
+  Ledger(detail::Endpoint& owner, const Roster& roster) : endpoint(owner), roster_(roster) {}
 
   std::string name(Rank rank) const { return name_rank(rank, roster_.peers[rank]); }
   std::size_t window() const { return window_for(static_cast<Rank>(roster_.peers.size())); }
@@ -44,7 +42,8 @@ class Ledger {
   const Roster& roster_;
   std::array<CallRecord, 2 * detail::Call::slots> recent_{};
   std::uint64_t calls_ = 0;
-  std::vector<std::byte> staging_;
+  std::unique_ptr<std::byte[]> staging_;
+  std::size_t staging_size_ = 0;
 };
 
 }  // namespace tutti::real

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <span>
 #include <string>
 #include <utility>
@@ -37,14 +38,32 @@ class Link {
     return std::exchange(unread_, unread_.subspan(size)).first(size);
   }
 
-  /// What to poll so as to wake when a read, or with `writing` a write, can go on. The caller tries
-  /// both once more before it sleeps and again a millisecond later, and calls `awake` with the
-  /// poll's result in any case.
-  virtual pollfd prepare_to_sleep(bool writing) = 0;
+  /// What to poll so as to wake when a read, or with `writing` a write, can go on. `bytes_due` are
+  /// on their way, and nothing can finish with fewer. The caller tries both once more before it
+  /// sleeps, and calls `awake` with the poll's result in any case.
+  virtual pollfd prepare_to_sleep(bool writing, std::size_t bytes_due) = 0;
+  /// Whether the caller must also try again a millisecond later.
+  virtual bool may_miss_a_sleeper() const { return false; }
   virtual void awake(short /*events*/) {}
 
   /// Whether closing now could lose something that was written.
   virtual bool in_transit() { return false; }
+
+  /// Whether the other rank can copy from this one's memory, as far as is known.
+  virtual bool allows_single_copy() const { return false; }
+  enum class Pull : std::uint8_t { waiting, moved, done, refused };
+  /// Copies some of the other rank's memory. It is repeated until it is done or refused. The
+  /// other rank is `busy` if it has a message of this one's to copy meanwhile.
+  virtual Pull pull(std::span<std::byte> /*to*/, std::uint64_t /*address*/, bool /*busy*/) {
+    return Pull::refused;
+  }
+  /// Does some of the other rank's pull for it, and says whether there was any.
+  virtual bool help_to_pull() { return false; }
+  /// For good: the other rank no longer writes to this one's memory, or believes what it reads.
+  virtual void stop_copies() noexcept {}
+
+  /// Whether the next frame is likely to be there already, and costs little to look for.
+  bool has_backlog() const { return found_in_a_row_ > 2; }
 
   /// Why nothing more will arrive. Empty until a read has found that out.
   const std::string& ending() const { return ending_; }
@@ -55,6 +74,7 @@ class Link {
   virtual ByteView receive(std::span<std::byte> room) = 0;
 
   std::string ending_;
+  std::uint32_t found_in_a_row_ = 0;
 
  private:
   ByteView unread_;

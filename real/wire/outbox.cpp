@@ -7,6 +7,15 @@ namespace {
 
 using detail::Operation;
 
+/// Below this, the kernel's set-up and the handshake cost more than a second copy.
+constexpr std::size_t min_single_copy_size = std::size_t{64} << 10;
+
+// Most messages of a reduction are combined on arrival, which takes no second copy anyway.
+bool is_for_single_copy(const Operation& send, ByteView content, const Link* link) {
+  return content.size() >= min_single_copy_size && send.call->signature.op == Op::none &&
+         !is_framed(send) && link != nullptr && link->allows_single_copy();
+}
+
 Header header_of(const Operation& send, ByteView content, FrameKind kind) {
   return {.tag = send.tag,
           .length = content.size(),
@@ -28,7 +37,8 @@ void Outbox::post(Operation& send, Link* link) {
   ++sends_;
   if (link == nullptr || !frames_.empty() || is_framed(send)) return post_in_turn(send, link);
   const ByteView content = memory_of(send);
-  if (!has_credit_for(content)) return post_in_turn(send, link);
+  if (!has_credit_for(content) || is_for_single_copy(send, content, link))
+    return post_in_turn(send, link);
   credit_ -= cost_of(content.size());
   Header header = header_of(send, content, FrameKind::message);
   header.credit = static_cast<std::uint32_t>(std::exchange(owed_, 0));
@@ -40,11 +50,14 @@ void Outbox::post(Operation& send, Link* link) {
 
 [[gnu::noinline]] void Outbox::post_in_turn(Operation& send, Link* link) {
   const ByteView content = content_of(send);
-  if (has_credit_for(content)) {
+  const bool single_copy = is_for_single_copy(send, content, link);
+  if (has_credit_for(content) && !single_copy) {
     credit_ -= cost_of(content.size());
     queue(header_of(send, content, FrameKind::message), content, &send);
   } else {
-    offered_.push_back(&send);
+    offered_.push_back({&send, offers_++});
+    if (single_copy)
+      queue({.tag = reinterpret_cast<std::uintptr_t>(content.data()), .kind = FrameKind::address});
     queue(header_of(send, content, FrameKind::offer));
   }
   if (link != nullptr) flush(*link);
@@ -97,16 +110,25 @@ const Operation* Outbox::pending() const {
     if (frame.completes != nullptr) return frame.completes;
   }
   if (!requested_.empty()) return requested_.front();
-  return offered_.empty() ? nullptr : offered_.front();
+  return offered_.empty() ? nullptr : offered_.front().send;
 }
 
-void Outbox::answer_request(detail::Tag tag) {
-  const auto send = std::ranges::find(offered_, tag, &Operation::tag);
-  if (send == offered_.end()) ledger_.throw_violation(peer_, "a request for nothing on offer");
-  requested_.push_back(*send);
-  offered_.erase(send);
+Operation& Outbox::withdraw_offer(const Header& answer) {
+  const auto offer = std::ranges::find(offered_, answer.length, &Offer::number);
+  if (offer == offered_.end() || offer->send->tag != answer.tag)
+    ledger_.throw_violation(peer_, "a request for nothing on offer");
+  Operation& send = *offer->send;
+  offered_.erase(offer);
+  return send;
 }
 
-void Outbox::request(detail::Tag tag) { queue({.tag = tag, .kind = FrameKind::request}); }
+void Outbox::request(detail::Tag tag, std::uint64_t offer) {
+  queue({.tag = tag, .length = offer, .kind = FrameKind::request});
+}
+
+void Outbox::report_taken(Operation& receive, std::uint64_t offer) {
+  ++sends_;
+  queue({.tag = receive.tag, .length = offer, .kind = FrameKind::taken}, {}, &receive);
+}
 
 }  // namespace tutti::real

@@ -24,12 +24,16 @@ class Outbox {
   const detail::Operation* pending() const;
   bool busy() const { return sends_ != 0; }
 
-  /// From the inbox: the peer gave credit back, or asked for an offered message.
+  /// From the inbox: the peer gave credit back, or answered an offer.
   void earn(std::size_t credit) { credit_ += credit; }
-  void answer_request(detail::Tag tag);
+  void answer_request(const Header& request) { requested_.push_back(&withdraw_offer(request)); }
+  void note_taken(const Header& taken) { finish(withdraw_offer(taken)); }
+  bool has_offers() const { return !offered_.empty(); }
 
   /// From the inbox: ask for an offered message, or give credit back.
-  void request(detail::Tag tag);
+  void request(detail::Tag tag, std::uint64_t offer);
+  /// `receive` is done only once the peer can know: this rank may not be back for long.
+  void report_taken(detail::Operation& receive, std::uint64_t offer);
   void repay(std::size_t credit) {
     owed_ += credit;
     if (owed_ >= window_ / 2) [[unlikely]]
@@ -44,6 +48,12 @@ class Outbox {
     std::size_t written = 0;
   };
 
+  struct Offer {
+    detail::Operation* send;
+    std::uint64_t number;
+  };
+
+  detail::Operation& withdraw_offer(const Header& answer);
   ByteView content_of(detail::Operation& send);
   bool has_credit_for(ByteView content) const {
     return content.size() <= max_body_size && cost_of(content.size()) <= credit_;
@@ -61,7 +71,8 @@ class Outbox {
   std::size_t owed_ = 0;
   std::size_t sends_ = 0;
   std::deque<Frame> frames_;
-  std::deque<detail::Operation*> offered_;
+  std::uint64_t offers_ = 0;
+  std::deque<Offer> offered_;
   std::deque<detail::Operation*> requested_;
   std::unordered_map<const detail::Operation*, std::string> packed_;
 };

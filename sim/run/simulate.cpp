@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <tutti/simulate.hpp>
 
 #include "algorithms/base/workers.hpp"
@@ -25,18 +26,19 @@ class ActorRank final : public sim::SimulatedEndpoint {
   void wake() override { Engine::instance().wake(*actor); }
 
   void progress(bool wait) override {
-    if (wait) {
-      Engine::instance().block(*actor);
-    } else {
-      sleep(sim::time_of_a_poll);
-    }
+    if (!wait) return sleep(sim::time_of_a_poll);
+    // An alarm cannot be taken back, so it is kept until it has rung.
+    std::erase_if(deadlines_, [](const auto& deadline) { return deadline.second.rung; });
+    if (terms.deadline != never && !deadlines_.contains(terms.deadline))
+      set(deadlines_[terms.deadline], std::max(terms.deadline - now(), sim::time_of_a_poll));
+    Engine::instance().block(*actor);
   }
 
   void compute(Seconds time) override {
     if (time.value < 0 || !std::isfinite(time.value)) {
       throw InputError(fmt::format("a compute time of {} s is not possible", time.value));
     }
-    sleep(slowdown * time);
+    sleep(slowdown * time, in_background);
   }
 
   void log(std::string_view line) override { Endpoint::log(fmt::format("[{}] {}", rank(), line)); }
@@ -47,18 +49,13 @@ class ActorRank final : public sim::SimulatedEndpoint {
   }
 
   // Completed operations wake the actor too, and it then sleeps on.
-  void sleep(Seconds time) {
-    struct Alarm final : sim::Event {
-      ActorRank* sleeper = nullptr;
-      bool rung = false;
-      void happen() override {
-        rung = true;
-        sleeper->wake();
-      }
-    } alarm;
-    alarm.sleeper = this;
-    Engine::instance().after(time, alarm);
-    while (!alarm.rung) Engine::instance().block(*actor);
+  void sleep(Seconds time, Session* meanwhile = nullptr) {
+    Alarm alarm;
+    set(alarm, time);
+    while (!alarm.rung) {
+      if (meanwhile != nullptr) meanwhile->resume_in_background();
+      Engine::instance().block(*actor);
+    }
   }
 
   template <class E>
@@ -73,6 +70,25 @@ class ActorRank final : public sim::SimulatedEndpoint {
   Engine::Actor* actor = nullptr;
   Seconds delay;
   double slowdown = 1;
+  /// Stands in for a progress thread on a core of its own: these calls go on during compute().
+  Session* in_background = nullptr;
+
+ private:
+  struct Alarm final : sim::Event {
+    ActorRank* sleeper = nullptr;
+    bool rung = false;
+    void happen() override {
+      rung = true;
+      sleeper->wake();
+    }
+  };
+
+  void set(Alarm& alarm, Seconds time) {
+    alarm.sleeper = this;
+    Engine::instance().after(time, alarm);
+  }
+
+  std::map<Seconds, Alarm> deadlines_;
 };
 
 struct Outcome {
@@ -86,14 +102,15 @@ struct Outcome {
 };
 
 void run_rank(const std::shared_ptr<ActorRank>& rank, const std::shared_ptr<const Group>& group,
-              const std::shared_ptr<const selection::Tuning>& tuning, const Program& program,
-              Outcome& outcome) {
+              const std::shared_ptr<const selection::Tuning>& tuning, Progress progress,
+              const Program& program, Outcome& outcome) {
   const auto named = [&](const std::exception& error) {
     return fmt::format("rank {}: {}", rank->rank(), error.what());
   };
   try {
     rank->sleep(rank->delay);
     Communicator world{world_context(rank, group, rank->rank(), tuning)};
+    if (progress == Progress::thread) rank->in_background = &world.context()->session();
     outcome.results[rank->rank()] = program(world);
     outcome.seconds[rank->rank()] = rank->now().value;
   } catch (const InputError& error) {
@@ -107,7 +124,7 @@ void run_rank(const std::shared_ptr<ActorRank>& rank, const std::shared_ptr<cons
   }
 }
 
-Outcome run_ranks(const Cluster& cluster, const topology::Placement& placement,
+Outcome run_ranks(const Cluster& cluster, const topology::Placement& placement, Progress progress,
                   const Program& program) {
   const auto tuning = selection::Tuning::from_environment();
   Engine& engine = Engine::instance();
@@ -125,7 +142,7 @@ Outcome run_ranks(const Cluster& cluster, const topology::Placement& placement,
   for (Rank r = 0; r < placement.ranks(); ++r) {
     ranks.push_back(std::make_shared<ActorRank>(simulation, r));
     ranks.back()->actor =
-        &engine.spawn([&, r] { run_rank(ranks[r], group, tuning, program, outcome); });
+        &engine.spawn([&, r] { run_rank(ranks[r], group, tuning, progress, program, outcome); });
   }
   for (const Straggler& straggler : placement.stragglers) {
     ranks.at(straggler.rank)->delay += straggler.delay;
@@ -145,10 +162,11 @@ Outcome run_ranks(const Cluster& cluster, const topology::Placement& placement,
 }  // namespace
 
 Simulated<std::string> simulate_serialised(const Cluster& cluster, const Job& job,
-                                           const Program& program) {
+                                           const Program& program, const SimulateOptions& options) {
+  const Progress progress = read_progress(options.progress);
   const topology::Placement placement = topology::place(cluster, job);
-  auto outcome = deserialise<Outcome>(
-      detail::run_in_worker([&] { return serialise(run_ranks(cluster, placement, program)); }));
+  auto outcome = deserialise<Outcome>(detail::run_in_worker(
+      [&] { return serialise(run_ranks(cluster, placement, progress, program)); }));
   Simulated<std::string> simulated;
   for (const double seconds : outcome.seconds) simulated.rank_seconds.push_back({seconds});
   simulated.seconds = std::ranges::max(simulated.rank_seconds);

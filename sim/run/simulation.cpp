@@ -54,7 +54,7 @@ SimulatedEndpoint::SimulatedEndpoint(Simulation& simulation, Rank rank)
 }
 
 void SimulatedEndpoint::begin(const detail::Call& call) {
-  if (call.signature.protocol) return;
+  if (call.signature.kind != detail::Signature::Kind::collective) return;
   const CallModel& model = model_of(call);
   const Seconds work = model.weight * simulation_->costs_of(model).call_overhead.time(
                                           {call.signature.count * call.element.size});
@@ -446,6 +446,7 @@ std::string Simulation::loose_ends() const {
   constexpr std::size_t max_listed = 8;
   std::vector<std::pair<Rank, std::string>> ends;
   const auto where = [](const Operation& operation) {
+    if (operation.site.line() == 0) return "in " + describe(operation.call->signature);
     return fmt::format("in {} at {}:{}", describe(operation.call->signature),
                        operation.site.file_name(), operation.site.line());
   };

@@ -176,7 +176,7 @@ SizesOnlyRank::ActiveCall SizesOnlyRank::new_call(double weight) {
 }
 
 Channel SizesOnlyRank::open_protocol(ActiveCall& call, Bytes size) const {
-  call.signature.protocol = true;
+  call.signature.kind = detail::Signature::Kind::protocol;
   call.state = &call.model;
   call.data.count = size.value;
   return {call, *call.group, call.group->rank_of(job_rank_)};

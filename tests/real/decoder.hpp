@@ -58,7 +58,7 @@ class Decoder : detail::Endpoint, real::Link {
     on_the_way_ = on_the_way_.subspan(bytes.size());
     return bytes;
   }
-  pollfd prepare_to_sleep(bool /*writing*/) override { return {}; }
+  pollfd prepare_to_sleep(bool /*writing*/, std::size_t /*bytes_due*/) override { return {}; }
 
   static inline std::byte large_[real::max_body_size + 4];
 

@@ -37,7 +37,7 @@ void expect_survivors_to_fail(const std::string& transport, const std::string& f
 
 class Failure : public testing::TestWithParam<std::string> {};
 
-INSTANTIATE_TEST_SUITE_P(Every, Failure, testing::Values("tcp", "shm"),
+INSTANTIATE_TEST_SUITE_P(Every, Failure, testing::Values("tcp", "shm", "tcp_thread", "shm_thread"),
                          [](const auto& transport) { return transport.param; });
 
 TEST_P(Failure, AKilledRankIsNamedWithinTwoSeconds) {
@@ -53,29 +53,51 @@ TEST_P(Failure, ARankThatLeavesEarlyIsNamed) {
   }
 }
 
-TEST(Failures, TheRankThatServesTheRendezvousIsKilled) {
-  expect_survivors_to_fail("mixed", "kill", 0, HasSubstr("rank 0 on a"), 2);
+TEST_P(Failure, AMessageThatDoesNotComeNamesTheRank) {
+  expect_failure(
+      run_job(2, GetParam(), "miss leave")[0],
+      testing::ContainsRegex(
+          "rank 1 on .* left the job while rank 0 on .* in a message of 7 float32 .tag 3."));
+  for (const Outcome& rank : run_job(2, GetParam(), "miss count"))
+    expect_failure(rank, testing::ContainsRegex(
+                             "tag 3: rank 0 on .* has 8 float32, but rank 1 on .* has 7 float32"));
+  const auto cancelled = run_job(2, GetParam(), "miss cancel");
+  expect_failure(cancelled[0], AllOf(HasSubstr("rank 1 on "), HasSubstr("was cancelled")));
+  expect_failure(cancelled[1], HasSubstr("was cancelled"));
 }
 
-TEST(Failures, AFrozenRankIsNamedAtTheDeadline) {
+class MixedFailure : public testing::TestWithParam<std::string> {};
+
+INSTANTIATE_TEST_SUITE_P(Every, MixedFailure, testing::Values("mixed", "mixed_thread"),
+                         [](const auto& transport) { return transport.param; });
+
+TEST_P(MixedFailure, TheRankThatServesTheRendezvousIsKilled) {
+  expect_survivors_to_fail(GetParam(), "kill", 0, HasSubstr("rank 0 on a"), 2);
+}
+
+TEST_P(MixedFailure, AFrozenRankIsNamedAtTheDeadline) {
   auto server_too = std::async(std::launch::async, [] {
-    expect_survivors_to_fail("mixed", "freeze", 0,
+    expect_survivors_to_fail(GetParam(), "freeze", 0,
                              AllOf(HasSubstr("rank 0 on a"), HasSubstr("silent for 3 s")), 3 + 2);
   });
-  expect_survivors_to_fail("mixed", "freeze", 2, HasSubstr("rank 2 on a has been silent for 3 s"),
-                           3 + 2);
+  expect_survivors_to_fail(GetParam(), "freeze", 2,
+                           HasSubstr("rank 2 on a has been silent for 3 s"), 3 + 2);
   server_too.get();
 }
 
-TEST(Failures, ASlowRankRaisesNoAlarm) {
-  expect_all_ok(run_job(3, "mixed", "dawdle 7", short_timeout));
+TEST_P(MixedFailure, ASlowRankRaisesNoAlarm) {
+  expect_all_ok(run_job(3, GetParam(), "dawdle 7", short_timeout));
 }
 
-TEST(Failures, RanksThatWaitForEachOtherAreNamed) {
-  for (const Outcome& rank : run_job(2, "mixed", "deadlock", short_timeout)) {
+TEST_P(MixedFailure, RanksThatWaitForEachOtherAreNamed) {
+  auto in_messages = std::async(
+      std::launch::async, [] { return run_job(2, GetParam(), "miss receive", short_timeout); });
+  for (const Outcome& rank : run_job(2, GetParam(), "deadlock", short_timeout)) {
     expect_failure(rank, AllOf(HasSubstr("rank 0 on a waits for rank 1 in barrier"),
                                HasSubstr("rank 1 on c waits for rank 0 in barrier")));
   }
+  for (const Outcome& rank : in_messages.get())
+    expect_failure(rank, HasSubstr("rank 0 on a waits for rank 1 in a message of 7 float32"));
 }
 
 TEST(Failures, MissingRanksAreListed) {
@@ -91,14 +113,14 @@ TEST(Failures, MissingRanksAreListed) {
   expect_failure(stray.wait(), HasSubstr("cannot reach the rendezvous at @tutti-test"));
 }
 
-TEST(Failures, AnOperatorsExceptionReachesEveryRank) {
-  const auto ranks = run_job(3, "mixed", "throw");
+TEST_P(MixedFailure, AnOperatorsExceptionReachesEveryRank) {
+  const auto ranks = run_job(3, GetParam(), "throw");
   expect_failure(ranks[0], HasSubstr("rank 2 on a reports: the operator gave up"));
   expect_failure(ranks[2], HasSubstr("the operator gave up"));
 }
 
-TEST(Failures, AbortEndsRanksThatComputeWithItsStatus) {
-  const auto ranks = run_job(3, "mixed", "log hello + abort 7");
+TEST_P(MixedFailure, AbortEndsRanksThatComputeWithItsStatus) {
+  const auto ranks = run_job(3, GetParam(), "log hello + abort 7");
   for (const Outcome& rank : ranks) EXPECT_EQ(rank.status, 7);
   EXPECT_THAT(ranks[0].err,
               AllOf(HasSubstr("[2] hello\n"),
@@ -141,8 +163,9 @@ auto names_both_ranks_and(const char* difference) {
 }
 
 TEST_P(Mismatch, IsAnErrorOnEveryRank) {
-  for (const Outcome& rank : run_job(3, "mixed", std::string{"disagree "} + GetParam().on)) {
-    expect_failure(rank, names_both_ranks_and(GetParam().theirs));
+  for (const char* transport : {"mixed", "mixed_thread"}) {
+    for (const Outcome& rank : run_job(3, transport, std::string{"disagree "} + GetParam().on))
+      expect_failure(rank, names_both_ranks_and(GetParam().theirs));
   }
 }
 

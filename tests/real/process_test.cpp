@@ -14,7 +14,7 @@ using testing::HasSubstr;
 TEST(Process, MayConnectTwice) { expect_all_ok(run_job(3, "mixed", "again + again + count")); }
 
 TEST(Process, AForkedChildCannotUseItsLinks) {
-  for (const char* transport : {"tcp", "shm"})
+  for (const char* transport : {"tcp", "shm", "shm_thread"})
     expect_all_ok(run_job(2, transport, "child + count"));
 }
 

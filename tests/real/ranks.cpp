@@ -100,6 +100,8 @@ Environment job_of(int ranks, const Environment& more) {
 
 Environment rank_over(const std::string& transport, int rank) {
   static constexpr std::array hosts{"left.a", "right.c", "left.a", "left.b", "right.c", "left.a"};
+  if (const std::size_t end = transport.find("_thread"); end != std::string::npos)
+    return with(rank_over(transport.substr(0, end), rank), {{"TUTTI_PROGRESS", "thread"}});
   const Environment place{{"TUTTI_RANK", std::to_string(rank)}};
   if (transport == "mixed") return with(place, {{"TUTTI_LOCATION", hosts.at(rank % hosts.size())}});
   return with(place, {{"TUTTI_TRANSPORT", transport}});

@@ -43,7 +43,7 @@ class RankProcess {
 Environment job_of(int ranks, const Environment& more = {});
 
 /// `tcp`, `shm`, or `mixed`: that is `auto` on three hosts, to which ranks are distributed
-/// unevenly.
+/// unevenly. `_thread` after it asks for background progress.
 Environment rank_over(const std::string& transport, int rank);
 
 /// Runs all ranks to their end.

@@ -114,6 +114,7 @@ TEST(Settings, BadValuesNameTheirVariable) {
       {"TUTTI_TIMEOUT", "30", "unit"},
       {"TUTTI_TIMEOUT", "1ms", "between"},
       {"TUTTI_STRICT", "maybe", "maybe"},
+      {"TUTTI_PROGRESS", "thraed", "thread"},
       {"TUTTI_LOG", "degub", "debug"},
       {"TUTTI_TUNING", "/no/such/file", "/no/such/file"}};
   for (const auto& bad : cases) {

@@ -11,16 +11,20 @@ using testing::HasSubstr;
 
 class Transport : public testing::TestWithParam<std::string> {};
 
-INSTANTIATE_TEST_SUITE_P(Every, Transport, testing::Values("tcp", "shm", "mixed"),
+INSTANTIATE_TEST_SUITE_P(Every, Transport,
+                         testing::Values("tcp", "shm", "mixed", "tcp_thread", "shm_thread",
+                                         "mixed_thread"),
                          [](const auto& transport) { return transport.param; });
 
 TEST_P(Transport, KeepsTheChannelsPromises) {
-  expect_all_ok(run_job(GetParam() == "mixed" ? 3 : 2, GetParam(), "conformance"));
+  expect_all_ok(
+      run_job(GetParam().starts_with("mixed") ? 3 : 2, GetParam(), "conformance + messages"));
 }
 
 TEST_P(Transport, RunsTheCatalogue) {
   const std::map<std::string, std::vector<int>> rank_counts{
-      {"tcp", {1, 2, 3, 4, 5}}, {"shm", {2, 5}}, {"mixed", {6}}};
+      {"tcp", {1, 2, 3, 4, 5}}, {"shm", {2, 5}},     {"mixed", {6}},
+      {"tcp_thread", {1}},      {"shm_thread", {2}}, {"mixed_thread", {3}}};
   for (const int ranks : rank_counts.at(GetParam())) {
     expect_all_ok(run_job(ranks, GetParam(), "catalogue + keyed"));
   }
@@ -37,6 +41,30 @@ TEST(Transports, StrictModeChangesNoResult) {
 TEST(Transports, ShortReadsAndWritesChangeNothing) {
   expect_all_ok(run_job(2, "tcp", "count 300 + disagree no", {{"SHORT_IO", "1"}}));
   expect_all_ok(run_job(2, "tcp", "conformance + catalogue 1000 + keyed", {{"SHORT_IO", "20000"}}));
+}
+
+TEST(Transports, ARankAloneSendsToItself) {
+  expect_all_ok(run_job(1, "auto_thread", "messages + threads"));
+}
+
+TEST(SingleCopy, MovesALargeMessageExactlyOnce) {
+  const auto copied_with = [](const Environment& settings) {
+    const auto ranks = run_job(2, "shm", "copy 5000001", settings);
+    expect_all_ok(ranks);
+    return std::stol(ranks[0].out) + std::stol(ranks[1].out);
+  };
+  EXPECT_EQ(copied_with({{"TUTTI_SINGLE_COPY", "0"}}), 0);
+  const long copied = copied_with({});
+  if (copied == 0 && shell("grep -q '^[1-3]' /proc/sys/kernel/yama/ptrace_scope || grep -q "
+                           "'Seccomp:.[12]' /proc/self/status")
+                             .status == 0)
+    GTEST_SKIP() << "this kernel forbids single copies";
+  EXPECT_EQ(copied, 5000001);
+}
+
+TEST(SingleCopy, FallsBackWhereTheKernelRefuses) {
+  for (const char* refused : {"read", "write", "later"})
+    expect_all_ok(run_job(2, "shm", "copy 5000001 + messages", {{"REFUSE_COPIES", refused}}));
 }
 
 TEST(Transports, AutoSharesMemoryWithinHostsAndFindsTheHierarchy) {

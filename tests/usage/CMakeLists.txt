@@ -10,6 +10,7 @@ if(NOT TUTTI_SANITIZE)
   add_test(NAME released-examples
     COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/released_examples.sh ${PROJECT_BINARY_DIR})
   add_test(NAME warnings COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/warnings.sh)
-  set_tests_properties(installed docs released-examples warnings PROPERTIES TIMEOUT 900 COST 100
+  add_test(NAME mistakes COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/mistakes.sh)
+  set_tests_properties(installed docs released-examples warnings mistakes PROPERTIES TIMEOUT 900 COST 100
     ENVIRONMENT CXX=${CMAKE_CXX_COMPILER})
 endif()

@@ -46,6 +46,14 @@ TEST_P(Example, StaleRegressionLearns) {
   expect_a_good_model(output_of("example-stale-regression", 4));
 }
 
+TEST_P(Example, ThePipelineLearnsWhatOneRankDoes) {
+  const std::string losses = output_of("example-pipeline", 4);
+  ASSERT_THAT(losses, testing::HasSubstr("step 100: loss "));
+  const auto loss_after = [&](std::size_t at) { return std::stod(losses.substr(at + 5)); };
+  EXPECT_LT(loss_after(losses.rfind("loss ")), loss_after(losses.find("loss ")) / 5) << losses;
+  EXPECT_EQ(losses, output_of("example-pipeline", 1));
+}
+
 TEST_P(Example, WordCount) {
   EXPECT_EQ(output_of("example-word-count", 3),
             "age 2\nbelief 1\nbest 1\nepoch 1\nfoolishness 1\nit 5\nof 5\nthe 5\ntimes 2\nwas 5\n"

@@ -18,8 +18,8 @@ Task run_pairwise_alltoall(Channel channel, Arguments arguments) {
   for (const Rank step : Steps{channel, 1, channel.size()}) {
     const Rank to = parts::around(rank, step, channel.size());
     const Rank from = parts::around(rank, -step, channel.size());
-    const Request in = channel.recv(from, incoming(from));
     const Request out = channel.send(to, outgoing(to));
+    const Request in = channel.recv(from, incoming(from));
     co_await in;
     co_await out;
   }

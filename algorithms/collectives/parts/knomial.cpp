@@ -1,5 +1,8 @@
+#include <optional>
 #include <tutti/parts/cost.hpp>
 #include <tutti/parts/knomial.hpp>
+
+#include "algorithms/runtime/pool.hpp"
 
 namespace tutti::parts {
 
@@ -20,6 +23,27 @@ void list_knomial_tree(const Group& group, Rank root, int radix, std::vector<Flo
     }
   }
 }
+
+/// The node that a group last worked out. That takes a third of a tiny broadcast's time.
+class LastNode {
+ public:
+  explicit LastNode(const Group& group) : ranks_(group.size()) {}
+
+  const KnomialNode& of(Rank rank, Rank root, Rank radix) const {
+    if (!node_ || rank != node_->own.head || root != root_ || radix != radix_) {
+      node_.emplace(rank, ranks_, root, radix);
+      root_ = root;
+      radix_ = radix;
+    }
+    return *node_;
+  }
+
+ private:
+  Rank ranks_;
+  mutable Rank root_ = 0;
+  mutable Rank radix_ = 0;
+  mutable std::optional<KnomialNode> node_;
+};
 
 }  // namespace
 
@@ -57,14 +81,19 @@ KnomialNode::KnomialNode(Rank rank, Rank ranks, Rank root, Rank radix) : own{ran
 }
 
 Task knomial_broadcast(NestedChannel channel, Slice data, Rank root, Rank radix) {
-  const KnomialNode node{channel.rank(), channel.size(), root, radix};
+  // Another call may replace the node while this one waits.
+  const KnomialNode& node = channel.group().cached<LastNode>().of(channel.rank(), root, radix);
+  const detail::PooledVector<Subtree> children(node.children.begin(), node.children.end());
   if (node.parent >= 0) co_await channel.recv(node.parent, data);
-  // One generation at a time, so that large subtrees need not share the link with small ones.
-  std::vector<Request> sends;
-  for (const Subtree& child : node.children) {
-    sends.push_back(channel.send(child.head, data));
-    if (std::ssize(sends) < radix - 1 && &child != &node.children.back()) continue;
+  detail::PooledVector<Request> sends;
+  for (const Subtree& child : children) {
+    Request latest = channel.send(child.head, data);
+    if (std::ssize(sends) < radix - 2 && &child != &children.back()) {
+      sends.push_back(std::move(latest));
+      continue;
+    }
     for (const Request& send : sends) co_await send;
+    co_await latest;
     sends.clear();
   }
 }

@@ -1,6 +1,7 @@
 // The part of the Communicator that does not depend on element types.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <tutti/hierarchy.hpp>
@@ -29,6 +30,13 @@ class [[nodiscard]] Pending {
   bool test();
   /// Returns once the call is done, and throws what it failed with.
   void wait();
+  /// The same for so long at most. False if the call is not done; it is then still under way.
+  [[nodiscard]] bool wait_for(Seconds time);
+  /// The same until `interrupted`, which is asked every 50 ms, says true.
+  [[nodiscard]] bool wait_unless(const std::function<bool()>& interrupted);
+  /// Gives up a call that is not done, which frees its buffers. The job cannot go on after that:
+  /// every rank gets a CommunicationError.
+  void cancel();
 
  private:
   std::shared_ptr<detail::Context> context_;
@@ -36,7 +44,8 @@ class [[nodiscard]] Pending {
 };
 
 /// A group of ranks that make the same calls in the same order. Copies are the same communicator.
-/// Communicators of one job are used by one thread at a time.
+/// With background progress each communicator may be in use by one thread, and a Pending by any;
+/// without it, all of a job's are used by one thread at a time. Other use throws InputError.
 ///
 /// Bad arguments throw InputError before anything is sent. After a CommunicationError every later
 /// call throws it again.
@@ -54,6 +63,13 @@ class BasicCommunicator {
   void run(const RawCall& call, const Options& options = {}) const;
   /// The same without blocking. The buffers must outlive the result.
   Pending start(const RawCall& call, const Options& options = {}) const;
+
+  /// Sends or receives one message, and returns once its buffer is free.
+  void transfer(const RawMessage& message) const;
+  /// A send and a receive at once. Their buffers may overlap, which costs a copy.
+  void transfer(RawMessage outgoing, const RawMessage& incoming) const;
+  /// One without blocking. The buffer must outlive the result.
+  Pending start_transfer(const RawMessage& message) const;
 
   /// The algorithm that `run` would use, and why.
   struct Explanation {

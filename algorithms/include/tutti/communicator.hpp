@@ -1,9 +1,10 @@
-// Collectives on containers. Counts and types come from the arguments.
+// Collectives and messages on containers. Counts and types come from the arguments.
 #pragma once
 
 #include <tutti/basic_communicator.hpp>
 #include <tutti/buffers.hpp>
 #include <tutti/detail/typed_call.hpp>
+#include <tutti/detail/typed_message.hpp>
 #include <tutti/error.hpp>
 #include <tutti/operators.hpp>
 #include <vector>
@@ -18,7 +19,7 @@ concept Operator = !std::is_arithmetic_v<T> && !std::same_as<T, Options>;
 /// size between ranks. Ranges are never resized.
 ///
 /// A call that starts with `i` does not block. Several may be in flight, and all of them advance
-/// whenever the rank is inside tutti.
+/// whenever the rank is inside tutti or, with background progress, all the time.
 class Communicator : public BasicCommunicator {
  public:
   using BasicCommunicator::BasicCommunicator;
@@ -222,12 +223,56 @@ class Communicator : public BasicCommunicator {
     return value;
   }
 
+  /// Messages from one rank to another with one tag arrive in order, and never meet a collective's.
+  /// Both sides have the same type and count. A send may wait until its receive has begun.
+  template <class Data>
+  void send(Data&& data, Rank to, int tag = 0) const {
+    transfer(detail::outgoing(std::forward<Data>(data), to, tag).raw());
+  }
+  template <class Data>
+  Pending isend(Data&& data, Rank to, int tag = 0) const {
+    static_assert(detail::Lasting<Data>, "a temporary input would not outlive the call");
+    return detail::outgoing(std::forward<Data>(data), to, tag).start(*this);
+  }
+  template <class Data>
+  void recv(Data&& data, Rank from, int tag = 0) const {
+    auto message = detail::incoming(std::forward<Data>(data), from, tag);
+    transfer(message.raw());
+    message.finish();
+  }
+  template <class Data>
+  Pending irecv(Data&& data, Rank from, int tag = 0) const {
+    return detail::incoming(std::forward<Data>(data), from, tag).start(*this);
+  }
+  /// A send and a receive at once, so that a ring of ranks cannot deadlock. They may share a
+  /// buffer.
+  template <class In, class Out>
+  void sendrecv(In&& input, Rank to, Out&& output, Rank from, int tag = 0) const {
+    auto sent = detail::outgoing(std::forward<In>(input), to, tag);
+    auto received = detail::incoming(std::forward<Out>(output), from, tag);
+    transfer(sent.raw(), received.raw());
+    received.finish();
+  }
+
   /// The ranks that pass the same colour, ordered by key and then by rank. All ranks call it.
   Communicator split(int colour, int key = 0) const;
   /// The ranks of this host.
   Communicator split_by_host() const;
   /// The first rank of every host, or the second of every host, and so on.
   Communicator split_across_hosts() const;
+
+  TUTTI_NAME_MISTAKES_IN(allreduce)
+  TUTTI_NAME_MISTAKES_IN(reduce)
+  TUTTI_NAME_MISTAKES_IN(scan)
+  TUTTI_NAME_MISTAKES_IN(exscan)
+  TUTTI_NAME_MISTAKES_IN(reduce_scatter)
+  TUTTI_NAME_MISTAKES_IN(broadcast)
+  TUTTI_NAME_MISTAKES_IN(allgather)
+  TUTTI_NAME_MISTAKES_IN(gather)
+  TUTTI_NAME_MISTAKES_IN(scatter)
+  TUTTI_NAME_MISTAKES_IN(alltoall)
 };
+
+#undef TUTTI_NAME_MISTAKES_IN
 
 }  // namespace tutti

@@ -14,7 +14,7 @@ class Network;
 }
 
 /// An ordered set of a job's ranks, with their hierarchy. A group is the same for all its members,
-/// so simulated ranks share one. It belongs to one thread.
+/// so simulated ranks share one. One thread uses it at a time.
 class Group {
  public:
   /// A whole job.

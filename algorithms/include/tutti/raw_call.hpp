@@ -1,4 +1,4 @@
-// A collective call with its types erased: for bindings, benchmarks and the MPI preload library.
+// Calls with their types erased: for bindings, benchmarks and the MPI preload library.
 #pragma once
 
 #include <span>
@@ -35,6 +35,18 @@ struct RawCall {
   std::size_t output_size = unknown_size;
 
   static constexpr std::size_t unknown_size = ~std::size_t{0};
+};
+
+/// One side of a point-to-point message. The two sides have the same type, count and tag.
+struct RawMessage {
+  enum class Direction : std::uint8_t { send, recv };
+
+  Direction direction = Direction::send;
+  Element element{};
+  std::size_t count = 0;
+  void* data = nullptr;  ///< a send only reads it
+  Rank peer = 0;
+  int tag = 0;  ///< not negative
 };
 
 }  // namespace tutti

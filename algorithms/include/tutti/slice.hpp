@@ -65,6 +65,9 @@ class Blocks {
 
   /// Blocks [first, last) of `whole`.
   Slice range(Slice whole, Rank first, Rank last) const {
+    if (equal())
+      return whole.sub(static_cast<std::size_t>(first) * base_,
+                       static_cast<std::size_t>(last - first) * base_);
     return whole.sub(offset(first), offset(last) - offset(first));
   }
 

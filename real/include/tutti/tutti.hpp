@@ -20,6 +20,9 @@ struct ConnectOptions {
   std::optional<std::string> location{};    ///< TUTTI_LOCATION: `pod1.leaf3.node17`
   std::optional<Seconds> timeout{};         ///< TUTTI_TIMEOUT: for the start, and for silence
   std::optional<bool> strict{};             ///< TUTTI_STRICT: compare calls before making them
+  /// TUTTI_PROGRESS: `call`, or `thread` for a thread that moves calls on while the program
+  /// computes
+  std::optional<std::string> progress{};
 };
 
 /// Joins the job that the environment describes, and returns once all its ranks have. With no

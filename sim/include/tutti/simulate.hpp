@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <tutti/cluster.hpp>
 #include <tutti/communicator.hpp>
@@ -25,10 +26,15 @@ struct Simulated : Simulated<void> {
   std::vector<Result> results;  ///< what each rank returned
 };
 
+/// What a real job would pass to connect(). Whatever is left out comes from the same variable.
+struct SimulateOptions {
+  std::optional<std::string> progress{};  ///< TUTTI_PROGRESS: `call` or `thread`
+};
+
 namespace detail {
-Simulated<std::string> simulate_serialised(
-    const Cluster& cluster, const Job& job,
-    const std::function<std::string(Communicator&)>& program);
+Simulated<std::string> simulate_serialised(const Cluster& cluster, const Job& job,
+                                           const std::function<std::string(Communicator&)>& program,
+                                           const SimulateOptions& options);
 }
 
 /// Calls `program(world)` once for each rank of `job`. Time passes only in tutti's calls and in
@@ -37,17 +43,20 @@ Simulated<std::string> simulate_serialised(
 /// The ranks run in one child process: they share its globals, and hand results back only by
 /// returning a value that cereal can serialise. A rank's exception or a deadlock is thrown here.
 template <class Program>
-auto simulate(const Cluster& cluster, const Job& job, const Program& program) {
+auto simulate(const Cluster& cluster, const Job& job, const Program& program,
+              const SimulateOptions& options = {}) {
   using Result = std::decay_t<std::invoke_result_t<const Program&, Communicator&>>;
-  const Simulated<std::string> run =
-      detail::simulate_serialised(cluster, job, [&](Communicator& world) {
+  const Simulated<std::string> run = detail::simulate_serialised(
+      cluster, job,
+      [&](Communicator& world) {
         if constexpr (std::is_void_v<Result>) {
           program(world);
           return std::string{};
         } else {
           return detail::serialise(program(world));
         }
-      });
+      },
+      options);
   Simulated<Result> simulated;
   simulated.seconds = run.seconds;
   simulated.rank_seconds = run.rank_seconds;

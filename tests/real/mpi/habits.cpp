@@ -120,6 +120,35 @@ void rare_types() {
 #endif
 }
 
+// Rank 1 joins the collective only once it has a message that rank 0's MPI must still push.
+void send_pending_during_a_collective() {
+  require_working();
+  Ints data(4'000'000, own_rank + 5);
+  MPI_Request send = MPI_REQUEST_NULL;
+  const int count = static_cast<int>(data.size());
+  if (own_rank == 0) MPI_Isend(data.data(), count, MPI_INT, 1, 0, MPI_COMM_WORLD, &send);
+  if (own_rank == 1) MPI_Recv(data.data(), count, MPI_INT, 0, 0, MPI_COMM_WORLD, MPI_STATUS_IGNORE);
+  require_working();
+  MPI_Wait(&send, MPI_STATUS_IGNORE);
+  require(data.back() == 5);
+}
+
+// MPI gives the handle of a communicator or a datatype that was freed to the next one.
+void handles_that_return() {
+  for (const int size : {2, 1, 2}) {
+    MPI_Comm comm = MPI_COMM_NULL;
+    MPI_Datatype type = MPI_DATATYPE_NULL;
+    MPI_Comm_split(MPI_COMM_WORLD, own_rank / size, 0, &comm);
+    MPI_Type_contiguous(size, MPI_INT, &type);
+    MPI_Type_commit(&type);
+    Ints data{1, 1};
+    MPI_Allreduce(MPI_IN_PLACE, data.data(), 1, type, MPI_SUM, comm);
+    require(data == Ints{size, size});
+    MPI_Type_free(&type);
+    MPI_Comm_free(&comm);
+  }
+}
+
 void only_a_session() {
 #if MPI_VERSION >= 4
   MPI_Session session = MPI_SESSION_NULL;
@@ -142,7 +171,9 @@ int main(int count, char** words) {
                                                  {"aliases", aliased_buffers},
                                                  {"errors", errors_that_return},
                                                  {"fortran", fortran_meets_c},
-                                                 {"types", rare_types}};
+                                                 {"types", rare_types},
+                                                 {"pending", send_pending_during_a_collective},
+                                                 {"handles", handles_that_return}};
   const std::string name = words[1];
   if (name == "session") {
     only_a_session();

@@ -62,9 +62,30 @@ INSTANTIATE_TEST_SUITE_P(Mpi, EachMpi, testing::Values(found, mpich),
 
 TEST_P(EachMpi, TheChannelConformsAndTheCatalogueIsRight) {
   for (int ranks = 1; ranks <= 5; ++ranks) {
-    EXPECT_THAT(run(ranks, "test-rank conformance + catalogue + keyed"), Prints("ok"))
+    EXPECT_THAT(run(ranks, "test-rank conformance + catalogue + keyed" +
+                               std::string{ranks <= 3 ? " + messages" : ""}),
+                Prints("ok"))
         << ranks << " ranks";
   }
+}
+
+TEST_P(EachMpi, ProgressesInTheBackground) {
+  const TemporaryFolder folder;
+  EXPECT_THAT(run(2,
+                  "test-rank conformance + messages + threads + background " +
+                      (folder.path() / "done").string(),
+                  "TUTTI_TRANSPORT=mpi TUTTI_PROGRESS=thread"),
+              Prints("ok"));
+  EXPECT_THAT(
+      mpirun(GetParam(), 2, "mpi-application" + GetParam().suffix, "TUTTI_PROGRESS=thread").err,
+      HasSubstr("MPI_THREAD_MULTIPLE"));
+}
+
+TEST_P(EachMpi, AMessageThatDoesNotComeNamesTheRank) {
+  EXPECT_THAT(run(2, "test-rank miss leave"),
+              FailsWith(1, "counts on it for a message of 7 float32"));
+  EXPECT_THAT(run(2, "test-rank miss count"),
+              FailsWith(1, "rank 0 has 8 float32, but rank 1 has 7"));
 }
 
 TEST_P(EachMpi, StartsAProgramThatUsesTuttisOwnTransports) {
@@ -130,9 +151,21 @@ TEST_P(EachMpi, ThePreloadChangesNoResult) {
   const int ranks = GetParam().suffix.empty() ? 5 : 3;
   const Outcome plain = mpirun(GetParam(), ranks, application, "");
   ASSERT_THAT(plain, Prints("intercommunicator"));
-  const Outcome loaded =
-      mpirun(GetParam(), ranks, fmt::format("env LD_PRELOAD={} {}", preload.string(), application),
-             "TUTTI_LOG=summary");
+  const auto preloaded = [&](std::string_view settings, std::string_view wrapper = "") {
+    return mpirun(GetParam(), ranks,
+                  fmt::format("{} env LD_PRELOAD={} {}", wrapper, preload.string(), application),
+                  settings);
+  };
+  const Outcome on_two_hosts = preloaded(
+      "TUTTI_LOG=info",
+      R"(sh -c 'TUTTI_LOCATION=host$(((${OMPI_COMM_WORLD_RANK:-$PMI_RANK}) % 2)) exec "$@"' sh)");
+  EXPECT_EQ(on_two_hosts.out, plain.out);
+  EXPECT_THAT(on_two_hosts.err, AllOf(HasSubstr("[0] linked to rank 2 on host0 by shm"),
+                                      Not(HasSubstr("[0] linked to rank 1 on host1"))));
+  const Outcome through_mpi = preloaded("TUTTI_LOG=info TUTTI_TRANSPORT=mpi");
+  EXPECT_EQ(through_mpi.out, plain.out);
+  EXPECT_THAT(through_mpi.err, Not(HasSubstr("by shm")));
+  const Outcome loaded = preloaded("TUTTI_LOG=summary");
   EXPECT_EQ(loaded.status, 0) << loaded.err;
   EXPECT_EQ(loaded.out, plain.out);
   // Each line is a call, but for maxloc's five; MPI gets the intercommunicator and the gatherv.
@@ -142,11 +175,13 @@ TEST_P(EachMpi, ThePreloadChangesNoResult) {
 
 TEST_P(EachMpi, ThePreloadServesProgramsAsPeopleWriteThem) {
   const auto preload = library_dir() / fmt::format("libtutti-mpi{}.so", GetParam().suffix);
-  for (const char* habit : {"tail", "aliases", "errors", "fortran", "types", "session"}) {
+  for (const char* habit :
+       {"tail", "aliases", "errors", "fortran", "types", "session", "pending", "handles"}) {
     const Outcome job = mpirun(GetParam(), 2,
                                fmt::format("env LD_PRELOAD={} mpi-habits{} {}", preload.string(),
                                            GetParam().suffix, habit),
-                               "RANK=0 WORLD_SIZE=1 SLURM_TOPOLOGY_ADDR=.island.n3");
+                               "RANK=0 WORLD_SIZE=1 SLURM_TOPOLOGY_ADDR=.island.n3 "
+                               "OMPI_MCA_btl_vader_single_copy_mechanism=none");
     EXPECT_EQ(job.status, 0) << habit << '\n' << job;
     EXPECT_EQ(job.out, "ok\nok\n") << habit;
   }

@@ -168,10 +168,12 @@ template <class Case>
 void run(const BasicCommunicator& world, std::size_t count, Case make_task) {
   std::vector<Item> items(2 * (count + 1024));
   for (std::size_t i = 0; i < items.size(); ++i) items[i] = item(world.rank(), i);
+  const detail::Turn turn = world.context()->take_turn();
   detail::InFlightCall in_flight;
   in_flight.data = {reinterpret_cast<std::byte*>(items.data()), items.size()};
   const Element element{sizeof(Item), Type::custom, Op::custom, false, merge};
-  const Channel channel = world.context()->open_call(in_flight, element, {.protocol = true});
+  const Channel channel =
+      world.context()->open_call(in_flight, element, {.kind = detail::Signature::Kind::protocol});
   const Slice all = in_flight.data.whole();
   in_flight.task = make_task(Ring{channel, all.part(0, 2), all.part(1, 2)});
   world.context()->session().launch(in_flight);

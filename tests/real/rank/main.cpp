@@ -5,6 +5,7 @@
 #include <tutti/tutti.hpp>
 
 #include "tests/real/rank/scripts.hpp"
+#include "tests/support/messages.hpp"
 
 namespace tutti::test {
 
@@ -42,6 +43,20 @@ void keyed(const BasicCommunicator& basic, const std::string& /*argument*/) {
   expect(in_world == ranks && in_half == (ranks + 1 - (world.rank() % 2)) / 2, "split ranks");
 }
 
+void messages(const BasicCommunicator& world, const std::string& /*argument*/) {
+  check_messages(Communicator{world.context()});
+}
+
+/// Broadcasts so many bytes, and prints how many this rank has copied between processes so far.
+void copy_once(const BasicCommunicator& basic, const std::string& bytes) {
+  const Communicator world{basic.context()};
+  std::vector<char> data(std::stoul(bytes), world.rank() == 0 ? 'x' : ' ');
+  world.allreduce(data.front(), max);  // so that the link is there
+  world.broadcast(data, 0, {.algorithm = "binomial"});
+  expect(data == std::vector<char>(data.size(), 'x'), "a broadcast");
+  fmt::print("{}\n", single_copied_bytes());
+}
+
 }  // namespace tutti::test
 
 int main(int count, char** arguments) {
@@ -49,7 +64,12 @@ int main(int count, char** arguments) {
   std::setvbuf(stdout, nullptr, _IOLBF, 0);
   Scripts scripts = mishaps();
   scripts.merge(habits_of_processes());
-  scripts.insert({{"conformance", conformance}, {"catalogue", catalogue}, {"keyed", keyed}});
+  scripts.merge(uses_of_threads());
+  scripts.insert({{"messages", messages},
+                  {"copy", copy_once},
+                  {"conformance", conformance},
+                  {"catalogue", catalogue},
+                  {"keyed", keyed}});
   try {
     const tutti::Communicator world = tutti::connect();
     const std::vector<std::string> words{arguments + 1, arguments + count};

@@ -29,6 +29,12 @@ Scripts mishaps();
 /// Ranks that fork, exit, connect again or run out of files.
 Scripts habits_of_processes();
 
+/// Ranks with threads, or with calls that are under way while they do something else.
+Scripts uses_of_threads();
+
+/// What this process has copied from or to another's memory.
+std::size_t single_copied_bytes();
+
 /// Throws unless `condition` holds.
 void expect(bool condition, const std::string& what = "",
             std::source_location site = std::source_location::current());

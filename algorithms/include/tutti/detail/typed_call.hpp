@@ -7,6 +7,7 @@
 #include <tutti/basic_communicator.hpp>
 #include <tutti/buffers.hpp>
 #include <tutti/detail/merge.hpp>
+#include <tutti/detail/mistakes.hpp>
 #include <tutti/detail/serialise.hpp>
 #include <vector>
 
@@ -35,6 +36,8 @@ struct SizedCall {
 using Landing = std::function<void(std::size_t first, std::size_t last)>;
 
 void run_sized(const BasicCommunicator& world, const SizedCall& call, const Options& options);
+void run_sized(const BasicCommunicator& world, const SizedCall& call, const Options& options,
+               Landing landing);
 Pending start_sized(const BasicCommunicator& world, const SizedCall& call, const Options& options,
                     Landing landing);
 
@@ -150,10 +153,10 @@ std::vector<std::string> serialise_partitions(const Container& container, std::s
   return bytes;
 }
 
-/// Starts a call on serialised copies of its objects. With `keyed`, they are the partitions of one.
-template <bool keyed, class Item, class Input, class Operator>
-Pending start_objects(const BasicCommunicator& world, SizedCall call, Blocked<Input> input,
-                      Blocked<Item> output, const Operator& op, const Options& options) {
+/// Makes a call on serialised copies of its objects. With `keyed`, they are the partitions of one.
+template <class Result, bool keyed, class Item, class Input, class Operator>
+Result issue_objects(const BasicCommunicator& world, SizedCall call, Blocked<Input> input,
+                     Blocked<Item> output, const Operator& op, const Options& options) {
   struct Staged {
     Operator op;
     std::vector<std::string> input;
@@ -173,17 +176,21 @@ Pending start_objects(const BasicCommunicator& world, SizedCall call, Blocked<In
   call.element = element_for<Item>(&staged->op);
   call.input = operand_of(std::span{staged->input}, input);
   call.output = operand_of(std::span{staged->output}, output);
-  return start_sized(world, call, options,
-                     [staged, items = output.items](std::size_t first, std::size_t last) {
-                       if constexpr (keyed) items.front().clear();
-                       for (std::size_t i = first; i < last; ++i) {
-                         if constexpr (keyed) {
-                           items.front().merge(deserialise<Item>(staged->output[i]));
-                         } else {
-                           items[i] = deserialise<Item>(staged->output[i]);
-                         }
-                       }
-                     });
+  const Landing landing = [staged, items = output.items](std::size_t first, std::size_t last) {
+    if constexpr (keyed) items.front().clear();
+    for (std::size_t i = first; i < last; ++i) {
+      if constexpr (keyed) {
+        items.front().merge(deserialise<Item>(staged->output[i]));
+      } else {
+        items[i] = deserialise<Item>(staged->output[i]);
+      }
+    }
+  };
+  if constexpr (std::is_void_v<Result>) {
+    run_sized(world, call, options, landing);
+  } else {
+    return start_sized(world, call, options, landing);
+  }
 }
 
 /// Whether an argument of this type leaves its data behind when the expression ends.
@@ -191,10 +198,9 @@ template <class T>
 concept Lasting = std::is_lvalue_reference_v<T> || std::ranges::borrowed_range<T> ||
                   is_instance<T, Blocked> || is_instance<T, Whole>;
 
-/// Makes a call. `Result` is void for a blocking one, and Pending otherwise.
-template <class Result, Collective collective, class In, class Out, class Operator = NoOperator>
-Result issue(const BasicCommunicator& world, In&& in, Out&& out, const Options& options,
-             Rank root = 0, const Operator& op = {}) {
+template <class Result, Collective collective, class In, class Out, class Operator>
+Result issue_sound(const BasicCommunicator& world, In&& in, Out&& out, const Options& options,
+                   Rank root, const Operator& op) {
   using enum Collective;
   static_assert(Lasting<Out>, "the result would go into a temporary");
   static_assert(std::is_void_v<Result> || Lasting<In>,
@@ -227,12 +233,56 @@ Result issue(const BasicCommunicator& world, In&& in, Out&& out, const Options& 
         (collective == allreduce || collective == reduce || collective == reduce_scatter);
     static_assert(!keyed || is_in_place || collective != reduce_scatter,
                   "reduce_scatter of a map or a set works in place");
-    Pending pending = start_objects<keyed>(world, call, input, output, op, options);
-    if constexpr (std::is_void_v<Result>) {
-      pending.wait();
-    } else {
-      return pending;
-    }
+    return issue_objects<Result, keyed>(world, call, input, output, op, options);
+  }
+}
+
+template <class Out>
+constexpr bool is_read_only() {
+  using Plain = std::remove_cvref_t<Out>;
+  if constexpr (is_instance<Plain, Blocked>) {
+    return std::is_const_v<typename decltype(Plain::items)::element_type>;
+  } else if constexpr (is_instance<Plain, Whole>) {
+    return std::is_const_v<std::remove_pointer_t<decltype(Plain::value)>>;
+  } else if constexpr (Array<Out>) {
+    return std::is_const_v<std::remove_reference_t<std::ranges::range_reference_t<Out>>>;
+  } else {
+    return std::is_const_v<std::remove_reference_t<Out>>;
+  }
+}
+
+/// As one value, a vector<bool> can be broadcast, or meet an operator that is made for it.
+template <class Vector, class Operator>
+concept NeedsItsBools = PackedBools<Vector> && !std::same_as<Operator, Concatenate> &&
+                        !FunctionOf<Operator, std::vector<bool>>;
+
+/// Whether the arguments are free of the mistakes in mistakes.hpp.
+template <Collective collective, class In, class Out, class Operator>
+constexpr bool are_sound() {
+  using enum Collective;
+  constexpr bool text_as_options =
+      Text<Operator> || (collective == allgather && Text<Out> &&
+                         (is_read_only<Out>() || std::is_pointer_v<std::remove_cvref_t<Out>>));
+  constexpr bool pointer =
+      std::is_pointer_v<std::remove_cvref_t<In>> || std::is_pointer_v<std::remove_cvref_t<Out>>;
+  using Vector =
+      std::conditional_t<collective == scatter && !std::same_as<std::remove_cvref_t<In>, InPlace>,
+                         In, Out>;
+  constexpr bool packed = collective != broadcast && NeedsItsBools<Vector, Operator>;
+  return refuse_string_as_options<text_as_options>() &&
+         refuse_pointer<pointer && !text_as_options>() && refuse_packed_bools<packed>() &&
+         refuse_const_result<is_read_only<Out>() && !text_as_options && !pointer>();
+}
+
+/// Makes a call. `Result` is void for a blocking one, and Pending otherwise.
+template <class Result, Collective collective, class In, class Out, class Operator = NoOperator>
+Result issue(const BasicCommunicator& world, In&& in, Out&& out, const Options& options,
+             Rank root = 0, const Operator& op = {}) {
+  if constexpr (are_sound<collective, In, Out, Operator>()) {
+    return issue_sound<Result, collective>(world, std::forward<In>(in), std::forward<Out>(out),
+                                           options, root, op);
+  } else {
+    return Result();
   }
 }
 

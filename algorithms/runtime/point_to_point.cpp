@@ -1,0 +1,110 @@
+// Messages between two ranks. They match by tag, and take no place in the order of collectives.
+#include <fmt/core.h>
+
+#include <new>
+#include <tutti/detail/typed_message.hpp>
+#include <tutti/error.hpp>
+
+#include "algorithms/runtime/context.hpp"
+#include "algorithms/runtime/pool.hpp"
+
+namespace tutti {
+namespace {
+
+using detail::InFlightCall;
+using detail::Operation;
+
+bool is_send(const RawMessage& message) { return message.direction == RawMessage::Direction::send; }
+
+std::span<std::byte> memory_of(const RawMessage& message) {
+  return {static_cast<std::byte*>(message.data), message.count * message.element.size};
+}
+
+bool overlap(std::span<const std::byte> one, std::span<const std::byte> other) {
+  const std::less<> before;
+  return before(one.data(), other.data() + other.size()) &&
+         before(other.data(), one.data() + one.size());
+}
+
+Task move_message(Operation operation) {
+  auto* posted = new (detail::take_block(sizeof(Operation))) Operation{operation};
+  const Request request{posted};
+  operation.call->endpoint->post(*posted);
+  co_await request;
+}
+
+}  // namespace
+
+void detail::Context::check(const RawMessage& message) const {
+  const auto refuse = [&](std::string_view why) {
+    throw InputError(fmt::format("{}: {}", is_send(message) ? "send" : "recv", why));
+  };
+  if (message.peer < 0 || message.peer >= group_->size())
+    refuse(fmt::format("rank {} is not one of the {} ranks", message.peer, group_->size()));
+  if (message.tag < 0) refuse(fmt::format("tag {} is negative", message.tag));
+  if (message.count != 0 && message.data == nullptr) refuse("the data is a null pointer");
+}
+
+void detail::Context::launch(InFlightCall& in_flight, const RawMessage& message) {
+  in_flight.data = {static_cast<std::byte*>(message.data), message.count};
+  in_flight.call = {
+      .endpoint = message.peer == rank_ ? &session_->loopback() : &session_->endpoint(),
+      .element = message.element,
+      .group = group_.get(),
+      .context = id_,
+      .slot = Call::slots,  // none that a collective could need
+      .signature = {.count = message.count,
+                    .root = message.tag,
+                    .digest = static_cast<std::uint32_t>(message.element.size),
+                    .type = message.element.type,
+                    .kind = Signature::Kind::message}};
+  in_flight.task =
+      move_message({.call = &in_flight.call,
+                    .kind = is_send(message) ? Operation::Kind::send : Operation::Kind::recv,
+                    .peer = group_->job_rank(message.peer),
+                    .tag = message_tag_of(id_, message.tag),
+                    .data = in_flight.data.whole()});
+  session_->launch(in_flight);
+}
+
+void BasicCommunicator::transfer(const RawMessage& message) const {
+  context_->check(message);
+  const detail::Turn turn = context_->take_turn();
+  InFlightCall in_flight;
+  context_->launch(in_flight, message);
+  context_->session().drive(in_flight, true);
+}
+
+void BasicCommunicator::transfer(RawMessage outgoing, const RawMessage& incoming) const {
+  context_->check(outgoing);
+  context_->check(incoming);
+  std::vector<std::byte> copy;
+  if (const auto memory = memory_of(outgoing); overlap(memory, memory_of(incoming))) {
+    copy.assign(memory.begin(), memory.end());
+    outgoing.data = copy.data();
+  }
+  const detail::Turn turn = context_->take_turn();
+  InFlightCall out;
+  InFlightCall in;
+  context_->launch(out, outgoing);
+  context_->launch(in, incoming);
+  context_->session().drive(in, true);
+  context_->session().drive(out, true);
+}
+
+Pending BasicCommunicator::start_transfer(const RawMessage& message) const {
+  return detail::start_message(*this, message, {});
+}
+
+Pending detail::start_message(const BasicCommunicator& world, const RawMessage& message,
+                              std::function<void()> on_completion) {
+  Context& context = *world.context();
+  context.check(message);
+  const Turn turn = context.take_turn();
+  auto in_flight = std::make_unique<InFlightCall>();
+  in_flight->on_completion = std::move(on_completion);
+  context.launch(*in_flight, message);
+  return {world.context(), std::move(in_flight)};
+}
+
+}  // namespace tutti

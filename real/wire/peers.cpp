@@ -1,0 +1,77 @@
+#include "real/wire/peers.hpp"
+
+namespace tutti::real {
+namespace {
+
+constexpr int frames_a_turn = 16;
+
+}  // namespace
+
+Peer& Peers::add(Rank rank) { return *(by_rank_[rank] = std::make_unique<Peer>(ledger, rank)); }
+
+[[gnu::noinline]] void Peers::activate(Peer& peer) {
+  peer.active = true;
+  active_.push_back(&peer);
+}
+
+[[gnu::flatten]] void Peers::post(Peer& peer, detail::Operation& operation) {
+  if (operation.sends()) {
+    peer.outbox.post(operation, peer.link.get());
+  } else {
+    peer.inbox.post(operation);
+    // A receive that is done at once spares its coroutine a suspension.
+    if (!operation.done && peer.link && peer.link->has_backlog()) peer.inbox.read(*peer.link);
+    if (peer.outbox.has_output() && peer.link) peer.outbox.flush(*peer.link);
+  }
+  if (!peer.active && (!operation.done || peer.outbox.has_output())) activate(peer);
+}
+
+void Peers::abandon(const detail::Operation& operation) const noexcept {
+  const Peer* peer = find(operation.peer);
+  if (peer != nullptr && peer->link) peer->link->stop_copies();
+}
+
+// Reading stops as soon as a coroutine can go on: it may post the receive for the next frame, which
+// then needs no copy.
+bool Peers::advance(Peer& peer) const {
+  if (!peer.link) return false;
+  bool moved = false;
+  for (int frame = 0; frame < frames_a_turn; ++frame) {
+    const bool read = peer.busy() && peer.inbox.read(*peer.link);
+    const bool pulled = peer.inbox.has_pulls() && peer.inbox.pull(*peer.link);
+    const bool wrote = peer.outbox.has_output() && peer.outbox.flush(*peer.link);
+    moved = moved || read || pulled || wrote;
+    if (!read || ledger.endpoint.has_ready()) break;
+  }
+  return moved || (peer.outbox.has_offers() && peer.link->help_to_pull());
+}
+
+[[gnu::flatten]] bool Peers::advance_all() {
+  bool moved = false;
+  for (std::size_t i = 0; i < active_.size();) {
+    Peer& peer = *active_[i];
+    const bool advanced = advance(peer);
+    moved = moved || advanced;
+    // One that has just finished stays for now: the next call is likely to need it again.
+    if (advanced || peer.busy() || (peer.outbox.has_output() && peer.ending().empty())) {
+      ++i;
+    } else {
+      peer.active = false;
+      active_[i] = active_.back();
+      active_.pop_back();
+    }
+  }
+  return moved;
+}
+
+void Peers::sweep() const {
+  for (const std::unique_ptr<Peer>& peer : by_rank_) {
+    if (!peer || !peer->link) continue;
+    for (int frame = 0; frame < frames_a_turn && !peer->busy(); ++frame) {
+      if (!peer->inbox.read(*peer->link)) break;
+    }
+    peer->inbox.audit();
+  }
+}
+
+}  // namespace tutti::real
