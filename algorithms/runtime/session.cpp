@@ -13,6 +13,12 @@
 #include "algorithms/runtime/payload.hpp"
 
 namespace tutti::detail {
+namespace {
+
+/// An exception may have skipped what a message depends on, and waiting for ever would hide it.
+constexpr Seconds time_to_unwind{2};
+
+}  // namespace
 
 Progress read_progress(const std::optional<std::string>& option) {
   static constexpr std::array<std::string_view, 2> names{"call", "thread"};
@@ -176,7 +182,11 @@ void Session::finish_dropped(InFlightCall& in_flight) noexcept {
     try {
       const Turn turn{*this};
       try {
-        drive(in_flight, true);
+        if (std::uncaught_exceptions() == 0 || !in_flight.call.signature.is_message()) {
+          drive(in_flight, true);
+        } else if (!drive_until(in_flight, {endpoint_->now() + time_to_unwind, false})) {
+          fail_with(describe(in_flight.call.signature) + " was dropped because of an exception");
+        }
       } catch (...) {
         fail("a call that was never waited for has failed");
       }

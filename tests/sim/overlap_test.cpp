@@ -48,6 +48,16 @@ TEST(SimulatedMessages, ErrorsNameTheRanks) {
               HasSubstr("rank 0 has 1 int32, but rank 1 has 1 float32"));
 }
 
+TEST(SimulatedMessages, AReceiveUnderWayDoesNotHideAnException) {
+  const auto program = [](Communicator& world) {
+    int value = 0;
+    const Pending in = world.irecv(value, 1 - world.rank());
+    throw std::runtime_error("no data file");
+  };
+  EXPECT_THAT(error_of<Error>([&] { simulate(Cluster{four_hosts}, {.ranks = 2}, program); }),
+              HasSubstr("no data file"));
+}
+
 // A ring of four takes six steps of 1 ms. Without progress, only the first overlaps.
 TEST(SimulatedProgress, HidesAnAllreduceBehindComputation) {
   const auto seconds_with = [](const char* progress) {

@@ -112,7 +112,7 @@ struct Neighbours {
     const Seconds start = world.now();
     require(!in.wait_for({0.02}), "nothing was sent");
     if (world.size() > 1) {
-      require(world.now() - start >= Seconds{0.02}, "a wait lasts until its deadline");
+      require(world.now() >= start + Seconds{0.02}, "a wait lasts until its deadline");
       int asked = 0;
       require(!in.wait_unless([&] { return ++asked == 2; }) && asked == 2, "an interruption");
     }

@@ -161,7 +161,7 @@ TEST_P(EachMpi, ThePreloadChangesNoResult) {
       R"(sh -c 'TUTTI_LOCATION=host$(((${OMPI_COMM_WORLD_RANK:-$PMI_RANK}) % 2)) exec "$@"' sh)");
   EXPECT_EQ(on_two_hosts.out, plain.out);
   EXPECT_THAT(on_two_hosts.err, AllOf(HasSubstr("[0] linked to rank 2 on host0 by shm"),
-                                      Not(HasSubstr("[0] linked to rank 1 on host1"))));
+                                      Not(HasSubstr("[2] linked to rank 1 on host1"))));
   const Outcome through_mpi = preloaded("TUTTI_LOG=info TUTTI_TRANSPORT=mpi");
   EXPECT_EQ(through_mpi.out, plain.out);
   EXPECT_THAT(through_mpi.err, Not(HasSubstr("by shm")));
