@@ -25,9 +25,17 @@ void check_outputs(const Scenario& scenario, const Outputs& outputs) {
 
 }  // namespace
 
+void declare_outputs(Flags& flags, Outputs& outputs, bool traces) {
+  flags.text("--report", "FILE.html", "also write a page with the findings and charts",
+             outputs.report);
+  if (traces)
+    flags.text("--trace", "FILE.json", "also write a timeline for Perfetto, of the largest size",
+               outputs.trace);
+}
+
 Answer answer(const Scenario& scenario, StudyOptions options, const Outputs& outputs) {
   check_outputs(scenario, outputs);
-  options.link_loads = !outputs.report.empty();
+  options.link_loads = options.link_loads || !outputs.report.empty();
   const std::vector<StudyResult> results = run_studies(scenario, options);
   const Trace trace = outputs.trace.empty() ? Trace{} : trace_of(results, options);
   Answer whole{answer_of(scenario, results, options)};

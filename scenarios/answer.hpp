@@ -11,6 +11,9 @@ struct Outputs {
   std::string trace;
 };
 
+/// --report, --trace
+void declare_outputs(Flags& flags, Outputs& outputs, bool traces = true);
+
 struct Answer : ScenarioAnswer {
   std::vector<std::pair<std::string, std::string>> files{};  ///< each path with its content
 
@@ -18,6 +21,7 @@ struct Answer : ScenarioAnswer {
   void write_files() const;
 };
 
+/// The page has figures if there is a report, or `options` ask for link loads.
 /// After a stop, the answer has what was finished, and no files.
 /// Throws InputError before any simulation, or Error.
 Answer answer(const Scenario& scenario, StudyOptions options, const Outputs& outputs = {});

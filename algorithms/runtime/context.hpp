@@ -34,6 +34,9 @@ class Context {
   /// Starts a message that was checked as `in_flight`.
   void launch(InFlightCall& in_flight, const RawMessage& message);
 
+  /// Another rank whose message with this tag waits for its receive. It takes its own turn.
+  std::optional<Rank> find_sender(int tag);
+
   /// The algorithm for a call. Throws InputError if the one asked for cannot serve it.
   const Plan& plan_for(const RawCall& call, const Options& options);
 
@@ -66,6 +69,9 @@ class Context {
   InFlightCall plain_call_;
   Channel plain_channel_{plain_call_.call, *group_, rank_};
 };
+
+/// If the two share memory, gives a copy of the outgoing data and points `outgoing` at it.
+std::vector<std::byte> move_out_of_the_way(RawMessage& outgoing, const RawMessage& incoming);
 
 /// The context of a whole job: `Communicator{world_context(endpoint, group, rank)}`.
 inline std::shared_ptr<Context> world_context(std::shared_ptr<Endpoint> endpoint,

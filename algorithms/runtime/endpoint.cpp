@@ -6,6 +6,7 @@
 #include <cstdlib>
 #include <memory>
 #include <string>
+#include <tutti/error.hpp>
 
 #include "algorithms/runtime/endpoint_lock.hpp"
 #include "algorithms/runtime/payload.hpp"
@@ -44,6 +45,10 @@ void Endpoint::post_local(Operation& operation) {
 bool Endpoint::test(Operation& operation) {
   if (!operation.done) progress(false);
   return operation.done;
+}
+
+bool Endpoint::has_unmatched(Rank /*from*/, Tag /*tag*/) {
+  throw InputError("this transport cannot look for messages");
 }
 
 void Endpoint::allocate(Buffer& buffer, const Element& element) {

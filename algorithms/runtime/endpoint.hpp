@@ -81,6 +81,9 @@ class Endpoint {
   /// Answers Request::test.
   virtual bool test(Operation& operation);
 
+  /// Whether a message has come that no receive has matched. Only links can tell; others throw.
+  virtual bool has_unmatched(Rank from, Tag tag);
+
   /// Gives a scratch buffer its `data`, and takes it back. By default that is memory.
   virtual void allocate(Buffer& buffer, const Element& element);
   virtual void release(Buffer& buffer, const Element& element) noexcept;

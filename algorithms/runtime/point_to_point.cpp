@@ -16,7 +16,7 @@ using detail::Operation;
 
 bool is_send(const RawMessage& message) { return message.direction == RawMessage::Direction::send; }
 
-std::span<std::byte> memory_of(const RawMessage& message) {
+std::span<std::byte> memory_in(const RawMessage& message) {
   return {static_cast<std::byte*>(message.data), message.count * message.element.size};
 }
 
@@ -34,6 +34,15 @@ Task move_message(Operation operation) {
 }
 
 }  // namespace
+
+std::vector<std::byte> detail::move_out_of_the_way(RawMessage& outgoing,
+                                                   const RawMessage& incoming) {
+  const std::span<std::byte> memory = memory_in(outgoing);
+  if (!overlap(memory, memory_in(incoming))) return {};
+  std::vector<std::byte> copy(memory.begin(), memory.end());
+  outgoing.data = copy.data();
+  return copy;
+}
 
 void detail::Context::check(const RawMessage& message) const {
   const auto refuse = [&](std::string_view why) {
@@ -67,6 +76,16 @@ void detail::Context::launch(InFlightCall& in_flight, const RawMessage& message)
   session_->launch(in_flight);
 }
 
+std::optional<Rank> detail::Context::find_sender(int tag) {
+  const Turn turn = take_turn();
+  session_->throw_if_failed();
+  for (Rank rank = 0; rank < group_->size(); ++rank) {
+    if (rank != rank_ && session_->has_unmatched(group_->job_rank(rank), message_tag_of(id_, tag)))
+      return rank;
+  }
+  return std::nullopt;
+}
+
 void BasicCommunicator::transfer(const RawMessage& message) const {
   context_->check(message);
   const detail::Turn turn = context_->take_turn();
@@ -78,11 +97,7 @@ void BasicCommunicator::transfer(const RawMessage& message) const {
 void BasicCommunicator::transfer(RawMessage outgoing, const RawMessage& incoming) const {
   context_->check(outgoing);
   context_->check(incoming);
-  std::vector<std::byte> copy;
-  if (const auto memory = memory_of(outgoing); overlap(memory, memory_of(incoming))) {
-    copy.assign(memory.begin(), memory.end());
-    outgoing.data = copy.data();
-  }
+  const std::vector<std::byte> copy = detail::move_out_of_the_way(outgoing, incoming);
   const detail::Turn turn = context_->take_turn();
   InFlightCall out;
   InFlightCall in;

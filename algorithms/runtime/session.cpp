@@ -216,6 +216,12 @@ bool Session::has_work() const {
   if (InFlightCall* finished = holder()) complete(*finished);
 }
 
+bool Session::has_unmatched(Rank from, Tag tag) {
+  bool found = false;
+  run_or_fail([&] { found = endpoint_->has_unmatched(from, tag); });
+  return found;
+}
+
 bool Session::uses(const Plan& plan) const {
   return std::ranges::find(in_flight_, &plan, &InFlightCall::plan) != in_flight_.end();
 }

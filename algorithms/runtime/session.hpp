@@ -87,6 +87,9 @@ class Session {
   /// The same with a CommunicationError.
   void fail_with(const std::string& reason);
 
+  /// As Endpoint::has_unmatched.
+  bool has_unmatched(Rank from, Tag tag);
+
   bool uses(const Plan& plan) const;
   bool idle() const { return in_flight_.empty(); }
 

@@ -179,11 +179,12 @@ void launch_sized(const BasicCommunicator& world, InFlightCall& in_flight, Sized
   const RawCall raw = raw_call_of(call, world);
   world.context()->launch(in_flight, raw,
                           with_keyed_default(call, raw, world.context()->group(), options));
+  if (!landing && !packed && call.collective != exscan) return;
   in_flight.on_completion = [=, landing = std::move(landing),
                              results = results_of(call, rank, world.size())] {
     if (packed && call.collective == gather) packed->unpack();
     if (call.collective == exscan && rank == 0) fill_with_identity(call.element, call.output);
-    if (results.first < results.second) landing(results.first, results.second);
+    if (landing && results.first < results.second) landing(results.first, results.second);
   };
 }
 
@@ -191,7 +192,7 @@ void launch_sized(const BasicCommunicator& world, InFlightCall& in_flight, Sized
 
 void run_sized(const BasicCommunicator& world, const SizedCall& call, const Options& options) {
   if (has_offsets(call) || call.collective == exscan) {
-    run_sized(world, call, options, [](std::size_t, std::size_t) {});
+    run_sized(world, call, options, {});
   } else {
     world.run(raw_call_of(call, world), options);
   }

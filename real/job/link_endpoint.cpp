@@ -95,6 +95,14 @@ void LinkEndpoint::detach(Operation& operation) noexcept {
   } while (wait && !has_ready() && !must_return());
 }
 
+bool LinkEndpoint::has_unmatched(Rank from, detail::Tag tag) {
+  if (broken_) throw_failure("this rank is no longer in the job");
+  Peer& peer = peer_of(from);
+  progress(false);
+  Peers::sweep(peer);
+  return peer.inbox.has_unexpected(tag);
+}
+
 bool LinkEndpoint::await_movement() {
   const bool is_worth_polling = !stall_ || Clock::now() - stall_->start < time_to_yield;
   return (is_worth_polling && (poll_links(crowded_ || terms.in_background ? 0 : 64) || spin())) ||

@@ -19,6 +19,7 @@ class LinkEndpoint final : public detail::Endpoint {
   void post(detail::Operation& operation) override;
   void detach(detail::Operation& operation) noexcept override;
   void progress(bool wait) override;
+  bool has_unmatched(Rank from, detail::Tag tag) override;
   void interrupt() override { membership_.ring(); }
   void begin(const detail::Call& call) override;
   void failed(std::string_view reason) noexcept override;

@@ -282,6 +282,11 @@ const Operation* Inbox::pending() const {
   return posted_.empty() ? nullptr : posted_.back();
 }
 
+bool Inbox::has_unexpected(detail::Tag tag) const {
+  return std::ranges::any_of(unexpected_,
+                             [&](const auto& message) { return message.header.tag == tag; });
+}
+
 void Inbox::audit() const {
   for (const UnexpectedMessage& message : unexpected_) ledger_.audit(peer_, message.header);
 }

@@ -35,6 +35,8 @@ class Inbox {
   std::size_t bytes_due() const { return body_left_; }
   bool busy() const { return receives_ != 0; }
 
+  bool has_unexpected(detail::Tag tag) const;
+
   /// Holds the unexpected messages against the calls that were made since they came.
   void audit() const;
 

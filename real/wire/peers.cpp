@@ -66,12 +66,16 @@ bool Peers::advance(Peer& peer) const {
 
 void Peers::sweep() const {
   for (const std::unique_ptr<Peer>& peer : by_rank_) {
-    if (!peer || !peer->link) continue;
-    for (int frame = 0; frame < frames_a_turn && !peer->busy(); ++frame) {
-      if (!peer->inbox.read(*peer->link)) break;
-    }
-    peer->inbox.audit();
+    if (peer) sweep(*peer);
   }
+}
+
+void Peers::sweep(Peer& peer) {
+  if (!peer.link) return;
+  for (int frame = 0; frame < frames_a_turn && !peer.busy(); ++frame) {
+    if (!peer.inbox.read(*peer.link)) break;
+  }
+  peer.inbox.audit();
 }
 
 }  // namespace tutti::real

@@ -39,6 +39,7 @@ class Peers {
   bool advance_all();
   /// Reads from the ranks that nothing is expected of: a message from one may show a mismatch.
   void sweep() const;
+  static void sweep(Peer& peer);
 
   Ledger ledger;
 

@@ -1,9 +1,6 @@
 #include "scenarios/present/common/cluster.hpp"
 
-#include <array>
-
 #include "algorithms/base/files.hpp"
-#include "algorithms/base/spelling.hpp"
 #include "scenarios/cli/support/command_line.hpp"
 #include "scenarios/cli/support/progress.hpp"
 #include "scenarios/spec/options.hpp"
@@ -12,14 +9,6 @@
 
 namespace tutti::scenarios {
 namespace {
-
-constexpr auto export_names = std::to_array<std::string_view>({"yaml", "dot", "simgrid"});
-enum class Export : std::uint8_t { yaml, dot, simgrid };
-
-std::string exported(const topology::DescribedCluster& described, Export format) {
-  if (format == Export::yaml) return to_yaml(described);
-  return (format == Export::dot ? topology::to_dot : topology::to_simgrid)(described.cluster);
-}
 
 topology::Cut cut_of(const Cluster& cluster) {
   ProgressBar progress;
@@ -30,14 +19,11 @@ topology::Cut cut_of(const Cluster& cluster) {
 int run_cluster_command(CommandLine& line) {
   ClusterOptions options;
   Format format = Format::table;
-  std::optional<Export> export_as;
+  std::optional<topology::Export> export_as;
   std::string output;
   options.declare(line);
   line.single("--export", "FORMAT", "write the cluster as yaml, dot or simgrid",
-              [&](const std::string& name) {
-                export_as =
-                    static_cast<Export>(detail::index_of_name("export format", name, export_names));
-              });
+              [&](const std::string& name) { export_as = topology::parse_export(name); });
   line.text("--output", "FILE", "write to this file instead of standard output", output);
   declare_format(line, format);
   line.parse();

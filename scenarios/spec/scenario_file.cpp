@@ -237,7 +237,12 @@ Scenario load_scenario(const std::string& name, const Overrides& overrides) {
   const bool shipped = !is_file && !path.has_parent_path() && !path.has_extension();
   const Node document =
       shipped ? yaml::parse(shipped_scenario(name), name + ".yaml") : yaml::load(path);
-  return ScenarioReader{document, path.parent_path(), overrides}.read();
+  return read_scenario(document, path.parent_path(), overrides);
+}
+
+Scenario read_scenario(const Node& document, const std::filesystem::path& folder,
+                       const Overrides& overrides) {
+  return ScenarioReader{document, folder, overrides}.read();
 }
 
 }  // namespace tutti::scenarios

@@ -7,6 +7,7 @@
 #include <map>
 #include <set>
 
+#include "algorithms/base/spelling.hpp"
 #include "sim/formats/importers/format.hpp"
 #include "sim/formats/importers/hostlist.hpp"
 #include "sim/model/names.hpp"
@@ -233,6 +234,16 @@ std::string to_simgrid(const Cluster& cluster) {
   });
   text += end;
   return text;
+}
+
+Export parse_export(std::string_view name) {
+  static constexpr auto names = std::to_array<std::string_view>({"yaml", "dot", "simgrid"});
+  return static_cast<Export>(detail::index_of_name("export format", name, names));
+}
+
+std::string exported(const DescribedCluster& described, Export format) {
+  if (format == Export::yaml) return to_yaml(described);
+  return (format == Export::dot ? to_dot : to_simgrid)(described.cluster);
 }
 
 }  // namespace tutti::topology

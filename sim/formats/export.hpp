@@ -18,4 +18,9 @@ std::string to_dot(const Cluster& cluster);
 /// Throws InputError past the limit.
 std::string to_simgrid(const Cluster& cluster);
 
+enum class Export : std::uint8_t { yaml, dot, simgrid };
+/// Throws InputError.
+Export parse_export(std::string_view name);
+std::string exported(const DescribedCluster& described, Export format);
+
 }  // namespace tutti::topology

@@ -91,6 +91,8 @@ class Node {
   void set(std::string_view key, Node value);
   /// The same from `key=value`.
   void assign(std::string_view assignment, std::string_view origin);
+  /// Adds an item to a list.
+  void append(Node item) { children_.push_back(std::move(item)); }
   /// Takes keys as `set` does.
   void erase(std::string_view key);
 

@@ -18,11 +18,7 @@ void note_signal(int signal) { stopping_signal = signal; }
 
 void Answering::declare(Flags& flags, bool traces) {
   declare_format(flags, format);
-  flags.text("--report", "FILE.html", "also write a page with the findings and charts",
-             outputs.report);
-  if (traces)
-    flags.text("--trace", "FILE.json", "also write a timeline for Perfetto, of the largest size",
-               outputs.trace);
+  declare_outputs(flags, outputs, traces);
   declare_work(flags, options);
 }
 

@@ -18,9 +18,14 @@ constexpr std::string_view head = R"html(<!doctype html>
 <meta http-equiv="Content-Security-Policy"
       content="default-src 'none'; style-src 'unsafe-inline'; img-src data:">
 <link rel="icon" href="data:,">
-<style>
-body { font: 15px/1.45 system-ui, sans-serif; color: #1d2430; background: #fff;
-       max-width: 1120px; margin: 0 auto; padding: 24px 28px 48px; overflow-wrap: break-word }
+)html";
+
+constexpr std::string_view page_style = R"css(
+font: 15px/1.45 system-ui, sans-serif; color: #1d2430; background: #fff;
+max-width: 1120px; margin: 0 auto; padding: 24px 28px 48px; overflow-wrap: break-word;
+)css";
+
+constexpr std::string_view rules = R"css(
 h1 { font-size: 26px; margin: 0 0 4px }
 h2 { font-size: 18px; margin: 30px 0 12px; padding-bottom: 5px; border-bottom: 1px solid #dde2ea }
 h3 { font-size: 15px; margin: 12px 0 4px }
@@ -47,8 +52,7 @@ table { border-collapse: collapse; font-size: 13px; margin: 6px 0 14px;
         font-variant-numeric: tabular-nums }
 th, td { padding: 3px 10px; text-align: left; white-space: nowrap; border-bottom: 1px solid #e6eaf0 }
 .number { text-align: right }
-</style>
-)html";
+)css";
 
 std::string elements(std::string_view tag, const std::vector<std::string>& texts) {
   std::string html;
@@ -114,8 +118,13 @@ void check_report_path(const std::filesystem::path& path) {
                                path.extension().string(), path.stem().string()));
 }
 
-std::string to_html(const Page& page) {
-  const std::string title = escaped(page.title.empty() ? "tutti report" : page.title);
+namespace {
+
+std::string title_of(const Page& page) {
+  return escaped(page.title.empty() ? "tutti report" : page.title);
+}
+
+std::string body_of(const Page& page) {
   std::string findings;
   std::string sections;
   for (std::size_t i = 0; i < page.sections.size(); ++i) {
@@ -127,9 +136,22 @@ std::string to_html(const Page& page) {
                             html_of(section));
   }
   return fmt::format(
-      "{0}<title>{1}</title>\n<header><h1>{1}</h1>\n{2}</header>\n"
-      "<div class=findings>\n{3}</div>\n{4}<footer>\n{5}</footer>\n</html>\n",
-      head, title, elements("p", page.introduction), findings, sections, elements("p", page.notes));
+      "<header><h1>{}</h1>\n{}</header>\n<div class=findings>\n{}</div>\n{}<footer>\n{}</footer>\n",
+      title_of(page), elements("p", page.introduction), findings, sections,
+      elements("p", page.notes));
+}
+
+}  // namespace
+
+std::string to_html(const Page& page) {
+  return fmt::format("{}<style>\nbody {{{}}}{}</style>\n<title>{}</title>\n{}</html>\n", head,
+                     page_style, rules, title_of(page), body_of(page));
+}
+
+std::string to_html_fragment(const Page& page) {
+  return fmt::format(
+      "<style>\n.tutti-report {{{}{}}}\n</style>\n<div class=tutti-report>\n{}</div>\n", page_style,
+      rules, body_of(page));
 }
 
 }  // namespace tutti::scenarios

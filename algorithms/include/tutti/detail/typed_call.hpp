@@ -32,7 +32,7 @@ struct SizedCall {
   Operand output{};
 };
 
-/// Told which elements of the output hold results, on the ranks that get any.
+/// Told which elements of the output hold results, on the ranks that get any. It may be empty.
 using Landing = std::function<void(std::size_t first, std::size_t last)>;
 
 void run_sized(const BasicCommunicator& world, const SizedCall& call, const Options& options);
