@@ -6,7 +6,6 @@
 namespace tutti {
 namespace {
 
-constexpr Seconds time_between_asks{0.05};
 /// Past this, a deadline would be lost in a clock's rounding.
 constexpr Seconds longest_limit{1e7};
 
@@ -57,7 +56,7 @@ bool Pending::wait_unless(const std::function<bool()>& interrupted) {
   do {
     const detail::Turn turn{session};
     if (session.drive_until(*in_flight_,
-                            {.deadline = session.endpoint().now() + time_between_asks}))
+                            {.deadline = session.endpoint().now() + detail::time_between_asks}))
       return true;
   } while (!interrupted());
   return test();  // which also tells the other ranks that this one no longer stalls
@@ -67,8 +66,7 @@ void Pending::cancel() {
   if (!in_flight_ || in_flight_->completed) return;
   detail::Session& session = context_->session();
   const detail::Turn turn{session};
-  if (!in_flight_->task.done())
-    session.fail_with(describe(in_flight_->call.signature) + " was cancelled");
+  session.cancel(*in_flight_);
 }
 
 BasicCommunicator::BasicCommunicator(std::shared_ptr<detail::Context> context)

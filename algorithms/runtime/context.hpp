@@ -70,9 +70,6 @@ class Context {
   Channel plain_channel_{plain_call_.call, *group_, rank_};
 };
 
-/// If the two share memory, gives a copy of the outgoing data and points `outgoing` at it.
-std::vector<std::byte> move_out_of_the_way(RawMessage& outgoing, const RawMessage& incoming);
-
 /// The context of a whole job: `Communicator{world_context(endpoint, group, rank)}`.
 inline std::shared_ptr<Context> world_context(std::shared_ptr<Endpoint> endpoint,
                                               std::shared_ptr<const Group> group, Rank rank,

@@ -35,15 +35,6 @@ Task move_message(Operation operation) {
 
 }  // namespace
 
-std::vector<std::byte> detail::move_out_of_the_way(RawMessage& outgoing,
-                                                   const RawMessage& incoming) {
-  const std::span<std::byte> memory = memory_in(outgoing);
-  if (!overlap(memory, memory_in(incoming))) return {};
-  std::vector<std::byte> copy(memory.begin(), memory.end());
-  outgoing.data = copy.data();
-  return copy;
-}
-
 void detail::Context::check(const RawMessage& message) const {
   const auto refuse = [&](std::string_view why) {
     throw InputError(fmt::format("{}: {}", is_send(message) ? "send" : "recv", why));
@@ -97,7 +88,11 @@ void BasicCommunicator::transfer(const RawMessage& message) const {
 void BasicCommunicator::transfer(RawMessage outgoing, const RawMessage& incoming) const {
   context_->check(outgoing);
   context_->check(incoming);
-  const std::vector<std::byte> copy = detail::move_out_of_the_way(outgoing, incoming);
+  std::vector<std::byte> copy;
+  if (const auto memory = memory_in(outgoing); overlap(memory, memory_in(incoming))) {
+    copy.assign(memory.begin(), memory.end());
+    outgoing.data = copy.data();
+  }
   const detail::Turn turn = context_->take_turn();
   InFlightCall out;
   InFlightCall in;

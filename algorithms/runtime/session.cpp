@@ -20,6 +20,8 @@ constexpr Seconds time_to_unwind{2};
 
 }  // namespace
 
+constinit thread_local const Interruptible* Interruptible::current_ = nullptr;
+
 Progress read_progress(const std::optional<std::string>& option) {
   static constexpr std::array<std::string_view, 2> names{"call", "thread"};
   const std::string name = option.value_or(variable("TUTTI_PROGRESS").value_or("call"));
@@ -107,8 +109,8 @@ void Session::launch(InFlightCall& in_flight) {
 }
 
 bool Session::drive(InFlightCall& in_flight, bool wait) {
-  if (wait && (progress_thread_ || loopback_)) [[unlikely]]
-    return drive_until(in_flight, {});
+  if (wait && (progress_thread_ || loopback_ || Interruptible::current_ != nullptr)) [[unlikely]]
+    return drive_slow_path(in_flight);
   throw_if_failed();
   if (in_flight.completed) return true;
   run_or_fail([&] {
@@ -120,6 +122,20 @@ bool Session::drive(InFlightCall& in_flight, bool wait) {
   });
   if (in_flight.task.done()) complete(in_flight);
   return in_flight.completed;
+}
+
+[[gnu::noinline]] bool Session::drive_slow_path(InFlightCall& in_flight) {
+  if (Interruptible::current_ == nullptr) return drive_until(in_flight, {});
+  // A first deadline that has passed already spares a tiny call from reading the clock.
+  for (Seconds deadline; !drive_until(in_flight, {deadline});
+       deadline = endpoint_->now() + time_between_asks) {
+    if (deadline != Seconds{} && Interruptible::current_->interrupted_()) cancel(in_flight);
+  }
+  return true;
+}
+
+void Session::cancel(const InFlightCall& in_flight) {
+  if (!in_flight.task.done()) fail_with(describe(in_flight.call.signature) + " was cancelled");
 }
 
 [[gnu::noinline]] bool Session::drive_until(InFlightCall& in_flight, WaitTerms terms) {
@@ -142,7 +158,8 @@ void Session::wait_until(const std::function<bool()>& is_over, const WaitTerms& 
   };
   run_or_fail([&] {
     endpoint_->resume_ready();
-    for (bool in_time = true; in_time && !is_over(); in_time = time_left() > Seconds{}) {
+    for (bool is_first = true; !is_over() && (is_first || time_left() > Seconds{});
+         is_first = false) {
       if (lock != nullptr) lock->wake_finished();
       if (lock != nullptr && lock->is_wanted()) {
         lock->stand_aside(is_over, time_left());

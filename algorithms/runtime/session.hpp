@@ -56,6 +56,27 @@ struct InFlightCall {
   std::atomic<bool> completed = false;
 };
 
+/// How often a wait asks whether it is interrupted.
+inline constexpr Seconds time_between_asks{0.05};
+
+/// While one lives, its thread's blocking calls are cancelled once `interrupted` says true. That is
+/// asked during a turn, so it must make no call itself.
+class Interruptible {
+ public:
+  explicit Interruptible(std::function<bool()> interrupted)
+      : interrupted_(std::move(interrupted)), outer_(std::exchange(current_, this)) {}
+  Interruptible(const Interruptible&) = delete;
+  Interruptible& operator=(const Interruptible&) = delete;
+  ~Interruptible() { current_ = outer_; }
+
+ private:
+  friend class Session;
+
+  [[gnu::tls_model("initial-exec")]] static constinit thread_local const Interruptible* current_;
+  std::function<bool()> interrupted_;
+  const Interruptible* outer_;
+};
+
 /// But for its constructor and what says otherwise, it is used during a Turn.
 class Session {
  public:
@@ -84,8 +105,8 @@ class Session {
 
   /// Ends every call in flight with the exception that is being handled, unless one has already.
   void fail(std::string_view reason);
-  /// The same with a CommunicationError.
-  void fail_with(const std::string& reason);
+  /// Fails unless the call is done.
+  void cancel(const InFlightCall& in_flight);
 
   /// As Endpoint::has_unmatched.
   bool has_unmatched(Rank from, Tag tag);
@@ -109,7 +130,9 @@ class Session {
   void leave_under_lock(bool* in_use) noexcept;
   template <class Work>
   void run_or_fail(Work work);
+  bool drive_slow_path(InFlightCall& in_flight);
   void wait_until(const std::function<bool()>& is_over, const WaitTerms& terms);
+  void fail_with(const std::string& reason);
   void step(const WaitTerms& terms);
   void step_in_background() noexcept;
   bool has_work() const;

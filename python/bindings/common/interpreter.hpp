@@ -58,22 +58,30 @@ inline void raise(const char* name, const std::exception& error) {
                   py::bytes(text.data(), text.size()).attr("decode")("utf-8", "replace").ptr());
 }
 
+// NOLINTNEXTLINE(performance-unnecessary-value-param): pybind11 fixes the signature
+inline void set_python_error(std::exception_ptr thrown) {
+  if (PyErr_Occurred() != nullptr) return;  // Ctrl-C came first, and caused it
+  try {
+    std::rethrow_exception(thrown);
+  } catch (py::error_already_set& error) {
+    error.restore();
+  } catch (const py::builtin_exception& error) {
+    error.set_error();
+  } catch (const std::bad_alloc&) {
+    PyErr_NoMemory();
+  } catch (const InputError& error) {
+    raise("InputError", error);
+  } catch (const CommunicationError& error) {
+    raise("CommunicationError", error);
+  } catch (const std::exception& error) {
+    raise("Error", error);
+  }
+}
+
 inline void set_up_module() {
   main_thread =
       py::module_::import("threading").attr("main_thread")().attr("ident").cast<unsigned long>();
-  // NOLINTNEXTLINE(performance-unnecessary-value-param): pybind11 fixes the signature
-  py::register_local_exception_translator([](std::exception_ptr thrown) {
-    if (PyErr_Occurred() != nullptr) return;  // Ctrl-C came first, and caused it
-    try {
-      std::rethrow_exception(thrown);
-    } catch (const InputError& error) {
-      raise("InputError", error);
-    } catch (const CommunicationError& error) {
-      raise("CommunicationError", error);
-    } catch (const Error& error) {
-      raise("Error", error);
-    }
-  });
+  py::register_local_exception_translator(set_python_error);
 }
 
 }  // namespace tutti::python

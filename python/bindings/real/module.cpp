@@ -14,8 +14,10 @@ using Class = py::class_<World>;
 using OptionalCounts = std::optional<Counts>;
 
 Op op_named(std::string_view name) {
-  if (name == "sum") return Op::sum;  // spares a tiny call the search
-  return parse_op(name);
+  // Parsing takes as long as a tiny call. The GIL guards this.
+  static std::pair<std::string, Op> last{"sum", Op::sum};
+  if (name != last.first) last = {std::string{name}, parse_op(name)};
+  return last.second;
 }
 
 /// Adds `name` and its non-blocking form. `describe` makes the call from their arguments.
@@ -110,6 +112,43 @@ void add_collectives(Class& world) {
   add_collective(world, "barrier", barrier);
 }
 
+PyObject* general_allreduce = nullptr;
+
+// pybind11's dispatch takes a third of a tiny call, and more with a keyword. So the commonest
+// calls, `allreduce(data)` and `allreduce(data, op)`, go round it.
+PyObject* quick_allreduce(PyObject* self, PyObject* const* arguments, Py_ssize_t count,
+                          PyObject* keywords) {
+  const bool names_op = count == 1 && keywords != nullptr && PyTuple_Size(keywords) == 1 &&
+                        PyUnicode_CompareWithASCIIString(PyTuple_GetItem(keywords, 0), "op") == 0;
+  const bool has_op =
+      (names_op || (count == 2 && keywords == nullptr)) && PyUnicode_Check(arguments[1]);
+  try {
+    if (!has_op && (count != 1 || keywords != nullptr)) {
+      const auto bound = py::reinterpret_steal<py::object>(PyMethod_New(general_allreduce, self));
+      return bound ? PyObject_Vectorcall(bound.ptr(), arguments, count, keywords) : nullptr;
+    }
+    const Op op = has_op ? op_named(py::handle{arguments[1]}.cast<std::string_view>()) : Op::sum;
+    const World& world = py::handle{self}.cast<const World&>();
+    return world.call(on_data(Collective::allreduce, arguments[0], Py_None, op), /*blocks=*/true)
+        .release()
+        .ptr();
+  } catch (...) {
+    set_python_error(std::current_exception());
+    return nullptr;
+  }
+}
+
+void add_quick_allreduce(Class& world) {
+  static PyMethodDef method{
+      "allreduce", reinterpret_cast<PyCFunction>(reinterpret_cast<void (*)()>(quick_allreduce)),
+      METH_FASTCALL | METH_KEYWORDS,
+      "allreduce($self, data, op='sum', out=None, *, algorithm='auto', "
+      "reproducible=False)\n--\n\n"};
+  general_allreduce = py::object{world.attr("allreduce")}.release().ptr();
+  world.attr("allreduce") = py::reinterpret_steal<py::object>(
+      PyDescr_NewMethod(reinterpret_cast<PyTypeObject*>(world.ptr()), &method));
+}
+
 void add_messages(Class& world) {
   using enum RawMessage::Direction;
   for (const bool blocks : {true, false}) {
@@ -133,8 +172,7 @@ void add_messages(Class& world) {
 template <class Work>
 auto released(const World& self, const Work& work) {
   const Communicator communicator = self.get();
-  const GilReleased no_gil;
-  return work(communicator);
+  return interruptibly([&] { return work(communicator); });
 }
 
 void add_the_rest(Class& world) {
@@ -204,6 +242,7 @@ PYBIND11_MODULE(_real, module) {
       .def("cancel", &HeldCall::cancel);
   Class world{module, "Communicator"};
   add_collectives(world);
+  add_quick_allreduce(world);
   add_messages(world);
   add_the_rest(world);
   module.def("connect", connect_with);

@@ -7,26 +7,19 @@
 namespace tutti::python {
 namespace {
 
-constexpr double seconds_between_signal_checks = 0.05;
 /// An exception may have ended the program before what a call depends on.
 constexpr Seconds time_to_exit{2};
 
 }  // namespace
 
-void finish_blocking_call(Pending& call, const GilReleased& released) {
-  if (!call.wait_unless([&] { return released.was_interrupted(); })) call.cancel();
-}
-
 HeldCall::~HeldCall() {
-  {
-    const GilReleased released;
+  interruptibly([this] {
     try {
-      if (!is_over_ && !is_finalizing()) finish_blocking_call(call_, released);
-      if (!is_over_ && !call_.wait_for(time_to_exit)) call_.cancel();
-    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the next call raises it
+      if (!is_over_ && is_finalizing() && !call_.wait_for(time_to_exit)) call_.cancel();
+    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): nobody is left to raise it to
     }
     call_ = {};
-  }
+  });
   if (PyErr_Occurred() != nullptr) PyErr_WriteUnraisable(nullptr);
 }
 
@@ -61,7 +54,7 @@ void HeldCall::wait(std::optional<double> seconds) {
     if (!seconds) done = call_.wait_unless([&] { return released.was_interrupted(); });
     for (bool again = seconds.has_value(); again;
          again = !done && left() > 0 && !released.was_interrupted())
-      done = call_.wait_for({std::min(left(), seconds_between_signal_checks)});
+      done = call_.wait_for({std::min(left(), detail::time_between_asks.value)});
   }
   throw_if_raised();
   if (done) return let_go();

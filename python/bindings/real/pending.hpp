@@ -4,12 +4,19 @@
 #include <optional>
 #include <tutti/basic_communicator.hpp>
 
+#include "algorithms/runtime/session.hpp"
 #include "python/bindings/real/buffer.hpp"
 
 namespace tutti::python {
 
-/// Waits without the GIL. Ctrl-C cancels the call, since its buffers are about to be given back.
-void finish_blocking_call(Pending& call, const GilReleased& released);
+/// Runs `work` without the GIL. Ctrl-C cancels a call that blocks in there, since its buffers are
+/// about to be given back.
+template <class Work>
+auto interruptibly(const Work& work) {
+  const GilReleased released;
+  const detail::Interruptible scope{[&] { return released.was_interrupted(); }};
+  return work();
+}
 
 class HeldCall {
  public:

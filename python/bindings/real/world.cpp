@@ -2,28 +2,13 @@
 
 #include <fmt/core.h>
 
-#include "algorithms/runtime/context.hpp"
-
 namespace tutti::python {
 namespace {
 
 using Direction = RawMessage::Direction;
 
-template <class Start>
-py::object make_call(const Start& start, bool blocks, Buffer& input, Buffer& output) {
-  Pending pending;
-  {
-    const GilReleased released;
-    pending = start();
-    if (blocks) {
-      finish_blocking_call(pending, released);
-      pending = {};
-    }
-  }
-  throw_if_raised();
-  if (blocks) return py::none();
-  return py::cast(
-      std::make_unique<HeldCall>(std::move(pending), std::move(input), std::move(output)));
+py::object hold(Pending call, Buffer input, Buffer output = {}) {
+  return py::cast(std::make_unique<HeldCall>(std::move(call), std::move(input), std::move(output)));
 }
 
 RawMessage message_of(Direction direction, const Buffer& data, Rank peer, int tag) {
@@ -73,35 +58,33 @@ py::object World::call(CollectiveCall call, bool blocks) const {
       .element = typed.element(call.op),
       .input = {input.data(), input.count() * scale, call.input_counts},
       .output = {output.data(), output.count() * scale, call.output_counts}};
-  return make_call([&] { return detail::start_sized(world, sized, call.options, {}); }, blocks,
-                   input, output);
+  if (!blocks) {
+    Pending pending =
+        interruptibly([&] { return detail::start_sized(world, sized, call.options, {}); });
+    return hold(std::move(pending), std::move(input), std::move(output));
+  }
+  interruptibly([&] { detail::run_sized(world, sized, call.options); });
+  return py::none();
 }
 
 py::object World::transfer(Direction direction, py::handle data, Rank peer, int tag,
                            bool blocks) const {
   const Communicator world = get();
   Buffer buffer{data, direction == Direction::send ? Buffer::Use::read : Buffer::Use::write};
-  Buffer none;
   const RawMessage message = message_of(direction, buffer, peer, tag);
-  return make_call([&] { return world.start_transfer(message); }, blocks, buffer, none);
+  if (!blocks)
+    return hold(interruptibly([&] { return world.start_transfer(message); }), std::move(buffer));
+  interruptibly([&] { world.transfer(message); });
+  return py::none();
 }
 
 void World::sendrecv(py::handle data, Rank to, py::handle out, Rank from, int tag) const {
   const Communicator world = get();
   const Buffer input{data, Buffer::Use::read};
   const Buffer output{out, Buffer::Use::write};
-  RawMessage outgoing = message_of(Direction::send, input, to, tag);
+  const RawMessage outgoing = message_of(Direction::send, input, to, tag);
   const RawMessage incoming = message_of(Direction::recv, output, from, tag);
-  world.context()->check(incoming);
-  {
-    const GilReleased released;
-    const std::vector<std::byte> copy = detail::move_out_of_the_way(outgoing, incoming);
-    Pending sent = world.start_transfer(outgoing);
-    Pending received = world.start_transfer(incoming);
-    finish_blocking_call(received, released);
-    finish_blocking_call(sent, released);
-  }
-  throw_if_raised();
+  interruptibly([&] { world.transfer(outgoing, incoming); });
 }
 
 }  // namespace tutti::python
