@@ -7,10 +7,14 @@
 #include <memory>
 #include <tutti/error.hpp>
 
+#include "algorithms/runtime/operators/kernels.hpp"
 #include "algorithms/runtime/pool.hpp"
 
 namespace tutti::detail {
 namespace {
+
+/// More than a core's share of the cache. glibc goes by the whole processor's, up to 240 MiB.
+constexpr std::size_t min_uncached_copy_size = std::size_t{8} << 20;
 
 // A framed message is, for each element, its length in eight bytes and then its bytes.
 using Length = std::uint64_t;
@@ -87,6 +91,8 @@ void copy_elements(const Operation& copy) {
   if (to == from) return;
   if (element.type == Type::object) {
     std::copy_n(objects_of(copy.left), copy.data.count, objects_of(copy.data));
+  } else if (copy.data.count * element.size >= min_uncached_copy_size) {
+    copy_past_the_cache(to, from, copy.data.count * element.size);
   } else {
     std::memcpy(to, from, copy.data.count * element.size);
   }

@@ -48,11 +48,12 @@ class TcpLink final : public Link {
   }
 
   pollfd prepare_to_sleep(bool writing, std::size_t bytes_due) override {
-    const auto wanted = static_cast<int>(std::clamp<std::size_t>(bytes_due, 1, bytes_a_wake_up));
-    if (std::exchange(low_water_mark_, wanted) != wanted)
-      set_option(SOL_SOCKET, SO_RCVLOWAT, wanted);
+    set_low_water_mark(std::clamp<std::size_t>(bytes_due, 1, bytes_a_wake_up));
     return {socket_.get(), static_cast<short>(writing ? POLLIN | POLLOUT : POLLIN), 0};
   }
+
+  // The mark also makes the kernel acknowledge every packet.
+  void awake(short /*events*/) override { set_low_water_mark(1); }
 
   bool in_transit() override {
     int unacknowledged = 0;
@@ -67,6 +68,11 @@ class TcpLink final : public Link {
     setsockopt(socket_.get(), level, option, &value, sizeof value);
   }
 
+  void set_low_water_mark(std::size_t bytes) {
+    if (std::exchange(low_water_mark_, bytes) != bytes)
+      set_option(SOL_SOCKET, SO_RCVLOWAT, static_cast<int>(bytes));
+  }
+
   ByteView receive(std::span<std::byte> room) override {
     if (room.size() < buffer_.size()) room = buffer_;
     const ssize_t size = ::recv(socket_.get(), room.data(), room.size(), MSG_DONTWAIT);
@@ -78,7 +84,7 @@ class TcpLink final : public Link {
   }
 
   Descriptor socket_;
-  int low_water_mark_ = 1;
+  std::size_t low_water_mark_ = 1;
   alignas(16) std::array<std::byte, small_frame> buffer_{};
 };
 

@@ -33,11 +33,15 @@ T field(const std::byte* header, std::size_t offset) {
   return value;
 }
 
+bool has_signature(const std::byte* header, const SignatureWords& words) {
+  const auto found = field<SignatureWords>(header, offsetof(Header, signature));
+  return ((found[0] ^ words[0]) | (found[1] ^ words[1]) | (found[2] ^ words[2])) == 0;
+}
+
 bool announces(const std::byte* header, const Operation& receive, std::size_t length) {
   return field<detail::Tag>(header, offsetof(Header, tag)) == receive.tag &&
          field<std::uint64_t>(header, offsetof(Header, length)) == length &&
-         std::memcmp(header + offsetof(Header, signature), &receive.call->signature,
-                     sizeof(detail::Signature)) == 0 &&
+         has_signature(header, words_of(receive.call->signature)) &&
          field<FrameKind>(header, offsetof(Header, kind)) == FrameKind::message &&
          field<std::uint8_t>(header, offsetof(Header, is_word)) ==
              (receive.carries_word() ? 1 : 0) &&

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <cstring>
 #include <limits>
+#include <numeric>
 #include <random>
 
 #include "algorithms/runtime/operators/kernels.hpp"
@@ -140,6 +141,20 @@ TEST(Kernels, MinlocPrefersNanThenTheValueThenTheLowerIndex) {
 TEST(Kernels, AnOperatorThatDoesNotApplyIsRefused) {
   EXPECT_EQ(error_of([] { element_of(Type::float32, Op::bit_and); }),
             "operator bit-and does not apply to float32");
+}
+
+TEST(Copies, PastTheCacheKeepEveryByteAtAnyAlignment) {
+  std::vector<std::uint8_t> from(400);
+  std::iota(from.begin(), from.end(), 1);
+  for (const std::size_t size : {0, 1, 63, 64, 65, 300}) {
+    for (std::size_t offset = 0; offset < 70; ++offset) {
+      std::vector<std::uint8_t> to(400);
+      std::vector<std::uint8_t> expected(400);
+      std::copy_n(&from[3], size, &expected[offset]);
+      detail::copy_past_the_cache(&to[offset], &from[3], size);
+      ASSERT_EQ(to, expected) << size << " bytes at " << offset;
+    }
+  }
 }
 
 }  // namespace

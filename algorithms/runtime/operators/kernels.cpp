@@ -2,6 +2,9 @@
 // depend on where in a slice it lies.
 #include "algorithms/runtime/operators/kernels.hpp"
 
+#include <hwy/cache_control.h>
+
+#include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstring>
@@ -184,6 +187,16 @@ Element::Kernel vector_kernel_for(Type type, Op op) {
   return with_type(type, [op]<class T>(T) { return vector_kernel_of<T>(op); });
 }
 
+void stream_bytes(std::uint8_t* to, const std::uint8_t* from, std::size_t size) {
+  const hn::ScalableTag<std::uint8_t> d;
+  const std::size_t lanes = hn::Lanes(d);
+  std::size_t done = std::min(size, -reinterpret_cast<std::uintptr_t>(to) % lanes);
+  std::memcpy(to, from, done);
+  for (; done + lanes <= size; done += lanes) hn::Stream(hn::LoadU(d, from + done), d, to + done);
+  hwy::FlushStream();
+  std::memcpy(to + done, from + done, size - done);
+}
+
 }  // namespace tutti::detail::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
@@ -192,6 +205,7 @@ namespace tutti::detail {
 namespace {
 
 HWY_EXPORT(vector_kernel_for);
+HWY_EXPORT(stream_bytes);
 
 // For what has no vector instruction at every width.
 template <class T, T (*combine)(T, T)>
@@ -238,6 +252,11 @@ Element::Kernel kernel_for(Type type, Op op) {
     }
     return HWY_DYNAMIC_DISPATCH(vector_kernel_for)(type, op == Op::average ? Op::sum : op);
   });
+}
+
+void copy_past_the_cache(void* to, const void* from, std::size_t size) {
+  HWY_DYNAMIC_DISPATCH(stream_bytes)(static_cast<std::uint8_t*>(to),
+                                     static_cast<const std::uint8_t*>(from), size);
 }
 
 void divide(Type type, void* data, std::size_t count, Rank divisor) {
