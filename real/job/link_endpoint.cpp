@@ -124,9 +124,7 @@ bool LinkEndpoint::poll_links(int times) {
       if (now < yield_again_ || terms.in_background || must_return()) return false;
       yield_core(now);
     }
-    if (membership_.has_news() ||
-        poll_links(now - start > time_to_spin || crowded_ || terms.in_background ? 1 : 16))
-      return true;
+    if (membership_.has_news() || peers_.advance_all()) return true;
   }
   return false;
 }
