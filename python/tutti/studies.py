@@ -99,6 +99,12 @@ def verify(collective: str | None = None, *, progress: Progress = True, **flags:
     return _study(lambda watch: _studies.verify(collective, _keywords(flags), watch), progress)
 
 
+def audit(cluster: Description | Cluster, *, set: Mapping[str, Any] | None = None) -> Results:
+    """Slow and missing cables, oversubscribed switches and single points of failure."""
+    native = _loaded(cluster, {"set": set})._native
+    return _study(lambda _: native.audit(), progress=False)
+
+
 def _study(work: Callable[[OnProgress], Reply], progress: Progress) -> Results:
     line = ProgressLine()
     watch: OnProgress = line

@@ -123,7 +123,8 @@ void JobOptions::declare(Flags& flags, bool late_ranks) {
                if (lists.empty()) value.fail("it is empty");
                job.hosts = detail::joined(lists, ",");
              }});
-  flags.add({"--placement", "LIST", "block (default), cyclic, scattered, random, or a hostfile",
+  flags.add({"--placement", "LIST",
+             "block (default), cyclic, scattered, random, compact, or a hostfile",
              [this](const yaml::Node& value) {
                placements.clear();
                if (value.items().empty()) value.fail("it is empty");

@@ -38,6 +38,7 @@ struct Placement {
   Geometry geometry{};               ///< without positions, it follows from the hierarchy
   std::optional<Cluster> cluster{};  ///< what `auto` chooses by
   std::vector<std::string> notes{};  ///< sentences on what its hostfile said in vain
+  std::string hostlist{};            ///< as Slurm writes it, if tutti chose the hosts
 
   Rank ranks() const { return static_cast<Rank>(locations.size()); }
   Group group() const;

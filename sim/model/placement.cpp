@@ -9,6 +9,7 @@
 #include <tutti/error.hpp>
 
 #include "algorithms/base/random.hpp"
+#include "sim/model/compact.hpp"
 #include "sim/model/router.hpp"
 
 namespace tutti::topology {
@@ -118,6 +119,7 @@ std::vector<HostId> hosts_by_policy(const Topology& topology, const Job& job,
   std::vector<HostId> order = allowed;
   if (policy == PlacementPolicy::scattered)
     order = round_robin_over_leaves(topology, std::move(order));
+  if (policy == PlacementPolicy::compact) order = compact_hosts(topology, allowed, used);
   std::vector<std::size_t> slots(ranks);
   std::iota(slots.begin(), slots.end(), 0);
   if (policy == PlacementPolicy::random) {

@@ -5,7 +5,7 @@
 
 namespace tutti::topology {
 
-enum class PlacementPolicy : std::uint8_t { block, cyclic, scattered, random };
+enum class PlacementPolicy : std::uint8_t { block, cyclic, scattered, random, compact };
 
 /// Throws InputError past the limit.
 void check_ranks(std::size_t ranks);

@@ -76,6 +76,12 @@ def test_a_cluster_describes_itself(tmp_path):
         tutti.predict("barrier", path, report=path)
 
 
+def test_an_audit_names_a_slow_cable():
+    assert tutti.audit(TREE).rows == []
+    [row] = tutti.audit(TREE, set={"degrade": "host3:25%"}).rows
+    assert (row["finding"], row["cost"]) == ("slow-cable", 0.75) and "host3" in row["where"]
+
+
 def test_verify_proves_and_refutes(tmp_path):
     assert tutti.verify("allreduce", algorithms="ring", ranks=range(1, 5)).passed
     wrong = tmp_path / "idle.xml"

@@ -1,4 +1,4 @@
-// tutti._studies: what the commands predict, bisection, run, verify and cluster do.
+// tutti._studies: what the commands predict, bisection, run, verify, audit and cluster do.
 // tutti/_studies.pyi describes it.
 #include <pybind11/stl.h>
 
@@ -6,6 +6,7 @@
 #include "python/bindings/common/interpreter.hpp"
 #include "python/bindings/studies/keywords.hpp"
 #include "scenarios/answer.hpp"
+#include "scenarios/present/common/audit.hpp"
 #include "scenarios/present/common/cluster.hpp"
 #include "scenarios/present/html/html.hpp"
 #include "scenarios/present/verification.hpp"
@@ -170,7 +171,11 @@ PYBIND11_MODULE(_studies, module) {
            [](const DescribedCluster& self, std::string_view format) {
              return exported(self, topology::parse_export(format));
            })
-      .def("facts", facts);
+      .def("facts", facts)
+      .def("audit", [](const DescribedCluster& self) {
+        const GilReleased released;
+        return Reply{results_of(self.cluster, audit(self.cluster.topology()))};
+      });
   module.def("predict", predict_on)
       .def("bisection", bisect)
       .def("run", run_named_or_given)

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "algorithms/base/text.hpp"
+#include "scenarios/present/common/audit.hpp"
 #include "scenarios/present/format/table.hpp"
 #include "sim/formats/host/keys.hpp"
 #include "sim/model/inventory.hpp"
@@ -175,6 +176,8 @@ Results facts_of(const Cluster& cluster, const topology::Cut& cut) {
   const topology::Topology& topology = cluster.topology();
   std::vector<Fact> facts = describe(cluster);
   facts.push_back({"bisection", bisection_text(cut)});
+  if (const std::vector<std::string> found = summary_of(audit(topology)); !found.empty())
+    facts.push_back({"audit", detail::listed(found) + "; 'tutti audit' names them"});
   Row assumed;
   std::string assumed_text;
   for (const auto& [key, value] : topology.assumed) {

@@ -52,6 +52,8 @@ std::string job_summary(const std::vector<Setting>& settings) {
 
 Row fields_of(const Setting& setting) {
   Row fields{{"ranks", setting.ranks()}, {"placement", setting.placement_name}};
+  if (const std::string& hosts = setting.placement().hostlist; !hosts.empty())
+    fields.push_back({"hostlist", hosts});
   if (setting.variant.name.empty()) return fields;
   Row swept;
   for (const SweptValue& each : setting.variant.values) {
@@ -73,6 +75,11 @@ Page page_of(const Scenario& scenario) {
       const topology::Topology& topology = setting.cluster().topology();
       for (const auto& [key, value] : topology.assumed)
         detail::add_once(assumed, key + "=" + value);
+      if (const std::string& hosts = setting.placement().hostlist; !hosts.empty()) {
+        const std::string variant =
+            setting.variant.name.empty() ? "" : "[" + setting.variant.name + "] ";
+        detail::add_once(page.introduction, variant + "Compact placement: --nodelist=" + hosts);
+      }
       for (const std::string& note : topology.notes) detail::add_once(page.notes, note);
       for (const std::string& note : setting.placement().notes) detail::add_once(page.notes, note);
     }

@@ -92,6 +92,43 @@ std::vector<std::string> expand_hostlist(std::string_view list) {
   return names;
 }
 
+namespace {
+
+/// A name's text up to the number at its end, and that number's digits.
+std::pair<std::string_view, std::string_view> stem_and_number(std::string_view name) {
+  constexpr std::size_t max_digits = 9;
+  const std::size_t start = name.find_last_not_of("0123456789") + 1;
+  if (name.size() - start > max_digits) return {name, {}};
+  return {name.substr(0, start), name.substr(start)};
+}
+
+}  // namespace
+
+std::string compress_hostlist(const std::vector<std::string>& names) {
+  std::vector<std::string> items;
+  for (std::size_t i = 0; i < names.size();) {
+    const std::string_view stem = stem_and_number(names[i]).first;
+    const auto number_at = [&](std::size_t at) {
+      const auto [own_stem, number] =
+          stem_and_number(at < names.size() ? std::string_view{names[at]} : "");
+      return std::string{own_stem == stem ? number : ""};
+    };
+    const std::size_t first = i;
+    std::vector<std::string> ranges;
+    for (; !number_at(i).empty(); ++i) {
+      const std::string low = number_at(i);
+      while (number_at(i + 1) == fmt::format("{:0{}}", std::stoul(number_at(i)) + 1, low.size()))
+        ++i;
+      ranges.push_back(number_at(i) == low ? low : low + "-" + number_at(i));
+    }
+    i = std::max(i, first + 1);
+    items.push_back(i == first + 1 ? escape_for_hostlist(names[first])
+                                   : fmt::format("{}[{}]", escape_for_hostlist(stem),
+                                                 detail::joined(ranges, ",")));
+  }
+  return detail::joined(items, ",");
+}
+
 std::string escape_for_hostlist(std::string_view name) {
   std::string list;
   for (const char c : name) {

@@ -12,6 +12,9 @@ inline constexpr std::size_t max_name_length = 255;
 /// Throws InputError, also if there are more names than a cluster may have hosts.
 std::vector<std::string> expand_hostlist(std::string_view list);
 
+/// A short list that expands to these names, in their order.
+std::string compress_hostlist(const std::vector<std::string>& names);
+
 /// The list that expands to this one name.
 std::string escape_for_hostlist(std::string_view name);
 

@@ -47,7 +47,7 @@ struct Straggler {
 struct Job {
   Rank ranks = 0;                   ///< 0 uses every host
   Rank ranks_per_host = 1;          ///< 0 is one for each GPU, or one where there are none
-  std::string placement = "block";  ///< block, cyclic, scattered, random, or a hostfile's path
+  std::string placement = "block";  ///< block, cyclic, scattered, random, compact, or a hostfile
   std::uint64_t seed = 1;
   std::vector<Straggler> stragglers{};
   std::string hosts{};  ///< only these, in this order, as Slurm lists them: `node[001-016,040]`

@@ -1,0 +1,139 @@
+#include "sim/model/audit.hpp"
+
+#include <algorithm>
+#include <tuple>
+
+#include "sim/model/fabric_pattern.hpp"
+#include "sim/model/weak_points.hpp"
+
+namespace tutti::topology {
+namespace {
+
+/// Rates that differ by less are the same one, rounded otherwise.
+constexpr double same_rate = 0.99;
+
+/// The fabric as it was meant to be: with every cable there, and at the usual rate.
+class Design {
+ public:
+  explicit Design(const Topology& topology)
+      : topology_(topology), tiers_(tiers_as_built(topology)), capacities_(topology.nodes()) {
+    std::vector<std::vector<double>> rates(topology.level_names.size());
+    for (std::size_t i = 0; i < cables(); ++i)
+      rates[topology.cable(i).level].push_back(topology.cable(i).bandwidth.value);
+    for (const std::vector<double>& of_level : rates) usual_rates_.push_back(commonest(of_level));
+    for (const Cable& cable : topology.cables) {
+      if (cable.a == cable.b) continue;
+      add(cable.a, cable.b, cable);
+      add(cable.b, cable.a, cable);
+    }
+    gaps_ = gaps_in_pattern(topology, tiers_);
+    for (const Finding& gap : gaps_) capacities_[*gap.node].missing += gap.expected - gap.actual;
+  }
+
+  std::vector<Finding> faults() const {
+    std::vector<Finding> findings = gaps_;
+    for (Finding& gap : findings) {
+      const Capacity& capacity = capacities_[*gap.node];
+      gap.cost = (gap.expected - gap.actual) / (capacity.cables_out + capacity.missing);
+    }
+    for (std::size_t i = 0; i < cables(); ++i) {
+      const Cable& cable = topology_.cable(i);
+      if (cable.failed || cable.bandwidth.value < same_rate * rate_of(cable))
+        findings.push_back(fault_of(i));
+    }
+    return findings;
+  }
+
+  void find_oversubscribed(std::vector<Finding>& findings) const {
+    for (auto node = static_cast<NodeId>(topology_.hosts); node < topology_.nodes(); ++node) {
+      const Capacity& capacity = capacities_[node];
+      const double up = capacity.complete_out();
+      if (capacity.has_uplinks && up < same_rate * capacity.down)
+        findings.push_back({Finding::Kind::oversubscribed,
+                            node,
+                            {},
+                            {},
+                            up,
+                            capacity.down,
+                            1 - (up / capacity.down)});
+    }
+  }
+
+ private:
+  /// Down is as it is now. Out is up or sideways, as it was meant to be.
+  struct Capacity {
+    double down = 0;
+    double out = 0;
+    double cables_out = 0;
+    double missing = 0;
+    bool has_uplinks = false;
+
+    double complete_out() const { return cables_out == 0 ? 0 : out * (1 + (missing / cables_out)); }
+  };
+
+  std::size_t cables() const { return topology_.cables.size() + topology_.gpu_cables.size(); }
+  double rate_of(const Cable& cable) const {
+    return std::max(cable.bandwidth.value, usual_rates_[cable.level]);
+  }
+
+  void add(NodeId node, NodeId far, const Cable& cable) {
+    Capacity& capacity = capacities_[node];
+    capacity.has_uplinks = capacity.has_uplinks || tiers_[far] > tiers_[node];
+    if (tiers_[far] < tiers_[node]) {
+      capacity.down += cable.failed ? 0 : cable.bandwidth.value;
+    } else {
+      capacity.out += rate_of(cable);
+      ++capacity.cables_out;
+    }
+  }
+
+  Finding fault_of(std::size_t number) const {
+    const Cable& cable = topology_.cable(number);
+    Finding fault{.kind = cable.failed ? Finding::Kind::missing_cable : Finding::Kind::slow_cable,
+                  .cable = number,
+                  .actual = cable.failed ? 0 : cable.bandwidth.value,
+                  .expected = rate_of(cable)};
+    double whole = fault.expected;
+    if (number < topology_.cables.size()) {
+      const NodeId lower = tiers_[cable.a] <= tiers_[cable.b] ? cable.a : cable.b;
+      fault.node = lower;
+      whole = std::max(whole, capacities_[lower].complete_out());
+      if (cable.failed && topology_.is_host(lower)) fault.kind = Finding::Kind::missing_adapter;
+    }
+    fault.cost = (fault.expected - fault.actual) / whole;
+    return fault;
+  }
+
+  const Topology& topology_;
+  std::vector<std::uint32_t> tiers_;
+  std::vector<double> usual_rates_;  ///< by level
+  std::vector<Capacity> capacities_;
+  std::vector<Finding> gaps_;
+};
+
+void rank_by_cost(std::vector<Finding>& findings) {
+  std::map<Finding::Kind, double> worst;
+  for (const Finding& each : findings) worst[each.kind] = std::max(worst[each.kind], each.cost);
+  std::ranges::stable_sort(findings, {}, [&](const Finding& each) {
+    return std::tuple{-worst[each.kind], each.kind, -each.cost, each.actual / each.expected};
+  });
+}
+
+}  // namespace
+
+std::vector<Finding> find_faults(const Topology& topology) {
+  return topology.wired ? Design{topology}.faults() : std::vector<Finding>{};
+}
+
+std::vector<Finding> audit(const Topology& topology) {
+  if (!topology.wired) return {};
+  const Design design{topology};
+  std::vector<Finding> findings = design.faults();
+  design.find_oversubscribed(findings);
+  const std::vector<Finding> weak_points = single_points_of_failure(topology);
+  findings.insert(findings.end(), weak_points.begin(), weak_points.end());
+  rank_by_cost(findings);
+  return findings;
+}
+
+}  // namespace tutti::topology
