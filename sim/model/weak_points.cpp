@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "sim/model/terminals.hpp"
+
 namespace tutti::topology {
 namespace {
 

@@ -1,10 +1,11 @@
 """The torch.distributed backend under torchrun, whose ranks are torch_ranks.py."""
 import importlib.metadata
 import re
+import sys
 
 import pytest
 
-from launching import HERE, assert_succeeded, needs_torch, torchrun
+from launching import HERE, assert_succeeded, execute, needs_torch, torchrun
 
 pytestmark = needs_torch
 RANKS = HERE / "torch_ranks.py"
@@ -19,6 +20,30 @@ def run_all(ranks, folder, *scripts, **variables):
 def test_calls_and_training_agree_with_gloo(ranks, transport, tmp_path):
     run_all(ranks, tmp_path, "collectives", "beyond_gloo", "messages", "groups", "ddp",
             "without_a_backend", TUTTI_TRANSPORT=transport)
+
+
+TWO_HOSTS = """
+    set -e; PATH=$PATH:/usr/sbin; mount -t tmpfs none /run
+    for host in 0 1; do ip netns add h$host; ip -n h$host link set lo up; done
+    ip link add cable netns h0 type veth peer cable netns h1
+    for host in 0 1; do
+      ip -n h$host address add 10.1.0.$((host + 1))/24 dev cable; ip -n h$host link set cable up
+    done
+    for host in 0 1; do RANK=$host nsenter --net=/run/netns/h$host "$@" & ranks+=" $!"; done
+    for rank in $ranks; do wait $rank; done"""
+
+
+def test_ranks_on_two_hosts_meet_through_the_store(tmp_path):
+    def on_two_hosts(*words):
+        return execute("unshare", "-Urnm", "bash", "-c", TWO_HOSTS, "bash", *words, cwd=tmp_path,
+                       WORLD_SIZE="2", MASTER_ADDR="10.1.0.1", MASTER_PORT="5000",
+                       GLOO_SOCKET_IFNAME="cable", TUTTI_LOG="info")
+
+    if (trial := on_two_hosts("true")).returncode != 0:
+        pytest.skip(f"network namespaces cannot be made: {trial.stderr}")
+    job = on_two_hosts(sys.executable, RANKS, "messages", "groups")
+    assert_succeeded(job)
+    assert "by tcp" in job.stderr and "by shm" not in job.stderr
 
 
 def test_fsdp2_trains_as_one_process_does(tmp_path):
