@@ -3,6 +3,7 @@
 #include <netinet/tcp.h>
 #include <poll.h>
 
+#include <array>
 #include <asio/executor_work_guard.hpp>
 #include <asio/generic/stream_protocol.hpp>
 #include <asio/io_context.hpp>
@@ -19,6 +20,11 @@
 
 namespace tutti::real {
 namespace {
+
+// Asio makes these on first use. They must be older than the exit handler in which a rank leaves
+// its job, or they are destroyed while that still needs the loop.
+[[maybe_unused]] const std::array categories{&asio::error::get_system_category(),
+                                             &asio::error::get_misc_category()};
 
 using Clock = std::chrono::steady_clock;
 using Protocol = asio::generic::stream_protocol;
