@@ -2,8 +2,8 @@
 
 #include <netinet/tcp.h>
 #include <poll.h>
+#include <pthread.h>
 
-#include <array>
 #include <asio/executor_work_guard.hpp>
 #include <asio/generic/stream_protocol.hpp>
 #include <asio/io_context.hpp>
@@ -13,6 +13,8 @@
 #include <asio/write.hpp>
 #include <deque>
 #include <future>
+#include <mutex>
+#include <set>
 #include <thread>
 
 #include "algorithms/base/threads.hpp"
@@ -21,10 +23,52 @@
 namespace tutti::real {
 namespace {
 
-// Asio makes these on first use. They must be older than the exit handler in which a rank leaves
-// its job, or they are destroyed while that still needs the loop.
-[[maybe_unused]] const std::array categories{&asio::error::get_system_category(),
-                                             &asio::error::get_misc_category()};
+/// Stops the loops that still run when the process exits: their threads use Asio's error
+/// categories, which are destroyed then.
+class RunningLoops {
+ public:
+  RunningLoops() {
+    // Made first, so destroyed last.
+    asio::error::get_system_category();
+    asio::error::get_misc_category();
+    // A forked child has none of the threads.
+    pthread_atfork([] { all().mutex.lock(); }, [] { all().mutex.unlock(); },
+                   [] {
+                     all().loops.clear();
+                     all().mutex.unlock();
+                   });
+  }
+  RunningLoops(const RunningLoops&) = delete;
+  RunningLoops& operator=(const RunningLoops&) = delete;
+  ~RunningLoops() {
+    const std::scoped_lock lock{all().mutex};
+    for (Loop* loop : all().loops) loop->stop();
+  }
+
+  static void add(Loop* loop) {
+    const std::scoped_lock lock{all().mutex};
+    all().loops.insert(loop);
+  }
+
+  static void remove(Loop* loop) {
+    const std::scoped_lock lock{all().mutex};
+    all().loops.erase(loop);
+  }
+
+ private:
+  struct All {
+    std::mutex mutex;
+    std::set<Loop*> loops;
+  };
+
+  static All& all() {
+    static All& kept = *new All;
+    return kept;
+  }
+};
+
+// Older than the exit handler in which a rank leaves its job, which still needs the loops.
+const RunningLoops running_loops;
 
 using Clock = std::chrono::steady_clock;
 using Protocol = asio::generic::stream_protocol;
@@ -159,6 +203,8 @@ struct Loop::State {
         });
   }
 
+  bool is_on_its_thread() const { return std::this_thread::get_id() == thread.get_id(); }
+
   asio::io_context io{1};
   asio::executor_work_guard<asio::io_context::executor_type> keep_running{io.get_executor()};
   Timer ticker{io};
@@ -168,12 +214,16 @@ struct Loop::State {
 
 Loop::Loop() : state_(std::make_unique<State>()) {
   state_->thread = detail::start_helper_thread([this] { state_->io.run(); });
+  RunningLoops::add(this);
 }
 
-Loop::~Loop() { stop(); }
+Loop::~Loop() {
+  RunningLoops::remove(this);
+  stop();
+}
 
 void Loop::stop() {
-  if (!state_->thread.joinable()) return;
+  if (!state_->thread.joinable() || state_->is_on_its_thread()) return;
   post([this] { state_->io.stop(); });
   state_->thread.join();
 }
@@ -181,7 +231,7 @@ void Loop::stop() {
 void Loop::post(std::function<void()> work) { asio::post(state_->io, std::move(work)); }
 
 void Loop::run(const std::function<void()>& work) {
-  if (std::this_thread::get_id() == state_->thread.get_id()) return work();
+  if (!state_->thread.joinable() || state_->is_on_its_thread()) return work();
   const auto task = std::make_shared<std::packaged_task<void()>>(work);
   std::future<void> done = task->get_future();
   post([task] { (*task)(); });
