@@ -87,7 +87,8 @@ void LinkEndpoint::detach(Operation& operation) noexcept {
   do {
     if (membership_.has_news()) read_news();
     const bool moved = peers_.advance_all() || (wait && (has_ready() || await_movement()));
-    if (stall_ && (moved || !wait)) end_stall();
+    // A test must not end a stall: each new one puts off the check-up, which would never come.
+    if (stall_ && moved) end_stall();
     if (!moved && !wait && Clock::now() - last_check_up_ > check_up_interval) {
       nap(0ms);
       check_up({}, false);
