@@ -13,9 +13,9 @@ std::string run_scenario(const std::string& scenario, const ScenarioOptions& opt
   Overrides overrides;
   overrides.cluster.overrides = options.set;
 
-  const Outputs outputs{.report = options.report, .trace = ""};
+  const Outputs outputs{.report = options.report};
   const Answer whole = answer(load_scenario(scenario, overrides), {.jobs = options.jobs}, outputs);
-  whole.write_files();
+  write_files(whole.files);
   return render(whole.results, format);
 }
 

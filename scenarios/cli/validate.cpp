@@ -1,13 +1,12 @@
 #include <fmt/core.h>
 
-#include "algorithms/base/files.hpp"
 #include "algorithms/base/text.hpp"
 #include "scenarios/cli/support/command_line.hpp"
 #include "scenarios/cli/support/progress.hpp"
 #include "scenarios/measure/validation/emulated.hpp"
 #include "scenarios/measure/validation/what_ran.hpp"
+#include "scenarios/outputs.hpp"
 #include "scenarios/present/emulation.hpp"
-#include "scenarios/present/html/html.hpp"
 #include "scenarios/present/validation.hpp"
 #include "scenarios/spec/plugins.hpp"
 #include "scenarios/spec/scenario_file.hpp"
@@ -56,7 +55,7 @@ int run_validate_command(CommandLine& line) {
   bool emulate = false;
   std::size_t iters = 0;
   MeasuredOptions measured;
-  std::string report;
+  Outputs outputs;
   Overrides overrides;
   Emulation emulation{std::filesystem::read_symlink("/proc/self/exe")};
   ProgressBar progress;
@@ -75,7 +74,7 @@ int run_validate_command(CommandLine& line) {
                 options.tuning = TuningFile{path};
                 emulation.tuning = std::filesystem::absolute(path);
               });
-  line.text("--report", "FILE.html", "write a page with plots", report);
+  outputs.declare(line, false);
   declare_format(line, format);
   declare_work(line, options);
   line.parse();
@@ -91,7 +90,7 @@ int run_validate_command(CommandLine& line) {
         "the study '{}' is a workload, and only collectives and bisection can be measured",
         study.name));
   }
-  if (!report.empty()) check_report_path(report);
+  outputs.check();
   if (iters > 0) emulation.iters = iters;
   if (emulate) warn_of_deviations(scenario);
   check_unambiguous(scenario, measurements);
@@ -104,13 +103,12 @@ int run_validate_command(CommandLine& line) {
   const std::vector<std::string> notes = notes_of(validation.caveats);
   if (validation.cases.empty())
     throw InputError("there is nothing to compare. " + detail::joined(notes, " "));
-  const ValidationAnswer verdict = answer_of(scenario, validation);
-  print(verdict.results, format);
-  if (format != Format::table) std::ranges::for_each(notes, warn);
-  if (!report.empty()) {
-    detail::write_file(report, to_html(verdict.page));
-    warn("wrote " + report);
-  }
+  const Results results = results_of(scenario, validation);
+  print(results, format);
+  if (!is_for_people(format)) std::ranges::for_each(notes, warn);
+  const std::vector<OutputFile> files = outputs.files_of(*results.page);
+  write_files(files);
+  for (const OutputFile& file : files) warn("wrote " + file.path.string());
   return 0;
 }
 

@@ -6,6 +6,7 @@
 #include "scenarios/present/bisection/bisection.hpp"
 #include "scenarios/present/common/cluster.hpp"
 #include "scenarios/present/common/settings.hpp"
+#include "scenarios/present/prediction/caveats.hpp"
 #include "scenarios/present/prediction/prediction.hpp"
 #include "scenarios/present/workload/workload.hpp"
 
@@ -21,11 +22,11 @@ std::string study_title(const Study& study, std::string subject) {
 
 ScenarioAnswer answer_of(const Scenario& scenario, const std::vector<StudyResult>& results,
                          const StudyOptions& options) {
-  ScenarioAnswer answer{
-      page_of(scenario), {.header = {{"cluster", fields_of(scenario.cluster())}}}, {}};
+  ScenarioAnswer answer{{.header = {{"cluster", fields_of(scenario.cluster())}}}, {}};
+  Page& page = answer.results.page.emplace(page_of(scenario));
   for (const StudyResult& result : results) {
     const auto add = [&](const auto& cases) {
-      Section& section = answer.page.sections.emplace_back(section_of(cases));
+      Section& section = page.sections.emplace_back(section_of(cases));
       section.title = study_title(*result.study, section.title);
       if (options.link_loads) section.figures = figures_of(cases);
       for (Row& row : rows_of(cases)) {
@@ -42,10 +43,8 @@ ScenarioAnswer answer_of(const Scenario& scenario, const std::vector<StudyResult
   }
   if (options.stopped()) {
     answer.results.header.push_back({"interrupted", true});
-    answer.page.introduction.emplace_back(
-        "Interrupted: these answers rest on the finished cases alone.");
+    page.introduction.emplace_back("Interrupted: these answers rest on the finished cases alone.");
   }
-  answer.results.text = to_text(answer.page);
   return answer;
 }
 

@@ -1,7 +1,6 @@
 // A scenario's results, for people and for scripts.
 #pragma once
 
-#include "scenarios/present/format/page.hpp"
 #include "scenarios/present/format/results.hpp"
 #include "scenarios/spec/shipped.hpp"
 #include "scenarios/studies/results.hpp"
@@ -9,8 +8,7 @@
 namespace tutti::scenarios {
 
 struct ScenarioAnswer {
-  Page page;
-  Results results;
+  Results results;                 ///< with a page
   std::vector<std::string> skips;  ///< sentences that the table holds, and JSON and CSV do not
   std::vector<std::string> warnings{};
 };

@@ -61,11 +61,11 @@ std::vector<std::string> accuracy_findings(const Accuracy& accuracy) {
 std::vector<Figure> accuracy_figures(const std::vector<Comparison>& cases) {
   std::vector<Series> times;
   std::vector<Series> ratios;
-  Series equal_times{"exact", 0, Series::Style::reference};
+  Series equal_times{"exact", Series::Style::reference};
   Series equal_ratios = equal_times;
   for (const Comparison& comparison : cases) {
     if (times.empty() || times.back().name != comparison.study->name) {
-      times.push_back({comparison.study->name, times.size(), Series::Style::dots});
+      times.push_back({comparison.study->name, Series::Style::dots, nth_colour(times.size())});
       ratios.push_back(times.back());
     }
     const auto size = static_cast<double>(comparison.key.size.value);
@@ -178,14 +178,13 @@ std::vector<std::string> notes_of(const Caveats& caveats) {
   return notes;
 }
 
-ValidationAnswer answer_of(const Scenario& scenario, const Validation& validation) {
+Results results_of(const Scenario& scenario, const Validation& validation) {
   const Accuracy accuracy = accuracy_of(validation.cases);
   Page page = page_of(scenario);
   page.sections.push_back({.title = "Prediction against measurement",
                            .findings = accuracy_findings(accuracy),
+                           .notes = notes_of(validation.caveats),
                            .figures = accuracy_figures(validation.cases)});
-  std::ranges::move(notes_of(validation.caveats),
-                    std::back_inserter(page.sections.back().findings));
   for (const Study& study : scenario.studies) {
     const auto own = std::ranges::equal_range(validation.cases, &study, {}, &Comparison::study);
     if (!own.empty()) page.sections.push_back(study_section(own));
@@ -194,7 +193,6 @@ ValidationAnswer answer_of(const Scenario& scenario, const Validation& validatio
   List winners;
   for (const Contest& contest : accuracy.contests) winners.emplace_back(contest_row(contest));
   Results results{
-      .text = to_text(page),
       .header = {{"cluster", fields_of(scenario.cluster())},
                  {"summary", Row{{"cases", validation.cases.size()},
                                  {"mean_error", Fraction{accuracy.mean_error}},
@@ -204,10 +202,11 @@ ValidationAnswer answer_of(const Scenario& scenario, const Validation& validatio
                                  {"worst_loss", Fraction{accuracy.worst_loss}},
                                  {"median_error", Fraction{accuracy.median_error}},
                                  {"counted", accuracy.counted}}},
-                 {"winners", winners}}};
+                 {"winners", winners}},
+      .page = std::move(page)};
   for (const Comparison& comparison : validation.cases)
     results.rows.push_back(comparison_row(comparison));
-  return {page, results};
+  return results;
 }
 
 }  // namespace tutti::scenarios

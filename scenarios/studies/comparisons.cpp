@@ -2,9 +2,16 @@
 
 #include <algorithm>
 #include <array>
-#include <tutti/algorithm.hpp>
+#include <cmath>
 
 namespace tutti::scenarios {
+
+double TimeChange::noise() const {
+  return std::max(least_change, before.outcome().prediction->error_estimate +
+                                    after.outcome().prediction->error_estimate);
+}
+
+bool TimeChange::is_noticeable() const { return std::abs(ratio() - 1) >= noise(); }
 
 std::vector<TimeChange> changes_between(const Grid& base, const Grid& grid,
                                         std::optional<std::size_t> algorithm) {
@@ -15,18 +22,21 @@ std::vector<TimeChange> changes_between(const Grid& base, const Grid& grid,
     if (base_win == nullptr) continue;
     Win before = *base_win;
     if (algorithm) after.algorithm = before.algorithm = *algorithm;
-    if (after.outcome().prediction && before.outcome().prediction && before.seconds().value > 0) {
-      changes.push_back({after.at->requested, before.seconds(), after.seconds()});
-    }
+    if (after.outcome().prediction && before.outcome().prediction && before.seconds().value > 0)
+      changes.push_back({before, after});
   }
   return changes;
 }
 
-std::optional<AlgorithmChange> largest_slowdown(const Grid& base, const Grid& grid) {
-  std::optional<AlgorithmChange> worst;
+std::optional<TimeChange> largest_slowdown(const Grid& base, const Grid& grid) {
+  // Nobody would run an algorithm that is slower than this in the first place.
+  constexpr double max_lag = 1.5;
+  std::optional<TimeChange> worst;
   for (std::size_t algorithm = 0; algorithm < grid.algorithms.size(); ++algorithm) {
     for (const TimeChange& change : changes_between(base, grid, algorithm)) {
-      if (change.ratio() > (worst ? worst->change.ratio() : 1)) worst = {algorithm, change};
+      if (change.ratio() > (worst ? worst->ratio() : 1) &&
+          change.before.seconds() <= max_lag * ranking_at(*change.before.at).front().seconds())
+        worst = change;
     }
   }
   return worst;
@@ -35,17 +45,15 @@ std::optional<AlgorithmChange> largest_slowdown(const Grid& base, const Grid& gr
 std::vector<TimeChange> changes_by_hierarchy(const Grid& grid) {
   std::vector<TimeChange> changes;
   for (const Win& win : wins_of(grid)) {
-    std::optional<Seconds> flat;
-    std::optional<Seconds> hierarchical;
-    for (const AlgorithmResult& each : win.at->algorithms) {
-      if (!each.prediction || !each.chosen.empty()) continue;
-      const Choice choice{grid.study->collective, each.name};
-      auto& best = choice.algorithm().name.starts_with("hierarchical") ? hierarchical : flat;
-      best = std::min(best.value_or(each.prediction->seconds), each.prediction->seconds);
+    std::optional<Win> flat;
+    std::optional<Win> hierarchical;
+    for (const Win& entry : ranking_at(*win.at)) {
+      if (!entry.outcome().chosen.empty() || entry.seconds().value == 0) continue;
+      auto& best =
+          algorithm_run(grid, entry.outcome()).starts_with("hierarchical") ? hierarchical : flat;
+      if (!best) best = entry;
     }
-    if (flat && hierarchical && flat->value > 0 && hierarchical->value > 0) {
-      changes.push_back({win.at->size, *flat, *hierarchical});
-    }
+    if (flat && hierarchical) changes.push_back({*flat, *hierarchical});
   }
   return changes;
 }
@@ -82,7 +90,9 @@ Dominant dominant_of(const Prediction& prediction) {
                                               {bandwidth, path.bandwidth / prediction.seconds},
                                               {reduction, path.reduction / prediction.seconds},
                                               {straggling, path.straggling / prediction.seconds}});
-  return std::ranges::max(parts, {}, &Dominant::share);
+  const Dominant largest = std::ranges::max(parts, {}, &Dominant::share);
+  const double busy = prediction.bottleneck.busy / prediction.seconds;
+  return largest.part == latency && busy > 0.5 ? Dominant{bandwidth, busy} : largest;
 }
 
 }  // namespace tutti::scenarios

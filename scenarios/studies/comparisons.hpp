@@ -5,24 +5,27 @@
 
 namespace tutti::scenarios {
 
-struct TimeChange {
-  Bytes size;
-  Seconds before;
-  Seconds after;
+/// Smaller differences are called none.
+inline constexpr double least_change = 0.02;
 
-  double ratio() const { return after / before; }
+/// Two predictions for one size that the user asked for.
+struct TimeChange {
+  Win before;
+  Win after;
+
+  Bytes size() const { return after.at->requested; }
+  double ratio() const { return after.seconds() / before.seconds(); }
+  /// How far from 1 the ratio must be to mean something.
+  double noise() const;
+  bool is_noticeable() const;
 };
 
 /// From `base` to `grid` at each size: for one algorithm, or else for the fastest on either side.
 std::vector<TimeChange> changes_between(const Grid& base, const Grid& grid,
                                         std::optional<std::size_t> algorithm = {});
 
-struct AlgorithmChange {
-  std::size_t algorithm = 0;
-  TimeChange change;
-};
-/// The algorithm that slows down most from `base` to `grid`, at the size where it does.
-std::optional<AlgorithmChange> largest_slowdown(const Grid& base, const Grid& grid);
+/// The largest slowdown from `base` to `grid` of an algorithm that was near the fastest.
+std::optional<TimeChange> largest_slowdown(const Grid& base, const Grid& grid);
 
 /// At each size, from the fastest flat algorithm to the fastest hierarchical one.
 std::vector<TimeChange> changes_by_hierarchy(const Grid& grid);
@@ -37,7 +40,8 @@ Seconds cost_of_run(const WorkloadRun* run);
 /// A job's time over its time alone.
 double slowdown_of(const JobResult& job);
 
-/// The largest part of a critical path.
+/// The largest part of a critical path. Latency that passes while a link is busy most of the time
+/// counts as bandwidth: less of it would gain little.
 struct Dominant {
   enum class Part : std::uint8_t { latency, bandwidth, reduction, straggling };
 

@@ -1,7 +1,9 @@
 #include "scenarios/studies/winners.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
+#include <tutti/algorithm.hpp>
 
 namespace tutti::scenarios {
 namespace {
@@ -18,6 +20,15 @@ std::optional<Bytes> crossover(const Win& before, const Win& after) {
                                 static_cast<double>(after.at->size.value),
                                 std::clamp(behind / (behind + ahead), 0.0, 1.0));
   return Bytes{static_cast<std::uint64_t>(size)};
+}
+
+bool one_chose_the_other(const Grid& grid, const Win& before, const Win& after) {
+  return std::ranges::any_of(std::array{before.at, after.at}, [&](const SizeResult* at) {
+    const AlgorithmResult& one = at->algorithms[before.algorithm];
+    const AlgorithmResult& other = at->algorithms[after.algorithm];
+    return one.prediction && other.prediction && !(one.chosen.empty() && other.chosen.empty()) &&
+           algorithm_run(grid, one) == algorithm_run(grid, other);
+  });
 }
 
 }  // namespace
@@ -90,15 +101,28 @@ const Win* win_at(const std::vector<Win>& wins, Bytes requested) {
   return found == wins.end() ? nullptr : &*found;
 }
 
-std::vector<WinningRange> winning_ranges(const std::vector<Win>& wins) {
+std::string algorithm_run(const Grid& grid, const AlgorithmResult& result) {
+  return Choice{grid.study->collective, result.chosen.empty() ? result.name : result.chosen}
+      .algorithm()
+      .name;
+}
+
+std::vector<WinningRange> winning_ranges(const Grid& grid, const std::vector<Win>& wins) {
   std::vector<WinningRange> ranges;
   for (std::size_t i = 0; i < wins.size(); ++i) {
     const Bytes size = wins[i].at->size;
-    WinningRange next{wins[i].algorithm,       size, size, {}, ties_of(wins[i]),
-                      left_out_at(*wins[i].at)};
+    const AlgorithmResult& outcome = wins[i].outcome();
+    WinningRange next{.algorithm = wins[i].algorithm,
+                      .chosen = outcome.chosen.empty() ? "" : algorithm_run(grid, outcome),
+                      .first = size,
+                      .last = size,
+                      .crossover = {},
+                      .ties = ties_of(wins[i]),
+                      .left_out = left_out_at(*wins[i].at)};
     if (i > 0 && next.algorithm != ranges.back().algorithm) {
-      next.crossover = crossover(wins[i - 1], wins[i]);
-    } else if (i > 0 && next.ties == ranges.back().ties &&
+      if (!one_chose_the_other(grid, wins[i - 1], wins[i]))
+        next.crossover = crossover(wins[i - 1], wins[i]);
+    } else if (i > 0 && next.chosen == ranges.back().chosen && next.ties == ranges.back().ties &&
                next.left_out == ranges.back().left_out) {
       ranges.back().last = size;
       continue;

@@ -32,16 +32,21 @@ std::vector<Win> wins_of(const Grid& grid);
 /// The win at the size that the user asked for, or null.
 const Win* win_at(const std::vector<Win>& wins, Bytes requested);
 
+/// The name of the algorithm that ran, without parameters: for `auto` and `nccl`, their choice.
+std::string algorithm_run(const Grid& grid, const AlgorithmResult& result);
+
 /// A run of sizes with one winner, and the same caveats.
 struct WinningRange {
   std::size_t algorithm = 0;
+  std::string chosen;  ///< by `auto` or `nccl`, without parameters
   Bytes first;
   Bytes last;
-  /// Where it overtakes the winner before it, interpolated between the two sizes.
+  /// Where it overtakes the winner before it, interpolated between the two sizes. `auto` and the
+  /// algorithm that it chose have none.
   std::optional<Bytes> crossover;
   std::vector<std::size_t> ties;
   std::vector<std::size_t> left_out;
 };
-std::vector<WinningRange> winning_ranges(const std::vector<Win>& wins);
+std::vector<WinningRange> winning_ranges(const Grid& grid, const std::vector<Win>& wins);
 
 }  // namespace tutti::scenarios

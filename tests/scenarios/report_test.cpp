@@ -75,7 +75,8 @@ TEST_F(Written, AReportLeadsWithFindingsAndKeepsNamesAsText) {
   EXPECT_LT(page.find("The fastest with block placement is"), page.find("<svg"));
   for (const char* caption :
        {"The fastest algorithm at each size", "Time (block)", "Bus bandwidth (cyclic)",
-        "Hierarchy:", "Placement:", "Load on the cables", "Flows by their bandwidth"}) {
+        "Time of hierarchical", "Time relative to block", "Load on the cables",
+        "Flows by their bandwidth"}) {
     EXPECT_THAT(page, HasSubstr(std::string{"<figcaption>"} + caption));
   }
   EXPECT_THAT(page, AllOf(HasSubstr("&#60;b&#62;a"), HasSubstr("&#60;i&#62;title")));
@@ -108,6 +109,30 @@ TEST_F(Written, ALargeClusterIsFolded) {
   const std::string page = read("page.html");
   EXPECT_THAT(page, AllOf(HasSubstr("folded"), HasSubstr(">1,024 hosts<")));
   EXPECT_LT(page.size(), 300'000);
+}
+
+TEST_F(Written, AReportHasNoEmptySection) {
+  output_of(
+      in_folder("tutti predict allreduce --algorithms ring --max-messages 1 --sizes 1K,1M "
+                "--report page.html" +
+                four_hosts));
+  EXPECT_THAT(read("page.html"), AllOf(HasSubstr("Skipped ring"), Not(HasSubstr("<h2")),
+                                       Not(HasSubstr("<ul>")), Not(HasSubstr("<figure"))));
+}
+
+TEST_F(Written, MarkdownHasTheTablesAndKeepsNamesAsText) {
+  folder_.write("s.yaml", R"(name: "# *a*"
+description: 1. [b](c) <i>
+cluster: {kind: switch, hosts: 2, bandwidth: 1GB/s, latency: 0s, host: ideal}
+sweep: [{name: "x|y"}, {name: _z_, bandwidth: 2GB/s}]
+studies: [{collective: broadcast, algorithms: binomial, sizes: [1MB, 2MB]}])");
+  EXPECT_THAT(
+      output_of(in_folder("tutti run s.yaml --format markdown")),
+      AllOf(testing::StartsWith("# \\# \\*a\\*\n\n1\\. \\[b\\](c) \\<i>\n"),
+            HasSubstr("\n| size | x\\|y | \\_z\\_ |\n|--:|--:|--:|\n| 977 KiB | 1 ms | 500 µs")));
+  EXPECT_THAT(output_of("tutti cluster --format markdown" + four_hosts),
+              "| level | cables | bandwidth | latency |\n|---|--:|--:|--:|\n"
+              "| leaf | 4 | 1 GB/s | 1 µs |\n");
 }
 
 TEST_F(Written, ATraceHasEveryMessageAndNoOverlapWithinAThread) {

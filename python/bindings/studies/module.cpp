@@ -25,7 +25,7 @@ using topology::DescribedCluster;
 
 struct Reply {
   explicit Reply(const Results& results)
-      : text(results.text), json(render(results, Format::json)) {}
+      : text(render(results, Format::table)), json(render(results, Format::json)) {}
 
   std::string text;
   std::string json;
@@ -55,16 +55,16 @@ Reply answer_with(Flags& flags, const Keywords& keywords, const py::function& on
                   const Make& make_scenario) {
   return watched(on_progress, [&](StudyOptions& options) {
     Outputs outputs;
-    declare_outputs(flags, outputs);
+    outputs.declare(flags);
     declare_work(flags, options);
     declare_plugins(flags);
     declare_tuning(flags, options);
     read_keywords(flags, keywords);
     options.link_loads = true;
     const Answer whole = answer(make_scenario(), options, outputs);
-    whole.write_files();
+    write_files(whole.files);
     Reply reply{whole.results};
-    reply.html = to_html_fragment(whole.page);
+    reply.html = to_html_fragment(*whole.results.page);
     reply.warnings = whole.skips;
     reply.warnings.insert(reply.warnings.end(), whole.warnings.begin(), whole.warnings.end());
     return reply;

@@ -18,7 +18,7 @@ void note_signal(int signal) { stopping_signal = signal; }
 
 void Answering::declare(Flags& flags, bool traces) {
   declare_format(flags, format);
-  declare_outputs(flags, outputs, traces);
+  outputs.declare(flags, traces);
   declare_work(flags, options);
 }
 
@@ -35,15 +35,15 @@ void Answering::print_answer(const Scenario& scenario) {
   try {
     print(whole.results, format);
   } catch (const Error&) {
-    whole.write_files();
+    write_files(whole.files);
     throw;
   }
-  if (format != Format::table) {
+  if (!is_for_people(format)) {
     for (const std::string& skip : whole.skips) warn(skip);
   }
   for (const std::string& warning : whole.warnings) warn(warning);
-  whole.write_files();
-  for (const auto& [path, content] : whole.files) warn("wrote " + path);
+  write_files(whole.files);
+  for (const auto& [path, content] : whole.files) warn("wrote " + path.string());
   if (stopping_signal == 0) return;
   warn("interrupted after " + detail::counted(whole.results.rows.size(), "row"));
   std::raise(stopping_signal);

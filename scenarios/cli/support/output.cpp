@@ -12,7 +12,7 @@
 namespace tutti::scenarios {
 
 void declare_format(Flags& flags, Format& format) {
-  flags.single("--format", "FORMAT", "table (default), json or csv",
+  flags.single("--format", "FORMAT", "table (default), json, csv or markdown",
                [&format](const std::string& text) { format = parse_format(text); });
 }
 

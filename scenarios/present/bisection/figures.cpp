@@ -3,35 +3,37 @@
 #include <algorithm>
 
 #include "scenarios/present/bisection/bisection.hpp"
+#include "scenarios/present/fabric/fabric.hpp"
+#include "scenarios/present/html/bars.hpp"
 #include "scenarios/present/html/charts.hpp"
-#include "scenarios/present/html/fabric.hpp"
 
 namespace tutti::scenarios {
 
 std::vector<Figure> figures_of(const Estimates& estimates) {
-  constexpr std::size_t max_drawn_separately = 4;
   std::vector<Bar> bars;
-  std::vector<Figure> figures;
-  std::vector<Figure> fabrics;
+  std::vector<Histogram> histograms;
+  std::vector<LoadedFabric> fabrics;
   for (const BisectionEstimate& estimate : estimates) {
     if (estimate.skip) continue;
     const BisectionSummary& summary = estimate.summary;
+    const std::string label = label_of(estimate, estimates);
+    const std::string_view colour = setting_colour(bars.size());
     bars.push_back(
-        {label_of(estimate, estimates), summary.ebb.value,
-         fmt::format("{} ({})", to_text(summary.ebb), to_text(Fraction{summary.ebb_fraction}))});
+        {label, summary.ebb.value,
+         fmt::format("{} ({})", to_text(summary.ebb), to_text(Fraction{summary.ebb_fraction})),
+         colour});
     if (bars.size() > max_drawn_separately) continue;
-
-    const std::string which = suffix_of(estimate, estimates);
-    figures.push_back({"Flows by their bandwidth" + which,
-                       histogram_chart(summary.histogram, "% of uncontended bandwidth")});
-    fabrics.push_back(fabric_figure("Offered load on each cable" + which,
-                                    estimate.setting->cluster(), estimate.link_loads));
+    histograms.push_back({label, colour, summary.histogram});
+    fabrics.push_back({"Offered load on each cable" + suffix_of(estimate, estimates),
+                       &estimate.setting->cluster(), &estimate.link_loads});
   }
-  if (bars.size() > 1) {
-    figures.insert(figures.begin(), {"Effective bandwidth per rank, and its % of uncontended",
-                                     bar_chart(bars), true});
-  }
-  std::ranges::move(fabrics, std::back_inserter(figures));
+  std::vector<Figure> figures;
+  if (bars.size() > 1)
+    figures.push_back(
+        {"Bandwidth per rank, and its % of uncontended", bar_chart(bars, half_width)});
+  figures.push_back(
+      {"Flows by their bandwidth", histogram_chart(histograms, "% of uncontended bandwidth")});
+  std::ranges::move(fabric_figures(fabrics), std::back_inserter(figures));
   return figures;
 }
 

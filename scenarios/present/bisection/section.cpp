@@ -6,23 +6,24 @@
 #include "algorithms/base/text.hpp"
 #include "scenarios/present/bisection/bisection.hpp"
 #include "scenarios/present/bisection/summary.hpp"
+#include "scenarios/present/common/contrasts.hpp"
+#include "scenarios/present/common/settings.hpp"
 #include "scenarios/present/format/words.hpp"
+#include "scenarios/studies/comparisons.hpp"
 
 namespace tutti::scenarios {
 namespace {
 
-constexpr double noticeable = 1.02;
-
 Bandwidth ebb_of(const BisectionEstimate* estimate) { return estimate->summary.ebb; }
+
+std::vector<std::string> parts_of(const BisectionEstimate& estimate) {
+  return {estimate.setting->label, to_string(estimate.pattern), to_string(estimate.size),
+          estimate.method == BisectionMethod::simulate ? "simulated" : "static"};
+}
 
 // The parts of a description that differ between the estimates, or those that do not.
 std::string description_of(const BisectionEstimate& estimate, const Estimates& all,
                            bool differing) {
-  const auto parts_of = [](const BisectionEstimate& each) {
-    return std::vector<std::string>{
-        each.setting->label, to_string(each.pattern), to_string(each.size),
-        each.method == BisectionMethod::simulate ? "simulated" : "static"};
-  };
   const std::vector<std::string> parts = parts_of(estimate);
   List kept;
   for (std::size_t i = differing ? 0 : 1; i < parts.size(); ++i) {
@@ -82,26 +83,51 @@ Table hottest_table(const BisectionEstimate& estimate) {
 // The first, unless another is clearly slower.
 const BisectionEstimate& estimate_to_detail(const std::vector<const BisectionEstimate*>& finished) {
   const BisectionEstimate* slowest = std::ranges::min(finished, {}, ebb_of);
-  return *(ebb_of(finished.front()) / ebb_of(slowest) > noticeable ? slowest : finished.front());
+  return *(ebb_of(finished.front()) / ebb_of(slowest) > 1 + least_change ? slowest
+                                                                         : finished.front());
+}
+
+std::string name_of_case(const BisectionEstimate& estimate, const Estimates& all) {
+  const std::string label = description_of(estimate, all, true);
+  if (label == estimate.setting->label) return name_in_sentence(*estimate.setting);
+  return label.find(',') == std::string::npos ? label : "“" + label + "”";
+}
+
+// Its baseline differs from it in one part: the first in which it differs from the first estimate.
+std::optional<Contrast> contrast_of(const BisectionEstimate& estimate, const Estimates& all) {
+  std::vector<std::string> parts = parts_of(estimate);
+  const std::vector<std::string> first = parts_of(all.front());
+  const auto [differing, in_first] = std::ranges::mismatch(parts, first);
+  if (differing == parts.end()) return std::nullopt;
+  *differing = *in_first;
+  const auto base = std::ranges::find(all, parts, parts_of);
+  if (base == all.end() || base->skip) return std::nullopt;
+  const BisectionSummary& before = base->summary;
+  const BisectionSummary& after = estimate.summary;
+  if (!std::isfinite(before.ebb.value) || !std::isfinite(after.ebb.value)) return std::nullopt;
+  const double noise = std::hypot(before.confidence95 / before.ebb, after.confidence95 / after.ebb);
+  Contrast contrast{name_of_case(estimate, all), name_of_case(*base, all), "",
+                    before.ebb / after.ebb, std::max(least_change, noise)};
+  if (std::abs(contrast.ratio - 1) < contrast.noise) return contrast;
+  contrast.sentence =
+      fmt::format("A rank gets {} {} with {} than with {} ({} → {}).",
+                  percent(std::abs((1 / contrast.ratio) - 1)), contrast.ratio > 1 ? "less" : "more",
+                  contrast.subject, contrast.baseline, to_string(before.ebb), to_string(after.ebb));
+  return contrast;
 }
 
 std::vector<std::string> estimate_findings(const std::vector<const BisectionEstimate*>& finished,
                                            const Estimates& all) {
   const BisectionEstimate& first = *finished.front();
   if (all.size() == 1 || std::isinf(first.summary.ebb.value)) return findings_of(first.summary);
-  std::vector<std::string> findings{headline_of(first.summary, " with " + label_of(first, all))};
-  const auto [worst, best] = std::ranges::minmax(finished, {}, ebb_of);
-  if (best->summary.ebb / worst->summary.ebb > noticeable) {
-    findings.push_back(
-        fmt::format("A rank gets most with {} ({}), and least with {} ({}): {} apart.",
-                    label_of(*best, all), to_text(best->summary.ebb), label_of(*worst, all),
-                    to_string(worst->summary.ebb), times(best->summary.ebb / worst->summary.ebb)));
-  } else if (finished.size() > 1) {
-    findings.push_back(fmt::format("{} is within 2% of that.",
-                                   finished.size() == 2
-                                       ? "The figure with " + label_of(*finished.back(), all)
-                                       : "Every other case"));
+  std::vector<Contrast> contrasts;
+  for (const BisectionEstimate* estimate : finished) {
+    if (const auto contrast = contrast_of(*estimate, all)) contrasts.push_back(*contrast);
   }
+  // The mean comes before them, and the cut after.
+  std::vector<std::string> findings = findings_of(contrasts, max_findings - 2);
+  findings.insert(findings.begin(),
+                  headline_of(first.summary, " with " + name_of_case(first, all)));
   return findings;
 }
 
@@ -140,10 +166,9 @@ Section section_of(const Estimates& estimates) {
     const double error =
         std::ranges::max(estimates, {}, &BisectionEstimate::error_estimate).error_estimate;
     if (error > 0) {
-      section.findings.push_back(
+      section.notes.push_back(
           fmt::format("Under this much contention, flows' times were rounded, so the mean is an "
-                      "estimate within "
-                      "about {}. --exact simulates every message at its own time.",
+                      "estimate within about {}. --exact simulates every message at its own time.",
                       error_text(error)));
     }
     const BisectionEstimate& estimate = estimate_to_detail(finished);
@@ -155,7 +180,7 @@ Section section_of(const Estimates& estimates) {
       section.exhibits.push_back({"The hottest links" + suffix(estimate), hottest_table(estimate)});
     }
   }
-  std::ranges::move(skips_of(estimates), std::back_inserter(section.findings));
+  std::ranges::move(skips_of(estimates), std::back_inserter(section.notes));
   for (const BisectionEstimate& estimate : estimates) {
     if (!estimate.flows.empty())
       section.exhibits.push_back({"Every flow" + suffix(estimate), flow_table(estimate.flows)});

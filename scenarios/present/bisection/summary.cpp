@@ -36,14 +36,13 @@ Row fields_of(const BisectionSummary& summary) {
 std::string headline_of(const BisectionSummary& summary, std::string_view context) {
   if (!std::isfinite(summary.ebb.value))
     return "No flow leaves its host, and inside it takes no time.";
-  std::string text =
-      fmt::format("Effective bisection bandwidth is {} per rank", to_string(summary.ebb));
+  std::string text = fmt::format("Effective bisection bandwidth{} is {} per rank", context,
+                                 to_string(summary.ebb));
   if (summary.confidence95.value > 0) {
     text +=
         fmt::format(" (± {:.1f}% at 95% confidence)", 100 * (summary.confidence95 / summary.ebb));
   }
-  text += fmt::format("{}: {} of an uncontended flow's.", context,
-                      to_text(Fraction{summary.ebb_fraction}));
+  text += fmt::format(": {} of an uncontended flow's.", to_text(Fraction{summary.ebb_fraction}));
   if (summary.by_host.size() == summary.by_rank.size()) return text;
   return text +
          fmt::format(" With all its ranks, a host gets {}.", to_string(summary.ebb_per_host));

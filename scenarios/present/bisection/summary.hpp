@@ -10,7 +10,7 @@ namespace tutti::scenarios {
 /// The fields from `rounds` to `ebb_by_host` of a bisection row.
 Row fields_of(const BisectionSummary& summary);
 
-/// The mean, in a sentence. `context` follows the figure: ` with cyclic`.
+/// The mean, in a sentence. `context` follows its subject: ` with cyclic placement`.
 std::string headline_of(const BisectionSummary& summary, std::string_view context = "");
 /// The headline, and the slowest and fastest hosts.
 std::vector<std::string> findings_of(const BisectionSummary& summary);

@@ -15,6 +15,7 @@ std::string answers_of(const Section& section) {
   std::string text = heading(section.title);
   if (!section.answer.lines.empty()) text += to_text(section.answer) + '\n';
   for (const std::string& finding : section.findings) text += wrapped(finding, "• ");
+  for (const std::string& note : section.notes) text += wrapped(note);
   return text;
 }
 

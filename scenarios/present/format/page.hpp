@@ -1,27 +1,38 @@
-// Answers for people. The same page becomes text for a terminal, or an HTML report.
+// Answers for people. The same page becomes text for a terminal, Markdown, or an HTML report.
 #pragma once
 
 #include "scenarios/present/format/table.hpp"
 
 namespace tutti::scenarios {
 
+/// Of a section, with its headline. More would bury the answer.
+inline constexpr std::size_t max_findings = 5;
+
 struct Exhibit {
   std::string caption;
   Table table;
 };
 
-/// Only in the report. See charts.hpp.
+/// The inside of an SVG element. See charts.hpp.
+struct Picture {
+  double width = 0;
+  double height = 0;
+  std::string shapes{};
+};
+
+/// Only in the report. It is left out if its picture has no shapes.
 struct Figure {
   std::string caption;
-  std::string html;  ///< if it is empty, the figure is left out
-  bool wide = false;
+  Picture picture;
+  bool starts_row = false;  ///< so that it stands beside the next, which it is compared with
 };
 
 struct Section {
   std::string title;
-  Table answer{};                              ///< on a terminal, it comes before the findings
-  std::vector<std::string> answer_in_words{};  ///< the report leads with these instead
-  std::vector<std::string> findings{};
+  Table answer{};
+  std::string headline{};               ///< the answer in a sentence, for the report
+  std::vector<std::string> findings{};  ///< the most useful first
+  std::vector<std::string> notes{};     ///< what was estimated, assumed or skipped
   std::vector<Figure> figures{};
   std::vector<Exhibit> exhibits{};
 };

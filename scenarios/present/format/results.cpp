@@ -7,6 +7,8 @@
 #include <nlohmann/json.hpp>
 
 #include "algorithms/base/spelling.hpp"
+#include "algorithms/base/text.hpp"
+#include "scenarios/present/format/markdown.hpp"
 
 namespace tutti::scenarios {
 namespace {
@@ -77,13 +79,16 @@ std::string csv_cell(const Value& value) {
   return quoted + '"';
 }
 
-std::string csv_of(const std::vector<Row>& rows) {
+std::vector<std::string> columns_of(const std::vector<Row>& rows) {
   std::vector<std::string> columns;
   for (const Row& row : rows) {
-    for (const Field& field : row) {
-      if (std::ranges::find(columns, field.name) == columns.end()) columns.push_back(field.name);
-    }
+    for (const Field& field : row) detail::add_once(columns, field.name);
   }
+  return columns;
+}
+
+std::string csv_of(const std::vector<Row>& rows) {
+  const std::vector<std::string> columns = columns_of(rows);
   std::string text;
   const auto write_line = [&](const auto& cell_of) {
     for (const std::string& column : columns) {
@@ -103,7 +108,8 @@ std::string csv_of(const std::vector<Row>& rows) {
 }  // namespace
 
 Format parse_format(std::string_view name) {
-  static constexpr auto names = std::to_array<std::string_view>({"table", "json", "csv"});
+  static constexpr auto names =
+      std::to_array<std::string_view>({"table", "json", "csv", "markdown"});
   return static_cast<Format>(detail::index_of_name("format", name, names));
 }
 
@@ -121,8 +127,15 @@ std::string printable(std::string_view text) {
 }
 
 std::string render(const Results& results, Format format) {
-  if (format == Format::table) return printable(results.text);
-  return format == Format::json ? json_of(results) : csv_of(results.rows);
+  const std::optional<Page>& page = results.page;
+  switch (format) {
+    case Format::table: return printable(page ? to_text(*page) : results.text);
+    case Format::json: return json_of(results);
+    case Format::csv: return csv_of(results.rows);
+    case Format::markdown: break;
+  }
+  return printable(page ? to_markdown(*page)
+                        : to_markdown(table_of(results.rows, columns_of(results.rows))));
 }
 
 }  // namespace tutti::scenarios

@@ -2,11 +2,11 @@
 
 #include <fmt/core.h>
 
-#include <array>
-#include <tutti/error.hpp>
+#include <algorithm>
+#include <cctype>
 
-#include "algorithms/base/files.hpp"
 #include "algorithms/base/text.hpp"
+#include "scenarios/present/html/svg.hpp"
 
 namespace tutti::scenarios {
 namespace {
@@ -35,17 +35,16 @@ a { color: inherit; text-decoration: none }
 .findings { background: #f4f7fb; border-left: 4px solid #2563c9; margin-top: 16px;
             padding: 2px 20px 14px }
 .findings ul { margin: 0; padding-left: 20px }
-.figures { display: grid; gap: 18px 28px; margin-bottom: 14px;
+.findings p { color: #5a6577; font-size: 13px; margin: 3px 0 0 20px }
+.figures { display: grid; gap: 18px 28px; margin: 14px 0;
            grid-template-columns: repeat(auto-fill, minmax(min(440px, 100%), 1fr)) }
 figure { margin: 0; min-width: 0 }
+figure.first { grid-column-start: 1 }
 figure.wide { grid-column: 1 / -1 }
 figcaption { font-weight: 600; font-size: 14px; margin-bottom: 4px }
-svg { display: block; width: 100%; font-size: 12px }
-svg text { fill: #5a6577 }
-svg .on-colour { fill: #fff; font-weight: 600 }
-svg .grid { stroke: #e6eaf0 }
-.legend { font-size: 12px; color: #3c4657; display: flex; flex-wrap: wrap; gap: 0 14px }
-.legend i { display: inline-block; width: 14px; height: 8px; margin-right: 5px; border-radius: 2px }
+figcaption a { color: #8791a1; font-size: 11px; font-weight: 400; margin-left: 6px }
+svg { display: block; width: 100% }
+@media print { figcaption a { display: none } figure { break-inside: avoid } }
 details { margin: 6px 0; overflow-x: auto }
 summary { cursor: pointer; color: #2563c9 }
 table { border-collapse: collapse; font-size: 13px; margin: 6px 0 14px;
@@ -77,71 +76,107 @@ std::string html_of(const Table& table) {
   return html + "</table>\n";
 }
 
-std::string folded(const std::string& caption, const Table& table) {
-  return fmt::format("<details><summary>{}</summary>\n{}</details>\n", escaped(caption),
-                     html_of(table));
+std::string html_of(const Exhibit& exhibit, bool may_be_open) {
+  constexpr std::size_t max_open_lines = 24;
+  const bool open = may_be_open && exhibit.table.lines.size() <= max_open_lines;
+  return fmt::format("<details{}><summary>{}</summary>\n{}</details>\n", open ? " open" : "",
+                     escaped(exhibit.caption), html_of(exhibit.table));
 }
 
-std::string html_of(const Section& section) {
-  std::string html = "<div class=figures>\n";
-  for (const Figure& figure : section.figures) {
-    if (figure.html.empty()) continue;
-    html += fmt::format("<figure{}><figcaption>{}</figcaption>\n{}</figure>\n",
-                        figure.wide ? " class=wide" : "", escaped(figure.caption), figure.html);
+bool is_letter_or_digit(char letter) {
+  return std::isalnum(static_cast<unsigned char>(letter)) != 0;
+}
+
+std::string file_name_of(std::size_t section, std::size_t figure, std::string_view caption) {
+  constexpr std::size_t max_name_length = 80;
+  std::string name = fmt::format("{}-{}-", section + 1, figure + 1);
+  for (const char letter : detail::to_lower(caption.substr(0, max_name_length))) {
+    if (is_letter_or_digit(letter) || name.back() != '-')
+      name += is_letter_or_digit(letter) ? letter : '-';
   }
-  html += "</div>\n";
-  if (!section.answer.lines.empty()) html += folded("The answer as a table", section.answer);
-  for (const Exhibit& exhibit : section.exhibits) html += folded(exhibit.caption, exhibit.table);
-  return html;
+  if (name.back() == '-') name.pop_back();
+  return name + ".svg";
 }
 
-}  // namespace
-
-std::string escaped(std::string_view text) {
-  std::string html;
-  for (const char letter : text) {
-    if (std::string_view{"&<>\"'"}.find(letter) == std::string_view::npos) {
-      html += letter;
+std::string download_link(const ChartFile& file) {
+  std::string address;
+  for (const char letter : file.content) {
+    if (is_letter_or_digit(letter) ||
+        std::string_view{" .,-=/"}.find(letter) != std::string::npos) {
+      address += letter;
     } else {
-      html += fmt::format("&#{};", static_cast<int>(letter));
+      address += fmt::format("%{:02X}", static_cast<unsigned char>(letter));
     }
   }
+  return fmt::format(R"(<a download="{}" href="data:image/svg+xml,{}">Save SVG</a>)", file.name,
+                     address);
+}
+
+// Calls `use(figure, file)` for each figure that shows something.
+template <class Use>
+void for_each_figure(const Page& page, std::size_t section, const Use& use) {
+  std::size_t count = 0;
+  for (const Figure& figure : page.sections[section].figures) {
+    if (figure.picture.shapes.empty()) continue;
+    use(figure, ChartFile{file_name_of(section, count++, figure.caption), to_svg_file(figure)});
+  }
+}
+
+std::string evidence_of(const Page& page, std::size_t index) {
+  std::string html;
+  for_each_figure(page, index, [&](const Figure& figure, const ChartFile& file) {
+    html += fmt::format("<figure{}><figcaption>{} {}</figcaption>\n{}</figure>\n",
+                        figure.picture.width > half_width ? " class=wide"
+                        : figure.starts_row               ? " class=first"
+                                                          : "",
+                        escaped(figure.caption), download_link(file), to_svg_element(figure));
+  });
+  if (!html.empty()) html = "<div class=figures>\n" + html + "</div>\n";
+  const Section& section = page.sections[index];
+  if (!section.answer.lines.empty())
+    html += html_of({"The answer as a table", section.answer}, html.empty());
+  for (const Exhibit& exhibit : section.exhibits) {
+    if (!exhibit.table.lines.empty()) html += html_of(exhibit, html.empty());
+  }
   return html;
 }
 
-void check_report_path(const std::filesystem::path& path) {
-  static constexpr auto others = std::to_array<std::string_view>(
-      {".svg", ".png", ".jpg", ".jpeg", ".pdf", ".md", ".json", ".csv"});
-  detail::check_writable(path);
-  if (std::ranges::count(others, detail::to_lower(path.extension().string())) == 0) return;
-  throw InputError(fmt::format("--report writes HTML, not {}; name the file {}.html",
-                               path.extension().string(), path.stem().string()));
+std::string summary_of(const Section& section) {
+  std::string items = elements("li", section.findings);
+  if (!section.headline.empty()) items.insert(0, elements("li", {section.headline}));
+  return (items.empty() ? "" : "<ul>\n" + items + "</ul>\n") + elements("p", section.notes);
 }
-
-namespace {
 
 std::string title_of(const Page& page) {
   return escaped(page.title.empty() ? "tutti report" : page.title);
 }
 
 std::string body_of(const Page& page) {
-  std::string findings;
+  std::string summaries;
   std::string sections;
   for (std::size_t i = 0; i < page.sections.size(); ++i) {
-    const Section& section = page.sections[i];
-    findings += fmt::format("<h3><a href=\"#study-{}\">{}</a></h3>\n<ul>\n{}{}</ul>\n", i + 1,
-                            escaped(section.title), elements("li", section.answer_in_words),
-                            elements("li", section.findings));
-    sections += fmt::format("<h2 id=\"study-{}\">{}</h2>\n{}", i + 1, escaped(section.title),
-                            html_of(section));
+    std::string title = escaped(page.sections[i].title);
+    if (const std::string evidence = evidence_of(page, i); !evidence.empty()) {
+      sections += fmt::format("<h2 id=\"study-{}\">{}</h2>\n{}", i + 1, title, evidence);
+      title = fmt::format("<a href=\"#study-{}\">{}</a>", i + 1, title);
+    }
+    if (const std::string summary = summary_of(page.sections[i]); !summary.empty())
+      summaries += fmt::format("<h3>{}</h3>\n{}", title, summary);
   }
-  return fmt::format(
-      "<header><h1>{}</h1>\n{}</header>\n<div class=findings>\n{}</div>\n{}<footer>\n{}</footer>\n",
-      title_of(page), elements("p", page.introduction), findings, sections,
-      elements("p", page.notes));
+  if (!summaries.empty()) summaries = "<div class=findings>\n" + summaries + "</div>\n";
+  return fmt::format("<header><h1>{}</h1>\n{}</header>\n{}{}<footer>\n{}</footer>\n",
+                     title_of(page), elements("p", page.introduction), summaries, sections,
+                     elements("p", page.notes));
 }
 
 }  // namespace
+
+std::vector<ChartFile> chart_files(const Page& page) {
+  std::vector<ChartFile> files;
+  for (std::size_t i = 0; i < page.sections.size(); ++i)
+    for_each_figure(page, i, [&](const Figure&, const ChartFile& file) { files.push_back(file); });
+  return files;
+}
 
 std::string to_html(const Page& page) {
   return fmt::format("{}<style>\nbody {{{}}}{}</style>\n<title>{}</title>\n{}</html>\n", head,

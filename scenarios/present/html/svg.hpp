@@ -1,40 +1,87 @@
-// The few shapes that charts are drawn with. Text is escaped.
+// The few shapes that pictures are drawn with. Text is escaped.
 #pragma once
 
+#include <cstdint>
 #include <string>
 
-#include "scenarios/present/html/charts.hpp"
+#include "scenarios/present/format/page.hpp"
 
 namespace tutti::scenarios {
 
-class Svg {
- public:
-  static constexpr double half_width = 546;
-  static constexpr double full_width = 1120;
-  static constexpr double letter_width = 7;
+inline constexpr double half_width = 546;
+inline constexpr double full_width = 1120;
 
-  enum class Anchor : std::uint8_t { start, middle, end };
+namespace colours {
+inline constexpr std::string_view ink = "#1d2430";
+inline constexpr std::string_view muted = "#5a6577";
+inline constexpr std::string_view reference = "#8791a1";
+inline constexpr std::string_view faint = "#c3cad6";
+inline constexpr std::string_view grid = "#e6eaf0";
+inline constexpr std::string_view paper = "#fff";
+}  // namespace colours
 
-  /// `at` is on the middle of the letters' height.
-  void text(Point at, std::string_view words, Anchor anchor = Anchor::middle,
-            bool on_colour = false);
-  void grid_line(Point from, Point to);
-  /// A tip appears under the pointer.
-  void path(std::string_view outline, std::string_view colour, double width, std::string_view tip,
-            bool dashed = false);
-  void box(Point corner, Point size, std::string_view colour, std::string_view tip);
-  void dot(Point centre, double radius, std::string_view colour, std::string_view tip);
-
-  std::string finish(double width, double height) const;
-
- private:
-  std::string body_;
+struct Point {
+  double x = 0;
+  double y = 0;
 };
 
-/// `12.5,40.0`, for outlines.
-std::string coordinates(Point point);
+enum class Anchor : std::uint8_t { start, middle, end };
 
-/// Cut to what fits in `width`.
-std::string shortened(std::string_view text, double width);
+struct Lettering {
+  Anchor anchor = Anchor::middle;
+  std::string_view colour = colours::muted;
+  double size = 12;
+  bool bold = false;
+  double angle = 0;  ///< in degrees, clockwise
+
+  /// An estimate, on the wide side.
+  double width_of(std::string_view text) const;
+  std::string shortened(std::string_view text, double width) const;
+};
+
+struct Pen {
+  std::string_view colour;
+  double width = 1;
+  std::string_view dashes{};  ///< as in `5 4`
+};
+
+/// A tip appears under the pointer.
+class Svg {
+ public:
+  /// `at` is on the middle of the letters' height.
+  void text(Point at, std::string_view words, const Lettering& lettering = {});
+  void path(std::string_view outline, const Pen& pen, std::string_view tip = {});
+  void box(Point corner, Point size, std::string_view colour, std::string_view tip = {});
+  void dot(Point centre, double radius, std::string_view colour, std::string_view tip = {});
+  void append(const Svg& above) { shapes_ += above.shapes_; }
+
+  Picture finish(double width, double height) const { return {width, height, shapes_}; }
+
+ private:
+  void add(std::string_view tag, std::string_view attributes, std::string_view tip);
+
+  std::string shapes_;
+};
+
+/// Outlines for Svg::path.
+std::string line(Point from, Point to);
+std::string curve(Point from, Point bend, Point to);
+std::string polyline(const std::vector<Point>& points);
+
+struct LegendEntry {
+  std::string name;
+  Pen pen;
+};
+
+/// In as many lines as it needs, from `corner` to `right`. Returns where it ends below.
+double draw_legend(Svg& svg, Point corner, double right, const std::vector<LegendEntry>& entries);
+
+/// To stand in an HTML page.
+std::string to_svg_element(const Figure& figure);
+/// A file of its own, with the caption on top.
+std::string to_svg_file(const Figure& figure);
+
+/// Text as it may stand in HTML or SVG, also inside an attribute.
+std::string escaped(std::string_view text);
 
 }  // namespace tutti::scenarios

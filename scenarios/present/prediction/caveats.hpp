@@ -11,10 +11,16 @@ namespace tutti::scenarios {
 /// `17 ms`, or for an estimate `17 ms ±0.4%`.
 std::string time_text(const Prediction& prediction);
 
-/// ` (tied with ring; swing left out)`, or nothing.
-std::string caveats_of(const Grid& grid, const WinningRange& range);
+/// `ring`, `auto (ring)` or `ring (tied with swing; direct left out)`.
+std::string winner_text(const Grid& grid, const WinningRange& range);
 
-/// How many results are estimates and how good, or nothing.
-std::string estimates_finding(const Grids& grids);
+/// How the grids were compared, how good their estimates are, and what was skipped.
+std::vector<std::string> notes_of(const Grids& grids);
+
+/// The algorithms that were skipped, each with its sizes and the reason.
+std::vector<std::string> skips_of(const Grids& grids);
+
+/// The algorithms that are faster than any right one can be.
+std::vector<std::string> warnings_of(const Grids& grids);
 
 }  // namespace tutti::scenarios

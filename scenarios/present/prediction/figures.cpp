@@ -2,172 +2,208 @@
 
 #include <algorithm>
 
+#include "algorithms/base/text.hpp"
+#include "scenarios/present/fabric/fabric.hpp"
+#include "scenarios/present/format/words.hpp"
+#include "scenarios/present/html/bars.hpp"
 #include "scenarios/present/html/charts.hpp"
-#include "scenarios/present/html/fabric.hpp"
 #include "scenarios/present/prediction/caveats.hpp"
 #include "scenarios/present/prediction/prediction.hpp"
-#include "scenarios/studies/winners.hpp"
 
 namespace tutti::scenarios {
 namespace {
 
 using Style = Series::Style;
 
-// Later settings appear only where settings are compared.
-constexpr std::size_t max_drawn_separately = 4;
+// An algorithm that wins anywhere in a study has one colour in all its pictures.
+class WinnerColours {
+ public:
+  explicit WinnerColours(const Grids& grids) {
+    for (const Grid& grid : grids) {
+      for (const Win& win : wins_of(grid)) detail::add_once(winners_, win.algorithm);
+    }
+  }
+
+  /// With few algorithms there is room for all.
+  bool stands_out(const Grid& grid, std::size_t algorithm) const {
+    return grid.algorithms.size() <= 3 || std::ranges::count(winners_, algorithm) > 0;
+  }
+  std::string_view of(std::size_t algorithm) const {
+    const auto place = std::ranges::find(winners_, algorithm);
+    return nth_colour((place - winners_.begin()) + (place == winners_.end() ? algorithm : 0));
+  }
+
+ private:
+  std::vector<std::size_t> winners_;
+};
+
+std::span<const Grid> drawn_separately(const Grids& grids) {
+  return std::span{grids}.first(std::min(grids.size(), max_drawn_separately));
+}
 
 double x_of(Bytes size) { return static_cast<double>(size.value); }
 
-double value_on(Axis axis, const Grid& grid, Bytes size, Seconds time) {
-  return axis == Axis::seconds ? time.value : grid.bus_bandwidth(size, time).value;
+Point point_on(Axis axis, const Grid& grid, Bytes size, Seconds time) {
+  return {x_of(size), axis == Axis::seconds ? time.value : grid.bus_bandwidth(size, time).value};
 }
 
-std::string algorithms_chart(const Grid& grid, Axis axis) {
-  const std::vector<Win> wins = wins_of(grid);
+std::vector<Series> algorithm_lines(const Grid& grid, Axis axis, const WinnerColours& colours) {
   std::vector<Series> all;
   for (std::size_t i = 0; i < grid.algorithms.size(); ++i) {
-    const bool ever_wins = std::ranges::count(wins, i, &Win::algorithm) > 0;
-    Series series{grid.algorithms[i], i, ever_wins ? Style::bold : Style::thin};
+    Series& series = all.emplace_back(
+        Series{grid.algorithms[i], colours.stands_out(grid, i) ? Style::bold : Style::faint,
+               colours.of(i)});
     for (const SizeResult& at : grid.sizes) {
       const std::optional<Prediction>& result = at.algorithms[i].prediction;
-      if (result)
-        series.points.push_back({x_of(at.size), value_on(axis, grid, at.size, result->seconds)});
+      if (result) series.points.push_back(point_on(axis, grid, at.size, result->seconds));
     }
-    all.push_back(std::move(series));
   }
-  Series bound{axis == Axis::seconds ? "lower bound" : "upper bound", 0, Style::reference};
-  for (const SizeResult& at : grid.sizes) {
-    bound.points.push_back({x_of(at.size), value_on(axis, grid, at.size, at.lower_bound)});
-  }
+  Series bound{axis == Axis::seconds ? "lower bound" : "upper bound", Style::reference};
+  for (const SizeResult& at : grid.sizes)
+    bound.points.push_back(point_on(axis, grid, at.size, at.lower_bound));
   all.push_back(std::move(bound));
-  return line_chart(Axis::bytes, axis, all);
+  return all;
 }
 
-// With a line, named `equal`, where the ratio is 1.
-std::string ratio_chart(std::vector<Series> all, std::string equal) {
-  Series level{std::move(equal), 0, Style::reference};
-  for (const Series& series : all) {
-    if (series.points.size() > level.points.size()) level.points = series.points;
+void add_algorithm_charts(const Grids& grids, const WinnerColours& colours,
+                          std::vector<Figure>& figures) {
+  const auto charts_on = [&](Axis axis) {
+    std::vector<std::vector<Series>> charts;
+    for (const Grid& grid : drawn_separately(grids))
+      charts.push_back(algorithm_lines(grid, axis, colours));
+    return line_charts(Axis::bytes, axis, charts);
+  };
+  const std::vector<Picture> times = charts_on(Axis::seconds);
+  const std::vector<Picture> rates = charts_on(Axis::bandwidth);
+  for (std::size_t i = 0; i < times.size(); ++i) {
+    figures.push_back({captioned(grids, grids[i], "Time"), times[i]});
+    figures.push_back({captioned(grids, grids[i], "Bus bandwidth"), rates[i]});
   }
-  for (Point& point : level.points) point.y = 1;
-  all.push_back(std::move(level));
-  return line_chart(Axis::bytes, Axis::ratio, all);
 }
 
-Figure hierarchy_figure(const Grids& grids) {
+// A line for each setting, through `points_of(grid)`.
+template <class Points>
+std::vector<Series> overlaid(const Grids& grids, const Points& points_of) {
   std::vector<Series> all;
   for (const Grid& grid : grids) {
-    Series series{grid.setting->label, all.size()};
-    for (const TimeChange& change : changes_by_hierarchy(grid)) {
-      series.points.push_back({x_of(change.size), 1 / change.ratio()});
-    }
-    all.push_back(std::move(series));
+    all.push_back({grids.size() > 1 ? grid.setting->label : "hierarchical", Style::overlaid,
+                   setting_colour(all.size()), points_of(grid)});
   }
-  return {"Hierarchy: how many times as fast as the best flat algorithm", ratio_chart(all, "flat")};
+  return all;
 }
 
-std::vector<Point> slowdowns(const Grid& grid, const Grid& base,
-                             std::optional<std::size_t> algorithm) {
+Picture fastest_chart(const Grids& grids, Axis axis) {
+  return line_chart(Axis::bytes, axis, overlaid(grids, [&](const Grid& grid) {
+                      std::vector<Point> points;
+                      for (const Win& win : wins_of(grid))
+                        points.push_back(point_on(axis, grid, win.at->size, win.seconds()));
+                      return points;
+                    }));
+}
+
+std::vector<Point> ratios_of(const std::vector<TimeChange>& changes) {
   std::vector<Point> points;
-  for (const TimeChange& change : changes_between(base, grid, algorithm))
-    points.push_back({x_of(change.size), change.ratio()});
+  for (const TimeChange& change : changes) points.push_back({x_of(change.size()), change.ratio()});
   return points;
 }
 
-// Two settings leave room for a line for each algorithm.
 Figure settings_figure(const Grids& grids) {
-  const Grid& base = grids.front();
-  const bool pair = grids.size() == 2 && base.algorithms.size() > 1;
-  std::vector<Series> all;
-  for (std::size_t i = 0; pair && i < base.algorithms.size(); ++i) {
-    all.push_back({base.algorithms[i], i, Style::thin, slowdowns(grids.back(), base, i)});
-  }
-  for (std::size_t i = 1; i < grids.size(); ++i) {
-    all.push_back({pair ? "the best of each" : grids[i].setting->label, pair ? all.size() : i,
-                   Style::bold, slowdowns(grids[i], base, std::nullopt)});
-  }
-  return {fmt::format("{}: {} over that with {}",
-                      base.setting->variant.name.empty() ? "Placement" : "What if",
-                      pair ? "the time with " + grids.back().setting->label : "the best time",
-                      base.setting->label),
-          ratio_chart(all, "no change")};
+  const auto slowdown = [&](const Grid& grid) {
+    return ratios_of(changes_between(grids[0], grid));
+  };
+  return {"Time relative to " + grids.front().setting->label,
+          line_chart(Axis::bytes, Axis::ratio, overlaid(grids, slowdown))};
 }
 
-Figure winners_figure(const Grids& grids) {
+Figure hierarchy_figure(const Grids& grids) {
+  std::vector<Series> all =
+      overlaid(grids, [](const Grid& grid) { return ratios_of(changes_by_hierarchy(grid)); });
+  Series flat{"the best flat algorithm", Style::reference, {}, all.front().points};
+  for (Point& point : flat.points) point.y = 1;
+  all.push_back(std::move(flat));
+  return {"Time of hierarchical relative to flat", line_chart(Axis::bytes, Axis::ratio, all)};
+}
+
+Figure winners_figure(const Grids& grids, const WinnerColours& colours) {
   const std::vector<Bytes>& sizes = grids.front().study->sizes;
   std::vector<std::string> columns;
   for (const Bytes size : sizes) columns.push_back(to_string(size));
   std::vector<Strip> strips;
   for (const Grid& grid : grids) {
-    Strip& strip = strips.emplace_back(Strip{grid.setting->label});
+    Strip& strip = strips.emplace_back(Strip{grids.size() > 1 ? grid.setting->label : ""});
     for (const Win& win : wins_of(grid)) {
       const auto column =
           static_cast<std::size_t>(std::ranges::find(sizes, win.at->requested) - sizes.begin());
-      const std::string name =
-          grid.algorithms[win.algorithm] + caveats_of(grid, winning_ranges({win}).front());
-      if (strip.spans.empty() || strip.spans.back().name != name) {
-        strip.spans.push_back({column, column, name, win.algorithm});
-      }
+      const std::string name = winner_text(grid, winning_ranges(grid, {win}).front());
+      if (strip.spans.empty() || strip.spans.back().name != name)
+        strip.spans.push_back({column, column, name, colours.of(win.algorithm)});
       strip.spans.back().last = column;
     }
   }
-  return {"The fastest algorithm at each size", map_chart(columns, strips), true};
-}
-
-Bar bar_of(std::string name, const Win& entry) {
-  return {std::move(name), entry.seconds().value, time_text(*entry.outcome().prediction),
-          entry.algorithm};
-}
-
-std::vector<Figure> rankings(const Grids& grids) {
-  std::vector<Figure> figures;
-  std::vector<Bar> best;
-  for (const Grid& grid : grids) {
-    for (const Win& win : wins_of(grid)) {
-      best.push_back(bar_of(grid.setting->label, win));
-      best.back().text += " " + grid.algorithms[win.algorithm];
-      if (grid.algorithms.size() == 1 && grids.size() > 1) continue;
-      std::vector<Bar> bars;
-      for (const Win& entry : ranking_at(*win.at))
-        bars.push_back(bar_of(grid.algorithms[entry.algorithm], entry));
-      if (figures.size() < max_drawn_separately)
-        figures.push_back({captioned(grids, grid, "Time"), bar_chart(bars)});
-    }
-  }
-  if (grids.size() > 1) figures.insert(figures.begin(), {"The best time", bar_chart(best)});
-  return figures;
+  return {"The fastest algorithm at each size", map_chart(columns, strips)};
 }
 
 std::vector<Figure> curves(const Grids& grids) {
+  const WinnerColours colours{grids};
+  const bool contest = grids.front().algorithms.size() > 1;
   std::vector<Figure> figures;
-  if (grids.front().algorithms.size() > 1) figures.push_back(winners_figure(grids));
-  for (std::size_t i = 0; i < std::min(grids.size(), max_drawn_separately); ++i) {
-    figures.push_back(
-        {captioned(grids, grids[i], "Time"), algorithms_chart(grids[i], Axis::seconds)});
-    figures.push_back(
-        {captioned(grids, grids[i], "Bus bandwidth"), algorithms_chart(grids[i], Axis::bandwidth)});
-    if (i > 0) continue;
-    figures.push_back(hierarchy_figure(grids));
-    figures.push_back(settings_figure(grids));
+  if (contest) figures.push_back(winners_figure(grids, colours));
+  if (grids.size() > 1) {
+    const std::string whose = contest ? " of the fastest algorithm" : "";
+    figures.push_back({"Time" + whose, fastest_chart(grids, Axis::seconds)});
+    figures.push_back({"Bus bandwidth" + whose, fastest_chart(grids, Axis::bandwidth)});
   }
+  if (contest || grids.size() == 1) add_algorithm_charts(grids, colours, figures);
+  if (grids.size() > 1) figures.push_back(settings_figure(grids));
+  figures.push_back(hierarchy_figure(grids));
   return figures;
+}
+
+// One bar for each setting, or a group of them where algorithms compete.
+Figure ranking_figure(const Grids& grids) {
+  constexpr std::size_t max_bars = 48;
+  const WinnerColours colours{grids};
+  const bool contest = grids.front().algorithms.size() > 1;
+  const std::vector<Win> baseline = wins_of(grids.front());
+  std::vector<Bar> bars;
+  for (const Grid& grid : grids) {
+    for (const Win& win : wins_of(grid)) {
+      std::vector<Win> ranking = ranking_at(*win.at);
+      std::erase_if(ranking, [&](const Win& entry) { return entry.algorithm == win.algorithm; });
+      ranking.insert(ranking.begin(), win);
+      ranking.resize(std::clamp<std::size_t>(max_bars / grids.size(), 1, ranking.size()));
+      const std::size_t first = bars.size();
+      for (const Win& entry : ranking) {
+        bars.push_back({contest ? grid.algorithms[entry.algorithm] : grid.setting->label,
+                        entry.seconds().value, time_text(*entry.outcome().prediction)});
+      }
+      bars[first].colour = contest ? colours.of(win.algorithm) : setting_colour(&grid - &grids[0]);
+      if (contest && grids.size() > 1) bars[first].heading = grid.setting->label;
+      if (&grid != &grids.front() && !baseline.empty())
+        bars[first].text += fmt::format(" ({})", times(win.seconds() / baseline.front().seconds()));
+    }
+  }
+  if (bars.size() < 2) return {};
+  return {contest ? "Time, with the fastest in colour" : "Time", bar_chart(bars, full_width)};
 }
 
 }  // namespace
 
 std::vector<Figure> figures_of(const Grids& grids) {
-  std::vector<Figure> figures = has_one_size(grids) ? rankings(grids) : curves(grids);
-  for (std::size_t i = 0; i < std::min(grids.size(), max_drawn_separately); ++i) {
-    const std::vector<Win> wins = wins_of(grids[i]);
-    if (wins.empty() || wins.back().outcome().prediction->link_loads.empty()) continue;
+  std::vector<Figure> figures =
+      has_one_size(grids) ? std::vector{ranking_figure(grids)} : curves(grids);
+  std::vector<LoadedFabric> fabrics;
+  for (const Grid& grid : drawn_separately(grids)) {
+    const std::vector<Win> wins = wins_of(grid);
+    if (wins.empty() || wins.back().seconds().value == 0) continue;
     const Win& win = wins.back();
     const std::string caption =
-        fmt::format("Load on the cables during {} at {}", grids[i].algorithms[win.algorithm],
-                    to_string(win.at->size));
-    figures.push_back(fabric_figure(captioned(grids, grids[i], caption),
-                                    grids[i].setting->cluster(),
-                                    win.outcome().prediction->link_loads));
+        fmt::format("Load on the cables during {}{}", grid.algorithms[win.algorithm],
+                    has_one_size(grids) ? "" : " at " + to_string(win.at->size));
+    fabrics.push_back({captioned(grids, grid, caption), &grid.setting->cluster(),
+                       &win.outcome().prediction->link_loads, win.seconds()});
   }
+  std::ranges::move(fabric_figures(fabrics), std::back_inserter(figures));
   return figures;
 }
 

@@ -1,203 +1,206 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "algorithms/base/text.hpp"
+#include "scenarios/present/common/contrasts.hpp"
 #include "scenarios/present/common/settings.hpp"
-#include "scenarios/present/common/skip.hpp"
 #include "scenarios/present/format/words.hpp"
 #include "scenarios/present/prediction/caveats.hpp"
 #include "scenarios/present/prediction/prediction.hpp"
-#include "scenarios/studies/winners.hpp"
 
 namespace tutti::scenarios {
 namespace {
 
-using Findings = std::vector<std::string>;
-
-// Ratios this close to 1 are called equal.
-constexpr double noticeable = 1.02;
-// Past this many settings, sentences about each would bury the answer.
-constexpr std::size_t max_settings_described = 3;
+constexpr std::size_t max_comparisons = 3;
 
 std::string with(const Grids& grids, const Grid& grid) {
-  return grids.size() == 1 ? "" : fmt::format(" with {}", name_in_sentence(*grid.setting));
+  return grids.size() == 1 ? "" : " with " + name_in_sentence(*grid.setting);
 }
 
-std::string at(const Grid& grid, const Win& win) {
-  return grid.study->collective == Collective::barrier ? "" : " at " + to_string(win.at->size);
+std::string at(const Grid& grid, Bytes size) {
+  return grid.sizes.size() == 1 ? "" : " at " + to_string(size);
 }
 
-std::string winner_finding(const Grids& grids, const Grid& grid) {
-  const std::vector<Win> wins = wins_of(grid);
-  if (wins.empty()) return "";
-  if (wins.size() == 1) {
-    const Win& win = wins.front();
-    return fmt::format("{} {}{}{}{}: {}.", grid.algorithms[win.algorithm],
-                       grid.algorithms.size() == 1 ? "takes" : "is fastest", at(grid, win),
-                       with(grids, grid), caveats_of(grid, winning_ranges(wins).front()),
-                       time_text(*win.outcome().prediction));
+// `15.8 ms → 17 ms at 1 MiB`
+std::string times_text(const Grid& grid, const TimeChange& change) {
+  return fmt::format("{} → {}{}", to_string(change.before.seconds()),
+                     to_string(change.after.seconds()), at(grid, change.size()));
+}
+
+// `host0->leaf0 is busy 85% of the time`
+std::string busy_text(const Prediction& result) {
+  return fmt::format("{} is busy {} of the time", name_of(result.bottleneck),
+                     percent(result.bottleneck.busy / result.seconds));
+}
+
+// The largest loss and the largest gain, the larger first.
+std::vector<TimeChange> extremes_of(std::vector<TimeChange> changes) {
+  std::erase_if(changes, [](const TimeChange& change) { return !change.is_noticeable(); });
+  if (changes.empty()) return {};
+  const auto [gain, loss] = std::ranges::minmax(changes, {}, &TimeChange::ratio);
+  if (gain.ratio() > 1) return {loss};
+  if (loss.ratio() < 1) return {gain};
+  return gain.ratio() * loss.ratio() < 1 ? std::vector{gain, loss} : std::vector{loss, gain};
+}
+
+// Where a slower case has a link of its own to blame.
+std::string new_bottleneck_text(const TimeChange& change) {
+  const Prediction& result = *change.after.outcome().prediction;
+  const bool is_new = result.bottleneck.name != change.before.outcome().prediction->bottleneck.name;
+  if (change.ratio() < 1 || !is_new || result.bottleneck.busy < 0.75 * result.seconds) return "";
+  return fmt::format(" There, {}.", busy_text(result));
+}
+
+Contrast contrast_of(const Grid& grid, const Grid& base, const std::vector<TimeChange>& changes) {
+  Contrast contrast{name_in_sentence(*grid.setting), name_in_sentence(*base.setting), "", 1,
+                    std::ranges::max(changes, {}, &TimeChange::noise).noise()};
+  const std::vector<TimeChange> extremes = extremes_of(changes);
+  if (extremes.empty()) return contrast;
+  const TimeChange& change = extremes.front();
+  contrast.ratio = change.ratio();
+  std::string figures = times_text(grid, change);
+  if (grid.setting->ranks() != base.setting->ranks()) {
+    figures += fmt::format(", on {} instead of {}", detail::counted(grid.setting->ranks(), "rank"),
+                           detail::with_commas(base.setting->ranks()));
   }
-  if (grid.algorithms.size() == 1) {
-    return fmt::format("{} takes from {}{} to {}{}{}.", grid.algorithms.front(),
-                       to_string(wins.front().seconds()), at(grid, wins.front()),
-                       to_string(wins.back().seconds()), at(grid, wins.back()), with(grids, grid));
+  if (change.before.algorithm != change.after.algorithm) {
+    figures += fmt::format(", where {} replaces {}", grid.algorithms[change.after.algorithm],
+                           grid.algorithms[change.before.algorithm]);
   }
-  std::vector<std::string> ranges;
-  for (const WinningRange& range : winning_ranges(wins)) {
-    ranges.push_back(fmt::format("{} {} {}{}", grid.algorithms[range.algorithm],
-                                 range.first == range.last ? "at" : "from",
-                                 range_text(range.first, range.last), caveats_of(grid, range)));
+  contrast.sentence =
+      fmt::format("{} {} {} ({}).", contrast.subject,
+                  comparison_of(change.ratio(), changes.size() > 1), contrast.baseline, figures);
+  contrast.sentence +=
+      extremes.size() == 1
+          ? new_bottleneck_text(change)
+          : fmt::format(" It is {} at {} ({} → {}).", change.ratio() < 1 ? "slower" : "faster",
+                        to_string(extremes.back().size()),
+                        to_string(extremes.back().before.seconds()),
+                        to_string(extremes.back().after.seconds()));
+  return contrast;
+}
+
+std::vector<std::string> comparison_findings(const Grids& grids) {
+  std::vector<Contrast> contrasts;
+  for (std::size_t i = 1; i < grids.size(); ++i) {
+    const Grid& base = baseline_of(grids, grids[i]);
+    const std::vector<TimeChange> changes = changes_between(base, grids[i]);
+    if (!changes.empty()) contrasts.push_back(contrast_of(grids[i], base, changes));
   }
-  return fmt::format("The fastest{} is {}.", with(grids, grid), detail::listed(ranges));
+  return findings_of(contrasts, max_comparisons);
 }
 
-// `adds up to 8% (1 MiB: 15.8 ms → 17 ms)`. It is one of `sizes` changes.
-std::string effect_of(const TimeChange& change, std::size_t sizes) {
-  const double ratio = change.ratio();
-  const std::string_view up_to = sizes > 1 ? "up to " : "";
-  const std::string amount = ratio < 1   ? fmt::format("saves {}{}", up_to, percent(1 - ratio))
-                             : ratio < 2 ? fmt::format("adds {}{}", up_to, percent(ratio - 1))
-                                         : fmt::format("takes {}{} as long", up_to, times(ratio));
-  return fmt::format("{} ({}{} → {})", amount, sizes > 1 ? to_string(change.size) + ": " : "",
-                     to_string(change.before), to_string(change.after));
-}
-
-// The largest gain and the largest loss.
-std::string effects_of(const std::vector<TimeChange>& changes) {
-  if (changes.empty()) return "";
-  const auto [least, most] = std::ranges::minmax(changes, {}, &TimeChange::ratio);
-  std::vector<std::string> effects;
-  if (least.ratio() <= 1 / noticeable) effects.push_back(effect_of(least, changes.size()));
-  if (most.ratio() >= noticeable) effects.push_back(effect_of(most, changes.size()));
-  return effects.empty() ? "is within 2%" : detail::listed(effects);
-}
-
-std::string hierarchy_effect(const Grid& grid) { return effects_of(changes_by_hierarchy(grid)); }
-
-std::string comparison_finding(const Grid& grid, const Grid& base) {
-  const std::vector<TimeChange> changes = changes_between(base, grid);
-  if (changes.empty()) return "";
-  const bool several = grid.algorithms.size() > 1;
-  std::string text = fmt::format("Compared with {}, {} {}{}.", name_in_sentence(*base.setting),
-                                 name_in_sentence(*grid.setting), effects_of(changes),
-                                 several ? ", if each uses its best algorithm" : "");
-  const std::optional<AlgorithmChange> worst = largest_slowdown(base, grid);
-  const double usual = std::max(1.0, std::ranges::max(changes, {}, &TimeChange::ratio).ratio());
-  if (!several || !worst || worst->change.ratio() <= noticeable * usual) return text;
-  return text + fmt::format(" For {}, which suffers most, it {}.",
-                            grid.algorithms[worst->algorithm],
-                            effect_of(worst->change, changes.size()));
+// A good algorithm that a change hurts far more than it hurts the fastest.
+std::string sensitivity_finding(const Grids& grids) {
+  constexpr double far_more = 1.1;
+  std::string finding;
+  double worst = 1;
+  for (std::size_t i = 1; i < grids.size(); ++i) {
+    const Grid& base = baseline_of(grids, grids[i]);
+    const std::optional<TimeChange> change = largest_slowdown(base, grids[i]);
+    if (!change || change->ratio() <= worst) continue;
+    const TimeChange of_fastest{ranking_at(*change->before.at).front(),
+                                ranking_at(*change->after.at).front()};
+    if (change->ratio() < far_more * std::max(1.0, of_fastest.ratio())) continue;
+    worst = change->ratio();
+    finding = fmt::format("{} suffers most: with {} it {} with {} ({}).",
+                          base.algorithms[change->after.algorithm],
+                          name_in_sentence(*grids[i].setting), comparison_of(worst),
+                          name_in_sentence(*base.setting), times_text(base, *change));
+  }
+  return finding;
 }
 
 std::string hierarchy_finding(const Grids& grids) {
-  const std::string first = hierarchy_effect(grids.front());
-  const bool alike =
-      std::ranges::all_of(grids, [&](const Grid& grid) { return hierarchy_effect(grid) == first; });
-  std::string effects = alike ? first : "";
-  for (const Grid& grid : grids) {
-    const bool told =
-        grids.size() <= max_settings_described || &grid == &grids.front() || &grid == &grids.back();
-    const std::string effect = hierarchy_effect(grid);
-    if (!alike && told && !effect.empty())
-      effects += (effects.empty() ? "" : "; ") + effect + with(grids, grid);
-  }
-  return effects.empty()
-             ? ""
-             : fmt::format("Compared with the best flat algorithm, hierarchical {}.", effects);
+  std::vector<TimeChange> changes;
+  for (const Grid& grid : grids)
+    std::ranges::move(changes_by_hierarchy(grid), std::back_inserter(changes));
+  if (changes.empty()) return "";
+  std::vector<TimeChange> extremes = extremes_of(changes);
+  if (extremes.empty()) return "hierarchical is as fast as the best flat algorithm.";
+  const auto figures = [&](const TimeChange& change) {
+    const Grid& grid = *std::ranges::find_if(grids, [&](const Grid& each) {
+      return std::ranges::any_of(each.sizes,
+                                 [&](const auto& at) { return &at == change.after.at; });
+    });
+    return times_text(grid, change) + with(grids, grid);
+  };
+  std::ranges::sort(extremes, {}, &TimeChange::ratio);
+  std::string text = fmt::format("hierarchical {} the best flat algorithm ({}).",
+                                 comparison_of(extremes.front().ratio(), changes.size() > 1),
+                                 figures(extremes[0]));
+  if (extremes.size() == 1) return text;
+  return text + fmt::format(" At worst it is {} slower ({}).", percent(extremes.back().ratio() - 1),
+                            figures(extremes.back()));
 }
 
-std::string limit_finding(const Grids& grids, const Grid& grid) {
+std::string cause_text(const Prediction& result) {
+  const Dominant dominant = dominant_of(result);
+  const std::string share = percent(dominant.share);
+  switch (dominant.part) {
+    case Dominant::Part::latency:
+      return fmt::format("Latency and per-message overhead take {} of that.", share);
+    case Dominant::Part::reduction:
+      return fmt::format("Combining and copying data take {} of that.", share);
+    case Dominant::Part::straggling:
+      return fmt::format("Waiting for late ranks takes {} of that.", share);
+    case Dominant::Part::bandwidth: break;
+  }
+  if (result.bottleneck.busy.value == 0)
+    return fmt::format("Moving bytes takes {} of that.", share);
+  return fmt::format("Bandwidth limits it: {}.", busy_text(result));
+}
+
+std::string limit_finding(const Grids& grids) {
+  const Grid& grid = grids.front();
   const std::vector<Win> wins = wins_of(grid);
-  if (wins.empty() || wins.back().seconds().value == 0) return "";
+  if (wins.empty()) return "";
   const Win& win = wins.back();
   const Prediction& result = *win.outcome().prediction;
-  const Dominant dominant = dominant_of(result);
-  std::string text =
-      fmt::format("{}{}{} ", grid.algorithms[win.algorithm], at(grid, win), with(grids, grid));
-  if (win.at->lower_bound.value > 0) {
-    text +=
-        fmt::format("takes {} the lower bound and ", times(result.seconds / win.at->lower_bound));
-  }
-  text +=
-      fmt::format("spends {} of its time on {}.", percent(dominant.share), name_of(dominant.part));
-  if (result.bottleneck.busy.value == 0) return text;
-
-  Row levels;
-  for (const auto& [level, bytes] : result.bytes_by_level) {
-    levels.push_back({level, Bytes{static_cast<std::uint64_t>(bytes)}});
-  }
-  return text + fmt::format(" Busiest: {} ({} of the time). Bytes by level: {}.",
-                            name_of(result.bottleneck),
-                            percent(result.bottleneck.busy / result.seconds), to_text(levels));
+  std::string text = fmt::format("{} takes {}{}{}", grid.algorithms[win.algorithm],
+                                 time_text(result), at(grid, win.at->size), with(grids, grid));
+  if (result.seconds.value == 0) return text + '.';
+  if (win.at->lower_bound.value > 0)
+    text += fmt::format(", {} the lower bound", times(result.seconds / win.at->lower_bound));
+  return text + ". " + cause_text(result);
 }
 
 }  // namespace
 
-Findings winners_of(const Grids& grids) {
-  Findings findings;
-  const std::size_t told = grids.size() <= max_settings_described ? grids.size() : 1;
-  for (std::size_t i = 0; i < told; ++i) findings.push_back(winner_finding(grids, grids[i]));
-  std::erase(findings, "");
-  return findings;
+std::string headline_of(const Grids& grids) {
+  const Grid& grid = grids.front();
+  const std::vector<Win> wins = wins_of(grid);
+  if (wins.empty() || grid.algorithms.size() == 1) return "";
+  const auto has_same_winner = [&](const Grid& other) {
+    const std::vector<Win> its_wins = wins_of(other);
+    const std::vector<WinningRange> ranges = winning_ranges(other, its_wins);
+    return ranges.size() == 1 &&
+           winner_text(other, ranges.front()) == grid.algorithms[wins.front().algorithm];
+  };
+  if (grids.size() > 1 && std::ranges::all_of(grids, has_same_winner))
+    return grid.algorithms[wins.front().algorithm] + " is the fastest in every case.";
+  std::vector<std::string> winners;
+  for (const WinningRange& range : winning_ranges(grid, wins)) {
+    winners.push_back(winner_text(grid, range));
+    if (grid.sizes.size() == 1) continue;
+    winners.back() +=
+        (range.first == range.last ? " at " : " from ") + range_text(range.first, range.last);
+  }
+  return fmt::format("The fastest{} is {}{}.", with(grids, grid), detail::listed(winners),
+                     wins.size() == 1 ? ": " + time_text(*wins.front().outcome().prediction) : "");
 }
 
-Findings findings_of(const Grids& grids) {
-  Findings findings;
-  for (std::size_t i = 1; i < grids.size(); ++i) {
-    findings.push_back(comparison_finding(grids[i], baseline_of(grids, grids[i])));
-  }
+std::vector<std::string> findings_of(const Grids& grids) {
+  std::vector<std::string> findings = comparison_findings(grids);
+  findings.push_back(sensitivity_finding(grids));
   findings.push_back(hierarchy_finding(grids));
-  findings.push_back(limit_finding(grids, grids.front()));
-  findings.push_back(estimates_finding(grids));
+  findings.push_back(limit_finding(grids));
   std::erase(findings, "");
+  const std::size_t room = max_findings - (grids.front().algorithms.size() > 1 ? 1 : 0);
+  findings.resize(std::min(findings.size(), room));
   return findings;
-}
-
-Findings warnings_of(const Grids& grids) {
-  constexpr double rounding = 1e-4;
-  Findings warnings;
-  std::vector<std::string> named;
-  for (const Grid& grid : grids) {
-    for (const SizeResult& at : grid.sizes) {
-      for (const AlgorithmResult& algorithm : at.algorithms) {
-        const std::optional<Prediction>& result = algorithm.prediction;
-        if (!result ||
-            (1 + rounding + result->error_estimate) * result->seconds >= at.lower_bound ||
-            std::ranges::count(named, algorithm.name) > 0)
-          continue;
-        named.push_back(algorithm.name);
-        warnings.push_back(
-            fmt::format("warning: {} takes {} at {}, which beats the lower bound of {}. It "
-                        "probably leaves out work: run tutti verify",
-                        algorithm.name, to_string(result->seconds), to_string(at.size),
-                        to_string(at.lower_bound)));
-      }
-    }
-  }
-  return warnings;
-}
-
-Findings skips_of(const Grids& grids) {
-  Findings skips;
-  for (const Grid& grid : grids) {
-    for (std::size_t i = 0; i < grid.algorithms.size(); ++i) {
-      std::vector<const SizeResult*> skipped;
-      for (const SizeResult& size : grid.sizes) {
-        if (size.algorithms[i].skip) skipped.push_back(&size);
-      }
-      if (skipped.empty()) continue;
-      const std::string sizes = skipped.size() == grid.sizes.size()
-                                    ? ""
-                                    : (skipped.size() == 1 ? " at " : " from ") +
-                                          range_text(skipped.front()->size, skipped.back()->size);
-      const std::string variant =
-          grid.setting->variant.name.empty() ? "" : " with " + grid.setting->variant.name;
-      detail::add_once(skips, fmt::format("Skipped {}{}{}: {}.", grid.algorithms[i], sizes, variant,
-                                          reason_of(*skipped.back()->algorithms[i].skip)));
-    }
-  }
-  return skips;
 }
 
 }  // namespace tutti::scenarios

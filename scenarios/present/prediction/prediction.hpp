@@ -6,17 +6,11 @@
 
 namespace tutti::scenarios {
 
-/// Who wins.
-std::vector<std::string> winners_of(const Grids& grids);
+/// Who wins in the first setting; nothing if only one algorithm runs.
+std::string headline_of(const Grids& grids);
 
-/// What hierarchy, placement and each variant are worth, and what holds the winner back.
+/// What each variant, placement and hierarchy are worth, and what holds the winner back.
 std::vector<std::string> findings_of(const Grids& grids);
-
-/// The algorithms that were skipped, each with its sizes and the reason.
-std::vector<std::string> skips_of(const Grids& grids);
-
-/// The algorithms that are faster than any right one can be.
-std::vector<std::string> warnings_of(const Grids& grids);
 
 /// The findings with their tables.
 Section section_of(const Grids& grids);

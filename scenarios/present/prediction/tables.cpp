@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <tutti/algorithm.hpp>
 #include <utility>
 
 #include "scenarios/present/format/words.hpp"
@@ -17,7 +16,10 @@ using Line = std::vector<std::string>;
 std::string title_of(const Grids& grids) {
   const CollectiveStudy& study = *grids.front().study;
   std::string title{name_of(study.collective)};
-  if (study.collective != Collective::barrier) title += fmt::format(" of {}", name_of(study.type));
+  if (study.collective != Collective::barrier) {
+    const std::string size = study.sizes.size() == 1 ? to_string(study.sizes.front()) + " of " : "";
+    title += fmt::format(" of {}{}", size, name_of(study.type));
+  }
   if (reduces(study.collective) && study.op != Op::sum) {
     title += fmt::format(" with {}", name_of(study.op));
   }
@@ -29,9 +31,7 @@ std::string entrant_name(const Grid& grid, const Win& entry) {
   const std::string& name = grid.algorithms[entry.algorithm];
   if (outcome.chosen.empty()) return name;
   if (outcome.protocol.empty()) return fmt::format("{} ({})", name, outcome.chosen);
-  return fmt::format("{} ({}, {})", name,
-                     Choice{grid.study->collective, outcome.chosen}.algorithm().name,
-                     outcome.protocol);
+  return fmt::format("{} ({}, {})", name, algorithm_run(grid, outcome), outcome.protocol);
 }
 
 Line concatenated(Line line, const Line& more) {
@@ -57,9 +57,8 @@ Table winning_ranges_table(const Grids& grids) {
   if (grids.size() > 1) table.titles.insert(table.titles.begin(), "");
   for (const Grid& grid : grids) {
     std::string label = grid.setting->label;
-    for (const WinningRange& range : winning_ranges(wins_of(grid))) {
-      Line line{range_text(range.first, range.last),
-                grid.algorithms[range.algorithm] + caveats_of(grid, range),
+    for (const WinningRange& range : winning_ranges(grid, wins_of(grid))) {
+      Line line{range_text(range.first, range.last), winner_text(grid, range),
                 range.crossover ? "near " + to_string(*range.crossover) : ""};
       table.lines.push_back(grids.size() > 1 ? concatenated({std::exchange(label, "")}, line)
                                              : line);
@@ -75,7 +74,7 @@ Table ranking_table(const Grids& grids) {
   for (const Grid& grid : grids) {
     std::string label = grid.setting->label;
     for (const Win& win : wins_of(grid)) {
-      const WinningRange lead = winning_ranges({win}).front();
+      const WinningRange lead = winning_ranges(grid, {win}).front();
       for (const Win& entry : ranking_at(*win.at)) {
         const bool tied = std::ranges::count(lead.ties, entry.algorithm) > 0 ||
                           (entry.algorithm == win.algorithm && !lead.ties.empty());
@@ -158,10 +157,6 @@ void add_tables(const Grids& grids, Section& section) {
       section.exhibits.push_back({"The fastest algorithm by size", winning_ranges_table(grids)});
   } else if (contest) {
     section.answer = winning_ranges_table(grids);
-  } else {
-    section.findings.insert(section.findings.begin(), section.answer_in_words.begin(),
-                            section.answer_in_words.end());
-    section.answer_in_words.clear();
   }
   for (const Grid& grid : grids) {
     if (wins_of(grid).empty()) continue;
@@ -187,9 +182,9 @@ std::string captioned(const Grids& grids, const Grid& grid, std::string_view cap
 
 Section section_of(const Grids& grids) {
   Section section{.title = title_of(grids),
-                  .answer_in_words = winners_of(grids),
-                  .findings = findings_of(grids)};
-  std::ranges::move(skips_of(grids), std::back_inserter(section.findings));
+                  .headline = headline_of(grids),
+                  .findings = findings_of(grids),
+                  .notes = notes_of(grids)};
   if (has_one_size(grids)) {
     section.answer = ranking_table(grids);
   } else {

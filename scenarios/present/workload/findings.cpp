@@ -90,7 +90,7 @@ std::string neighbours_finding(const WorkloadRuns& runs, const WorkloadRun& run)
                              percent(busiest.busy / result.together.seconds)));
 }
 
-std::string compute_finding(const std::vector<const WorkloadRun*>& finished) {
+std::string compute_note(const std::vector<const WorkloadRun*>& finished) {
   std::vector<std::string> rates;
   std::vector<std::string> models;
   for (const WorkloadRun* run : finished) {
@@ -107,7 +107,7 @@ std::string compute_finding(const std::vector<const WorkloadRun*>& finished) {
       detail::joined(models, " or "), detail::joined(rates, " or "));
 }
 
-std::string sampling_finding(const std::vector<const WorkloadRun*>& finished) {
+std::string sampling_note(const std::vector<const WorkloadRun*>& finished) {
   double error = 0;
   for (const WorkloadRun* run : finished)
     error = std::max(error, run->result.together.error_estimate);
@@ -127,10 +127,16 @@ std::vector<std::string> findings_of(const WorkloadRuns& runs) {
     if (!neighbours.empty() && finished.size() > 1) continue;
     findings.push_back(time_finding(runs, *run) + cause_finding(run->result.jobs.front()));
   }
-  findings.push_back(compute_finding(finished));
-  findings.push_back(sampling_finding(finished));
   std::erase(findings, "");
   return findings;
+}
+
+std::vector<std::string> notes_of(const WorkloadRuns& runs) {
+  const std::vector<const WorkloadRun*> finished = finished_runs(runs);
+  std::vector<std::string> notes{compute_note(finished), sampling_note(finished)};
+  std::ranges::move(skips_of(runs), std::back_inserter(notes));
+  std::erase(notes, "");
+  return notes;
 }
 
 std::vector<std::string> skips_of(const WorkloadRuns& runs) {

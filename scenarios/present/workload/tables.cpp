@@ -77,8 +77,8 @@ Section section_of(const WorkloadRuns& runs) {
   Section section{.title = first.study->has_neighbours            ? "jobs that share the cluster"
                            : first.setting->jobs.front().training ? "one training step"
                                                                   : "workload",
-                  .findings = findings_of(runs)};
-  std::ranges::move(skips_of(runs), std::back_inserter(section.findings));
+                  .findings = findings_of(runs),
+                  .notes = notes_of(runs)};
   std::vector<Row> lines;
   for (const WorkloadRun& run : runs) {
     for (std::size_t i = 0; i < run.result.jobs.size(); ++i)

@@ -13,6 +13,8 @@ std::vector<Row> rows_of(const WorkloadRuns& runs);
 std::vector<std::string> skips_of(const WorkloadRuns& runs);
 
 std::vector<std::string> findings_of(const WorkloadRuns& runs);
+/// What was assumed of compute, how good the estimates are, and what was skipped.
+std::vector<std::string> notes_of(const WorkloadRuns& runs);
 
 /// The runs that are shown step by step: the first, and the fastest or else the slowest.
 std::vector<const WorkloadRun*> shown_in_detail(const WorkloadRuns& runs);
