@@ -21,35 +21,31 @@ table() {
   echo
 }
 
+# shellcheck disable=SC2016 # these are jq's variables
+formats='
+  def fixed($digits): (. * pow(10; $digits) | round | fabs | tostring) as $text
+    | ("0" * ($digits + 1 - ($text | length)) // "") + $text | .[:-$digits] + "." + .[-$digits:];
+  def percent: (. * 100 | fixed(1)) + "%";
+  def signed: (if . < 0 then "−" else "+" end) + percent;
+  def times: fixed(2) + "×";
+  def ms: . * 1000 | fixed(1);
+  def us: . * 1e6 | fixed(2);
+  def size: if . >= 1048576 then "\(. / 1048576) MiB" elif . >= 1024 then "\(. / 1024) KiB" else "\(.) B" end;
+  def mean: add / length;'
+
 # rows FILTER [ARGUMENTS OF jq]: each array that the filter gives becomes a row.
-rows() {
-  jq -r '
-    def fixed($digits): (. * pow(10; $digits) | round | fabs | tostring) as $text
-      | ("0" * ($digits + 1 - ($text | length)) // "") + $text | .[:-$digits] + "." + .[-$digits:];
-    def percent: (. * 100 | fixed(1)) + "%";
-    def signed: (if . < 0 then "−" else "+" end) + percent;
-    def times: fixed(2) + "×";
-    def ms: . * 1000 | fixed(1);
-    def us: . * 1e6 | fixed(2);
-    def size: if . >= 1048576 then "\(. / 1048576) MiB" elif . >= 1024 then "\(. / 1024) KiB" else "\(.) B" end;
-    def mean: add / length;
-    ('"$1"') | "| " + join(" | ") + " |"' "${@:2}"
-}
+rows() { jq -r "$formats ($1)"' | "| " + join(" | ") + " |"' "${@:2}"; }
 
 # Keeps progress lines out of the way, but shows them after a failure.
 quietly() { "$@" 2>errors || { cat errors >&2 && exit 1; }; }
 
 bulk() {
   quietly tutti validate validation --emulate --format json >bulk.json
-  table "Bulk messages on the emulated cluster" "" Target Measured
-  rows '.summary | ["Cases", "at least 30", .cases], ["Mean error", "at most 3%", (.mean_error | percent)],
-    ["Worst error", "at most 10%", (.worst_error | percent)],
-    ["Contests that the predicted winner won", "", "\(.contests_won) of \(.contests)"],
-    ["Predicted winner behind the measured one", "at most 5%", (.worst_loss | percent)]' bulk.json
-  table "Every bulk case: predicted ms, measured ms, error" Collective Algorithm Size Block Scattered
-  rows '.rows | group_by([.study, .algorithm, .bytes])[]
-    | [.[0] | .study, .algorithm // .pattern, (.bytes | size)]
-    + map("\(.seconds | ms), \(.measured_seconds | ms), \(.error | signed)") + [""] | .[:5]' bulk.json
+  table "From 256 KiB to 1 MiB on the emulated cluster" Collective Cases "Errors from" To
+  rows '.rows | group_by(.study)[] | [.[0].study, length, (map(.error) | min, max | signed)]' bulk.json
+  jq -r "$formats"'.summary | "\nThe mean error of the \(.cases) cases is \(.mean_error | percent)."
+    + " The predicted winner won \(.contests_won) of \(.contests) contests,"
+    + " and was at most \(.worst_loss | percent) behind."' bulk.json
 }
 
 small() {
@@ -68,7 +64,7 @@ YAML
 
 calibration() {
   local megabits
-  table "Calibrating an emulated link" "Line rate, Mbit/s" "TCP's goodput, Mbit/s" Calibrated "Error (target: 3%)"
+  table "Calibrating an emulated link" "Line rate, Mbit/s" "TCP's goodput, Mbit/s" Calibrated Error
   for megabits in 20 100 400; do
     # shellcheck disable=SC2016 # these are jq's variables
     quietly tutti launch --emulate --cluster "switch:hosts=2,bandwidth=${megabits}Mbps" --no-label -- \
@@ -103,9 +99,9 @@ local_ranks() {
 on_cluster() { quietly tutti launch --emulate "${cluster[@]}" --no-label --placement "$@"; }
 
 open_mpi() {
-  local placement collective bytes=$((2 << 20)) target flags default ruled ours
+  local placement collective bytes=$((2 << 20)) flags default ruled ours
   table "2 MiB on the emulated cluster beside Open MPI, ms" Collective Placement "Open MPI" \
-    "with exported rules" Gain "tutti's auto" Gain "Target for auto"
+    "with exported rules" Gain "tutti's auto" Gain
   for collective in allreduce broadcast allgather; do
     for placement in block scattered; do
       flags=$(quietly tutti tune "$collective" --for openmpi "${cluster[@]}" --placement "$placement" \
@@ -115,13 +111,8 @@ open_mpi() {
       ruled=$(on_cluster "$placement" --mpirun -- $flags open-mpi-call "$collective" $bytes 3)
       ours=$(on_cluster "$placement" -- tutti bench "$collective" --sizes $bytes --separate --iters 3 \
         --warmup 1 --format json | jq '.rows[0].seconds')
-      case $collective-$placement in
-        allreduce-block) target=2× ;;
-        allreduce-scattered) target=3× ;;
-        *) target= ;;
-      esac
       rows "[\"$collective\", \"$placement\", ($default, $ruled | ms), ($default / $ruled | times),
-        ($ours | ms), ($default / $ours | times), \"$target\"]" --null-input
+        ($ours | ms), ($default / $ours | times)]" --null-input
     done
   done
 }
@@ -129,19 +120,20 @@ open_mpi() {
 tuning() {
   local placement collective job
   table "Auto behind the best predicted algorithm, at its worst size from 8 B to 64 MiB" \
-    Collective Placement Untuned "Tuned (target: 5%)"
+    Collective Block Scattered "Tuned, on either"
   for placement in block scattered; do
-    job=("${cluster[@]}" --placement "$placement" --format json)
-    quietly tutti tune "${job[@]}" --output tuned >/dev/null
-    for collective in allreduce reduce broadcast allgather reduce-scatter alltoall; do
-      quietly tutti predict "$collective" "${job[@]}" --algorithms all,auto >untuned.json
-      quietly tutti predict "$collective" "${job[@]}" --algorithms all,auto --tuning tuned >tuned.json
-      # shellcheck disable=SC2016 # these are jq's variables
-      rows '[.[].rows | map(select(.seconds)) | group_by(.bytes)] | transpose
+    quietly tutti tune "${cluster[@]}" --placement "$placement" --output "$placement.tuning" >/dev/null
+  done
+  for collective in allreduce reduce broadcast allgather reduce-scatter alltoall; do
+    for placement in block scattered; do
+      job=("$collective" "${cluster[@]}" --placement "$placement" --algorithms "all,auto" --format json)
+      quietly tutti predict "${job[@]}" >untuned.json
+      quietly tutti predict "${job[@]}" --tuning "$placement.tuning" >tuned.json
+      # The worst lag of untuned and of tuned auto.
+      jq --slurp '[.[].rows | map(select(.seconds)) | group_by(.bytes)] | transpose
         | map((flatten | map(.seconds) | min) as $best | map(.[] | select(.algorithm == "auto") | .seconds / $best - 1))
-        | transpose | [$collective, $placement] + map(max | percent)' \
-        --arg collective "$collective" --arg placement "$placement" --slurp untuned.json tuned.json
-    done
+        | transpose | map(max)' untuned.json tuned.json
+    done | rows "[\"$collective\", (.[][0], (map(.[1]) | max) | percent)]" --slurp
   done
 }
 

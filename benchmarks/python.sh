@@ -7,7 +7,6 @@ folder=$(mktemp -d)
 trap 'rm -rf "$folder"' EXIT
 export PYTHONPATH=$PWD/build/python PYTHONDONTWRITEBYTECODE=1 OMP_NUM_THREADS=1 GLOO_SOCKET_IFNAME=lo
 
-echo "A ratio is the peer's time over tutti's, so above 1 tutti is faster."
 for rank in 0 1; do
   "${TORCH_PYTHON:-$python}" benchmarks/python/beside_gloo.py "$rank" "$folder/store" &
   ranks+=($!)

@@ -2,6 +2,7 @@
 # How far untuned `auto` is from the best algorithm: in simulation on clusters drawn from a seed and
 # on 1,024 H100s, and measured on the emulated cluster. Arguments name the parts to run: drawn gpus
 # emulated. SEED and CLUSTERS steer the draw, and FABRICS lists cluster files to add to it.
+# The cases behind a summary go to standard error.
 set -euo pipefail
 PATH=$PWD/build/bin:$PATH
 unset TUTTI_TUNING
@@ -48,14 +49,17 @@ gpus() {
 emulated() {
   local placement collective
   tutti run validation --show >"$work/validation.yaml"
-  printf '\n| Case | auto | µs | Best | µs | Ratio |\n|---|---|--:|---|--:|--:|\n'
   for placement in block scattered; do
     for collective in allreduce reduce broadcast allgather reduce-scatter gather scatter alltoall; do
       quietly tutti launch --emulate --cluster "$work/validation.yaml" --placement "$placement" --no-label -- \
         tutti bench "$collective" --algorithms auto,all --sizes 32KiB,128KiB,512KiB --separate --iters 3 --warmup 1 \
         --format json | against_best " $collective, $placement,"
     done
-  done
+  done >"$work/cases"
+  cat "$work/cases" >&2
+  awk -F '|' '$7 > worst { worst = $7 + 0 } END {
+    printf "\nOn the emulated cluster, measured auto takes at most %.2f× the time of the best algorithm.\n", worst }' \
+    "$work/cases"
 }
 
 (($#)) || set -- drawn gpus emulated

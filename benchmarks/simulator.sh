@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
-# `tutti predict` beside SMPI's trace replay, its fastest mode; then its time on large jobs, in units
-# of SMPI's for one ring; then the errors of its estimates. Times are those of the whole command,
-# workers included. A comparison is the median of RUNS alternating runs. ONLY=training
-# measures that ring and the training steps alone.
+# `tutti predict` beside SMPI's trace replay, its fastest mode; its time on large jobs and on training
+# steps; and the errors of its estimates. Times are those of the whole command, workers included. A
+# comparison is the median of RUNS alternating runs. Arguments name the parts to run: smpi large
+# contended training errors.
 set -euo pipefail
 runs=${RUNS:-3}
 root=$PWD
@@ -71,96 +71,103 @@ compare() {
   done
   awk -v title="$1" -v exact="$(median exact 1)" -v default_="$(median default 1)" \
     -v smpi="$(median smpi 1)" -v our_mb="$(median exact 2)" -v smpi_mb="$(median smpi 2)" 'BEGIN {
-      printf "| %s | %.2f | %.2f | %.0f× | %.2f | %.0f× | %.0f | %.0f |\n", title, smpi, exact,
-             smpi / exact, default_, smpi / default_, smpi_mb, our_mb }'
+      printf "| %s | %.2f | %.2f | %s | %.2f | %s | %.0f | %.0f |\n", title, smpi, exact,
+             times(smpi / exact), default_, times(smpi / default_), smpi_mb, our_mb }
+    function times(ratio) { return sprintf(ratio < 2 ? "%.1f×" : "%.0f×", ratio) }'
 }
 
-# step_at_scale TITLE HOSTS CLUSTER_KEYS TRAINING_KEYS
-step_at_scale() {
-  rm -f ours
-  echo "{cluster: {kind: rails, hosts: $2, bandwidth: 400Gbps, host: dgx-h100, $3},
-         studies: [{training: {vocabulary: 128256, microbatches: 16, gpu_flops: 500TFLOPS, $4}}]}" >step.yaml
-  measure ours "$tutti" run step.yaml --format json
-  awk -v title="$1" -v gpus="$((8 * $2))" -v unit="$unit" -v error="$(jq '.rows[0].error_estimate' output)" \
-    '{ printf "| %s | %d | %.1f | %.2f | %.0f | %.1f%% |\n", title, gpus, $1, $1 / unit, $2, 100 * error }' ours
+smpi() {
+  ulimit -n "$(ulimit -Hn)" # SMPI keeps every rank's trace open
+  echo '| Case | SMPI, CPU s | --exact, CPU s | Faster | Default, CPU s | Faster | SMPI, MB | tutti, MB |'
+  echo '|---|--:|--:|--:|--:|--:|--:|--:|'
+  compare 'Ring allreduce, 1 MiB, 1,024 ranks' \
+    1024 allreduce ring 1MiB 32x32 1x32 block smpi/allreduce:lr 'allreduce 131072'
+  compare 'Pairwise alltoall, 1 KiB per peer, 1,024 ranks' \
+    1024 alltoall pairwise 1MiB 32x32 1x32 block smpi/alltoall:pair 'alltoall 128 128'
+  compare 'Recursive doubling, 1 KiB, 4,096 ranks' \
+    4096 allreduce recursive-doubling 1KiB 16x16x16 1x16x16 block smpi/allreduce:rdb 'allreduce 128'
+  compare 'Recursive doubling, 1 MiB, 1,024 ranks at random, 4:1' \
+    1024 allreduce recursive-doubling 1MiB 32x32 1x8 random smpi/allreduce:rdb 'allreduce 131072'
 }
-
-training_steps() {
-  local hosts
-  local dense='layers: 80, hidden: 8192, ffn: 28672, heads: 64, kv_heads: 8, sequence: 8192, tp: 8, pp: 4'
-  local experts='layers: 32, hidden: 4096, ffn: 2048, heads: 32, sequence: 4096, experts: 64, top_k: 6'
-  printf '\n| One training step | GPUs | CPU s | R | MB | Stated error |\n|---|--:|--:|--:|--:|--:|\n'
-  for hosts in 128 2048; do
-    step_at_scale '70B, sharded optimiser' "$hosts" '' "$dense, sharding: optimizer"
-    step_at_scale '70B, no sharding' "$hosts" '' "$dense"
-    step_at_scale '70B, sharded weights' "$hosts" '' "$dense, sharding: full"
-    step_at_scale '64 experts, 2:1' "$hosts" 'oversubscription: 2' "$experts, ep: 64, pp: 4, sharding: optimizer"
-  done
-}
-
-ulimit -n "$(ulimit -Hn)" # SMPI keeps every rank's trace open
-echo '| Case | SMPI, CPU s | --exact, CPU s | Faster | Default, CPU s | Faster | SMPI, MB | tutti, MB |'
-echo '|---|--:|--:|--:|--:|--:|--:|--:|'
-compare 'Ring allreduce, 1 MiB, 1,024 ranks' \
-  1024 allreduce ring 1MiB 32x32 1x32 block smpi/allreduce:lr 'allreduce 131072'
-unit=$(median smpi 1)
-if [[ ${ONLY:-} == training ]]; then
-  training_steps
-  exit
-fi
-compare 'Pairwise alltoall, 1 KiB per peer, 1,024 ranks' \
-  1024 alltoall pairwise 1MiB 32x32 1x32 block smpi/alltoall:pair 'alltoall 128 128'
-compare 'Recursive doubling, 1 KiB, 4,096 ranks' \
-  4096 allreduce recursive-doubling 1KiB 16x16x16 1x16x16 block smpi/allreduce:rdb 'allreduce 128'
-compare 'Recursive doubling, 1 MiB, 1,024 ranks at random, 4:1' \
-  1024 allreduce recursive-doubling 1MiB 32x32 1x8 random smpi/allreduce:rdb 'allreduce 131072'
 
 # at_scale TITLE COLLECTIVE ALGORITHMS SIZES CLUSTER [FLAGS]
 at_scale() {
   rm -f ours
   predict ours "${@:2}"
-  awk -v title="$1" -v unit="$unit" \
+  awk -v title="$1" \
     -v skipped="$(jq '[.rows[].skipped // empty | select(contains("--max-messages"))] | length' output)" \
     -v error="$(jq '[.rows[].error_estimate // 0] | max' output)" '{
-      printf "| %s | %.1f | %.2f | %.0f | %.1f%% | %d |\n", title, $1, $1 / unit, $2, 100 * error, skipped }' ours
+      if (skipped) title = title ", but for " skipped " cases that were skipped"
+      printf "| %s | %.1f | %.0f | %.1f%% |\n", title, $1, $2, 100 * error }' ours
 }
 
-printf '\n| Case | CPU s | R | MB | Largest stated error | Skipped for size |\n|---|--:|--:|--:|--:|--:|\n'
-at_scale 'Every allreduce, 8 B to 64 MiB, 2:1 tree of 1,024 hosts' \
-  allreduce all 8B..64MiB fat-tree:down=32x32,up=1x16
-at_scale 'Every allreduce, 1 GiB, 2:1 tree of 16,384 hosts' \
-  allreduce all 1GiB fat-tree:down=32x32x16,up=1x16x32
-at_scale 'Pairwise alltoall, 1 GiB, the same tree' \
-  alltoall pairwise 1GiB fat-tree:down=32x32x16,up=1x16x32
-for collective in allreduce alltoall; do
-  at_scale "NCCL's $collective, 1 GiB, 16,384 GPUs on rails" \
-    "$collective" nccl 1GiB rails:hosts=2048,host=dgx-h100
-done
-at_scale 'Ring allreduce, 1 GiB, 131,072 ranks' \
-  allreduce ring 1GiB fat-tree:down=64x64x32,up=1x64x64
-at_scale 'Recursive doubling, 1 MiB, 1,048,576 ranks' \
-  allreduce recursive-doubling 1MiB fat-tree:down=128x128x64,up=1x128x128
-at_scale 'Rabenseifner, 1 MiB, 4,096 ranks at random, 4:1, ECMP' \
-  allreduce rabenseifner 1MiB fat-tree:down=64x64,up=1x16,routing=ecmp --placement random
-at_scale 'Swing, 64 MiB, 16 × 16 × 16 torus' \
-  allreduce swing:dims=16x16x16 64MiB torus:dims=16x16x16
-at_scale 'Swing, 1,000,004 B, 8 × 8 × 8 torus' \
-  allreduce swing:dims=8x8x8 1000004 torus:dims=8x8x8
+large() {
+  local collective
+  printf '\n| Case | CPU s | MB | Largest stated error |\n|---|--:|--:|--:|\n'
+  at_scale 'Every allreduce, 8 B to 64 MiB, 2:1 tree of 1,024 hosts' \
+    allreduce all 8B..64MiB fat-tree:down=32x32,up=1x16
+  at_scale 'Every allreduce, 1 GiB, 2:1 tree of 16,384 hosts' \
+    allreduce all 1GiB fat-tree:down=32x32x16,up=1x16x32
+  at_scale 'Pairwise alltoall, 1 GiB, the same tree' \
+    alltoall pairwise 1GiB fat-tree:down=32x32x16,up=1x16x32
+  for collective in allreduce alltoall; do
+    at_scale "NCCL's $collective, 1 GiB, 16,384 GPUs on rails" \
+      "$collective" nccl 1GiB rails:hosts=2048,host=dgx-h100
+  done
+  at_scale 'Ring allreduce, 1 GiB, 131,072 ranks' \
+    allreduce ring 1GiB fat-tree:down=64x64x32,up=1x64x64
+  at_scale 'Recursive doubling, 1 MiB, 1,048,576 ranks' \
+    allreduce recursive-doubling 1MiB fat-tree:down=128x128x64,up=1x128x128
+  at_scale 'Rabenseifner, 1 MiB, 4,096 ranks at random, 4:1, ECMP' \
+    allreduce rabenseifner 1MiB fat-tree:down=64x64,up=1x16,routing=ecmp --placement random
+  at_scale 'Swing, 64 MiB, 16 × 16 × 16 torus' \
+    allreduce swing:dims=16x16x16 64MiB torus:dims=16x16x16
+  at_scale 'Swing, 1,000,004 B, 8 × 8 × 8 torus' \
+    allreduce swing:dims=8x8x8 1000004 torus:dims=8x8x8
+}
 
-training_steps
+contended() {
+  local run exact_time
+  local job=(allreduce recursive-doubling 1MiB "fat-tree:down=64x64,up=1x16,host=ideal" --placement random)
+  rm -f exact default
+  for ((run = 0; run < runs; run++)); do
+    predict exact "${job[@]}" --exact
+    exact_time=$(jq '.rows[0].seconds' output)
+    predict default "${job[@]}"
+  done
+  awk -v exact="$(median exact 1)" -v default_="$(median default 1)" -v exact_time="$exact_time" \
+    -v time="$(jq '.rows[0].seconds' output)" 'BEGIN {
+      printf "\nRecursive doubling of 1 MiB on 4,096 ranks at random, 4:1, takes %.1f s with --exact and\n", exact
+      printf "%.2f s by default: %.0f× as fast, with an error of %+.1f%%.\n", default_, exact / default_,
+             100 * (time / exact_time - 1) }'
+}
 
-contended=(allreduce recursive-doubling 1MiB "fat-tree:down=64x64,up=1x16,host=ideal" --placement random)
-rm -f exact default
-for ((run = 0; run < runs; run++)); do
-  predict exact "${contended[@]}" --exact
-  exact_time=$(jq '.rows[0].seconds' output)
-  predict default "${contended[@]}"
-done
-awk -v exact="$(median exact 1)" -v default_="$(median default 1)" -v exact_time="$exact_time" \
-  -v time="$(jq '.rows[0].seconds' output)" 'BEGIN {
-    printf "\nRecursive doubling of 1 MiB on 4,096 ranks at random, 4:1, takes %.1f s with --exact and\n", exact
-    printf "%.2f s by default: %.0f× as fast, with an error of %+.1f%%.\n\n", default_, exact / default_,
-           100 * (time / exact_time - 1) }'
+# training_step TITLE CLUSTER_KEYS TRAINING_KEYS
+training_step() {
+  local hosts
+  printf '| %s |' "$1"
+  for hosts in 128 2048; do
+    rm -f ours
+    echo "{cluster: {kind: rails, hosts: $hosts, bandwidth: 400Gbps, host: dgx-h100, $2},
+           studies: [{training: {vocabulary: 128256, microbatches: 16, gpu_flops: 500TFLOPS, $3}}]}" >step.yaml
+    measure ours "$tutti" run step.yaml --format json
+    awk -v error="$(jq '.rows[0].error_estimate' output)" '{ printf " %.0f | %.0f | %.1f%% |", $1, $2, 100 * error }' ours
+  done
+  echo
+}
 
-cd "$root"
-benchmarks/simulator/errors.sh
+training() {
+  local dense='layers: 80, hidden: 8192, ffn: 28672, heads: 64, kv_heads: 8, sequence: 8192, tp: 8, pp: 4'
+  local experts='layers: 32, hidden: 4096, ffn: 2048, heads: 32, sequence: 4096, experts: 64, top_k: 6'
+  printf '\n| Model | 1,024 GPUs: CPU s | MB | Stated error | 16,384 GPUs: CPU s | MB | Stated error |\n'
+  echo '|---|--:|--:|--:|--:|--:|--:|'
+  training_step '70B, sharded optimiser' '' "$dense, sharding: optimizer"
+  training_step '70B, no sharding' '' "$dense"
+  training_step '70B, sharded weights' '' "$dense, sharding: full"
+  training_step '64 experts, 2:1' 'oversubscription: 2' "$experts, ep: 64, pp: 4, sharding: optimizer"
+}
+
+errors() { (cd "$root" && benchmarks/simulator/errors.sh); }
+
+(($#)) || set -- smpi large contended training errors
+for part in "$@"; do "$part"; done

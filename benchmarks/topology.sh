@@ -18,22 +18,22 @@ measure() {
   done | sort -g | sed -n 1p
 }
 
-# row TITLE TARGET ARGUMENTS...
+# row TITLE ARGUMENTS...
 row() {
   local usage
-  usage=$(measure "${@:3}")
-  echo "| $1 | ${usage/ / | } | $2 |"
+  usage=$(measure "${@:2}")
+  echo "| $1 | ${usage/ / | } |"
 }
 
-echo '| Case | CPU s | MB | Target |'
-echo '|---|--:|--:|---|'
+echo '| Case | CPU s | MB |'
+echo '|---|--:|--:|'
 static=(bisection --method static --cluster)
-row 'The command alone: 2 hosts' '' "${static[@]}" switch:hosts=2,bandwidth=100Gbps --rounds 1
-row 'Build, place and route once: 4,096 hosts' '' \
+row 'The command alone: 2 hosts' "${static[@]}" switch:hosts=2,bandwidth=100Gbps --rounds 1
+row 'Build, place and route once: 4,096 hosts' \
   "${static[@]}" fat-tree:down=16x16x16,up=1x16x16,bandwidth=100Gbps --rounds 1
-row 'Build, place and route once: 65,536 hosts' 'under 1 s' \
+row 'Build, place and route once: 65,536 hosts' \
   "${static[@]}" fat-tree:k=64,bandwidth=100Gbps --rounds 1
-row 'Static bisection, 100 rounds, 27,648-host fat tree' '10 s, 1,000 MB' \
+row 'Static bisection, 100 rounds, 27,648-host fat tree' \
   "${static[@]}" fat-tree:k=48,bandwidth=100Gbps --rounds 100
 
 # write FORMAT LEAVES: leaves of 32 hosts under 8 spines.
@@ -62,13 +62,13 @@ write() {
     }' >cluster
 }
 
-printf '\n| Import | 8,192 hosts, CPU s | 131,072 hosts, CPU s | File size grows | Time grows | Target |\n'
-echo '|---|--:|--:|--:|--:|---|'
+printf '\n| Import | 8,192 hosts, CPU s | 131,072 hosts, CPU s | File size grows | Time grows |\n'
+echo '|---|--:|--:|--:|--:|'
 for format in ibnetdiscover Slurm DOT YAML; do
   for leaves in 256 4096; do
     write "$format" "$leaves"
     usage=$(measure cluster --cluster cluster --set bandwidth=100Gbps --export dot)
     echo "$(wc -c <cluster) $usage"
   done | paste -s | awk -v format="$format" '{
-    printf "| %s | %.2f | %.2f | %.1f× | %.1f× | about as the size |\n", format, $2, $5, $4 / $1, $5 / $2 }'
+    printf "| %s | %.2f | %.2f | %.1f× | %.1f× |\n", format, $2, $5, $4 / $1, $5 / $2 }'
 done

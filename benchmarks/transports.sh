@@ -2,6 +2,7 @@
 # tutti's `auto` algorithm beside Open MPI, MPICH and Gloo, on loopback and in shared memory; the
 # preload library beside the MPI under it; and how much background progress hides. Variables narrow it:
 #   TRANSPORTS=shm RANKS=2 SIZES=8,1KiB OTHERS= PRELOAD= OVERLAP= benchmarks/transports.sh
+# Each peer's own times go to standard error, in the columns that transports/contest.cpp describes.
 set -euo pipefail
 
 sizes=${SIZES:-8,64,1KiB,8KiB,64KiB,256KiB,1MiB,4MiB,16MiB,64MiB}
@@ -66,6 +67,7 @@ if [[ -n $preload ]]; then
   open_mpi "Open MPI" "$other_sizes" "$preload"
   mpich "$other_sizes" "$preload"
 fi </dev/null >>"$folder/times"
+cat "$folder/times" >&2
 awk -f benchmarks/transports/tables.awk "$folder/times"
 
 if [[ -n ${OVERLAP-yes} ]]; then

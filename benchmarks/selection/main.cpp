@@ -49,13 +49,12 @@ void print_distribution(std::string_view name, std::vector<Loss> losses) {
   for (const Loss& loss : losses) logarithms += std::log(loss.ratio);
   fmt::print("| {} | {} | {:.2f} |", name, losses.size(),
              std::exp(logarithms / static_cast<double>(losses.size())));
-  for (const std::size_t percent : {0, 10, 50, 90, 99, 100})
+  for (const std::size_t percent : {0, 90, 100})
     fmt::print(" {:.2f} |", losses[(losses.size() - 1) * percent / 100].ratio);
   fmt::print("\n");
 }
 
 void print_losses(const std::vector<Drawn>& clusters) {
-  fmt::print("| Cluster | Ranks | Per host | Placement | Worst ratio |\n|---|--:|--:|---|--:|\n");
   std::map<Collective, std::vector<Loss>> by_collective;
   std::vector<Loss> all;
   for (const Drawn& drawn : clusters) {
@@ -71,19 +70,18 @@ void print_losses(const std::vector<Drawn>& clusters) {
         worst = std::max(worst, loss.ratio);
       }
     }
-    fmt::print("| `{}` {} | {} | {} | {} | {:.2f} |\n", name, detail::joined(drawn.overrides),
+    fmt::print(stderr, "{} {}, {} ranks, {} a host, {}: at worst {:.2f}\n", name, detail::joined(drawn.overrides),
                job.ranks(), drawn.job.ranks_per_host, drawn.job.placement, worst);
-    std::fflush(stdout);
   }
   fmt::print(
-      "\n| Collective | Cases | Geometric mean | Least | 10% | Median | 90% | 99% | Worst "
-      "|\n|---|--:|--:|--:|--:|--:|--:|--:|--:|\n");
+      "\n| Collective | Cases | Geometric mean | Least | 90% | Worst |\n"
+      "|---|--:|--:|--:|--:|--:|\n");
   for (const auto& [collective, losses] : by_collective)
     print_distribution(name_of(collective), losses);
-  fmt::print("\nThe worst cases:\n\n");
+  fmt::print(stderr, "\nThe worst cases:\n\n");
   std::ranges::sort(all, std::greater{}, &Loss::ratio);
   for (const Loss& loss : std::span{all}.first(std::min<std::size_t>(all.size(), 20)))
-    fmt::print("- {:.2f}: {}\n", loss.ratio, loss.what);
+    fmt::print(stderr, "- {:.2f}: {}\n", loss.ratio, loss.what);
 }
 
 void print_time_to_choose(const std::string& description, Rank ranks_per_host) {

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Default predictions beside --exact, for each sampled algorithm on each kind of job. The jobs are
 # just large enough to be sampled, since the exact runs take nearly all of the time.
-# KEEP=FOLDER keeps the exact results there, and reuses them.
+# KEEP=FOLDER keeps the exact results there, and reuses them. Its errors.tsv then has every case.
 set -euo pipefail
 tutti=$PWD/build/bin/tutti
 work=$(mktemp -d)
@@ -56,21 +56,21 @@ for job in "${!jobs[@]}"; do
   for case in "${cases[@]}"; do printf '%s\n' "$job" "${jobs[$job]}" "${case// /$'\n'}"; done
 done | xargs -d '\n' -n 5 -P "$(nproc)" bash -ec 'compare "$@"' _ | sort >"$exact/errors.tsv"
 
+printf '\n| Algorithm | Estimates | Mean error | Worst error | On | Within the stated error |\n'
+echo '|---|--:|--:|--:|---|--:|'
 awk -F '\t' '
   function add(key) {
-    if (!count[key]++ && key != "All") order[++keys] = key
+    count[key]++
     sum[key] += error
     covered[key] += error <= $5
     if (error >= worst[key]) { worst[key] = error; where[key] = $2 }
   }
   { error = $4 < 0 ? -$4 : $4; add($1); add("All") }
   END {
-    print "| Algorithm | Estimates | Mean error | Worst error | On | Within the stated error |"
-    print "|---|--:|--:|--:|---|--:|"
-    order[++keys] = "All"
-    for (i = 1; i <= keys; i++) {
-      key = order[i]
+    for (key in count) {
       printf "| %s | %d | %.2f%% | %.2f%% | %s | %d |\n", key, count[key], 100 * sum[key] / count[key],
              100 * worst[key], where[key], covered[key]
     }
-  }' "$exact/errors.tsv"
+  }' "$exact/errors.tsv" >rows
+grep -v '^| All ' rows | sort -t '|' -k 5,5gr | sed -n 1,4p
+grep '^| All ' rows
