@@ -70,8 +70,9 @@ void print_losses(const std::vector<Drawn>& clusters) {
         worst = std::max(worst, loss.ratio);
       }
     }
-    fmt::print(stderr, "{} {}, {} ranks, {} a host, {}: at worst {:.2f}\n", name, detail::joined(drawn.overrides),
-               job.ranks(), drawn.job.ranks_per_host, drawn.job.placement, worst);
+    fmt::print(stderr, "{} {}, {} ranks, {} a host, {}: at worst {:.2f}\n", name,
+               detail::joined(drawn.overrides), job.ranks(), drawn.job.ranks_per_host,
+               drawn.job.placement, worst);
   }
   fmt::print(
       "\n| Collective | Cases | Geometric mean | Least | 90% | Worst |\n"

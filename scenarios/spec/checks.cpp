@@ -68,6 +68,20 @@ void check_root(const CollectiveStudy& study, Rank ranks) {
       fmt::format("the root is rank {}, but the last rank is {}", study.root, ranks - 1));
 }
 
+Shape shape_of(const CollectiveStudy& study, const Group& group, Bytes size) {
+  const Element element = element_of(study);
+  return {.collective = study.collective,
+          .group = &group,
+          .count = size.value / element.size,
+          .element_size = {element.size},
+          .root = study.root,
+          .commutative = element.commutative};
+}
+
+bool lets_ranks_run_ahead(Collective collective) {
+  return has_root(collective) || collective == Collective::scan || collective == Collective::exscan;
+}
+
 std::size_t rounds_of(TrafficPattern pattern, const BisectionStudy& study) {
   return pattern.kind == TrafficPattern::Kind::stride ? 1 : study.rounds;
 }

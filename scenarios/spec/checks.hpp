@@ -1,7 +1,8 @@
-// What a study stands for, and whether it fits its jobs. All of these throw InputError.
+// What a study stands for, and whether it fits its jobs. Checks throw InputError.
 #pragma once
 
 #include <span>
+#include <tutti/algorithm.hpp>
 #include <tutti/bisection.hpp>
 #include <tutti/predict.hpp>
 
@@ -23,6 +24,10 @@ void refuse_nccl(const std::vector<std::string>& algorithms);
 Element element_of(const CollectiveStudy& study);
 using tutti::element_of;
 void check_root(const CollectiveStudy& study, Rank ranks);
+/// `size` is already rounded to whole elements and blocks. The result points to `group`.
+Shape shape_of(const CollectiveStudy& study, const Group& group, Bytes size);
+/// Whether some ranks need nothing from the others, and so can start the next call early.
+bool lets_ranks_run_ahead(Collective collective);
 
 /// A stride has nothing random, so all its rounds would be the same.
 std::size_t rounds_of(TrafficPattern pattern, const BisectionStudy& study);

@@ -44,7 +44,6 @@ class ScenarioReader {
     }
     return {.name = document_.text_or_nothing("name"),
             .description = document_.text_or_nothing("description"),
-
             .studies = std::move(studies),
             .from_file = true};
   }
@@ -210,8 +209,8 @@ class ScenarioReader {
   const Node& document_;
   std::filesystem::path folder_;
   const Overrides& overrides_;
-  std::map<std::string, std::shared_ptr<const topology::DescribedCluster>>
-      clusters_;  // studies mostly share theirs
+  // Most studies share theirs.
+  std::map<std::string, std::shared_ptr<const topology::DescribedCluster>> clusters_;
   std::size_t parts_ = 0;
   std::size_t ranks_ = 0;
 };

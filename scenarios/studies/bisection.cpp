@@ -57,8 +57,8 @@ class Rounds {
     return bisection::flows_of(result_.pattern, job_.ranks(), job_.seed(), round);
   }
 
-  // Whenever a message ends, the rates of all flows that it met are worked out again. So without a
-  // grid, a message in a crowded round costs as much as many of a collective's.
+  // Whenever a message ends, the rates of all flows that it met are worked out again. So without
+  // the time grid, a message in a crowded round costs as much as many of a collective's.
   double load() const {
     constexpr double uncrowded = 128;
     const auto flows = static_cast<double>(flows_of(0).size());
@@ -140,7 +140,6 @@ class Rounds {
 };
 
 }  // namespace
-
 }  // namespace tutti::scenarios
 
 namespace tutti {

@@ -11,14 +11,14 @@
 #include "algorithms/selection/candidates.hpp"
 #include "algorithms/selection/selector.hpp"
 #include "scenarios/spec/checks.hpp"
+#include "scenarios/studies/tuning_ranges.hpp"
 
 namespace tutti::scenarios {
 namespace {
 
-constexpr std::size_t starts_a_size = 2;
-constexpr std::size_t tries_a_round = 6;
+constexpr std::size_t starts_per_size = 2;
+constexpr std::size_t tries_per_round = 6;
 constexpr int max_search_rounds = 3;
-constexpr double lead_worth_keeping = 1.01;
 // No parameter is expected to make up for more.
 constexpr double hopeless_lag = 2;
 
@@ -75,13 +75,7 @@ class SizeSearch {
  public:
   SizeSearch(const Grid& grid, const Group& group, const SizeResult& at,
              const StudyOptions& options)
-      : grid_(grid), at_(at), options_(options) {
-    const Element element = element_of(*grid.study);
-    shape_ = {grid.study->collective,
-              &group,
-              at.size.value / element.size,
-              {element.size},
-              grid.study->root};
+      : grid_(grid), at_(at), options_(options), shape_(shape_of(*grid.study, group, at.size)) {
     for (const AlgorithmResult& result : at.algorithms) {
       if (result.prediction)
         times_[result.chosen.empty() ? result.name : result.chosen] = result.prediction->seconds;
@@ -98,7 +92,7 @@ class SizeSearch {
     std::set<const Algorithm*> started;
     for (const std::string& text : known) {
       const Algorithm& algorithm = choice_of(text).algorithm();
-      if (started.size() == starts_a_size || times_[text] > hopeless_lag * times_[best]) break;
+      if (started.size() == starts_per_size || times_[text] > hopeless_lag * times_[best]) break;
       if (algorithm.parameters.empty() || !started.insert(&algorithm).second) continue;
       if (const std::string found = descend(text); beats(found, best)) best = found;
     }
@@ -109,7 +103,7 @@ class SizeSearch {
   Choice choice_of(const std::string& text) const { return {shape_.collective, text}; }
 
   bool beats(const std::string& one, const std::string& other) const {
-    return times_.contains(one) && lead_worth_keeping * times_.at(one) < times_.at(other);
+    return times_.contains(one) && min_lead * times_.at(one) < times_.at(other);
   }
 
   std::vector<std::string> neighbours_of(const Choice& choice) const {
@@ -147,7 +141,7 @@ class SizeSearch {
       study.sizes = {at_.requested};
       study.algorithms.clear();
       for (const auto& [estimate, each] : promising) {
-        if (study.algorithms.size() < tries_a_round) study.algorithms.push_back(each);
+        if (study.algorithms.size() < tries_per_round) study.algorithms.push_back(each);
       }
       if (study.algorithms.empty()) break;
       const std::string before = text;

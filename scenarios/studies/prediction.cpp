@@ -44,14 +44,8 @@ class Predictor {
   /// Resolves `auto`, and skips what cannot or should not run. Both must outlive `run`.
   void plan(const PlacedJob& job, std::vector<SizeResult>& sizes) {
     const Group group = job.placement().group();
-    const Element element = element_of(study_);
     for (SizeResult& at : sizes) {
-      const Shape shape{.collective = study_.collective,
-                        .group = &group,
-                        .count = at.size.value / element.size,
-                        .element_size = {element.size},
-                        .root = study_.root,
-                        .commutative = element.commutative};
+      const Shape shape = shape_of(study_, group, at.size);
       for (AlgorithmResult& algorithm : at.algorithms) {
         plan(shape, {&job, at.size, &algorithm, options_.link_loads && &at == &sizes.back()});
       }

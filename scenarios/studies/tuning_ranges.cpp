@@ -10,8 +10,6 @@ namespace {
 
 constexpr Bytes counts_as_smallest{8};
 constexpr Bytes counts_as_largest{64 << 20};
-// A smaller lead is within the error of a prediction, and not worth another step.
-constexpr double lead_worth_a_step = 1.01;
 constexpr double never = std::numeric_limits<double>::infinity();
 
 // The predictions for one size, over all placements.
@@ -66,7 +64,7 @@ class SizeContest {
     const auto loss = [&](const std::string& algorithm) { return loss_of(algorithm); };
     const std::string best = std::ranges::min(entrants, {}, loss);
     if (loss(best) == never) return "";
-    const double lead_needed = std::max(lead_worth_a_step, 1 + error_of(holder) + error_of(best));
+    const double lead_needed = std::max(min_lead, 1 + error_of(holder) + error_of(best));
     return loss(holder) <= lead_needed * loss(best) ? holder : best;
   }
 

@@ -5,6 +5,9 @@
 
 namespace tutti::scenarios {
 
+/// A smaller lead is within the error of a prediction, and changes no choice.
+inline constexpr double min_lead = 1.01;
+
 /// What to run from one size up to the next step.
 struct Step {
   Bytes from;

@@ -8,6 +8,7 @@
 
 #include "algorithms/base/text.hpp"
 #include "algorithms/runtime/selector.hpp"
+#include "scenarios/spec/checks.hpp"
 #include "scenarios/spec/workload/workload_checks.hpp"
 #include "scenarios/studies/prediction.hpp"
 
@@ -69,15 +70,13 @@ bool is_transfer(const Workload::Step& step) {
   return std::holds_alternative<Workload::Transfer>(step.action);
 }
 
-// Some ranks need nothing from the others in such a step.
-bool lets_ranks_run_ahead(const Workload::Step& step) {
+bool lets_ranks_drift(const Workload::Step& step) {
   const auto* call = std::get_if<Workload::Call>(&step.action);
-  if (call == nullptr) return is_transfer(step);
-  return has_root(call->collective) || call->collective == Collective::scan ||
-         call->collective == Collective::exscan;
+  return call != nullptr ? lets_ranks_run_ahead(call->collective) : is_transfer(step);
 }
 
-// Follows what the steps leave under way. False if they lean on anything that others started.
+// Tracks the background calls that the steps leave under way. False if they wait for a call, or
+// need a send or a receive, that stands outside them.
 bool is_self_contained(const std::vector<Workload::Step>& steps, std::set<std::string>& under_way) {
   return std::ranges::all_of(steps, [&](const Workload::Step& step) {
     if (const auto* wait = std::get_if<Workload::Wait>(&step.action))
@@ -167,7 +166,7 @@ sim::Step WorkloadPlan::plan(const Workload::Repeat& repeat, const std::string& 
       .steps = plan(repeat.steps,
                     {mean * times.all, (may_sample ? std::min(mean, 1.0) : mean) * times.least}),
       .may_sample = may_sample,
-      .in_step = !has_step(repeat.steps, lets_ranks_run_ahead)};
+      .in_step = !has_step(repeat.steps, lets_ranks_drift)};
   if (least == most) return step;
   step.split = &split_of(repeat.group);
   const Group& first = *step.split->groups.front();

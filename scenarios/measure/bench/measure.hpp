@@ -18,8 +18,7 @@ struct BenchCase {
   /// Left out, they are chosen so that a case takes about a tenth of a second.
   std::optional<std::size_t> iters{};
   std::optional<std::size_t> warmup{};
-  /// Each call is timed alone, from a common start, and the median counts. That is what is
-  /// predicted.
+  /// Time each call alone, from a common start, as a prediction does. The median counts.
   bool separate = false;
 };
 
@@ -29,7 +28,7 @@ struct Measurement {
   std::string skipped{};  ///< why the algorithm cannot serve the case; then nothing below is set
   std::string chosen{};   ///< the algorithm that ran
   std::size_t iters = 0;
-  Seconds seconds{};        ///< of one call among many back to back, on the slowest rank
+  Seconds seconds{};        ///< of one call, on the slowest rank
   std::uint64_t wrong = 0;  ///< elements, over all ranks
 };
 

@@ -104,8 +104,7 @@ class Fitter {
     return times;
   }
 
-  // A knot's time may be next to nothing beside its message's, so it is tried at a fair part of
-  // that.
+  // An overhead may be too small to show beside its message's time. This much would show.
   double notable_cost(std::size_t k) const {
     constexpr double fast_copy = 100e9;
     const Unknown& unknown = unknowns_[k];
@@ -175,7 +174,7 @@ class Fitter {
 
   std::vector<FittedValue> values_at(const Logarithms& point, const std::vector<double>& deviations,
                                      const std::vector<Seconds>& times) const {
-    // A value is determined if it is known to within half, and better than before.
+    // A value is determined if it is known within a factor of 1.5, and better than before.
     const double max_deviation = std::log(1.5);
     constexpr double least_share = 0.002;
     const Cluster fitted = cluster_at(point);
@@ -202,8 +201,8 @@ class Fitter {
   const StudyOptions& options_;
   std::vector<Unknown> unknowns_;
   Logarithms prior_;
-  std::vector<std::vector<double>>
-      slopes_;  // by observation and unknown: seconds for each unit of cost
+  // By observation and unknown: seconds for each unit of cost.
+  std::vector<std::vector<double>> slopes_;
 };
 
 }  // namespace

@@ -45,7 +45,6 @@ class LiveCalibrator {
       const auto predict = [=](const Cluster& cluster, bool) {
         return topology::host_model(cluster).copy_rate.time(sample.size);
       };
-
       return Observation{.predict = predict,
                          .measured = sample.seconds,
                          .size = sample.size,
@@ -172,7 +171,7 @@ class LiveCalibrator {
   }
 
   void observe_ring(const TimeLine& line) {
-    std::vector<Rank> ranks(probes_.housemates);
+    std::vector<Rank> ranks(probes_.whole_host_ranks);
     std::iota(ranks.begin(), ranks.end(), 0);
     std::vector<topology::RankLocation> locations;
     for (const Rank rank : ranks) locations.push_back({from_, static_cast<std::uint32_t>(rank)});

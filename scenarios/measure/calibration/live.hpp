@@ -15,8 +15,8 @@ struct LiveCalibration {
   ClusterFit fit;
   /// For each of the probes' lines, what the fitted cluster predicts for its samples.
   std::map<const TimeLine*, std::vector<Seconds>> predicted;
-  std::vector<std::pair<const CallSample*, Seconds>>
-      calls;  ///< that were fitted, and their predictions
+  /// Those that were fitted, with their predictions.
+  std::vector<std::pair<const CallSample*, Seconds>> calls;
   /// Of every cable, if there was no description. The fit's efficiency is relative to it.
   std::optional<Bandwidth> bandwidth;
   /// The described hosts that stand for the measured ones, if it does not name those.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "scenarios/spec/checks.hpp"
 #include "scenarios/studies/prediction.hpp"
 #include "sim/run/predict.hpp"
 
@@ -28,15 +29,10 @@ Observation observe_collective(const Cluster& cluster, const topology::Placement
   const auto predict = [=, &placement](const Cluster& changed, bool rough) {
     const sim::CollectiveStep step = step_of(changed, placement, call, size, algorithm);
     const Group group = placement.group();
-    const Shape shape{.collective = call.collective,
-                      .group = &group,
-                      .count = step.count,
-                      .element_size = {step.element.size},
-                      .root = call.root};
     constexpr double rough_small_case = 10'000;
     return sim::predict(changed, placement, {step},
                         {.exact = false,
-                         .expected = stated_cost(step.choice, shape),
+                         .expected = stated_cost(step.choice, shape_of(call, group, size)),
                          .small_case = rough ? rough_small_case : sim::max_small_case_messages,
                          .rough = rough})
         .seconds;

@@ -194,7 +194,7 @@ void measure_calls(const Prober& prober, PathProbe& path) {
 }
 
 // The ranks of the first host that has several, or none.
-std::vector<Rank> housemates(const Hierarchy& hierarchy) {
+std::vector<Rank> ranks_sharing_a_host(const Hierarchy& hierarchy) {
   std::vector<std::vector<Rank>> by_host(hierarchy.domains(0));
   for (Rank rank = 0; rank < hierarchy.size(); ++rank)
     by_host[hierarchy.domain(0, rank)].push_back(rank);
@@ -227,10 +227,10 @@ Probes probe(const Communicator& world, const std::vector<Bytes>& sizes) {
   probes.host_count = world.hierarchy().domains(0);
   if (const auto other = nearest_on_another_host(world.hierarchy()))
     probes.between_hosts = prober.path(0, *other);
-  if (const std::vector<Rank> ranks = housemates(world.hierarchy()); !ranks.empty()) {
+  if (const std::vector<Rank> ranks = ranks_sharing_a_host(world.hierarchy()); !ranks.empty()) {
     probes.within_host = prober.path(ranks[0], ranks[1]);
     probes.whole_host = prober.ring(ranks);
-    probes.housemates = static_cast<Rank>(ranks.size());
+    probes.whole_host_ranks = static_cast<Rank>(ranks.size());
   }
   const Element sum = element_of(Type::float32, Op::sum);
   probes.reduction = prober.local([&](std::byte* to, const std::byte* from, std::size_t bytes) {

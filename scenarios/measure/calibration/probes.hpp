@@ -48,7 +48,7 @@ struct Probes {
   std::optional<PathProbe> within_host;
   /// All ranks of that host send to the next at once. Sizes are summed over them.
   std::optional<TimeLine> whole_host;
-  Rank housemates = 0;
+  Rank whole_host_ranks = 0;
   TimeLine reduction;  ///< a float32 sum on rank 0
   TimeLine copy;
 };

@@ -45,7 +45,7 @@ class UnknownList {
          &Observation::crosses_hosts,
          {},
          scope.any_bandwidth ? 0.0 : 1.0});
-    // The key sets the cables that have no latency of their own, and those are the most.
+    // The key sets only cables without a latency of their own, so the commonest one stands for it.
     std::map<Seconds, std::size_t> counts;
     for (const topology::Cable& cable : topology_.cables) ++counts[cable.latency];
     if (counts.empty()) return;
@@ -89,8 +89,7 @@ class UnknownList {
     add_curve("copy_rate", host.copy_rate, copies,
               [](HostModel& model) -> auto& { return model.copy_rate; });
     // A message gets the share of this that it gets of the best copy rate. So it moves with that
-    // rate,
-    // or else one faster knot would slow all other sizes.
+    // rate, or else one faster knot would slow all other sizes.
     add({.key = "host.memory_bandwidth",
          .unit = Unit::rate,
          .cost = cost_of(host.memory_bandwidth),
@@ -168,7 +167,7 @@ class UnknownList {
   // Knots span the sizes that were observed. They are a factor of eight or more apart, and there is
   // one for every few observations.
   std::vector<Bytes> knots_for(const Affects& affects, bool of_messages) const {
-    constexpr int observations_a_knot = 3;
+    constexpr int observations_per_knot = 3;
     std::uint64_t least = UINT64_MAX;
     std::uint64_t most = 0;
     int count = 0;
@@ -182,7 +181,7 @@ class UnknownList {
     // Below this, a message is all header.
     least = std::bit_floor(std::max<std::uint64_t>(least, 64));
     const int doublings = std::countr_zero(std::bit_ceil(std::max(most, least)) / least);
-    const int spans = std::min(doublings / 3, count / observations_a_knot);
+    const int spans = std::min(doublings / 3, count / observations_per_knot);
     std::vector<Bytes> knots{{least}};
     for (int i = 1; i <= spans; ++i)
       knots.push_back({least << static_cast<unsigned>(((doublings * i) + (spans / 2)) / spans)});

@@ -16,7 +16,8 @@ struct LaunchRequest {
   std::optional<Cluster> cluster{};  ///< gives each rank its TUTTI_LOCATION
   bool emulate = false;              ///< see EmulatedNetwork for what that does to this process
   bool mpirun = false;               ///< in an emulated cluster, Open MPI starts the ranks
-                                     /// Called before an emulated cluster is built.
+
+  /// Called before an emulated cluster is built.
   std::function<void(const Deviations&)> on_deviations{};
   std::function<void(std::string_view)> warn = [](std::string_view /*note*/) {};
 };

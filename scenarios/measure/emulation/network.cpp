@@ -23,7 +23,7 @@ bool write_setting(const char* path, std::string_view value) {
   return file.get() >= 0 && launch::write_all(file.get(), value);
 }
 
-// Others than root get the right to from a user namespace.
+// Without root, that takes a user namespace too.
 void leave_machine_network() {
   constexpr int kinds = CLONE_NEWNET | CLONE_NEWUTS;
   if (unshare(kinds) == 0) return;

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "algorithms/base/text.hpp"
+#include "scenarios/spec/checks.hpp"
 #include "sim/model/network.hpp"
 
 namespace tutti::scenarios {
@@ -52,21 +53,15 @@ CaseKey comparable(CaseKey key) {
   return key;
 }
 
-// In these, a rank that is done starts the next call while the others are still in this one.
-bool calls_overlap(const CaseKey& key) {
-  return key.collective && (has_root(*key.collective) || key.collective == Collective::scan ||
-                            key.collective == Collective::exscan);
-}
-
 bool stands_for(const Measured& measured, const Setting& setting) {
-  const auto most_on_a_host = [&] {
+  const auto ranks_per_host = [&] {
     return static_cast<Rank>(
         std::ranges::max(setting.placement().locations, {}, &topology::RankLocation::slot).slot +
         1);
   };
   return measured.key.ranks == setting.placement().ranks() &&
          (measured.ranks_per_host == 0 ||
-          std::min(measured.ranks_per_host, measured.key.ranks) == most_on_a_host()) &&
+          std::min(measured.ranks_per_host, measured.key.ranks) == ranks_per_host()) &&
          measured.placement.value_or(setting.placement_name) == setting.placement_name &&
          measured.variant.value_or(setting.variant.name) == setting.variant.name;
 }
@@ -109,7 +104,8 @@ void match(std::span<Comparison> cases, const std::vector<Measured>& measurement
       std::ranges::sort(found, {}, &Measured::seconds);
       comparison.measured =
           0.5 * (found[(found.size() - 1) / 2]->seconds + found[found.size() / 2]->seconds);
-      if (found.front()->back_to_back && calls_overlap(comparison.key))
+      const std::optional<Collective> collective = comparison.key.collective;
+      if (found.front()->back_to_back && collective && lets_ranks_run_ahead(*collective))
         ++validation.caveats.overlapping;
       validation.cases.push_back(std::move(comparison));
     }

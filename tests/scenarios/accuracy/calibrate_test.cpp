@@ -24,7 +24,7 @@ void serialize(Archive& archive, PathProbe& path) {
 template <class Archive>
 void serialize(Archive& archive, Probes& all) {
   archive(all.hosts, all.host_count, all.between_hosts, all.within_host, all.whole_host,
-          all.housemates, all.reduction, all.copy);
+          all.whole_host_ranks, all.reduction, all.copy);
 }
 // NOLINTEND(misc-use-internal-linkage)
 
