@@ -39,6 +39,7 @@ void read_measurements(std::string_view text, const std::string& name, const Log
                        Measurements& into) {
   const topology::Source source{text, name};
   const std::size_t before = into.cases.size();
+  if (detail::trim(text).empty()) source.fail(0, "it is empty");
   if (looks_like_json(text)) {
     read_json_rows(source, into);
   } else if (!read_csv_rows(source, facts, into) &&

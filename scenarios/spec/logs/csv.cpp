@@ -14,6 +14,14 @@
 namespace tutti::scenarios {
 namespace {
 
+// Lines that may stand above the heading, such as a title.
+constexpr std::size_t max_title_lines = 10;
+
+// In a column with an empty cell, pandas writes 4 as `4.0`.
+std::uint64_t parse_whole_cell(std::string_view text) {
+  return detail::parse_count(text.ends_with(".0") ? text.substr(0, text.size() - 2) : text);
+}
+
 class CsvReader {
  public:
   CsvReader(const LogFacts& facts, Measurements& into) : facts_(facts), into_(into) {}
@@ -23,7 +31,7 @@ class CsvReader {
   /// False if the text is not of this format.
   bool read(std::string_view line) {
     if (line.starts_with('#') || line.starts_with("sep=")) return true;
-    if (!has_heading()) return read_heading(line);
+    if (!has_heading()) return read_heading(line) || ++title_lines_ <= max_title_lines;
     cells_ = cells_of(line);
     if (std::ranges::all_of(cells_, &std::string::empty) || !cell("skipped").empty()) return true;
     if (cells_.size() > width_)
@@ -49,7 +57,10 @@ class CsvReader {
     separator_ = line[first];
     std::vector<std::string> names = cells_of(line);
     for (std::string& name : names) std::ranges::replace(name = yaml::plain_key(name), ' ', '_');
-    if (std::ranges::count(names, "collective") + std::ranges::count(names, "seconds") == 0)
+    const auto has = [&](std::string_view name) { return std::ranges::count(names, name) > 0; };
+    // Further down, one such word may as well belong to a log.
+    if (title_lines_ == 0 ? !has("collective") && !has("seconds")
+                          : !has("bytes") || !has("seconds"))
       return false;
     for (const std::string& name : names) {
       if (!columns_.emplace(name, width_++).second && !name.empty())
@@ -78,7 +89,7 @@ class CsvReader {
 
   void read_row() {
     const auto parse_ranks = [](const std::string& text) {
-      const std::uint64_t ranks = detail::parse_count(text);
+      const std::uint64_t ranks = parse_whole_cell(text);
       if (ranks < 1 || ranks > topology::max_ranks)
         throw InputError(fmt::format("it is not from 1 to {}", topology::max_ranks));
       return static_cast<Rank>(ranks);
@@ -88,15 +99,15 @@ class CsvReader {
       if (separator_ != ',') std::ranges::replace(text, ',', '.');
       return parse_seconds(text.ends_with('s') ? text : text + " s");
     };
-    if (value("wrong", detail::parse_count, 0) > 0) throw InputError("the run gave wrong results");
+    if (value("wrong", parse_whole_cell, 0) > 0) throw InputError("the run gave wrong results");
     const Rank ranks =
         value("ranks", parse_ranks, facts_.ranks > 0 ? std::optional{facts_.ranks} : std::nullopt);
     const CollectiveStudy call{
         .collective = value("collective", parse_collective, facts_.collective),
         .type = value("type", parse_type, Type::float32),
         .op = value("op", parse_op, Op::sum),
-        .root = static_cast<Rank>(
-            std::min<std::uint64_t>(value("root", detail::parse_count, 0), ranks))};
+        .root =
+            static_cast<Rank>(std::min<std::uint64_t>(value("root", parse_whole_cell, 0), ranks))};
     if (call.root == ranks) throw InputError("the root is not among the ranks");
     LogFacts facts = facts_;
     if (!cell("algorithm").empty()) facts.algorithm = cell("algorithm");
@@ -108,6 +119,7 @@ class CsvReader {
 
   const LogFacts& facts_;
   Measurements& into_;
+  std::size_t title_lines_ = 0;
   char separator_ = ',';
   std::map<std::string, std::size_t> columns_;
   std::size_t width_ = 0;

@@ -9,6 +9,18 @@
 namespace tutti::scenarios {
 namespace {
 
+// A launcher or a log viewer may colour a line or its label, as in `\x1b[32m`.
+std::string without_colours(std::string_view line) {
+  std::string plain;
+  for (std::size_t start = line.find("\x1b["); start != std::string_view::npos;
+       start = line.find("\x1b[")) {
+    plain += line.substr(0, start);
+    const std::size_t letter = line.find_first_not_of("0123456789;", start + 2);
+    line.remove_prefix(std::min(letter, line.size() - 1) + 1);
+  }
+  return plain.append(line);
+}
+
 // `[0] `, `[1,0]<stdout>:` and `[default0]:`; srun's `0: ` and pdsh's `node1: `.
 std::string_view without_label(std::string_view line) {
   if (line.starts_with('[') && line.find(']') != std::string_view::npos) {
@@ -27,7 +39,8 @@ std::string_view without_label(std::string_view line) {
 void for_each_log_line(const topology::Source& source,
                        const std::function<void(std::string_view, const LogWords&)>& read) {
   source.for_each_line([&](std::string_view labelled) {
-    const std::string_view line = without_label(labelled);
+    const std::string plain = without_colours(labelled);
+    const std::string_view line = without_label(detail::trim(plain));
     if (!line.empty()) read(line, topology::words_of(line));
     return true;
   });

@@ -21,7 +21,7 @@ bool read_imb(const topology::Source& source, const LogFacts& facts, Measurement
 
 using LogWords = std::vector<std::string_view>;
 
-/// Calls `read(line, words)` for each line, without the label that a launcher puts before it.
+/// Calls `read(line, words)` for each line, without colours and a launcher's label.
 void for_each_log_line(const topology::Source& source,
                        const std::function<void(std::string_view, const LogWords&)>& read);
 

@@ -59,7 +59,8 @@ TEST(NcclTestsLogs, SurviveLabelsAndNcclsOwnMessages) {
       "1024 64 float none -1alpha:11:20 [0] NCCL INFO Channel 00/0 : 0[0] -> 1[1] via P2P\n"
       "beta:13:21 [0] NCCL INFO Connected all rings\n"
       "  20.0 0.05 0.04 0 21.0 0.05 0.04 0\n");
-  for (const std::string label : {"", " 0: ", "[1,0]<stdout>:", "[0] ", "alpha: "}) {
+  for (const std::string label :
+       {"", " 0: ", "[1,0]<stdout>:", "[0] ", "alpha: ", "\x1b[1;36malpha:\x1b[0m ", "\x1b[32m"}) {
     std::string labelled;
     for (const std::string_view line : detail::split(log, '\n'))
       labelled += fmt::format("{}{}\n", label, line);
@@ -143,6 +144,9 @@ TEST(CsvFiles, AreReadAsSpreadsheetsSaveThem) {
                        "host;Collective;Algorithm\n1,5E-03;256;x;6;2;allgather;nccl:algorithm=ring,"
                        "protocol=ll\n"),
               expected);
+  EXPECT_THAT(cases_in("Runs of May,,,,,\n,,,,,\ncollective,algorithm,ranks,ranks_per_host,bytes,"
+                       "seconds\nallreduce,ring,4.0,2.0,256.0,0.0015\n"),
+              ElementsAre("allreduce ring 4/2 256 1500"));
 }
 
 TEST(CsvFiles, AreRefusedWithTheLine) {
@@ -155,6 +159,8 @@ TEST(CsvFiles, AreRefusedWithTheLine) {
     EXPECT_THAT(cases_in(heading + row), ElementsAre(AllOf(HasSubstr("log:2"), HasSubstr(cause))));
   }
 }
+
+TEST(EmptyLogs, AreRefusedAsSuch) { EXPECT_THAT(cases_in(""), ElementsAre("log: it is empty")); }
 
 using MeasuredFiles = InFolder;
 
