@@ -4,10 +4,12 @@
 
 #include <algorithm>
 #include <map>
+#include <utility>
 
 #include "algorithms/base/files.hpp"
 #include "algorithms/base/text.hpp"
 #include "scenarios/spec/logs/readers.hpp"
+#include "sim/model/nccl.hpp"
 
 namespace tutti::scenarios {
 namespace {
@@ -31,6 +33,24 @@ Subject subject_for(const std::vector<const CaseKey*>& keys) {
     return CollectiveStudy{*first.collective, algorithms, sizes, first.type, first.op, first.root};
   return BisectionStudy{
       .patterns = {first.pattern}, .sizes = sizes, .rounds = first.rounds, .reps = first.reps};
+}
+
+void check_gpus(const std::vector<Measured>& measurements, const Cluster& cluster) {
+  const auto is_nccl = [](const Measured& each) {
+    return topology::NcclRequest::parse(each.key.algorithm).has_value();
+  };
+  if (cluster.gpus() == 0 && std::ranges::all_of(measurements, is_nccl)) {
+    throw InputError(
+        "--cluster: the measurements are of NCCL, but the hosts have no GPUs; set host.gpus, or a "
+        "preset such as host=dgx-h100");
+  }
+}
+
+void check_hosts(Rank ranks, Rank ranks_per_host, const Cluster& cluster) {
+  const Rank hosts = (ranks + ranks_per_host - 1) / ranks_per_host;
+  if (std::cmp_less_equal(hosts, cluster.hosts())) return;
+  throw InputError(fmt::format("--cluster: it has {}, but a measured job ran on {}",
+                               detail::counted(cluster.hosts(), "host"), hosts));
 }
 
 }  // namespace
@@ -84,6 +104,7 @@ Measurements MeasuredOptions::read(const JobOptions& job) const {
 
 Scenario scenario_for(const std::vector<Measured>& measurements, const Cluster& cluster,
                       const JobOptions& job) {
+  check_gpus(measurements, cluster);
   // Within a study, only the algorithm and the size vary.
   std::map<std::pair<CaseKey, Rank>, std::vector<const CaseKey*>> groups;
   for (const Measured& measured : measurements) {
@@ -94,9 +115,14 @@ Scenario scenario_for(const std::vector<Measured>& measurements, const Cluster& 
   }
   Scenario scenario;
   for (const auto& [group, keys] : groups) {
+    const auto& [key, ranks_per_host] = group;
+    if (job.job.ranks > 0 && job.job.ranks != key.ranks) continue;
     JobOptions sized = job;
-    if (sized.job.ranks == 0) sized.job.ranks = group.first.ranks;
-    if (group.second > 0) sized.job.ranks_per_host = group.second;
+    sized.job.ranks = key.ranks;
+    if (ranks_per_host > 0) {
+      check_hosts(key.ranks, ranks_per_host, cluster);
+      sized.job.ranks_per_host = ranks_per_host;
+    }
     scenario.studies.push_back(study_of(subject_for(keys), cluster, sized));
   }
   return scenario;

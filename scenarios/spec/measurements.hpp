@@ -27,7 +27,8 @@ struct MeasuredOptions {
   Measurements read(const JobOptions& job) const;
 };
 
-/// A scenario that asks for all that was measured, on `cluster`. Throws InputError.
+/// A scenario that asks for all that was measured, on `cluster`. If `job` has a rank count, the
+/// others are left out, and so may all studies be. Throws InputError.
 Scenario scenario_for(const std::vector<Measured>& measurements, const Cluster& cluster,
                       const JobOptions& job);
 

@@ -45,10 +45,11 @@ class RowReader {
                                .op = parse_op(text("op").value_or("sum")),
                                .root = static_cast<Rank>(count("root", 0, ranks() - 1, 0))};
     const bool compared = row_.contains("measured_seconds");
-    return {.key = key_of(call, required("algorithm"), ranks(),
-                          {count("bytes", 0, max_measured_bytes)}),
+    const std::string algorithm = required("algorithm");
+    return {.key = key_of(call, algorithm, ranks(), {count("bytes", 0, max_measured_bytes)}),
             .seconds = {positive(compared ? "measured_seconds" : "seconds")},
-            .chosen = text("chosen").value_or(""),
+            // What a row of `nccl` chose is a prediction, and not what ran.
+            .chosen = algorithm == "auto" ? text("chosen").value_or("") : "",
             .back_to_back = count("iters", 0, UINT64_MAX, 1) > 1 &&
                             !(row_.contains("separate") && row_["separate"] == true)};
   }

@@ -177,5 +177,33 @@ TEST_F(MeasuredFiles, AnAllreduceThatSwitchesReducedIsShownButNotCounted) {
   EXPECT_EQ(answer["summary"]["median_error"], std::abs(answer["rows"][1]["error"].get<double>()));
 }
 
+TEST_F(MeasuredFiles, SayWhyAClusterCannotBeTheOneThatRanThem) {
+  folder.write("n.log", nccl_run("all_reduce_perf", "8 2 float sum -1 30 0 0 0 31 0 0 0\n"));
+  const std::string validate =
+      here("tutti validate --measured n.log --cluster rails:bandwidth=1Gbps");
+  EXPECT_THAT(refusal_of(validate + ",hosts=2"), HasSubstr("no GPUs"));
+  EXPECT_THAT(refusal_of(validate + ",hosts=1,host=dgx-h100"),
+              HasSubstr("it has 1 host, but a measured job ran on 2"));
+}
+
+TEST_F(MeasuredFiles, CountOnceWhenRanksPicksSomeOfThem) {
+  folder.write(
+      "m.csv",
+      "collective,algorithm,ranks,bytes,seconds\nallreduce,ring,2,64,1\nallreduce,ring,4,64,2\n");
+  const std::string validate =
+      here("tutti validate --measured m.csv --cluster switch:hosts=4,bandwidth=1Gbps --ranks ");
+  EXPECT_THAT(column_of<double>(rows_of(validate + "4"), "measured_seconds"), ElementsAre(2));
+  EXPECT_THAT(refusal_of(validate + "3"), HasSubstr("2 measurements went unused"));
+}
+
+TEST_F(MeasuredFiles, OfNcclServeAClusterOnWhichItWouldChooseOtherwise) {
+  folder.write("m.json", R"({"schema": 1, "rows": [{"collective": "allgather", "algorithm": "nccl",
+    "chosen": "multi-ring:channels=8", "ranks": 2, "bytes": 1024, "measured_seconds": 1}]})");
+  EXPECT_EQ(rows_of(here("tutti validate --measured m.json --cluster "
+                         "switch:hosts=2,bandwidth=1Gbps,host.gpus=1"))
+                .size(),
+            1);
+}
+
 }  // namespace
 }  // namespace tutti::test
