@@ -17,6 +17,8 @@ tutti_add_library(scenarios SOURCES ${sources}
   EXPAT::EXPAT ${CMAKE_DL_LIBS})
 set_source_files_properties(spec/plugins.cpp PROPERTIES COMPILE_DEFINITIONS
   "TUTTI_LIBRARY_VERSION=\"${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}\"")
+set_source_files_properties(measure/calibration/live.cpp PROPERTIES COMPILE_DEFINITIONS
+  TUTTI_WITH_SIMGRID=$<BOOL:${TUTTI_WITH_SIMGRID}>)
 add_subdirectory(shipped)
 
 add_executable(tutti ${command_sources})

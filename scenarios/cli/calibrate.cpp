@@ -72,6 +72,7 @@ std::optional<CalibrationAnswer> calibrate_live(const CalibrateOptions& options)
   bind_to_cores(world);
   const Probes probes = probe(world, size_list);
   if (world.rank() != 0) return std::nullopt;
+  if (!can_fit()) warn("without SimGrid nothing is fitted; the values are those of straight lines");
   return answer_of(probes, calibrate(probes, base ? &base->cluster : nullptr, study),
                    base ? &base->keys : nullptr, settings.transport);
 }

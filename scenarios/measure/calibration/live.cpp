@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <deque>
 #include <numeric>
 
@@ -51,6 +52,7 @@ class LiveCalibrator {
                          .least_message = sample.size,
                          .copies = true};
     });
+    if (!can_fit()) return unfitted();
     calibration_.fit =
         fit_cluster(start, observations_, {.any_bandwidth = base_ == nullptr}, options);
 
@@ -65,6 +67,20 @@ class LiveCalibrator {
   }
 
  private:
+  // The values from which a fit would start: those of the straight lines through the probes.
+  LiveCalibration unfitted() {
+    std::vector<FittedValue>& values = calibration_.fit.values;
+    for (const Unknown& each : unknowns_of(start_, observations_, {})) {
+      if (values.empty() || values.back().key != each.key)
+        values.push_back({each.key, each.unit, {}, each.value(), std::exp(each.spread)});
+    }
+    for (const auto& [line, first] : first_observations_) {
+      for (const Sample& sample : line->samples)
+        calibration_.predicted[line].push_back(line->start + (sample.size / line->rate));
+    }
+    return calibration_;
+  }
+
   topology::Topology starting_topology() {
     if (base_ != nullptr && base_->gpus() > 0)
       throw InputError(
@@ -201,6 +217,8 @@ class LiveCalibrator {
 };
 
 }  // namespace
+
+bool can_fit() { return TUTTI_WITH_SIMGRID != 0; }
 
 LiveCalibration calibrate(const Probes& probes, const Cluster* base, const StudyOptions& options) {
   return LiveCalibrator{probes, base}.calibrate(options);

@@ -25,6 +25,10 @@ struct LiveCalibration {
   std::optional<Bandwidth> exceeded_line_rate;
 };
 
+/// False in a build without SimGrid. `calibrate` then gives what straight lines through the probes
+/// tell, and calls no value determined.
+bool can_fit();
+
 /// With `base`, it keeps that cluster's switches, cables and line rates. Without, all hosts hang on
 /// one switch. The result points to the probes. Throws InputError if `base` cannot hold the job.
 LiveCalibration calibrate(const Probes& probes, const Cluster* base,
