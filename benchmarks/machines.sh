@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
-# Predictions beside published runs of real machines: the first tables of docs/accuracy.md, and its
-# plot as build/machines.svg. MEASUREMENTS names a folder with the files that the page describes.
+# Predictions beside published runs of real machines: the first tables of docs/accuracy.md, its
+# plot as build/machines.svg, and the table of docs/gpu-clusters.md. MEASUREMENTS names a folder with
+# the files that the first page describes.
 set -euo pipefail
 if [[ -z ${MEASUREMENTS:-} ]]; then
   echo "machines: skipped; set MEASUREMENTS to the folder that docs/accuracy.md describes" >&2
@@ -27,7 +28,8 @@ errors='def percent: (. * 1000 | round / 10 | tostring) + "%";
   def worst: errors | last | percent;
   def row: "| " + (map(tostring) | join(" | ")) + " |";'
 
-validate h100 rails:hosts=10,bandwidth=400Gbps,host=dgx-h100 "$data"/h100/*.log
+h100=rails:hosts=10,bandwidth=400Gbps,host=dgx-h100
+validate h100 "$h100" "$data"/h100/*.log
 # Bus bandwidths in GB/s at 8 GiB, from Oracle's guide.
 awk 'BEGIN {
   print "collective,algorithm,ranks,bytes,seconds"
@@ -66,3 +68,11 @@ marenostrum5-mpi switch:hosts=60,bandwidth=200Gbps
 leonardo-mpi switch:hosts=2048,bandwidth=100Gbps,host.adapters=4
 SETS
 awk -f "$root/benchmarks/machines/plot.awk" points >"$root/build/machines.svg"
+
+quietly tutti calibrate --cluster "$h100" --output fitted.yaml \
+  --measured="$data"/h100/{1-host-8-gpus,2-hosts-8-gpus,10-hosts-1-gpu}.log >/dev/null
+validate fitted fitted.yaml "$data/h100/10-hosts-8-gpus.log"
+printf '\n| Sizes | Cases | Mean error, unfitted | Worst | Mean error, fitted | Worst |\n|---|--:|--:|--:|--:|--:|\n'
+jq -rs "$errors"' map(map(select(.ranks == 80)))
+  | ["1 to 16 GiB", map(map(select(.bytes > 1e9)))], ["32 to 512 MiB", map(map(select(.bytes < 1e9)))]
+  | [.[0], (.[1][0] | length), (.[1][] | mean, worst)] | row' h100.json fitted.json
