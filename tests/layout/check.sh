@@ -7,7 +7,7 @@ cd "$1"
 status=0
 
 files_in() { find "$@" -name '*.[ch]pp' 2>/dev/null | sort || true; }
-mapfile -t sources < <(files_in algorithms real sim verify scenarios)
+mapfile -t sources < <(files_in algorithms real sim verify scenarios python)
 mapfile -t others < <(files_in tests examples benchmarks)
 
 # An include is an edge between the two folders in which the paths part, so it is checked at every
