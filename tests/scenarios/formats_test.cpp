@@ -1,0 +1,136 @@
+// The samples in tests/formats/ keep opening, and results keep the fields that their samples have.
+#include <fstream>
+#include <regex>
+#include <set>
+
+#include "sim/model/network.hpp"
+#include "sim/model/topology.hpp"
+#include "tests/scenarios/command.hpp"
+#include "tests/support/sanitized.hpp"
+
+namespace tutti::test {
+namespace {
+
+using testing::DoubleNear;
+using testing::ElementsAre;
+using testing::Pointwise;
+
+std::string stored(const std::string& name) { return source_dir() / "tests/formats" / name; }
+
+std::string among_samples(const std::string& command) {
+  return "cd " + stored("") + " && " + command;
+}
+
+// Each is like `/rows/by_step/calls number`, whichever items of the lists have it.
+std::set<std::string> typed_fields_of(const Json& document) {
+  const std::regex index{"/[0-9]+(?=/|$)"};
+  const Json flat = document.flatten();
+  std::set<std::string> fields;
+  for (const auto& field : flat.items()) {
+    if (!field.value().is_null())
+      fields.insert(std::regex_replace(field.key(), index, "") + " " + field.value().type_name());
+  }
+  return fields;
+}
+
+TEST(StoredResults, LoseNoFieldAndChangeNoType) {
+  const TemporaryFolder folder;
+  const std::string cluster = " --cluster switch:hosts=2,bandwidth=1GB/s";
+  const std::vector<std::pair<std::string, std::string>> commands{
+      {"gpus", "run scenario-1-gpus.yaml"},
+      {"workloads", "run scenario-1-workloads.yaml"},
+      {"cluster", "cluster --cluster cluster-1-gpus.yaml"},
+      {"audit",
+       "audit --cluster leaf-spine:leaves=3,hosts_per_leaf=2,spines=1,bandwidth=1GB/s,"
+       "host.adapters=2,degrade=host0--leaf0#1:25%,fail=host3--leaf1#2"},
+      {"validation", "validate --measured measurements-1.csv" + cluster},
+      {"calibration", "calibrate --measured measurements-1.csv" + cluster},
+      {"verification", "verify allreduce --algorithms ring --ranks 2 --counts 4"},
+      {"tuning", "tune allreduce --algorithms ring --sizes 8B --output " +
+                     (folder.path() / "job.tuning").string() + cluster}};
+  for (const auto& [name, command] : commands) {
+    if (sanitized && name == "calibration") continue;  // a fit takes thousands of simulations
+    const Json promised = Json::parse(std::ifstream{stored("results-1-" + name + ".json")});
+    const std::set<std::string> given = typed_fields_of(json_of(among_samples("tutti " + command)));
+    for (const std::string& field : typed_fields_of(promised))
+      EXPECT_TRUE(given.contains(field)) << name << ": " << field;
+  }
+}
+
+TEST(StoredResults, OfAValidationServeAsItsMeasurements) {
+  const auto times_in = [](const std::string& file) {
+    return column_of<double>(
+        rows_of(among_samples("tutti validate --cluster switch:hosts=2,bandwidth=1GB/s "
+                              "--ranks-per-host 2 --measured " +
+                              file)),
+        "measured_seconds");
+  };
+  const std::vector times{31e-6, 16e-6, 42e-6, 29e-6, 660e-6, 880e-6, 41e-3, 56e-3};
+  EXPECT_THAT(times_in("measurements-1.csv"), Pointwise(DoubleNear(1e-12), times));
+  EXPECT_THAT(times_in("results-1-validation.json"), Pointwise(DoubleNear(1e-12), times));
+}
+
+TEST(StoredScenario, OfGpusMeansWhatItDid) {
+  const Json rows = rows_of(among_samples("tutti run scenario-1-gpus.yaml"));
+  ASSERT_EQ(rows.size(), 8);
+  // Of the hosts on offer, only these two share a GPU fabric.
+  EXPECT_EQ(rows[0].at("hostlist"), "host[2-3]");
+  EXPECT_EQ(rows[1].at("protocol"), "ll");
+  // 1 MB over one of a GPU's two links, and over a cable between routers.
+  EXPECT_THAT(column_of<double>(Json(rows.begin() + 2, rows.begin() + 5), "seconds"),
+              Pointwise(DoubleNear(1e-9), std::vector{1e6 / 2e9, 1e6 / 500e6, 1e6 / 250e6}));
+  // 511 steps of 1 KB.
+  EXPECT_NEAR(rows[5].at("seconds"), 511e-6, 1e-9);
+}
+
+TEST(StoredCluster, OfGpusKeepsEveryKey) {
+  const Cluster cluster{stored("cluster-1-gpus.yaml")};
+  EXPECT_EQ(cluster.gpus(), 16);
+  // Each of two rails has two leaves, with four cables down and two up, and two spines.
+  EXPECT_EQ(cluster.switches(), 2 * (2 + 2));
+  EXPECT_EQ(cluster.cables(), 2 * 2 * (4 + 2));
+  EXPECT_EQ(cluster.topology().routing, "adaptive");
+
+  const topology::HostModel& host = topology::host_model(cluster);
+  EXPECT_EQ(host.stripe, 2);
+  EXPECT_EQ(host.gpus.domain, 2);
+  EXPECT_DOUBLE_EQ(host.gpus.bandwidth.value, 10e9);
+  EXPECT_DOUBLE_EQ(host.gpus.latency.value, 2e-6);
+  EXPECT_DOUBLE_EQ(host.overhead.time({64 << 10}).value, 3e-6);
+  EXPECT_DOUBLE_EQ(host.overhead_of(/*through_memory=*/true).time({8}).value, 100e-9);
+  EXPECT_DOUBLE_EQ(host.call_overhead.time({1 << 20}).value, 5e-6);
+  EXPECT_DOUBLE_EQ(host.reduce_rate.time({10'000'000}).value, 1e-3);
+  EXPECT_DOUBLE_EQ(host.copy_rate.time({30'000'000}).value, 1e-3);
+  EXPECT_DOUBLE_EQ(host.nccl.peer.value, 7e-6);
+  std::vector<double> efficiencies;
+  for (const auto& protocols : host.nccl.costs) {
+    for (const topology::NcclCosts& costs : protocols) {
+      // The sample's times rise by a microsecond from one entry to the next.
+      const double rise = 1e-6 * static_cast<double>(efficiencies.size());
+      EXPECT_THAT(
+          (std::vector{costs.base.value, costs.gpu_hop.value, costs.network_hop.value}),
+          Pointwise(DoubleNear(1e-12), std::vector{11e-6 + rise, 1e-6 + rise, 2e-6 + rise}));
+      efficiencies.push_back(costs.efficiency);
+    }
+  }
+  EXPECT_THAT(efficiencies, ElementsAre(0.4, 0.8, 0.9, 0.3, 0.6, 0.7));
+}
+
+TEST(StoredCluster, WithFittedCurvesStillFitsItsMeasurements) {
+  const Json answer = json_of(among_samples(
+      "tutti validate --cluster calibrated-cluster-1-curves.yaml --measured measurements-1.csv"));
+  // As the file's own heading says.
+  EXPECT_NEAR(answer.at("summary").at("worst_error"), 0.061, 0.01);
+}
+
+TEST(StoredCluster, WithFittedGpusKeepsItsValues) {
+  const Cluster cluster{stored("calibrated-cluster-1-gpus.yaml")};
+  const topology::HostModel& host = topology::host_model(cluster);
+  EXPECT_EQ(cluster.gpus(), 64);
+  EXPECT_NEAR(cluster.topology().efficiency, 0.889, 0.001);
+  EXPECT_NEAR(host.gpus.bandwidth.value, 346e9, 1e9);
+  EXPECT_NEAR(host.nccl.costs[1][2].efficiency, 0.892, 0.001);
+}
+
+}  // namespace
+}  // namespace tutti::test
