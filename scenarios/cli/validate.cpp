@@ -24,6 +24,19 @@ Scenario scenario_from_flags(std::vector<Measured>& measurements, const Override
                                read_job(overrides.job), options);
 }
 
+// A shell's pattern after --measured leaves its second file in the scenario's place.
+Scenario scenario_beside(const std::vector<std::string>& measured, const std::string& name,
+                         const Overrides& overrides) {
+  try {
+    return load_scenario(name, overrides);
+  } catch (const InputError& error) {
+    using std::filesystem::path;
+    if (measured.empty() || path{name}.extension() != path{measured.back()}.extension()) throw;
+    throw InputError(
+        fmt::format("{}\nIf it holds measurements, give it a --measured of its own", error.what()));
+  }
+}
+
 void warn_of_deviations(const Scenario& scenario) {
   std::vector<std::string> warnings;
   for (const Study& study : scenario.studies) {
@@ -83,7 +96,7 @@ int run_validate_command(CommandLine& line) {
   if (emulate != measurements.empty()) throw InputError("give either --emulate or --measured FILE");
   if (iters > 0 && !emulate) throw InputError("--iters needs --emulate");
   const Scenario scenario = name.empty() ? scenario_from_flags(measurements, overrides, options)
-                                         : load_scenario(name, overrides);
+                                         : scenario_beside(measured.paths, name, overrides);
   for (const Study& study : scenario.studies) {
     if (!std::holds_alternative<WorkloadStudy>(study.subject)) continue;
     throw InputError(fmt::format(

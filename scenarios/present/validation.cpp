@@ -129,7 +129,8 @@ Row comparison_row(const Comparison& comparison) {
   append(row, {{"measured_seconds", comparison.measured}, {"error", Fraction{comparison.error()}}});
   if (!key.collective)
     row.push_back({"measured_ebb", Bytes{key.size.value * key.reps} / comparison.measured});
-  row.push_back({"counted", comparison.counted});
+  append(row, {{"counted", comparison.counted},
+               {"ranks_per_host", comparison.setting->ranks_per_host()}});
   return row;
 }
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "sim/formats/job.hpp"
+#include "sim/model/placement.hpp"
 
 namespace tutti::scenarios {
 
@@ -21,6 +22,11 @@ std::vector<Setting> settings_for(const Cluster& cluster, const JobOptions& job,
     settings.push_back({PlacedJob{cluster, each}, name});
   }
   return settings;
+}
+
+Rank Setting::ranks_per_host() const {
+  return static_cast<Rank>(
+      std::ranges::max(placement().locations, {}, &topology::RankLocation::slot).slot + 1);
 }
 
 void label_settings(std::vector<Setting>& settings) {

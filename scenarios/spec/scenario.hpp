@@ -46,6 +46,8 @@ struct Setting : PlacedJob {
   std::shared_ptr<const topology::DescribedCluster> described{};  ///< only in a scenario file
   std::vector<JobSpec> jobs{};  ///< of a WorkloadStudy; the first is this one
 
+  /// On the host that has most.
+  Rank ranks_per_host() const;
   std::vector<WorkloadJob> workloads() const { return {jobs.begin(), jobs.end()}; }
 };
 

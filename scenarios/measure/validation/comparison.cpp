@@ -54,14 +54,9 @@ CaseKey comparable(CaseKey key) {
 }
 
 bool stands_for(const Measured& measured, const Setting& setting) {
-  const auto ranks_per_host = [&] {
-    return static_cast<Rank>(
-        std::ranges::max(setting.placement().locations, {}, &topology::RankLocation::slot).slot +
-        1);
-  };
   return measured.key.ranks == setting.placement().ranks() &&
          (measured.ranks_per_host == 0 ||
-          std::min(measured.ranks_per_host, measured.key.ranks) == ranks_per_host()) &&
+          std::min(measured.ranks_per_host, measured.key.ranks) == setting.ranks_per_host()) &&
          measured.placement.value_or(setting.placement_name) == setting.placement_name &&
          measured.variant.value_or(setting.variant.name) == setting.variant.name;
 }
