@@ -8,6 +8,7 @@
 #include "algorithms/runtime/sampling.hpp"
 #include "verify/solo.hpp"
 #include "verify/specification.hpp"
+#include "verify/symbolic/digest.hpp"
 
 namespace tutti::verify {
 namespace {
@@ -114,7 +115,7 @@ class Sample {
     if (sends) traffic.add(rank, operation.peer, ranks, times, operation.data.count);
     std::uint64_t& digest = queues_[{sends ? rank : operation.peer, sends ? operation.peer : rank,
                                      operation.tag}][sends ? 0 : 1];
-    digest = (digest + operation.data.count + 1) * 0x9e3779b97f4a7c15;
+    digest = with_value(digest, operation.data.count);
   }
 
   std::string place_;

@@ -4,6 +4,15 @@
 
 #include "verify/cases.hpp"
 
+namespace tutti {
+
+template <class Archive>
+void serialize(Archive& archive, Bytes& size) {
+  archive(size.value);
+}
+
+}  // namespace tutti
+
 namespace tutti::verify {
 
 template <class Archive>
@@ -14,12 +23,7 @@ void serialize(Archive& archive, Counterexample& c) {
 template <class Archive>
 void serialize(Archive& archive, Report& r) {
   archive(r.verdict, r.variants, r.cases, r.schedules, r.sampled_from, r.refusal, r.counterexample,
-          r.ranks, r.counts, r.refused);
-  std::vector<std::uint64_t> sizes;
-  for (const Bytes size : r.element_sizes) sizes.push_back(size.value);
-  archive(sizes);
-  r.element_sizes.clear();
-  for (const std::uint64_t size : sizes) r.element_sizes.push_back({size});
+          r.ranks, r.counts, r.element_sizes, r.refused);
 }
 
 /// `named` is what the user asked for, and `variant` that or another setting of it. Call it in a

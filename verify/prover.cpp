@@ -62,8 +62,8 @@ Coverage Prover::explore(const Case& what, const Effort& effort) {
   return coverage;
 }
 
-std::vector<Result> Prover::execute(const Case& what, Execution& execution) {
-  const Specification specification{collective_, what};
+std::vector<Result> Prover::execute(const Case& what, const Specification& specification,
+                                    Execution& execution) {
   // A schedule has to fill its own block too, so that is checked like the others.
   const bool writes_own_block =
       collective_ == Collective::allgather && msccl::is_schedule(choice_->algorithm());
@@ -72,19 +72,13 @@ std::vector<Result> Prover::execute(const Case& what, Execution& execution) {
   execution.run([&](Channel channel) {
     const Rank rank = channel.rank();
     const Role& role = roles.emplace_back(specification.role(rank));
-    Arguments arguments = specification.arguments(rank);
-    arguments.choice = choice_;
-    arguments.data = execution.add_buffer("data", role.data_size);
-    Memory& data = Execution::memory_of(arguments.data);
-    results.push_back({rank, &data, role.result_first});
-    if (!what.out_of_place) {
-      data.fill(role.contribution_first, role.contribution_size, rank,
-                role.read_only && !writes_own_block);
-      return detail::run_in_place(channel, arguments);
-    }
-    arguments.input = execution.add_buffer("input", role.input_size);
-    Execution::memory_of(arguments.input).fill(0, role.input_size, rank, true);
-    return detail::run_out_of_place(channel, arguments);
+    const Slice data = execution.add_buffer("data", role.data_size);
+    const Slice input = execution.add_buffer("input", role.input_size);
+    Execution::memory_of(data).fill(role.contribution_first, role.contribution_size, rank,
+                                    role.read_only && !writes_own_block);
+    Execution::memory_of(input).fill(0, role.input_size, rank, /*read_only=*/true);
+    results.push_back({rank, &Execution::memory_of(data), role.result_first});
+    return specification.task(channel, *choice_, data, input);
   });
   for (Result& result : results) {
     const std::vector<Expected>& expected = roles[result.rank].result;
@@ -133,10 +127,11 @@ Prover::Outcome Prover::run(const Case& what, Schedule* schedule, const Outcome*
                             const Inspect& inspect) {
   const Traits& traits = choice_->algorithm().traits;
   const Group& world = worlds_.of(what.hosts);
-  Execution execution{world, Specification{collective_, what}.element(), terms_, schedule};
+  const Specification specification{collective_, what};
+  Execution execution{world, specification.element(), terms_, schedule};
   std::vector<Case> involved{what};
   try {
-    const std::vector<Result> results = execute(what, execution);
+    const std::vector<Result> results = execute(what, specification, execution);
     Outcome outcome;
     for (const Result& result : results) {
       if (!reduces(collective_)) break;

@@ -41,7 +41,8 @@ class Prover {
   /// `earlier` is the outcome under another schedule.
   Outcome run(const Case& what, Schedule* schedule, const Outcome* earlier,
               const Inspect& inspect = {});
-  std::vector<Result> execute(const Case& what, Execution& execution);
+  std::vector<Result> execute(const Case& what, const Specification& specification,
+                              Execution& execution);
   void check_same_bits(const Result& result, const Runs& other, std::string_view trait,
                        std::string_view where) const;
   void check_reproducible(const Case& what, const Result& result, std::vector<Case>& involved);

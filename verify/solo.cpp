@@ -74,14 +74,9 @@ std::optional<std::uint64_t> run_alone(const Solo& solo) {
                           .sampling = solo.sampling};
   detail::Buffer data{.count = role.data_size};
   detail::Buffer input{.count = role.input_size};
-  Arguments arguments = specification.arguments(solo.rank);
-  arguments.choice = solo.choice;
-  arguments.data = data.whole();
-  if (solo.what.out_of_place) arguments.input = input.whole();
   try {
-    const Channel channel{call, *solo.world, solo.rank};
-    Task task = solo.what.out_of_place ? detail::run_out_of_place(channel, arguments)
-                                       : detail::run_in_place(channel, arguments);
+    Task task = specification.task(Channel{call, *solo.world, solo.rank}, *solo.choice,
+                                   data.whole(), input.whole());
     task.start();
     if (!task.done()) return std::nullopt;
     return endpoint.digest();

@@ -98,4 +98,13 @@ Role Specification::role(Rank rank) const {
           .result = result_of(rank)};
 }
 
+Task Specification::task(Channel channel, const Choice& choice, Slice data, Slice input) const {
+  Arguments own = arguments(channel.rank());
+  own.choice = &choice;
+  own.data = data;
+  if (!case_.out_of_place) return detail::run_in_place(channel, own);
+  own.input = input;
+  return detail::run_out_of_place(channel, own);
+}
+
 }  // namespace tutti::verify

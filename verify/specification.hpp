@@ -44,6 +44,8 @@ class Specification {
   /// With no slices and no choice. Its blocks point into this object.
   Arguments arguments(Rank rank) const;
   Role role(Rank rank) const;
+  /// A rank's call, on buffers of the sizes in its role. It must not outlive this object.
+  Task task(Channel channel, const Choice& choice, Slice data, Slice input) const;
 
  private:
   Blocks blocks_of(const std::vector<std::vector<std::size_t>>& offsets, Rank rank) const;

@@ -5,11 +5,16 @@
 
 namespace tutti::verify {
 
+/// The digest of a sequence, with one more value.
+inline std::uint64_t with_value(std::uint64_t digest, std::uint64_t value) {
+  return (digest + value + 1) * 0x9e3779b97f4a7c15;
+}
+
 /// The digest of a strand's operations, with one more. That of a rank is the sum over its strands,
 /// because they may take turns in any order.
 inline std::uint64_t with_operation(std::uint64_t digest, const detail::Operation& operation) {
   const auto add = [&](auto value) {
-    digest = (digest + static_cast<std::uint64_t>(value) + 1) * 0x9e3779b97f4a7c15;
+    digest = with_value(digest, static_cast<std::uint64_t>(value));
   };
   add(operation.kind);
   add(operation.order);
