@@ -37,67 +37,82 @@ std::vector<std::size_t> powers_of_two(Rank ranks, int stride) {
   return counts;
 }
 
-}  // namespace
+// Each rung again with every element size that any has.
+std::vector<Case> in_every_size(const std::vector<Case>& rungs) {
+  std::vector<std::size_t> sizes;
+  for (const Case& rung : rungs) sizes.push_back(rung.element_size);
+  std::vector<Case> all;
+  for (Case rung : rungs) {
+    for (const std::size_t size : sorted_set(sizes)) {
+      rung.element_size = size;
+      all.push_back(rung);
+    }
+  }
+  return all;
+}
 
-Ladder::Ladder(const Choice& choice, Rank ranks, const Scope& scope, Density density)
-    : choice_(&choice) {
-  const Collective collective = choice.algorithm().collective;
-  if (!scope.counts.empty() || collective == Collective::barrier || density == Density::few ||
-      ranks > max_ranks_on_ladder)
-    return;
-  const bool is_dense = density == Density::dense && ranks <= small_ranks;
+std::vector<Case> spaced_rungs(const Choice& choice, Rank ranks, const Scope& scope,
+                               bool is_dense) {
   const bool is_cheap = ranks == 2 || ranks == 3;
-  budget_ = std::size_t{1} << (is_dense && ranks == 2 ? 18U : 12U);
-
-  // A single rank may go through its segments without any operation to show for it.
-  if (ranks == 1) max_bytes_ = max_bytes_on_one_rank;
-
   std::vector<std::size_t> counts = odd_counts(ranks, is_dense || is_cheap ? 1 : 5);
   if (is_dense || is_cheap)
     std::ranges::copy(powers_of_two(ranks, is_cheap ? 1 : 6), std::back_inserter(counts));
-  rungs_ = cases_with(counts, choice, ranks, scope);
-  if (is_dense && is_cheap) {
-    std::vector<std::size_t> sizes;
-    for (const Case& rung : rungs_) sizes.push_back(rung.element_size);
-    for (Case rung : std::exchange(rungs_, {})) {
-      for (const std::size_t size : sorted_set(sizes)) {
-        rung.element_size = size;
-        rungs_.push_back(rung);
-      }
-    }
-  }
-  // Everything divides these, as the checks of costs and loops need.
-  const std::size_t blocks = has_blocks(collective) ? 1 : ranks;
+  const std::vector<Case> rungs = cases_with(counts, choice, ranks, scope);
+  return is_dense && is_cheap ? in_every_size(rungs) : rungs;
+}
+
+// Ranks and segments divide these, as the checks of costs and loops need.
+std::vector<Case> even_rungs(const Choice& choice, Rank ranks, const Scope& scope, bool is_dense) {
+  const std::size_t blocks = has_blocks(choice.algorithm().collective) ? 1 : ranks;
+  std::vector<Case> rungs;
   for (Case rung : cases_with({blocks << 8U, blocks << 14U, blocks << 22U}, choice, ranks, scope)) {
     rung.per_rank_counts = false;
     if (scope.hosts.empty() && rung.count == blocks << 22U) rung.hosts = Hosts::separate;
     if (scope.element_sizes.empty()) rung.element_size = usual_element_size;
-    if (is_dense || ranks <= small_ranks / 4 || rung.count == blocks << 8U) rungs_.push_back(rung);
+    if (is_dense || ranks <= small_ranks / 4 || rung.count == blocks << 8U) rungs.push_back(rung);
   }
-  std::ranges::stable_sort(rungs_, {}, &Case::count);
+  return rungs;
 }
 
-double Ladder::stated_messages(Case rung, const Group& world) const {
-  const Algorithm& algorithm = choice_->algorithm();
+// 0 if it states none.
+double stated_messages(const Choice& choice, Case rung, const Group& world) {
+  const Algorithm& algorithm = choice.algorithm();
   if (algorithm.cost == nullptr) return 0;
   rung.per_rank_counts = false;
   const Shape shape = Specification{algorithm.collective, rung}.shape(world);
-  return choice_->refusal(shape).empty() ? algorithm.cost(shape, *choice_).messages : 0;
+  return choice.refusal(shape).empty() ? algorithm.cost(shape, choice).messages : 0;
 }
 
-bool Ladder::can_afford(const Case& rung, const Group& world) const {
-  return bytes_of(rung) <= max_bytes_ && operations_a_message_ * stated_messages(rung, world) <=
-                                             static_cast<double>(max_operations());
+}  // namespace
+
+Ladder::Ladder(const Choice& choice, Rank ranks, const Scope& scope, Density density)
+    : choice_(&choice) {
+  if (!scope.counts.empty() || choice.algorithm().collective == Collective::barrier ||
+      density == Density::few || ranks > max_ranks_on_ladder)
+    return;
+  const bool is_dense = density == Density::dense && ranks <= small_ranks;
+  budget_ = std::size_t{1} << (is_dense && ranks == 2 ? 18U : 12U);
+  // A single rank may go through its segments without any operation to show for it.
+  if (ranks == 1) max_bytes_ = max_bytes_on_one_rank;
+
+  rungs_ = spaced_rungs(choice, ranks, scope, is_dense);
+  std::ranges::copy(even_rungs(choice, ranks, scope, is_dense), std::back_inserter(rungs_));
+  std::ranges::stable_sort(rungs_, {}, &Case::count);
 }
 
-void Ladder::note_run(const Case& rung, const Group& world, std::size_t operations) {
+void Ladder::run_if_affordable(const Case& rung, const Group& world,
+                               const std::function<std::size_t()>& run) {
+  const auto bytes = static_cast<double>(rung.count * rung.element_size);
+  if (bytes > max_bytes_) return;
+  const double stated = stated_messages(*choice_, rung, world);
+  if (operations_per_message_ * stated > max_operations()) return;
+
+  const std::size_t operations = run();
   if (first_operations_ == 0) first_operations_ = operations;
-  const auto run = static_cast<double>(operations);
-  if (const double stated = stated_messages(rung, world); stated > 0)
-    operations_a_message_ = run / stated;
+  if (stated > 0) operations_per_message_ = static_cast<double>(operations) / stated;
   // Once they grow, they are taken to grow in proportion.
   if (operations > (2 * first_operations_) + (budget_ / 8))
-    max_bytes_ = bytes_of(rung) * static_cast<double>(max_operations()) / run;
+    max_bytes_ = bytes * max_operations() / static_cast<double>(operations);
 }
 
 }  // namespace tutti::verify

@@ -1,6 +1,7 @@
 // Counts from a few elements to billions, for the sizes at which algorithms switch paths.
 #pragma once
 
+#include <functional>
 #include <limits>
 
 #include "verify/cases.hpp"
@@ -17,24 +18,19 @@ class Ladder {
   /// By ascending count.
   const std::vector<Case>& rungs() const { return rungs_; }
 
-  /// Judged by the rungs that were run, and by how the algorithm's stated cost grows from them.
-  bool can_afford(const Case& rung, const Group& world) const;
-  void note_run(const Case& rung, const Group& world, std::size_t operations);
+  /// Skips a rung that would take too many operations, judged by those that were run and by how
+  /// the algorithm's stated cost grows from them. `run` gives the operations that it took.
+  void run_if_affordable(const Case& rung, const Group& world,
+                         const std::function<std::size_t()>& run);
 
  private:
-  static double bytes_of(const Case& rung) {
-    return static_cast<double>(rung.count * rung.element_size);
-  }
-
-  /// 0 if it states none.
-  double stated_messages(Case rung, const Group& world) const;
-  std::size_t max_operations() const { return budget_ + (2 * first_operations_); }
+  double max_operations() const { return static_cast<double>(budget_ + (2 * first_operations_)); }
 
   const Choice* choice_;
   std::vector<Case> rungs_;
   std::size_t budget_ = 0;
   std::size_t first_operations_ = 0;
-  double operations_a_message_ = 0;
+  double operations_per_message_ = 0;
   double max_bytes_ = std::numeric_limits<double>::infinity();
 };
 

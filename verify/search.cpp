@@ -75,15 +75,20 @@ class Search {
 
  private:
   void climb(Prover& prover, Ladder ladder) {
-    for (Case rung : ladder.rungs()) {
+    for (const Case& rung : ladder.rungs()) {
       announce_(rung);
-      if (!ladder.can_afford(rung, prover.world(rung.hosts))) continue;
-      // A form of the call that is refused must not leave a gap.
-      if (!prover.refusal(rung).empty()) rung.per_rank_counts = false;
-      operations_ = 0;
-      if (!prove(prover, rung) && rung.ranks <= max_steered_ranks_on_ladder) explore(prover, rung);
-      ladder.note_run(rung, prover.world(rung.hosts), operations_);
+      ladder.run_if_affordable(rung, prover.world(rung.hosts),
+                               [&] { return run_rung(prover, rung); });
     }
+  }
+
+  /// Gives the operations that it took.
+  std::size_t run_rung(Prover& prover, Case rung) {
+    // A form of the call that is refused must not leave a gap.
+    if (!prover.refusal(rung).empty()) rung.per_rank_counts = false;
+    operations_ = 0;
+    if (!prove(prover, rung) && rung.ranks <= max_steered_ranks_on_ladder) explore(prover, rung);
+    return operations_;
   }
 
   bool moves_data(const Case& what) const {
