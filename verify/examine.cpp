@@ -1,13 +1,13 @@
 #include "verify/examine.hpp"
 
 #include <fmt/format.h>
-#include <sys/mman.h>
 #include <sys/time.h>
 
 #include <cereal/types/optional.hpp>
 #include <tutti/detail/serialise.hpp>
 #include <tutti/error.hpp>
 
+#include "algorithms/base/fork_shared.hpp"
 #include "algorithms/base/text.hpp"
 #include "algorithms/base/workers.hpp"
 #include "verify/search.hpp"
@@ -53,12 +53,9 @@ void limit_time(const Case& what, const Scope& scope) {
 
 // The processes that run cases leave the one that they are at in shared memory.
 Findings search_and_survive(const Choice& choice, const Scope& scope, Share share) {
-  void* page =
-      mmap(nullptr, sizeof(Case), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-  if (page == MAP_FAILED) throw std::bad_alloc{};
-  Case& current = *new (page) Case;  // it lasts until the worker exits
+  const detail::ForkShared<Case> current;
   const std::function<void(const Case&)> announce = [&](const Case& what) {
-    current = what;
+    current.get() = what;
     limit_time(what, scope);
   };
   Findings findings{{.cases = 1}};
@@ -74,7 +71,7 @@ Findings search_and_survive(const Choice& choice, const Scope& scope, Share shar
                           {odd->what}};
     }
   } catch (const Error& error) {
-    findings.failure = {"crash", error.what(), {current}};
+    findings.failure = {"crash", error.what(), {current.get()}};
   }
   return findings;
 }

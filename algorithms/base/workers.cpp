@@ -4,7 +4,6 @@
 #include <fmt/core.h>
 #include <poll.h>
 #include <sched.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -18,6 +17,8 @@
 #include <list>
 #include <tutti/error.hpp>
 #include <vector>
+
+#include "algorithms/base/fork_shared.hpp"
 
 namespace tutti::detail {
 namespace {
@@ -49,25 +50,6 @@ std::atomic<double>* own_progress = nullptr;
   throw Error(fmt::format("cannot {}: {}", doing, std::strerror(errno)));
 }
 
-// A number that a forked worker writes and its parent reads.
-class SharedProgress {
- public:
-  SharedProgress() {
-    void* page =
-        mmap(nullptr, sizeof *share_, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    if (page == MAP_FAILED) throw_system_error("share memory with a worker");
-    share_ = new (page) std::atomic<double>{0};
-  }
-  SharedProgress(const SharedProgress&) = delete;
-  SharedProgress& operator=(const SharedProgress&) = delete;
-  ~SharedProgress() { munmap(share_, sizeof *share_); }
-
-  std::atomic<double>& share() const { return *share_; }
-
- private:
-  std::atomic<double>* share_ = nullptr;
-};
-
 class Worker {
  public:
   Worker(std::size_t index, const std::function<std::string(std::size_t)>& work) : index_(index) {
@@ -98,7 +80,7 @@ class Worker {
 
   std::size_t index() const { return index_; }
   int pipe() const { return pipe_; }
-  double share_done() const { return progress_.share(); }
+  double share_done() const { return progress_.get(); }
 
   /// Takes what has arrived, and says whether that was all.
   bool read_some() {
@@ -139,7 +121,7 @@ class Worker {
     sigprocmask(SIG_BLOCK, &interrupt, nullptr);
     close(ends[0]);
     reply_pipe = ends[1];
-    own_progress = &progress_.share();
+    own_progress = &progress_.get();
     try {
       reply_and_exit(work(index_), Outcome::result);
     } catch (...) {
@@ -156,7 +138,7 @@ class Worker {
   }
 
   std::size_t index_;
-  SharedProgress progress_;
+  ForkShared<std::atomic<double>> progress_;
   pid_t pid_ = -1;
   int pipe_ = -1;
   std::string reply_;
