@@ -5,17 +5,6 @@
 #include <csignal>
 
 namespace tutti::detail {
-
-std::thread start_helper_thread(std::function<void()> body) {
-  sigset_t all;
-  sigset_t before;
-  sigfillset(&all);
-  pthread_sigmask(SIG_SETMASK, &all, &before);
-  std::thread thread{std::move(body)};
-  pthread_sigmask(SIG_SETMASK, &before, nullptr);
-  return thread;
-}
-
 namespace {
 
 unsigned forks_since_start = 0;
@@ -23,6 +12,17 @@ unsigned forks_since_start = 0;
     pthread_atfork(nullptr, nullptr, [] { ++forks_since_start; });
 
 }  // namespace
+
+std::thread start_helper_thread(std::function<void()> body) {
+  struct RestoreMask {
+    sigset_t before{};
+    ~RestoreMask() { pthread_sigmask(SIG_SETMASK, &before, nullptr); }
+  } mask;
+  sigset_t all;
+  sigfillset(&all);
+  pthread_sigmask(SIG_SETMASK, &all, &mask.before);
+  return std::thread{std::move(body)};
+}
 
 unsigned fork_depth() { return forks_since_start; }
 
