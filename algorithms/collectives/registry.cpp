@@ -12,37 +12,37 @@ namespace tutti {
 
 namespace catalogue {
 #define TUTTI_ALGORITHM(entry) Algorithm entry();
+#define TUTTI_ALGORITHM_0_1(entry) Algorithm entry();
 #include "algorithms/collectives/catalogue.inc"
 #undef TUTTI_ALGORITHM
+#undef TUTTI_ALGORITHM_0_1
 }  // namespace catalogue
 
 namespace {
 
-std::deque<Algorithm>& registry() {
-  static std::deque<Algorithm> algorithms{
-#define TUTTI_ALGORITHM(entry) catalogue::entry(),
+struct Registered {
+  Algorithm algorithm;
+  bool is_built_in = false;
+  bool yields_name = false;
+  bool is_replaced = false;  // it stays, because choices may point to it
+};
+
+std::deque<Registered>& registry() {
+  static std::deque<Registered> entries{
+#define TUTTI_ALGORITHM(entry) \
+  {.algorithm = catalogue::entry(), .is_built_in = true, .yields_name = true},
+#define TUTTI_ALGORITHM_0_1(entry) {.algorithm = catalogue::entry(), .is_built_in = true},
 #include "algorithms/collectives/catalogue.inc"
 #undef TUTTI_ALGORITHM
+#undef TUTTI_ALGORITHM_0_1
   };
-  return algorithms;
+  return entries;
 }
 
-constexpr std::ptrdiff_t built_in_count = 0
-#define TUTTI_ALGORITHM(entry) +1  // NOLINT(bugprone-macro-parentheses)
-#include "algorithms/collectives/catalogue.inc"
-#undef TUTTI_ALGORITHM
-    ;
-
-// Release 0.1 left these names to its users, whose algorithms therefore take their place.
-constexpr auto later_names =
-    std::to_array<std::string_view>({"bucket", "multi-ring", "multi-tree", "rail-aligned"});
-
-bool is_replaced(const Algorithm& algorithm) {
-  return std::any_of(registry().begin() + built_in_count, registry().end(),
-                     [&](const Algorithm& own) {
-                       return own.collective == algorithm.collective &&
-                              own.name == algorithm.name && detail::yields_name(algorithm);
-                     });
+bool has_mark(const Algorithm& algorithm, bool Registered::* mark) {
+  return std::ranges::any_of(registry(), [&](const Registered& each) {
+    return &each.algorithm == &algorithm && each.*mark;
+  });
 }
 
 bool is_valid_name(std::string_view name) {
@@ -56,22 +56,18 @@ bool is_valid_name(std::string_view name) {
 std::size_t detail::registered_algorithms() { return registry().size(); }
 
 bool detail::is_built_in(const Algorithm& algorithm) {
-  const auto last = registry().begin() + built_in_count;
-  return std::any_of(registry().begin(), last,
-                     [&](const Algorithm& each) { return &each == &algorithm; });
+  return has_mark(algorithm, &Registered::is_built_in);
 }
 
 bool detail::yields_name(const Algorithm& algorithm) {
-  const bool is_direct_alltoall =
-      algorithm.collective == Collective::alltoall && algorithm.name == "direct";
-  return (is_direct_alltoall || std::ranges::count(later_names, algorithm.name) > 0) &&
-         is_built_in(algorithm);
+  return has_mark(algorithm, &Registered::yields_name);
 }
 
 std::vector<const Algorithm*> algorithms_for(Collective collective) {
   std::vector<const Algorithm*> found;
-  for (const Algorithm& algorithm : registry()) {
-    if (algorithm.collective == collective && !is_replaced(algorithm)) found.push_back(&algorithm);
+  for (const Registered& each : registry()) {
+    if (each.algorithm.collective == collective && !each.is_replaced)
+      found.push_back(&each.algorithm);
   }
   return found;
 }
@@ -95,13 +91,17 @@ void register_algorithm(Algorithm algorithm) {
   if (algorithm.run == nullptr) {
     throw InputError(fmt::format("algorithm '{}' has no function to run", algorithm.name));
   }
-  for (const Algorithm* known : algorithms_for(algorithm.collective)) {
-    if (known->name == algorithm.name && !detail::yields_name(*known)) {
+  for (Registered& known : registry()) {
+    if (known.algorithm.collective != algorithm.collective ||
+        known.algorithm.name != algorithm.name)
+      continue;
+    if (!known.yields_name) {
       throw InputError(fmt::format("{} already has an algorithm named '{}'",
                                    name_of(algorithm.collective), algorithm.name));
     }
+    known.is_replaced = true;
   }
-  registry().push_back(std::move(algorithm));
+  registry().push_back({std::move(algorithm)});
 }
 
 }  // namespace tutti
