@@ -60,11 +60,16 @@ Shape shape_of(const RawCall& call, const Options& options, const Group& group) 
           .equal_blocks = call.counts.empty()};
 }
 
+Selection resolve_request(const Shape& shape, std::string_view requested,
+                          const selection::Tuning* tuning) {
+  if (requested == "auto") return select(shape, tuning);
+  if (requested == auto_for_partitions) return select_for_partitions(shape);
+  return {Choice{shape.collective, requested}, "it was asked for"};
+}
+
 std::unique_ptr<Plan> make_plan(const Shape& shape, std::string_view requested, Rank rank,
                                 const selection::Tuning* tuning, InFlightCall& plain_call) {
-  Selection selection = requested == "auto"
-                            ? select(shape, tuning)
-                            : Selection{Choice{shape.collective, requested}, "it was asked for"};
+  Selection selection = resolve_request(shape, requested, tuning);
   const std::string refusal = selection.choice.refusal(shape);
   if (!refusal.empty()) {
     throw InputError(fmt::format("{}: {} cannot serve this call: {}", name_of(shape.collective),

@@ -54,17 +54,10 @@ RawCall raw_call_of(const SizedCall& call, const BasicCommunicator& world) {
   return raw;
 }
 
-Options with_keyed_default(const SizedCall& call, const RawCall& raw, const Group& group,
-                           Options options) {
-  if (!call.keyed || options.algorithm != "auto" ||
-      (call.collective != allreduce && call.collective != reduce))
-    return options;
-  options.algorithm = select_for_partitions({.collective = call.collective,
-                                             .group = &group,
-                                             .count = raw.count,
-                                             .commutative = call.element.commutative,
-                                             .reproducible = options.reproducible})
-                          .text();
+Options with_keyed_default(const SizedCall& call, Options options) {
+  if (call.keyed && options.algorithm == "auto" &&
+      (call.collective == allreduce || call.collective == reduce))
+    options.algorithm = auto_for_partitions;
   return options;
 }
 
@@ -176,9 +169,7 @@ void launch_sized(const BasicCommunicator& world, InFlightCall& in_flight, Sized
                   const Options& options, Landing landing) {
   const Rank rank = world.rank();
   const std::shared_ptr<PackedBlocks> packed = pack_blocks(call, rank);
-  const RawCall raw = raw_call_of(call, world);
-  world.context()->launch(in_flight, raw,
-                          with_keyed_default(call, raw, world.context()->group(), options));
+  world.context()->launch(in_flight, raw_call_of(call, world), with_keyed_default(call, options));
   if (!landing && !packed && call.collective != exscan) return;
   in_flight.on_completion = [=, landing = std::move(landing),
                              results = results_of(call, rank, world.size())] {

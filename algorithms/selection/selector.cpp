@@ -205,21 +205,10 @@ Selection detail::select(const Shape& shape, const selection::Tuning* tuning) {
   return selection;
 }
 
-const Choice& detail::select_for_partitions(Shape shape) {
+Selection detail::select_for_partitions(Shape shape) {
   constexpr std::uint64_t assumed_size = 1 << 20;
   shape.element_size = {std::max<std::uint64_t>(1, assumed_size / std::max(shape.count, 1UL))};
-  struct Known {
-    explicit Known(const Group& /*group*/) {}
-    mutable std::vector<std::pair<Shape, const Choice*>> choices;
-  };
-  // A group has only a few such shapes: the count is that of its partitions.
-  auto& known = shape.group->cached<Known>().choices;
-  for (const auto& [earlier, choice] : known) {
-    if (earlier == shape) return *choice;
-  }
-  const selection::Contest contest{selection::Teams::of(*shape.group), shape,
-                                   selection::Scope::unknown_sizes};
-  return *known.emplace_back(shape, contest.best.choice).second;
+  return selection::selection_for(shape, selection::Scope::unknown_sizes);
 }
 
 }  // namespace tutti
