@@ -17,9 +17,9 @@ namespace tutti::selection {
 namespace {
 
 // Below a few packets, a message's cost is in what no flow model sees.
-constexpr std::uint64_t shortest_segment = 4 << 10;
-constexpr std::uint64_t longest_segment = 64 << 20;
-constexpr std::size_t largest_number = 32;
+constexpr std::uint64_t min_segment = 4 << 10;
+constexpr std::uint64_t max_segment = 64 << 20;
+constexpr std::size_t max_number = 32;
 constexpr std::size_t max_variants = 64;
 
 using StatedPricings = detail::SideTable<Pricing>;
@@ -71,13 +71,13 @@ void add_candidates(const Algorithm& algorithm, std::vector<Candidate>& candidat
   const Traits traits = algorithm.traits;
   if (!traits.same_bits_on_every_rank || !traits.same_bits_in_every_run) return;
   const Pricing pricing = pricing_of(algorithm);
-  if (pricing.estimate == estimate_from_totals || pricing.spell_out != nullptr)
+  if (pricing.estimate == estimate_from_totals || pricing.is_composed())
     return candidates.push_back({Choice{algorithm}, pricing});
   const auto segment = std::ranges::find_if(algorithm.parameters, is_segment);
   for (const std::string& settings : variants_of(algorithm)) {
     Candidate& candidate = candidates.emplace_back(Candidate{Choice{algorithm, settings}, pricing});
     if (segment == algorithm.parameters.end()) continue;
-    for (Bytes size{longest_segment}; size.value >= std::max(shortest_segment, segment->minimum);
+    for (Bytes size{max_segment}; size.value >= std::max(min_segment, segment->minimum);
          size.value /= 2) {
       candidate.by_segment.push_back(
           {size, Choice{algorithm, with_setting(settings, "segment", detail::exactly(size))}});
@@ -99,8 +99,8 @@ Pricing pricing_of(const Algorithm& algorithm) {
 
 std::vector<std::string> other_values(const Parameter& parameter) {
   std::vector<std::string> values = parameter.words;
-  for (std::size_t number = 1;
-       parameter.kind == Parameter::Kind::number && number <= largest_number; number *= 2) {
+  for (std::size_t number = 1; parameter.kind == Parameter::Kind::number && number <= max_number;
+       number *= 2) {
     if (number >= parameter.minimum) values.push_back(std::to_string(number));
   }
   std::erase(values, parameter.default_value);

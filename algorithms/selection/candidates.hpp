@@ -12,6 +12,9 @@ Algorithm with_estimate(EstimateFunction estimate, SpellOut spell_out, Algorithm
 
 /// How an algorithm has stated its cost, or else a guess from its traffic.
 struct Pricing {
+  /// Whether its phases are other algorithms, which it chooses itself.
+  bool is_composed() const { return spell_out != nullptr; }
+
   EstimateFunction estimate = nullptr;
   SpellOut spell_out = nullptr;
 };

@@ -61,15 +61,18 @@ Estimate on_processor(Seconds time) { return {time, {time}}; }
 
 Seconds Estimate::bottleneck() const { return std::ranges::max(busy); }
 
+Seconds Estimate::link_bottleneck() const {
+  return std::ranges::max(std::span{busy}.subspan(host));
+}
+
 Estimate Estimate::pipelined(double count, double window) const {
   Estimate all = count * *this;
   const double later = std::max(count - 1, 0.0);
   // Pieces that arrive faster than a processor takes them queue there, and what they set off waits
   // behind them.
-  constexpr double most_queued = 16;
-  const Seconds on_links = std::ranges::max(std::span{busy}.subspan(host));
-  const Seconds queued =
-      std::min({later, window, most_queued}) * std::max(busy[processor] - on_links, Seconds{});
+  constexpr double max_queued = 16;
+  const Seconds queued = std::min({later, window, max_queued}) *
+                         std::max(busy[processor] - link_bottleneck(), Seconds{});
   all.time = time + queued + (later * std::max(bottleneck(), (1 / window) * (time + queued)));
   return all;
 }

@@ -15,10 +15,11 @@ namespace {
 
 enum class Scope : std::uint8_t { call, phase, unknown_sizes };
 
+// Phases of more than 2³⁴ bytes take the winner at that size.
 constexpr int max_power = 34;
 constexpr Rank large_job = 256;
 // Of equals the first wins, whatever the rounding.
-constexpr double least_lead = 1.002;
+constexpr double min_lead = 1.002;
 constexpr double composed_doubt = 1.03;
 // Merging containers goes at some hundred megabytes a second.
 constexpr double merge_slowdown = 30;
@@ -60,7 +61,7 @@ class Contest {
     const Algorithm& algorithm = candidate.choice.algorithm();
     if (shape.reproducible && reduces(shape.collective) && !pairs_like_doubling(algorithm))
       return false;
-    if (scope_ != Scope::call && candidate.pricing.spell_out != nullptr) return false;
+    if (scope_ != Scope::call && candidate.pricing.is_composed()) return false;
     if (scope_ == Scope::unknown_sizes && !candidate.by_segment.empty()) return false;
     // Teams and segments differ in their shapes, and a plug-in might refuse any one of those.
     return scope_ == Scope::call || algorithm.refusal == nullptr || detail::is_built_in(algorithm);
@@ -70,7 +71,7 @@ class Contest {
     if (!choice.refusal(estimator_.shape()).empty()) return {};
     if (estimator_.ranks() == 1) return {&choice};
     const std::optional<Estimate> estimate = pricing.estimate(estimator_, choice);
-    return estimate ? Ranked{&choice, *estimate, pricing.estimate, pricing.spell_out != nullptr}
+    return estimate ? Ranked{&choice, *estimate, pricing.estimate, pricing.is_composed()}
                     : Ranked{};
   }
 
@@ -99,15 +100,15 @@ class Contest {
     Ranked entrant = price(candidate.choice, candidate.pricing);
     if (entrant.choice == nullptr) return;
     // Segments hide waiting, but take no bytes off any link.
-    const Seconds least = std::ranges::max(std::span{entrant.estimate.busy}.subspan(1));
-    if (worthwhile_gain * least < time_of(scope_ == Scope::phase ? best : runner_up))
+    if (worthwhile_gain * entrant.estimate.link_bottleneck() <
+        time_of(scope_ == Scope::phase ? best : runner_up))
       entrant = with_best_segment(candidate, entrant);
     const bool is_variant =
         best.choice != nullptr && &best.choice->algorithm() == &entrant.choice->algorithm();
-    if (best.choice == nullptr || least_lead * rating_of(entrant) < rating_of(best)) {
+    if (best.choice == nullptr || min_lead * rating_of(entrant) < rating_of(best)) {
       if (!is_variant) runner_up = best;
       best = entrant;
-    } else if (!is_variant && least_lead * time_of(entrant) < time_of(runner_up)) {
+    } else if (!is_variant && min_lead * time_of(entrant) < time_of(runner_up)) {
       runner_up = entrant;
     }
   }

@@ -11,7 +11,7 @@ inline constexpr double worthwhile_gain = 1.02;
 struct Ranked {
   const Choice* choice = nullptr;  ///< it lasts as long as the program
   Estimate estimate{};
-  EstimateFunction function = nullptr;
+  EstimateFunction function = nullptr;  ///< that gave the estimate
   bool composed = false;
 };
 

@@ -39,7 +39,7 @@ struct Traffic {
   double largest_share = 0;
   bool through_memory = true;  ///< all of it
   std::array<Way, sizes.size()> longest;
-  Work busiest_rank;                                    ///< each term at its own
+  Work busiest_rank;  ///< each field at the rank where it is largest
   std::array<double, Estimate::levels> busiest_link{};  ///< in seconds per byte
 
   /// Of single flows.

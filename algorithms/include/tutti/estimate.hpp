@@ -20,6 +20,8 @@ struct Estimate {
 
   /// Of the busiest level. No overlap can make the time shorter.
   Seconds bottleneck() const;
+  /// The same without the processors.
+  Seconds link_bottleneck() const;
   /// `count` such pieces of work that overlap, at most `window` at a time.
   Estimate pipelined(double count, double window = 1e9) const;
 
@@ -52,13 +54,14 @@ struct Flow {
 /// Messages among the ranks of a group. They must depend on nothing but the group and `argument`,
 /// since they are routed once and kept.
 struct Pattern {
+  /// Lists them for root 0. For another root, every rank is shifted by as much.
   void (*list)(const Group& group, int argument, std::vector<Flow>& flows) = nullptr;
   int argument = 0;
   /// The flows stand for many more, which would spread over all paths.
   bool is_sample = false;
   /// Most flows of a rank go to one peer, and so take turns on their links.
   bool takes_turns = false;
-  /// In place of `list`, whose root is rank 0 and is moved by turning all ranks round.
+  /// In place of `list`, for a tree whose shape depends on its root.
   void (*list_from)(const Group& group, Rank root, int argument,
                     std::vector<Flow>& flows) = nullptr;
 
@@ -98,7 +101,7 @@ class Estimator {
   double combine_slowdown_;
 };
 
-/// Nothing keeps `auto` from this choice.
+/// It gives std::nullopt for a choice that `auto` should not take.
 using EstimateFunction = std::optional<Estimate> (*)(const Estimator&, const Choice&);
 
 /// Gives `algorithm` back. Once it is registered, `auto` asks `estimate` and not its `cost`, and
