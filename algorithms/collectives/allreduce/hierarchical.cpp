@@ -41,7 +41,7 @@ Task run_within(Channel channel, Slice data, parts::Route route, Blocks pieces, 
 Task run_stage(Channel channel, Slice data, parts::Route route, int stage, int depth) {
   if (depth == 0) return route.run(allreduce, nullptr, channel, {data});
   const detail::Split& split = *route.split(channel.group());
-  const Blocks pieces{data.count, route.all_lead ? split.smallest() : 1};
+  const Blocks pieces{data.count, route.all_lead() ? split.smallest() : 1};
   if (stage == 0 || stage == 2 * depth) return run_within(channel, data, route, pieces, stage == 0);
   const Rank index = split.index_of(channel.rank());
   if (index >= pieces.size()) return {};
@@ -54,9 +54,9 @@ Task run_stage(Channel channel, Slice data, parts::Route route, int stage, int d
 Task run_beat(Channel channel, Slice data, parts::Route route, int depth, std::size_t beat) {
   const std::size_t stages = (2 * depth) + 1;
   const std::size_t oldest = beat < stages ? 0 : beat + 1 - stages;
-  const std::size_t under_way = std::min(beat + 1, route.segments) - oldest;
+  const std::size_t under_way = std::min(beat + 1, route.segments()) - oldest;
   return in_window(channel, under_way, channel.lanes(), [=](Channel lane, std::size_t i) {
-    const Slice segment = data.part(oldest + i, route.segments);
+    const Slice segment = data.part(oldest + i, route.segments());
     return run_stage(lane, segment, route, static_cast<int>(beat - oldest - i), depth);
   });
 }
@@ -69,7 +69,7 @@ Task run_hierarchical_allreduce(Channel channel, Arguments arguments) {
   const int depth = depth_of(sorted.group(), route);
   // Between the beats that fill the stages and those that drain them, all are alike.
   const int filled = 2 * depth;
-  const auto segments = static_cast<int>(route.segments);
+  const auto segments = static_cast<int>(route.segments());
   for (int beat = 0; beat < filled; ++beat) {
     co_await run_beat(sorted, arguments.data, route, depth, beat);
   }

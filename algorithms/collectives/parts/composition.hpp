@@ -9,7 +9,7 @@
 
 namespace tutti::parts {
 
-/// Of collectives other than allreduce, whose segments move in step.
+/// Segments under way at once. Allreduce has one in each of its stages instead.
 inline constexpr unsigned segments_at_once = 8;
 
 /// The root's own link bounds gather and scatter, so more leaders gain them nothing.

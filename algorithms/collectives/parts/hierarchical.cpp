@@ -1,6 +1,10 @@
 // Takes a hierarchical algorithm's data into topology order and segments, and back.
 #include "algorithms/collectives/parts/hierarchical.hpp"
 
+#include <fmt/core.h>
+
+#include <tutti/error.hpp>
+
 namespace tutti::parts {
 namespace {
 
@@ -9,8 +13,8 @@ using enum Collective;
 // For collectives with blocks, a segment is the same part of every block. It is staged in scratch,
 // with the parts in topology order.
 struct Staging {
-  Slice part_of(Slice block) const { return block.part(route.segment, route.segments); }
-  bool changes_layout() const { return !order->is_rank_order || route.segments > 1; }
+  Slice part_of(Slice block) const { return block.part(route.segment, route.segments()); }
+  bool changes_layout() const { return !order->is_rank_order || route.segments() > 1; }
 
   // Copies the blocks at positions [first, last) one way or the other.
   Task copy(Channel channel, bool into_stage, Rank first, Rank last) const {
@@ -72,6 +76,20 @@ Shape shape_of(Collective collective, Channel channel, const Arguments& argument
           .equal_blocks = arguments.blocks.equal()};
 }
 
+const detail::Split* Route::split(const Group& group) const {
+  const detail::Split& found = group.cached<detail::Split>();
+  return found.divides() && found.level() < composition->levels ? &found : nullptr;
+}
+
+const Choice& Route::algorithm(Collective phase, const detail::Split* split) const {
+  if (const Choice* named = named_phase(*choice, phase, split)) return *named;
+  const int level = split != nullptr ? split->level() : Composition::top;
+  for (const Composition::Phase& each : composition->phases) {
+    if (each.level == level && each.collective == phase) return *each.choice;
+  }
+  throw Error(fmt::format("{} has no {} at level {}", choice->text(), name_of(phase), level));
+}
+
 Task Route::run(Collective phase, const detail::Split* split, Channel channel,
                 Arguments arguments) const {
   if (channel.size() == 1) return {};
@@ -113,14 +131,14 @@ Task run_hierarchical(Channel channel, Arguments arguments, Descent descend) {
     if (has_blocks(collective)) {
       return run_staged(collective, lane, {order, route, arguments, inner}, descend);
     }
-    inner.data = arguments.data.part(segment, route.segments);
+    inner.data = arguments.data.part(segment, route.segments());
     return descend(lane, inner, route);
   };
   const Channel sorted = channel.subgroup(*order->group);
-  if (first.segments == 1) {
+  if (first.segments() == 1) {
     co_await run_segment(sorted, 0);
   } else {
-    co_await in_pipeline(sorted, first.segments, std::min(segments_at_once, channel.lanes()),
+    co_await in_pipeline(sorted, first.segments(), std::min(segments_at_once, channel.lanes()),
                          run_segment);
   }
 }

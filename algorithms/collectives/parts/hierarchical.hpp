@@ -19,17 +19,17 @@ Shape shape_of(Collective collective, Channel channel, const Arguments& argument
 struct Route {
   /// Both must outlive it.
   Route(const Composition& composed, const Choice& settings)
-      : choice(&settings),
-        composition(&composed),
-        all_lead(composed.all_lead),
-        segments(composed.segments) {}
+      : choice(&settings), composition(&composed) {}
+
+  bool all_lead() const { return composition->all_lead; }
+  std::size_t segments() const { return composition->segments; }
 
   /// How to divide a group in topology order; null at the top, where one flat algorithm runs.
   const detail::Split* split(const Group& group) const;
 
   /// The index, within each domain, of the ranks that lead this segment.
   Rank leader(const detail::Split& split, Rank root) const {
-    return all_lead ? static_cast<Rank>(segment % split.largest()) : split.index_of(root);
+    return all_lead() ? static_cast<Rank>(segment % split.largest()) : split.index_of(root);
   }
 
   /// The algorithm for a phase within the domains of `split`, or at the top if that is null.
@@ -39,8 +39,6 @@ struct Route {
 
   const Choice* choice;
   const Composition* composition;
-  bool all_lead;
-  std::size_t segments;
   std::size_t segment = 0;
 };
 

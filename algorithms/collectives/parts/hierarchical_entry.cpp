@@ -1,8 +1,6 @@
-// The parameters of hierarchical algorithms, and the phases that follow from them.
+// A hierarchical algorithm's entry in the registry: its parameters, cost, estimate and refusal.
 #include <fmt/core.h>
 
-#include <limits>
-#include <tutti/error.hpp>
 #include <tutti/parts/segments.hpp>
 
 #include "algorithms/base/text.hpp"
@@ -19,10 +17,10 @@ template <class Visit>
 void for_each_phase(Shape shape, const Route& route, Visit visit) {
   shape.root = detail::TopologyOrder::of(*shape.group).positions[shape.root];
   shape.group = detail::TopologyOrder::of(*shape.group).group;
-  shape.count /= route.segments;
+  shape.count /= route.segments();
   double times = 1;
   while (const detail::Split* split = route.split(*shape.group)) {
-    const Rank sharers = shape.collective == allreduce && route.all_lead ? split->smallest() : 1;
+    const Rank sharers = shape.collective == allreduce && route.all_lead() ? split->smallest() : 1;
     const Rank leader = shape.collective == allreduce ? 0 : route.leader(*split, shape.root);
     for (const Collective collective : local_phases(shape.collective, sharers > 1)) {
       for (Rank domain = 0; domain < split->domains(); ++domain) {
@@ -74,13 +72,15 @@ std::vector<Parameter> parameters_of(Collective collective) {
   return parameters;
 }
 
+// A Shape has no per-rank counts, so where hosts differ in size, a phase among their leaders is
+// taken to have equal blocks, and its bytes are approximate.
 Cost cost_of(const Shape& shape, const Choice& choice) {
   const auto composition = Composition::of(shape, choice);
   Route route{*composition, choice};
   // Segments differ only in their leaders, so a few stand for the rest.
-  const bool round_robin = route.all_lead && shape.collective != allreduce;
-  const std::size_t walked = round_robin ? std::min<std::size_t>(route.segments, 64) : 1;
-  const double weight = static_cast<double>(route.segments) / static_cast<double>(walked);
+  const bool round_robin = route.all_lead() && shape.collective != allreduce;
+  const std::size_t walked = round_robin ? std::min<std::size_t>(route.segments(), 64) : 1;
+  const double weight = static_cast<double>(route.segments()) / static_cast<double>(walked);
   Cost all;
   for (; route.segment < walked; ++route.segment) {
     for_each_phase(shape, route, [&](const Shape& phase, const Choice& runs, double times) {
@@ -90,10 +90,10 @@ Cost cost_of(const Shape& shape, const Choice& choice) {
     });
   }
   const bool in_order =
-      detail::TopologyOrder::of(*shape.group).is_rank_order && route.segments == 1;
+      detail::TopologyOrder::of(*shape.group).is_rank_order && route.segments() == 1;
   if (has_blocks(shape.collective) && !in_order) {
     const double staging_ranks = has_root(shape.collective) ? 1 : shape.ranks();
-    all.copies += staging_ranks * shape.ranks() * static_cast<double>(route.segments);
+    all.copies += staging_ranks * shape.ranks() * static_cast<double>(route.segments());
   }
   return all;
 }
@@ -165,20 +165,6 @@ std::string refusal_of(const Shape& shape, const Choice& choice) {
 }
 
 }  // namespace
-
-const detail::Split* Route::split(const Group& group) const {
-  const detail::Split& found = group.cached<detail::Split>();
-  return found.divides() && found.level() < composition->levels ? &found : nullptr;
-}
-
-const Choice& Route::algorithm(Collective phase, const detail::Split* split) const {
-  if (const Choice* named = named_phase(*choice, phase, split)) return *named;
-  const int level = split != nullptr ? split->level() : Composition::top;
-  for (const Composition::Phase& each : composition->phases) {
-    if (each.level == level && each.collective == phase) return *each.choice;
-  }
-  throw Error(fmt::format("{} has no {} at level {}", choice->text(), name_of(phase), level));
-}
 
 Algorithm hierarchical_algorithm(Collective collective, Task (*run)(Channel, Arguments),
                                  std::string summary, std::string formula) {
