@@ -120,19 +120,15 @@ namespace catalogue {
 Algorithm allreduce_swing() {
   return with_estimate(
       estimate_allreduce_swing,
-      with_samples(
-          {.settings = {"dims=8x2", "dims=2x4x2"}},
-          {.collective = Collective::allreduce,
-           .name = "swing",
-           .run = run_swing_allreduce,
-           .summary = "halving and doubling over short distances, for rings and tori",
-           .parameters = {{.name = "dims",
-                           .kind = Parameter::Kind::word,
-                           .default_value = "ring",
-                           .help = "the sides of the torus that the ranks form, as in 8x8"}},
-           .formula = "2 log₂p α + 2(p-1)/p nβ",
-           .cost = swing_allreduce_cost,
-           .refusal = swing_allreduce_refusal}));
+      with_samples({.settings = {"dims=8x2", "dims=2x4x2"}},
+                   {.collective = Collective::allreduce,
+                    .name = "swing",
+                    .run = run_swing_allreduce,
+                    .summary = "halving and doubling over short distances, for rings and tori",
+                    .parameters = {parts::dims_parameter("ring")},
+                    .formula = "2 log₂p α + 2(p-1)/p nβ",
+                    .cost = swing_allreduce_cost,
+                    .refusal = swing_allreduce_refusal}));
 }
 }  // namespace catalogue
 

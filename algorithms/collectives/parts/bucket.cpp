@@ -215,19 +215,15 @@ std::string bucket_refusal(const Shape& shape, const Choice& choice) {
 Algorithm bucket_algorithm(Collective collective, std::string formula) {
   return with_estimate(
       estimate_bucket,
-      with_samples(
-          {.settings = {"dims=3x2", "dims=2x3x4"}},
-          {.collective = collective,
-           .name = "bucket",
-           .run = run_bucket,
-           .summary = "rings along all dimensions and directions of a torus at once",
-           .parameters = {{.name = "dims",
-                           .kind = Parameter::Kind::word,
-                           .default_value = "auto",
-                           .help = "the sides of the torus that the ranks form, as in 8x8"}},
-           .formula = std::move(formula),
-           .cost = bucket_cost,
-           .refusal = bucket_refusal}));
+      with_samples({.settings = {"dims=3x2", "dims=2x3x4"}},
+                   {.collective = collective,
+                    .name = "bucket",
+                    .run = run_bucket,
+                    .summary = "rings along all dimensions and directions of a torus at once",
+                    .parameters = {dims_parameter("auto")},
+                    .formula = std::move(formula),
+                    .cost = bucket_cost,
+                    .refusal = bucket_refusal}));
 }
 
 }  // namespace tutti::parts

@@ -12,6 +12,13 @@
 
 namespace tutti::parts {
 
+Parameter dims_parameter(std::string default_value) {
+  return {.name = "dims",
+          .kind = Parameter::Kind::word,
+          .default_value = std::move(default_value),
+          .help = "the sides of the torus that the ranks form, as in 8x8"};
+}
+
 Torus parse_torus(std::string_view dims, Rank ranks) {
   constexpr int max_named_dimensions = 8;
   Torus torus;

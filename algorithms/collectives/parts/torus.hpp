@@ -3,7 +3,7 @@
 
 #include <array>
 #include <string_view>
-#include <tutti/group.hpp>
+#include <tutti/algorithm.hpp>
 #include <vector>
 
 namespace tutti::parts {
@@ -21,6 +21,8 @@ struct Torus {
   int dimensions = 0;
   std::array<Rank, max_dimensions> sides{};
 };
+
+Parameter dims_parameter(std::string default_value);
 
 /// From `8x8`. Throws InputError unless it has that many ranks, in up to 8 dimensions.
 Torus parse_torus(std::string_view dims, Rank ranks);
