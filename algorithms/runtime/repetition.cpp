@@ -62,7 +62,7 @@ Rank Steps::next_stratum() const {
   return std::clamp(std::min(covered_, (left + 1) / 2), 1, (last_ - first_) / strata_);
 }
 
-std::size_t pipeline_length(Channel& channel, std::size_t count, std::size_t period) {
+std::size_t detail::pipeline_length(Channel& channel, std::size_t count, std::size_t period) {
   detail::Sampling* sampling = channel.call_->sampling;
   if (sampling == nullptr || sampling->periods == 0 || count < 2 ||
       channel.weight_.in_pipeline != 0)
@@ -81,7 +81,7 @@ std::size_t pipeline_length(Channel& channel, std::size_t count, std::size_t per
 }
 
 std::size_t paced_pipeline_length(Channel& channel, std::size_t count) {
-  const std::size_t length = pipeline_length(channel, count, 2);
+  const std::size_t length = detail::pipeline_length(channel, count, 2);
   if (length < count) channel.call_->sampling->paced = true;
   return length;
 }

@@ -11,10 +11,13 @@
 
 namespace tutti {
 
+class Channel;
+
 namespace detail {
 struct Call;
 class Strand;
 class StrandEvent;
+std::size_t pipeline_length(Channel& channel, std::size_t count, std::size_t period);
 
 /// What an operation stands for in a sampled prediction (tutti/repetition.hpp). It shares a word
 /// with a channel's first lane, so that a channel keeps the layout that plug-ins were built with.
@@ -106,8 +109,9 @@ class Channel {
   unsigned lanes() const { return lanes_; }
 
   /// The same channel, whose sends to another GPU domain leave and arrive by this adapter of each
-  /// host, counted round. Sends to one rank go one after another unless they differ in adapter or
-  /// queue. Only their time changes: receives need not say it, and real transports ignore it.
+  /// host, modulo their number. Sends to one rank go one after another unless they differ in
+  /// adapter or queue. Only their time changes: receives need not say it, and real transports
+  /// ignore it.
   Channel via(int adapter, int queue = 0) const;
 
   /// The same channel, for tutti's own code that is called from `site`. The verifier names that
@@ -126,7 +130,8 @@ class Channel {
   friend class detail::StrandEvent;
   friend Channel labelled(Channel channel, const char* label);
   friend class Steps;
-  friend std::size_t pipeline_length(Channel& channel, std::size_t count, std::size_t period);
+  friend std::size_t detail::pipeline_length(Channel& channel, std::size_t count,
+                                             std::size_t period);
   friend std::size_t paced_pipeline_length(Channel& channel, std::size_t count);
 
   Rank job_rank_of_peer(Rank peer, const Site& site) const;

@@ -62,19 +62,16 @@ class Steps {
   Rank strata_ = 0;  // 0 where all steps run
 };
 
-/// How many of a pipeline's `count` like segments to run. That is all of them, except that a
-/// prediction may run only the first few and extrapolate. The pipeline must be in a steady state
-/// after `period` segments, and repeat itself with that period. Use `channel` for the segments.
-std::size_t pipeline_length(Channel& channel, std::size_t count, std::size_t period);
-
-/// The same for a pipeline whose ranks move in step with a segment in hand. Its busiest link or
-/// processor then sets its pace, which a prediction can tell long before a deep one is full.
+/// How many of `count` like segments to run, in a pipeline whose ranks move in step with a segment
+/// in hand. That is all of them, except that a prediction may run only the first few, and take the
+/// pace of the rest from the busiest link or processor. Use `channel` for the segments.
 std::size_t paced_pipeline_length(Channel& channel, std::size_t count);
 
-/// As in_window, for the like segments of a pipeline: see pipeline_length.
+/// As in_window, for the like segments of a pipeline. A prediction may run only the first few and
+/// extrapolate, so the pipeline must be steady after `width` segments, and repeat with that period.
 template <class Step>
 Task in_pipeline(Channel channel, std::size_t count, unsigned width, Step step) {
-  const std::size_t length = pipeline_length(channel, count, width);
+  const std::size_t length = detail::pipeline_length(channel, count, width);
   return in_window(channel, length, width, step);
 }
 
