@@ -7,7 +7,7 @@
 
 namespace tutti::verify {
 
-/// It also needs hosts and switches of one size.
+/// That its `cost` states its traffic. This also needs hosts and switches of one size.
 void check_cost(const Choice& choice, const Group& world, const Case& what, const Trace& trace);
 
 /// That a sample of its marked loops (tutti/repetition.hpp) stands for all of them.

@@ -18,9 +18,9 @@ struct Conduct {
 
 Conduct conduct_of(const Trace& trace, const Case& what, Rank rank);
 
-/// One in which the rank does something else by itself; the first, among those of a process. Call
-/// it in a process that has never run the algorithm. `announce` is told of each case before it
-/// runs. Throws Error if a process dies.
+/// The first conduct whose rank does something else when it runs by itself. Call it in a process
+/// that has never run the algorithm. `announce` is told of each case before it runs. Throws Error
+/// if a process dies.
 std::optional<Conduct> find_hidden_state(const Choice& choice, std::uint64_t seed,
                                          const std::vector<Conduct>& conducts,
                                          const std::function<void(const Case&)>& announce);

@@ -28,11 +28,11 @@ std::vector<StepId> last_write(const Result& result, std::size_t offset) {
 
 }  // namespace
 
-Prover::Prover(const Choice& choice, Rank ranks, std::uint64_t seed, bool draws)
+Prover::Prover(const Choice& choice, Rank ranks, std::uint64_t seed, bool explains)
     : choice_(&choice),
       collective_(choice.algorithm().collective),
       seed_(seed),
-      draws_(draws),
+      explains_(explains),
       terms_(ranks),
       worlds_(ranks, seed) {}
 
@@ -154,7 +154,7 @@ Prover::Outcome Prover::run(const Case& what, Schedule* schedule, const Outcome*
 
 Failure Prover::failure_of(const Fault& fault, const Trace& trace, std::vector<Case> cases) const {
   std::vector<StepId> steps = fault.steps;
-  if (draws_ && fault.element) {
+  if (explains_ && fault.element) {
     steps = history_of(fault, trace, max_steps_listed);
   } else if (steps.size() == 1 && trace.steps[steps[0]].partner != no_step &&
              !trace.steps[steps[0]].sends()) {
@@ -169,7 +169,7 @@ Failure Prover::failure_of(const Fault& fault, const Trace& trace, std::vector<C
   if (steps.size() > max_steps_listed) {
     failure.text += fmt::format("\n  and {} more", steps.size() - max_steps_listed);
   }
-  if (draws_ && trace.steps.size() <= max_steps_drawn) failure.dot = to_dot(trace, steps);
+  if (explains_ && trace.steps.size() <= max_steps_drawn) failure.dot = to_dot(trace, steps);
   return failure;
 }
 

@@ -20,8 +20,8 @@ struct Failure {
 
 class Prover {
  public:
-  /// A failure gets a graph and the history of a wrong element only with `draws`.
-  Prover(const Choice& choice, Rank ranks, std::uint64_t seed, bool draws = false);
+  /// A failure gets a graph and the history of a wrong element only with `explains`.
+  Prover(const Choice& choice, Rank ranks, std::uint64_t seed, bool explains = false);
 
   const Group& world(Hosts hosts) { return worlds_.of(hosts); }
 
@@ -51,7 +51,7 @@ class Prover {
   const Choice* choice_;
   Collective collective_;
   std::uint64_t seed_;
-  bool draws_;
+  bool explains_;
   Terms terms_;
   Worlds worlds_;
 

@@ -54,8 +54,8 @@ class Search {
     }
   }
 
-  void check_cases(const std::vector<Case>& cases, bool draws) {
-    Prover prover{choice_, cases.back().ranks, scope_.seed, draws};
+  void check_cases(const std::vector<Case>& cases, bool explains) {
+    Prover prover{choice_, cases.back().ranks, scope_.seed, explains};
     for (const Case& what : cases) {
       if (!prove(prover, what)) explore(prover, what);
     }
@@ -206,9 +206,9 @@ Findings search(const Choice& choice, const Scope& scope, Share share,
   Findings findings = first.finish();
   if (!findings.failure) return findings;
 
-  const auto replay = [&](const std::vector<Case>& cases, bool draws) {
+  const auto replay = [&](const std::vector<Case>& cases, bool explains) {
     return failure_in({choice, scope, announce},
-                      [&](Search& again) { again.check_cases(cases, draws); });
+                      [&](Search& again) { again.check_cases(cases, explains); });
   };
   const Scope unlisted{.seed = scope.seed};
   const Attempts attempts{[&](const std::vector<Case>& cases) { return replay(cases, false); },

@@ -12,6 +12,7 @@ struct Findings {
   std::vector<Conduct> conducts{};
 };
 
+/// How many of the default cases a variant gets.
 struct Share {
   Density density = Density::dense;
   Rank stride = 1;  ///< it takes one in so many of the larger default rank counts

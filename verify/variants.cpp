@@ -11,12 +11,12 @@
 namespace tutti::verify {
 namespace {
 
-constexpr std::size_t largest_number = 8;
+constexpr std::size_t max_number = 8;
 
 std::vector<std::string> other_values(const Algorithm& algorithm, const Parameter& parameter) {
   std::vector<std::string> values = parameter.words;
   if (parameter.kind == Parameter::Kind::number) {
-    const std::size_t last = std::max(largest_number, parameter.minimum + 1);
+    const std::size_t last = std::max(max_number, parameter.minimum + 1);
     for (std::size_t n = parameter.minimum; n <= last; ++n) values.push_back(std::to_string(n));
     const std::size_t usual = Choice{algorithm}.number(parameter.name);
     if (usual >= last) values.push_back(std::to_string(usual + 1));

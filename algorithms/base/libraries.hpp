@@ -7,7 +7,7 @@ namespace tutti::detail {
 
 /// The path of one of tutti's modules, which are installed beside its libraries: `libname.so`.
 std::filesystem::path own_module(std::string_view file_name);
-/// The same for a library, whose name ends in its version. A wheel cannot hold the link without it.
+/// The same for a library, with its version: a wheel lacks the symbolic link that has none.
 std::filesystem::path own_library(std::string_view file_name);
 
 }  // namespace tutti::detail

@@ -23,10 +23,10 @@ struct Quantity {
 }
 
 Quantity read_quantity(std::string_view text, std::string_view example) {
-  constexpr std::size_t longest = 1000;
+  constexpr std::size_t max_length = 1000;
   std::string_view rest = detail::trim(text);
-  if (rest.size() > longest)
-    refuse(text, fmt::format("is longer than the limit of {} bytes", longest));
+  if (rest.size() > max_length)
+    refuse(text, fmt::format("is longer than the limit of {} bytes", max_length));
   Quantity quantity;
   const auto [end, error] =
       std::from_chars(rest.data(), rest.data() + rest.size(), quantity.number);

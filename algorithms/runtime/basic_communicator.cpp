@@ -7,7 +7,7 @@ namespace tutti {
 namespace {
 
 /// Past this, a deadline would be lost in a clock's rounding.
-constexpr Seconds longest_limit{1e7};
+constexpr Seconds max_time_limit{1e7};
 
 }  // namespace
 
@@ -44,7 +44,7 @@ void Pending::wait() {
 bool Pending::wait_for(Seconds time) {
   if (!in_flight_ || !(time > Seconds{})) return test();
   detail::Session& session = context_->session();
-  const Seconds deadline = time > longest_limit ? detail::never : session.endpoint().now() + time;
+  const Seconds deadline = time > max_time_limit ? detail::never : session.endpoint().now() + time;
   const detail::Turn turn{session};
   return session.drive_until(*in_flight_,
                              {.deadline = deadline, .stalls = deadline == detail::never});

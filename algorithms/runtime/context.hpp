@@ -20,7 +20,7 @@ class Context {
   const Group& group() const { return *group_; }
   Rank rank() const { return rank_; }
 
-  /// For a call on this communicator. All that follows needs one, unless it says otherwise.
+  /// For a call on this communicator. The methods below need one, unless they say otherwise.
   Turn take_turn() { return Turn{*session_, &in_use_}; }
 
   /// Checks the call, picks its algorithm and starts it as `in_flight`.
@@ -29,9 +29,9 @@ class Context {
   /// The same, and returns once the call is done.
   void run(const RawCall& call, const Options& options);
 
-  /// Throws InputError unless the peer, the tag and the buffer can be.
+  /// Throws InputError unless the peer, the tag and the buffer are valid.
   void check(const RawMessage& message) const;
-  /// Starts a message that was checked as `in_flight`.
+  /// Starts a checked message as `in_flight`.
   void launch(InFlightCall& in_flight, const RawMessage& message);
 
   /// Another rank whose message with this tag waits for its receive. It takes its own turn.

@@ -92,7 +92,7 @@ struct Operation {
   Rank peer = -1;  ///< a rank of the whole job
   Tag tag = 0;
   Weight weight{};
-  std::uint16_t adapter = 0;  ///< and queue, as a Channel keeps them
+  std::uint16_t adapter = 0;  ///< with its queue, encoded as in a Channel
   Slice data{};               ///< what is sent, or written
   Slice left{};               ///< what copy and combine read
   Slice right{};              ///< what combine reads too

@@ -77,7 +77,7 @@ class Interruptible {
   const Interruptible* outer_;
 };
 
-/// But for its constructor and what says otherwise, it is used during a Turn.
+/// Its methods need a Turn, unless they say otherwise.
 class Session {
  public:
   Session(std::shared_ptr<Endpoint> endpoint, Progress progress);

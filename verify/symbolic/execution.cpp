@@ -256,13 +256,13 @@ bool Execution::decide_a_wait() {
 }
 
 bool Execution::answer_a_test() {
-  Port* min_idle = nullptr;
+  Port* least_idle = nullptr;
   for (const std::unique_ptr<Port>& port : ports_) {
     if (port->tested == nullptr) continue;
-    if (min_idle == nullptr || port->idle_tests < min_idle->idle_tests) min_idle = port.get();
+    if (least_idle == nullptr || port->idle_tests < least_idle->idle_tests) least_idle = port.get();
   }
-  if (min_idle == nullptr || ++min_idle->idle_tests > max_idle_tests) return false;
-  min_idle->end_test();
+  if (least_idle == nullptr || ++least_idle->idle_tests > max_idle_tests) return false;
+  least_idle->end_test();
   return true;
 }
 

@@ -18,14 +18,14 @@ namespace {
 
 using parts::TreeNode;
 
-std::size_t segments_a_tree(const Choice& choice, std::size_t count, Bytes element_size,
-                            Rank ranks) {
+std::size_t segments_per_tree(const Choice& choice, std::size_t count, Bytes element_size,
+                              Rank ranks) {
   return (parts::tree_segments(choice, count, element_size, ranks) + 1) / 2;
 }
 
 Task run_double_binary_tree_allreduce(Channel channel, Arguments arguments) {
-  const std::size_t segments = segments_a_tree(*arguments.choice, arguments.data.count,
-                                               channel.element_size(), channel.size());
+  const std::size_t segments = segments_per_tree(*arguments.choice, arguments.data.count,
+                                                 channel.element_size(), channel.size());
   return in_window(channel, 2, std::min(2U, channel.lanes()), [=](Channel half, std::size_t tree) {
     const TreeNode node = parts::double_tree(tree == 1, half.rank(), half.size());
     return parts::in_segments(
@@ -36,7 +36,7 @@ Task run_double_binary_tree_allreduce(Channel channel, Arguments arguments) {
 
 Cost double_binary_tree_allreduce_cost(const Shape& shape, const Choice& choice) {
   const std::size_t segments =
-      segments_a_tree(choice, shape.count, shape.element_size, shape.ranks());
+      segments_per_tree(choice, shape.count, shape.element_size, shape.ranks());
   const double edges = shape.ranks() - 1;
   return parts::traffic(shape, 4 * edges * static_cast<double>(segments), 2 * edges);
 }
@@ -44,7 +44,7 @@ Cost double_binary_tree_allreduce_cost(const Shape& shape, const Choice& choice)
 std::optional<Estimate> estimate_allreduce_double_binary_tree(const Estimator& on,
                                                               const Choice& choice) {
   return parts::tree_allreduce_estimate(
-      on, 2, segments_a_tree(choice, on.shape().count, on.shape().element_size, on.ranks()));
+      on, 2, segments_per_tree(choice, on.shape().count, on.shape().element_size, on.ranks()));
 }
 
 }  // namespace

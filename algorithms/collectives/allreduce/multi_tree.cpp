@@ -119,8 +119,8 @@ int tree_channels(const parts::Channels& channels, std::size_t asked) {
 }
 
 // An even number loads both trees alike.
-std::size_t segments_a_channel(const parts::Channels& channels, const Choice& choice,
-                               std::size_t count, Bytes element_size) {
+std::size_t segments_per_channel(const parts::Channels& channels, const Choice& choice,
+                                 std::size_t count, Bytes element_size) {
   const int depth = 2 * (channels.largest() - 1 + parts::doublings(channels.domains()));
   const std::size_t longest =
       Blocks{count, tree_channels(channels, choice.number("channels"))}.count(0);
@@ -131,8 +131,8 @@ std::size_t segments_a_channel(const parts::Channels& channels, const Choice& ch
 Task run_multi_tree_allreduce(Channel channel, Arguments arguments) {
   const parts::Channels* channels = &parts::Channels::of(channel.group());
   const int count = tree_channels(*channels, arguments.choice->number("channels"));
-  const std::size_t segments = segments_a_channel(*channels, *arguments.choice,
-                                                  arguments.data.count, channel.element_size());
+  const std::size_t segments = segments_per_channel(*channels, *arguments.choice,
+                                                    arguments.data.count, channel.element_size());
   const std::size_t trees = std::min<std::size_t>(segments, 2);
   const std::size_t length = paced_pipeline_length(channel, segments / trees);
   return in_window(channel, count, channel.lanes(), [=](Channel lane, std::size_t share) {
@@ -158,7 +158,7 @@ Cost multi_tree_allreduce_cost(const Shape& shape, const Choice& choice) {
   const parts::Channels& channels = parts::Channels::of(*shape.group);
   const std::size_t segments =
       tree_channels(channels, choice.number("channels")) *
-      segments_a_channel(channels, choice, shape.count, shape.element_size);
+      segments_per_channel(channels, choice, shape.count, shape.element_size);
   const double edges = 2 * (shape.ranks() - 1.0);
   return parts::traffic(shape, edges * static_cast<double>(segments), edges);
 }
@@ -197,7 +197,7 @@ std::optional<Estimate> estimate_allreduce_multi_tree(const Estimator& on, const
   if (channels.gains_nothing(choice)) return std::nullopt;
   const auto asked = static_cast<int>(choice.number("channels"));
   const auto segments = static_cast<double>(
-      segments_a_channel(channels, choice, on.shape().count, on.shape().element_size));
+      segments_per_channel(channels, choice, on.shape().count, on.shape().element_size));
   if (segments == 1)
     return on.rounds({list_channel_trees<1>, asked}, on.bytes(), Receipt::combines);
   const Estimate step =

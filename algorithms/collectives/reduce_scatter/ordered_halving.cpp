@@ -8,9 +8,9 @@
 //   1↔2       a...  .b..  ..c.  ...d
 //
 // Cost: (log₂p + 1) α + nβ, and α + nβ and α + nβ/p to fold when p is not a power of two. It gives
-// the same bits as allreduce by recursive doubling. Source: Träff, "An improved algorithm for
-// (non-commutative) reduce-scatter with an application", EuroPVM/MPI 2005, which permutes the
-// blocks first instead.
+// the same bits as allreduce by recursive doubling.
+// Source: Träff, "An improved algorithm for (non-commutative) reduce-scatter with an application",
+// EuroPVM/MPI 2005, which permutes the blocks first instead.
 #include <tutti/parts/fold.hpp>
 
 #include "algorithms/collectives/parts/halving.hpp"
@@ -52,6 +52,11 @@ Cost ordered_halving_reduce_scatter_cost(const Shape& shape, const Choice& /*cho
   return parts::ordered_halving_cost(shape);
 }
 
+std::optional<Estimate> estimate_reduce_scatter_ordered_halving(const Estimator& on,
+                                                                const Choice& /*choice*/) {
+  return parts::ordered_halving_estimate(on);
+}
+
 }  // namespace
 
 Task parts::ordered_halving(Channel channel, Slice data, Blocks blocks) {
@@ -78,15 +83,6 @@ Cost parts::ordered_halving_cost(const Shape& shape) {
   }
   return all;
 }
-
-namespace {
-
-std::optional<Estimate> estimate_reduce_scatter_ordered_halving(const Estimator& on,
-                                                                const Choice& /*choice*/) {
-  return parts::ordered_halving_estimate(on);
-}
-
-}  // namespace
 
 namespace catalogue {
 Algorithm reduce_scatter_ordered_halving() {

@@ -95,8 +95,8 @@ inline rc::Gen<Setting> settings(Rank max_ranks = 17) {
     Setting setting{*clusters()};
     Job& job = setting.job;
     job.ranks_per_host = number(1, 4);
-    const auto seats = static_cast<Rank>(setting.load().hosts()) * job.ranks_per_host;
-    job.ranks = number(1, std::min(max_ranks, seats));
+    const auto slots = static_cast<Rank>(setting.load().hosts()) * job.ranks_per_host;
+    job.ranks = number(1, std::min(max_ranks, slots));
     job.placement = picking::one_of({"block", "cyclic", "scattered", "random"});
     job.seed = static_cast<std::uint64_t>(number(1, 1000));
     const bool shuffles = number(0, 1) == 1;
