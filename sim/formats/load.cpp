@@ -13,6 +13,7 @@
 #include "sim/formats/host/keys.hpp"
 #include "sim/formats/importers/format.hpp"
 #include "sim/formats/kinds/kind.hpp"
+#include "sim/model/gpu_fabric.hpp"
 
 namespace tutti::topology {
 namespace {
@@ -29,7 +30,6 @@ const std::vector<Kind>& all_kinds() {
   static const std::vector<Kind> all{
 #define TUTTI_KIND(name) kinds::name(),
 #include "sim/formats/kinds/list.inc"
-#include "sim/model/gpu_fabric.hpp"
 #undef TUTTI_KIND
   };
   return all;
