@@ -18,8 +18,9 @@ namespace {
 
 using real::LinkEndpoint;
 
-/// Lets a program that calls exit() leave its jobs in good order. A forked child has a copy of the
-/// endpoints but not their threads, and must leave them alone.
+/// Lets a program that calls exit() leave its jobs in good order, which also ends their network
+/// threads. A forked child has a copy of the endpoints but not their threads, and must leave them
+/// alone.
 class OpenEndpoints {
  public:
   static std::shared_ptr<LinkEndpoint> open(const real::Settings& settings) {

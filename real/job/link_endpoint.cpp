@@ -323,7 +323,7 @@ void LinkEndpoint::leave() noexcept {
     peer->link = nullptr;
   }
   broken_ = true;
-  membership_.rendezvous().leave(std::move(farewell));
+  membership_.leave(std::move(farewell));
 }
 
 }  // namespace tutti::real

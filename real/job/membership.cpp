@@ -151,4 +151,9 @@ std::vector<Membership::Arrival> Membership::take_arrivals() {
   return std::exchange(arrivals_, {});
 }
 
+void Membership::leave(Leave farewell) {
+  client_.leave(std::move(farewell));
+  loop_.stop();
+}
+
 }  // namespace tutti::real

@@ -38,6 +38,9 @@ class Membership {
   /// Makes news, from any thread.
   void ring();
 
+  /// Tells the rendezvous, and ends the background thread.
+  void leave(Leave farewell);
+
  private:
   Credentials credentials_to_reach(Rank rank) const;
   void answer(const StreamPtr& stream);

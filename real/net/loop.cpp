@@ -2,8 +2,8 @@
 
 #include <netinet/tcp.h>
 #include <poll.h>
-#include <pthread.h>
 
+#include <array>
 #include <asio/executor_work_guard.hpp>
 #include <asio/generic/stream_protocol.hpp>
 #include <asio/io_context.hpp>
@@ -13,8 +13,6 @@
 #include <asio/write.hpp>
 #include <deque>
 #include <future>
-#include <mutex>
-#include <set>
 #include <thread>
 
 #include "algorithms/base/threads.hpp"
@@ -23,52 +21,10 @@
 namespace tutti::real {
 namespace {
 
-/// Stops the loops that still run when the process exits: their threads use Asio's error
-/// categories, which are destroyed then.
-class RunningLoops {
- public:
-  RunningLoops() {
-    // Made first, so destroyed last.
-    asio::error::get_system_category();
-    asio::error::get_misc_category();
-    // A forked child has none of the threads.
-    pthread_atfork([] { all().mutex.lock(); }, [] { all().mutex.unlock(); },
-                   [] {
-                     all().loops.clear();
-                     all().mutex.unlock();
-                   });
-  }
-  RunningLoops(const RunningLoops&) = delete;
-  RunningLoops& operator=(const RunningLoops&) = delete;
-  ~RunningLoops() {
-    const std::scoped_lock lock{all().mutex};
-    for (Loop* loop : all().loops) loop->stop();
-  }
-
-  static void add(Loop* loop) {
-    const std::scoped_lock lock{all().mutex};
-    all().loops.insert(loop);
-  }
-
-  static void remove(Loop* loop) {
-    const std::scoped_lock lock{all().mutex};
-    all().loops.erase(loop);
-  }
-
- private:
-  struct All {
-    std::mutex mutex;
-    std::set<Loop*> loops;
-  };
-
-  static All& all() {
-    static All& kept = *new All;
-    return kept;
-  }
-};
-
-// Older than the exit handler in which a rank leaves its job, which still needs the loops.
-const RunningLoops running_loops;
+// Asio makes these on first use, and destroys them at exit. They must be older than the exit
+// handler in which a rank leaves its jobs and stops their loops.
+[[maybe_unused]] const std::array categories{&asio::error::get_system_category(),
+                                             &asio::error::get_misc_category()};
 
 using Clock = std::chrono::steady_clock;
 using Protocol = asio::generic::stream_protocol;
@@ -203,8 +159,6 @@ struct Loop::State {
         });
   }
 
-  bool is_on_its_thread() const { return std::this_thread::get_id() == thread.get_id(); }
-
   asio::io_context io{1};
   asio::executor_work_guard<asio::io_context::executor_type> keep_running{io.get_executor()};
   Timer ticker{io};
@@ -214,16 +168,12 @@ struct Loop::State {
 
 Loop::Loop() : state_(std::make_unique<State>()) {
   state_->thread = detail::start_helper_thread([this] { state_->io.run(); });
-  RunningLoops::add(this);
 }
 
-Loop::~Loop() {
-  RunningLoops::remove(this);
-  stop();
-}
+Loop::~Loop() { stop(); }
 
 void Loop::stop() {
-  if (!state_->thread.joinable() || state_->is_on_its_thread()) return;
+  if (!state_->thread.joinable()) return;
   post([this] { state_->io.stop(); });
   state_->thread.join();
 }
@@ -231,7 +181,8 @@ void Loop::stop() {
 void Loop::post(std::function<void()> work) { asio::post(state_->io, std::move(work)); }
 
 void Loop::run(const std::function<void()>& work) {
-  if (!state_->thread.joinable() || state_->is_on_its_thread()) return work();
+  if (!state_->thread.joinable() || std::this_thread::get_id() == state_->thread.get_id())
+    return work();
   const auto task = std::make_shared<std::packaged_task<void()>>(work);
   std::future<void> done = task->get_future();
   post([task] { (*task)(); });

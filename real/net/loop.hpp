@@ -45,7 +45,8 @@ class Loop {
   Loop();
   ~Loop();
 
-  /// Ends the thread. Owners call it before they destroy what its callbacks use.
+  /// Ends the thread. Owners call it before they destroy what its callbacks use, and at exit, which
+  /// destroys what Asio uses.
   void stop();
 
   /// From other threads: does `work` on the loop's, later or before returning.

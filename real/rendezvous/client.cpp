@@ -289,10 +289,11 @@ void RendezvousClient::abort(int status, std::string_view reason) {
 
 void finish_serving(int status) {
   const std::scoped_lock lock{servers().mutex};
-  for (const auto& [key, server] : servers().by_process_and_place) {
+  for (auto& [key, server] : servers().by_process_and_place) {
     if (key.first != getpid() || !server) continue;
     if (status != 0) server->server_exited(fmt::format("exited with status {}", status));
     server->wait_until_idle();
+    std::exchange(server, nullptr)->stop();
   }
 }
 

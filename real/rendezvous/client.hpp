@@ -32,7 +32,7 @@ class RendezvousClient {
   void set_status(Beat status, bool at_once);
   void tell(Message message);
 
-  /// Whether it has ended with the rank that served it, after that had left. The job goes on.
+  /// Whether the connection has ended. That is no failure if the rank that served had left first.
   bool is_gone() const;
 
   /// Returns once the rendezvous has heard it.
@@ -74,8 +74,8 @@ class RendezvousClient {
   bool hung_up_ = false;
 };
 
-/// For a process that exits. If it serves a rendezvous, that stays until its jobs are over; but
-/// with another status than 0 they fail at once.
+/// For a process that exits. If it serves a rendezvous, that stays until its jobs are over, and
+/// then stops. With another status than 0 they fail at once.
 void finish_serving(int status);
 
 }  // namespace tutti::real

@@ -159,6 +159,8 @@ void RendezvousServer::wait_until_idle() {
   flush();
 }
 
+void RendezvousServer::stop() { state_->loop.stop(); }
+
 void RendezvousServer::server_exited(const std::string& how) {
   state_->loop.run([&] { state_->server_exited(how); });
 }

@@ -64,6 +64,9 @@ class RendezvousServer {
   /// Waits until no job is running: each has finished, failed or not yet started.
   void wait_until_idle();
 
+  /// Ends its thread, for a process that exits without destroying it.
+  void stop();
+
  private:
   class State;
   std::unique_ptr<State> state_;
