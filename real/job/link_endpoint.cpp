@@ -19,10 +19,6 @@ constexpr auto time_to_yield = 2ms;
 constexpr auto long_yield = 1ms;
 constexpr auto max_yield_pause = 128ms;
 constexpr std::uint64_t yields_between_hiccups = 16;
-/// How often a waiting rank says what it waits for.
-constexpr auto check_up_interval = 250ms;
-/// How long a rank that lost a link waits to hear the cause from the rendezvous.
-constexpr auto time_for_verdict = 1s;
 constexpr std::uint64_t calls_between_sweeps = 4096;
 
 }  // namespace
@@ -56,7 +52,7 @@ Peer& LinkEndpoint::peer_of(Rank rank) {
 
 void LinkEndpoint::begin(const detail::Call& call) {
   peers_.ledger.record(call);
-  if (broken_ || stall_ || membership_.has_news() ||
+  if (broken_ || watchdog_.is_stalled() || membership_.has_news() ||
       peers_.ledger.calls() % calls_between_sweeps == 0 ||
       membership_.settings().verbosity == Verbosity::debug) {
     begin_slow_path(call);
@@ -66,7 +62,7 @@ void LinkEndpoint::begin(const detail::Call& call) {
 [[gnu::noinline]] void LinkEndpoint::begin_slow_path(const detail::Call& call) {
   if (left_) throw_failure("this rank has left the job");
   if (broken_) throw_failure("an earlier call dropped a request that it had not awaited");
-  if (stall_) end_stall();
+  if (watchdog_.is_stalled()) watchdog_.end_stall();
   if (membership_.has_news()) read_news();
   if (peers_.ledger.calls() % calls_between_sweeps == 0) peers_.sweep();
   if (membership_.settings().verbosity == Verbosity::debug) log(describe(call.signature));
@@ -87,11 +83,11 @@ void LinkEndpoint::detach(Operation& operation) noexcept {
   do {
     if (membership_.has_news()) read_news();
     const bool moved = peers_.advance_all() || (wait && (has_ready() || await_movement()));
-    // A test must not end a stall: each new one puts off the check-up, which would never come.
-    if (stall_ && moved) end_stall();
-    if (!moved && !wait && Clock::now() - last_check_up_ > check_up_interval) {
+    // Only movement ends a stall. If polls did, each new stall would put off the check-up for ever.
+    if (watchdog_.is_stalled() && moved) watchdog_.end_stall();
+    if (!moved && !wait && watchdog_.is_check_up_due()) {
       nap(0ms);
-      check_up({}, false);
+      watchdog_.check_up();
     }
   } while (wait && !has_ready() && !must_return());
 }
@@ -105,7 +101,7 @@ bool LinkEndpoint::has_unmatched(Rank from, detail::Tag tag) {
 }
 
 bool LinkEndpoint::await_movement() {
-  const bool is_worth_polling = !stall_ || Clock::now() - stall_->start < time_to_yield;
+  const bool is_worth_polling = watchdog_.stalled_for() < time_to_yield;
   return (is_worth_polling && (poll_links(crowded_ || terms.in_background ? 0 : 64) || spin())) ||
          sleep_until_moved();
 }
@@ -144,16 +140,13 @@ void LinkEndpoint::yield_core(Clock::time_point now) {
 
 [[gnu::noinline]] bool LinkEndpoint::sleep_until_moved() {
   if (peers_.active().empty()) throw Error("a call waits although it has no request under way");
-  if (!stall_) {
-    last_check_up_ = Clock::now();
-    stall_ = {.start = last_check_up_, .last_blocked = {}};
-  }
+  watchdog_.begin_stall();
   do {
     if (nap(time_to_sleep()) || has_ready()) return true;
     if (membership_.has_news()) {
       read_news();
     } else {
-      watch_stall();
+      watchdog_.watch_stall(terms.stalls);
     }
   } while (!must_return());
   return false;
@@ -162,29 +155,9 @@ void LinkEndpoint::yield_core(Clock::time_point now) {
 std::chrono::milliseconds LinkEndpoint::time_to_sleep() {
   if (must_return()) return 0ms;
   const std::chrono::duration<double> left{(terms.deadline - now()).value};
-  return left < check_up_interval
+  return left < Watchdog::check_up_interval
              ? std::max(std::chrono::ceil<std::chrono::milliseconds>(left), 0ms)
-             : check_up_interval;
-}
-
-void LinkEndpoint::watch_stall() {
-  const Clock::time_point now = Clock::now();
-  if (terms.stalls) stall_->last_blocked = now;
-  const bool newly_lost = !lost_since_ && lost_peer() != nullptr;
-  if (!newly_lost && now - last_check_up_ < check_up_interval) return;
-  const Clock::duration before = stall_->blocked;
-  // Time for which the job was suspended does not count.
-  stall_->blocked += std::min<Clock::duration>(now - last_check_up_, 4 * check_up_interval);
-  if (now - stall_->last_blocked > check_up_interval) stall_->blocked = {};
-  const std::chrono::duration<double> timeout{membership_.settings().timeout.value};
-  const bool is_news = !std::exchange(stall_->reported, true) || newly_lost ||
-                       (stall_->blocked > timeout) != (before > timeout);
-  check_up(stall_->blocked, is_news);
-}
-
-[[gnu::noinline]] void LinkEndpoint::end_stall() {
-  if (stall_->reported) membership_.rendezvous().set_status({}, false);
-  stall_.reset();
+             : Watchdog::check_up_interval;
 }
 
 [[gnu::noinline]] bool LinkEndpoint::nap(std::chrono::milliseconds longest) {
@@ -208,52 +181,6 @@ void LinkEndpoint::watch_stall() {
   return moved || peers_.advance_all();
 }
 
-const Peer* LinkEndpoint::lost_peer() const {
-  for (const Peer* peer : peers_.active()) {
-    if (peer->busy() && !peer->ending().empty()) return peer;
-  }
-  return nullptr;
-}
-
-[[gnu::noinline]] void LinkEndpoint::check_up(Clock::duration stalled, bool at_once) {
-  last_check_up_ = Clock::now();
-  peers_.sweep();
-  Beat status{.stalled = std::chrono::duration<double>(stalled).count()};
-  for (const Peer* peer : peers_.active()) {
-    const Operation* operation = peer->inbox.pending();
-    if (operation == nullptr) operation = peer->outbox.pending();
-    if (operation == nullptr) continue;
-    status.waits.push_back({peer->rank,
-                            {operation->call->context, operation->call->signature},
-                            !peer->ending().empty()});
-  }
-  status.recent.assign(peers_.ledger.recent().begin(), peers_.ledger.recent().end());
-  membership_.rendezvous().set_status(std::move(status), at_once);
-
-  check_missing_links(stalled);
-  const Peer* lost = lost_peer();
-  if (lost == nullptr) return;
-  if (!lost_since_) lost_since_ = last_check_up_;
-  if (last_check_up_ - *lost_since_ >= time_for_verdict) {
-    throw_failure(fmt::format("{} has no link to {}: {}", peers_.ledger.name(roster().rank),
-                              peers_.ledger.name(lost->rank), lost->ending()));
-  }
-}
-
-void LinkEndpoint::check_missing_links(Clock::duration stalled) {
-  const auto missing =
-      std::ranges::find_if(peers_.active(), [](const Peer* peer) { return !peer->link; });
-  if (missing == peers_.active().end()) return;
-  std::string cause = membership_.accept_error();
-  if (membership_.rendezvous().is_gone() &&
-      std::chrono::duration<double>(stalled).count() > membership_.settings().timeout.value) {
-    cause = "it may have left the job, as the rank that served the rendezvous has";
-  }
-  if (cause.empty()) return;
-  throw_failure(fmt::format("{} has no link to {}: {}", peers_.ledger.name(roster().rank),
-                            peers_.ledger.name((*missing)->rank), cause));
-}
-
 [[gnu::noinline]] void LinkEndpoint::read_news() {
   for (Membership::Arrival& arrival : membership_.take_arrivals()) {
     Peer& peer = peer_of(arrival.peer);
@@ -269,10 +196,7 @@ void LinkEndpoint::check_missing_links(Clock::duration stalled) {
 }
 
 [[gnu::noinline]] void LinkEndpoint::throw_failure(std::string_view reason) {
-  if (disowned_) reason = detail::forked_child_error;
-  if (peers_.ledger.calls() == 0) throw CommunicationError(std::string{reason});
-  throw CommunicationError(
-      fmt::format("{} failed: {}", describe(peers_.ledger.last_call().signature), reason));
+  peers_.ledger.throw_failure(disowned_ ? detail::forked_child_error : reason);
 }
 
 void LinkEndpoint::failed(std::string_view reason) noexcept {

@@ -4,6 +4,7 @@
 #include <chrono>
 
 #include "real/job/membership.hpp"
+#include "real/job/watchdog.hpp"
 #include "real/wire/peers.hpp"
 
 namespace tutti::real {
@@ -34,14 +35,6 @@ class LinkEndpoint final : public detail::Endpoint {
  private:
   using Clock = std::chrono::steady_clock;
 
-  /// A wait in which nothing has moved. It may span several calls of `progress`.
-  struct Stall {
-    Clock::time_point start;
-    Clock::time_point last_blocked;  ///< when the rank last could do nothing else
-    Clock::duration blocked{};       ///< for how long that has been so
-    bool reported = false;
-  };
-
   Peer& peer_of(Rank rank);
   Peer& meet(Rank rank);
   void begin_slow_path(const detail::Call& call);
@@ -51,28 +44,21 @@ class LinkEndpoint final : public detail::Endpoint {
   void yield_core(Clock::time_point now);
   bool sleep_until_moved();
   std::chrono::milliseconds time_to_sleep();
-  void watch_stall();
-  void end_stall();
   bool nap(std::chrono::milliseconds longest);
-  const Peer* lost_peer() const;
-  void check_missing_links(Clock::duration stalled);
-  void check_up(Clock::duration stalled, bool at_once);
   void read_news();
   void linger();
   [[noreturn]] void throw_failure(std::string_view reason);
 
   Membership membership_;
   Peers peers_;
+  Watchdog watchdog_{membership_, peers_};
   bool crowded_ = false;  ///< ranks outnumber this machine's cores
   bool broken_ = false;   ///< operations were dropped, so links are unusable
   bool left_ = false;
   bool disowned_ = false;
-  Clock::time_point last_check_up_ = Clock::now();
   Clock::time_point yield_again_;
   std::chrono::milliseconds yield_pause_{};
   std::uint64_t short_yields_ = 0;  ///< since the last long one
-  std::optional<Stall> stall_;
-  std::optional<Clock::time_point> lost_since_;
 };
 
 }  // namespace tutti::real

@@ -26,6 +26,12 @@ void Ledger::audit(Rank peer, const Header& header) const {
   }
 }
 
+void Ledger::throw_failure(std::string_view reason) const {
+  if (calls_ == 0) throw CommunicationError(std::string{reason});
+  const CallRecord& last = recent_[(calls_ - 1) % recent_.size()];
+  throw CommunicationError(fmt::format("{} failed: {}", describe(last.signature), reason));
+}
+
 void Ledger::throw_size_mismatch(const detail::Operation& receive, const Header& header) const {
   const detail::Signature& mine = receive.call->signature;
   audit(receive.peer, header);

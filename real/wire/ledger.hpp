@@ -24,11 +24,12 @@ class Ledger {
   std::span<const CallRecord> recent() const {
     return {recent_.data(), std::min<std::uint64_t>(calls_, recent_.size())};
   }
-  const CallRecord& last_call() const { return recent_[(calls_ - 1) % recent_.size()]; }
 
   /// Throws CommunicationError if a message belongs to a recent call that was made otherwise here.
   void audit(Rank peer, const Header& header) const;
 
+  /// Throws CommunicationError, naming the last call.
+  [[noreturn]] void throw_failure(std::string_view reason) const;
   [[noreturn]] void throw_size_mismatch(const detail::Operation& receive,
                                         const Header& header) const;
   [[noreturn]] void throw_violation(Rank peer, std::string_view what) const;
