@@ -46,11 +46,18 @@ TEST_P(Failure, AKilledRankIsNamedWithinTwoSeconds) {
 }
 
 TEST_P(Failure, ARankThatLeavesEarlyIsNamed) {
-  for (const char* script : {"leave", "count + leave", "count + poll"}) {
+  for (const char* script : {"leave", "count + leave", "count + poll 1"}) {
     const auto ranks = run_job(2, GetParam(), script);
     expect_failure(ranks[0],
                    AllOf(HasSubstr("rank 1 on "), HasSubstr("left the job while rank 0")));
   }
+}
+
+// The lower rank opens a link, so there is none whose end could wake the other. Only a check-up can
+// find this, though every poll interrupts the progress thread.
+TEST_P(Failure, ARankThatPollsLearnsOfOneThatLeftWithoutALink) {
+  expect_failure(run_job(2, GetParam(), "poll 0")[1],
+                 AllOf(HasSubstr("rank 0 on "), HasSubstr("left the job while rank 1")));
 }
 
 TEST_P(Failure, AMessageThatDoesNotComeNamesTheRank) {

@@ -106,8 +106,8 @@ void leave_early(World world, Text /*argument*/) {
   if (!is_last(world)) count_ranks(world, "");
 }
 
-void poll_for_leaver(World world, Text /*argument*/) {
-  if (is_last(world)) return;
+void poll_for_leaver(World world, Text leaver) {
+  if (world.rank() == std::stoi(leaver)) return;
   Pending call = world.start({.collective = Collective::barrier});
   while (!call.test()) pause_for(0.001);
 }
