@@ -1,13 +1,18 @@
-// The simulation's records of messages and connections.
+// The simulation's record of a message. message.cpp takes it through its stages.
 #pragma once
 
-#include <forward_list>
+#include <string>
+#include <vector>
 
-#include "sim/engine/recycler.hpp"
+#include "algorithms/runtime/operation.hpp"
 #include "sim/model/nccl.hpp"
-#include "sim/run/simulation.hpp"
+#include "sim/run/fabric.hpp"
 
 namespace tutti::sim {
+
+class Simulation;
+struct Connection;
+struct Message;
 
 /// What a message is doing. The last two are a rank's own work and its alarm clock.
 enum class Stage : std::uint8_t {
@@ -21,47 +26,28 @@ enum class Stage : std::uint8_t {
   alarm
 };
 
-/// Items with a `tag`, linked through their `next`, first in first out for each tag.
-template <class Item>
-struct TagQueue {
-  Item* first = nullptr;
-  Item* last = nullptr;
+/// What all ranks send in the steps of one label.
+struct StepTraffic {
+  double bytes = 0;
+  std::vector<double> work;  ///< see Fabric::Load
+};
 
-  void push(Item& item) {
-    item.next = nullptr;
-    (first == nullptr ? first : last->next) = &item;
-    last = &item;
-  }
-  Item* take(detail::Tag tag) {
-    return take_if([tag](const Item& item) { return item.tag == tag; });
-  }
-  bool remove(const Item& wanted) {
-    return take_if([&](const Item& item) { return &item == &wanted; }) != nullptr;
-  }
-
- private:
-  template <class Test>
-  Item* take_if(Test test) {
-    Item* previous = nullptr;
-    for (Item* item = first; item != nullptr; previous = std::exchange(item, item->next)) {
-      if (!test(*item)) continue;
-      (previous == nullptr ? first : previous->next) = item->next;
-      if (item == last) last = previous;
-      return item;
-    }
-    return nullptr;
-  }
+/// How a call differs from a plain one under the host model.
+struct CallModel {
+  const topology::NcclTiming* nccl = nullptr;
+  double weight = 1;  ///< the calls that it stands for
+  StepTraffic* traffic = nullptr;
 };
 
 /// Messages of a connection that take one route, and so go one after another.
-struct Simulation::Wire {
+struct Wire {
   topology::Way way;
   Fabric::Route route;
   Message* first_outgoing = nullptr;  ///< it is flowing
   Message* last_outgoing = nullptr;
 };
 
-struct Simulation::Message final : Event {
+struct Message final : Event {
   Simulation* simulation = nullptr;
   Connection* connection = nullptr;
   Wire* wire = nullptr;
@@ -94,29 +80,12 @@ struct Simulation::Message final : Event {
     return (weight.concurrent != 0 ? model.weight : steps()) * wire->route.latency();
   }
 
-  void begin_wait(const CriticalPath& cause, Seconds CriticalPath::* kind) {
+  void begin_wait(Seconds now, const CriticalPath& cause, Seconds CriticalPath::* kind) {
     path = cause;
-    since = simulation->now();
+    since = now;
     spent_on = kind;
   }
   void happen() override;
-};
-
-/// One direction between two ranks.
-struct Simulation::Connection {
-  Rank from = 0;
-  Rank to = 0;
-  std::size_t users = 0;
-  bool routed = false;
-  Wire wire;
-  std::forward_list<Wire> other_wires;
-  TagQueue<Message> unmatched;
-  TagQueue<detail::Operation> receives;
-};
-
-struct Simulation::Storage {
-  Recycler<Message> messages;
-  Recycler<Connection> connections;
 };
 
 }  // namespace tutti::sim

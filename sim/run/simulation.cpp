@@ -1,7 +1,3 @@
-// The life of a message:
-//
-//   overhead at the sender → [handshake: 2 latencies, and a posted receive] → its turn on the
-//   connection → flow → the send is done → latency → overhead and reduction at the receiver
 #include "sim/run/simulation.hpp"
 
 #include <fmt/core.h>
@@ -14,7 +10,6 @@
 #include "algorithms/runtime/payload.hpp"
 #include "algorithms/runtime/sampling.hpp"
 #include "sim/model/topology.hpp"
-#include "sim/run/message.hpp"
 
 namespace tutti::sim {
 
@@ -23,10 +18,6 @@ using Kind = Operation::Kind;
 using Medium = topology::Route::Medium;
 
 namespace {
-
-std::uint64_t key_of(Rank from, Rank to) {
-  return (static_cast<std::uint64_t>(from) << 32U) | static_cast<std::uint32_t>(to);
-}
 
 const CallModel& model_of(const detail::Call& call) {
   static constexpr CallModel plain;
@@ -88,10 +79,7 @@ Simulation::Simulation(const Cluster& cluster, std::span<const topology::RankLoc
       has_loopback_(cluster.topology().loopback.has_value()),
       settings_(std::move(settings)),
       endpoints_(locations.size()),
-      last_used_(locations.size()),
-      storage_(std::make_unique<Storage>()) {}
-
-Simulation::~Simulation() = default;
+      connections_(fabric_, locations.size()) {}
 
 Result Simulation::take_record() {
   Result record;
@@ -109,19 +97,10 @@ void Simulation::count(std::uint64_t& counter) {
   if (++counter % between_reports == 0 && settings_.on_progress) settings_.on_progress(tally_);
 }
 
-void Simulation::Message::happen() {
-  Simulation& owner = *simulation;
-  path.*spent_on += owner.now() - since;
-  owner.cause_ = path;
-  owner.advance(*this);
-  owner.wake_ranks();
-}
-
 void Simulation::wake_ranks() {
   const CriticalPath cause = cause_;
   while (!to_wake_.empty()) {
     cause_ = cause;  // the rank before may have restarted it
-
     SimulatedEndpoint* endpoint = to_wake_.back();
     to_wake_.pop_back();
     endpoint->wake_due_ = false;
@@ -132,7 +111,7 @@ void Simulation::wake_ranks() {
 void Simulation::wake_after(Seconds delay, Rank rank) {
   Message& alarm = new_message(rank, rank);
   alarm.stage = Stage::alarm;
-  alarm.begin_wait(cause_, &CriticalPath::straggling);
+  alarm.begin_wait(now(), cause_, &CriticalPath::straggling);
   engine_.after(delay, alarm);
 }
 
@@ -144,8 +123,8 @@ void Simulation::post_delay(Rank rank, Operation& operation, Seconds delay) {
   wait(job, delay, &CriticalPath::latency);
 }
 
-Simulation::Message& Simulation::new_message(Rank from, Rank to) {
-  Message& message = storage_->messages.take();
+Message& Simulation::new_message(Rank from, Rank to) {
+  Message& message = messages_.take();
   message = {};
   message.simulation = this;
   message.from = from;
@@ -153,57 +132,18 @@ Simulation::Message& Simulation::new_message(Rank from, Rank to) {
   return message;
 }
 
-Simulation::Connection& Simulation::connection(Rank from, Rank to) {
-  if (Connection* last = last_used_[from]; last != nullptr && last->to == to) return *last;
-  Connection*& known = connections_[key_of(from, to)];
-  if (known == nullptr) {
-    known = &storage_->connections.take();
-    known->from = from;
-    known->to = to;
-    known->routed = false;
-    known->other_wires.clear();
-  }
-  return *known;
-}
-
-Simulation::Wire& Simulation::wire_of(Connection& connection, topology::Way way) {
-  Wire* wire = &connection.wire;
-  if (std::exchange(connection.routed, true)) {
-    if (wire->way == way || wire->route.medium() != Medium::network) return *wire;
-    const auto known = std::ranges::find(connection.other_wires, way, &Wire::way);
-    if (known != connection.other_wires.end()) return *known;
-    wire = &connection.other_wires.emplace_front();
-  }
-  wire->way = way;
-  fabric_.route(connection.from, connection.to, way, wire->route);
-  return *wire;
-}
-
-// Connections last only while in use, so that memory follows the traffic and not the pairs.
-void Simulation::release(Connection& connection) {
-  if (--connection.users > 0) return;
-  connections_.erase(key_of(connection.from, connection.to));
-  storage_->connections.give_back(connection);
-}
-
-Simulation::Message& Simulation::new_outgoing(Rank rank, Operation& send, Bytes size) {
-  Connection& way = connection(rank, send.peer);
-  ++way.users;
-  if (Connection* last = std::exchange(last_used_[rank], &way); last != &way) {
-    ++way.users;
-    if (last != nullptr) release(*last);
-  }
-
+Message& Simulation::new_outgoing(Rank rank, Operation& send, Bytes size) {
   Message& message = new_message(rank, send.peer);
-  message.connection = &way;
+  message.connection = &connections_.use_to_send(rank, send.peer);
   message.send = &send;
   message.size = size;
   message.weight = send.weight;
   message.model = model_of(*send.call);
   send.state = &message;
-  message.wire =
-      &wire_of(way, {send.adapter, send.adapter == 0 && costs_of(message.model).stripes(size),
-                     send.weight.concurrent != 0});
+  message.wire = &connections_.wire_of(
+      *message.connection,
+      {send.adapter, send.adapter == 0 && costs_of(message.model).stripes(size),
+       send.weight.concurrent != 0});
   return message;
 }
 
@@ -231,12 +171,12 @@ void Simulation::post_send(Rank rank, Operation& send) {
   const bool in_memory = message.wire->route.medium() == Medium::memory;
   message.overhead = message.steps() * host.overhead_of(in_memory).time(message.size);
 
-  Connection& way = *message.connection;
-  if (Operation* receive = way.receives.take(send.tag)) {
-    --way.users;
+  Connection& connection = *message.connection;
+  if (Operation* receive = connection.receives.take(send.tag)) {
+    --connection.users;
     match(message, *receive);
   } else {
-    way.unmatched.push(message);
+    connection.unmatched.push(message);
   }
   const bool eager = message.size <= host.eager_limit || (in_memory && has_loopback_);
   if (eager && send.weight.steps() > 1 && send.weight.overlapped == 0) tally_.eager_steps = true;
@@ -246,11 +186,11 @@ void Simulation::post_send(Rank rank, Operation& send) {
 }
 
 void Simulation::post_receive(Rank rank, Operation& receive) {
-  Connection& way = connection(receive.peer, rank);
-  Message* message = way.unmatched.take(receive.tag);
+  Connection& connection = connections_.between(receive.peer, rank);
+  Message* message = connection.unmatched.take(receive.tag);
   if (message == nullptr) {
-    ++way.users;
-    way.receives.push(receive);
+    ++connection.users;
+    connection.receives.push(receive);
     return;
   }
   match(*message, receive);
@@ -298,10 +238,7 @@ void Simulation::detach(Rank rank, Operation& operation) noexcept {
   if (auto* message = static_cast<Message*>(operation.state)) {
     (operation.sends() ? message->send : message->receive) = nullptr;
   } else if (!operation.sends()) {
-    const auto known = connections_.find(key_of(operation.peer, rank));
-    if (known != connections_.end() && known->second->receives.remove(operation)) {
-      release(*known->second);
-    }
+    connections_.withdraw(operation.peer, rank, operation);
   }
 }
 
@@ -315,162 +252,17 @@ Seconds Simulation::occupy(Rank rank, Seconds work) {
   return delay;
 }
 
-void Simulation::wait(Message& message, Seconds delay, Seconds CriticalPath::* spent_on) {
-  // An actor may not start flows or wake others, so its every step goes through a timer.
-  if (delay.value == 0 && !settings_.with_actors) {
-    advance(message);
-    return;
-  }
-  message.begin_wait(cause_, spent_on);
-  engine_.after(delay, message);
-}
-
-// The message's stage is over: begin the next.
-void Simulation::advance(Message& message) {
-  const bool needs_receiver = message.stage == Stage::asking || message.stage == Stage::travelling;
-  if (needs_receiver && !message.matched) {
-    message.parked = true;
-    return;
-  }
-  switch (message.stage) {
-    case Stage::asking:
-      message.stage = Stage::leaving;
-      wait(message, message.handshake_latency(), &CriticalPath::latency);
-      break;
-    case Stage::leaving: enqueue(message); break;
-    case Stage::flowing: {
-      Connection& way = *message.connection;
-      Wire& wire = *message.wire;
-      ++way.users;
-      finish_sending(message);
-      transmit_next(wire);
-      release(way);
-      break;
-    }
-    case Stage::travelling:
-      message.stage = Stage::arriving;
-      wait(message, occupy(message.to, message.overhead), &CriticalPath::latency);
-      break;
-    case Stage::arriving: {
-      const bool reduces =
-          message.receive != nullptr && message.receive->kind == Kind::recv_combine;
-      message.stage = Stage::reducing;
-      wait(message,
-           occupy(message.to,
-                  reduces ? message.steps() * costs_of(message.model).reduce_rate.time(message.size)
-                          : Seconds{}),
-           &CriticalPath::reduction);
-      break;
-    }
-    case Stage::reducing:
-      deliver(message);
-      release(*message.connection);
-      [[fallthrough]];
-    case Stage::working:
-    case Stage::alarm:
-      complete(message.to, message.receive, message.size);
-      storage_->messages.give_back(message);
-      break;
-  }
-}
-
-void Simulation::enqueue(Message& message) {
-  Connection& way = *message.connection;
-  message.stage = Stage::flowing;
-  message.begin_wait(cause_, &CriticalPath::bandwidth);
-  Wire& wire = *message.wire;
-  Message* before = std::exchange(wire.last_outgoing, &message);
-  if (wire.first_outgoing != nullptr) {
-    before->next_outgoing = &message;
-    return;
-  }
-  wire.first_outgoing = &message;
-  ++way.users;
-  transmit_next(wire);
-  release(way);
-}
-
-// Messages of a pair go one after another: as concurrent flows, pipelined segments would all
-// finish together.
-void Simulation::transmit_next(Wire& wire) {
-  while (wire.first_outgoing != nullptr) {
-    Message& message = *wire.first_outgoing;
-    const auto bytes = static_cast<double>(message.size.value);
-    StepTraffic* traffic = message.model.traffic;
-    const Fabric::Load load{message.steps() * bytes, message.represented * bytes,
-                            efficiency_of(message), traffic != nullptr ? &traffic->work : nullptr};
-    if (fabric_.start(wire.route, load, message)) return;
-    finish_sending(message);
-  }
-}
-
-double Simulation::efficiency_of(const Message& message) const {
-  const Medium medium = message.wire->route.medium();
-  if (medium == Medium::memory) return host_.copy_efficiency(message.size);
-  const topology::NcclTiming* nccl = message.model.nccl;
-  if (nccl == nullptr) return 1;
-  return medium == Medium::network ? nccl->network_efficiency : nccl->gpu_efficiency;
-}
-
-void Simulation::finish_sending(Message& message) {
-  message.wire->first_outgoing = message.next_outgoing;
-  complete(message.from, std::exchange(message.send, nullptr), message.size);
-  message.stage = Stage::travelling;
-  const double latencies = message.weight.overlapped != 0 ? message.model.weight : message.steps();
-  wait(message, latencies * message.wire->route.latency(), &CriticalPath::latency);
-}
-
-void Simulation::deliver(Message& message) {
-  if (message.receive == nullptr) return;
-  message.receive->word = message.word;
-  if (settings_.with_actors) {
-    const std::string payload = std::move(message.payload);
-    detail::unpack(*message.receive, std::as_bytes(std::span{payload}));
-  }
-}
-
-// A delay is from no algorithm's line, and is not traced.
 void Simulation::complete(Rank rank, Operation* operation, Bytes size) {
   SimulatedEndpoint& endpoint = *endpoints_[rank];
   if (operation != nullptr) {
     endpoint.complete(*operation);
+    // A delay comes from no line of an algorithm, and is not traced.
     if (settings_.trace && operation->site.line() != 0) {
       trace_.push_back({rank, traced_kind(*operation), operation->peer, size,
                         std::bit_cast<Seconds>(operation->progress), now()});
     }
   }
   if (!std::exchange(endpoint.wake_due_, true)) to_wake_.push_back(&endpoint);
-}
-
-std::string Simulation::loose_ends() const {
-  constexpr std::size_t max_listed = 8;
-  std::vector<std::pair<Rank, std::string>> ends;
-  const auto where = [](const Operation& operation) {
-    if (operation.site.line() == 0) return "in " + describe(operation.call->signature);
-    return fmt::format("in {} at {}:{}", describe(operation.call->signature),
-                       operation.site.file_name(), operation.site.line());
-  };
-  for (const auto& [key, way] : connections_) {
-    if (const Operation* receive = way->receives.first) {
-      ends.emplace_back(
-          way->to, fmt::format("waits for a message from rank {} {}", way->from, where(*receive)));
-    }
-    if (const Message* message = way->unmatched.first) {
-      ends.emplace_back(
-          way->from,
-          message->send != nullptr
-              ? fmt::format("waits for rank {} to receive {}", way->to, where(*message->send))
-              : fmt::format("sent rank {} a message that it never received, in {}", way->to,
-                            describe(message->signature)));
-    }
-  }
-  std::ranges::sort(ends);
-  std::string text;
-  for (std::size_t i = 0; i < std::min(ends.size(), max_listed); ++i) {
-    text += fmt::format("\n  rank {} {}", ends[i].first, ends[i].second);
-  }
-  if (ends.size() > max_listed) text += fmt::format("\n  and {} more", ends.size() - max_listed);
-  return text;
 }
 
 }  // namespace tutti::sim

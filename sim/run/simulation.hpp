@@ -1,34 +1,16 @@
-// A job's messages on a modelled cluster: matching, the host model, and one flow per pair at a
-// time.
+// A job's operations on a modelled cluster: their matching, and what they cost a rank's processor.
 #pragma once
 
 #include <string>
-#include <unordered_map>
 
 #include "algorithms/runtime/endpoint.hpp"
 #include "sim/engine/engine.hpp"
-#include "sim/model/nccl.hpp"
-#include "sim/run/fabric.hpp"
+#include "sim/run/connections.hpp"
 
 namespace tutti::sim {
 
-class Simulation;
-
 /// Without a cost, a loop that polls would never see time pass.
 inline constexpr Seconds time_of_a_poll{100e-9};
-
-/// What all ranks send in the steps of one label.
-struct StepTraffic {
-  double bytes = 0;
-  std::vector<double> work;  ///< see Fabric::Load
-};
-
-/// How a call differs from a plain one under the host model.
-struct CallModel {
-  const topology::NcclTiming* nccl = nullptr;
-  double weight = 1;  ///< the calls that it stands for
-  StepTraffic* traffic = nullptr;
-};
 
 /// A rank in a simulation. The state of its Call is null, or a CallModel.
 /// Its subclass decides how it is resumed and whether it has memory.
@@ -59,7 +41,7 @@ class SimulatedEndpoint : public detail::Endpoint {
   bool wake_due_ = false;
   Seconds busy_until_;  // of its processor
   Seconds worked_;
-  Seconds starting_until_;  // a call
+  Seconds starting_until_;  // the end of its last call's overhead
 };
 
 class Simulation {
@@ -86,7 +68,6 @@ class Simulation {
              Settings settings);
   Simulation(const Simulation&) = delete;
   Simulation& operator=(const Simulation&) = delete;
-  ~Simulation();
 
   Seconds now() const { return engine_.now() - start_; }
 
@@ -104,8 +85,7 @@ class Simulation {
   /// Counts all the time so far as straggling, for what the present rank starts now.
   void restart_cause() { cause_ = {.latency{}, .bandwidth{}, .reduction{}, .straggling = now()}; }
 
-  /// Who waits for whom, and which messages nobody received; empty if there is nothing.
-  std::string loose_ends() const;
+  std::string loose_ends() const { return connections_.loose_ends(); }
 
   /// The traffic and the trace, once the engine has run.
   Result take_record();
@@ -115,9 +95,7 @@ class Simulation {
 
  private:
   friend class SimulatedEndpoint;
-  struct Message;
-  struct Wire;
-  struct Connection;
+  friend struct Message;
 
   void post_send(Rank rank, detail::Operation& send);
   void post_receive(Rank rank, detail::Operation& receive);
@@ -126,25 +104,23 @@ class Simulation {
 
   Message& new_message(Rank from, Rank to);
   Message& new_outgoing(Rank rank, detail::Operation& send, Bytes size);
-  Connection& connection(Rank from, Rank to);
-  Wire& wire_of(Connection& connection, topology::Way way);
   const topology::HostModel& costs_of(const CallModel& model) const {
     return model.nccl != nullptr ? ideal_host_ : host_;
   }
   void match(Message& message, detail::Operation& receive);
   void count(std::uint64_t& counter);
+  Seconds occupy(Rank rank, Seconds work);
+  void complete(Rank rank, detail::Operation* operation, Bytes size);
+  void wake_ranks();
 
+  // In message.cpp.
   void advance(Message& message);
   void wait(Message& message, Seconds delay, Seconds CriticalPath::* spent_on);
-  Seconds occupy(Rank rank, Seconds work);
   void enqueue(Message& message);
   void transmit_next(Wire& wire);
   double efficiency_of(const Message& message) const;
   void finish_sending(Message& message);
   void deliver(Message& message);
-  void complete(Rank rank, detail::Operation* operation, Bytes size);
-  void release(Connection& connection);
-  void wake_ranks();
 
   Engine& engine_ = Engine::instance();
   Fabric fabric_;
@@ -159,10 +135,8 @@ class Simulation {
 
   std::vector<SimulatedEndpoint*> endpoints_;
   std::vector<SimulatedEndpoint*> to_wake_;
-  std::unordered_map<std::uint64_t, Connection*> connections_;
-  std::vector<Connection*> last_used_;  // by sender; it stays open, to spare routing it again
-  struct Storage;
-  std::unique_ptr<Storage> storage_;
+  Connections connections_;
+  Recycler<Message> messages_;
 };
 
 }  // namespace tutti::sim
