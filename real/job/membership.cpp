@@ -10,23 +10,17 @@
 namespace tutti::real {
 namespace {
 
-std::string host_name() {
-  std::array<char, 256> name{};
-  gethostname(name.data(), name.size() - 1);
-  return name.data();
-}
-
 // Local sockets reach as far as the network namespace, and host names may be equal or made up.
 std::string machine_id() {
   std::string boot;
   std::ifstream{"/proc/sys/kernel/random/boot_id"} >> boot;
   struct stat network{};
   stat("/proc/self/ns/net", &network);
-  return fmt::format("{}-{}", boot.empty() ? host_name() : boot, network.st_ino);
+  return fmt::format("{}-{}", boot.empty() ? own_host_name() : boot, network.st_ino);
 }
 
 PeerInfo own_info(const Settings& settings) {
-  PeerInfo info{.host = host_name(),
+  PeerInfo info{.host = own_host_name(),
                 .machine = machine_id(),
                 .location = settings.location,
                 .cluster = settings.cluster_state,
@@ -89,11 +83,10 @@ Credentials Membership::credentials_to_reach(Rank rank) const {
 
 void Membership::need_link(Rank peer) {
   if (peer < roster_.rank) return;
-  const std::string& text = roster_.peers[peer].addresses.at(std::string{transport_to(peer).name});
+  const std::string transport{transport_to(peer).name};
+  const std::string& text = roster_.peers[peer].addresses.at(transport);
+  const Address own = Address::resolve(roster_.peers[roster_.rank].addresses.at(transport)).front();
   // A rank that listens everywhere is on the host of the rendezvous.
-  const Address own = Address::resolve(roster_.peers[roster_.rank].addresses.at(
-                                           std::string{transport_to(peer).name}))
-                          .front();
   const Address address = text.starts_with(':')
                               ? client_.far_end().with_port(split_address(text).port)
                               : Address::resolve(text).front().on_link_of(own);

@@ -19,14 +19,8 @@
 namespace tutti::launch {
 namespace {
 
-std::string own_name() {
-  std::array<char, 256> name{};
-  gethostname(name.data(), name.size() - 1);
-  return name.data();
-}
-
 bool is_this_machine(const std::string& name) {
-  const std::string own = own_name();
+  const std::string own = real::own_host_name();
   return name == "localhost" || name == "127.0.0.1" || name == "::1" || name == own ||
          name == own.substr(0, own.find('.'));
 }
@@ -82,7 +76,7 @@ MeetingPoint meeting_point_of(const LaunchPlan& plan) {
     const auto remote = std::ranges::find_if(plan.hosts, &Host::remote);
     host = remote == plan.hosts.end() ? "127.0.0.1" : source_address_towards(remote->name);
   }
-  if (host.empty()) return {":0", own_name()};
+  if (host.empty()) return {":0", real::own_host_name()};
   return {real::join_address({host, 0}), host};
 }
 

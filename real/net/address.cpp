@@ -61,6 +61,12 @@ std::string join_address(const HostAndPort& parts) {
   return fmt::format("{}:{}", v6 ? "[" + parts.host + "]" : parts.host, parts.port);
 }
 
+std::string own_host_name() {
+  std::array<char, 256> name{};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
+
 Address::Address(const void* data, std::size_t size) : size_(static_cast<socklen_t>(size)) {
   std::memcpy(&storage_, data, size);
 }

@@ -22,6 +22,8 @@ struct HostAndPort {
 HostAndPort split_address(std::string_view text);
 std::string join_address(const HostAndPort& parts);
 
+std::string own_host_name();
+
 class Address {
  public:
   /// All that the text may mean. Throws InputError if it is malformed or names no known host.

@@ -1,5 +1,6 @@
-
 #include "sim/engine/engine.hpp"
+
+#include <fmt/core.h>
 
 #include <cmath>
 #include <deque>
@@ -66,11 +67,11 @@ s4u::Engine* start_simgrid() {
   arguments.push_back(nullptr);
   auto* engine = new s4u::Engine(&count, arguments.data());
   // Plain max-min sharing. The defaults scale latency by 13 and add traffic in the other direction.
-  for (const char* setting :
-       {"network/model:CM02", "network/crosstraffic:0", "network/TCP-gamma:1e30",
-        "surf/precision:1e-12", "contexts/guard-size:0"}) {
+  for (const char* setting : {"network/model:CM02", "network/crosstraffic:0",
+                              "network/TCP-gamma:1e30", "contexts/guard-size:0"}) {
     s4u::Engine::set_config(setting);
   }
+  s4u::Engine::set_config(fmt::format("surf/precision:{}", Engine::precision.value));
   return engine;
 }
 

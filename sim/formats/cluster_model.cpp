@@ -58,11 +58,10 @@ class LoadedCluster final : public selection::ClusterModel {
   // Empty if the names do not tell where the job is.
   std::vector<HostId> by_name(const Hierarchy& hierarchy,
                               std::span<const std::string> hosts) const {
-    const HostFinder finder{cluster_.topology()};
-    if (std::ranges::none_of(hosts, [&](const std::string& name) { return finder.knows(name); }))
+    if (std::ranges::none_of(hosts, [&](const std::string& name) { return finder_.knows(name); }))
       return {};
     std::vector<HostId> places;
-    for (const std::string& name : hosts) places.push_back(finder.find(name));
+    for (const std::string& name : hosts) places.push_back(finder_.find(name));
     // Containers may have one name and yet be hosts of their own.
     const std::set<HostId> distinct{places.begin(), places.end()};
     return std::ssize(distinct) == hierarchy.domains(0) ? places : std::vector<HostId>{};
@@ -80,6 +79,7 @@ class LoadedCluster final : public selection::ClusterModel {
   }
 
   Cluster cluster_;
+  HostFinder finder_{cluster_.topology()};
 };
 
 }  // namespace
