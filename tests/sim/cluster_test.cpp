@@ -193,6 +193,19 @@ TEST(SimGridXml, RoundTripsWithRoutesAndOddNames) {
   }
 }
 
+TEST(SimGridXml, AllStripesOfAMessageTakeItsOneRoute) {
+  const test::TemporaryFolder folder;
+  const Cluster cluster{
+      folder.write("rails.xml", to_simgrid(test::generated("switch:hosts=2,host.adapters=2"))),
+      {"host=ideal", "host.stripe=2"}};
+  EXPECT_NEAR(in_worker([&] {
+                return sim::predict(cluster, place(cluster, {}),
+                                    case_of({Collective::broadcast, "binomial"}, 250'000))
+                    .seconds.value;
+              }),
+              2e-6 + 1e-3, 1e-8);
+}
+
 TEST(SimGridXml, SamplesGiveTheirHosts) {
   if (!std::filesystem::exists(test::samples_dir()))
     GTEST_SKIP() << "no samples beside the checkout";

@@ -42,7 +42,7 @@ class ListedRoutes final : public Scheme {
       throw InputError(fmt::format("the platform has no route from {} to {}",
                                    topology.names[from.host], topology.names[to.host]));
     }
-    links.assign(steps.begin(), steps.end());
+    links.insert(links.end(), steps.begin(), steps.end());
   }
 
  private:
