@@ -2,11 +2,10 @@
 #include <gtest/gtest.h>
 
 #include <algorithm>
-#include <tutti/detail/serialise.hpp>
 
-#include "algorithms/base/workers.hpp"
 #include "sim/formats/job.hpp"
 #include "sim/run/predict.hpp"
+#include "tests/sim/in_worker.hpp"
 
 namespace tutti::test {
 namespace {
@@ -17,13 +16,13 @@ constexpr std::size_t mebibyte = 1 << 20;
 
 std::vector<double> rank_seconds(const Cluster& cluster, const Job& job, const Choice& choice,
                                  std::size_t bytes) {
-  return detail::deserialise<std::vector<double>>(detail::run_in_worker([&] {
+  return in_worker([&] {
     const sim::CollectiveStep what{choice, bytes / 4, element_of(Type::float32, Op::sum)};
     const sim::Result prediction = sim::predict(cluster, topology::place(cluster, job), {what});
     std::vector<double> seconds;
     for (const Seconds time : prediction.rank_seconds) seconds.push_back(time.value);
-    return detail::serialise(seconds);
-  }));
+    return seconds;
+  });
 }
 
 double allreduce_seconds(const Cluster& cluster, const Job& job, std::string_view algorithm,

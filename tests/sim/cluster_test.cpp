@@ -1,12 +1,11 @@
 // Where clusters meet the simulator: SimGrid's XML, lower bounds, and the bytes on links.
-#include <tutti/detail/serialise.hpp>
 #include <tutti/registry.hpp>
 
-#include "algorithms/base/workers.hpp"
 #include "sim/formats/export.hpp"
 #include "sim/formats/job.hpp"
 #include "sim/model/bound.hpp"
 #include "sim/run/predict.hpp"
+#include "tests/sim/in_worker.hpp"
 #include "tests/sim/model/clusters.hpp"
 #include "tests/support/shell.hpp"
 
@@ -16,15 +15,10 @@ namespace {
 using test::Counts;
 using test::counts_of;
 using test::error_of;
+using test::in_worker;
 using test::names_on_route;
 using testing::ElementsAre;
 using testing::HasSubstr;
-
-template <class Work>
-auto in_worker(const Work& work) {
-  return detail::deserialise<decltype(work())>(
-      detail::run_in_worker([&] { return detail::serialise(work()); }));
-}
 
 sim::Workload case_of(const Choice& choice, std::size_t count, Rank root = 0) {
   return {sim::CollectiveStep{choice, count, element_of(Type::float32, Op::sum), root}};

@@ -5,11 +5,10 @@
 #include <cereal/types/vector.hpp>
 #include <numeric>
 #include <random>
-#include <tutti/detail/serialise.hpp>
 
-#include "algorithms/base/workers.hpp"
 #include "sim/formats/job.hpp"
 #include "sim/run/predict.hpp"
+#include "tests/sim/in_worker.hpp"
 #include "tests/support/sanitized.hpp"
 
 namespace tutti::test {
@@ -32,17 +31,19 @@ struct Figures {
 
 Figures figures_of(const Cluster& cluster, const Job& job, const sim::Step& step,
                    const sim::PredictOptions& options) {
-  return detail::deserialise<Figures>(detail::run_in_worker([&] {
+  return in_worker([&] {
     const sim::Result result =
         sim::predict(cluster, topology::place(cluster, job), {step}, options);
     const CriticalPath& path = result.critical_path;
-    return detail::serialise(Figures{
-        result.exact, result.seconds.value, result.error_estimate,
-        static_cast<double>(result.messages), static_cast<double>(result.simulated_messages),
-        std::reduce(result.link_bytes.begin(), result.link_bytes.end()) +
-            std::reduce(result.host_bytes.begin(), result.host_bytes.end()),
-        (path.latency + path.bandwidth + path.reduction + path.straggling).value});
-  }));
+    return Figures{result.exact,
+                   result.seconds.value,
+                   result.error_estimate,
+                   static_cast<double>(result.messages),
+                   static_cast<double>(result.simulated_messages),
+                   std::reduce(result.link_bytes.begin(), result.link_bytes.end()) +
+                       std::reduce(result.host_bytes.begin(), result.host_bytes.end()),
+                   (path.latency + path.bandwidth + path.reduction + path.straggling).value};
+  });
 }
 
 sim::CollectiveStep call_of(const Choice& choice, std::size_t bytes) {

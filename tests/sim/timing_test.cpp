@@ -3,13 +3,12 @@
 #include <gmock/gmock.h>
 
 #include <cmath>
-#include <tutti/detail/serialise.hpp>
 
-#include "algorithms/base/workers.hpp"
 #include "sim/engine/engine.hpp"
 #include "sim/formats/job.hpp"
 #include "sim/run/flow_times.hpp"
 #include "sim/run/predict.hpp"
+#include "tests/sim/in_worker.hpp"
 #include "tests/support/errors.hpp"
 
 namespace tutti::test {
@@ -26,12 +25,6 @@ constexpr double MiB = 1 << 20;
 
 Cluster one_switch(int hosts, const std::vector<std::string>& host = {"host=ideal"}) {
   return Cluster{fmt::format("switch:hosts={},bandwidth=1GB/s,latency=1us", hosts), host};
-}
-
-template <class Work>
-auto in_worker(const Work& work) {
-  return detail::deserialise<decltype(work())>(
-      detail::run_in_worker([&] { return detail::serialise(work()); }));
 }
 
 sim::Result predict(const Cluster& cluster, const Job& job, const Choice& choice, double bytes,

@@ -25,12 +25,7 @@ std::vector<std::string> crossed(const Cluster& cluster, RankLocation from, Rank
 }
 
 std::string refusal_of_cluster(const std::string& description, const Job& job = {}) {
-  try {
-    place(generated(description), job);
-  } catch (const InputError& error) {
-    return error.what();
-  }
-  return "";
+  return test::error_of([&] { place(generated(description), job); });
 }
 
 TEST(Presets, GiveGpusAndAdaptersAndAnyKeyOverridesOneValue) {
