@@ -95,7 +95,7 @@ void read_cluster(Settings& settings) {
     settings.cluster = load_model(description);
     settings.cluster_state = fmt::format("digest {:016x}", settings.cluster->digest());
   } catch (const InputError& error) {
-    // A launcher's --cluster has never had to be on the other hosts.
+    // The file of `tutti launch --cluster` need not be on the other hosts.
     if (variable("TUTTI_CLUSTER_OPTIONAL") != "1") throw about_cluster(error.what());
     settings.cluster_state = fmt::format("{}{:.500}", unreadable, error.what());
   }

@@ -55,11 +55,11 @@ bool allreduce_as_it_lies(const BasicCommunicator& ranks, const ReductionCall& c
 
 void reduce_scatter(const BasicCommunicator& ranks, const ReductionCall& call,
                     const Reduction& reduction) {
-  const std::size_t elements_an_item = reduction.type().size() / reduction.element().size;
+  const std::size_t elements_per_item = reduction.type().size() / reduction.element().size;
   std::vector<std::size_t> counts;
   std::size_t items = static_cast<std::size_t>(call.count) * ranks.size();
   for (const MPI_Count count : call.counts) {
-    counts.push_back(count * elements_an_item);
+    counts.push_back(count * elements_per_item);
     items += count;
   }
   const auto own =
@@ -72,7 +72,7 @@ void reduce_scatter(const BasicCommunicator& ranks, const ReductionCall& call,
   input.load();
   ranks.run({.collective = Collective::reduce_scatter,
              .element = reduction.element(),
-             .count = items * elements_an_item,
+             .count = items * elements_per_item,
              .input = input.data(),
              .output = output.data(),
              .counts = counts});

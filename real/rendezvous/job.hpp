@@ -60,7 +60,7 @@ class Job {
   Seconds timeout_;
   std::function<void(const JobEvent&)> report_;
   std::list<Member> members_;
-  std::vector<Member*> by_rank_;  ///< by rank
+  std::vector<Member*> by_rank_;  ///< null until that rank has joined
   Seconds age_{};
   std::size_t departures_ = 0;
   bool started_ = false;

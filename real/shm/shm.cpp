@@ -22,7 +22,7 @@ constexpr std::size_t line_pair = 128;
 constexpr std::size_t line = 64;
 constexpr std::size_t slots = 32;
 /// Telling the writer of each slot that was read would send a cache line to and fro each time.
-constexpr std::uint32_t slots_a_release = 8;
+constexpr std::uint32_t slots_per_release = 8;
 /// How far ahead a slot is fetched: a trip between cores can take as long as that many tiny calls.
 constexpr std::uint32_t slots_ahead = 3;
 constexpr std::size_t max_prefetch = 4096;
@@ -202,7 +202,7 @@ class ShmLink final : public Link {
 
   ByteView receive(std::span<std::byte> /*room*/) override {
     if (!unread_body_.empty()) return std::exchange(unread_body_, {});
-    if (open_buffer_ || opened_ - released_ >= slots_a_release) release_slots();
+    if (open_buffer_ || opened_ - released_ >= slots_per_release) release_slots();
     if (mine_ == nullptr && !attach()) return {};
     const Slot& slot = theirs_->ring[opened_ % slots];
     if (last_was_wide_) __builtin_prefetch(&slot.bytes.back());

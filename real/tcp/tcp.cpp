@@ -15,7 +15,7 @@ namespace {
 /// Up to here, a copy costs less than another system call or a gathering write.
 constexpr std::size_t small_frame = 8192 + 64;
 /// Waking for each packet of a long frame would take much of a core from the program.
-constexpr std::size_t bytes_a_wake_up = 128 << 10;
+constexpr std::size_t bytes_per_wake_up = 128 << 10;
 
 class TcpLink final : public Link {
  public:
@@ -48,7 +48,7 @@ class TcpLink final : public Link {
   }
 
   pollfd prepare_to_sleep(bool writing, std::size_t bytes_due) override {
-    set_low_water_mark(std::clamp<std::size_t>(bytes_due, 1, bytes_a_wake_up));
+    set_low_water_mark(std::clamp<std::size_t>(bytes_due, 1, bytes_per_wake_up));
     return {socket_.get(), static_cast<short>(writing ? POLLIN | POLLOUT : POLLIN), 0};
   }
 

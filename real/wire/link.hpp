@@ -59,7 +59,8 @@ class Link {
   }
   /// Does some of the other rank's pull for it, and says whether there was any.
   virtual bool help_to_pull() { return false; }
-  /// For good: the other rank no longer writes to this one's memory, or believes what it reads.
+  /// From now on, the other rank neither writes to this one's memory nor trusts what it reads
+  /// there.
   virtual void stop_copies() noexcept {}
 
   /// Whether the next frame is likely to be there already, and costs little to look for.

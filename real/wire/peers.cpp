@@ -3,7 +3,7 @@
 namespace tutti::real {
 namespace {
 
-constexpr int frames_a_turn = 16;
+constexpr int frames_per_turn = 16;
 
 }  // namespace
 
@@ -36,7 +36,7 @@ void Peers::abandon(const detail::Operation& operation) const noexcept {
 bool Peers::advance(Peer& peer) const {
   if (!peer.link) return false;
   bool moved = false;
-  for (int frame = 0; frame < frames_a_turn; ++frame) {
+  for (int frame = 0; frame < frames_per_turn; ++frame) {
     const bool read = peer.busy() && peer.inbox.read(*peer.link);
     const bool pulled = peer.inbox.has_pulls() && peer.inbox.pull(*peer.link);
     const bool wrote = peer.outbox.has_output() && peer.outbox.flush(*peer.link);
@@ -72,7 +72,7 @@ void Peers::sweep() const {
 
 void Peers::sweep(Peer& peer) {
   if (!peer.link) return;
-  for (int frame = 0; frame < frames_a_turn && !peer.busy(); ++frame) {
+  for (int frame = 0; frame < frames_per_turn && !peer.busy(); ++frame) {
     if (!peer.inbox.read(*peer.link)) break;
   }
   peer.inbox.audit();

@@ -1,4 +1,4 @@
-// Takes the place of the other files of this folder in a build without SimGrid.
+// Takes the place of engine.cpp in a build without SimGrid.
 #include <tutti/error.hpp>
 
 #include "sim/engine/engine.hpp"

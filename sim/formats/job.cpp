@@ -57,7 +57,7 @@ std::vector<HostId> by_hostfile(const Topology& topology, const Job& job,
   return hosts;
 }
 
-// A hostfile of that name came before the policy did, and keeps working.
+// A hostfile named `compact` wins, since release 0.1 reads it.
 bool is_compact(const Job& job) {
   std::error_code ignored;
   return detail::to_lower(job.placement) == "compact" &&

@@ -9,7 +9,7 @@
 namespace tutti::topology {
 namespace {
 
-std::size_t gpus_a_domain(const Topology& topology) {
+std::size_t gpus_per_domain(const Topology& topology) {
   return topology.host.gpus.count *
          std::min<std::size_t>(topology.host.gpus.domain, topology.hosts);
 }
@@ -22,7 +22,7 @@ void add_gpu_cables(Topology& topology) {
   const GpuModel& gpus = topology.host.gpus;
   if (gpus.count == 0) return;
   const std::size_t all = topology.hosts * gpus.count;
-  const std::size_t each = gpus_a_domain(topology);
+  const std::size_t each = gpus_per_domain(topology);
   const auto peers = static_cast<double>(each - 1);
   check_size(0, 0,
              static_cast<double>(topology.cables.size()) +
@@ -47,7 +47,7 @@ bool add_gpu_links(const Topology& topology, GpuId from, GpuId to, std::vector<L
     links.insert(links.end(), {first + (2 * from), first + (2 * to) + 1});
     return true;
   }
-  const std::size_t each = gpus_a_domain(topology);
+  const std::size_t each = gpus_per_domain(topology);
   const auto [low, high] = std::minmax(from, to);
   const std::size_t cable = (low / each * pairs_of(each)) + pairs_of(high % each) + (low % each);
   if (topology.gpu_cables[cable].failed) return false;
@@ -61,7 +61,7 @@ std::array<std::string, 2> gpu_cable_ends(const Topology& topology, const Cable&
     return fmt::format("{}.gpu{}", topology.names[gpu / count], gpu % count);
   };
   if (cable.a != cable.b) return {name(cable.a), name(cable.b)};
-  return {name(cable.a), fmt::format("gpu-switch{}", cable.a / gpus_a_domain(topology))};
+  return {name(cable.a), fmt::format("gpu-switch{}", cable.a / gpus_per_domain(topology))};
 }
 
 }  // namespace tutti::topology

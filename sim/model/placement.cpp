@@ -39,8 +39,7 @@ void check_connected(const Topology& topology, const std::vector<RankLocation>& 
   const auto refuse = [&](HostId a, HostId b) {
     throw InputError(
         fmt::format("the job spans {} and {}, which are not connected by working cables; keep it "
-                    "to one part of "
-                    "the cluster with --ranks or a hostfile",
+                    "to one part of the cluster with --ranks or a hostfile",
                     topology.names[a], topology.names[b]));
   };
   for (const RankLocation location : locations) {

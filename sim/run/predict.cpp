@@ -142,10 +142,10 @@ class Predictor {
   Rank ranks() const { return static_cast<Rank>(locations_.size()); }
 
   Result refine(Level level) {
-    if (level.result.exact || options_.rough)
-      return level.result;  // An algorithm that states no cost has now shown it.
-    const bool small = load_of(options_.expected) == 0 && expected_messages_ <= options_.small_case;
-    if (small && within_limit(expected_messages_)) return run(nullptr);
+    if (level.result.exact || options_.rough) return level.result;
+    // An algorithm that states no cost has now shown it.
+    if (load_of(options_.expected) == 0 && has_few_messages() && within_limit(expected_messages_))
+      return run(nullptr);
 
     while (level.error > (grid_.in_use() ? 2 * good_error : good_error)) {
       const double allowed = effort_allowed(level.error) - effort_;
@@ -253,7 +253,7 @@ class Predictor {
   }
 
   Result run(detail::Sampling* sampling) {
-    const bool small = is_small();
+    const bool small = ranks() <= max_small_job_ranks && has_few_messages();
     const auto watch = [&](const Simulation::Tally& tally) {
       check_limits(tally);
       if (options_.reports_progress && expected_messages_ > 0)
@@ -278,9 +278,8 @@ class Predictor {
     return result;
   }
 
-  bool is_small() const {
-    return ranks() <= max_small_job_ranks && expected_messages_ <= options_.small_case;
-  }
+  // As stated until there has been a run, and then as counted.
+  bool has_few_messages() const { return expected_messages_ <= options_.small_case; }
 
   bool is_sampled() const { return sampling_.skipped_steps() || sampling_.skipped_segments(); }
 

@@ -27,7 +27,7 @@ class Buffer {
 
   /// Throws InputError if the operator does not apply. A complex number is reduced as two elements.
   Element element(Op op) const;
-  std::size_t elements_an_item(Op op) const {
+  std::size_t elements_per_item(Op op) const {
     return kind_ == Kind::complex && op != Op::none ? 2 : 1;
   }
 

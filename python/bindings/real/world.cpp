@@ -47,7 +47,7 @@ py::object World::call(CollectiveCall call, bool blocks) const {
   if (!input.is_none() && !input.has_type_of(typed))
     throw InputError(
         fmt::format("{}: the input and the output differ in type", name_of(call.collective)));
-  const std::size_t scale = typed.elements_an_item(call.op);
+  const std::size_t scale = typed.elements_per_item(call.op);
   for (std::size_t& count : call.input_counts) count *= scale;
   for (std::size_t& count : call.output_counts) count *= scale;
   if (!input.is_none()) input.element(call.op);  // checks its alignment

@@ -10,7 +10,7 @@ namespace tutti::python {
 
 using Counts = std::vector<std::size_t>;
 
-/// With no `input` it is in place.
+/// A buffer that the call does not have is None.
 struct CollectiveCall {
   Collective collective = Collective::barrier;
   py::handle input = Py_None;

@@ -169,7 +169,7 @@ class ProcessGroupTutti(dist.ProcessGroup):
                source: int = -1) -> Work:
         outputs = Outputs()
         with self._starting:
-            return Work(self._keeper, start(outputs), results, outputs.landings, source)
+            return Work(self._keeper, start(outputs), results, outputs.copies_back, source)
 
     def _recv_if_sent(self, tensors: Tensors, tag: int) -> Work | None:
         with self._starting:

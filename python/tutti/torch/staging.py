@@ -37,21 +37,21 @@ class Outputs:
     """Gives buffers for results, and notes what must then be copied back."""
 
     def __init__(self) -> None:
-        self.landings: list[Callable[[], Any]] = []
+        self.copies_back: list[Callable[[], Any]] = []
 
     def one(self, tensor: Tensor) -> Tensor:
         if _lies_plainly(tensor):
             return tensor
         copy = readable(tensor)
-        self.landings.append(lambda: tensor.copy_(copy))
+        self.copies_back.append(lambda: tensor.copy_(copy))
         return copy
 
     def joined(self, tensors: Sequence[Tensor]) -> Tensor:
         _require_one_type(tensors)
         counts = counts_of(tensors)
         whole = tensors[0].new_empty(sum(counts))
-        self.landings.append(lambda: [tensor.copy_(part.view(tensor.shape))
-                                      for tensor, part in zip(tensors, whole.split(counts))])
+        self.copies_back.append(lambda: [tensor.copy_(part.view(tensor.shape))
+                                         for tensor, part in zip(tensors, whole.split(counts))])
         return whole
 
 

@@ -18,17 +18,17 @@ _Base: Any = torch._C._distributed_c10d.Work
 
 
 class Work(_Base):
-    """`landings` run once all `calls` are done, to put their results into the caller's tensors."""
+    """`copies_back` run once all `calls` are done, and put results into the caller's tensors."""
 
     def __init__(self, keeper: Keeper, calls: Sequence[Pending], tensors: Any,
-                 landings: Sequence[Callable[[], Any]] = (), source: int = -1) -> None:
+                 copies_back: Sequence[Callable[[], Any]] = (), source: int = -1) -> None:
         super().__init__()
         self.is_claimed = False
         self.is_over = False
         self._keeper = keeper
         self._calls = calls
         self._tensors = tensors
-        self._landings = landings
+        self._copies_back = copies_back
         self._source = source
         self._error: Exception | None = None
         self._future: Any = None
@@ -53,11 +53,11 @@ class Work(_Base):
                     call.cancel()
                     raise CommunicationError(f"the call timed out after {seconds:g} s") from None
             self._calls = ()  # they would keep the rank in the job
-            if self._landings:
+            if self._copies_back:
                 with self._lock, torch.no_grad():
-                    for landing in self._landings:
-                        landing()
-                    self._landings = ()
+                    for copy_back in self._copies_back:
+                        copy_back()
+                    self._copies_back = ()
         except Exception as error:
             self._error = self._error or error
         self.is_over = True

@@ -15,7 +15,7 @@ namespace tutti::topology {
 namespace {
 
 constexpr std::uint32_t max_adapters = 64;
-constexpr std::uint32_t max_gpus_a_host = 1024;
+constexpr std::uint32_t max_gpus_per_host = 1024;
 constexpr std::size_t max_knots = 64;
 
 template <class Host, class Visit>
@@ -135,7 +135,7 @@ class HostKeys {
                                 : otherwise;
   }
   std::uint32_t gpus() const {
-    return count("gpus", 1, max_gpus_a_host, preset_->model.gpus.count);
+    return count("gpus", 1, max_gpus_per_host, preset_->model.gpus.count);
   }
   std::uint32_t adapters() const {
     return count("adapters", 1, max_adapters, std::clamp(gpus(), 1U, max_adapters));

@@ -1,7 +1,7 @@
-// Groups of routers, each joined to all others of its group. Every
-// pair of groups gets equally many, and ports left over stay
-// free. Source: Kim, Dally, Scott and Abts, "Technology-driven, highly-scalable dragonfly
-// topology", 2008.
+// Groups of routers, each joined to all others of its group. Every pair of groups gets equally many
+// global cables, and ports left over stay free.
+// Source: Kim, Dally, Scott and Abts, "Technology-driven, highly-scalable dragonfly topology",
+// 2008.
 
 #include "sim/model/shapes/shapes.hpp"
 
