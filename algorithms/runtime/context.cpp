@@ -13,6 +13,7 @@ namespace tutti::detail {
 namespace {
 
 constexpr int plan_cache_bits = 7;
+constexpr std::size_t max_retired_plans = 64;
 
 [[noreturn, gnu::cold]] void refuse(const RawCall& call, std::string_view why) {
   throw InputError(fmt::format("{}: {}", name_of(call.collective), why));
@@ -203,11 +204,21 @@ const Plan* Context::repeated_plan(const RawCall& call, const Options& options) 
   recent_plans_.resize(std::size_t{1} << plan_cache_bits);
   std::unique_ptr<const Plan>& plan =
       recent_plans_[place_in_cache(shape.collective, shape.size().value, shape.root)];
-  if (plan && plan->shape == shape && plan->requested == options.algorithm) return *plan;
+  const auto serves = [&](const std::unique_ptr<const Plan>& known) {
+    return known && known->shape == shape && known->requested == options.algorithm;
+  };
+  if (serves(plan)) return *plan;
+  // Calls that share a place may take turns, and choosing anew takes longer than a tiny call.
+  if (const auto retired = std::ranges::find_if(retired_plans_, serves);
+      retired != retired_plans_.end()) {
+    plan.swap(*retired);
+    return *plan;
+  }
+  if (retired_plans_.size() >= max_retired_plans)
+    std::erase_if(retired_plans_, [this](const auto& old) { return !session_->uses(*old); });
   std::unique_ptr<const Plan> old = std::exchange(
       plan, make_plan(shape, options.algorithm, rank_, session_->tuning.get(), plain_call_));
   if (old) retired_plans_.push_back(std::move(old));
-  std::erase_if(retired_plans_, [this](const auto& retired) { return !session_->uses(*retired); });
   return *plan;
 }
 

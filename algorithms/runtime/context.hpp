@@ -63,7 +63,7 @@ class Context {
   std::uint32_t calls_ = 0;
   bool in_use_ = false;
   std::vector<std::unique_ptr<const Plan>> recent_plans_;
-  /// Plans that lost their place while a call in flight may have been using them.
+  /// Plans that lost their place. They may be asked for again, or be in use by a call in flight.
   std::vector<std::unique_ptr<const Plan>> retired_plans_;
   /// The commonest kind of blocking call stays in one place, so that its arguments can be kept.
   InFlightCall plain_call_;
