@@ -2,6 +2,7 @@
 #pragma once
 
 #include <tutti/algorithm.hpp>
+#include <tutti/element.hpp>
 
 #include "algorithms/runtime/layout.hpp"
 #include "verify/cases.hpp"

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <tutti/error.hpp>
 
 namespace tutti::sim {
 namespace {

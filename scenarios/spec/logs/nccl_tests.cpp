@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <utility>
 
 #include "algorithms/base/text.hpp"
 #include "scenarios/spec/logs/readers.hpp"
