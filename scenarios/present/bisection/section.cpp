@@ -109,10 +109,13 @@ std::optional<Contrast> contrast_of(const BisectionEstimate& estimate, const Est
   Contrast contrast{name_of_case(estimate, all), name_of_case(*base, all), "",
                     before.ebb / after.ebb, std::max(least_change, noise)};
   if (std::abs(contrast.ratio - 1) < contrast.noise) return contrast;
+  const double gain = 1 / contrast.ratio;
   contrast.sentence =
-      fmt::format("A rank gets {} {} with {} than with {} ({} → {}).",
-                  percent(std::abs((1 / contrast.ratio) - 1)), contrast.ratio > 1 ? "less" : "more",
-                  contrast.subject, contrast.baseline, to_string(before.ebb), to_string(after.ebb));
+      fmt::format("A rank gets {} with {} {} with {} ({} → {}).",
+                  gain >= 2 ? times(gain) + " as much"
+                            : percent(std::abs(gain - 1)) + (gain > 1 ? " more" : " less"),
+                  contrast.subject, gain >= 2 ? "as" : "than", contrast.baseline,
+                  to_string(before.ebb), to_string(after.ebb));
   return contrast;
 }
 

@@ -8,6 +8,7 @@
 #include "algorithms/base/text.hpp"
 #include "scenarios/present/calibration/calibration.hpp"
 #include "scenarios/present/common/cluster.hpp"
+#include "scenarios/present/common/runs.hpp"
 #include "scenarios/present/format/words.hpp"
 #include "sim/formats/load.hpp"
 
@@ -27,16 +28,6 @@ Value quantity_of(const FittedValue& fitted) {
   if (fitted.unit == Unit::time) return Seconds{fitted.value};
   if (fitted.unit == Unit::rate) return Bandwidth{fitted.value};
   return Fraction{fitted.value};
-}
-
-std::vector<Curve> by_key(const std::vector<FittedValue>& values) {
-  std::vector<Curve> curves;
-  for (auto first = values.begin(); first != values.end();) {
-    const auto last = std::find_if(first, values.end(),
-                                   [&](const FittedValue& each) { return each.key != first->key; });
-    curves.emplace_back(std::exchange(first, last), last);
-  }
-  return curves;
 }
 
 void set_curve(yaml::Node& keys, Curve curve) {
@@ -92,7 +83,7 @@ CalibrationAnswer answer_with_values(yaml::Node keys, const std::vector<FittedVa
   }
   Row fitted;
   std::vector<std::string> undetermined;
-  for (const Curve curve : by_key(values)) {
+  for (const Curve curve : runs_of(values, &FittedValue::key)) {
     set_curve(keys, curve);
     // One figure stands for a curve: the time of a short message, or the rate of a long one.
     fitted.push_back(

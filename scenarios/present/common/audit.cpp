@@ -6,6 +6,7 @@
 
 #include "algorithms/base/text.hpp"
 #include "scenarios/present/common/cluster.hpp"
+#include "scenarios/present/common/runs.hpp"
 #include "scenarios/present/format/table.hpp"
 #include "scenarios/present/format/words.hpp"
 #include "sim/model/names.hpp"
@@ -109,16 +110,6 @@ std::string text_of_kind(const topology::Topology& fabric, std::span<const Findi
   return text;
 }
 
-std::vector<std::span<const Finding>> by_kind(const std::vector<Finding>& findings) {
-  std::vector<std::span<const Finding>> kinds;
-  for (auto first = findings.begin(); first != findings.end();) {
-    const auto last = std::find_if(first, findings.end(),
-                                   [&](const Finding& each) { return each.kind != first->kind; });
-    kinds.emplace_back(std::exchange(first, last), last);
-  }
-  return kinds;
-}
-
 std::string heading_of(std::span<const Finding> findings) {
   std::uint64_t count = 0;
   for (const Finding& finding : findings) count += count_in(finding);
@@ -130,7 +121,7 @@ std::string heading_of(std::span<const Finding> findings) {
 
 std::vector<std::string> summary_of(const std::vector<Finding>& findings) {
   std::vector<std::string> headings;
-  for (const std::span<const Finding> kind : by_kind(findings))
+  for (const std::span<const Finding> kind : runs_of(findings, &Finding::kind))
     headings.push_back(heading_of(kind));
   return headings;
 }
@@ -145,7 +136,7 @@ Results results_of(const Cluster& cluster, const std::vector<Finding>& findings)
                           "point of failure.\n"
                         : "\nIts routes follow no graph of cables, so there is nothing to audit.\n";
   }
-  for (const std::span<const Finding> kind : by_kind(findings))
+  for (const std::span<const Finding> kind : runs_of(findings, &Finding::kind))
     results.text += "\n" + heading_of(kind) + "\n" + text_of_kind(fabric, kind);
   for (const Finding& finding : findings) {
     const std::vector<std::string> places = places_of(fabric, finding);

@@ -81,7 +81,7 @@ class HeatMap {
 
   // The busiest cables are drawn last, and a failed one over all that share its stroke.
   void draw_cables(Svg& svg, const FabricDrawing& drawing, double full_scale) const {
-    constexpr std::size_t crowd = 400;
+    constexpr std::size_t crowd = 200;
     std::vector<std::pair<LinkId, const FabricDrawing::Stroke*>> shown;
     for (const auto& [key, stroke] : drawing.strokes) {
       std::vector<LinkId> working;
@@ -100,7 +100,7 @@ class HeatMap {
       return std::pair{has_failed(each.first), load_of(each.first)};
     });
     const auto lines = std::ranges::count(shown, 0, [](auto each) { return each.second->width; });
-    const double thinnest = std::cmp_greater(lines, crowd) ? 0.7 : 1.3;
+    const double thinnest = std::cmp_greater(lines, crowd) ? 0.6 : 1.3;
     for (const auto& [link, stroke] : shown) {
       const double heat = load_of(link) / full_scale;
       const std::string colour = heat_colour(heat);
@@ -134,8 +134,8 @@ class HeatMap {
         busiest_load() > 0 ? "The busiest is " + text_of_link(cable) + "." : "No cable is used."};
     const LinkId inside = busiest_in(topology_.first_gpu_link(), topology_.first_memory());
     if (!topology_.gpu_cables.empty() && load_of(inside) > 0)
-      notes.push_back("Links between GPUs are not drawn; the busiest has " +
-                      text_of_load(load_of(inside)) + ".");
+      notes.push_back("Links between GPUs are not drawn. The busiest is " + text_of_link(inside) +
+                      ".");
     if (!drawing.how_to_read.empty()) notes.push_back(drawing.how_to_read);
     if (drawing.folded)
       notes.emplace_back("Neighbours are folded into one, and the busiest of their cables shows.");

@@ -20,7 +20,7 @@ constexpr std::size_t max_rails = 16;
 constexpr std::size_t max_rows_of_hosts = 32;
 constexpr std::uint32_t max_tier = 7;
 constexpr double room_for_titles = 96;
-constexpr double room_for_cables = 62;
+constexpr double room_for_cables = 72;
 
 // Hosts that share their leaves.
 struct RailBlock {
@@ -188,7 +188,7 @@ class TierDrawer {
       const std::size_t mark = ports.empty() ? 0 : mark_of_[topology_.head(ports.front())];
       below[std::max(mark, first_leaf) - first_leaf].push_back(host);
     }
-    const double y = drawing_.size.y + (0.7 * room_for_cables);
+    const double y = drawing_.size.y + (0.6 * room_for_cables);
     const double room = 0.92 * pitch_of(as_double(below.size()));
     const std::vector<double> middles = evenly(below.size());
     for (std::size_t leaf = 0; leaf < below.size(); ++leaf) {
