@@ -94,8 +94,9 @@ TEST(Predict, PlacementHasACostAndABottleneck) {
   const Json rows = rows_of(command);
   EXPECT_NEAR(rows[1]["seconds"].get<double>() / rows[0]["seconds"].get<double>(), 4, 1e-3);
   EXPECT_THAT(rows[1]["bottleneck"], HasSubstr("spine0"));
-  EXPECT_THAT(prose_of(command),
-              HasSubstr("scattered placement takes 4.00× as long (1.84 ms → 7.34 ms)"));
+  EXPECT_THAT(
+      prose_of(command),
+      HasSubstr("scattered placement takes 4.00× as long as block placement (1.84 ms → 7.34 ms)"));
 }
 
 TEST(Predict, ALateRankDelaysAll) {

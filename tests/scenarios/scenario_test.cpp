@@ -82,7 +82,8 @@ TEST_F(Scenario, ASweepMayNameItsVariants) {
 )");
   EXPECT_THAT(column_of<double>(rows_of(command), "mean_fraction"), ElementsAre(0.5, 0.25, 1));
   EXPECT_THAT(prose_of(command),
-              HasSubstr("most with one switch (1 GB/s), and least with one fails"));
+              AllOf(HasSubstr("50% less with “one fails” than with “two spines”"),
+                    HasSubstr("2.00× as much with “one switch”")));
 }
 
 TEST_F(Scenario, FlagsOverrideItUnlessItSweepsTheKey) {
