@@ -35,7 +35,7 @@ struct Placement {
   std::vector<RankLocation> locations;  ///< by rank
   Hierarchy hierarchy;
   std::vector<Straggler> stragglers;
-  Geometry geometry{};               ///< without positions, it follows from the hierarchy
+  Geometry geometry{};               ///< used only with a cluster
   std::optional<Cluster> cluster{};  ///< what `auto` chooses by
   std::vector<std::string> notes{};  ///< sentences on what its hostfile said in vain
   std::string hostlist{};            ///< as Slurm writes it, if tutti chose the hosts
