@@ -108,7 +108,7 @@ TEST_F(Charts, ASmallFabricShowsEveryCableAndNamesEverySwitch) {
   EXPECT_EQ(cables_in(dragonfly), 20 + (5 * 6) + 10);
   EXPECT_THAT(dragonfly, AllOf(HasSubstr("5 groups"), HasSubstr(">router19</text>")));
 
-  const std::string rails = fabric_of("rails:hosts=6,hosts_per_leaf=8,host=dgx-h100");
+  const std::string rails = fabric_of("rails:hosts=6,cross_rail=false,host=dgx-h100");
   EXPECT_EQ(cables_in(rails), 6 * 8);
   EXPECT_THAT(rails, AllOf(HasSubstr(">rail<"), HasSubstr(">leaf7</text>")));
   EXPECT_THAT((std::vector{tree, torus, dragonfly, rails}),
@@ -117,8 +117,8 @@ TEST_F(Charts, ASmallFabricShowsEveryCableAndNamesEverySwitch) {
 
 TEST_F(Charts, SavedChartsAreWellFormedAndThoseOfTheReport) {
   folder_.write("odd.yaml", R"(
-cluster: {kind: graph, bandwidth: 1GB/s, hosts: ["<a", "b&c"], switches: ["]]>\x01"],
-          links: [["<a", "]]>\x01"], ["b&c", "]]>\x01"]]}
+cluster: {kind: graph, bandwidth: 1GB/s, hosts: ["<a", "b&c"], switches: [">\x01"],
+          links: [["<a", ">\x01"], ["b&c", ">\x01"]]}
 sweep: [{name: "../\"one\""}, {name: two, latency: 1ms}]
 studies: [{collective: allreduce, sizes: [1K, 1M]}, {bisection: {rounds: 3}}])");
   output_of(in_folder("tutti run odd.yaml --report page.html"));

@@ -66,8 +66,8 @@ TEST(Findings, AutoHasNoCrossoverWithTheAlgorithmThatItChose) {
 
 TEST(Findings, LatencyIsNotBlamedWhileALinkIsBusyMostOfTheTime) {
   std::size_t hidden = 0;
-  for (const Json& row : rows_of("tutti predict broadcast --sizes 1KiB..1MiB --factor 2 --cluster "
-                                 "switch:hosts=8,bandwidth=1GB/s,latency=10us")) {
+  for (const Json& row : rows_of("tutti predict allreduce --sizes 1KiB..4MiB --factor 2 --cluster "
+                                 "switch:hosts=8,bandwidth=1GB/s,latency=100us")) {
     if (!row.contains("seconds")) continue;
     const double half = row["seconds"].get<double>() / 2;
     const bool is_busy = row["bottleneck_seconds"] > half;

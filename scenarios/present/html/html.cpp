@@ -100,9 +100,11 @@ std::string file_name_of(std::size_t section, std::size_t figure, std::string_vi
 
 std::string download_link(const ChartFile& file) {
   std::string address;
-  for (const char letter : file.content) {
+  for (char letter : file.content) {
+    // Either quote serves in XML, and this one needs no escape.
+    if (letter == '"') letter = '\'';
     if (is_letter_or_digit(letter) ||
-        std::string_view{" .,-=/"}.find(letter) != std::string::npos) {
+        std::string_view{" .,-=/'"}.find(letter) != std::string::npos) {
       address += letter;
     } else {
       address += fmt::format("%{:02X}", static_cast<unsigned char>(letter));

@@ -53,8 +53,7 @@ void Svg::text(Point at, std::string_view words, const Lettering& lettering) {
 
 void Svg::path(std::string_view outline, const Pen& pen, std::string_view tip) {
   add("path",
-      fmt::format(R"(d="{}" fill="none" stroke="{}" stroke-width="{:.1f}"{})", outline, pen.colour,
-                  pen.width,
+      fmt::format(R"(d="{}" stroke="{}" stroke-width="{:.1f}"{})", outline, pen.colour, pen.width,
                   pen.dashes.empty() ? "" : fmt::format(R"( stroke-dasharray="{}")", pen.dashes)),
       tip);
 }
@@ -106,7 +105,7 @@ double draw_legend(Svg& svg, Point corner, double right, const std::vector<Legen
 std::string to_svg_element(const Figure& figure) {
   const Picture& picture = figure.picture;
   return fmt::format(R"(<svg viewBox="0 0 {0:.0f} {1:.0f}" style="max-width:{0:.0f}px" role="img")"
-                     " aria-label=\"{2}\">\n{3}</svg>\n",
+                     " fill=\"none\" aria-label=\"{2}\">\n{3}</svg>\n",
                      picture.width, picture.height, escaped(figure.caption), picture.shapes);
 }
 
@@ -122,7 +121,7 @@ std::string to_svg_file(const Figure& figure) {
   frame.text({0, 8 - room_for_caption}, figure.caption, caption);
   return fmt::format(
       R"(<svg xmlns="http://www.w3.org/2000/svg" viewBox="{0:.0f} {1:.0f} {2:.0f} {3:.0f}")"
-      R"( width="{2:.0f}" height="{3:.0f}" {4}>)"
+      R"( width="{2:.0f}" height="{3:.0f}" fill="none" {4}>)"
       "\n{5}{6}</svg>\n",
       corner.x, corner.y, size.x, size.y, font, frame.finish(size.x, size.y).shapes,
       figure.picture.shapes);
