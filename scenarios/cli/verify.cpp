@@ -54,9 +54,7 @@ int run_verify_command(CommandLine& line) {
 
   const auto failed = std::ranges::find(reports, verify::Verdict::failed, &verify::Report::verdict);
   if (!dot.empty()) write_graph(dot, failed == reports.end() ? nullptr : &*failed->counterexample);
-  const bool is_tested =
-      std::ranges::count(reports, verify::Verdict::untested, &verify::Report::verdict) == 0;
-  return failed == reports.end() && is_tested ? 0 : 1;
+  return std::ranges::all_of(reports, has_passed) ? 0 : 1;
 }
 
 }  // namespace

@@ -62,10 +62,6 @@ std::string scope_of(const Report& report) {
   return fmt::format("ranks {}; elements of {} B", as_ranges(report.ranks), detail::listed(sizes));
 }
 
-bool has_passed(const Report& report) {
-  return report.verdict != Verdict::failed && report.verdict != Verdict::untested;
-}
-
 // Most algorithms of a run share their scope, so it is stated once, and again for the others.
 std::string scopes_of(const std::vector<Choice>& choices, const std::vector<Report>& reports) {
   constexpr std::size_t max_algorithms_with_settings = 4;
@@ -104,6 +100,10 @@ std::string note_on(const Report& report) {
 }
 
 }  // namespace
+
+bool has_passed(const Report& report) {
+  return report.verdict != Verdict::failed && report.verdict != Verdict::untested;
+}
 
 Results results_of(const std::vector<Choice>& choices, const std::vector<Report>& reports) {
   Results results;

@@ -9,4 +9,6 @@ namespace tutti::scenarios {
 
 Results results_of(const std::vector<Choice>& choices, const std::vector<verify::Report>& reports);
 
+bool has_passed(const verify::Report& report);
+
 }  // namespace tutti::scenarios

@@ -126,10 +126,7 @@ Reply prove(const std::optional<std::string>& collective, const Keywords& keywor
         collective ? std::optional{parse_collective(*collective)} : std::nullopt, algorithms);
     const std::vector<verify::Report> reports = verify::check(choices, scope);
     Reply reply{results_of(choices, reports)};
-    reply.passed = std::ranges::none_of(reports, [](const verify::Report& report) {
-      return report.verdict == verify::Verdict::failed ||
-             report.verdict == verify::Verdict::untested;
-    });
+    reply.passed = std::ranges::all_of(reports, has_passed);
     return reply;
   });
 }
