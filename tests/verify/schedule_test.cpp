@@ -1,5 +1,6 @@
 // MSCCL schedules: our own, mutants of them, and those that RCCL ships.
 #include <fmt/core.h>
+#include <gtest/gtest.h>
 #include <rapidcheck/gtest.h>
 
 #include <regex>
