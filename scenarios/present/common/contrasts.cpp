@@ -52,7 +52,7 @@ std::vector<std::string> findings_of(std::vector<Contrast> contrasts, std::size_
 
 std::string comparison_of(double time_ratio, bool is_extreme) {
   const std::string_view up_to = is_extreme ? "up to " : "";
-  if (time_ratio >= 2) return fmt::format("takes {}{} as long as", up_to, times(time_ratio));
+  if (time_ratio >= 1.995) return fmt::format("takes {}{} as long as", up_to, times(time_ratio));
   if (time_ratio >= 1) return fmt::format("takes {}{} longer than", up_to, percent(time_ratio - 1));
   if (time_ratio > 0.5)
     return fmt::format("takes {}{} less time than", up_to, percent(1 - time_ratio));

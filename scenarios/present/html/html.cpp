@@ -42,7 +42,7 @@ figure { margin: 0; min-width: 0 }
 figure.first { grid-column-start: 1 }
 figure.wide { grid-column: 1 / -1 }
 figcaption { font-weight: 600; font-size: 14px; margin-bottom: 4px }
-figcaption a { color: #8791a1; font-size: 11px; font-weight: 400; margin-left: 6px }
+figcaption a { color: #8791a1; font-size: 11px; font-weight: 400; white-space: nowrap }
 svg { display: block; width: 100% }
 @media print { figcaption a { display: none } figure { break-inside: avoid } }
 details { margin: 6px 0; overflow-x: auto }
@@ -77,7 +77,7 @@ std::string html_of(const Table& table) {
 }
 
 std::string html_of(const Exhibit& exhibit, bool may_be_open) {
-  constexpr std::size_t max_open_lines = 24;
+  constexpr std::size_t max_open_lines = 16;
   const bool open = may_be_open && exhibit.table.lines.size() <= max_open_lines;
   return fmt::format("<details{}><summary>{}</summary>\n{}</details>\n", open ? " open" : "",
                      escaped(exhibit.caption), html_of(exhibit.table));
@@ -136,7 +136,7 @@ std::string evidence_of(const Page& page, std::size_t index) {
   if (!html.empty()) html = "<div class=figures>\n" + html + "</div>\n";
   const Section& section = page.sections[index];
   if (!section.answer.lines.empty())
-    html += html_of({"The answer as a table", section.answer}, html.empty());
+    html += html_of({"The answer as a table", section.answer}, true);
   for (const Exhibit& exhibit : section.exhibits) {
     if (!exhibit.table.lines.empty()) html += html_of(exhibit, html.empty());
   }

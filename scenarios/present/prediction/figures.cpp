@@ -198,7 +198,7 @@ std::vector<Figure> figures_of(const Grids& grids) {
     if (wins.empty() || wins.back().seconds().value == 0) continue;
     const Win& win = wins.back();
     const std::string caption =
-        fmt::format("Load on the cables during {}{}", grid.algorithms[win.algorithm],
+        fmt::format("Load on the cables: {}{}", grid.algorithms[win.algorithm],
                     has_one_size(grids) ? "" : " at " + to_string(win.at->size));
     fabrics.push_back({captioned(grids, grid, caption), &grid.setting->cluster(),
                        &win.outcome().prediction->link_loads, win.seconds()});

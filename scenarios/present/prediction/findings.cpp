@@ -119,7 +119,7 @@ std::string hierarchy_finding(const Grids& grids) {
     std::ranges::move(changes_by_hierarchy(grid), std::back_inserter(changes));
   if (changes.empty()) return "";
   std::vector<TimeChange> extremes = extremes_of(changes);
-  if (extremes.empty()) return "hierarchical is as fast as the best flat algorithm.";
+  if (extremes.empty()) return "hierarchical and the best flat algorithm are about as fast.";
   const auto figures = [&](const TimeChange& change) {
     const Grid& grid = *std::ranges::find_if(grids, [&](const Grid& each) {
       return std::ranges::any_of(each.sizes,
