@@ -115,6 +115,17 @@ TEST_F(Charts, ASmallFabricShowsEveryCableAndNamesEverySwitch) {
               testing::Each(Not(HasSubstr("folded"))));
 }
 
+TEST_F(Charts, HostsOnABackboneLieUnderTheirSwitch) {
+  folder_.write("backbone.xml", R"(<?xml version='1.0'?>
+<!DOCTYPE platform SYSTEM "https://simgrid.org/simgrid.dtd">
+<platform version="4.1">
+  <cluster id="c" prefix="n" suffix="" radical="0-5" speed="1Gf" bw="1GBps" lat="1us"
+           bb_bw="2GBps" bb_lat="1us"/>
+</platform>)");
+  EXPECT_THAT(charts_of("bisection --method static --rounds 3 --cluster backbone.xml", "load"),
+              ElementsAre(AllOf(HasSubstr(">1 switch<"), HasSubstr(">6 hosts<"))));
+}
+
 TEST_F(Charts, SavedChartsAreWellFormedAndThoseOfTheReport) {
   folder_.write("odd.yaml", R"(
 cluster: {kind: graph, bandwidth: 1GB/s, hosts: ["<a", "b&c"], switches: [">\x01"],

@@ -23,6 +23,7 @@ constexpr Lettering key_text{.anchor = Anchor::start, .size = 11};
 bool is_direct_network(const topology::Topology& topology) {
   std::ptrdiff_t sideways = 0;
   for (const topology::Cable& cable : topology.cables) {
+    if (cable.a == cable.b) continue;  // a SimGrid platform's backbone
     if (topology.heights[cable.a] == topology.heights[cable.b]) {
       ++sideways;
     } else if (!topology.is_host(std::min(cable.a, cable.b))) {
