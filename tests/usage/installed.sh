@@ -21,6 +21,7 @@ case ${2:-install} in
     dpkg-deb --extract tutti_*.deb "$work"
     ;;
   fetch)
+    export CMAKE_CXX_COMPILER_LAUNCHER=ccache CCACHE_NOHASHDIR=1 CCACHE_BASEDIR=$work
     options=(-DURL="file://$root" -DTAG="$(git -C "$root" rev-parse HEAD)")
     # Unless it is asked for the command, it needs none of these.
     cmake -S consumer -B build -G Ninja "${options[@]}" \
