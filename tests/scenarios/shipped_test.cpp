@@ -106,7 +106,11 @@ TEST_P(Shipped, RunsFromAnyFolderAndGivesTheReleasedNumbers) {
     const std::string algorithm = row.value("algorithm", "");
     return algorithm.starts_with("multi-") || algorithm == "bucket";
   });
-  EXPECT_THAT(detail::read_text_file(folder.path() / "page.html"), testing::HasSubstr("<li>"));
+  const bool none_ran = sanitized && std::ranges::all_of(rows, [](const Json& row) {
+                          return row.contains("skipped");
+                        });
+  EXPECT_THAT(detail::read_text_file(folder.path() / "page.html"),
+              testing::HasSubstr(none_ran ? "<p>Skipped" : "<li>"));
   const Json& expected = released_results().at(GetParam());
   ASSERT_EQ(rows.size(), expected.size());
   for (std::size_t i = 0; i < rows.size(); ++i) {
