@@ -195,8 +195,10 @@ TEST_P(EachMpi, AProgramMayConnectTwiceAndFork) {
 TEST_P(EachMpi, AFailedRankDoesNotWaitForTheOthers) {
   for (const char* settings : {"TUTTI_TRANSPORT=auto", "TUTTI_TRANSPORT=mpi"}) {
     for (const std::string how : {"exit", "return"}) {
-      const Outcome job = run(2, "rank-program " + how, settings);
-      EXPECT_NE(job.status, 0) << settings;
+      // The rank's own status counts, because the mpirun of MPICH 4.2 often loses it.
+      const Outcome job =
+          run(2, "sh -c 'rank-program " + how + " || { echo status $?; exit 1; }'", settings);
+      EXPECT_THAT(job.out, HasSubstr("status 3")) << settings;
       EXPECT_THAT(job.err, Not(HasSubstr("lingers"))) << settings;
     }
   }
