@@ -17,9 +17,15 @@ struct XmlReading {
   std::size_t line = 0;
 };
 
+// Newer versions of Expat deprecate this for a function that older ones lack.
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
+std::size_t current_line(XML_Parser parser) { return XML_GetCurrentLineNumber(parser); }
+#pragma GCC diagnostic pop
+
 void start_element(void* data, const char* name, const char** attributes) {
   XmlReading& reading = *static_cast<XmlReading*>(data);
-  reading.line = XML_GetCurrentLineNumber(reading.parser);
+  reading.line = current_line(reading.parser);
   try {
     (*reading.visit)({name, reading.depth++, reading.line, attributes});
   } catch (...) {
@@ -53,8 +59,7 @@ void read_xml(std::string_view text, const std::string& file,
   } catch (const InputError& error) {
     throw InputError(fmt::format("{}:{}: {}", file, reading.line, error.what()));
   }
-  throw InputError(fmt::format("{}:{}: this is not valid XML: {}", file,
-                               XML_GetCurrentLineNumber(parser.get()),
+  throw InputError(fmt::format("{}:{}: this is not valid XML: {}", file, current_line(parser.get()),
                                XML_ErrorString(XML_GetErrorCode(parser.get()))));
 }
 

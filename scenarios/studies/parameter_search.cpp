@@ -91,7 +91,8 @@ class SizeSearch {
     std::string best = known.front();
     std::set<const Algorithm*> started;
     for (const std::string& text : known) {
-      const Algorithm& algorithm = choice_of(text).algorithm();
+      const Choice choice = choice_of(text);
+      const Algorithm& algorithm = choice.algorithm();
       if (started.size() == starts_per_size || times_[text] > hopeless_lag * times_[best]) break;
       if (algorithm.parameters.empty() || !started.insert(&algorithm).second) continue;
       if (const std::string found = descend(text); beats(found, best)) best = found;
