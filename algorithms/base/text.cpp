@@ -97,11 +97,10 @@ std::string joined(const std::vector<std::string>& items, std::string_view separ
 }
 
 std::string first_few(const std::vector<std::string>& items, std::string_view separator) {
-  constexpr std::size_t max_listed = 6;
-  if (items.size() <= max_listed) return joined(items, separator);
-  return fmt::format("{} and {} more",
-                     joined({items.begin(), items.begin() + max_listed}, separator),
-                     items.size() - max_listed);
+  constexpr std::size_t few = 6;
+  if (items.size() <= few) return joined(items, separator);
+  return fmt::format("{} and {} more", joined({items.begin(), items.begin() + few}, separator),
+                     items.size() - few);
 }
 
 std::string listed(const std::vector<std::string>& items) {
