@@ -5,7 +5,7 @@ root=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
 
 # messages_for INCLUDE_FLAG PARAMETER_TYPE
 messages_for() {
-  "${CXX:-c++}" -std=c++20 "$1" "$root/algorithms/include" -c -o /dev/null -x c++ - 2>&1 <<END
+  "${CXX:-c++}" -std=c++20 -Wpedantic -Werror "$1" "$root/algorithms/include" -c -o /dev/null -x c++ - 2>&1 <<END
 #include <tutti/communicator.hpp>
 void reduce(const tutti::Communicator& world, std::vector<float>& data) {
   world.allreduce(data, []($2 a, $2 b) { return a + b; });

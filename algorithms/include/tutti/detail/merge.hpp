@@ -103,18 +103,29 @@ constexpr bool takes_less_than() {
   }
 }
 
+// The warning must show where this is a system header, and must not stop a build with -Werror.
+#pragma GCC diagnostic push
+#ifdef __clang__
+#pragma GCC diagnostic ignored "-Wgcc-compat"
+#pragma GCC diagnostic warning "-Wuser-defined-warnings"
+template <class T>
+void operator_truncates(const T& /*element*/) __attribute__((diagnose_if(
+    true, "the operator's parameters are narrower than the elements, which it truncates",
+    "warning"))) {}
+#else
+#pragma GCC diagnostic warning "-Wdeprecated-declarations"
 template <class T>
 [[deprecated("the operator's parameters are narrower than the elements, which it truncates")]]
-void operator_truncates(const T& /*element*/) {}
+void operator_truncates(const T& /*element*/) {
+  // In a system header, only the assembler warns.
+  asm(".warning \"tutti: an operator's parameters are narrower than the elements, which it "
+      "truncates\"");
+}
+#endif
 
-// It must not stop a build with -Werror. Where this is a system header, only the assembler warns.
-#pragma GCC diagnostic push
-#pragma GCC diagnostic warning "-Wdeprecated-declarations"
 template <class T>
 void warn_of_truncation(const T& element) {
   operator_truncates(element);
-  asm(".warning \"tutti: an operator's parameters are narrower than the elements, which it "
-      "truncates\"");
 }
 #pragma GCC diagnostic pop
 
