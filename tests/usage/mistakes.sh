@@ -4,7 +4,7 @@ set -euo pipefail
 root=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
 
 errors_for() {
-  "${CXX:-c++}" -std=c++20 -I "$root/algorithms/include" -fsyntax-only -x c++ - 2>&1 <<END | grep 'error' || true
+  "${CXX:-c++}" -std=c++20 -I "$root/algorithms/include" -fsyntax-only -x c++ - 2>&1 <<END | grep 'error:' || true
 #include <tutti/communicator.hpp>
 void use(const tutti::Communicator& world, std::vector<float>& data, const std::vector<float>& fixed,
          std::vector<bool>& bits, std::string& text, float* pointer, std::size_t count) {

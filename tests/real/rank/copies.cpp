@@ -24,7 +24,7 @@ ssize_t copy_unless_refused(long call, pid_t process, const iovec* local, const 
     errno = EPERM;
     return -1;
   }
-  const ssize_t size = syscall(call, process, local, 1, remote, 1, 0);
+  const ssize_t size = syscall(call, process, local, 1UL, remote, 1UL, 0UL);
   if (size > 0) bytes_copied += size;
   return size;
 }
