@@ -11,14 +11,8 @@ namespace tutti::parts {
 using Stage = Task (*)(NestedChannel, Slice, TreeNode);
 
 /// Streams `data` through `stage` in `segments`.
-inline Task through_chain(NestedChannel channel, Ring ring, Rank root, Slice data,
-                          std::size_t segments, Stage stage) {
-  TreeNode node;
-  if (channel.rank() != root) node.parent = ring.previous();
-  if (ring.next() != root) node.left = ring.next();
-  return in_segments(channel, data, segments, tree_window,
-                     [=](Channel lane, Slice segment) { return stage(lane, segment, node); });
-}
+Task through_chain(NestedChannel channel, Ring ring, Rank root, Slice data, std::size_t segments,
+                   Stage stage);
 
 /// The same for the whole vector, by the parameters `order` and `segment`.
 inline Task through_chain(NestedChannel channel, Arguments arguments, Stage stage) {
