@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "algorithms/base/files.hpp"
 #include "tests/real/launch/jobs.hpp"
 
 namespace tutti::test {
@@ -149,12 +150,22 @@ TEST_P(EachMpi, ThePreloadChangesNoResult) {
   const auto preload = library_dir() / fmt::format("libtutti-mpi{}.so", GetParam().suffix);
   // MPICH spins, so more ranks than cores are slow.
   const int ranks = GetParam().suffix.empty() ? 5 : 3;
-  const Outcome plain = mpirun(GetParam(), ranks, application, "");
+  // Output goes through a file: when a rank logs, the mpirun of Open MPI 5.0 moves a line that it
+  // has read only in part to standard error.
+  const auto wrapped = [&](std::string_view settings, std::string_view wrapper) {
+    const TemporaryFolder folder;
+    const std::string output = folder.write("output", "");
+    Outcome job =
+        mpirun(GetParam(), ranks,
+               fmt::format(R"(sh -c 'exec "$@" >>"$0"' '{}' {} {})", output, wrapper, application),
+               settings);
+    job.out = detail::read_text_file(output);
+    return job;
+  };
+  const Outcome plain = wrapped("", "");
   ASSERT_THAT(plain, Prints("intercommunicator"));
   const auto preloaded = [&](std::string_view settings, std::string_view wrapper = "") {
-    return mpirun(GetParam(), ranks,
-                  fmt::format("{} env LD_PRELOAD={} {}", wrapper, preload.string(), application),
-                  settings);
+    return wrapped(settings, fmt::format("{} env LD_PRELOAD={}", wrapper, preload.string()));
   };
   const Outcome on_two_hosts = preloaded(
       "TUTTI_LOG=info",
