@@ -198,12 +198,12 @@ def without_a_backend():
 def killed():
     signal.signal(signal.SIGTERM, signal.SIG_IGN)  # torchrun's, once it has seen the death
     model = DistributedDataParallel(make_model())
-    train(model, [rank])
-    if rank == last:
-        with open("died", "w") as note:
-            note.write(str(time.monotonic()))
-        os.kill(os.getpid(), signal.SIGKILL)
     with pytest.raises(RuntimeError) as error:
+        train(model, [rank])  # a survivor may still be here when the last rank dies
+        if rank == last:
+            with open("died", "w") as note:
+                note.write(str(time.monotonic()))
+            os.kill(os.getpid(), signal.SIGKILL)
         train(model, [rank])
     with open("died") as note, open(f"survivor{rank}", "w") as report:
         report.write(f"{time.monotonic() - float(note.read())} {error.value}")

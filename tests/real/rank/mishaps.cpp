@@ -49,9 +49,10 @@ void describe_place(World world, Text /*argument*/) {
 /// The rank named in the argument gets the signal with a large allreduce under way. Every rank
 /// prints the time at which it goes or fails.
 void suffer(World world, Text victim, int signal) {
-  count_ranks(world, "1000");
   std::vector<float> data(1 << 20);
   try {
+    // All ranks have begun once this returns, but the others may not have finished it.
+    world.run(sum_of(data));
     Pending call = world.start(sum_of(data), {.algorithm = "ring"});
     if (world.rank() == std::stoi(victim)) {
       static_cast<void>(call.test());
