@@ -15,7 +15,8 @@
 #include <cstring>
 #include <iostream>
 #include <list>
-#include <tutti/error.hpp>
+#include <numeric>
+#include <optional>
 #include <vector>
 
 #include "algorithms/base/fork_shared.hpp"
@@ -28,6 +29,7 @@ enum class Outcome : char {
   result = 'R',
   input_error = 'I',
   communication_error = 'C',
+  out_of_memory = 'M',
   error = 'E'
 };
 
@@ -94,17 +96,21 @@ class Worker {
   std::string result() {
     const int status = reap();
     if (WIFSIGNALED(status)) {
-      throw Error(fmt::format("a worker process died: {}{}", strsignal(WTERMSIG(status)),
-                              WTERMSIG(status) == SIGKILL ? " (out of memory?)" : ""));
+      const bool killed = WTERMSIG(status) == SIGKILL;
+      throw WorkerDied(fmt::format("a worker process died: {}{}", strsignal(WTERMSIG(status)),
+                                   killed ? " (out of memory?)" : ""),
+                       killed);
     }
     if (WEXITSTATUS(status) != 0 || reply_.empty()) {
-      throw Error(
-          fmt::format("a worker process exited with status {} and no result", WEXITSTATUS(status)));
+      throw WorkerDied(
+          fmt::format("a worker process exited with status {} and no result", WEXITSTATUS(status)),
+          /*lacked_memory=*/false);
     }
     const auto outcome = static_cast<Outcome>(reply_.back());
     reply_.pop_back();
     if (outcome == Outcome::input_error) throw InputError(reply_);
     if (outcome == Outcome::communication_error) throw CommunicationError(reply_);
+    if (outcome == Outcome::out_of_memory) throw WorkerDied(reply_, /*lacked_memory=*/true);
     if (outcome != Outcome::result) throw Error(reply_);
     return std::move(reply_);
   }
@@ -144,6 +150,42 @@ class Worker {
   std::string reply_;
 };
 
+// Returns false after a stop.
+bool run_each(std::span<const std::size_t> waiting, unsigned jobs,
+              const std::function<std::string(std::size_t)>& work,
+              const std::function<void(std::size_t, const std::string&)>& done,
+              const StopCheck& stop, const DeathHandler& died) {
+  constexpr int milliseconds_between_checks = 100;
+  std::list<Worker> workers;
+  std::vector<pollfd> pipes;
+  while (!waiting.empty() || !workers.empty()) {
+    std::vector<WorkerProgress> running;
+    for (const Worker& worker : workers) running.push_back({worker.index(), worker.share_done()});
+    if (stop && stop(running)) return false;
+    for (; !waiting.empty() && workers.size() < jobs; waiting = waiting.subspan(1))
+      workers.emplace_back(waiting.front(), work);
+    pipes.clear();
+    for (const Worker& worker : workers) pipes.push_back({worker.pipe(), POLLIN, 0});
+    if (poll(pipes.data(), pipes.size(), milliseconds_between_checks) < 0 && errno != EINTR) {
+      throw_system_error("wait for workers");
+    }
+    auto worker = workers.begin();
+    for (const pollfd& pipe : pipes) {
+      const auto current = worker++;
+      if (pipe.revents == 0 || !current->read_some()) continue;
+      std::optional<std::string> result;
+      try {
+        result = current->result();
+      } catch (const WorkerDied& death) {
+        died(current->index(), death);
+      }
+      if (result) done(current->index(), *result);
+      workers.erase(current);
+    }
+  }
+  return true;
+}
+
 }  // namespace
 
 unsigned usable_cores() {
@@ -163,7 +205,7 @@ void fail_worker() {
   } catch (const CommunicationError& error) {
     reply_and_exit(error.what(), Outcome::communication_error);
   } catch (const std::bad_alloc&) {
-    reply_and_exit("a worker process ran out of memory", Outcome::error);
+    reply_and_exit("a worker process ran out of memory", Outcome::out_of_memory);
   } catch (const std::exception& error) {
     reply_and_exit(error.what(), Outcome::error);
   } catch (...) {
@@ -171,40 +213,23 @@ void fail_worker() {
   }
 }
 
-void run_in_workers(std::size_t count, unsigned jobs,
-                    const std::function<std::string(std::size_t)>& work,
-                    const std::function<void(std::size_t, std::string)>& done,
-                    const std::function<bool(std::span<const WorkerProgress>)>& stop) {
-  constexpr int milliseconds_between_checks = 100;
-  if (jobs == 0) jobs = usable_cores();
-  std::list<Worker> workers;
-  std::vector<pollfd> pipes;
-  for (std::size_t started = 0; started < count || !workers.empty();) {
-    std::vector<WorkerProgress> running;
-    for (const Worker& worker : workers) running.push_back({worker.index(), worker.share_done()});
-    if (stop && stop(running)) return;
-    while (started < count && workers.size() < jobs) workers.emplace_back(started++, work);
-    pipes.clear();
-    for (const Worker& worker : workers) pipes.push_back({worker.pipe(), POLLIN, 0});
-    if (poll(pipes.data(), pipes.size(), milliseconds_between_checks) < 0 && errno != EINTR) {
-      throw_system_error("wait for workers");
-    }
-    auto worker = workers.begin();
-    for (const pollfd& pipe : pipes) {
-      const auto current = worker++;
-      if (pipe.revents == 0 || !current->read_some()) continue;
-      done(current->index(), current->result());
-      workers.erase(current);
-    }
-  }
-}
-
-std::string run_in_worker(const std::function<std::string()>& work) {
-  std::string result;
-  run_in_workers(
-      1, 1, [&](std::size_t) { return work(); },
-      [&](std::size_t, std::string text) { result = std::move(text); });
-  return result;
+void run_serialised_work(std::size_t count, unsigned jobs,
+                         const std::function<std::string(std::size_t)>& work,
+                         const std::function<void(std::size_t, const std::string&)>& done,
+                         const StopCheck& stop, const DeathHandler& died) {
+  std::vector<std::size_t> all(count);
+  std::iota(all.begin(), all.end(), 0);
+  std::vector<std::size_t> to_retry;
+  const auto give_up = [&](std::size_t index, const WorkerDied& death) {
+    if (!died) throw death;
+    died(index, death);
+  };
+  const auto retry_later = [&](std::size_t index, const WorkerDied& death) {
+    if (!death.out_of_memory) return give_up(index, death);
+    to_retry.push_back(index);
+  };
+  if (run_each(all, jobs == 0 ? usable_cores() : jobs, work, done, stop, retry_later))
+    run_each(to_retry, 1, work, done, stop, give_up);
 }
 
 }  // namespace tutti::detail
