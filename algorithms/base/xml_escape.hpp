@@ -1,0 +1,25 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace tutti::detail {
+
+/// `text` for an element or a quoted attribute of XML or HTML. Control characters other than tabs
+/// and line ends become `?`, because XML 1.0 cannot hold them.
+inline std::string xml_escaped(std::string_view text) {
+  std::string xml;
+  for (const char c : text) {
+    switch (c) {
+      case '&': xml += "&amp;"; break;
+      case '<': xml += "&lt;"; break;
+      case '>': xml += "&gt;"; break;
+      case '"': xml += "&quot;"; break;
+      case '\'': xml += "&apos;"; break;
+      default: xml += static_cast<unsigned char>(c) < ' ' && c != '\n' && c != '\t' ? '?' : c;
+    }
+  }
+  return xml;
+}
+
+}  // namespace tutti::detail
