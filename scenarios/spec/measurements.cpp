@@ -3,7 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
+#include <tuple>
 #include <utility>
 
 #include "algorithms/base/files.hpp"
@@ -14,11 +16,37 @@
 namespace tutti::scenarios {
 namespace {
 
-// Under a launcher, JSON starts with `[0] {`.
-bool looks_like_json(std::string_view text) {
-  if (text.starts_with("[0]")) text.remove_prefix(3);
-  text = detail::trim(text);
-  return text.starts_with('{') || text.starts_with("[[") || text.starts_with("[{");
+// A job's output may hold the tables of several programs.
+bool read_logs(const topology::Source& source, const LogFacts& facts, Measurements& into) {
+  const auto nccl_tests = nccl_tests_reader(facts, into);
+  const auto osu = osu_reader(facts, into);
+  const auto imb = imb_reader(facts, into);
+  const std::array readers{nccl_tests.get(), osu.get(), imb.get()};
+  read_tables(source, readers);
+  return std::ranges::any_of(readers, &TableReader::found);
+}
+
+// A log may not say all that tells its runs apart, such as the rank count of a run of OSU.
+void note_disagreement(Measurements& measurements) {
+  constexpr double max_ratio = 1.25;
+  using Case = std::tuple<CaseKey, Rank, std::optional<std::string>, std::optional<std::string>>;
+  std::map<Case, std::pair<Seconds, Seconds>> ranges;
+  double worst = 1;
+  for (const Measured& each : measurements.cases) {
+    auto& [least, most] =
+        ranges
+            .try_emplace({each.key, each.ranks_per_host, each.placement, each.variant},
+                         each.seconds, each.seconds)
+            .first->second;
+    least = std::min(least, each.seconds);
+    most = std::max(most, each.seconds);
+    worst = std::max(worst, most / least);
+  }
+  if (worst <= max_ratio) return;
+  measurements.notes.push_back(
+      fmt::format("Repeated measurements of one case differ by up to {:.2f}×, and their median "
+                  "counts. If they are of different jobs, give each job a command of its own.",
+                  worst));
 }
 
 Subject subject_for(const std::vector<const CaseKey*>& keys) {
@@ -60,23 +88,16 @@ void read_measurements(std::string_view text, const std::string& name, const Log
   const topology::Source source{text, name};
   const std::size_t before = into.cases.size();
   if (detail::trim(text).empty()) source.fail(0, "it is empty");
-  if (looks_like_json(text)) {
-    read_json_rows(source, into);
-  } else if (!read_csv_rows(source, facts, into) &&
-             std::ranges::count(
-                 std::array{read_nccl_tests(source, facts, into), read_osu(source, facts, into),
-                            read_imb(source, facts, into)},
-                 true) == 0) {
+  if (!read_csv(source, facts, into) && !read_logs(source, facts, into) &&
+      !read_json(source, facts, into)) {
     source.fail(0,
                 "this is not the JSON of 'tutti bench', a log of nccl-tests, OSU or the Intel MPI "
                 "Benchmarks, or CSV with the columns "
                 "collective,algorithm,ranks,ranks_per_host,bytes,seconds");
   }
-  if (into.cases.size() == before)
-    source.fail(0, "it holds no measurement of a collective or of bisection");
-  if (into.cases.size() > max_measurements)
-    source.fail(0, fmt::format("there are more measurements than the limit of {}",
-                               detail::with_commas(max_measurements)));
+  if (into.cases.size() > before) return;
+  source.fail(0, fmt::format("it holds no measurement of a collective or of bisection{}{}",
+                             into.notes.empty() ? "" : ". ", detail::joined(into.notes, " ")));
 }
 
 void MeasuredOptions::declare(Flags& flags) {
@@ -99,6 +120,7 @@ Measurements MeasuredOptions::read(const JobOptions& job) const {
   Measurements measurements;
   for (const std::string& path : paths)
     read_measurements(detail::read_text_file(path), path, all, measurements);
+  note_disagreement(measurements);
   return measurements;
 }
 

@@ -10,8 +10,6 @@
 
 namespace tutti::scenarios {
 
-inline constexpr std::size_t max_measurements = 100'000;
-
 /// Adds those of tutti's JSON, of CSV, or of a log of nccl-tests, OSU or the Intel MPI Benchmarks.
 /// `name` stands for the text in errors. Throws InputError.
 void read_measurements(std::string_view text, const std::string& name, const LogFacts& facts,

@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <boost/tokenizer.hpp>
 #include <map>
 
+#include "algorithms/base/place.hpp"
 #include "algorithms/base/text.hpp"
 #include "algorithms/base/yaml/node.hpp"
 #include "scenarios/spec/logs/readers.hpp"
@@ -22,40 +22,73 @@ std::uint64_t parse_whole_cell(std::string_view text) {
   return detail::parse_count(text.ends_with(".0") ? text.substr(0, text.size() - 2) : text);
 }
 
+// A launcher's label or a time stamp has signs that no column's name has: `[0] collective,...`.
+LinePrefix prefix_of_heading(std::string_view line) {
+  const std::size_t label = line.starts_with('[') ? line.find(']') : 0;
+  const std::string_view cell = line.substr(0, line.find_first_of(",;\t", label));
+  if (line.starts_with('#') || cell.size() == line.size() || cell.starts_with('"') ||
+      cell.ends_with(']') || cell.find_first_of("]:|>") == std::string_view::npos)
+    return LinePrefix{};
+  return LinePrefix{cell.substr(0, cell.find_last_of("]:|> ") + 1)};
+}
+
 class CsvReader {
  public:
   CsvReader(const LogFacts& facts, Measurements& into) : facts_(facts), into_(into) {}
 
   bool has_heading() const { return !columns_.empty(); }
+  /// The line of a row whose quotation mark is still open, or 0.
+  std::size_t open_row() const { return has_heading() && in_quotes_ ? row_line_ : 0; }
 
   /// False if the text is not of this format.
-  bool read(std::string_view line) {
-    if (line.starts_with('#') || line.starts_with("sep=")) return true;
+  bool read(std::string_view written, std::size_t number) {
+    const std::string plain = without_escapes(written);
+    if (!has_heading()) prefix_ = prefix_of_heading(plain);
+    const std::string line = prefix_.removed_from(plain);
+    if (!in_quotes_ &&
+        (line.starts_with('#') || line.starts_with("sep=") || line.starts_with("```")))
+      return true;
     if (!has_heading()) return read_heading(line) || ++title_lines_ <= max_title_lines;
-    cells_ = cells_of(line);
+    if (!in_quotes_) row_line_ = number;
+    split_cells(line);
+    if (in_quotes_) return true;
     if (std::ranges::all_of(cells_, &std::string::empty) || !cell("skipped").empty()) return true;
     if (cells_.size() > width_)
       throw InputError(
-          fmt::format("it has {} cells, but the heading has {}", cells_.size(), width_));
+          fmt::format("the row has {} cells, but the heading has {}", cells_.size(), width_));
     read_row();
     return true;
   }
 
  private:
-  std::vector<std::string> cells_of(std::string_view line) const {
-    using Separator = boost::escaped_list_separator<char>;
-    std::vector<std::string> cells;
-    for (const std::string& cell : boost::tokenizer<Separator, std::string_view::iterator>{
-             line, Separator{"", {separator_}, "\""}})
-      cells.emplace_back(detail::trim(cell));
-    return cells;
+  // As in RFC 4180, only a quotation mark at the start of a cell opens it, and then the cell may
+  // go on over several lines.
+  void split_cells(std::string_view line) {
+    if (!in_quotes_) cells_.assign(1, "");
+    if (in_quotes_) cells_.back() += ' ';
+    for (std::size_t i = 0; i < line.size(); ++i) {
+      std::string& cell = cells_.back();
+      if (in_quotes_ && line.substr(i).starts_with("\"\"")) {
+        cell += line[i++];
+      } else if (line[i] == '"' && (in_quotes_ || detail::trim(cell).empty())) {
+        in_quotes_ = !in_quotes_;
+      } else if (line[i] == separator_ && !in_quotes_) {
+        cells_.emplace_back();
+      } else {
+        cell += line[i];
+      }
+    }
+    if (in_quotes_) return;
+    for (std::string& cell : cells_) cell = std::string{detail::trim(cell)};
   }
 
   bool read_heading(std::string_view line) {
     const std::size_t first = line.find_first_of(",;\t");
     if (first == std::string_view::npos) return false;
     separator_ = line[first];
-    std::vector<std::string> names = cells_of(line);
+    split_cells(line);
+    in_quotes_ = false;
+    std::vector<std::string> names = cells_;
     for (std::string& name : names) std::ranges::replace(name = yaml::plain_key(name), ' ', '_');
     const auto has = [&](std::string_view name) { return std::ranges::count(names, name) > 0; };
     // Further down, one such word may as well belong to a log.
@@ -83,15 +116,15 @@ class CsvReader {
   T value(const std::string& column, const Read& read,
           std::optional<std::type_identity_t<T>> otherwise = {}) const {
     const std::string text = cell(column);
-    if (text.empty() && !otherwise) throw InputError(fmt::format("it has no {}", column));
-    return text.empty() ? *otherwise : yaml::Node{yaml::Node::Kind::scalar, text, column}.as(read);
+    if (text.empty() && !otherwise) throw InputError(fmt::format("the row has no {}", column));
+    return text.empty() ? *otherwise : detail::at_place(column, [&] { return read(text); });
   }
 
   void read_row() {
     const auto parse_ranks = [](const std::string& text) {
       const std::uint64_t ranks = parse_whole_cell(text);
       if (ranks < 1 || ranks > topology::max_ranks)
-        throw InputError(fmt::format("it is not from 1 to {}", topology::max_ranks));
+        throw InputError(fmt::format("{} is not from 1 to {}", ranks, topology::max_ranks));
       return static_cast<Rank>(ranks);
     };
     const auto parse_time = [&](std::string text) {
@@ -120,17 +153,22 @@ class CsvReader {
   const LogFacts& facts_;
   Measurements& into_;
   std::size_t title_lines_ = 0;
+  LinePrefix prefix_;
   char separator_ = ',';
   std::map<std::string, std::size_t> columns_;
   std::size_t width_ = 0;
   std::vector<std::string> cells_;
+  bool in_quotes_ = false;
+  std::size_t row_line_ = 0;
 };
 
 }  // namespace
 
-bool read_csv_rows(const topology::Source& source, const LogFacts& facts, Measurements& into) {
+bool read_csv(const topology::Source& source, const LogFacts& facts, Measurements& into) {
   CsvReader reader{facts, into};
-  source.for_each_line([&](std::string_view line) { return reader.read(line); });
+  source.for_each_numbered_line(
+      [&](std::string_view line, std::size_t number) { return reader.read(line, number); });
+  if (reader.open_row() > 0) source.fail(reader.open_row(), "a quotation mark is never closed");
   return reader.has_heading();
 }
 

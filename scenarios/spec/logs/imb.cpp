@@ -28,62 +28,85 @@ std::optional<Collective> collective_of_benchmark(std::string_view name) {
   return found == names.end() ? std::nullopt : std::optional{found->second};
 }
 
-class ImbReader {
+class ImbReader final : public TableReader {
  public:
   ImbReader(const LogFacts& facts, Measurements& into)
       : facts_(facts), into_(into), collective_(facts.collective), ranks_(facts.ranks) {}
 
-  bool found() const { return found_; }
+  bool found() const override { return found_; }
 
-  void read(std::string_view line, const LogWords& words) {
-    if (!line.starts_with('#')) {
-      if (time_column_ > 0 && collective_ && is_whole_number(words[0]))
-        read_row(*collective_, line, words);
-      return;
-    }
-    time_column_ = 0;
-    if (const auto title = std::ranges::find(words, "Benchmarks");
-        line.find("Intel") != std::string_view::npos && words.end() - title > 1) {
-      divides_vector_ = (title + 1)->starts_with("2018") || (title + 1)->starts_with("2017");
-    } else if (words.size() >= 3 && words[1] == "Benchmarking") {
+  bool read_heading(LogWords words) override {
+    const auto has = [&](std::string_view word) { return std::ranges::count(words, word) > 0; };
+    if (words.size() < 2) return false;
+    if (words[0].starts_with("Intel") && (has("Benchmarks") || has("Benchmark"))) {
+      // Versions are years from 2017 on.
+      divides_vector_ = std::ranges::none_of(words, [](std::string_view word) {
+        return word.starts_with("20") && word.substr(0, 4) >= "2019";
+      });
+    } else if (words[0] == "Benchmarking" && words.size() == 2) {
       found_ = titled_ = true;
-      collective_ = collective_of_benchmark(words[2]);
-      if (!collective_)
-        detail::add_once(
-            into_.notes,
-            fmt::format("{:.80} is not one of tutti's collectives, and was left out.", words[2]));
-    } else if (words.size() >= 4 && words[1] == "#processes") {
-      const std::uint64_t ranks = detail::parse_count(words[3]);
+      columns_.clear();
+      ranks_ = facts_.ranks;
+      collective_ = collective_of_benchmark(words[1]);
+      if (!collective_) into_.leave_out_benchmark(words[1]);
+    } else if (words[0] == "#processes" && words.size() >= 3) {
+      // With -map, the line goes on: `4; rank order (rowwise):`.
+      const std::uint64_t ranks = detail::parse_count(words[2].substr(0, words[2].find(';')));
       if (ranks < 1 || ranks > topology::max_ranks)
         throw InputError(fmt::format("the processes are not from 1 to {}", topology::max_ranks));
       ranks_ = static_cast<Rank>(ranks);
-    } else if (const auto time = std::ranges::find(words, "t_max[usec]"); time != words.end()) {
-      found_ = true;
-      time_column_ = time - words.begin();
-      has_sizes_ = words[0] == "#bytes";
-      if (!titled_ && !collective_)
+    } else if (words[0] == "repetitions" || (words[0] == "bytes" && words[1].starts_with('#'))) {
+      columns_.assign(words.begin(), words.end());
+      if (!has(time_column) || has("#iterations")) columns_.clear();  // another program's table
+      found_ = found_ || !columns_.empty();
+      if (!columns_.empty() && !titled_ && !collective_)
         throw InputError("this table of IMB has no title; give --collective");
+    } else {
+      return false;
     }
+    return true;
+  }
+
+  void read_line(LogWords words, const std::string& place) override {
+    if (!collective_) return;
+    const std::vector<LogCell> cells = leading_cells(words);
+    const auto says_why_not = [](std::string_view word) {
+      return word.starts_with("out-of-mem") || word.starts_with("time-out") ||
+             word.starts_with("int-overflow");
+    };
+    if (is_whole_number(words[0]) && std::ranges::any_of(words, says_why_not))
+      return into_.leave_out(place, "IMB did not finish them");
+    if (is_whole_number(words[0]) && cells.size() == columns_.size())
+      return add(*collective_, words[0], cells);
+    if ((words.size() > 1 && is_whole_number(words[0]) && is_whole_number(words[1])) ||
+        ends_like_row(words))
+      into_.leave_out(place, "they do not have the columns of a heading with t_max[usec]");
   }
 
  private:
-  void read_row(Collective collective, std::string_view line, const LogWords& words) {
-    const auto says = [&](std::string_view text) {
-      return line.find(text) != std::string_view::npos;
+  static constexpr std::string_view time_column = "t_max[usec]";
+
+  void add(Collective collective, std::string_view first, const std::vector<LogCell>& cells) {
+    const auto value_in = [&](std::string_view name) {
+      const auto column = std::ranges::find(columns_, name);
+      return column == columns_.end() ? 0 : cells[column - columns_.begin()].value;
     };
-    if (says("out-of-mem") || says("time-out") || says("int-overflow")) {
-      return detail::add_once(into_.notes, "Rows that IMB did not finish were left out.");
-    }
     if (ranks_ == 0)
       throw InputError("this table of IMB does not say how many ranks ran; give --ranks");
-    if (words.size() <= time_column_ + 1)
-      throw InputError("this row does not have the columns of the table's heading");
+    if (value_in("defects") > 0) throw InputError("the run gave wrong results");
+    const bool scatters_sums = collective == Collective::reduce_scatter;
+    if (scatters_sums && !divides_vector_.has_value()) {
+      detail::add_once(
+          into_.notes,
+          "A log of IMB lacks its version, so the size of a reduce-scatter is taken to "
+          "be one rank's block, as it is from 2019 on.");
+    }
     const bool per_rank =
-        has_blocks(collective) && !(collective == Collective::reduce_scatter && divides_vector_);
-    const Bytes size = has_sizes_ ? whole_vector(words[0], per_rank ? ranks_ : 1) : Bytes{};
-    if (!has_sizes_ || size.value > 0)
-      into_.add(mpi_call(collective), facts_, ranks_, size,
-                parse_microseconds(words[time_column_]));
+        has_blocks(collective) && !(scatters_sums && divides_vector_.value_or(false));
+    const bool has_sizes = columns_[0] == "bytes";
+    const Bytes size = has_sizes ? whole_vector(first, per_rank ? ranks_ : 1) : Bytes{};
+    if (!has_sizes || size.value > 0)
+      into_.add(mpi_call(collective), facts_, ranks_, size, {value_in(time_column) / 1e6});
   }
 
   const LogFacts& facts_;
@@ -92,18 +115,15 @@ class ImbReader {
   Rank ranks_;
   bool found_ = false;
   bool titled_ = false;
-  bool divides_vector_ = false;  // before 2019, a reduce-scatter's size was the whole vector's
-  bool has_sizes_ = false;
-  std::size_t time_column_ = 0;  // 0 outside a table
+  // Before 2019, a reduce-scatter's size was the whole vector's.
+  std::optional<bool> divides_vector_;
+  std::vector<std::string> columns_;  // empty outside a table
 };
 
 }  // namespace
 
-bool read_imb(const topology::Source& source, const LogFacts& facts, Measurements& into) {
-  ImbReader reader{facts, into};
-  for_each_log_line(
-      source, [&](std::string_view line, const LogWords& words) { reader.read(line, words); });
-  return reader.found();
+std::unique_ptr<TableReader> imb_reader(const LogFacts& facts, Measurements& into) {
+  return std::make_unique<ImbReader>(facts, into);
 }
 
 }  // namespace tutti::scenarios

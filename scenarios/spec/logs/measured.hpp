@@ -53,10 +53,24 @@ struct Measurements {
   Measured& add(const CollectiveStudy& call, const LogFacts& facts, Rank ranks, Bytes size,
                 Seconds time);
 
+  /// Notes that rows from `place` on are not used. `why` follows "because".
+  void leave_out(std::string_view place, std::string_view why);
+  /// Notes that a benchmark's table is not used, because it is of no collective.
+  void leave_out_benchmark(std::string_view name);
+
   std::vector<Measured> cases;
   std::vector<std::string> notes;  ///< sentences on what was left out or assumed
 };
 
 inline constexpr std::uint64_t max_measured_bytes = std::uint64_t{1} << 59;
+inline constexpr std::size_t max_measurements = 100'000;
+
+/// Throws InputError above the limit.
+void check_measurement_count(std::size_t count);
+
+/// MPI's benchmarks reduce floats, and move bytes otherwise.
+CollectiveStudy mpi_call(Collective collective);
+/// The size of the whole vector, from that of one rank's block. Throws InputError.
+Bytes whole_vector(std::string_view block, Rank ranks);
 
 }  // namespace tutti::scenarios

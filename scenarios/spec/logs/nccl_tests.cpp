@@ -1,177 +1,170 @@
 // Logs of nccl-tests and rccl-tests. A row has the size, count, type, operator and root, and then
 // time, algbw, busbw and errors twice: out of place, and in place. Old versions lack the root or
-// the operator, and flags add columns.
-#include <fmt/core.h>
-
+// the operator, and flags add columns or drop the first four. A row is printed in pieces, so NCCL's
+// messages may break it over several lines.
 #include <algorithm>
-#include <array>
-#include <map>
+#include <cmath>
 #include <utility>
 
 #include "algorithms/base/text.hpp"
+#include "scenarios/spec/logs/nccl_run.hpp"
 #include "scenarios/spec/logs/readers.hpp"
 
 namespace tutti::scenarios {
 namespace {
 
-// Only an element's size matters to a prediction.
-const std::map<std::string_view, Type>& nccl_types() {
-  static const std::map<std::string_view, Type> types{
-      {"int8", Type::int8},      {"uint8", Type::uint8},       {"int32", Type::int32},
-      {"uint32", Type::uint32},  {"int64", Type::int64},       {"uint64", Type::uint64},
-      {"half", Type::float16},   {"bfloat16", Type::bfloat16}, {"float", Type::float32},
-      {"double", Type::float64}, {"f8e4m3", Type::uint8},      {"f8e5m2", Type::uint8},
-      {"fp8_e4m3", Type::uint8}, {"fp8_e5m2", Type::uint8}};
-  return types;
-}
+constexpr std::size_t cells_per_timing = 4;
 
-bool is_nccl_row(const LogWords& words) {
-  return words.size() >= 3 && is_whole_number(words[0]) && is_whole_number(words[1]) &&
-         nccl_types().contains(words[2]);
-}
-
-class NcclTestsReader {
+class NcclTestsReader final : public TableReader {
  public:
   NcclTestsReader(const LogFacts& facts, Measurements& into) : facts_(facts), into_(into) {}
 
-  bool found() const { return found_; }
+  bool found() const override { return found_; }
 
-  void read(std::string_view line, const LogWords& words) {
-    if (const std::size_t message = std::min(line.find(" NCCL INFO"), line.find(" NCCL WARN"));
-        message != std::string_view::npos) {
-      if (is_nccl_row(words)) keep_start_of_row(line.substr(0, message));
-    } else if (line.starts_with('#')) {
-      read_comment(line, topology::words_of(line.substr(1)));
-    } else if (is_nccl_row(words)) {
-      start_of_row_.clear();
-      read_row(words);
-    } else if (!start_of_row_.empty() && std::isdigit(static_cast<unsigned char>(line[0])) != 0) {
-      const std::string row = fmt::format("{} {}", std::exchange(start_of_row_, ""), line);
-      read_row(topology::words_of(row));
+  bool read_heading(LogWords words) override {
+    const auto starts = [&](std::initializer_list<std::string_view> first) {
+      return words.size() >= first.size() && std::ranges::equal(words.first(first.size()), first);
+    };
+    const auto after = [&](std::string_view word) {
+      const auto found = std::ranges::find(words, word);
+      return words.end() - found > 1 ? found[1] : "";
+    };
+    const bool is_rank = starts({"Rank"}) && is_whole_number(after("Rank")) &&
+                         !after("Pid").empty() && !after("on").empty();
+    const bool is_footer = starts({"Out", "of", "bounds"}) || starts({"Avg", "bus"});
+    if (!is_rank && !is_footer && !starts({"Collective", "test"}) && !starts({"nThread"}) &&
+        !starts({"Using", "devices"}) && !starts({"size", "count"}))
+      return false;
+
+    if (has_rows_ || !after("concluded:").empty()) end_run();
+    if (starts({"Out", "of", "bounds"}) && words.back() == "FAILED")
+      throw InputError("the run gave wrong results");
+    if (!after("starting:").empty()) runs_.back() = {std::string{after("starting:")}};
+    if (starts({"Using", "devices"})) runs_.back().hosts.clear();
+    if (starts({"size", "count"})) read_columns(words);
+    if (is_rank) {
+      runs_.back().add_rank(detail::parse_count(after("Rank")),
+                            after("Group").empty() ? 0 : detail::parse_count(after("Group")),
+                            after("on"));
     }
+    return true;
+  }
+
+  void read_line(LogWords words, const std::string& place) override {
+    for (std::size_t i = 0; i + 2 < words.size(); ++i) {
+      // Without a heading, a launcher's prefix is not known, and is still there.
+      const std::string_view size = words[i].substr(words[i].find_last_of(":]") + 1);
+      if (const std::optional<Type> type = nccl_type(words[i + 2]);
+          type && is_whole_number(size) && is_whole_number(words[i + 1])) {
+        return start_row(
+            {place, detail::parse_count(size), detail::parse_count(words[i + 1]), *type},
+            words.subspan(i + 3));
+      }
+    }
+    const std::vector<LogCell> more = leading_cells(words);
+    if (row_ && more.size() >= cells_per_timing && cells_.size() < cells_needed()) {
+      cells_.insert(cells_.end(), more.begin(), more.end());
+    } else if (columns_ && more.size() >= 2 && words.size() > 2 * cells_per_timing) {
+      end_row();
+      into_.leave_out(place, "they do not start with a size, a count and a known type");
+    } else if (!has_rows_ && !columns_ && (words[0].starts_with("..") || words[0] == "…")) {
+      runs_.back().has_ellipsis = true;
+    }
+  }
+
+  void finish() override {
+    end_row();
+    for (const NcclRun& run : runs_) add_nccl_run(run, facts_, into_);
   }
 
  private:
-  // A row is printed in two pieces, and NCCL's own `host:pid:thread [gpu] NCCL INFO` may follow the
-  // first with no blank between.
-  void keep_start_of_row(std::string_view text) {
-    text = text.substr(0, text.find(':'));
-    const std::size_t last = text.find_last_of(" \t") + 1;
-    const std::size_t end = text.find_first_not_of("-0123456789", last);
-    start_of_row_ = text.substr(0, end > last ? end : text.size());
-  }
+  // Cells are counted from the first after the operator.
+  struct Columns {
+    bool has_root = false;
+    std::vector<std::size_t> times{};
+    std::size_t cells = 0;
+  };
 
-  void read_comment(std::string_view line, const LogWords& words) {
-    const auto after = [&](std::string_view word) {
-      const auto found = std::ranges::find(words, word);
-      return std::distance(found, words.end()) > 1 ? *(found + 1) : "";
-    };
-    if (line.find("Collective test starting:") != std::string_view::npos) {
-      program_ = after("starting:");
-    } else if (line.find("Collective test concluded:") != std::string_view::npos) {
-      program_.clear();
-    } else if (line.find("Using devices") != std::string_view::npos) {
-      hosts_.clear();
-    } else if (!words.empty() && words[0] == "Rank" && !after("on").empty()) {
-      if (!after("Group").empty() && after("Group") != "0")
-        throw InputError(
-            "the run is split into groups, which cannot be compared with one collective");
-      if (after("Rank") == "0") hosts_.clear();
-      ++hosts_[std::string{after("on")}];
-    } else if (words.size() > 3 && words[0] == "size" && words[1] == "count") {
-      heading_.assign(words.begin(), words.end());
+  void read_columns(LogWords words) {
+    if (std::ranges::count(words, "cputime") > 0) refuse_launch_times();
+    Columns columns{.has_root = std::ranges::count(words, "root") > 0};
+    const auto first = std::ranges::find(words, columns.has_root ? "root" : "time");
+    for (const std::string_view name : LogWords{first, words.end()}) {
+      if (name == "time") columns.times.push_back(columns.cells);
+      ++columns.cells;
     }
-  }
-
-  // Nothing for a test that is no collective of ours.
-  std::optional<Collective> collective() const {
-    if (program_.empty() && !facts_.collective)
-      throw InputError("this log of nccl-tests does not name its collective; give --collective");
-    if (program_.empty()) return facts_.collective;
-    std::string name = program_.substr(program_.rfind('/') + 1);
-    name = name.substr(0, name.find("_perf"));
-    std::erase(name, '_');
-    if (name == "reducescatter") return Collective::reduce_scatter;
-    for (const Collective each : all_collectives) {
-      if (name == name_of(each)) return each;
-    }
-    detail::add_once(
-        into_.notes,
-        fmt::format("{} is not one of tutti's collectives, and was left out.", program_));
-    return std::nullopt;
-  }
-
-  // Where the two times are.
-  std::array<std::size_t, 2> time_columns(const LogWords& words) const {
-    std::vector<std::size_t> columns;
-    for (std::size_t i = 0; i < heading_.size(); ++i) {
-      if (heading_[i] == "time" || heading_[i] == "cputime") columns.push_back(i);
-    }
-    constexpr std::size_t columns_a_run = 4;
-    if (heading_.empty() && words.size() >= 11 && words.size() <= 13)
-      columns = {words.size() - (2 * columns_a_run), words.size() - columns_a_run};
-    if (columns.size() != 2 || columns[1] + columns_a_run > words.size()) {
-      throw InputError(heading_.empty()
-                           ? "this row of nccl-tests is cut short, or needs the table's heading"
-                           : "this row does not have the columns of the table's heading");
-    }
-    return {columns[0], columns[1]};
-  }
-
-  void read_row(const LogWords& words) {
+    if (columns.times.empty() || columns.times.size() > 2)
+      throw InputError("this heading of nccl-tests has neither one nor two columns 'time'");
+    columns_ = std::move(columns);
     found_ = true;
-    const std::optional<Collective> what = collective();
-    if (!what) return;
-    const auto [out_of_place, in_place] = time_columns(words);
-    // An alltoall in place is not a valid call, so nccl-tests does not check it.
-    const std::size_t column =
-        what == Collective::alltoall || words[in_place] == "N/A" ? out_of_place : in_place;
-    if (words[column] == "N/A" || detail::parse_count(words[0]) == 0) return;
-    if (const std::string_view wrong = words[column + 3]; is_whole_number(wrong) && wrong != "0")
-      throw InputError("the run gave wrong results");
+  }
 
-    Rank ranks = 0;
-    Rank most = 0;
-    for (const auto& [host, count] : hosts_) {
-      ranks += count;
-      most = std::max(most, count);
+  std::size_t cells_needed() const {
+    return (columns_ ? columns_->times.back() : cells_per_timing) + cells_per_timing;
+  }
+
+  void start_row(NcclRow row, LogWords rest) {
+    end_row();
+    check_measurement_count(++rows_);
+    found_ = has_rows_ = true;
+    if (!rest.empty() && leading_cells(rest.first(1)).empty()) {
+      // In old versions a message may follow the operator with no blank between.
+      for (const char* op : {"sum", "prod", "min", "max", "avg", "mulsum", "none"}) {
+        if (rest[0].starts_with(op)) row.op = op;
+      }
+      rest = rest.subspan(1);
     }
-    if (ranks == 0 && facts_.ranks == 0)
-      throw InputError("this log of nccl-tests has no '# Rank' lines; give --ranks");
-    const bool even = ranks == most * std::ssize(hosts_);
-    if (!even)
-      detail::add_once(into_.notes,
-                       "In a log the hosts have unlike numbers of ranks; --placement takes a "
-                       "hostfile that says so.");
+    row_ = std::move(row);
+    cells_ = leading_cells(rest);
+  }
 
-    CollectiveStudy call{.collective = *what, .type = nccl_types().at(words[2])};
-    if (words[3] == "min" || words[3] == "max") call.op = parse_op(words[3]);
-    if (words[3] == "prod") call.op = Op::product;
-    if (ranks == 0) ranks = facts_.ranks;
-    if (const std::string_view root = words[out_of_place - 1]; is_whole_number(root))
-      call.root = static_cast<Rank>(detail::parse_count(root) % ranks);
-    into_
-        .add(call, facts_.algorithm.empty() ? "nccl" : facts_.algorithm, ranks,
-             {detail::parse_count(words[0])}, parse_microseconds(words[column]))
-        .ranks_per_host = even ? most : 0;
+  void end_row() {
+    if (!row_) return;
+    NcclRow row = *std::exchange(row_, std::nullopt);
+    const std::size_t root = cells_.size() % 2;
+    const Columns columns = columns_.value_or(
+        Columns{root == 1, {root, root + cells_per_timing}, root + (2 * cells_per_timing)});
+    if (cells_.size() < columns.times.back() + cells_per_timing || cells_.size() > columns.cells) {
+      return into_.leave_out(row.place, columns_
+                                            ? "they do not have the columns of the table's heading"
+                                            : "they are cut short, or need the table's heading");
+    }
+    if (columns.has_root) row.root = cells_[0].value;
+    for (const std::size_t at : columns.times) {
+      row.timings.push_back(
+          {cells_[at].value, cells_[at + 1].value, cells_[at + 2].value, cells_[at + 3].value});
+    }
+    // Only the heading says whether a time is `cputime`, but algbw always comes from the full time.
+    const NcclTiming& timing = row.timings.back();
+    const double algbw = static_cast<double>(row.size) / timing.microseconds / 1e3;
+    if (!columns_ && timing.algbw > 0 && std::abs(algbw - timing.algbw) > 0.01 + (0.05 * algbw))
+      return into_.leave_out(row.place, "their time is not size / algbw, as when it is cputime");
+    runs_.back().rows.push_back(std::move(row));
+  }
+
+  void end_run() {
+    end_row();
+    if (runs_.back().rows.empty()) runs_.pop_back();
+    runs_.emplace_back();
+    columns_.reset();
+    has_rows_ = false;
   }
 
   const LogFacts& facts_;
   Measurements& into_;
   bool found_ = false;
-  std::string program_;
-  std::map<std::string, Rank> hosts_;
-  std::vector<std::string> heading_;
-  std::string start_of_row_;
+  std::size_t rows_ = 0;
+  std::vector<NcclRun> runs_{1};  // the last is being read
+  bool has_rows_ = false;
+  std::optional<Columns> columns_;
+  std::optional<NcclRow> row_;  // more of its cells may follow
+  std::vector<LogCell> cells_;
 };
 
 }  // namespace
 
-bool read_nccl_tests(const topology::Source& source, const LogFacts& facts, Measurements& into) {
-  NcclTestsReader reader{facts, into};
-  for_each_log_line(
-      source, [&](std::string_view line, const LogWords& words) { reader.read(line, words); });
-  return reader.found();
+std::unique_ptr<TableReader> nccl_tests_reader(const LogFacts& facts, Measurements& into) {
+  return std::make_unique<NcclTestsReader>(facts, into);
 }
 
 }  // namespace tutti::scenarios

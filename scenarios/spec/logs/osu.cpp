@@ -1,7 +1,5 @@
 // Logs of the OSU Micro-Benchmarks: a title, a heading, and rows of a size and the mean time over
 // ranks. Further columns are ignored, and a barrier has no size.
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <map>
 
@@ -11,68 +9,98 @@
 namespace tutti::scenarios {
 namespace {
 
-// From `# OSU MPI-CUDA Allreduce Latency Test v7.4`.
-std::optional<Collective> collective_in_title(const LogWords& words) {
-  using enum Collective;
-  static const std::map<std::string, Collective> titles{{"allreduce", allreduce},
-                                                        {"reduce", reduce},
-                                                        {"broadcast", broadcast},
-                                                        {"allgather", allgather},
-                                                        {"reduce_scatter", reduce_scatter},
-                                                        {"gather", gather},
-                                                        {"scatter", scatter},
-                                                        {"all-to-all", alltoall},
-                                                        {"barrier", barrier}};
-  if (words.size() < 4 || !words[2].starts_with("MPI")) return std::nullopt;
-  const auto found = titles.find(detail::to_lower(words[3]));
-  return found == titles.end() ? std::nullopt : std::optional{found->second};
-}
-
-class OsuReader {
+class OsuReader final : public TableReader {
  public:
   OsuReader(const LogFacts& facts, Measurements& into)
       : facts_(facts), into_(into), collective_(facts.collective) {}
 
-  bool found() const { return found_; }
+  bool found() const override { return found_; }
 
-  void read(std::string_view line, const LogWords& words) {
-    if (line.starts_with("# OSU ")) {
-      found_ = titled_ = true;
-      in_table_ = false;
-      type_.reset();
-      collective_ = collective_in_title(words);
-      if (!collective_)
-        detail::add_once(
-            into_.notes,
-            fmt::format("'{:.80}' is not one of tutti's collectives, and was left out.",
-                        line.substr(2)));
-    } else if (line.starts_with("# Datatype:")) {
-      type_ = line.find("MPI_INT") != std::string_view::npos     ? Type::int32
-              : line.find("MPI_FLOAT") != std::string_view::npos ? Type::float32
-                                                                 : Type::uint8;
-    } else if (line.starts_with('#')) {
-      in_table_ = line.find("Avg Latency(us)") != std::string_view::npos;
+  bool read_heading(LogWords words) override {
+    if (words.size() < 2) return false;
+    const auto names_unit = [](std::string_view word) {
+      return word.ends_with("(us)") || word.find("MB/s") != std::string_view::npos;
+    };
+    if (words[0] == "OSU" && std::ranges::count(words, "Test") > 0) {
+      read_title(words);
+    } else if (words[0] == "Datatype:") {
+      type_ = words[1].starts_with("MPI_INT")     ? Type::int32
+              : words[1].starts_with("MPI_FLOAT") ? Type::float32
+                                                  : Type::uint8;
+    } else if ((words[0] == "Size" || words[0] == "Avg") &&
+               std::ranges::any_of(words, names_unit)) {
+      has_sizes_ = words[0] == "Size";
+      in_table_ = words[has_sizes_ ? 1 : 0] == "Avg";
+      last_size_ = -1;
       found_ = found_ || in_table_;
-      has_sizes_ = line.find("Size") != std::string_view::npos;
       if (in_table_ && !titled_ && !collective_)
         throw InputError("this table of OSU has no title; give --collective");
-    } else if (in_table_ && collective_ && std::isdigit(static_cast<unsigned char>(line[0])) != 0) {
-      read_row(*collective_, words);
+    } else {
+      return false;
     }
+    return true;
+  }
+
+  void read_line(LogWords words, const std::string& place) override {
+    if (!collective_) return;
+    const std::vector<LogCell> cells = leading_cells(words);
+    const std::size_t time = has_sizes_ ? 1 : 0;
+    // OSU prints every time with decimals, so one without them was cut short.
+    if (!in_table_ || cells.size() <= time || !cells[time].has_decimals ||
+        (has_sizes_ ? !is_whole_number(words[0]) : cells.size() == 1 && words.size() > 2)) {
+      const bool starts_like_row = is_whole_number(words[0]) &&
+                                   (words.size() == 1 || is_whole_number(words[1].substr(0, 1))) &&
+                                   (words.size() == 1 || !words[1].starts_with("0x"));
+      if (starts_like_row || ends_like_row(words))
+        into_.leave_out(place, "they are not a size and a time under a heading 'Avg Latency(us)'");
+      return;
+    }
+    // Sizes rise within a table, so any other row belongs to one whose heading is missing.
+    const double size = has_sizes_ ? cells[0].value : 0;
+    if (size <= last_size_) return into_.leave_out(place, "they follow the end of a table of OSU");
+    last_size_ = size;
+    if (std::ranges::count(words, "Fail") > 0) throw InputError("the run gave wrong results");
+    add(*collective_, has_sizes_ ? words[0] : "0", {cells[time].value / 1e6});
   }
 
  private:
-  void read_row(Collective collective, const LogWords& words) {
+  // From `OSU MPI-CUDA Allreduce Latency Test v7.4`.
+  void read_title(LogWords words) {
+    using enum Collective;
+    static const std::map<std::string, Collective> titles{{"allreduce", allreduce},
+                                                          {"reduce", reduce},
+                                                          {"broadcast", broadcast},
+                                                          {"allgather", allgather},
+                                                          {"reduce_scatter", reduce_scatter},
+                                                          {"reduce_scatter_block", reduce_scatter},
+                                                          {"gather", gather},
+                                                          {"scatter", scatter},
+                                                          {"all-to-all", alltoall},
+                                                          {"barrier", barrier}};
+    found_ = titled_ = true;
+    in_table_ = false;
+    type_.reset();
+    collective_.reset();
+    by_nccl_ = words[1].starts_with("NCCL") || words[1].starts_with("RCCL");
+    const auto title = titles.find(detail::to_lower(words.size() > 2 ? words[2] : ""));
+    if (title != titles.end() && (by_nccl_ || words[1].starts_with("MPI"))) {
+      collective_ = title->second;
+    } else {
+      into_.leave_out_benchmark(detail::joined({words.begin(), words.end()}, " "));
+    }
+  }
+
+  void add(Collective collective, std::string_view size_text, Seconds time) {
     if (facts_.ranks == 0)
       throw InputError("a log of OSU does not say how many ranks ran; give --ranks");
-    if (std::ranges::count(words, "Fail") > 0) throw InputError("the run gave wrong results");
-    if (has_sizes_ && words.size() < 2) throw InputError("this row has no time");
     const bool per_rank = has_blocks(collective) && collective != Collective::reduce_scatter;
-    const Bytes size = has_sizes_ ? whole_vector(words[0], per_rank ? facts_.ranks : 1) : Bytes{};
-    if (has_sizes_ && size.value == 0) return;
+    const Bytes size = whole_vector(size_text, per_rank ? facts_.ranks : 1);
+    if (size.value == 0 && collective != Collective::barrier) return;
     CollectiveStudy call = mpi_call(collective);
     call.type = type_.value_or(call.type);
-    into_.add(call, facts_, facts_.ranks, size, parse_microseconds(words[has_sizes_ ? 1 : 0]));
+    LogFacts facts = facts_;
+    if (by_nccl_ && facts.algorithm.empty()) facts.algorithm = "nccl";
+    into_.add(call, facts, facts.ranks, size, time);
   }
 
   const LogFacts& facts_;
@@ -81,17 +109,16 @@ class OsuReader {
   std::optional<Type> type_;
   bool found_ = false;
   bool titled_ = false;
+  bool by_nccl_ = false;
   bool in_table_ = false;
   bool has_sizes_ = false;
+  double last_size_ = -1;
 };
 
 }  // namespace
 
-bool read_osu(const topology::Source& source, const LogFacts& facts, Measurements& into) {
-  OsuReader reader{facts, into};
-  for_each_log_line(
-      source, [&](std::string_view line, const LogWords& words) { reader.read(line, words); });
-  return reader.found();
+std::unique_ptr<TableReader> osu_reader(const LogFacts& facts, Measurements& into) {
+  return std::make_unique<OsuReader>(facts, into);
 }
 
 }  // namespace tutti::scenarios

@@ -7,27 +7,31 @@
 #include <mutex>
 
 #include "algorithms/base/files.hpp"
+#include "algorithms/base/place.hpp"
 #include "algorithms/base/text.hpp"
 
 namespace tutti::topology {
 
 void Source::fail(std::size_t line, std::string_view message) const {
-  throw InputError(line == 0 ? fmt::format("{}: {}", path.string(), message)
-                             : fmt::format("{}:{}: {}", path.string(), line, message));
+  detail::fail_at(detail::file_line(path.string(), line), message);
+}
+
+void Source::for_each_numbered_line(
+    const std::function<bool(std::string_view, std::size_t)>& read) const {
+  std::size_t number = 1;
+  detail::at_place([&] { return detail::file_line(path.string(), number); },
+                   [&] {
+                     for (std::size_t start = 0; start < text.size(); ++number) {
+                       const std::size_t end = std::min(text.find('\n', start), text.size());
+                       const std::string_view line = detail::trim(text.substr(start, end - start));
+                       if (!line.empty() && !read(line, number)) return;
+                       start = end + 1;
+                     }
+                   });
 }
 
 void Source::for_each_line(const std::function<bool(std::string_view)>& read) const {
-  std::size_t number = 1;
-  try {
-    for (std::size_t start = 0; start < text.size(); ++number) {
-      const std::size_t end = std::min(text.find('\n', start), text.size());
-      const std::string_view line = detail::trim(text.substr(start, end - start));
-      if (!line.empty() && !read(line)) return;
-      start = end + 1;
-    }
-  } catch (const InputError& error) {
-    fail(number, error.what());
-  }
+  for_each_numbered_line([&](std::string_view line, std::size_t /*number*/) { return read(line); });
 }
 
 std::string read_description(const std::filesystem::path& path) {

@@ -19,6 +19,8 @@ struct Source {
   /// Calls `read(line)` for each trimmed line that is not blank, and puts its place before an
   /// InputError. `read` gives false to stop.
   void for_each_line(const std::function<bool(std::string_view)>& read) const;
+  /// The same, with the line's number.
+  void for_each_numbered_line(const std::function<bool(std::string_view, std::size_t)>& read) const;
 };
 
 /// As detail::read_text_file, but a pipe, as in `<(ibnetdiscover)`, can be read more than once.

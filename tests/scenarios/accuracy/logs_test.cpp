@@ -1,46 +1,17 @@
 // Other programs' measurements. The logs are our own, in those programs' layouts.
+#include "tests/scenarios/accuracy/logs.hpp"
+
 #include <fmt/core.h>
 
 #include "algorithms/base/text.hpp"
-#include "scenarios/spec/measurements.hpp"
 #include "tests/scenarios/accuracy/folder.hpp"
 
 namespace tutti::test {
 namespace {
 
-using scenarios::LogFacts;
 using testing::AllOf;
 using testing::ElementsAre;
 using testing::HasSubstr;
-
-// `collective algorithm ranks/ranks per host bytes microseconds` for each, or else the error.
-std::vector<std::string> cases_in(const std::string& text, const LogFacts& facts = {}) {
-  scenarios::Measurements measurements;
-  try {
-    scenarios::read_measurements(text, "log", facts, measurements);
-  } catch (const InputError& error) {
-    return {error.what()};
-  }
-  std::vector<std::string> lines;
-  for (const scenarios::Measured& each : measurements.cases) {
-    lines.push_back(fmt::format("{} {} {}/{} {} {:.6g}", name_of(each.key.collective.value()),
-                                each.key.algorithm, each.key.ranks, each.ranks_per_host,
-                                each.key.size.value, each.seconds.value * 1e6));
-  }
-  return lines;
-}
-
-std::string nccl_run(const std::string& program, const std::string& rows) {
-  return "# Collective test starting: " + program + R"(
-# Using devices
-#  Rank  0 Group  0 Pid 11 on alpha device  0 [0000:1b:00] GPU
-#  Rank  1 Group  0 Pid 12 on alpha device  1 [0000:43:00] GPU
-#  Rank  2 Group  0 Pid 13 on beta device  0 [0000:1b:00] GPU
-#  Rank  3 Group  0 Pid 14 on beta device  1 [0000:43:00] GPU
-#       size  count  type  redop  root  time  algbw  busbw  #wrong  time  algbw  busbw  #wrong
-)" + rows +
-         "# Avg bus bandwidth    : 1.5\n";
-}
 
 TEST(NcclTestsLogs, GiveTheirRanksAndTheTimeInPlace) {
   const std::string log =
@@ -184,6 +155,15 @@ TEST_F(MeasuredFiles, SayWhyAClusterCannotBeTheOneThatRanThem) {
   EXPECT_THAT(refusal_of(validate + ",hosts=2"), HasSubstr("no GPUs"));
   EXPECT_THAT(refusal_of(validate + ",hosts=1,host=dgx-h100"),
               HasSubstr("it has 1 host, but a measured job ran on 2"));
+}
+
+TEST_F(MeasuredFiles, ThatDisagreeSaySo) {
+  folder.write("o.log", fmt::format("{0}8 2.00\n{0}8 6.00\n",
+                                    "# OSU MPI Reduce Latency Test\n# Size Avg Latency(us)\n"));
+  EXPECT_THAT(
+      prose_of(here(
+          "tutti validate --measured o.log --ranks 2 --cluster switch:hosts=2,bandwidth=1Gbps")),
+      HasSubstr("differ by up to 3.00×"));
 }
 
 TEST_F(MeasuredFiles, CountOnceWhenRanksPicksSomeOfThem) {

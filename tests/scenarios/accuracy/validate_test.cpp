@@ -104,7 +104,7 @@ TEST_F(Validate, RefusesBadMeasurementsWithTheirPlace) {
   EXPECT_THAT(refused(R"({"schema": 2, "rows": []})"), HasSubstr("'schema' is not 1"));
   EXPECT_THAT(refused(R"({"schema": 1, "rows": []})"), HasSubstr("no measurement"));
   EXPECT_THAT(refused(std::string(100'000, '[') + std::string(100'000, ']')),
-              HasSubstr("no list of 'rows'"));
+              HasSubstr("this is not the JSON"));
   for (const Json& flaw : {Json{{"seconds", 0}}, Json{{"seconds", "1"}}, Json{{"ranks", -4}},
                            Json{{"wrong", 1}}, Json{{"collective", 7}}}) {
     measured({row_of("ring", 1), row_of("ring", 1, flaw)});
