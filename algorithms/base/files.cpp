@@ -1,5 +1,6 @@
 #include "algorithms/base/files.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <iconv.h>
 #include <sys/stat.h>
@@ -7,6 +8,7 @@
 
 #include <algorithm>
 #include <array>
+#include <csignal>
 #include <cstdio>
 #include <memory>
 #include <system_error>
@@ -24,6 +26,10 @@ thread_local int input_guards = 0;
 thread_local std::vector<fs::path> guarded_inputs;
 
 std::string last_error() { return std::generic_category().message(errno); }
+
+fs::path folder_of(const fs::path& path) {
+  return path.has_parent_path() ? path.parent_path() : ".";
+}
 
 std::string read_bytes(const fs::path& path, std::size_t limit) {
   const auto check_size = [&](std::uintmax_t size) {
@@ -96,14 +102,46 @@ std::string in_plain_form(std::string text) {
   return text;
 }
 
-// The new file gets the permissions of the one that it will replace.
-bool write_all(const fs::path& path, std::string_view content, const fs::path& replaced) {
-  File file{std::fopen(path.c_str(), "wbe"), std::fclose};
-  if (struct stat old{}; file && path != replaced && stat(replaced.c_str(), &old) == 0) {
-    fchmod(fileno(file.get()), old.st_mode & ACCESSPERMS);
+// Delays this thread's signals until the end of its scope.
+class SignalDelay {
+ public:
+  SignalDelay() {
+    sigset_t all;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before_);
   }
+  SignalDelay(const SignalDelay&) = delete;
+  SignalDelay& operator=(const SignalDelay&) = delete;
+  ~SignalDelay() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
+
+ private:
+  sigset_t before_{};
+};
+
+bool write_all(const File& file, std::string_view content) {
   return file && std::fwrite(content.data(), 1, content.size(), file.get()) == content.size() &&
-         std::fclose(file.release()) == 0;
+         std::fflush(file.get()) == 0;
+}
+
+// The new file has no name until it is complete, so even SIGKILL leaves nothing behind. Where the
+// file system cannot do that, as NFS cannot, signals wait until the draft has been renamed.
+bool replace_file(const fs::path& target, std::string_view content) {
+  const SignalDelay delay;
+  const std::string draft = fmt::format("{}.{}.part", target.string(), getpid());
+  unlink(draft.c_str());
+  const int unnamed = open(folder_of(target).c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+  File file{unnamed >= 0 ? fdopen(unnamed, "wb") : std::fopen(draft.c_str(), "wbe"), std::fclose};
+  if (struct stat old{}; file && stat(target.c_str(), &old) == 0)
+    fchmod(fileno(file.get()), old.st_mode & ACCESSPERMS);
+  const bool replaced =
+      write_all(file, content) &&
+      (unnamed < 0 || linkat(AT_FDCWD, fmt::format("/proc/self/fd/{}", unnamed).c_str(), AT_FDCWD,
+                             draft.c_str(), AT_SYMLINK_FOLLOW) == 0) &&
+      std::fclose(file.release()) == 0 && std::rename(draft.c_str(), target.c_str()) == 0;
+  const int cause = errno;
+  if (!replaced) unlink(draft.c_str());
+  errno = cause;
+  return replaced;
 }
 
 }  // namespace
@@ -122,16 +160,11 @@ std::string read_text_file(const fs::path& path, std::size_t limit) {
 void write_file(const fs::path& path, std::string_view content) {
   std::error_code ignored;
   // A device or a pipe cannot be replaced, and a link should stay a link.
-  const bool direct = fs::is_other(path, ignored);
-  const fs::path target = !direct && fs::exists(path, ignored) ? fs::canonical(path) : path;
-  const fs::path draft =
-      direct ? target : fs::path{fmt::format("{}.{}.part", target.string(), getpid())};
-  if (write_all(draft, content, target) &&
-      (direct || std::rename(draft.c_str(), target.c_str()) == 0))
-    return;
-  const std::string cause = last_error();
-  if (!direct) fs::remove(draft, ignored);
-  throw Error(fmt::format("{}: cannot write it: {}", path.string(), cause));
+  const bool written =
+      fs::is_other(path, ignored)
+          ? write_all({std::fopen(path.c_str(), "wbe"), std::fclose}, content)
+          : replace_file(fs::exists(path, ignored) ? fs::canonical(path) : path, content);
+  if (!written) throw Error(fmt::format("{}: cannot write it: {}", path.string(), last_error()));
 }
 
 void check_writable(const fs::path& path) {
@@ -141,10 +174,9 @@ void check_writable(const fs::path& path) {
   if (std::ranges::any_of(guarded_inputs, is_this))
     throw InputError(
         fmt::format("{}: it is an input of this command; write to another file", path.string()));
-  const fs::path folder = path.has_parent_path() ? path.parent_path() : ".";
   if (fs::is_directory(path, ignored))
     errno = EISDIR;
-  else if (access(folder.c_str(), W_OK) == 0)
+  else if (access(folder_of(path).c_str(), W_OK) == 0)
     return;
   throw InputError(fmt::format("{}: cannot write it: {}", path.string(), last_error()));
 }

@@ -22,14 +22,21 @@ std::string plain(std::string_view name) {
   return text;
 }
 
+// Letters that are added, dropped, replaced, or swapped with the next.
 std::size_t edit_distance(std::string_view a, std::string_view b) {
-  std::vector<std::size_t> row(b.size() + 1);
+  std::vector<std::size_t> two_back(b.size() + 1);
+  std::vector<std::size_t> last = two_back;
+  std::vector<std::size_t> row = two_back;
   std::iota(row.begin(), row.end(), 0);
-  for (const char letter : a) {
-    std::size_t diagonal = row[0]++;
-    for (std::size_t j = 1; j < row.size(); ++j) {
-      const std::size_t replaced = diagonal + (letter == b[j - 1] ? 0 : 1);
-      diagonal = std::exchange(row[j], std::min({replaced, row[j] + 1, row[j - 1] + 1}));
+  for (std::size_t i = 1; i <= a.size(); ++i) {
+    std::swap(two_back, last);
+    std::swap(last, row);
+    row[0] = i;
+    for (std::size_t j = 1; j <= b.size(); ++j) {
+      row[j] =
+          std::min({last[j - 1] + (a[i - 1] == b[j - 1] ? 0 : 1), last[j] + 1, row[j - 1] + 1});
+      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1])
+        row[j] = std::min(row[j], two_back[j - 2] + 1);
     }
   }
   return row.back();
@@ -42,10 +49,13 @@ std::string unknown_name(std::string_view what, std::string_view name,
   name = name.substr(0, max_name_length);
   const std::string wanted = plain(name);
   std::string_view nearest;
-  std::size_t least = std::max<std::size_t>(2, wanted.size() / 2) + 1;
+  // A far guess misleads more than it helps: one letter in three may differ, and three at most.
+  const std::size_t letters =
+      wanted.size() - std::min(wanted.find_first_not_of('-'), wanted.size());
+  std::size_t least = std::min<std::size_t>(letters / 3, 3) + 1;
   for (const std::string_view candidate : known) {
     const std::string spelled = plain(candidate);
-    const bool shortened = wanted.size() >= 3 && spelled.starts_with(wanted);
+    const bool shortened = letters >= 3 && spelled.starts_with(wanted);
     const std::size_t distance = shortened ? 1 : edit_distance(wanted, spelled);
     if (distance < least) {
       least = distance;

@@ -1,4 +1,4 @@
-// Looks names up, and suggests the nearest when one is unknown.
+// Looks names up, and suggests a near spelling when one is unknown.
 #pragma once
 
 #include <span>

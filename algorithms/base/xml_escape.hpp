@@ -10,13 +10,10 @@ namespace tutti::detail {
 inline std::string xml_escaped(std::string_view text) {
   std::string xml;
   for (const char c : text) {
-    switch (c) {
-      case '&': xml += "&amp;"; break;
-      case '<': xml += "&lt;"; break;
-      case '>': xml += "&gt;"; break;
-      case '"': xml += "&quot;"; break;
-      case '\'': xml += "&apos;"; break;
-      default: xml += static_cast<unsigned char>(c) < ' ' && c != '\n' && c != '\t' ? '?' : c;
+    if (std::string_view{"&<>\"'"}.find(c) != std::string_view::npos) {
+      xml += "&#" + std::to_string(int{c}) + ";";
+    } else {
+      xml += static_cast<unsigned char>(c) < ' ' && c != '\n' && c != '\t' ? '?' : c;
     }
   }
   return xml;

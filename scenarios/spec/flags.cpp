@@ -2,11 +2,10 @@
 
 #include <fmt/core.h>
 
-#include <array>
 #include <tutti/error.hpp>
 
-#include "algorithms/base/spelling.hpp"
 #include "algorithms/base/text.hpp"
+#include "algorithms/base/values.hpp"
 
 namespace tutti::scenarios {
 
@@ -53,10 +52,8 @@ Flag& Flags::text(std::string name, std::string value, std::string help, std::st
 }
 
 Flag& Flags::toggle(std::string name, std::string help, bool& into) {
-  return single(std::move(name), "", std::move(help), [&into](const std::string& text) {
-    static constexpr auto words = std::to_array<std::string_view>({"false", "true", "no", "yes"});
-    into = detail::index_of_name("value", text, words) % 2 == 1;
-  });
+  return single(std::move(name), "", std::move(help),
+                [&into](const std::string& text) { into = detail::parse_bool(text); });
 }
 
 void Flags::add_where(const Flags& group, const std::function<bool()>& applies,

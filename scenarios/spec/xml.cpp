@@ -4,7 +4,8 @@
 #include <fmt/core.h>
 
 #include <memory>
-#include <tutti/error.hpp>
+
+#include "algorithms/base/place.hpp"
 
 namespace tutti::scenarios {
 namespace {
@@ -54,13 +55,12 @@ void read_xml(std::string_view text, const std::string& file,
   XML_SetElementHandler(parser.get(), start_element, end_element);
   if (XML_Parse(parser.get(), text.data(), static_cast<int>(text.size()), 1) == XML_STATUS_OK)
     return;
-  try {
-    if (reading.failure) std::rethrow_exception(reading.failure);
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("{}:{}: {}", file, reading.line, error.what()));
-  }
-  throw InputError(fmt::format("{}:{}: this is not valid XML: {}", file, current_line(parser.get()),
-                               XML_ErrorString(XML_GetErrorCode(parser.get()))));
+  detail::at_place(
+      detail::file_line(file, reading.failure ? reading.line : current_line(parser.get())), [&] {
+        if (reading.failure) std::rethrow_exception(reading.failure);
+        throw InputError(fmt::format("this is not valid XML: {}",
+                                     XML_ErrorString(XML_GetErrorCode(parser.get()))));
+      });
 }
 
 }  // namespace tutti::scenarios

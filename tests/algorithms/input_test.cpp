@@ -1,9 +1,14 @@
 #include <gmock/gmock.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
+#include <csignal>
 #include <tutti/registry.hpp>
 #include <tutti/units.hpp>
 
 #include "algorithms/base/files.hpp"
+#include "algorithms/base/values.hpp"
 #include "tests/support/errors.hpp"
 #include "tests/support/paths.hpp"
 
@@ -56,6 +61,42 @@ TEST(Names, AMisspellingGetsTheNearestName) {
   EXPECT_THAT(error_of([] { find_algorithm(Collective::allreduce, "rnig"); }),
               HasSubstr("did you mean 'ring'"));
   EXPECT_EQ(parse_collective("Reduce_Scatter"), Collective::reduce_scatter);
+}
+
+TEST(Names, AFarNameIsNotSuggested) {
+  static constexpr auto known = std::to_array<std::string_view>({"--late", "tp", "hosts", "ring"});
+  for (const char* name : {"--cache", "cp", "host.gpus", "tree"})
+    EXPECT_THAT(detail::unknown_name("key", name, known), testing::Not(HasSubstr("did you mean")));
+}
+
+TEST(Values, BooleansAndRangesAreReadInEverySpelling) {
+  for (const char* text : {"true", "Yes", "ON", "1"}) EXPECT_TRUE(detail::parse_bool(text));
+  for (const char* text : {"False", "no", "off", "0"}) EXPECT_FALSE(detail::parse_bool(text));
+  EXPECT_THAT(error_of([] { detail::parse_bool("2"); }), HasSubstr("truth value"));
+  EXPECT_EQ(detail::parse_range("8 .. 1K", parse_bytes), std::pair(Bytes{8}, Bytes{1024}));
+  EXPECT_EQ(detail::parse_range("8", parse_bytes), std::pair(Bytes{8}, Bytes{8}));
+  EXPECT_THAT(error_of([] { detail::parse_range("9..8", parse_bytes); }), HasSubstr("backwards"));
+}
+
+TEST(Files, ASignalDuringAWriteLeavesOnlyTheOldFile) {
+  const TemporaryFolder folder;
+  const std::string file = folder.write("f", "old");
+  const pid_t child = fork();
+  if (child == 0) {
+    // The kernel sends SIGXFSZ in the middle of the write.
+    const rlimit nothing{0, 0};
+    const rlimit small{100, 100};
+    setrlimit(RLIMIT_CORE, &nothing);
+    setrlimit(RLIMIT_FSIZE, &small);
+    std::signal(SIGXFSZ, SIG_DFL);
+    detail::write_file(file, std::string(1 << 20, 'x'));
+    _exit(0);
+  }
+  int status = 0;
+  waitpid(child, &status, 0);
+  EXPECT_TRUE(WIFSIGNALED(status) && WTERMSIG(status) == SIGXFSZ);
+  EXPECT_EQ(detail::read_text_file(file), "old");
+  EXPECT_EQ(std::distance(std::filesystem::directory_iterator{folder.path()}, {}), 1);
 }
 
 TEST(Files, EverySavedFormGivesTheSameText) {

@@ -10,6 +10,7 @@
 
 #include "algorithms/base/spelling.hpp"
 #include "algorithms/base/text.hpp"
+#include "algorithms/base/values.hpp"
 
 namespace tutti::yaml {
 
@@ -28,13 +29,12 @@ Node Node::with_text(std::string_view text) const {
   return node;
 }
 
-void Node::fail(std::string_view message) const {
-  std::string place = source_ ? source_->name : "";
-  if (line_ > 0) place += fmt::format(":{}", line_);
-  if (!place.empty()) place += ": ";
-  if (!key_.empty()) place += key_.substr(0, 80) + ": ";
-  throw InputError(place + std::string{message});
+std::string Node::place() const {
+  const std::string file = detail::file_line(source_ ? source_->name : "", line_);
+  return file + (file.empty() || key_.empty() ? "" : ": ") + key_.substr(0, 80);
 }
+
+void Node::fail(std::string_view message) const { detail::fail_at(place(), message); }
 
 const std::string& Node::text() const {
   if (!is_scalar()) fail(fmt::format("expected one value, not a {}", is_list() ? "list" : "map"));
@@ -59,11 +59,7 @@ double Node::number() const {
   return value;
 }
 
-bool Node::flag() const {
-  static constexpr auto names =
-      std::to_array<std::string_view>({"false", "true", "no", "yes", "off", "on", "0", "1"});
-  return choice("truth value", names) % 2 == 1;
-}
+bool Node::flag() const { return as(detail::parse_bool); }
 
 std::size_t Node::choice(std::string_view what, std::span<const std::string_view> known) const {
   return as([&](std::string_view name) { return detail::index_of_name(what, name, known); });
@@ -89,9 +85,9 @@ std::span<const Node> Node::entries() const {
 void Node::allow(std::span<const std::string_view> known) const {
   for (const Node& entry : entries()) {
     if (std::ranges::find(known, plain_key(entry.key_), plain_key) != known.end()) continue;
-    Node place = entry.with_text("");
-    place.key_ = key_;
-    place.fail(detail::unknown_name("key", entry.key_, known));
+    Node line = entry.with_text("");
+    line.key_ = key_;
+    line.fail(detail::unknown_name("key", entry.key_, known));
   }
 }
 
@@ -178,7 +174,7 @@ void Node::assign(std::string_view assignment, std::string_view origin) {
   const std::size_t equals = assignment.find('=');
   const std::string_view key = detail::trim(assignment.substr(0, equals));
   if (equals == std::string_view::npos || key.empty()) {
-    throw InputError(fmt::format("{}: '{}' is not key=value", origin, assignment));
+    detail::fail_at(origin, fmt::format("'{}' is not key=value", assignment));
   }
   set(key, Node{Kind::scalar, std::string{detail::trim(assignment.substr(equals + 1))}, origin});
 }

@@ -11,6 +11,8 @@
 #include <tutti/error.hpp>
 #include <vector>
 
+#include "algorithms/base/place.hpp"
+
 namespace tutti::yaml {
 
 inline constexpr std::size_t max_file_size = std::size_t{32} << 20;
@@ -52,11 +54,7 @@ class Node {
   /// `action()`, with this place put before its InputError.
   template <class Action>
   auto blame(const Action& action) const {
-    try {
-      return action();
-    } catch (const InputError& error) {
-      fail(error.what());
-    }
+    return detail::at_place([this] { return place(); }, action);
   }
   /// The same for `read(text())`: `node.as(parse_bandwidth)`.
   template <class Read>
@@ -89,7 +87,9 @@ class Node {
   /// Adds or replaces an entry. `host.overhead` reaches into the map `host`, and creates it;
   /// a scalar that was there becomes that map's `base`.
   void set(std::string_view key, Node value);
-  /// The same from `key=value`.
+  /// The same for a key whose dots are part of its name.
+  void put(std::string_view key, Node value);
+  /// As `set`, from `key=value`.
   void assign(std::string_view assignment, std::string_view origin);
   /// Adds an item to a list.
   void append(Node item) { children_.push_back(std::move(item)); }
@@ -106,7 +106,7 @@ class Node {
     std::filesystem::path folder;
   };
 
-  void put(std::string_view key, Node value);
+  std::string place() const;
 
   Kind kind_ = Kind::map;
   int line_ = 0;

@@ -6,6 +6,7 @@
 #include <cctype>
 
 #include "algorithms/base/text.hpp"
+#include "algorithms/base/xml_escape.hpp"
 #include "scenarios/present/html/svg.hpp"
 
 namespace tutti::scenarios {
@@ -55,7 +56,8 @@ th, td { padding: 3px 10px; text-align: left; white-space: nowrap; border-bottom
 
 std::string elements(std::string_view tag, const std::vector<std::string>& texts) {
   std::string html;
-  for (const std::string& text : texts) html += fmt::format("<{0}>{1}</{0}>\n", tag, escaped(text));
+  for (const std::string& text : texts)
+    html += fmt::format("<{0}>{1}</{0}>\n", tag, detail::xml_escaped(text));
   return html;
 }
 
@@ -67,7 +69,7 @@ std::string html_of(const Table& table) {
     html += "<tr>";
     for (std::size_t i = 0; i < line.size(); ++i) {
       html += fmt::format("<{}{}>{}", tag, i < numbers.size() && numbers[i] ? " class=number" : "",
-                          escaped(line[i]));
+                          detail::xml_escaped(line[i]));
     }
     html += '\n';
   };
@@ -80,7 +82,7 @@ std::string html_of(const Exhibit& exhibit, bool may_be_open) {
   constexpr std::size_t max_open_lines = 16;
   const bool open = may_be_open && exhibit.table.lines.size() <= max_open_lines;
   return fmt::format("<details{}><summary>{}</summary>\n{}</details>\n", open ? " open" : "",
-                     escaped(exhibit.caption), html_of(exhibit.table));
+                     detail::xml_escaped(exhibit.caption), html_of(exhibit.table));
 }
 
 bool is_letter_or_digit(char letter) {
@@ -131,7 +133,8 @@ std::string evidence_of(const Page& page, std::size_t index) {
                         figure.picture.width > half_width ? " class=wide"
                         : figure.starts_row               ? " class=first"
                                                           : "",
-                        escaped(figure.caption), download_link(file), to_svg_element(figure));
+                        detail::xml_escaped(figure.caption), download_link(file),
+                        to_svg_element(figure));
   });
   if (!html.empty()) html = "<div class=figures>\n" + html + "</div>\n";
   const Section& section = page.sections[index];
@@ -150,14 +153,14 @@ std::string summary_of(const Section& section) {
 }
 
 std::string title_of(const Page& page) {
-  return escaped(page.title.empty() ? "tutti report" : page.title);
+  return detail::xml_escaped(page.title.empty() ? "tutti report" : page.title);
 }
 
 std::string body_of(const Page& page) {
   std::string summaries;
   std::string sections;
   for (std::size_t i = 0; i < page.sections.size(); ++i) {
-    std::string title = escaped(page.sections[i].title);
+    std::string title = detail::xml_escaped(page.sections[i].title);
     if (const std::string evidence = evidence_of(page, i); !evidence.empty()) {
       sections += fmt::format("<h2 id=\"study-{}\">{}</h2>\n{}", i + 1, title, evidence);
       title = fmt::format("<a href=\"#study-{}\">{}</a>", i + 1, title);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "algorithms/base/xml_escape.hpp"
 #include "scenarios/present/format/results.hpp"
 
 namespace tutti::scenarios {
@@ -34,7 +35,7 @@ std::string Lettering::shortened(std::string_view text, double width) const {
 void Svg::add(std::string_view tag, std::string_view attributes, std::string_view tip) {
   shapes_ += tip.empty() ? fmt::format("<{} {}/>\n", tag, attributes)
                          : fmt::format("<{0} {1}><title>{2}</title></{0}>\n", tag, attributes,
-                                       escaped(tip));
+                                       detail::xml_escaped(tip));
 }
 
 void Svg::text(Point at, std::string_view words, const Lettering& lettering) {
@@ -48,7 +49,7 @@ void Svg::text(Point at, std::string_view words, const Lettering& lettering) {
       lettering.angle == 0 ? ""
                            : fmt::format(R"svg( transform="rotate({:.0f} {})")svg", lettering.angle,
                                          coordinates(at)),
-      escaped(words));
+      detail::xml_escaped(words));
 }
 
 void Svg::path(std::string_view outline, const Pen& pen, std::string_view tip) {
@@ -106,7 +107,8 @@ std::string to_svg_element(const Figure& figure) {
   const Picture& picture = figure.picture;
   return fmt::format(R"(<svg viewBox="0 0 {0:.0f} {1:.0f}" style="max-width:{0:.0f}px" role="img")"
                      " fill=\"none\" aria-label=\"{2}\">\n{3}</svg>\n",
-                     picture.width, picture.height, escaped(figure.caption), picture.shapes);
+                     picture.width, picture.height, detail::xml_escaped(figure.caption),
+                     picture.shapes);
 }
 
 std::string to_svg_file(const Figure& figure) {
@@ -125,18 +127,6 @@ std::string to_svg_file(const Figure& figure) {
       "\n{5}{6}</svg>\n",
       corner.x, corner.y, size.x, size.y, font, frame.finish(size.x, size.y).shapes,
       figure.picture.shapes);
-}
-
-std::string escaped(std::string_view text) {
-  std::string html;
-  for (const char letter : printable(text)) {
-    if (std::string_view{"&<>\"'"}.find(letter) == std::string_view::npos) {
-      html += letter;
-    } else {
-      html += fmt::format("&#{};", static_cast<int>(letter));
-    }
-  }
-  return html;
 }
 
 }  // namespace tutti::scenarios

@@ -81,7 +81,4 @@ std::string to_svg_element(const Figure& figure);
 /// A file of its own, with the caption on top.
 std::string to_svg_file(const Figure& figure);
 
-/// Text as it may stand in HTML or SVG, also inside an attribute.
-std::string escaped(std::string_view text);
-
 }  // namespace tutti::scenarios

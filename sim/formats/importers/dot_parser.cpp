@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "algorithms/base/place.hpp"
 #include "algorithms/base/text.hpp"
 #include "sim/formats/importers/dot_tokens.hpp"
 
@@ -211,11 +212,8 @@ class Parser {
       while (!tokens_.take("]")) {
         const std::string key = detail::to_lower(take_name());
         const std::string value = tokens_.take("=") ? take_name() : "true";
-        try {
-          set_attribute(into, owner, key, value);
-        } catch (const InputError& error) {
-          throw InputError(fmt::format("{}{}: {}", key, whose, error.what()));
-        }
+        detail::at_place([&] { return key + whose; },
+                         [&] { set_attribute(into, owner, key, value); });
         if (!tokens_.take(",")) tokens_.take(";");
       }
     }
@@ -255,11 +253,8 @@ class Parser {
 
 Drawing parse(const Source& source) {
   Tokens tokens{source.text};
-  try {
-    return Parser{tokens}.read();
-  } catch (const InputError& error) {
-    source.fail(tokens.line(), error.what());
-  }
+  return detail::at_place([&] { return detail::file_line(source.path.string(), tokens.line()); },
+                          [&] { return Parser{tokens}.read(); });
 }
 
 }  // namespace tutti::topology::dot
