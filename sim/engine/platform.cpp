@@ -43,26 +43,26 @@ class Collector {
 
  private:
   // SimGrid lists a two-way link as NAME_UP and NAME_DOWN.
-  static const s4u::Link* twin_of(const s4u::Link& link) {
+  static const s4u::Link* opposite_of(const s4u::Link& link) {
     const std::string& name = link.get_name();
     if (!name.ends_with("_UP") && !name.ends_with("_DOWN")) return nullptr;
-    const s4u::Link* twin = s4u::Link::by_name_or_null(name.substr(0, name.rfind('_')) +
-                                                       (name.ends_with("_UP") ? "_DOWN" : "_UP"));
-    const bool alike = twin != nullptr && twin->get_bandwidth() == link.get_bandwidth() &&
-                       twin->get_latency() == link.get_latency() &&
-                       twin->get_sharing_policy() == link.get_sharing_policy();
-    return alike ? twin : nullptr;
+    const s4u::Link* opposite = s4u::Link::by_name_or_null(
+        name.substr(0, name.rfind('_')) + (name.ends_with("_UP") ? "_DOWN" : "_UP"));
+    const bool alike = opposite != nullptr && opposite->get_bandwidth() == link.get_bandwidth() &&
+                       opposite->get_latency() == link.get_latency() &&
+                       opposite->get_sharing_policy() == link.get_sharing_policy();
+    return alike ? opposite : nullptr;
   }
 
   static std::string name_of(const s4u::Link& link) {
     const std::string& name = link.get_name();
-    return twin_of(link) != nullptr ? name.substr(0, name.rfind('_')) : name;
+    return opposite_of(link) != nullptr ? name.substr(0, name.rfind('_')) : name;
   }
 
   static std::string property_of(const s4u::Link& link, const char* key) {
     try {
       const s4u::Link* whole =
-          twin_of(link) != nullptr ? s4u::SplitDuplexLink::by_name(name_of(link)) : &link;
+          opposite_of(link) != nullptr ? s4u::SplitDuplexLink::by_name(name_of(link)) : &link;
       const char* value = whole->get_property(key);
       return value != nullptr ? value : "";
     } catch (const std::invalid_argument&) {
@@ -72,8 +72,8 @@ class Collector {
 
   LinkId step_of(const s4u::Link& link) {
     if (const auto known = steps_.find(&link); known != steps_.end()) return known->second;
-    const s4u::Link* twin = twin_of(link);
-    const bool two_way = twin != nullptr;
+    const s4u::Link* opposite = opposite_of(link);
+    const bool two_way = opposite != nullptr;
     const std::string name = name_of(link);
     if (!(link.get_bandwidth() > 0 && link.get_latency() >= 0)) {
       throw InputError(
@@ -86,19 +86,23 @@ class Collector {
     platform_.links.push_back({name, link.get_bandwidth(), link.get_latency(), sharing,
                                property_of(link, "tutti/from"), property_of(link, "tutti/to")});
     if (two_way && link.get_name().ends_with("_DOWN")) ++step;
-    if (two_way) steps_[twin] = step ^ 1U;
+    if (two_way) steps_[opposite] = step ^ 1U;
     return steps_[&link] = step;
   }
 
-  // Where there is none, some zones give no links, and others throw.
+  // Where there is none, some zones give no links, and others throw. Between two zones, SimGrid
+  // reports the missing route as a failed assertion about "bad gateways".
   static void find_route(const s4u::Host& from, const s4u::Host& to, std::vector<s4u::Link*>& links,
                          double& latency) {
     try {
-      from.route_to(&to, links, &latency);
-    } catch (const std::invalid_argument&) {
-      links.clear();
-      latency = 0;
+      return from.route_to(&to, links, &latency);
+    } catch (const std::exception& error) {
+      if (dynamic_cast<const std::invalid_argument*>(&error) == nullptr &&
+          std::string_view{error.what()}.find("gateway") == std::string_view::npos)
+        throw;
     }
+    links.clear();
+    latency = 0;
   }
 
   void add_loopback(const s4u::Host& host) {

@@ -8,6 +8,7 @@
 #include <set>
 
 #include "algorithms/base/spelling.hpp"
+#include "algorithms/base/xml_escape.hpp"
 #include "sim/formats/importers/format.hpp"
 #include "sim/formats/importers/hostlist.hpp"
 #include "sim/model/names.hpp"
@@ -73,22 +74,6 @@ std::string dot_id(std::string_view name) {
   return id + '"';
 }
 
-std::string xml_text(std::string_view name) {
-  std::string text;
-  for (const char c : name) {
-    switch (c) {
-      case '&': text += "&amp;"; break;
-      case '<': text += "&lt;"; break;
-      case '>': text += "&gt;"; break;
-      case '"': text += "&quot;"; break;
-      case '\'': text += "&apos;"; break;
-      // XML 1.0 has no way to write most control characters.
-      default: text += static_cast<unsigned char>(c) < ' ' ? '_' : c;
-    }
-  }
-  return text;
-}
-
 std::string links_as_xml(const Topology& topology, const std::vector<std::string>& ids) {
   std::string text;
   for (std::size_t i = 0; i < topology.cables.size(); ++i) {
@@ -100,7 +85,8 @@ std::string links_as_xml(const Topology& topology, const std::vector<std::string
                         policies[static_cast<std::size_t>(cable.sharing)]);
     if (topology.wired) {
       text += fmt::format(R"(<prop id="tutti/from" value="{}"/><prop id="tutti/to" value="{}"/>)",
-                          xml_text(topology.names[cable.a]), xml_text(topology.names[cable.b]));
+                          detail::xml_escaped(topology.names[cable.a]),
+                          detail::xml_escaped(topology.names[cable.b]));
     }
     text += "</link>\n";
   }
@@ -116,7 +102,7 @@ void write_routes_as_xml(const Cluster& cluster, const std::vector<std::string>&
   const Topology& topology = cluster.topology();
   std::vector<std::string> hosts;
   for (HostId host = 0; host < topology.hosts; ++host)
-    hosts.push_back(xml_text(topology.names[host]));
+    hosts.push_back(detail::xml_escaped(topology.names[host]));
   std::vector<LinkId> links;
   for (HostId from = 0; from < topology.hosts; ++from) {
     for (HostId to = 0; to < topology.hosts; ++to) {
@@ -146,8 +132,8 @@ std::string to_yaml(const DescribedCluster& described) {
   yaml::Node keys = described.keys;
   std::string text = "version: 1\ncluster:\n";
   if (keys.find("path") != nullptr &&
-      (topology.routing == "tables" || !topology.cable_names.empty())) {
-    text += "  # Its routes are in these files.\n";
+      (topology.routing == "tables" || !topology.cable_names.empty() || !topology.blocks.empty())) {
+    text += "  # Its routes or blocks are in these files.\n";
     for (const std::string_view key : {"path", "routes"}) {
       const yaml::Node* file = keys.find(key);
       if (file != nullptr)
@@ -206,12 +192,12 @@ std::string to_simgrid(const Cluster& cluster) {
   for (HostId host = 0; host < topology.hosts; ++host) {
     text += fmt::format(
         "    <host id=\"{}\" speed=\"1Gf\"><prop id=\"tutti/order\" value=\"{}\"/></host>\n",
-        xml_text(topology.names[host]), host);
+        detail::xml_escaped(topology.names[host]), host);
   }
   std::vector<std::string> ids;
   std::set<std::string> taken;  // a switch may be cabled to itself more than once
   for (std::size_t i = 0; i < topology.cables.size(); ++i) {
-    std::string id = xml_text(cable_name(topology, i));
+    std::string id = detail::xml_escaped(cable_name(topology, i));
     while (!taken.insert(id).second) id += fmt::format("#{}", i);
     ids.push_back(std::move(id));
   }

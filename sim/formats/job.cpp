@@ -57,18 +57,10 @@ std::vector<HostId> by_hostfile(const Topology& topology, const Job& job,
   return hosts;
 }
 
-// A hostfile named `compact` wins, since release 0.1 reads it.
-bool is_compact(const Job& job) {
-  std::error_code ignored;
-  return detail::to_lower(job.placement) == "compact" &&
-         !std::filesystem::is_regular_file(job.placement, ignored);
-}
-
 std::vector<HostId> hosts_of_ranks(const Topology& topology, const Job& job,
                                    std::vector<std::string>& notes) {
   const std::string name = detail::to_lower(job.placement);
-  if (const auto* const found = std::ranges::find(policies, name);
-      found != policies.end() && (name != "compact" || is_compact(job))) {
+  if (const auto* const found = std::ranges::find(policies, name); found != policies.end()) {
     return hosts_by_policy(topology, job, static_cast<PlacementPolicy>(found - policies.begin()),
                            allowed_hosts(topology, job));
   }
@@ -104,7 +96,7 @@ Placement place(const Cluster& cluster, Job job) {
   Placement placement =
       place_on_hosts(cluster, job, hosts_of_ranks(cluster.topology(), job, notes));
   placement.notes = std::move(notes);
-  if (is_compact(job)) {
+  if (detail::to_lower(job.placement) == "compact") {
     std::vector<std::string> names;
     for (const RankLocation location : placement.locations) {
       if (location.slot == 0) names.push_back(cluster.topology().names[location.host]);

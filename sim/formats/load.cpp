@@ -124,6 +124,27 @@ Node map_of(const Node& description, int depth) {
   return document;
 }
 
+// `host.gpus: 4` is `host: {gpus: 4}`. As with --set, it overrides a preset wherever that stands.
+Node with_dotted_keys_nested(const Node& map) {
+  const auto is_dotted = [](const Node& entry) {
+    return entry.key().find('.') != std::string::npos;
+  };
+  if (!map.is_map() || std::ranges::none_of(map.entries(), is_dotted)) return map;
+  Node nested = map.with_text("");
+  for (const Node& entry : map.entries()) {
+    if (!is_dotted(entry)) nested.set(entry.key(), entry);
+  }
+  for (const Node& entry : map.entries()) {
+    if (!is_dotted(entry)) continue;
+    const Node* old = &nested;
+    for (const std::string_view part : detail::split(entry.key(), '.'))
+      old = old != nullptr ? old->child(part) : nullptr;
+    if (old != nullptr) entry.fail("this key is given twice");
+    nested.set(entry.key(), entry);
+  }
+  return nested;
+}
+
 const Kind& kind_of(const Node& keys) {
   if (const Node* kind = keys.find("kind")) return all_kinds()[kind->choice("kind", kind_names())];
   if (keys.find("path") != nullptr)
@@ -186,7 +207,11 @@ const Routing& routing_of(const Draft& draft, const Node& keys) {
 
 }  // namespace
 
-Node cluster_map(const Node& description) { return map_of(description, 0); }
+Node cluster_map(const Node& description) {
+  Node keys = map_of(description, 0);
+  if (const Node* host = keys.child("host")) keys.set("host", with_dotted_keys_nested(*host));
+  return with_dotted_keys_nested(keys);
+}
 
 std::vector<std::string_view> cluster_keys() {
   std::vector<std::string_view> keys(shared_keys.begin(), shared_keys.end());

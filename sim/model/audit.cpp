@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "sim/model/fabric_pattern.hpp"
+#include "sim/model/heights.hpp"
 #include "sim/model/weak_points.hpp"
 
 namespace tutti::topology {
@@ -16,7 +17,9 @@ constexpr double same_rate = 0.99;
 class Design {
  public:
   explicit Design(const Topology& topology)
-      : topology_(topology), tiers_(tiers_as_built(topology)), capacities_(topology.nodes()) {
+      : topology_(topology),
+        tiers_(with_empty_leaves(topology, topology.heights)),
+        capacities_(topology.nodes()) {
     std::vector<std::vector<double>> rates(topology.level_names.size());
     for (std::size_t i = 0; i < cables(); ++i)
       rates[topology.cable(i).level].push_back(topology.cable(i).bandwidth.value);
@@ -77,6 +80,8 @@ class Design {
   }
 
   void add(NodeId node, NodeId far, const Cable& cable) {
+    // A host on a spine is no part of the pattern, and its cable is not one to the tier below.
+    if (topology_.is_host(far) && tiers_[node] > leaf_height) return;
     Capacity& capacity = capacities_[node];
     capacity.has_uplinks = capacity.has_uplinks || tiers_[far] > tiers_[node];
     if (tiers_[far] < tiers_[node]) {

@@ -114,7 +114,7 @@ double time_on_gpu_links(const Topology& topology, const Call& call, const Place
   for (const Cable& cable : topology.gpu_cables) {
     const double rate = cable.bandwidth.value;
     gpus[cable.a].capacity += rate;
-    if (cable.b != cable.a) gpus[cable.b].capacity += rate;
+    if (topology.is_gpu(cable.b)) gpus[cable.b].capacity += rate;
   }
   for (const RankLocation location : placement.locations) {
     HostGroup& gpu = gpus[gpu_at(topology, location)];

@@ -136,6 +136,14 @@ HostList compact_hosts(const Topology& topology, HostList allowed, std::size_t c
                             : topology.cable(fault.cable.value_or(0)).a / topology.host.gpus.count;
     losses[node] += fault.cost;
   }
+  // A host on a spine is usually there to manage the fabric, so it is the last to be chosen.
+  for (const HostId host : allowed) {
+    const auto is_on_spine = [&](LinkId link) {
+      return topology.is_upper_switch(topology.head(link));
+    };
+    if (!topology.ports(host).empty() && std::ranges::all_of(topology.ports(host), is_on_spine))
+      losses[host] += 1;
+  }
   // A job below one leaf uses none of its uplinks.
   const std::size_t levels = topology.domains.size();
   HostList chosen = within_one_group(topology, healthiest(allowed, losses, count), count,

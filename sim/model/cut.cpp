@@ -155,16 +155,17 @@ Cut cut_with_gpu_fabric(const Topology& topology, const std::vector<HostId>& hos
   Topology joined = topology;
   joined.known_cut.reset();
   for (HostId host = 0; host < topology.hosts; ++host) {
-    if (host % gpus.domain == 0) joined.names.emplace_back();
+    if (topology.gpu_domain_of(host) == host) joined.names.emplace_back();
     joined.cables.push_back(
         {.a = host, .b = static_cast<NodeId>(joined.nodes() - 1), .latency = {}});
   }
   for (const Cable& cable : topology.gpu_cables) {
     if (cable.failed || (gpus.mesh && cable.a / gpus.count == cable.b / gpus.count)) continue;
-    const Bandwidth rate = ((gpus.mesh ? 1 : 0.5) / topology.efficiency) *
-                           std::min(cable.bandwidth, as_good_as_unlimited);
-    for (const GpuId end : {cable.a, cable.b})
-      joined.cables[topology.cables.size() + (end / gpus.count)].bandwidth.value += rate.value;
+    const double rate = std::min(cable.bandwidth, as_good_as_unlimited).value / topology.efficiency;
+    for (const GpuId end : {cable.a, cable.b}) {
+      if (topology.is_gpu(end))
+        joined.cables[topology.cables.size() + (end / gpus.count)].bandwidth.value += rate;
+    }
   }
   joined.index_ports();
   Cut cut = cut_among(joined, hosts);

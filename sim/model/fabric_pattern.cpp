@@ -1,18 +1,15 @@
 #include "sim/model/fabric_pattern.hpp"
 
 #include <algorithm>
-#include <numeric>
 #include <ranges>
 
+#include "sim/model/heights.hpp"
 #include "sim/model/sets.hpp"
 
 namespace tutti::topology {
 namespace {
 
 using Tiers = std::vector<std::uint32_t>;
-
-constexpr std::uint32_t leaf = 1;
-constexpr std::uint32_t spine = 2;
 
 /// A switch's cables to the tier above, by the switch that they lead to.
 struct Uplinks {
@@ -33,7 +30,7 @@ std::vector<std::vector<Uplinks>> families_of(const Topology& topology, const Ti
     Uplinks uplinks{node};
     for (const LinkId link : topology.all_ports(node)) {
       const NodeId far = topology.head(link);
-      if (tiers[far] < tiers[node]) ++uplinks.downlinks;
+      if (tiers[far] + 1 == tiers[node]) ++uplinks.downlinks;
       if (tiers[far] <= tiers[node]) continue;
       ++uplinks.to[far];
       ++uplinks.total;
@@ -106,7 +103,7 @@ void find_missing_cables_between_routers(const Topology& topology, const Tiers& 
                                          std::vector<Finding>& findings) {
   std::vector<int> degrees;
   for (auto node = static_cast<NodeId>(topology.hosts); node < topology.nodes(); ++node) {
-    if (tiers[node] != leaf) return;
+    if (tiers[node] != leaf_height) return;
     degrees.push_back(
         static_cast<int>(std::ranges::count_if(topology.all_ports(node), [&](LinkId link) {
           return !topology.is_host(topology.head(link));
@@ -157,36 +154,6 @@ void find_missing_adapters(const Topology& topology, std::vector<Finding>& findi
 }
 
 }  // namespace
-
-Tiers tiers_as_built(const Topology& topology) {
-  Tiers tiers(topology.nodes(), UINT32_MAX);
-  std::fill_n(tiers.begin(), topology.hosts, 0);
-  std::vector<NodeId> queue(topology.hosts);
-  std::iota(queue.begin(), queue.end(), 0);
-  for (std::size_t i = 0; i < queue.size(); ++i) {
-    for (const LinkId link : topology.all_ports(queue[i])) {
-      const NodeId next = topology.head(link);
-      if (tiers[next] != UINT32_MAX) continue;
-      tiers[next] = tiers[queue[i]] + 1;
-      queue.push_back(next);
-    }
-  }
-  // A leaf that has no hosts yet would lie above its spines. Unlike a core, it joins no pods.
-  DisjointSets pods{topology.nodes()};
-  for (const Cable& cable : topology.cables) {
-    if (std::minmax(tiers[cable.a], tiers[cable.b]) == std::minmax(leaf, spine))
-      pods.union_set(cable.a, cable.b);
-  }
-  for (NodeId node = 0; node < topology.nodes(); ++node) {
-    const std::span<const LinkId> ports = topology.all_ports(node);
-    const auto stays_in_pod = [&](LinkId link) {
-      return tiers[topology.head(link)] == spine &&
-             pods.find_set(topology.head(link)) == pods.find_set(topology.head(ports.front()));
-    };
-    if (tiers[node] == spine + 1 && std::ranges::all_of(ports, stays_in_pod)) tiers[node] = leaf;
-  }
-  return tiers;
-}
 
 std::vector<Finding> gaps_in_pattern(const Topology& topology, const Tiers& tiers) {
   std::vector<Finding> findings;

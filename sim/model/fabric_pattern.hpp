@@ -17,9 +17,6 @@ T commonest(const std::vector<T>& values) {
   return best.second;
 }
 
-/// By NodeId: cables to the nearest host.
-std::vector<std::uint32_t> tiers_as_built(const Topology& topology);
-
 /// Missing cables and adapters, without their costs.
 std::vector<Finding> gaps_in_pattern(const Topology& topology,
                                      const std::vector<std::uint32_t>& tiers);

@@ -8,7 +8,7 @@
 
 namespace tutti::topology {
 
-/// Makes Topology::gpu_cables from the host model, once the network has its levels. Throws
+/// Makes the GPU domains and cables from the host model, once the network has its levels. Throws
 /// InputError past the limit.
 void add_gpu_cables(Topology& topology);
 

@@ -5,31 +5,11 @@
 #include <utility>
 
 #include "sim/model/draft.hpp"
+#include "sim/model/heights.hpp"
 #include "sim/model/sets.hpp"
 
 namespace tutti::topology {
 namespace {
-
-// Switches farther than this from every host share one level.
-constexpr std::uint32_t max_height = 16;
-
-void derive_heights(Topology& topology) {
-  std::vector<std::uint32_t>& heights = topology.heights;
-  heights.assign(topology.nodes(), max_height);
-  std::fill_n(heights.begin(), topology.hosts, 0);
-  std::vector<NodeId> queue(topology.hosts);
-  std::iota(queue.begin(), queue.end(), 0);
-  for (std::size_t i = 0; i < queue.size(); ++i) {
-    for (const LinkId link : topology.ports(queue[i])) {
-      const NodeId next = topology.head(link);
-      if (heights[next] <= heights[queue[i]] + 1) continue;
-      heights[next] = heights[queue[i]] + 1;
-      queue.push_back(next);
-    }
-  }
-  // Switches that reach no host lie just above all others.
-  std::ranges::replace(heights, max_height, heights[queue.back()] + 1);
-}
 
 std::string name_of_height(std::uint32_t height) {
   constexpr std::array names{"host", "leaf", "spine", "core"};
@@ -40,6 +20,7 @@ std::string name_of_height(std::uint32_t height) {
 void name_levels(Topology& topology) {
   const auto step_of = [&](const Cable& cable) {
     const auto [low, high] = std::minmax(topology.heights[cable.a], topology.heights[cable.b]);
+    if (low == 0 && high > 0) return 2 * leaf_height;  // also of a host on a spine
     return 2 * high + (low == high ? 1 : 0);
   };
   std::array<std::uint16_t, 2 * max_height + 2> levels{};
@@ -102,7 +83,7 @@ void Topology::index_ports() {
 }
 
 void derive_levels(Topology& topology) {
-  derive_heights(topology);
+  topology.heights = find_heights(topology);
   if (topology.level_names.empty()) name_levels(topology);
   derive_domains(topology);
 }

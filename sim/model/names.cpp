@@ -54,7 +54,7 @@ std::string location_name(const Cluster& cluster, HostId host) {
   std::string text = part(host);
   const HostId first = topology.gpu_domain_of(host);
   if (topology.host.gpus.domain > 1)
-    text = fmt::format("gpu-domain{}.{}", first / topology.host.gpus.domain, text);
+    text = fmt::format("gpu-domain{}.{}", topology.gpu_domain_numbers[host], text);
   for (const std::vector<NodeId>& domains : topology.domains)
     text = fmt::format("{}.{}", part(domains[first]), text);
   return text;

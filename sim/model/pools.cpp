@@ -24,7 +24,7 @@ Pools::Pools(const Topology& topology) : adaptive_(topology.routing == "adaptive
   blocks_.resize(topology.nodes() - topology.hosts);
   std::map<std::uint32_t, std::vector<NodeId>> tiers;
   for (auto node = static_cast<NodeId>(topology.hosts); node < topology.nodes(); ++node) {
-    if (topology.heights[node] > 1) tiers[topology.heights[node]].push_back(node);
+    if (topology.is_upper_switch(node)) tiers[topology.heights[node]].push_back(node);
   }
   std::vector<NodeId> block_of(topology.nodes());
   std::iota(block_of.begin(), block_of.end(), 0);
@@ -39,7 +39,7 @@ bool Pools::add_tier(const Topology& topology, const std::vector<NodeId>& tier,
   std::map<NodeId, std::set<NodeId>> above;  // by block
   for (const NodeId node : tier) {
     for (const LinkId link : topology.ports(node)) {
-      if (topology.heights[topology.head(link)] > topology.heights[node]) continue;
+      if (topology.heights[topology.head(link)] + 1 != topology.heights[node]) continue;
       const NodeId below = block_of[topology.head(link)];
       blocks_[below - topology.hosts].uplinks.push_back(link ^ 1U);
       above[below].insert(node);

@@ -60,7 +60,8 @@ class RouteFinder {
       end_path(share);
     };
 
-    if ((router_.is_adaptive() || way.spread) && router_.pools(topology_).exist()) {
+    if ((router_.is_adaptive() || way.spread) && router_.pools(topology_).exist() &&
+        !topology_.is_upper_switch(ends.start.node) && !topology_.is_upper_switch(ends.end.node)) {
       return add(1.0 / stripes, [&] {
         route_.links.push_back(ends.start.adapter);
         router_.pools(topology_).add_path(topology_, ends.start.node, ends.end.node, route_.links);

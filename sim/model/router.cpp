@@ -30,13 +30,21 @@ Router::Router(const Topology& topology, const Routing& routing, std::uint64_t s
   for (const Cable& cable : topology.cables) {
     if (switch_of(cable) != 0) ++next_address[switch_of(cable)];
   }
-  for (std::uint32_t& first : next_address) address_count_ += std::exchange(first, address_count_);
-
+  // Hosts on spines come last and are not counted, so that they move no route between the others.
+  std::uint32_t addresses = 0;
+  for (const bool upper : {false, true}) {
+    address_count_ = addresses;
+    for (NodeId node = 0; node < topology.nodes(); ++node) {
+      if (topology.is_upper_switch(node) == upper)
+        addresses += std::exchange(next_address[node], addresses);
+    }
+  }
   for (std::size_t i = 0; i < topology.cables.size(); ++i) {
     const NodeId node = switch_of(topology.cables[i]);
     if (node != 0) addresses_[i] = next_address[node]++;
   }
-  address_count_ = std::max(address_count_, static_cast<std::uint32_t>(topology.hosts));
+  if (addresses == address_count_)
+    address_count_ = std::max(addresses, static_cast<std::uint32_t>(topology.hosts));
 }
 
 std::uint64_t Router::flow_of(RankLocation from, RankLocation to) const {

@@ -19,8 +19,15 @@ inline constexpr std::size_t max_ranks = std::size_t{1} << 24;
 /// Hosts come first, so a HostId is a NodeId; then the switches.
 using NodeId = std::uint32_t;
 
-/// GPU g of host h is number h * HostModel::gpus.count + g.
+/// A node of the GPU fabric. GPU g of host h is number h * HostModel::gpus.count + g, and the
+/// switches follow the GPUs, one for each GPU domain.
 using GpuId = std::uint32_t;
+
+/// Consecutive hosts that share a GPU fabric.
+struct GpuDomain {
+  HostId first_host = 0;
+  std::uint32_t first_cable = 0;  ///< in Topology::gpu_cables
+};
 
 /// Cable c is link 2c from `a` to `b`, and link 2c + 1 back.
 struct Cable {
@@ -67,16 +74,20 @@ class Topology {
   /// What a platform file says of messages inside a host. It is their whole cost: they need no
   /// handshake.
   std::optional<Link> loopback;
-  /// Between GpuIds. One with both ends alike leads to the switch of that GPU's domain. Their
-  /// numbers follow those of `cables`.
+  /// From a GPU to another, or to its switch. Their numbers follow those of `cables`.
   std::vector<Cable> gpu_cables;
+  std::vector<GpuDomain> gpu_domains;             ///< empty without GPUs
+  std::vector<std::uint32_t> gpu_domain_numbers;  ///< by host, in `gpu_domains`
+  /// The first host of each of Slurm's blocks, in ascending order. No GPU domain spans two blocks.
+  std::vector<HostId> blocks;
   std::vector<int> torus;  ///< its sides, if the cluster is one; host i is on router i
 
   /// Level 0, `host`, is the inside of a host and has no cable. A cable has the level of its upper
   /// end: `leaf` from hosts to leaf switches, `spine` above those, then `core`. Cables between GPUs
   /// have the last level, `gpu`.
   std::vector<std::string> level_names;
-  /// By NodeId: cables to the nearest host, so 0 for hosts and 1 for leaf switches.
+  /// By NodeId: 0 for hosts, 1 for leaf switches, and one more for each cable to the nearest leaf.
+  /// A spine or a core may have a few hosts too.
   std::vector<std::uint32_t> heights;
   /// `domains[i][node]` is equal for nodes that are joined below some level: from the leaf
   /// switches up, one for each level that joins more hosts, but not all. It is the highest of them.
@@ -88,6 +99,8 @@ class Topology {
 
   std::size_t nodes() const { return names.size(); }
   bool is_host(NodeId node) const { return node < hosts; }
+  /// Whether a switch is above the leaves.
+  bool is_upper_switch(NodeId node) const { return heights[node] > 1; }
   /// Whether it is only an arm of the star that stands in for a graph; no route uses it.
   bool is_stand_in(const Cable& cable) const { return !wired && cable.a != cable.b; }
   /// Of the network, or between GPUs.
@@ -106,7 +119,10 @@ class Topology {
   LinkId end_of_pools() const { return first_pool() + static_cast<LinkId>(2 * (nodes() - hosts)); }
 
   /// The first host of those that share a GPU fabric with this one; without GPUs, itself.
-  HostId gpu_domain_of(HostId member) const { return member - (member % host.gpus.domain); }
+  HostId gpu_domain_of(HostId member) const {
+    return gpu_domains.empty() ? member : gpu_domains[gpu_domain_numbers[member]].first_host;
+  }
+  bool is_gpu(GpuId node) const { return node < hosts * host.gpus.count; }
 
   NodeId tail(LinkId link) const { return link % 2 == 0 ? cables[link / 2].a : cables[link / 2].b; }
   NodeId head(LinkId link) const { return tail(link ^ 1U); }

@@ -10,8 +10,8 @@
 namespace tutti::scenarios {
 
 struct LaunchRequest {
-  launch::LaunchPlan plan{};  ///< without hosts and locations
-  Job job{};
+  launch::LaunchPlan plan{};     ///< without hosts and locations
+  Job job{.ranks_per_host = 1};  ///< real ranks use no GPU
   std::string hostfile{};
   std::optional<Cluster> cluster{};  ///< gives each rank its TUTTI_LOCATION
   bool emulate = false;              ///< see EmulatedNetwork for what that does to this process

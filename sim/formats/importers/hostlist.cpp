@@ -51,15 +51,13 @@ std::vector<std::string> numbers_of(std::string_view list, std::string_view rang
   return numbers;
 }
 
-}  // namespace
-
-std::vector<std::string> expand_hostlist(std::string_view list) {
+std::vector<std::string> expand(std::string_view list, std::string_view separators) {
   check_count(list, std::ranges::count(list, ','));
   std::vector<std::string> names;
   std::vector<std::string> stems{""};
   std::string text;  // since the last bracket
   for (std::size_t i = 0; i <= list.size(); ++i) {
-    if (i == list.size() || list[i] == ',') {
+    if (i == list.size() || separators.find(list[i]) != std::string_view::npos) {
       check_length(list, stems.back().size() + text.size());
       for (const std::string& stem : stems) {
         std::string name{detail::trim(stem + text)};
@@ -92,8 +90,6 @@ std::vector<std::string> expand_hostlist(std::string_view list) {
   return names;
 }
 
-namespace {
-
 /// A name's text up to the number at its end, and that number's digits.
 std::pair<std::string_view, std::string_view> stem_and_number(std::string_view name) {
   constexpr std::size_t max_digits = 9;
@@ -103,6 +99,10 @@ std::pair<std::string_view, std::string_view> stem_and_number(std::string_view n
 }
 
 }  // namespace
+
+std::vector<std::string> expand_hostlist(std::string_view list) { return expand(list, ", \t\n"); }
+
+std::vector<std::string> expand_comma_list(std::string_view list) { return expand(list, ","); }
 
 std::string compress_hostlist(const std::vector<std::string>& names) {
   std::vector<std::string> items;
@@ -132,7 +132,7 @@ std::string compress_hostlist(const std::vector<std::string>& names) {
 std::string escape_for_hostlist(std::string_view name) {
   std::string list;
   for (const char c : name) {
-    if (c == '[' || c == ']' || c == ',' || c == '\\') list += '\\';
+    if (c == '[' || c == ']' || c == ',' || c == ' ' || c == '\t' || c == '\\') list += '\\';
     list += c;
   }
   return list;

@@ -72,6 +72,8 @@ class Builder {
 
   void connect(const Entry& entry) {
     const NodeId parent = switches_.at(entry.name);
+    if (entry.is_block && !entry.nodes.empty())
+      draft_.topology.blocks.push_back(static_cast<HostId>(draft_.hosts()));
     for (const std::string& name : names_in(entry.switches)) join(switches_.at(name), parent);
     for (const std::string& name : names_in(entry.nodes)) {
       Host& host = hosts_.at(name);

@@ -41,7 +41,13 @@ bool is_slurm_line(std::string_view line) {
 
 Record parse_record(std::string_view line) {
   Record record;
-  const std::string tight = tightened(line, "=,");
+  std::string tight = tightened(line, "=,");
+  bool quoted = false;
+  for (char& c : tight) {
+    quoted = quoted != (c == '"');
+    if (quoted && (c == ' ' || c == '\t')) c = ',';  // both separate the names of a list
+  }
+  if (quoted) throw InputError("a quotation mark is never closed");
   for (const std::string_view word : words_of(tight)) {
     const std::size_t equals = word.find('=');
     if (equals == std::string_view::npos) {

@@ -25,7 +25,9 @@ class GraphReader {
   void declare(const yaml::Node& list, NodeId (Draft::*add)(std::string)) {
     for (const yaml::Node& item : list.items()) {
       item.as([&](std::string_view text) {
-        for (const std::string& name : expand_hostlist(text)) {
+        // In a YAML list, blanks are part of a name, as they may be in an imported file.
+        for (const std::string& name :
+             (list.is_list() ? expand_comma_list : expand_hostlist)(text)) {
           if (!nodes_.emplace(name, (draft_.*add)(name)).second) {
             throw InputError(fmt::format("the name '{}' is used twice", name));
           }
@@ -36,7 +38,10 @@ class GraphReader {
 
   std::vector<NodeId> ends(const yaml::Node& names) const {
     std::vector<NodeId> found;
-    for (const std::string& name : names.as(expand_hostlist)) {
+    std::vector<std::string> listed = names.as(expand_comma_list);
+    const auto is_known = [&](const std::string& name) { return nodes_.contains(name); };
+    if (!std::ranges::all_of(listed, is_known)) listed = names.as(expand_hostlist);
+    for (const std::string& name : listed) {
       const auto node = nodes_.find(name);
       if (node == nodes_.end()) {
         std::vector<std::string_view> known;

@@ -9,6 +9,7 @@
 #include "sim/formats/job.hpp"
 #include "sim/model/inventory.hpp"
 #include "sim/model/names.hpp"
+#include "sim/model/route.hpp"
 #include "tests/sim/model/clusters.hpp"
 
 namespace tutti::test {
@@ -119,6 +120,52 @@ TEST(Audit, TakesEmptyAndSmallLeavesAsMeant) {
   EXPECT_TRUE(audit(cluster.topology()).empty());
 }
 
+// A fat tree as a plain graph. The hosts named `manager` come first, and are on the given switches.
+Cluster tree_with_managers(const std::string& description, const std::vector<std::string>& switches,
+                           const std::string& routing) {
+  const Cluster tree = generated(description);
+  const Topology& fabric = tree.topology();
+  std::string text = "kind: graph\nbandwidth: 8Gbps\nrouting: " + routing + "\nhosts: [";
+  std::string links;
+  for (const std::string& name : switches) {
+    text += "manager-" + name + ",";
+    links += fmt::format("- [manager-{0}, {0}]\n", name);
+  }
+  for (std::size_t node = 0; node < fabric.nodes(); ++node)
+    text += (node == fabric.hosts ? "]\nswitches: [" : "") + fabric.names[node] + ",";
+  for (const topology::Cable& cable : fabric.cables)
+    links += fmt::format("- [{}, {}]\n", fabric.names[cable.a], fabric.names[cable.b]);
+  return from_yaml(text + "]\nlinks:\n" + links);
+}
+
+TEST(Audit, HostsOnSpinesAndCoresChangeNothingForTheOthers) {
+  using Names = std::vector<std::string>;
+  for (const auto& [description, switches] :
+       {std::pair{"leaf-spine:leaves=3,hosts_per_leaf=4,spines=2", Names{"spine0", "spine1"}},
+        {"fat-tree:down=4x2x3,up=1x2x2", Names{"spine1", "core2"}}}) {
+    const Cluster plain = tree_with_managers(description, {}, "shortest");
+    const Cluster managed = tree_with_managers(description, switches, "shortest");
+    EXPECT_THAT(names_in(plain, FindingKind::oversubscribed), testing::Contains("leaf0"));
+    EXPECT_EQ(names_in(managed, FindingKind::oversubscribed),
+              names_in(plain, FindingKind::oversubscribed));
+    EXPECT_EQ(audit(managed.topology()).size(), audit(plain.topology()).size());
+    for (topology::HostId from = 0; from < plain.hosts(); ++from) {
+      for (topology::HostId to = 0; to < from; ++to)
+        EXPECT_EQ(names_on_route(managed, {from + 2}, {to + 2}),
+                  names_on_route(plain, {from}, {to}));
+    }
+    for (Rank ranks = 1; ranks <= 12; ++ranks) {
+      const Job job{.ranks = ranks, .placement = "compact"};
+      EXPECT_EQ(topology::place(managed, job).hostlist, topology::place(plain, job).hostlist);
+    }
+    const Cluster adaptive = tree_with_managers(description, switches, "adaptive");
+    topology::Route route;
+    find_route(adaptive, {0}, {2}, {}, route);
+    EXPECT_EQ(topology::link_name(adaptive, route.links_of(route.paths.at(0)).back()),
+              "leaf0->host0");
+  }
+}
+
 TEST(Audit, RanksKindsByWhatTheyCost) {
   const Cluster cluster{"leaf-spine:leaves=2,hosts_per_leaf=4,spines=1,bandwidth=8Gbps",
                         {"degrade=host1:50%,host5:10%"}};
@@ -168,8 +215,9 @@ TEST(Audit, SinglePointsOfFailureAreThoseWhoseLossPartsTheHosts) {
 
 std::string compact_list(const std::string& description, Rank ranks,
                          const std::string& allowed = "") {
-  return topology::place(generated(description),
-                         {.ranks = ranks, .placement = "compact", .hosts = allowed})
+  return topology::place(
+             generated(description),
+             {.ranks = ranks, .ranks_per_host = 1, .placement = "compact", .hosts = allowed})
       .hostlist;
 }
 
@@ -188,6 +236,16 @@ TEST(CompactPlacement, TakesFewSwitchesAndAvoidsFaults) {
   EXPECT_EQ(compact_list("dragonfly:groups=5,routers_per_group=4,hosts_per_router=2", 8),
             "host[0-7]");
   EXPECT_EQ(compact_list("rails:hosts=54,host=gb200-nvl72,degrade=host2:50%", 18), "host[18-35]");
+}
+
+TEST(CompactPlacement, IsNoHostfile) {
+  const TemporaryFolder folder;
+  folder.write("compact", "host0\n");
+  const std::filesystem::path before = std::filesystem::current_path();
+  std::filesystem::current_path(folder.path());
+  const std::string list = compact_list("switch:hosts=4", 0);
+  std::filesystem::current_path(before);
+  EXPECT_EQ(list, "host[0-3]");
 }
 
 TEST(CompactPlacement, ListsExpandToTheirNames) {

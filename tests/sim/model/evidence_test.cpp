@@ -1,5 +1,6 @@
 // Importers drop, merge and guess nothing without a word.
 #include "sim/formats/job.hpp"
+#include "sim/model/route.hpp"
 #include "tests/sim/model/files.hpp"
 
 namespace tutti::topology {
@@ -155,6 +156,44 @@ TEST(SimGridXml, AHostMayHaveNoRoute) {
     EXPECT_EQ(test::route_of(cluster, {0}, {1}).size(), 1) << routing;
     EXPECT_THAT(test::error_of([&] { place(cluster, {}); }), HasSubstr("not connected")) << routing;
   }
+}
+
+TEST(SimGridXml, AZoneMayHaveNoRoute) {
+  for (const char* routing : {"Dijkstra", "Floyd", "Full"}) {
+    const Cluster cluster = from_text(platform(fmt::format(R"(<zone id="z" routing="{}">
+      <cluster id="c" prefix="n" suffix="" radical="0-2" speed="1Gf" bw="1GBps" lat="1us"/>
+      <zone id="y" routing="Full"><host id="x" speed="1Gf"/></zone></zone>)",
+                                                           routing)));
+    EXPECT_THAT(connected_parts(cluster.topology()),
+                ElementsAre(ElementsAre(0, 1, 2), ElementsAre(3)))
+        << routing;
+  }
+}
+
+TEST(SlurmBlocks, AreGpuDomains) {
+  for (const std::string fabric : {"switch", "mesh"}) {
+    const Cluster cluster = from_text(
+        "BlockName=a Nodes=n[0-1]\nBlockName=b Nodes=n[2-6]\nBlockName=c Nodes=n[7-9]\n",
+        {"bandwidth=1Gbps", "host.gpus=2", "host.gpu_domain=4", "host.gpu_fabric=" + fabric});
+    std::vector<HostId> domains;
+    for (HostId host = 0; host < 10; ++host)
+      domains.push_back(cluster.topology().gpu_domain_of(host));
+    EXPECT_THAT(domains, ElementsAre(0, 0, 2, 2, 2, 2, 6, 7, 7, 7));
+    Route route;
+    find_route(cluster, {9, 1}, {7, 0}, {}, route);
+    EXPECT_EQ(link_name(cluster, route.links.at(0)),
+              fabric == "mesh" ? "n9.gpu1->n7.gpu0" : "n9.gpu1->gpu-switch3");
+    EXPECT_THAT(test::error_of([&] { place(cluster, {.hosts = "n[1-2]"}); }),
+                HasSubstr("not connected"));
+  }
+}
+
+TEST(Hostlists, MayHaveBlanksBetweenNames) {
+  for (const char* text :
+       {"- topology: t\n  tree:\n    switches:\n      - {switch: s, nodes: \"a b[1, 2]\"}\n",
+        "SwitchName=s Nodes=\"a b[1-2]\"\n",
+        "kind: graph\nhosts: a b1 b2\nswitches: [top of rack]\nlinks: [[a b1 b2, top of rack]]\n"})
+    EXPECT_EQ(counts_of(with_speeds(text)), (Counts{3, 1, 3})) << text;
 }
 
 }  // namespace

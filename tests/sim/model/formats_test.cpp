@@ -183,7 +183,7 @@ TEST(Export, NamesStayText) {
   EXPECT_THAT(cluster.topology().names,
               ElementsAre("a\" -- \"b", "back\\", "é: #[1]", "null", "<s>&"));
   expect_round_trips(original);
-  EXPECT_THAT(to_simgrid(cluster), HasSubstr(R"(id="a&quot; -- &quot;b--&lt;s&gt;&amp;")"));
+  EXPECT_THAT(to_simgrid(cluster), HasSubstr(R"(id="a&#34; -- &#34;b--&#60;s&#62;&#38;")"));
 }
 
 class Samples : public testing::Test {

@@ -33,7 +33,7 @@ TEST(Presets, GiveGpusAndAdaptersAndAnyKeyOverridesOneValue) {
   EXPECT_EQ(h100.gpus(), 24);
   EXPECT_EQ(h100.adapters(), 24);
   EXPECT_DOUBLE_EQ(host_model(h100).gpus.bandwidth.value, 18 * 20.6e9);
-  EXPECT_EQ(place(h100, {.ranks_per_host = 0}).ranks(), 24);
+  EXPECT_EQ(place(h100, {}).ranks(), 24);
 
   const Cluster smaller = generated("switch:hosts=2,host.gpus=4,host=dgx-a100");
   EXPECT_EQ(smaller.adapters(), 8);

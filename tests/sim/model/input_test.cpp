@@ -49,6 +49,21 @@ TEST(Yaml, ErrorsNameTheFileTheLineAndTheKey) {
   }
 }
 
+TEST(Yaml, KeysMayHaveDotsAsOnTheCommandLine) {
+  const std::string start = "kind: switch\nhosts: 2\nbandwidth: 1Gbps\nhost.gpus: 4\n";
+  const HostModel host = host_model(
+      from_yaml(start + "host: {base: dgx-a100, nccl.peer: 3s}\nhost.nccl.ring.ll.base: 2s"));
+  EXPECT_EQ(host.gpus.count, 4);
+  EXPECT_EQ(host.gpus.bandwidth.value, 240e9);
+  EXPECT_EQ(host.nccl.peer.value, 3);
+  EXPECT_EQ(host.nccl.costs[0][0].base.value, 2);
+  EXPECT_EQ(from_yaml(start + "host: dgx-h100").gpus(), 8);
+  EXPECT_THAT(error_of([&] { from_yaml(start + "host: {gpus: 2}"); }),
+              HasSubstr("c.yaml:4: host.gpus: this key is given twice"));
+  EXPECT_THAT(error_of([&] { from_yaml(start + "host.gpu: 2"); }),
+              AllOf(HasSubstr("c.yaml:5"), HasSubstr("did you mean 'gpus'")));
+}
+
 TEST(Yaml, HasLimits) {
   std::string bomb = "a0: &a0 [x, x, x, x, x, x, x, x]\n";
   for (int i = 1; i < 12; ++i) {

@@ -46,7 +46,7 @@ struct Straggler {
 /// How ranks are laid on a cluster.
 struct Job {
   Rank ranks = 0;                   ///< 0 uses every host
-  Rank ranks_per_host = 1;          ///< 0 is one for each GPU, or one where there are none
+  Rank ranks_per_host = 0;          ///< 0 is one for each GPU, or one where there are none
   std::string placement = "block";  ///< block, cyclic, scattered, random, compact, or a hostfile
   std::uint64_t seed = 1;
   std::vector<Straggler> stragglers{};
