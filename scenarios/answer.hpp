@@ -2,11 +2,15 @@
 #pragma once
 
 #include "scenarios/outputs.hpp"
-#include "scenarios/present/scenario.hpp"
+#include "scenarios/present/format/results.hpp"
+#include "scenarios/spec/scenario.hpp"
 
 namespace tutti::scenarios {
 
-struct Answer : ScenarioAnswer {
+struct Answer {
+  Results results;                   ///< with a page
+  std::vector<std::string> skips{};  ///< sentences that the table holds, and JSON and CSV do not
+  std::vector<std::string> warnings{};
   std::vector<OutputFile> files{};
 };
 

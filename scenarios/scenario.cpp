@@ -2,7 +2,7 @@
 
 #include "algorithms/base/files.hpp"
 #include "scenarios/answer.hpp"
-#include "scenarios/spec/scenario_file.hpp"
+#include "scenarios/scenario_file.hpp"
 
 namespace tutti {
 

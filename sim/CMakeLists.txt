@@ -4,7 +4,7 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS model/*.cpp formats/*.cpp)
 tutti_add_library(topology SOURCES ${sources} HEADERS model/include
   PUBLIC tutti::algorithms PRIVATE tutti::yaml Boost::headers ${CMAKE_DL_LIBS})
 
-file(GLOB sources CONFIGURE_DEPENDS run/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS run/*.cpp predict/*.cpp)
 tutti_add_library(sim SOURCES ${sources} engine/fiber.cpp
   PUBLIC tutti::algorithms tutti::topology PRIVATE Boost::context)
 if(NOT TUTTI_WITH_SIMGRID)

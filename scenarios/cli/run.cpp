@@ -1,8 +1,9 @@
 #include "scenarios/cli/support/answering.hpp"
 #include "scenarios/cli/support/command_line.hpp"
+#include "scenarios/present/shipped.hpp"
 #include "scenarios/present/workload/workload.hpp"
+#include "scenarios/scenario_file.hpp"
 #include "scenarios/spec/plugins.hpp"
-#include "scenarios/spec/scenario_file.hpp"
 #include "scenarios/spec/shipped.hpp"
 
 namespace tutti::scenarios {

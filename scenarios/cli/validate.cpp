@@ -8,8 +8,8 @@
 #include "scenarios/outputs.hpp"
 #include "scenarios/present/emulation.hpp"
 #include "scenarios/present/validation.hpp"
+#include "scenarios/scenario_file.hpp"
 #include "scenarios/spec/plugins.hpp"
-#include "scenarios/spec/scenario_file.hpp"
 #include "sim/model/topology.hpp"
 
 namespace tutti::scenarios {
@@ -97,12 +97,7 @@ int run_validate_command(CommandLine& line) {
   if (iters > 0 && !emulate) throw InputError("--iters needs --emulate");
   const Scenario scenario = name.empty() ? scenario_from_flags(measurements, overrides, options)
                                          : scenario_beside(measured.paths, name, overrides);
-  for (const Study& study : scenario.studies) {
-    if (!std::holds_alternative<WorkloadStudy>(study.subject)) continue;
-    throw InputError(fmt::format(
-        "the study '{}' is a workload, and only collectives and bisection can be measured",
-        study.name));
-  }
+  check_measurable(scenario);
   outputs.check();
   if (iters > 0) emulation.iters = iters;
   if (emulate) warn_of_deviations(scenario);

@@ -25,18 +25,6 @@ std::string naming(std::string_view what, std::size_t process, std::size_t threa
       what, process, thread, to_json(name));
 }
 
-std::string case_name(const TracedCase& traced) {
-  return fmt::format("{}: {}, {}, {}", traced.study->name, traced.entry.outcome().name,
-                     to_string(traced.entry.at->size), traced.grid->setting->label);
-}
-
-std::string case_name(const TracedJob& traced) {
-  const Setting& setting = *traced.run->setting;
-  const std::string job =
-      traced.run->study->has_neighbours ? setting.jobs[traced.job].name + ", " : "";
-  return fmt::format("{}: {}{}", traced.study->name, job, setting.label);
-}
-
 struct TraceSlice {
   Rank rank = 0;
   Seconds start;
@@ -45,22 +33,14 @@ struct TraceSlice {
   const sim::TraceEvent* event = nullptr;  // null for a step
 };
 
-std::vector<TraceSlice> slices_of(const std::vector<sim::TraceEvent>& events) {
+std::vector<TraceSlice> slices_of(const TracedJob& traced) {
   std::vector<TraceSlice> slices;
-  slices.reserve(events.size());
-  for (const sim::TraceEvent& event : events) {
+  for (const StepSpan& span : traced.result.timeline)
+    slices.push_back({span.rank, span.start, span.end, traced.result.by_step[span.step].name});
+  for (const sim::TraceEvent& event : traced.events) {
     slices.push_back({event.rank, event.start, event.end,
                       operation_names[static_cast<std::size_t>(event.kind)], &event});
   }
-  return slices;
-}
-
-std::vector<TraceSlice> slices_of(const TracedJob& traced) {
-  const std::vector<StepResult>& by_step = traced.run->result.jobs[traced.job].by_step;
-  std::vector<TraceSlice> slices;
-  for (const StepSpan& span : traced.steps)
-    slices.push_back({span.rank, span.start, span.end, by_step[span.step].name});
-  std::ranges::copy(slices_of(traced.events), std::back_inserter(slices));
   return slices;
 }
 
@@ -73,11 +53,11 @@ std::string arguments_of(const TraceSlice& slice) {
 
 // Perfetto drops slices of one thread that overlap without nesting, so each goes to the first
 // thread of its rank that is free.
-std::string process_of(const std::string& name, const PlacedJob& job,
-                       std::vector<TraceSlice> slices, std::size_t process) {
+std::string process_of(const TracedJob& traced, std::size_t process) {
+  std::vector<TraceSlice> slices = slices_of(traced);
   std::ranges::stable_sort(
       slices, {}, [](const TraceSlice& slice) { return std::pair{slice.rank, slice.start}; });
-  std::string json = naming("process", process, 0, name);
+  std::string json = naming("process", process, 0, traced.name);
   Rank rank = -1;
   std::size_t first_thread = 1;
   std::vector<std::int64_t> busy_until;
@@ -91,7 +71,7 @@ std::string process_of(const std::string& name, const PlacedJob& job,
     if (free == busy_until.size()) {
       busy_until.emplace_back();
       json += naming("thread", process, first_thread + free,
-                     fmt::format("rank {} on {}", rank, job.host_of(rank)));
+                     fmt::format("rank {} on {}", rank, traced.job.host_of(rank)));
     }
     busy_until[free] = nanoseconds(slice.end);
     json += fmt::format(
@@ -108,12 +88,7 @@ std::string process_of(const std::string& name, const PlacedJob& job,
 std::string to_chrome_trace(const Trace& trace) {
   std::string events;
   std::size_t process = 0;
-  for (const TracedCase& traced : trace.cases)
-    events +=
-        process_of(case_name(traced), *traced.grid->setting, slices_of(traced.events), ++process);
-  for (const TracedJob& traced : trace.jobs)
-    events += process_of(case_name(traced), traced.run->setting->jobs[traced.job].job,
-                         slices_of(traced), ++process);
+  for (const TracedJob& traced : trace.jobs) events += process_of(traced, ++process);
   // Each event starts with a comma.
   return fmt::format(
       R"({{"otherData":{{"version":1}},"displayTimeUnit":"ns","traceEvents":[{}{}]}}{})",
@@ -125,16 +100,17 @@ std::vector<std::string> warnings_of(const Trace& trace) {
       fmt::format("a trace holds at most {} messages", detail::with_commas(max_traced_messages));
   std::vector<std::string> warnings;
   if (!trace.left_out.empty()) {
-    warnings.push_back(fmt::format(
-        "{}, so it lacks {}, such as '{}'; choose fewer algorithms or ranks", limit,
-        detail::counted(trace.left_out.size(), "case"), case_name(trace.left_out.front())));
+    warnings.push_back(
+        fmt::format("{}, so it lacks {}, such as '{}'; choose fewer algorithms or ranks", limit,
+                    detail::counted(trace.left_out.size(), "case"), trace.left_out.front()));
   }
-  if (const auto cut = std::ranges::find(trace.jobs, false, &TracedJob::in_full);
-      cut != trace.jobs.end()) {
+  if (!trace.abridged.empty()) {
     warnings.push_back(
         fmt::format("{}, so of large workloads such as '{}' it has only the steps of a few ranks",
-                    limit, case_name(*cut)));
+                    limit, trace.abridged.front()));
   }
+  for (const std::string& name : trace.failed)
+    warnings.push_back(fmt::format("the trace lacks '{}', whose worker process died", name));
   return warnings;
 }
 

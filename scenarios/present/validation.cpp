@@ -40,7 +40,7 @@ std::string comparison_text(const Comparison& comparison) {
                      comparison.setting->label);
 }
 
-std::vector<std::string> accuracy_findings(const Accuracy& accuracy) {
+std::vector<std::string> accuracy_findings(const ErrorSummary& accuracy) {
   std::vector<std::string> findings{
       fmt::format("Over {} the mean error is {:.1f}% (with signs, {}; below 0, the prediction is "
                   "too fast).",
@@ -86,10 +86,10 @@ std::vector<Figure> accuracy_figures(const std::vector<Comparison>& cases) {
 // The cases are those of one study.
 Section study_section(std::span<const Comparison> cases) {
   const Study& study = *cases.front().study;
-  const Accuracy accuracy = accuracy_of(cases);
+  const ErrorSummary accuracy = summarise_errors(cases);
   const std::string job = job_summary(study.settings);
   Section section{.title = job.empty() ? study.name : study.name + ", " + job};
-  const bool is_bisection = std::holds_alternative<BisectionStudy>(study.subject);
+  const bool is_bisection = study.subject.type() == typeid(BisectionStudy);
   Table times{{"setting", "size", is_bisection ? "pattern" : "algorithm", "predicted", "measured",
                "error"}};
   for (const Comparison& comparison : cases) {
@@ -180,7 +180,7 @@ std::vector<std::string> notes_of(const Caveats& caveats) {
 }
 
 Results results_of(const Scenario& scenario, const Validation& validation) {
-  const Accuracy accuracy = accuracy_of(validation.cases);
+  const ErrorSummary accuracy = summarise_errors(validation.cases);
   Page page = page_of(scenario);
   page.sections.push_back({.title = "Prediction against measurement",
                            .findings = accuracy_findings(accuracy),

@@ -6,7 +6,8 @@
 
 #include "algorithms/base/text.hpp"
 #include "algorithms/collectives/bisection/bisection.hpp"
-#include "sim/model/nccl.hpp"
+#include "scenarios/spec/workload/workload_checks.hpp"
+#include "sim/predict/algorithm_request.hpp"
 
 namespace tutti::scenarios {
 namespace {
@@ -33,15 +34,12 @@ std::vector<std::string> algorithms_of(const CollectiveStudy& study) {
   if (study.algorithms.empty()) throw InputError("the list of algorithms is empty");
   std::vector<std::string> names;
   for (const std::string& item : study.algorithms) {
-    const std::string word = detail::to_lower(item);
-    if (word == "all") {
-      for (const Algorithm* algorithm : algorithms_for(study.collective))
-        detail::add_once(names, algorithm->name);
-    } else if (const auto nccl = topology::NcclRequest::parse(item)) {
-      detail::add_once(names, nccl->text());
-    } else {
-      detail::add_once(names, word == "auto" ? word : Choice{study.collective, item}.text());
+    if (detail::to_lower(item) != "all") {
+      detail::add_once(names, sim::text_of(sim::parse_algorithm(study.collective, item)));
+      continue;
     }
+    for (const Algorithm* algorithm : algorithms_for(study.collective))
+      detail::add_once(names, algorithm->name);
   }
   return names;
 }
@@ -58,9 +56,15 @@ bool asks_for_all(const CollectiveStudy& study) {
   return study.algorithms.size() == 1 && detail::to_lower(study.algorithms.front()) == "all";
 }
 
-Element element_of(const CollectiveStudy& study) {
-  return element_of(study.type, reduces(study.collective) ? study.op : Op::none);
+Workload::Call call_of(const CollectiveStudy& study, Bytes size) {
+  return {.collective = study.collective,
+          .size = size,
+          .type = study.type,
+          .op = study.op,
+          .root = study.root};
 }
+
+Element element_of(const CollectiveStudy& study) { return element_of(call_of(study, {})); }
 
 void check_root(const CollectiveStudy& study, Rank ranks) {
   if (study.root >= 0 && study.root < ranks) return;
@@ -69,13 +73,7 @@ void check_root(const CollectiveStudy& study, Rank ranks) {
 }
 
 Shape shape_of(const CollectiveStudy& study, const Group& group, Bytes size) {
-  const Element element = element_of(study);
-  return {.collective = study.collective,
-          .group = &group,
-          .count = size.value / element.size,
-          .element_size = {element.size},
-          .root = study.root,
-          .commutative = element.commutative};
+  return shape_of(call_of(study, size), group);
 }
 
 bool lets_ranks_run_ahead(Collective collective) {

@@ -4,7 +4,7 @@
 #include <span>
 #include <tutti/algorithm.hpp>
 #include <tutti/bisection.hpp>
-#include <tutti/predict.hpp>
+#include <tutti/workload.hpp>
 
 namespace tutti::scenarios {
 
@@ -15,16 +15,18 @@ inline constexpr std::size_t max_buckets = 1000;
 /// Ascending, and each once.
 std::vector<Bytes> checked_sizes(std::vector<Bytes> sizes, bool allows_zero);
 
-/// Each is `auto`, an NcclRequest or a text for Choice, and appears once; `all` is expanded.
+/// Each in its standard spelling and only once, with `all` expanded.
 std::vector<std::string> algorithms_of(const CollectiveStudy& study);
 bool asks_for_all(const CollectiveStudy& study);
 /// For commands that prove, run or tune algorithms.
 void refuse_nccl(const std::vector<std::string>& algorithms);
+/// The study's call at one size, as a step of a workload.
+Workload::Call call_of(const CollectiveStudy& study, Bytes size);
 /// Throws if the type and the operator do not go together.
 Element element_of(const CollectiveStudy& study);
 using tutti::element_of;
 void check_root(const CollectiveStudy& study, Rank ranks);
-/// `size` is already rounded to whole elements and blocks. The result points to `group`.
+/// The size is rounded down to whole elements and blocks. The result points to `group`.
 Shape shape_of(const CollectiveStudy& study, const Group& group, Bytes size);
 /// Whether some ranks need nothing from the others, and so can start the next call early.
 bool lets_ranks_run_ahead(Collective collective);

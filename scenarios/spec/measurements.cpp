@@ -49,7 +49,8 @@ void note_disagreement(Measurements& measurements) {
                   worst));
 }
 
-Subject subject_for(const std::vector<const CaseKey*>& keys) {
+Study study_for(const std::vector<const CaseKey*>& keys, const Cluster& cluster,
+                const JobOptions& job) {
   const CaseKey& first = *keys.front();
   std::vector<std::string> algorithms;
   std::vector<Bytes> sizes;
@@ -58,9 +59,13 @@ Subject subject_for(const std::vector<const CaseKey*>& keys) {
     detail::add_once(sizes, key->size);
   }
   if (first.collective)
-    return CollectiveStudy{*first.collective, algorithms, sizes, first.type, first.op, first.root};
-  return BisectionStudy{
-      .patterns = {first.pattern}, .sizes = sizes, .rounds = first.rounds, .reps = first.reps};
+    return study_of(
+        CollectiveStudy{*first.collective, algorithms, sizes, first.type, first.op, first.root},
+        cluster, job);
+  return study_of(
+      BisectionStudy{
+          .patterns = {first.pattern}, .sizes = sizes, .rounds = first.rounds, .reps = first.reps},
+      cluster, job);
 }
 
 void check_gpus(const std::vector<Measured>& measurements, const Cluster& cluster) {
@@ -145,7 +150,7 @@ Scenario scenario_for(const std::vector<Measured>& measurements, const Cluster& 
       check_hosts(key.ranks, ranks_per_host, cluster);
       sized.job.ranks_per_host = ranks_per_host;
     }
-    scenario.studies.push_back(study_of(subject_for(keys), cluster, sized));
+    scenario.studies.push_back(study_for(keys, cluster, sized));
   }
   return scenario;
 }

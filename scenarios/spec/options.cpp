@@ -6,6 +6,7 @@
 
 #include "algorithms/base/spelling.hpp"
 #include "algorithms/base/text.hpp"
+#include "algorithms/base/values.hpp"
 #include "scenarios/spec/checks.hpp"
 #include "sim/formats/job.hpp"
 #include "sim/model/topology.hpp"
@@ -48,10 +49,8 @@ std::vector<SizeOptions::Range> size_ranges_in(const Items& items) {
   for (const std::string_view item : items) {
     if (!previous.empty()) refuse_comma_in_number(previous, item);
     previous = item;
-    const std::size_t dots = item.find("..");
-    const Bytes first = parse_bytes(item.substr(0, dots));
-    ranges.push_back(
-        {first, dots == std::string_view::npos ? first : parse_bytes(item.substr(dots + 2))});
+    const auto [first, last] = detail::parse_range(item, parse_bytes);
+    ranges.push_back({first, last});
   }
   return ranges;
 }

@@ -47,17 +47,16 @@ void label_settings(std::vector<Setting>& settings) {
   }
 }
 
-Study study_of(Subject subject, const Cluster& cluster, const JobOptions& job) {
-  Study study{usual_name(subject), std::move(subject), settings_for(cluster, job)};
+Study study_of(const CollectiveStudy& subject, const Cluster& cluster, const JobOptions& job) {
+  Study study{std::string{name_of(subject.collective)}, subject, settings_for(cluster, job)};
   label_settings(study.settings);
   return study;
 }
 
-std::string usual_name(const Subject& subject) {
-  if (const auto* workload = std::get_if<WorkloadStudy>(&subject))
-    return std::string{workload->key};
-  const auto* study = std::get_if<CollectiveStudy>(&subject);
-  return std::string{study != nullptr ? name_of(study->collective) : "bisection"};
+Study study_of(const BisectionStudy& subject, const Cluster& cluster, const JobOptions& job) {
+  Study study{"bisection", subject, settings_for(cluster, job)};
+  label_settings(study.settings);
+  return study;
 }
 
 }  // namespace tutti::scenarios

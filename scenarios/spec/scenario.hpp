@@ -1,6 +1,7 @@
 // What a user asks, from a scenario file or from flags.
 #pragma once
 
+#include <any>
 #include <filesystem>
 #include <tutti/training.hpp>
 #include <variant>
@@ -32,11 +33,8 @@ struct JobSpec : WorkloadJob {
 
 /// Its jobs are in the settings, since a sweep may change them.
 struct WorkloadStudy {
-  std::string_view key;  ///< `workload`, `training` or `jobs`
   bool has_neighbours = false;
 };
-
-using Subject = std::variant<CollectiveStudy, BisectionStudy, WorkloadStudy>;
 
 /// One job on one cluster. A study has one for each variant of its sweep and each placement.
 struct Setting : PlacedJob {
@@ -53,7 +51,7 @@ struct Setting : PlacedJob {
 
 struct Study {
   std::string name;
-  Subject subject;
+  std::any subject;  ///< a CollectiveStudy, or the like type of another kind in scenarios/kinds/
   std::vector<Setting> settings{};
   bool named_by_user = false;
 
@@ -76,8 +74,7 @@ std::vector<Setting> settings_for(const Cluster& cluster, const JobOptions& job,
 void label_settings(std::vector<Setting>& settings);
 
 /// A study under its usual name, with a setting for each placement. Throws InputError.
-Study study_of(Subject subject, const Cluster& cluster, const JobOptions& job);
-/// The name of a study that the user did not name.
-std::string usual_name(const Subject& subject);
+Study study_of(const CollectiveStudy& subject, const Cluster& cluster, const JobOptions& job);
+Study study_of(const BisectionStudy& subject, const Cluster& cluster, const JobOptions& job);
 
 }  // namespace tutti::scenarios

@@ -9,7 +9,7 @@
 #include "scenarios/studies/runner.hpp"
 #include "sim/model/congestion.hpp"
 #include "sim/model/names.hpp"
-#include "sim/run/flow_times.hpp"
+#include "sim/predict/flow_times.hpp"
 
 namespace tutti::scenarios {
 namespace {
@@ -29,22 +29,22 @@ class Rounds {
         job_(job),
         study_(study),
         options_(options),
-        limits_(predict_options(options, job.ranks(), {})),
         count_(rounds_of(result.pattern, study)),
         volume_{result.size.value * study.reps},
         tally_(volume_, hosts_of_ranks(job), study.buckets, study.keep_flows),
         congestion_(job.cluster(), job.placement(), result.size) {}
 
-  /// False if it was interrupted.
+  /// Returns false if the study was stopped.
   bool run() {
+    const std::uint64_t limit = message_limit(options_, job_.ranks());
     if (result_.method == BisectionMethod::static_load) {
       count_loads();
-    } else if (load() > static_cast<double>(limits_.max_unsampled_messages)) {
-      result_.skip = too_many_messages(limits_, load());
-      return true;
+    } else if (load() > static_cast<double>(limit)) {
+      result_.skip = too_many_messages(limit, load());
     } else {
       simulate();
     }
+    if (result_.skip) return true;
     if (added_ < count_) return false;
     result_.summary = tally_.summary();
     result_.flows = tally_.take_flows();
@@ -78,26 +78,25 @@ class Rounds {
     topology::Placement on_time = job_.placement();
     on_time.stragglers.clear();
     const auto work = [&](std::size_t round) {
-      const sim::FlowStep step{flows_of(round), result_.size, study_.reps};
-      const Cost cost{static_cast<double>(step.flows.size() * step.reps)};
-      const sim::FlowTimes times = sim::predict_flows(job_.cluster(), on_time, step,
-                                                      {.exact = options_.exact, .expected = cost});
-      return pack(std::vector{times.error_estimate}) + pack(times.flows);
+      return sim::predict_flows(job_.cluster(), on_time,
+                                {flows_of(round), result_.size, study_.reps},
+                                {.exact = options_.exact});
     };
     // Adding rounds in their order gives the same bits with any number of workers.
-    std::map<std::size_t, std::string> waiting;
-    const auto keep = [&](std::size_t round, std::string times) {
+    std::map<std::size_t, sim::FlowTimes> waiting;
+    const auto keep = [&](std::size_t round, sim::FlowTimes times) {
       waiting.emplace(round, std::move(times));
       while (const auto next = waiting.extract(added_)) {
-        std::string_view bytes = next.mapped();
-        result_.error_estimate = std::max(result_.error_estimate, unpack<double>(bytes, 1).front());
-        result_.exact = result_.error_estimate == 0;
-        const std::vector<sim::FlowTime> flows = unpack<sim::FlowTime>(bytes);
-        result_.simulated_messages += flows.size() * study_.reps;
+        const auto& [accuracy, flows] = next.mapped();
+        result_.exact = result_.exact && accuracy.exact;
+        result_.error_estimate = std::max(result_.error_estimate, accuracy.error_estimate);
+        result_.simulated_messages += accuracy.simulated_messages;
         add_next_round(flows);
       }
     };
-    run_simulations("bisection", std::vector<double>(count_, 1), options_, work, keep);
+    run_simulations(
+        "bisection", std::vector<double>(count_, 1), options_, work, keep,
+        [&](std::size_t, const detail::WorkerDied& death) { result_.skip = skip_for(death); });
   }
 
   void add_next_round(const std::vector<sim::FlowTime>& simulated) {
@@ -131,7 +130,6 @@ class Rounds {
   const PlacedJob& job_;
   const BisectionStudy& study_;
   const StudyOptions& options_;
-  sim::PredictOptions limits_;
   std::size_t count_;
   Bytes volume_;
   BisectionTally tally_;
@@ -156,7 +154,7 @@ std::vector<BisectionResult> predict_bisection(const PlacedJob& job, const Bisec
   for (const TrafficPattern pattern : study.patterns) {
     for (const BisectionMethod method : study.methods) {
       for (const Bytes size : scenarios::checked_sizes(study.sizes, /*allows_zero=*/false)) {
-        BisectionResult result{pattern, method, size, {cut.bandwidth, cut.exact, cut.full}};
+        BisectionResult result{{}, pattern, method, size, {cut.bandwidth, cut.exact, cut.full}};
         if (scenarios::Rounds{result, job, study, options}.run())
           results.push_back(std::move(result));
       }

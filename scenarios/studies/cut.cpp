@@ -1,5 +1,7 @@
 #include "scenarios/studies/cut.hpp"
 
+#include <cereal/types/tuple.hpp>
+
 #include "scenarios/studies/runner.hpp"
 
 namespace tutti::scenarios {
@@ -8,8 +10,12 @@ std::optional<topology::Cut> find_cut(const std::function<topology::Cut()>& sear
                                       const StudyOptions& options) {
   std::optional<topology::Cut> cut;
   run_simulations(
-      "narrowest cut", {1}, options, [&](std::size_t) { return pack(std::vector{search()}); },
-      [&](std::size_t, std::string_view bytes) { cut = unpack<topology::Cut>(bytes).front(); });
+      "narrowest cut", {1}, options,
+      [&](std::size_t) {
+        const auto [bandwidth, exact, full] = search();
+        return std::tuple{bandwidth, exact, full};
+      },
+      [&](std::size_t, const auto& fields) { cut = std::make_from_tuple<topology::Cut>(fields); });
   return cut;
 }
 

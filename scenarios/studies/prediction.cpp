@@ -3,16 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "algorithms/runtime/layout.hpp"
-#include "algorithms/runtime/selector.hpp"
-#include "algorithms/selection/tuning.hpp"
 #include "scenarios/spec/checks.hpp"
-#include "scenarios/studies/explanation.hpp"
 #include "scenarios/studies/runner.hpp"
 #include "sim/model/bound.hpp"
-#include "sim/run/predict.hpp"
 
 namespace tutti::scenarios {
 namespace {
@@ -35,149 +30,83 @@ std::vector<SizeResult> empty_results(const PlacedJob& job, const CollectiveStud
   return sizes;
 }
 
-// Decides what is to be simulated, and fills the results in.
-class Predictor {
+// Fills in what `auto` or `nccl` chooses, or the refusal. Returns the stated cost, unless refused.
+std::optional<Cost> choose(AlgorithmResult& algorithm, const PlacedJob& job, const Shape& shape,
+                           const Element& element, const selection::Tuning* tuning) {
+  const sim::AlgorithmRequest request = sim::parse_algorithm(shape.collective, algorithm.name);
+  try {
+    const sim::ResolvedCall call =
+        sim::resolve(request, job.cluster(), job.placement(), shape, element, tuning);
+    if (!std::holds_alternative<Choice>(request)) algorithm.chosen = call.choice.text();
+    algorithm.reason = call.reason;
+    algorithm.protocol = call.protocol;
+    return call.stated;
+  } catch (const sim::Refusal& refusal) {
+    algorithm.skip = {.cause = Skip::Cause::refused, .refusal = refusal.what()};
+    return std::nullopt;
+  }
+}
+
+double likely_effort(const Cost& stated, Rank ranks, bool exact) {
+  constexpr double usual_samples_per_rank = 200;
+  const double sampled = std::max(sim::max_small_case_messages, usual_samples_per_rank * ranks);
+  const double load = sim::load_of(stated);
+  return std::max<double>(exact ? load : std::min(load, sampled), ranks);
+}
+
+// The cases of a study, and where the outcome of each belongs.
+class CollectiveCases {
  public:
-  Predictor(const CollectiveStudy& study, const StudyOptions& options)
+  CollectiveCases(const CollectiveStudy& study, const StudyOptions& options)
       : study_(study), options_(options), tuning_(tuning_of(options)) {}
 
-  /// Resolves `auto`, and skips what cannot or should not run. Both must outlive `run`.
-  void plan(const PlacedJob& job, std::vector<SizeResult>& sizes) {
+  /// `sizes` must stay in place until `predict` has filled them.
+  void add(const PlacedJob& job, std::vector<SizeResult>& sizes) {
+    // The Selector keeps its work in the group, so all sizes share one.
     const Group group = job.placement().group();
     for (SizeResult& at : sizes) {
       const Shape shape = shape_of(study_, group, at.size);
       for (AlgorithmResult& algorithm : at.algorithms) {
-        plan(shape, {&job, at.size, &algorithm, options_.link_loads && &at == &sizes.back()});
+        const auto stated = choose(algorithm, job, shape, element_of(study_), tuning_.get());
+        if (!stated) continue;
+        const std::string name = fmt::format("{} at {}", algorithm.name, to_string(at.size));
+        cases_.push_back({.jobs = {{job, lower(study_, at.size, algorithm), name}},
+                          .weight = likely_effort(*stated, job.ranks(), options_.exact),
+                          .with_link_loads = options_.link_loads && &at == &sizes.back()});
+        places_.emplace_back(&algorithm, at.size);
       }
     }
   }
 
-  void run() {
-    // Quick cases first, so that an interruption leaves the most results.
-    std::ranges::stable_sort(cases_, {}, &Case::weight);
-    std::vector<double> weights;
-    for (const Case& each : cases_) weights.push_back(each.weight);
-    run_simulations(
-        name_of(study_.collective), weights, options_,
-        [&](std::size_t i) { return simulate(cases_[i]); },
-        [&](std::size_t i, std::string_view condensed) { keep(cases_[i], condensed); });
+  void predict() const {
+    std::vector<CaseOutcome> outcomes = predict_cases(name_of(study_.collective), cases_, options_);
+    for (std::size_t i = 0; i < outcomes.size(); ++i) {
+      const auto [algorithm, size] = places_[i];
+      algorithm->skip = outcomes[i].skip;
+      algorithm->prediction = std::move(outcomes[i].result);
+      if (!algorithm->prediction || size.value == 0) continue;
+      Prediction& prediction = *algorithm->prediction;
+      const Rank ranks = cases_[i].jobs.front().job.ranks();
+      prediction.algbw = size / prediction.seconds;
+      prediction.busbw = detail::bus_factor(study_.collective, ranks) * prediction.algbw;
+    }
   }
 
  private:
-  struct Case {
-    const PlacedJob* job = nullptr;
-    Bytes size;
-    AlgorithmResult* algorithm = nullptr;
-    bool with_link_loads = false;
-    sim::PredictOptions options{};
-    double weight = 0;
-  };
-
-  bool resolve(const topology::NcclRequest& request, const Case& what) const {
-    AlgorithmResult& algorithm = *what.algorithm;
-    if (std::string refusal =
-            topology::nccl_refusal(what.job->cluster(), study_.collective, request);
-        !refusal.empty()) {
-      algorithm.skip = {.cause = Skip::Cause::refused, .refusal = std::move(refusal)};
-      return false;
-    }
-    const topology::NcclPlan plan =
-        topology::plan_nccl(what.job->cluster(), what.job->placement().locations, study_.collective,
-                            what.size, request);
-    algorithm.chosen = plan.choice;
-    algorithm.reason = "the least latency + bytes / bandwidth, by NCCL's constants";
-    algorithm.protocol = topology::nccl_protocols[plan.protocol];
-    return true;
-  }
-
-  void plan(const Shape& shape, Case what) {
-    AlgorithmResult& algorithm = *what.algorithm;
-    if (algorithm.name == "auto") {
-      const Selection selection = detail::select(shape, tuning_.get());
-      algorithm.chosen = selection.choice.text();
-      algorithm.reason = selection.reason;
-    }
-    if (const auto request = topology::NcclRequest::parse(algorithm.name);
-        request && !resolve(*request, what))
-      return;
-    const Choice choice{study_.collective,
-                        algorithm.chosen.empty() ? algorithm.name : algorithm.chosen};
-    if (std::string refusal = choice.refusal(shape); !refusal.empty()) {
-      algorithm.skip = {.cause = Skip::Cause::refused, .refusal = std::move(refusal)};
-      return;
-    }
-    what.options = predict_options(options_, shape.ranks(), stated_cost(choice, shape));
-    const double load = std::ceil(sim::load_of(what.options.expected));
-    const bool in_full = options_.exact || load <= sim::max_small_case_messages;
-    const double least = in_full ? load : std::min<double>(load, shape.ranks());
-    if (least > static_cast<double>(in_full ? what.options.max_unsampled_messages
-                                            : what.options.max_messages)) {
-      algorithm.skip = too_many_messages(what.options, load);
-      return;
-    }
-    constexpr double usual_samples_per_rank = 200;
-    const double sampled =
-        std::max(sim::max_small_case_messages, usual_samples_per_rank * shape.ranks());
-    what.weight = std::max<double>(in_full ? load : std::min(load, sampled), shape.ranks());
-    cases_.push_back(what);
-  }
-
-  // In a worker. The result is empty if there were too many messages.
-  std::string simulate(const Case& what) const {
-    const Cluster& cluster = what.job->cluster();
-    const sim::CollectiveStep step =
-        step_of(cluster, what.job->placement(), study_, what.size, *what.algorithm);
-    try {
-      return condense(cluster, sim::predict(cluster, what.job->placement(), {step}, what.options),
-                      what.with_link_loads);
-    } catch (const sim::TooManyMessages&) {
-      return "";
-    } catch (const CommunicationError& error) {
-      throw CommunicationError(
-          fmt::format("{} at {}: {}", step.choice.text(), to_string(what.size), error.what()));
-    }
-  }
-
-  void keep(const Case& what, std::string_view condensed) const {
-    if (condensed.empty()) {
-      const double load = std::ceil(sim::load_of(what.options.expected));
-      const bool helps = load > static_cast<double>(what.options.max_unsampled_messages);
-      what.algorithm->skip =
-          too_many_messages(what.options, helps ? std::optional{load} : std::nullopt);
-      return;
-    }
-    Prediction& prediction =
-        what.algorithm->prediction.emplace(expand(what.job->cluster(), condensed));
-    if (what.size.value == 0) return;
-    prediction.algbw = what.size / prediction.seconds;
-    prediction.busbw = detail::bus_factor(study_.collective, what.job->ranks()) * prediction.algbw;
-  }
-
   const CollectiveStudy& study_;
   const StudyOptions& options_;
   std::shared_ptr<const selection::Tuning> tuning_;
   std::vector<Case> cases_;
+  std::vector<std::pair<AlgorithmResult*, Bytes>> places_;
 };
 
 }  // namespace
 
-Cost stated_cost(const Choice& choice, const Shape& shape) {
-  return choice.algorithm().cost == nullptr ? Cost{} : choice.algorithm().cost(shape, choice);
-}
-
-sim::CollectiveStep step_of(const Cluster& cluster, const topology::Placement& placement,
-                            const CollectiveStudy& study, Bytes size,
-                            const AlgorithmResult& algorithm) {
-  std::string choice = algorithm.chosen.empty() ? algorithm.name : algorithm.chosen;
-  std::optional<topology::NcclTiming> timing;
-  if (const auto request = topology::NcclRequest::parse(algorithm.name)) {
-    const topology::NcclPlan plan =
-        topology::plan_nccl(cluster, placement.locations, study.collective, size, *request);
-    choice = plan.choice;
-    timing = plan.timing;
-  }
-  const Element element = element_of(study);
-  return {Choice{study.collective, choice}, size.value / element.size, element, study.root, timing};
+Workload lower(const CollectiveStudy& study, Bytes size, const AlgorithmResult& algorithm) {
+  Workload::Call call = call_of(study, size);
+  // Asking the Selector again would be slow in a new process. `nccl` also brings its own costs.
+  call.algorithm = algorithm.name == "auto" ? algorithm.chosen : algorithm.name;
+  return {.steps = {{call}}};
 }
 
 }  // namespace tutti::scenarios
@@ -189,9 +118,9 @@ std::vector<std::vector<SizeResult>> predict(std::span<const PlacedJob> jobs,
                                              const StudyOptions& options) {
   std::vector<std::vector<SizeResult>> results;
   for (const PlacedJob& job : jobs) results.push_back(scenarios::empty_results(job, study));
-  scenarios::Predictor predictor{study, options};
-  for (std::size_t i = 0; i < jobs.size(); ++i) predictor.plan(jobs[i], results[i]);
-  predictor.run();
+  scenarios::CollectiveCases cases{study, options};
+  for (std::size_t i = 0; i < jobs.size(); ++i) cases.add(jobs[i], results[i]);
+  cases.predict();
   return results;
 }
 

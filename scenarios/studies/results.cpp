@@ -1,5 +1,7 @@
 #include "scenarios/studies/results.hpp"
 
+#include <fmt/core.h>
+
 #include "algorithms/runtime/layout.hpp"
 #include "scenarios/spec/checks.hpp"
 
@@ -42,15 +44,25 @@ WorkloadRuns run_study(const WorkloadStudy& study, const std::vector<Setting>& s
   return runs;
 }
 
+void check_measurable(const Scenario& scenario) {
+  for (const Study& study : scenario.studies) {
+    if (study.subject.type() == typeid(CollectiveStudy) ||
+        study.subject.type() == typeid(BisectionStudy))
+      continue;
+    throw InputError(fmt::format(
+        "the study '{}' is a workload, and only collectives and bisection can be measured",
+        study.name));
+  }
+}
+
 std::vector<StudyResult> run_studies(const Scenario& scenario, const StudyOptions& options) {
   std::vector<StudyResult> all;
   for (const Study& study : scenario.studies) {
     if (options.stopped()) break;
-    std::visit(
-        [&](const auto& subject) {
-          all.push_back({&study, run_study(subject, study.settings, options)});
-        },
-        study.subject);
+    if (const auto* collective = std::any_cast<CollectiveStudy>(&study.subject))
+      all.push_back({&study, run_study(*collective, study.settings, options)});
+    if (const auto* bisection = std::any_cast<BisectionStudy>(&study.subject))
+      all.push_back({&study, run_study(*bisection, study.settings, options)});
   }
   return all;
 }

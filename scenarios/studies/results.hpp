@@ -29,9 +29,10 @@ using WorkloadRuns = std::vector<WorkloadRun>;
 using Grids = std::vector<Grid>;
 using Estimates = std::vector<BisectionEstimate>;
 
+/// Of the kinds of study that can be compared with measurements.
 struct StudyResult {
   const Study* study = nullptr;
-  std::variant<Grids, Estimates, WorkloadRuns> results;
+  std::variant<Grids, Estimates> results;
 };
 
 /// These throw InputError before any simulation, or Error. After a stop they give what is finished.
@@ -41,6 +42,10 @@ Estimates run_study(const BisectionStudy& study, const std::vector<Setting>& set
                     const StudyOptions& options);
 WorkloadRuns run_study(const WorkloadStudy& study, const std::vector<Setting>& settings,
                        const StudyOptions& options);
+
+/// Throws InputError unless every study is a collective or a bisection.
+void check_measurable(const Scenario& scenario);
+/// For a scenario that is measurable.
 std::vector<StudyResult> run_studies(const Scenario& scenario, const StudyOptions& options);
 
 }  // namespace tutti::scenarios

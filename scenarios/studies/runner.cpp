@@ -1,61 +1,87 @@
 #include "scenarios/studies/runner.hpp"
 
-#include <numeric>
+#include <algorithm>
+#include <cmath>
 
-#include "algorithms/base/workers.hpp"
 #include "algorithms/selection/tuning.hpp"
+#include "scenarios/studies/resolve.hpp"
 
 namespace tutti::scenarios {
+namespace {
 
-void run_simulations(std::string_view task, const std::vector<double>& weights,
-                     const StudyOptions& options,
-                     const std::function<std::string(std::size_t)>& work,
-                     const std::function<void(std::size_t, std::string)>& done) {
-  if (options.stopped()) return;
-  StudyProgress progress{.task = task, .total = weights.size()};
-  const double whole = std::accumulate(weights.begin(), weights.end(), 0.0);
-  const auto on_result = [&](std::size_t piece, std::string result) {
-    ++progress.finished;
-    progress.share += weights[piece] / whole;
-    done(piece, std::move(result));
-  };
-  const auto on_tick = [&](std::span<const detail::WorkerProgress> running) {
-    StudyProgress now = progress;
-    for (const auto& [piece, share] : running) now.share += share * weights[piece] / whole;
-    if (options.on_progress) options.on_progress(now);
-    return options.stopped();
-  };
+// A rank takes about 3 KB, so a larger job has to be asked for.
+constexpr Rank max_ranks_by_default = 1 << 21;
+
+std::vector<float> link_loads(const sim::Run& run) {
+  std::vector<float> loads = run.carried.link_seconds;
+  for (float& load : loads) load = load > 0 ? static_cast<float>(load / run.seconds.value) : 0;
+  return loads;
+}
+
+// In a worker.
+CaseOutcome predict_case(const Case& what, const StudyOptions& options,
+                         const selection::Tuning* tuning) {
+  const sim::Plan plan = resolve(what.jobs, tuning);
+  const std::uint64_t limit = message_limit(options, plan.ranks());
+  sim::PredictOptions how{
+      .exact = options.exact, .max_unsampled_messages = limit, .trace = what.with_trace};
+  if (options.max_messages || plan.ranks() > max_ranks_by_default) how.max_messages = limit;
   try {
-    detail::run_in_workers(weights.size(), options.jobs, work, on_result, on_tick);
-  } catch (const Error&) {
-    // Ctrl-C reaches the workers too, and one may die of it before they are ended.
-    if (!options.stopped()) throw;
+    sim::Run run = sim::predict(plan, how);
+    if (what.with_link_loads) run.link_loads = link_loads(run);
+    return {.result = std::move(run)};
+  } catch (const sim::TooManyMessages&) {
+    return {.skip = too_many_messages(limit, std::ceil(sim::load_of(plan.stated)))};
+  } catch (const CommunicationError& error) {
+    if (what.jobs.size() > 1) throw;
+    throw CommunicationError(what.jobs.front().name + ": " + error.what());
   }
-  on_tick({});
+}
+
+}  // namespace
+
+std::vector<CaseOutcome> predict_cases(std::string_view task, const std::vector<Case>& cases,
+                                       const StudyOptions& options) {
+  const auto tuning = tuning_of(options);
+  // Quick cases come first, so that an interruption leaves the most results.
+  std::vector<std::size_t> order(cases.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](std::size_t i) { return cases[i].weight; });
+  std::vector<double> weights;
+  for (const std::size_t i : order) weights.push_back(cases[i].weight);
+
+  std::vector<CaseOutcome> outcomes(cases.size());
+  run_simulations(
+      task, weights, options,
+      [&](std::size_t i) { return predict_case(cases[order[i]], options, tuning.get()); },
+      [&](std::size_t i, CaseOutcome outcome) { outcomes[order[i]] = std::move(outcome); },
+      [&](std::size_t i, const detail::WorkerDied& death) {
+        outcomes[order[i]].skip = skip_for(death);
+      });
+  return outcomes;
 }
 
 std::shared_ptr<const selection::Tuning> tuning_of(const StudyOptions& options) {
   return options.tuning ? options.tuning->entries() : selection::Tuning::from_environment();
 }
 
-sim::PredictOptions predict_options(const StudyOptions& options, Rank ranks, Cost expected) {
+std::uint64_t message_limit(const StudyOptions& options, Rank ranks) {
+  if (options.max_messages) return *options.max_messages;
+  if (ranks > max_ranks_by_default) return max_ranks_by_default;
   // About ten seconds' worth where no link is shared, and enough for any algorithm whose rounds
   // grow with the logarithm of the ranks.
-  const std::uint64_t by_default = std::max<std::uint64_t>(25'000'000, std::uint64_t{256} * ranks);
-  // A rank takes about 3 KB, so a still larger job has to be asked for.
-  constexpr Rank max_ranks_by_default = 1 << 21;
-  std::optional<std::uint64_t> limit = options.max_messages;
-  if (!limit && ranks > max_ranks_by_default) limit = max_ranks_by_default;
-  return {.exact = options.exact,
-          .expected = expected,
-          .max_messages = limit.value_or(std::numeric_limits<std::uint64_t>::max()),
-          .max_unsampled_messages = limit.value_or(by_default)};
+  return std::max<std::uint64_t>(25'000'000, std::uint64_t{256} * ranks);
 }
 
-Skip too_many_messages(const sim::PredictOptions& options, std::optional<double> needed) {
-  Skip skip{.cause = Skip::Cause::too_many_messages, .limit = options.max_unsampled_messages};
-  if (needed && *needed < 0x1p63) skip.needed = static_cast<std::uint64_t>(*needed);
+Skip too_many_messages(std::uint64_t limit, double load) {
+  Skip skip{.cause = Skip::Cause::too_many_messages, .limit = limit};
+  if (load > static_cast<double>(limit) && load < 0x1p63)
+    skip.needed = static_cast<std::uint64_t>(load);
   return skip;
+}
+
+Skip skip_for(const detail::WorkerDied& death) {
+  return {.cause = Skip::Cause::worker_died, .refusal = death.what()};
 }
 
 }  // namespace tutti::scenarios

@@ -1,39 +1,39 @@
 // Every operation of a scenario's collectives and workloads, for a timeline.
 #pragma once
 
-#include "scenarios/studies/winners.hpp"
-#include "sim/run/result.hpp"
+#include <tutti/workload.hpp>
+
+#include "sim/run/trace_event.hpp"
 
 namespace tutti::scenarios {
 
 inline constexpr std::uint64_t max_traced_messages = 500'000;
 
-struct TracedCase {
-  const Study* study = nullptr;
-  const Grid* grid = nullptr;
-  Win entry;
-  std::vector<sim::TraceEvent> events{};
+/// A case that was predicted, to be simulated again in full.
+struct TraceRequest {
+  std::vector<WorkloadJob> jobs;  ///< with the names that they get in the trace
+  double size = 0;                ///< its messages and steps
+  /// For a workload, its prediction. Past the limit, the steps that it kept of a few ranks are
+  /// shown. Without it, the trace shows no steps.
+  std::vector<JobResult> predicted{};
 };
 
-/// One job of a workload.
 struct TracedJob {
-  const Study* study = nullptr;
-  const WorkloadRun* run = nullptr;
-  std::size_t job = 0;
-  /// Past the limit there are no events, and the steps are the few that the prediction kept.
-  bool in_full = false;
-  std::vector<StepSpan> steps{};
+  std::string name;
+  PlacedJob job;
+  JobResult result{};  ///< its timeline has the steps
   std::vector<sim::TraceEvent> events{};
 };
 
 struct Trace {
-  std::vector<TracedCase> cases;
   std::vector<TracedJob> jobs;
-  std::vector<TracedCase> left_out;  ///< past the limit, so without events
+  // Names of cases.
+  std::vector<std::string> left_out;  ///< past the limit
+  std::vector<std::string> abridged;  ///< past the limit, but with their predicted steps
+  std::vector<std::string> failed;
 };
 
-/// Simulates each algorithm again at the largest size, the fastest first, within the limit.
-/// The trace points to `results`.
-Trace trace_of(const std::vector<StudyResult>& results, const StudyOptions& options);
+/// Simulates the cases that fit the limit, which earlier ones use up first.
+Trace trace_of(const std::vector<TraceRequest>& requests, StudyOptions options);
 
 }  // namespace tutti::scenarios

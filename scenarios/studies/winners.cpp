@@ -58,7 +58,7 @@ std::vector<std::size_t> left_out_at(const SizeResult& at) {
   std::vector<std::size_t> left_out;
   for (std::size_t i = 0; i < at.algorithms.size(); ++i) {
     const std::optional<Skip>& skip = at.algorithms[i].skip;
-    if (skip && skip->cause == Skip::Cause::too_many_messages) left_out.push_back(i);
+    if (skip && skip->cause != Skip::Cause::refused) left_out.push_back(i);
   }
   return left_out;
 }

@@ -19,7 +19,7 @@ bool are_tied(const Prediction& one, const Prediction& other);
 /// The other algorithms that are tied with this one. `auto` is not tied with its own choice.
 std::vector<std::size_t> ties_of(const Win& entry);
 
-/// The algorithms that might have won, but were skipped for their messages.
+/// The algorithms that might have won, but have too many messages or lost their worker.
 std::vector<std::size_t> left_out_at(const SizeResult& at);
 
 /// The algorithms that have a result, the fastest first.

@@ -120,6 +120,9 @@ class SimGridEngine final : public Engine {
     spacing_ = 0;
     if (grid_ != nullptr) grid_->restart();
     engine_->run();
+    // Sums of times round differently on a later clock, and rounding can decide a tie.
+    compat::rewind_clock();
+    now_ = tick_ = 0;
     running_ = false;
   }
 
@@ -161,14 +164,14 @@ class SimGridEngine final : public Engine {
   };
 
   void set_alarm() override {
-    double date = timers_.empty() ? never : timers_.earliest();
-    if (spacing_ > 0) date = std::max(tick_ + spacing_, std::nextafter(tick_, never));
-    if (std::exchange(alarm_date_, date) == date) return;
+    double time = timers_.empty() ? never : timers_.earliest();
+    if (spacing_ > 0) time = std::max(tick_ + spacing_, std::nextafter(tick_, never));
+    if (std::exchange(alarm_time_, time) == time) return;
     if (alarm_ != nullptr) std::exchange(alarm_, nullptr)->remove();
-    if (date == never) return;
-    alarm_ = Timer::set(date, [this] {
+    if (time == never) return;
+    alarm_ = Timer::set(time, [this] {
       alarm_ = nullptr;
-      alarm_date_ = never;
+      alarm_time_ = never;
       dispatch();
     });
   }
@@ -196,12 +199,12 @@ class SimGridEngine final : public Engine {
   }
 
   // Runs the events that are due. On a grid that happens only at ticks, so that SimGrid sees no
-  // change in between. Each event keeps its own date, and a chain of timers gathers no error.
+  // change in between. Each event keeps its own time, and a chain of timers gathers no error.
   void dispatch() {
     const double clock = s4u::Engine::get_clock();
     for (Action* share : spent_shares_) share->unref();
     spent_shares_.clear();
-    const bool first_at_this_date = std::exchange(tick_, clock) != clock;
+    const bool first_at_this_time = std::exchange(tick_, clock) != clock;
     dispatching_ = true;
     while (!timers_.empty() && timers_.earliest() <= clock) {
       now_ = spacing_ > 0 ? timers_.earliest() : clock;
@@ -209,7 +212,7 @@ class SimGridEngine final : public Engine {
     }
     now_ = clock;
     dispatching_ = false;
-    if (grid_ != nullptr && first_at_this_date) {
+    if (grid_ != nullptr && first_at_this_time) {
       if (std::exchange(flows_changed_, false)) grid_->count_solution(flows_in_flight_);
       spacing_ = grid_->spacing(flows_in_flight_);
     }
@@ -234,7 +237,7 @@ class SimGridEngine final : public Engine {
   std::vector<Resource*> resource_of_key_;
   Recycler<Flow> flows_;
   Timer* alarm_ = nullptr;
-  double alarm_date_ = never;
+  double alarm_time_ = never;
   s4u::CommPtr last_finished_;  // SimGrid still uses it after telling us
   std::deque<Actor> actors_;
   TimeGrid* grid_ = nullptr;

@@ -20,7 +20,7 @@ class Engine {
   static Engine& instance();
   virtual ~Engine() = default;
 
-  /// Dates that differ by less are one.
+  /// Times that differ by less count as equal.
   static constexpr Seconds precision{1e-12};
 
   Seconds now() const { return {now_}; }
@@ -41,8 +41,8 @@ class Engine {
   virtual void start_flow(std::span<Resource* const> path, double bytes, Seconds likely_duration,
                           Event& event) = 0;
 
-  /// Until nothing is left to happen. If an event throws, the engine cannot be used again.
-  /// Without a grid, every flow starts and ends at its own date.
+  /// Runs until nothing is left to happen, and then sets the clock back to 0. If an event throws,
+  /// the engine cannot be used again. Without a grid, every flow starts and ends at its own time.
   virtual void run(TimeGrid* grid = nullptr) = 0;
 
   virtual Actor& spawn(std::function<void()> body) = 0;

@@ -20,6 +20,10 @@
 #error "tutti needs SimGrid 3.32 to 4.x; -DTUTTI_WITH_SIMGRID=OFF builds it without the simulator"
 #endif
 
+// EngineImpl::now_, SimGrid's clock, which every version exports but none declares in a header that
+// it installs.
+extern "C" double simgrid_clock asm("_ZN7simgrid6kernel10EngineImpl4now_E");
+
 #if !TUTTI_SIMGRID_FROM(3, 34)
 // CommImpl::finish(), which SimGrid exports but whose header it does not install.
 extern "C" void simgrid_comm_finish(void* comm) asm(
@@ -66,6 +70,9 @@ inline void add_actor(s4u::Host& host, const std::function<void()>& body) {
   s4u::Actor::create("rank", &host, body);
 #endif
 }
+
+/// Sets the clock back to 0. SimGrid must have nothing left to do.
+inline void rewind_clock() { simgrid_clock = 0; }
 
 /// Has `handle(comm)` called for every flow that ends.
 template <class Handle>

@@ -1,4 +1,4 @@
-// Events by date. Those of one date happen in the order in which they were added.
+// Events by time. Those of equal time happen in the order in which they were added.
 #pragma once
 
 #include <array>
@@ -21,29 +21,29 @@ class Event {
   Event* next_due_ = nullptr;
 };
 
-/// Thousands of ranks in step have only a few dates, so a date's events are a list, not a heap's
+/// Thousands of ranks in step have only a few times, so a time's events are a list, not a heap's
 /// entries.
 class Timers {
  public:
   bool empty() const { return batches_.empty(); }
-  double earliest() const { return batches_.top().date; }
+  double earliest() const { return batches_.top().time; }
 
-  void add(double date, Event& event) {
+  void add(double time, Event& event) {
     event.next_due_ = nullptr;
-    Tail& tail = tail_of(date);
-    if (tail.date == date) {
+    Tail& tail = tail_of(time);
+    if (tail.time == time) {
       tail.event->next_due_ = &event;
     } else {
-      batches_.push({date, ++batches_made_, &event});
+      batches_.push({time, ++batches_made_, &event});
     }
-    tail = {date, &event};
+    tail = {time, &event};
   }
 
-  /// Lets some of the events of the earliest date happen. They may add others.
+  /// Lets some of the events of the earliest time happen. They may add others.
   void run_earliest() {
     const Batch batch = batches_.top();
     batches_.pop();
-    if (Tail& tail = tail_of(batch.date); tail.date == batch.date) tail = {};
+    if (Tail& tail = tail_of(batch.time); tail.time == batch.time) tail = {};
     for (Event* due = batch.first; due != nullptr;) {
       __builtin_prefetch(due->next_due_);
       std::exchange(due, due->next_due_)->happen();
@@ -52,22 +52,22 @@ class Timers {
 
  private:
   struct Batch {
-    double date;
+    double time;
     std::uint64_t number;
     Event* first;
 
     bool operator>(const Batch& other) const {
-      return date != other.date ? date > other.date : number > other.number;
+      return time != other.time ? time > other.time : number > other.number;
     }
   };
   struct Tail {
-    double date = -1;
+    double time = -1;
     Event* event = nullptr;
   };
 
-  // A cache: a date that has lost its place only starts another batch.
-  Tail& tail_of(double date) {
-    return tails_[(std::bit_cast<std::uint64_t>(date) * 0x9e3779b97f4a7c15) >> (64U - tail_bits)];
+  // A cache: a time that has lost its place only starts another batch.
+  Tail& tail_of(double time) {
+    return tails_[(std::bit_cast<std::uint64_t>(time) * 0x9e3779b97f4a7c15) >> (64U - tail_bits)];
   }
 
   static constexpr unsigned tail_bits = 10;

@@ -6,7 +6,6 @@
 #include <cmath>
 #include <map>
 #include <tuple>
-#include <tutti/algorithm.hpp>
 
 #include "algorithms/base/text.hpp"
 #include "sim/model/terminals.hpp"
@@ -39,10 +38,10 @@ struct Dip {
 constexpr std::array<Dip, 3> tree_dips{
     {{9, 18, 19, 25, 0.4}, {10, 16, 21, 25, 0.6}, {11, 17, 20, 28, 0.5}}};
 
-class Planner {
+class NcclPlanner {
  public:
-  Planner(const Topology& topology, std::span<const RankLocation> locations, Collective collective,
-          Bytes size)
+  NcclPlanner(const Topology& topology, std::span<const RankLocation> locations,
+              Collective collective, Bytes size)
       : host_(topology.host),
         collective_(collective),
         size_(size),
@@ -70,7 +69,8 @@ class Planner {
     if (collective_ == Collective::alltoall) return sends_and_receives("rail-aligned");
     if (collective_ == Collective::gather || collective_ == Collective::scatter)
       return sends_and_receives("linear");
-    NcclPlan best;
+    std::size_t best_algorithm = ring;
+    std::size_t best_protocol = ll;
     double least = std::numeric_limits<double>::infinity();
     for (std::size_t algorithm = ring;
          algorithm <= (collective_ == Collective::allreduce ? tree : ring); ++algorithm) {
@@ -80,12 +80,11 @@ class Planner {
           continue;
         const double time = expected_time(algorithm, protocol);
         if (time < least)
-          std::tie(least, best.algorithm, best.protocol) = std::tuple{time, algorithm, protocol};
+          std::tie(least, best_algorithm, best_protocol) = std::tuple{time, algorithm, protocol};
       }
     }
-    best.choice = choice(best.algorithm, best.protocol);
-    best.timing = timing(host_.nccl, best.algorithm, best.protocol, /*with_wires=*/false);
-    return best;
+    return {choice(best_algorithm, best_protocol), best_protocol,
+            timing(host_.nccl, best_algorithm, best_protocol, /*with_wires=*/false)};
   }
 
  private:
@@ -95,11 +94,11 @@ class Planner {
   }
   double network_rate() const { return domains_ > 1 ? channels_ * adapter_rate_ : free_rate.value; }
 
-  NcclPlan sends_and_receives(std::string choice) const {
+  NcclPlan sends_and_receives(std::string_view algorithm) const {
     const NcclCosts& costs = host_.nccl.costs[ring][simple];
     const Seconds launch =
         costs.base + costs.gpu_hop + ((ranks_ - (ranks_ / domains_)) * host_.nccl.peer);
-    return {std::move(choice), ring, simple, {launch, costs.efficiency, costs.efficiency}};
+    return {{collective_, algorithm}, simple, {launch, costs.efficiency, costs.efficiency}};
   }
 
   Seconds latency(const NcclModel& model, std::size_t algorithm, std::size_t protocol,
@@ -130,10 +129,10 @@ class Planner {
     return (plateau ? 1.4 : 1) * (costs.base + (2 * round));
   }
 
-  NcclTiming timing(const NcclModel& model, std::size_t algorithm, std::size_t protocol,
-                    bool with_wires) const {
+  KernelCosts timing(const NcclModel& model, std::size_t algorithm, std::size_t protocol,
+                     bool with_wires) const {
     const double efficiency = model.costs[algorithm][protocol].efficiency;
-    NcclTiming timing{
+    KernelCosts timing{
         latency(model, algorithm, protocol, with_wires), efficiency,
         std::min(1.0, efficiency / (algorithm == tree ? NcclModel::tree_efficiency : 1))};
     if (protocol != ll) return timing;
@@ -166,7 +165,7 @@ class Planner {
   }
 
   // A channel is dropped unless it has work for all its threads.
-  std::string choice(std::size_t algorithm, std::size_t protocol) const {
+  Choice choice(std::size_t algorithm, std::size_t protocol) const {
     constexpr std::array<double, 3> least_bytes{4096, 5120, 32768};
     const double each = least_bytes[protocol] * (algorithm == ring && protocol == ll ? ranks_ : 1);
     const double channels =
@@ -176,8 +175,9 @@ class Planner {
     if (domains_ > 1 && !(host_.gpus.mesh && channels == channels_ && ranks_ > domains_))
       parameters.push_back(fmt::format("channels={}", channels));
     if (domains_ > 1 && algorithm == ring) parameters.emplace_back("adapters=same");
-    return fmt::format("multi-{}{}{}", nccl_algorithms[algorithm], parameters.empty() ? "" : ":",
-                       detail::joined(parameters, ","));
+    return {collective_,
+            fmt::format("multi-{}{}{}", nccl_algorithms[algorithm], parameters.empty() ? "" : ":",
+                        detail::joined(parameters, ","))};
   }
 
   const HostModel& host_;
@@ -244,7 +244,7 @@ std::string nccl_refusal(const Cluster& cluster, Collective collective,
 
 NcclPlan plan_nccl(const Cluster& cluster, std::span<const RankLocation> locations,
                    Collective collective, Bytes size, const NcclRequest& request) {
-  return Planner{cluster.topology(), locations, collective, size}.plan(request);
+  return NcclPlanner{cluster.topology(), locations, collective, size}.plan(request);
 }
 
 }  // namespace tutti::topology

@@ -7,9 +7,9 @@
 #include <optional>
 #include <string>
 #include <string_view>
-#include <tutti/collective.hpp>
+#include <tutti/algorithm.hpp>
 
-#include "sim/model/network.hpp"
+#include "sim/model/cost_model.hpp"
 
 namespace tutti::topology {
 
@@ -24,25 +24,16 @@ struct NcclRequest {
   std::optional<std::size_t> protocol;
 };
 
-/// NCCL's kernels take the place of the host model's costs.
-struct NcclTiming {
-  /// Before the first message: NCCL's whole latency, less that of the wires, which is simulated.
-  Seconds launch;
-  double network_efficiency = 1;
-  double gpu_efficiency = 1;
-};
-
 struct NcclPlan {
-  std::string choice;  ///< from the catalogue
-  std::size_t algorithm = 0;
+  Choice choice;  ///< from the catalogue
   std::size_t protocol = 0;
-  NcclTiming timing;
+  KernelCosts costs;
 };
 
 /// Why NCCL cannot serve a call; empty if it can.
 std::string nccl_refusal(const Cluster& cluster, Collective collective, const NcclRequest& request);
 
-/// The choice follows NCCL's own constants, and the timing the cluster's NcclModel.
+/// The choice follows NCCL's own constants, and the costs follow the cluster's NcclModel.
 NcclPlan plan_nccl(const Cluster& cluster, std::span<const RankLocation> locations,
                    Collective collective, Bytes size, const NcclRequest& request);
 

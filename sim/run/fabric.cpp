@@ -1,9 +1,9 @@
 #include "sim/run/fabric.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <limits>
 
+#include "sim/model/names.hpp"
 #include "sim/model/topology.hpp"
 
 namespace tutti::sim {
@@ -21,63 +21,71 @@ Fabric::Fabric(const Cluster& cluster, std::span<const topology::RankLocation> l
       locations_(locations),
       bypass_(bypass),
       first_copier_(cluster.topology().end_of_pools()),
-      links_(first_copier_ + locations.size()),
+      resources_(first_copier_ + locations.size()),
       balancer_(cluster) {}
 
-void Fabric::route(Rank from, Rank to, topology::Way way, Route& route) {
+void Fabric::route(Rank from, Rank to, topology::Way way, MessagePath& path) {
   topology::find_route(cluster_, locations_[from], locations_[to], way, route_);
-  route.medium_ = route_.medium;
-  lay(route.path_, route_.links_of(route_.paths.front()));
+  path.medium_ = route_.medium;
+  assign_links(path.flow_, route_.links_of(route_.paths.front()));
   if (route_.medium == topology::Route::Medium::memory) {
-    Link& copier = links_[first_copier_ + from];
+    ResourceState& copier = resources_[first_copier_ + from];
     copier.rate = copier.capacity = topology::host_model(cluster_).copy_rate.best().value;
-    add_hop(route.path_, copier);
+    add_usage(path.flow_, copier);
   }
-  route.branches_.reset();
+  path.branches_.reset();
   if (route_.paths.size() == 1) return;
-  route.branches_ = std::make_unique<Branches>();
-  route.branches_->fabric = this;
-  route.branches_->route = route_;
-  route.branches_->paths.resize(route_.paths.size());
+  path.branches_ = std::make_unique<Branches>();
+  path.branches_->fabric = this;
+  path.branches_->route = route_;
+  path.branches_->flows.resize(route_.paths.size());
 }
 
-void Fabric::lay(Path& path, std::span<const topology::LinkId> links) {
-  path.timer_.path = path.shared_end_.path = &path;
-  path.hops_.clear();
-  path.hops_.reserve(links.size());
-  path.latency_ = {};
-  path.peak_rate_ = unlimited;
+void Fabric::assign_links(FlowState& flow, std::span<const topology::LinkId> links) {
+  flow.timer_.flow = flow.simgrid_end_.flow = &flow;
+  flow.usages_.clear();
+  flow.usages_.reserve(links.size());
+  flow.latency_ = {};
+  flow.peak_rate_ = unlimited;
   for (const topology::LinkId id : links) {
-    Link& link = links_[id];
-    if (link.rate == 0) {
-      const topology::Link model = topology::link(cluster_, id);
-      link.rate = model.goodput.value;
-      link.capacity = model.shared ? link.rate : unlimited;
-      link.latency = model.latency;
+    ResourceState& resource = resources_[id];
+    if (resource.rate == 0) {
+      const topology::Link link = topology::link(cluster_, id);
+      resource.rate = link.goodput.value;
+      resource.capacity = link.shared ? resource.rate : unlimited;
+      resource.latency = link.latency;
     }
-    add_hop(path, link);
+    add_usage(flow, resource);
   }
 }
 
-void Fabric::add_hop(Path& path, Link& link) {
-  path.hops_.push_back({&link, &path});
-  path.latency_ += link.latency;
-  path.peak_rate_ = std::min(path.peak_rate_, link.rate);
+void Fabric::add_usage(FlowState& flow, ResourceState& resource) {
+  std::vector<Usage>& usages = flow.usages_;
+  flow.latency_ += resource.latency;
+  if (resource.last_usage < usages.size() && usages[resource.last_usage].resource == &resource) {
+    const double coefficient = ++usages[resource.last_usage].coefficient;
+    flow.peak_rate_ = std::min(flow.peak_rate_, resource.capacity / coefficient);
+    return;
+  }
+  resource.last_usage = usages.size();
+  usages.push_back({&resource, &flow});
+  flow.peak_rate_ = std::min(flow.peak_rate_, resource.rate);
 }
 
-bool Fabric::start(Route& route, const Load& load, Event& done) {
-  if (!route.branches_) return start_flow(route.path_, load, done);
-  Branches& branches = *route.branches_;
+bool Fabric::start(MessagePath& path, const Load& load, Event& done) {
+  if (!path.branches_) return start_flow(path.flow_, load, done);
+  Branches& branches = *path.branches_;
   if (load.bytes == 0) return false;
   if (branches.route.adaptive_rate.value > 0) balancer_.add(branches.route, load.bytes);
   branches.done = &done;
-  for (std::size_t i = 0; i < branches.paths.size(); ++i) {
-    const topology::Route::Path& branch = branches.route.paths[i];
+  for (std::size_t i = 0; i < branches.flows.size(); ++i) {
+    const auto& branch = branches.route.paths[i];
+    FlowState& flow = branches.flows[i];
     if (branch.share == 0) continue;
-    if (branches.paths[i].hops_.empty()) lay(branches.paths[i], branches.route.links_of(branch));
+    if (flow.usages_.empty()) assign_links(flow, branches.route.links_of(branch));
     const Load part{branch.share * load.bytes, branch.share * load.counted_bytes, load.efficiency,
                     load.work};
-    if (start_flow(branches.paths[i], part, branches)) ++branches.flowing;
+    if (start_flow(flow, part, branches)) ++branches.flowing;
   }
   return branches.flowing > 0;
 }
@@ -88,140 +96,159 @@ void Fabric::Branches::happen() {
   done->happen();
 }
 
-bool Fabric::start_flow(Path& path, const Load& load, Event& done) {
+bool Fabric::start_flow(FlowState& flow, const Load& load, Event& done) {
   const double bytes = load.bytes / load.efficiency;
   const double work = load.counted_bytes / load.efficiency;
-  for (const Hop& hop : path.hops_) {
-    hop.link->bytes += load.counted_bytes;
-    hop.link->work += work;
+  for (const Usage& usage : flow.usages_) {
+    usage.resource->bytes += usage.coefficient * load.counted_bytes;
+    usage.resource->work += usage.coefficient * work;
   }
   if (load.work != nullptr) {
-    load.work->resize(links_.size());
-    for (const Hop& hop : path.hops_) (*load.work)[hop.link - links_.data()] += work;
+    load.work->resize(resources_.size());
+    for (const Usage& usage : flow.usages_)
+      (*load.work)[usage.resource - resources_.data()] += usage.coefficient * work;
   }
-  if (bytes == 0 || path.peak_rate_ == unlimited) return false;
-  path.done_ = &done;
+  if (bytes == 0 || flow.peak_rate_ == unlimited) return false;
+  flow.done_ = &done;
   bool fits = bypass_;
-  for (const Hop& hop : path.hops_) {
-    Link& link = *hop.link;
-    link.demand += path.peak_rate_;
-    if (link.demand > slack * link.capacity) hand_over_flows_of(link);
-    fits = fits && link.demand <= slack * link.capacity;
+  for (const Usage& usage : flow.usages_) {
+    ResourceState& resource = *usage.resource;
+    resource.demand += usage.coefficient * flow.peak_rate_;
+    if (resource.demand <= slack * resource.capacity) continue;
+    hand_over_flows_of(resource);
+    fits = fits && resource.demand <= slack * resource.capacity;
   }
   if (!fits) {
-    share(path, bytes);
+    hand_over(flow, bytes);
     return true;
   }
-  for (Hop& hop : path.hops_) {
-    if (hop.link->capacity != unlimited)
-      hop.next_alone = std::exchange(hop.link->first_alone, &hop);
+  for (Usage& usage : flow.usages_) {
+    if (usage.resource->capacity != unlimited)
+      usage.next_bypassing = std::exchange(usage.resource->first_bypassing, &usage);
   }
-  const Seconds duration{bytes / path.peak_rate_};
-  path.alone_ = true;
-  path.end_alone_ = engine_.now() + duration;
-  ++path.ends_awaited_;
-  engine_.after(duration, path.timer_);
+  const Seconds duration{bytes / flow.peak_rate_};
+  flow.bypassing_ = true;
+  flow.timer_due_ = engine_.now() + duration;
+  ++flow.ends_awaited_;
+  engine_.after(duration, flow.timer_);
   return true;
 }
 
-void Fabric::hand_over_flows_of(Link& link) {
-  while (link.first_alone != nullptr) {
-    Path& path = *link.first_alone->path;
-    const Seconds left = path.end_alone_ - engine_.now();
-    unlist(path);
+void Fabric::hand_over_flows_of(ResourceState& resource) {
+  while (resource.first_bypassing != nullptr) {
+    FlowState& flow = *resource.first_bypassing->flow;
+    const Seconds left = flow.timer_due_ - engine_.now();
+    end_bypass(flow);
     if (left > Engine::precision) {
-      share(path, left.value * path.peak_rate_);
+      hand_over(flow, left.value * flow.peak_rate_);
       continue;
     }
-    // It ends at this very moment, so it meets no other flow.
-    for (const Hop& hop : path.hops_) hop.link->demand -= path.peak_rate_;
-    path.has_left_ = true;
+    // The flow ends at this very moment, so it meets no other.
+    withdraw_demand(flow);
+    flow.left_early_ = true;
   }
 }
 
-void Fabric::share(Path& path, double bytes) {
-  ++path.ends_awaited_;
-  const Joining flow{&path, bytes, engine_.now()};
-  if (!engine_.before_tick()) return start_in_simgrid(flow);
+void Fabric::hand_over(FlowState& flow, double bytes) {
+  ++flow.ends_awaited_;
+  const JoiningFlow joining{&flow, bytes, engine_.now()};
+  if (!engine_.before_tick()) return start_in_simgrid(joining);
   if (joining_.empty()) engine_.at_tick(*this);
-  joining_.push_back(flow);
+  joining_.push_back(joining);
 }
 
 void Fabric::happen() {
-  for (const Joining& flow : joining_) start_in_simgrid(flow);
+  for (const JoiningFlow& joining : joining_) start_in_simgrid(joining);
   joining_.clear();
 }
 
-void Fabric::start_in_simgrid(const Joining& flow) {
-  Path& path = *flow.path;
+void Fabric::start_in_simgrid(const JoiningFlow& joining) {
+  FlowState& flow = *joining.flow;
   double overload = 1;
-  resources_.clear();
-  for (const Hop& hop : path.hops_) {
-    const Link& link = *hop.link;
-    if (link.rate == unlimited) continue;
-    overload = std::max(overload, link.demand / link.capacity);
-    resources_.push_back(
-        engine_.resource(&link - links_.data(), {link.rate}, link.capacity != unlimited));
+  simgrid_path_.clear();
+  for (const Usage& usage : flow.usages_) {
+    const ResourceState& resource = *usage.resource;
+    if (resource.rate == unlimited) continue;
+    overload = std::max(overload, resource.demand / resource.capacity);
+    Engine::Resource* link = engine_.resource(&resource - resources_.data(), {resource.rate},
+                                              resource.capacity != unlimited);
+    // SimGrid counts a link as often as the path names it.
+    for (int i = 0; i < usage.coefficient; ++i) simgrid_path_.push_back(link);
   }
-  if (overload > slack) ++shared_flows_;
+  if (overload > slack) ++contended_flows_;
   // A flow that has waited for the tick is credited with what it would have moved meanwhile. As
   // much is lost on average by the flows that end, whose shares stay idle until the next tick.
-  const double likely_rate = path.peak_rate_ / overload;
-  const double moved = (engine_.now() - flow.since).value * likely_rate;
-  engine_.start_flow(resources_, flow.bytes - moved, {flow.bytes / likely_rate}, path.shared_end_);
+  const double likely_rate = flow.peak_rate_ / overload;
+  const double moved = (engine_.now() - joining.since).value * likely_rate;
+  engine_.start_flow(simgrid_path_, joining.bytes - moved, {joining.bytes / likely_rate},
+                     flow.simgrid_end_);
 }
 
-void Fabric::unlist(Path& path) {
-  path.alone_ = false;
-  for (Hop& hop : path.hops_) {
-    if (hop.link->capacity == unlimited) continue;
-    Hop** place = &hop.link->first_alone;
-    while (*place != &hop) place = &(*place)->next_alone;
-    *place = hop.next_alone;
+void Fabric::end_bypass(FlowState& flow) {
+  flow.bypassing_ = false;
+  for (Usage& usage : flow.usages_) {
+    if (usage.resource->capacity == unlimited) continue;
+    Usage** place = &usage.resource->first_bypassing;
+    while (*place != &usage) place = &(*place)->next_bypassing;
+    *place = usage.next_bypassing;
   }
 }
 
-void Fabric::Path::End::happen() {
-  if (--path->ends_awaited_ > 0) return;
-  if (path->alone_) unlist(*path);
-  if (!std::exchange(path->has_left_, false)) {
-    for (const Hop& hop : path->hops_) hop.link->demand -= path->peak_rate_;
-  }
-  path->done_->happen();
+void Fabric::withdraw_demand(const FlowState& flow) {
+  for (const Usage& usage : flow.usages_)
+    usage.resource->demand -= usage.coefficient * flow.peak_rate_;
 }
 
-void Fabric::record_bytes(Result& result) const {
+void Fabric::FlowState::End::happen() {
+  if (--flow->ends_awaited_ > 0) return;
+  if (flow->bypassing_) end_bypass(*flow);
+  if (!std::exchange(flow->left_early_, false)) withdraw_demand(*flow);
+  flow->done_->happen();
+}
+
+CarriedTraffic Fabric::carried() const {
   const std::size_t first_memory = topology::link_count(cluster_);
-  result.link_bytes.resize(first_memory);
-  result.link_seconds.resize(first_memory);
-  result.host_bytes.resize(cluster_.hosts());
+  CarriedTraffic carried{std::vector<double>(first_memory),
+                         std::vector<float>(first_memory),
+                         std::vector<double>(cluster_.hosts()),
+                         {}};
   std::vector<double> work(first_copier_);
   for (topology::LinkId id = 0; id < first_copier_; ++id) {
-    const Link& link = links_[id];
-    if (link.bytes == 0) continue;
-    work[id] = link.work;
+    const ResourceState& resource = resources_[id];
+    if (resource.bytes == 0) continue;
+    work[id] = resource.work;
     topology::for_each_carrier(cluster_, id, [&](topology::LinkId carrier, double share) {
-      const bool is_cable = carrier < first_memory;
-      (is_cable ? result.link_bytes[carrier] : result.host_bytes[carrier - first_memory]) +=
-          share * link.bytes;
-      const Seconds busy{share * link.work / topology::link(cluster_, carrier).goodput.value};
-      if (is_cable) result.link_seconds[carrier] += static_cast<float>(busy.value);
+      if (carrier >= first_memory) {
+        carried.host_bytes[carrier - first_memory] += share * resource.bytes;
+        return;
+      }
+      carried.link_bytes[carrier] += share * resource.bytes;
+      carried.link_seconds[carrier] += static_cast<float>(
+          share * resource.work / topology::link(cluster_, carrier).goodput.value);
     });
   }
-  result.busiest = busiest(work);
+  carried.bottleneck = bottleneck(work);
+  return carried;
 }
 
-BusyLink Fabric::busiest(std::span<const double> work) const {
-  BusyLink busiest;
+Bottleneck Fabric::bottleneck(std::span<const double> work) const {
+  topology::LinkId busiest = 0;
+  Seconds longest;
   for (topology::LinkId id = 0; id < std::min(work.size(), first_copier_); ++id) {
-    if (work[id] == 0 || links_[id].capacity == unlimited) continue;
+    if (work[id] == 0 || resources_[id].capacity == unlimited) continue;
     topology::for_each_carrier(cluster_, id, [&](topology::LinkId carrier, double share) {
       const Seconds busy{share * work[id] / topology::link(cluster_, carrier).goodput.value};
-      // Of equally busy ones the first is named, whatever the rounding.
-      if (busy > slack * busiest.busy) busiest = {carrier, busy};
+      // Links whose times differ only by rounding tie, and the first of them is named.
+      if (busy <= slack * longest) return;
+      busiest = carrier;
+      longest = busy;
     });
   }
-  return busiest;
+  if (longest.value == 0) return {};
+  const topology::Topology& topology = cluster_.topology();
+  if (busiest < topology.first_memory())
+    return {Bottleneck::Kind::link, topology::link_name(cluster_, busiest), longest};
+  return {Bottleneck::Kind::memory, topology.names[busiest - topology.first_memory()], longest};
 }
 
 }  // namespace tutti::sim

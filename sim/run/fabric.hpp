@@ -1,139 +1,155 @@
-// The links and memories that flows use, and which of those flows SimGrid has to see.
+// The resources that flows use (links, memories and the ranks' copy rates), and which of those
+// flows SimGrid has to see.
 //
-// A flow's peak rate is that of its slowest link. While the peak rates of a link's flows fit it
-// together, it slows none of them. A flow whose links are all like that is only a timer. Once one
-// of them is asked for more, its flows go to SimGrid with the bytes that they have left.
+// A flow is a list of (resource, coefficient): at rate r, it takes coefficient × r of each
+// resource. Its peak rate is the highest that every resource allows it alone. While a resource can
+// carry the peak rates of all its flows together, it slows none of them. A flow whose resources are
+// all like that bypasses SimGrid, and is only a timer. Once one of them is asked for more, its
+// flows go to SimGrid with the bytes that they have left.
 #pragma once
 
 #include <memory>
 #include <span>
+#include <tutti/prediction.hpp>
 #include <vector>
 
 #include "sim/engine/engine.hpp"
 #include "sim/model/balancer.hpp"
 #include "sim/model/network.hpp"
 #include "sim/model/route.hpp"
-#include "sim/run/result.hpp"
 
 namespace tutti::sim {
 
-class Fabric final : private Event {
-  struct Link;
-  class Path;
+/// What the flows of a simulation have carried.
+struct CarriedTraffic {
+  std::vector<double> link_bytes;   ///< by LinkId
+  std::vector<float> link_seconds;  ///< by LinkId: how long the link was busy
+  std::vector<double> host_bytes;   ///< by HostId: through the host's memory
+  Bottleneck bottleneck;
+};
 
-  struct Hop {
-    Link* link = nullptr;
-    Path* path = nullptr;
-    Hop* next_alone = nullptr;
+class Fabric final : private Event {
+  struct ResourceState;
+  class FlowState;
+
+  struct Usage {
+    ResourceState* resource = nullptr;
+    FlowState* flow = nullptr;
+    Usage* next_bypassing = nullptr;  // of the same resource
+    double coefficient = 1;           // a whole number, as SimGrid needs
   };
 
-  // One sequence of links. It carries one flow at a time.
-  class Path {
+  // It is used again for each message, one at a time.
+  class FlowState {
     friend class Fabric;
     struct End final : Event {
-      Path* path = nullptr;
+      FlowState* flow = nullptr;
       void happen() override;
     };
 
-    std::vector<Hop> hops_;
+    std::vector<Usage> usages_;
     Seconds latency_;
     double peak_rate_ = 0;
 
     Event* done_ = nullptr;
-    Seconds end_alone_;
-    bool alone_ = false;
-    bool has_left_ = false;  // its links, ahead of its timer
-    // A flow that goes to SimGrid keeps its timer, which can only be the earlier of the two.
+    Seconds timer_due_;
+    bool bypassing_ = false;
+    bool left_early_ = false;  // it gave up its resources just before its timer was due
+    // A flow that goes to SimGrid keeps its timer, which can only be the earlier of the two ends.
     std::uint8_t ends_awaited_ = 0;
     End timer_;
-    End shared_end_;
+    End simgrid_end_;
   };
 
-  // The paths of a route that has several.
+  // A message that is striped or routed adaptively is several flows, each with its own fair share.
   struct Branches final : Event {
     Fabric* fabric = nullptr;
     topology::Route route;
-    std::vector<Path> paths;
+    std::vector<FlowState> flows;
     std::size_t flowing = 0;
     Event* done = nullptr;
     void happen() override;
   };
 
  public:
-  /// The way from one rank to another. It carries one message at a time, and must not move
-  /// meanwhile.
-  class Route {
+  /// The path from one rank to another. It carries one message at a time, and must not move in
+  /// memory meanwhile.
+  class MessagePath {
    public:
-    Seconds latency() const { return path_.latency_; }
+    Seconds latency() const { return flow_.latency_; }
     topology::Route::Medium medium() const { return medium_; }
 
    private:
     friend class Fabric;
-    Path path_;
+    FlowState flow_;
     topology::Route::Medium medium_{};
     std::unique_ptr<Branches> branches_;
   };
 
   struct Load {
     double bytes = 0;
-    double counted_bytes = 0;  ///< by which the links' totals grow
-    double efficiency = 1;     ///< the bytes occupy the links as if they were that many more
-    std::vector<double>* work = nullptr;  ///< by LinkId: a further total of bytes over efficiency
+    double counted_bytes = 0;  ///< by which the resources' totals grow
+    double efficiency = 1;     ///< the resources carry the bytes divided by this
+    /// By LinkId, or null: a further total to which the counted bytes over the efficiency are
+    /// added.
+    std::vector<double>* work = nullptr;
   };
 
-  /// Without `bypass`, all flows go to SimGrid.
+  /// Without `bypass`, all flows go to SimGrid. Tests use that as the reference.
   Fabric(const Cluster& cluster, std::span<const topology::RankLocation> locations, bool bypass);
 
   /// Throws InputError if there is no route.
-  void route(Rank from, Rank to, topology::Way way, Route& route);
+  void route(Rank from, Rank to, topology::Way way, MessagePath& path);
 
   /// Starts a message's flows, after which `done` happens; or returns false if they take no time.
-  bool start(Route& route, const Load& load, Event& done);
+  bool start(MessagePath& path, const Load& load, Event& done);
 
-  /// How many flows have met on a link that could not carry them all.
-  std::uint64_t shared_flows() const { return shared_flows_; }
-  void record_bytes(Result& result) const;
-  /// The shared link that is busy for longest with this `work` of Loads.
-  BusyLink busiest(std::span<const double> work) const;
+  /// How many flows have met on a resource that could not carry them all.
+  std::uint64_t contended_flows() const { return contended_flows_; }
+  CarriedTraffic carried() const;
+  /// The shared link or memory that is busy for longest with this total of Load::work.
+  Bottleneck bottleneck(std::span<const double> work) const;
 
  private:
-  struct Link {
+  struct ResourceState {
     double rate = 0;      // 0 until it is first used
     double capacity = 0;  // infinite where every flow has the whole rate
-    double demand = 0;    // the sum of its flows' peak rates
+    double demand = 0;    // of its flows at their peak rates
     double bytes = 0;
-    double work = 0;             // the bytes, over their efficiency
-    Hop* first_alone = nullptr;  // of the flows that are timers
+    double work = 0;  // the bytes over their efficiency
+    Usage* first_bypassing = nullptr;
     Seconds latency;
+    std::size_t last_usage = 0;  // its index in the flow that was last given this resource
   };
 
-  struct Joining {
-    Path* path;
+  struct JoiningFlow {
+    FlowState* flow;
     double bytes;
     Seconds since;
   };
 
-  void lay(Path& path, std::span<const topology::LinkId> links);
-  static void add_hop(Path& path, Link& link);
-  bool start_flow(Path& path, const Load& load, Event& done);
-  void hand_over_flows_of(Link& link);
-  void share(Path& path, double bytes);
+  void assign_links(FlowState& flow, std::span<const topology::LinkId> links);
+  static void add_usage(FlowState& flow, ResourceState& resource);
+  bool start_flow(FlowState& flow, const Load& load, Event& done);
+  void hand_over_flows_of(ResourceState& resource);
+  void hand_over(FlowState& flow, double bytes);
   /// A tick of the grid, at which flows that began since the last one go to SimGrid.
   void happen() override;
-  void start_in_simgrid(const Joining& flow);
-  static void unlist(Path& path);
+  void start_in_simgrid(const JoiningFlow& joining);
+  static void end_bypass(FlowState& flow);
+  static void withdraw_demand(const FlowState& flow);
 
   Engine& engine_ = Engine::instance();
   const Cluster& cluster_;
   std::span<const topology::RankLocation> locations_;
   bool bypass_;
   std::size_t first_copier_;
-  std::vector<Link> links_;  // by LinkId, and then each rank's copying
+  std::vector<ResourceState> resources_;  // by LinkId, and then each rank's copying
   topology::Balancer balancer_;
-  std::uint64_t shared_flows_ = 0;
-  std::vector<Joining> joining_;
+  std::uint64_t contended_flows_ = 0;
+  std::vector<JoiningFlow> joining_;
   topology::Route route_;
-  std::vector<Engine::Resource*> resources_;
+  std::vector<Engine::Resource*> simgrid_path_;
 };
 
 }  // namespace tutti::sim

@@ -1,59 +1,56 @@
-// The simulation's record of a message. message.cpp takes it through its stages.
+// The simulation's record of a message. Transfers takes it through its stages.
 #pragma once
 
 #include <string>
 #include <vector>
 
-#include "algorithms/runtime/operation.hpp"
-#include "sim/model/nccl.hpp"
+#include "sim/model/cost_model.hpp"
 #include "sim/run/fabric.hpp"
+#include "sim/run/scheduler.hpp"
 
 namespace tutti::sim {
 
-class Simulation;
+class Transfers;
 struct Connection;
 struct Message;
 
-/// What a message is doing. The last two are a rank's own work and its alarm clock.
-enum class Stage : std::uint8_t {
-  asking,
-  leaving,
-  flowing,
-  travelling,
-  arriving,
-  reducing,
-  working,
-  alarm
-};
-
-/// What all ranks send in the steps of one label.
+/// What all ranks send in some steps of a workload.
 struct StepTraffic {
   double bytes = 0;
-  std::vector<double> work;  ///< see Fabric::Load
+  std::vector<double>* work = nullptr;  ///< see Fabric::Load
 };
 
-/// How a call differs from a plain one under the host model.
+/// How the simulation charges and counts one call. A Call's `state` points to it.
 struct CallModel {
-  const topology::NcclTiming* nccl = nullptr;
-  double weight = 1;  ///< the calls that it stands for
+  const topology::CostModel* costs = nullptr;
+  double weight = 1;  ///< the number of calls that it stands for
   StepTraffic* traffic = nullptr;
 };
 
-/// Messages of a connection that take one route, and so go one after another.
-struct Wire {
+/// The messages between two ranks that take the same route. They flow one after another.
+struct SendQueue {
   topology::Way way;
-  Fabric::Route route;
-  Message* first_outgoing = nullptr;  ///< it is flowing
-  Message* last_outgoing = nullptr;
+  Fabric::MessagePath path;
+  Message* first = nullptr;  ///< the one that is flowing
+  Message* last = nullptr;
 };
 
-struct Message final : Event {
-  Simulation* simulation = nullptr;
+struct Message final : Activity {
+  enum class Stage : std::uint8_t {
+    requesting,  ///< the sender's overhead, and the handshake's request
+    leaving,     ///< the sender's overhead, or the handshake's answer
+    flowing,
+    travelling,
+    arriving,  ///< the receiver's overhead
+    reducing
+  };
+
+  Transfers* transfers = nullptr;
   Connection* connection = nullptr;
-  Wire* wire = nullptr;
+  SendQueue* queue = nullptr;
   CallModel model;
-  Message* next = nullptr;  ///< among the unmatched
-  Message* next_outgoing = nullptr;
+  Message* next = nullptr;  ///< among the unmatched messages
+  Message* next_in_queue = nullptr;
   detail::Operation* send = nullptr;     ///< null once done or detached
   detail::Operation* receive = nullptr;  ///< null until matched, and once detached
   Rank from = 0;
@@ -61,30 +58,21 @@ struct Message final : Event {
   detail::Tag tag = 0;
   detail::Signature signature;
   Bytes size;
-  Seconds overhead;  ///< at each end, for all its steps
+  Seconds overhead;  ///< at each end, for all the steps that it stands for
   detail::Weight weight;
-  double represented = 0;  ///< the messages that it counts as
+  double represented = 0;  ///< the number of messages that it counts as
   Word word = 0;
   std::string payload;
   Stage stage = Stage::leaving;
   bool matched = false;
-  bool parked = false;  ///< its stage is over, but it needs a receive to go on
-
-  CriticalPath path;  ///< up to `since`
-  Seconds since;
-  Seconds CriticalPath::* spent_on = nullptr;
+  bool parked = false;  ///< its stage is over, but the next needs a receive
 
   /// How many times over its bytes, overheads and reduction count.
   double steps() const { return model.weight * weight.steps(); }
   Seconds handshake_latency() const {
-    return (weight.concurrent != 0 ? model.weight : steps()) * wire->route.latency();
+    return (weight.concurrent != 0 ? model.weight : steps()) * queue->path.latency();
   }
 
-  void begin_wait(Seconds now, const CriticalPath& cause, Seconds CriticalPath::* kind) {
-    path = cause;
-    since = now;
-    spent_on = kind;
-  }
   void happen() override;
 };
 

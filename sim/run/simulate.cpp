@@ -9,7 +9,6 @@
 #include "algorithms/runtime/context.hpp"
 #include "algorithms/selection/tuning.hpp"
 #include "sim/formats/job.hpp"
-#include "sim/run/predict.hpp"
 #include "sim/run/simulation.hpp"
 
 namespace tutti::detail {
@@ -92,13 +91,10 @@ class ActorRank final : public sim::SimulatedEndpoint {
 };
 
 struct Outcome {
-  std::vector<double> seconds;
+  std::vector<Seconds> seconds;
   std::vector<std::string> results;
 
-  template <class Archive>
-  void serialize(Archive& archive) {
-    archive(seconds, results);
-  }
+  void serialize(auto& archive) { archive(seconds, results); }
 };
 
 void run_rank(const std::shared_ptr<ActorRank>& rank, const std::shared_ptr<const Group>& group,
@@ -112,7 +108,7 @@ void run_rank(const std::shared_ptr<ActorRank>& rank, const std::shared_ptr<cons
     Communicator world{world_context(rank, group, rank->rank(), tuning)};
     if (progress == Progress::thread) rank->in_background = &world.context()->session();
     outcome.results[rank->rank()] = program(world);
-    outcome.seconds[rank->rank()] = rank->now().value;
+    outcome.seconds[rank->rank()] = rank->now();
   } catch (const InputError& error) {
     ActorRank::end_with(InputError(named(error)));
   } catch (const CommunicationError& error) {
@@ -128,15 +124,12 @@ Outcome run_ranks(const Cluster& cluster, const topology::Placement& placement, 
                   const Program& program) {
   const auto tuning = selection::Tuning::from_environment();
   Engine& engine = Engine::instance();
-  sim::Simulation simulation{
-      cluster,
-      placement.locations,
-      {.with_actors = true, .bypass = placement.ranks() > sim::max_small_job_ranks}};
+  sim::Simulation simulation{cluster, placement.locations, {.with_actors = true}};
   engine.on_deadlock = [&] {
-    ActorRank::end_with(CommunicationError("deadlock:" + simulation.loose_ends()));
+    ActorRank::end_with(CommunicationError("deadlock:" + simulation.describe_unmatched()));
   };
   const std::shared_ptr<const Group> group{new Group{placement.group()}};
-  Outcome outcome{std::vector<double>(placement.locations.size()),
+  Outcome outcome{std::vector<Seconds>(placement.locations.size()),
                   std::vector<std::string>(placement.locations.size())};
   std::vector<std::shared_ptr<ActorRank>> ranks;
   for (Rank r = 0; r < placement.ranks(); ++r) {
@@ -153,9 +146,7 @@ Outcome run_ranks(const Cluster& cluster, const topology::Placement& placement, 
   } catch (...) {
     detail::fail_worker();  // before unwinding destroys what the actors use
   }
-  if (const std::string ends = simulation.loose_ends(); !ends.empty()) {
-    throw CommunicationError("messages were left over:" + ends);
-  }
+  simulation.check_all_received();
   return outcome;
 }
 
@@ -165,10 +156,9 @@ Simulated<std::string> simulate_serialised(const Cluster& cluster, const Job& jo
                                            const Program& program, const SimulateOptions& options) {
   const Progress progress = read_progress(options.progress);
   const topology::Placement placement = topology::place(cluster, job);
-  auto outcome = deserialise<Outcome>(detail::run_in_worker(
-      [&] { return serialise(run_ranks(cluster, placement, progress, program)); }));
+  Outcome outcome = run_in_worker([&] { return run_ranks(cluster, placement, progress, program); });
   Simulated<std::string> simulated;
-  for (const double seconds : outcome.seconds) simulated.rank_seconds.push_back({seconds});
+  simulated.rank_seconds = std::move(outcome.seconds);
   simulated.seconds = std::ranges::max(simulated.rank_seconds);
   simulated.results = std::move(outcome.results);
   return simulated;

@@ -5,8 +5,8 @@
 #include <tutti/registry.hpp>
 
 #include "algorithms/selection/tuning.hpp"
+#include "scenarios/scenario_file.hpp"
 #include "scenarios/spec/msccl.hpp"
-#include "scenarios/spec/scenario_file.hpp"
 #include "sim/formats/importers/hostfile.hpp"
 #include "sim/formats/importers/hostlist.hpp"
 #include "sim/formats/job.hpp"

@@ -4,8 +4,7 @@
 #include <algorithm>
 
 #include "sim/formats/job.hpp"
-#include "sim/run/predict.hpp"
-#include "tests/sim/in_worker.hpp"
+#include "tests/support/plans.hpp"
 
 namespace tutti::test {
 namespace {
@@ -16,9 +15,8 @@ constexpr std::size_t mebibyte = 1 << 20;
 
 std::vector<double> rank_seconds(const Cluster& cluster, const Job& job, const Choice& choice,
                                  std::size_t bytes) {
-  return in_worker([&] {
-    const sim::CollectiveStep what{choice, bytes / 4, element_of(Type::float32, Op::sum)};
-    const sim::Result prediction = sim::predict(cluster, topology::place(cluster, job), {what});
+  return run_in_worker([&] {
+    const sim::Run prediction = run_call(cluster, topology::place(cluster, job), choice, bytes / 4);
     std::vector<double> seconds;
     for (const Seconds time : prediction.rank_seconds) seconds.push_back(time.value);
     return seconds;

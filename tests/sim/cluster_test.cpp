@@ -4,9 +4,8 @@
 #include "sim/formats/export.hpp"
 #include "sim/formats/job.hpp"
 #include "sim/model/bound.hpp"
-#include "sim/run/predict.hpp"
-#include "tests/sim/in_worker.hpp"
 #include "tests/sim/model/clusters.hpp"
+#include "tests/support/plans.hpp"
 #include "tests/support/shell.hpp"
 
 namespace tutti::topology {
@@ -15,14 +14,12 @@ namespace {
 using test::Counts;
 using test::counts_of;
 using test::error_of;
-using test::in_worker;
+using test::plan_of_call;
+using test::run_call;
+using test::run_in_worker;
 using test::names_on_route;
 using testing::ElementsAre;
 using testing::HasSubstr;
-
-sim::Workload case_of(const Choice& choice, std::size_t count, Rank root = 0) {
-  return {sim::CollectiveStep{choice, count, element_of(Type::float32, Op::sum), root}};
-}
 
 // Every algorithm that takes the case and is faster than its bound, and how many took it.
 std::pair<std::vector<std::string>, int> below_their_bound(const Cluster& cluster, const Job& job,
@@ -39,8 +36,7 @@ std::pair<std::vector<std::string>, int> below_their_bound(const Cluster& cluste
     for (const Algorithm* algorithm : algorithms_for(collective)) {
       const Choice choice{*algorithm};
       if (!choice.refusal({collective, &group, used_count, {4}, used_root}).empty()) continue;
-      const Seconds time =
-          sim::predict(cluster, placement, case_of(choice, used_count, used_root)).seconds;
+      const Seconds time = run_call(cluster, placement, choice, used_count, used_root).seconds;
       ++result.second;
       if (time.value >= bound.value * (1 - 1e-6)) continue;
       result.first.push_back(fmt::format("{} {}: {} < {}", name_of(collective), algorithm->name,
@@ -60,7 +56,7 @@ TEST(LowerBound, NoPredictionIsBelowItOnRandomClusters) {
     const Job job{std::min(13, static_cast<Rank>(cluster.hosts()) * per_host), per_host,
                   placements[seed % 5], seed};
     const auto [below, tried] =
-        in_worker([&] { return below_their_bound(cluster, job, blocks[seed % 7]); });
+        run_in_worker([&] { return below_their_bound(cluster, job, blocks[seed % 7]); });
     EXPECT_THAT(below, ElementsAre()) << seed << test::random_description(seed);
     EXPECT_GT(tried, 5);
   }
@@ -71,11 +67,10 @@ TEST(LinkBytes, AddUpOnRandomClusters) {
     const Cluster cluster = test::from_yaml(test::random_description(seed));
     const Topology& topology = cluster.topology();
     const Placement placement = place(cluster, {0, 2, "random", seed});
-    const auto [on_links, in_hosts] = in_worker([&] {
-      const sim::Result prediction = sim::predict(
-          cluster, placement,
-          case_of({Collective::alltoall, "pairwise"}, 25 * placement.locations.size()));
-      return std::pair{prediction.link_bytes, prediction.host_bytes};
+    const auto [on_links, in_hosts] = run_in_worker([&] {
+      const sim::Run prediction = run_call(cluster, placement, {Collective::alltoall, "pairwise"},
+                                           25 * placement.locations.size());
+      return std::pair{prediction.carried.link_bytes, prediction.carried.host_bytes};
     });
     // Each rank sends 100 bytes to each other, and whatever enters a node leaves it.
     std::vector<double> expected(link_count(cluster));
@@ -136,18 +131,38 @@ TEST(SimGridXml, KeepsRoutesAndRecoversSwitches) {
   EXPECT_EQ(place(tree, {}).hierarchy.domains(1), 4);
 }
 
+TEST(SimGridXml, ARouteThatCrossesALinkTwiceGetsHalfItsRate) {
+  const Cluster cluster =
+      from_xml(R"(<zone id="z" routing="Full"><host id="a" speed="1Gf"/><host id="b" speed="1Gf"/>
+      <link id="l" bandwidth="1GBps" latency="1us"/><link id="m" bandwidth="9GBps" latency="1us"/>
+      <route src="a" dst="b"><link_ctn id="l"/><link_ctn id="m"/><link_ctn id="l"/></route></zone>)");
+  const Placement placement = place(cluster, {});
+  const auto seconds = [&](const Choice& choice, bool bypass) {
+    return run_in_worker([&] {
+      return sim::run(plan_of_call(cluster, placement, choice, 250'000),
+                      {.simulation = {.bypass = bypass}})
+          .seconds.value;
+    });
+  };
+  for (const bool bypass : {false, true}) {
+    EXPECT_NEAR(seconds({Collective::broadcast, "binomial"}, bypass), 3e-6 + 2e-3, 1e-8);
+    EXPECT_NEAR(seconds({Collective::allreduce, "recursive-doubling"}, bypass), 3e-6 + 4e-3, 1e-8);
+  }
+}
+
 TEST(SimGridXml, ASharedLinkCarriesBothDirections) {
   const Cluster cluster =
       from_xml(R"(<zone id="z" routing="Full"><host id="a" speed="1Gf"/><host id="b" speed="1Gf"/>
       <link id="l" bandwidth="1GBps" latency="1us"/><route src="a" dst="b"><link_ctn id="l"/></route></zone>)");
   EXPECT_EQ(counts_of(cluster), (Counts{2, 0, 1}));
-  EXPECT_NEAR(in_worker([&] {
-                return sim::predict(cluster, place(cluster, {}),
-                                    case_of({Collective::allreduce, "recursive-doubling"}, 250'000))
+  EXPECT_NEAR(run_in_worker([&] {
+                return run_call(cluster, place(cluster, {}),
+                                {Collective::allreduce, "recursive-doubling"}, 250'000)
                     .seconds.value;
               }),
               1e-6 + 2e-3, 1e-8);
-  EXPECT_THAT(in_worker([&] { return below_their_bound(cluster, {}, 1000).first; }), ElementsAre());
+  EXPECT_THAT(run_in_worker([&] { return below_their_bound(cluster, {}, 1000).first; }),
+              ElementsAre());
 }
 
 TEST(SimGridXml, BadFilesAreRefusedWithTheirCause) {
@@ -192,9 +207,9 @@ TEST(SimGridXml, AllStripesOfAMessageTakeItsOneRoute) {
   const Cluster cluster{
       folder.write("rails.xml", to_simgrid(test::generated("switch:hosts=2,host.adapters=2"))),
       {"host=ideal", "host.stripe=2"}};
-  EXPECT_NEAR(in_worker([&] {
-                return sim::predict(cluster, place(cluster, {}),
-                                    case_of({Collective::broadcast, "binomial"}, 250'000))
+  EXPECT_NEAR(run_in_worker([&] {
+                return run_call(cluster, place(cluster, {}), {Collective::broadcast, "binomial"},
+                                250'000)
                     .seconds.value;
               }),
               2e-6 + 1e-3, 1e-8);
@@ -217,7 +232,7 @@ TEST(SimGridXml, SamplesGiveTheirHosts) {
   EXPECT_EQ(placement.ranks(), 20);
   EXPECT_EQ(placement.hierarchy.domains(0), 5);
   for (const Cluster& cluster : {small, load("cluster_torus.xml"), load("cluster_dragonfly.xml")}) {
-    EXPECT_THAT(in_worker([&] { return below_their_bound(cluster, {7}, 10'000).first; }),
+    EXPECT_THAT(run_in_worker([&] { return below_their_bound(cluster, {7}, 10'000).first; }),
                 ElementsAre());
   }
 }
@@ -251,9 +266,8 @@ TEST(SimGridXml, SmpiAgreesOnARingOverAnExportedPlatform) {
       "--cfg=network/loopback-bw:1e30 2>&1 | sed -n 's/.*Simulation time //p'",
       folder.path().string(), ranks));
   ASSERT_NE(smpi.out, "") << smpi.err;
-  const double ours = in_worker([&] {
-    return sim::predict(cluster, place(cluster, {}),
-                        case_of({Collective::allreduce, "ring"}, 2 * doubles))
+  const double ours = run_in_worker([&] {
+    return run_call(cluster, place(cluster, {}), {Collective::allreduce, "ring"}, 2 * doubles)
         .seconds.value;
   });
   RecordProperty("ratio", std::to_string(ours / std::stod(smpi.out)));

@@ -2,57 +2,46 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
-#include <cereal/types/vector.hpp>
 #include <numeric>
 #include <random>
 
 #include "sim/formats/job.hpp"
-#include "sim/run/predict.hpp"
-#include "tests/sim/in_worker.hpp"
+#include "tests/support/plans.hpp"
 #include "tests/support/sanitized.hpp"
 
 namespace tutti::test {
 namespace {
 
-struct Figures {
-  bool exact = true;
-  double seconds = 0;
-  double error_estimate = 0;
-  double messages = 0;
-  double simulated_messages = 0;
-  double bytes = 0;
-  double on_critical_path = 0;
-
-  template <class Archive>
-  void serialize(Archive& archive) {
-    archive(exact, seconds, error_estimate, messages, simulated_messages, bytes, on_critical_path);
-  }
+struct FloatCall {
+  Choice choice;
+  std::size_t bytes;
 };
 
-Figures figures_of(const Cluster& cluster, const Job& job, const sim::Step& step,
-                   const sim::PredictOptions& options) {
-  return in_worker([&] {
-    const sim::Result result =
-        sim::predict(cluster, topology::place(cluster, job), {step}, options);
-    const CriticalPath& path = result.critical_path;
-    return Figures{result.exact,
-                   result.seconds.value,
-                   result.error_estimate,
-                   static_cast<double>(result.messages),
-                   static_cast<double>(result.simulated_messages),
-                   std::reduce(result.link_bytes.begin(), result.link_bytes.end()) +
-                       std::reduce(result.host_bytes.begin(), result.host_bytes.end()),
-                   (path.latency + path.bandwidth + path.reduction + path.straggling).value};
+// `simulate` takes a plan.
+template <class Simulate>
+Prediction simulated(const Cluster& cluster, const Job& job, const FloatCall& call,
+                     const Simulate& simulate) {
+  const topology::Placement placement = topology::place(cluster, job);
+  return run_in_worker([&]() -> Prediction {
+    return simulate(plan_of_call(cluster, placement, call.choice, call.bytes / 4));
   });
 }
 
-sim::CollectiveStep call_of(const Choice& choice, std::size_t bytes) {
-  return {choice, bytes / 4, element_of(Type::float32, Op::sum)};
+sim::Run in_full(const sim::Plan& plan) { return sim::run(plan); }
+sim::Run all_in_simgrid(const sim::Plan& plan) {
+  return sim::run(plan, {.simulation = {.bypass = false}});
+}
+sim::Run by_default(const sim::Plan& plan) { return sim::predict(plan, {.exact = false}); }
+sim::Run sampled_even_if_small(sim::Plan plan) {
+  plan.stated = {1};
+  return sim::predict(plan, {.exact = false, .small_case = 0});
 }
 
-// With these, no case counts as small.
-const sim::PredictOptions with_bypass{.expected = {1}, .small_case = 0};
-const sim::PredictOptions sampled{.exact = false, .expected = {1}, .small_case = 0};
+double bytes_of(const Prediction& prediction) {
+  double all = 0;
+  for (const LevelTraffic& level : prediction.bytes_by_level) all += level.bytes;
+  return all;
+}
 
 struct RandomJob {
   explicit RandomJob(unsigned seed, std::string_view more = "") {
@@ -80,50 +69,71 @@ TEST(Bypass, AFlowThatIsJoinedSharesWhatItHasLeft) {
   const Cluster cluster{
       "leaf-spine:leaves=2,hosts_per_leaf=2,spines=1,bandwidth=1GB/s,latency=0us,host=ideal"};
   const sim::FlowStep flows{{{0, 2}, {1, 3}}, {3'000'000}};
-  EXPECT_NEAR(figures_of(cluster, {.stragglers = {{1, {1e-3}}}}, flows, with_bypass).seconds, 6e-3,
-              1e-10);
+  const topology::Placement placement = topology::place(cluster, {.stragglers = {{1, {1e-3}}}});
+  EXPECT_NEAR(run_in_worker([&] {
+                return sim::run({cluster, {sim::JobPlan{placement, {flows}}}}).seconds.value;
+              }),
+              6e-3, 1e-10);
 }
 
-// On ideal hosts, the order of events that have one date decides nothing.
-TEST(Bypass, ChangesNoTime) {
+void expect_bypass_changes_nothing(const RandomJob& random, unsigned seed) {
   const std::vector<std::string> names{"rabenseifner", "circulant", "swing", "recursive-doubling"};
+  const Cluster cluster{random.description};
+  const FloatCall call{{Collective::allreduce, names[seed % names.size()]}, 1'000'004};
+  EXPECT_NEAR(simulated(cluster, random.job, call, in_full).seconds /
+                  simulated(cluster, random.job, call, all_in_simgrid).seconds,
+              1, 1e-5)
+      << "seed " << seed;
+}
+
+// On ideal hosts, the order of simultaneous events decides nothing.
+TEST(Bypass, ChangesNoTimeOnIdealHosts) {
   for (unsigned seed = 0; seed < (sanitized ? 3 : 20); ++seed) {
-    const RandomJob random{seed, ",host=ideal,host.copy_rate=12GB/s,host.memory_bandwidth=20GB/s"};
-    const Cluster cluster{random.description};
-    const auto call = call_of({Collective::allreduce, names[seed % names.size()]}, 1'000'004);
-    EXPECT_NEAR(figures_of(cluster, random.job, call, with_bypass).seconds /
-                    figures_of(cluster, random.job, call, {}).seconds,
-                1, 1e-5)
-        << "seed " << seed;
+    expect_bypass_changes_nothing(
+        RandomJob{seed, ",host=ideal,host.copy_rate=12GB/s,host.memory_bandwidth=20GB/s"}, seed);
+  }
+}
+
+// On other hosts that order decides which message gets a processor first, and the bypass may
+// change it. Ranks that start at random times have no simultaneous events.
+TEST(Bypass, ChangesNoTimeOnHostsWithOverheadsAndHandshakes) {
+  for (unsigned seed = 0; seed < (sanitized ? 3 : 20); ++seed) {
+    RandomJob random{seed, seed % 3 == 0 ? ",host.eager_limit=1MiB" : ""};
+    std::mt19937 delays{seed};
+    for (Rank rank = 0; rank < 72 * random.job.ranks_per_host; ++rank)
+      random.job.stragglers.push_back({rank, {1e-5 * std::generate_canonical<double, 32>(delays)}});
+    expect_bypass_changes_nothing(random, seed);
   }
 }
 
 TEST(Sampling, StaysNearTheWholeAlgorithmOnRandomJobs) {
   using enum Collective;
-  const std::vector<std::pair<Choice, std::size_t>> calls{
-      {{allreduce, "ring"}, 8 << 10},
-      {{allreduce, "ring"}, 32 << 20},
-      {{allreduce, "segmented-ring:segment=128KiB"}, 32 << 20},
-      {{allreduce, "binary-tree:segment=128KiB"}, 16 << 20},
-      {{allreduce, "double-binary-tree:segment=128KiB"}, 32 << 20},
-      {{allreduce, "hierarchical:segment=1MiB"}, 40 << 20},
-      {{allgather, "ring"}, 9 << 20},
-      {{alltoall, "pairwise"}, 18 << 20},
-      {{alltoall, "bruck"}, 144 << 10},
-      {{broadcast, "chain:segment=32KiB"}, 16 << 20},
-      {{reduce, "pipelined-tree:segment=64KiB"}, 16 << 20}};
+  const std::vector<FloatCall> calls{{{allreduce, "ring"}, 8 << 10},
+                                     {{allreduce, "ring"}, 32 << 20},
+                                     {{allreduce, "segmented-ring:segment=128KiB"}, 32 << 20},
+                                     {{allreduce, "binary-tree:segment=128KiB"}, 16 << 20},
+                                     {{allreduce, "double-binary-tree:segment=128KiB"}, 32 << 20},
+                                     {{allreduce, "hierarchical:segment=1MiB"}, 40 << 20},
+                                     {{allgather, "ring"}, 9 << 20},
+                                     {{alltoall, "pairwise"}, 18 << 20},
+                                     {{alltoall, "bruck"}, 144 << 10},
+                                     {{broadcast, "chain:segment=32KiB"}, 16 << 20},
+                                     {{reduce, "pipelined-tree:segment=64KiB"}, 16 << 20}};
   std::vector<double> errors;
   const unsigned seeds = sanitized ? 2 : 22;
   for (unsigned seed = 0; seed < seeds; ++seed) {
     const RandomJob random{seed};
     const Cluster cluster{random.description};
-    const auto& [choice, bytes] = calls[seed % calls.size()];
-    SCOPED_TRACE(fmt::format("seed {}: {} on {}", seed, choice.text(), random.description));
-    const Figures whole = figures_of(cluster, random.job, call_of(choice, bytes), with_bypass);
-    const Figures estimate = figures_of(cluster, random.job, call_of(choice, bytes), sampled);
+    const FloatCall& call = calls[seed % calls.size()];
+    SCOPED_TRACE(fmt::format("seed {}: {} on {}", seed, call.choice.text(), random.description));
+    const Prediction whole = simulated(cluster, random.job, call, in_full);
+    const Prediction estimate = simulated(cluster, random.job, call, sampled_even_if_small);
+    const CriticalPath& path = estimate.critical_path;
     EXPECT_EQ(estimate.messages, whole.messages);
-    EXPECT_NEAR(estimate.bytes / whole.bytes, 1, 0.03);
-    EXPECT_NEAR(estimate.on_critical_path / estimate.seconds, 1, 1e-6);
+    EXPECT_NEAR(bytes_of(estimate) / bytes_of(whole), 1, 0.03);
+    EXPECT_NEAR(
+        (path.latency + path.bandwidth + path.reduction + path.straggling) / estimate.seconds, 1,
+        1e-6);
     EXPECT_EQ(estimate.error_estimate == 0, estimate.exact);
     EXPECT_NEAR(estimate.seconds / whole.seconds, 1, estimate.exact ? 0.01 : 0.05);
     if (!estimate.exact) errors.push_back(std::abs((estimate.seconds / whole.seconds) - 1));
@@ -146,21 +156,20 @@ Task pass_on_many_times(Channel channel, Arguments arguments) {
 TEST(Sampling, NestedLoopsOfAnAlgorithmThatStatesNoCostAreWeighted) {
   const Algorithm algorithm{.name = "mine", .run = pass_on_many_times};
   const Cluster cluster{"switch:hosts=2,bandwidth=1GB/s,latency=1us,host=ideal"};
-  const Figures estimate =
-      figures_of(cluster, {}, call_of(Choice{algorithm}, 2000), {.exact = false});
-  EXPECT_NEAR(estimate.seconds, 999'000 * 3e-6, 1e-6);
+  const Prediction estimate = simulated(cluster, {}, {Choice{algorithm}, 2000}, by_default);
+  EXPECT_NEAR(estimate.seconds.value, 999'000 * 3e-6, 1e-6);
   EXPECT_EQ(estimate.messages, 2 * 999'000);
   EXPECT_LT(estimate.simulated_messages, 20'000);
 }
 
 TEST(Grid, IsUsedUnderHeavyContentionAndCostsLittleAccuracy) {
   const Cluster cluster{"fat-tree:down=32x32,up=1x8,bandwidth=100Gbps"};
-  const auto call = call_of({Collective::allreduce, "recursive-doubling"}, 1 << 20);
+  const FloatCall call{{Collective::allreduce, "recursive-doubling"}, 1 << 20};
   const Job scattered{.placement = "random"};
-  const Figures estimate = figures_of(cluster, scattered, call, {.exact = false});
+  const Prediction estimate = simulated(cluster, scattered, call, by_default);
   EXPECT_FALSE(estimate.exact);
-  EXPECT_NEAR(estimate.seconds / figures_of(cluster, scattered, call, {}).seconds, 1, 0.03);
-  EXPECT_TRUE(figures_of(cluster, {}, call, {.exact = false}).exact);
+  EXPECT_NEAR(estimate.seconds / simulated(cluster, scattered, call, in_full).seconds, 1, 0.03);
+  EXPECT_TRUE(simulated(cluster, {}, call, by_default).exact);
 }
 
 }  // namespace

@@ -6,10 +6,9 @@
 
 #include "sim/engine/engine.hpp"
 #include "sim/formats/job.hpp"
-#include "sim/run/flow_times.hpp"
-#include "sim/run/predict.hpp"
-#include "tests/sim/in_worker.hpp"
+#include "sim/predict/flow_times.hpp"
 #include "tests/support/errors.hpp"
+#include "tests/support/plans.hpp"
 
 namespace tutti::test {
 namespace {
@@ -27,16 +26,15 @@ Cluster one_switch(int hosts, const std::vector<std::string>& host = {"host=idea
   return Cluster{fmt::format("switch:hosts={},bandwidth=1GB/s,latency=1us", hosts), host};
 }
 
-sim::Result predict(const Cluster& cluster, const Job& job, const Choice& choice, double bytes,
-                    Rank root = 0) {
-  return sim::predict(cluster, topology::place(cluster, job),
-                      {sim::CollectiveStep{choice, static_cast<std::size_t>(bytes / 4),
-                                           element_of(Type::float32, Op::sum), root}});
+sim::Run predict(const Cluster& cluster, const Job& job, const Choice& choice, double bytes,
+                 Rank root = 0) {
+  return run_call(cluster, topology::place(cluster, job), choice,
+                  static_cast<std::size_t>(bytes / 4), root);
 }
 
 double seconds(const Cluster& cluster, const Choice& choice, double bytes, const Job& job = {},
                Rank root = 0) {
-  return in_worker([&] { return predict(cluster, job, choice, bytes, root).seconds.value; });
+  return run_in_worker([&] { return predict(cluster, job, choice, bytes, root).seconds.value; });
 }
 
 Choice allreduce_by(std::string_view name) { return {Collective::allreduce, name}; }
@@ -117,13 +115,13 @@ TEST(HostModel, MessagesInsideAHostShareItsMemoryAndLeaveTheNetworkAlone) {
               within_a_thousandth(fixed + MiB / 3e9 + MiB / 2e9));
   EXPECT_THAT(seconds(cluster, {Collective::broadcast, "binomial"}, MiB, two),
               within_a_thousandth(fixed + MiB / 4e9));
-  const auto links =
-      in_worker([&] { return predict(cluster, two, allreduce_by("ring"), MiB).link_bytes; });
+  const auto links = run_in_worker(
+      [&] { return predict(cluster, two, allreduce_by("ring"), MiB).carried.link_bytes; });
   EXPECT_THAT(links, testing::Each(0));
 }
 
 TEST(Prediction, TheCriticalPathAddsUpAndCountsAStraggler) {
-  const auto parts = in_worker([] {
+  const auto parts = run_in_worker([] {
     const CriticalPath path = predict(one_switch(2, slow_host), {.stragglers = {{1, {1e-3}}}},
                                       allreduce_by("recursive-doubling"), 4096)
                                   .critical_path;
@@ -135,7 +133,7 @@ TEST(Prediction, TheCriticalPathAddsUpAndCountsAStraggler) {
 
 std::vector<double> flow_seconds(const Cluster& cluster, const std::vector<bisection::Flow>& flows,
                                  Seconds sim::FlowTime::* which = &sim::FlowTime::together) {
-  return in_worker([&] {
+  return run_in_worker([&] {
     std::vector<double> times;
     for (const sim::FlowTime& time :
          sim::predict_flows(cluster, topology::place(cluster, {}), {flows, {1000000}}).flows) {
@@ -160,7 +158,7 @@ TEST(Sharing, FlowsSplitAnUplinkEquallyAndEachDirectionIsItsOwn) {
 // uplink with a fourth flow, which gets the other 2/3, ends at 1.5 ms, and frees nothing for the
 // others.
 TEST(Sharing, AFlowTakesWhatAFlowBottleneckedElsewhereLeaves) {
-  const auto times = in_worker([] {
+  const auto times = run_in_worker([] {
     const Cluster cluster{two_leaves};
     std::vector<double> all;
     for (const sim::FlowTime& time :
@@ -176,7 +174,7 @@ TEST(Sharing, AFlowTakesWhatAFlowBottleneckedElsewhereLeaves) {
 
 TEST(Sharing, DoesNotDependOnLatency) {
   // Rank 0's flow crosses four links and rank 10's two; both end on host 4's link.
-  const auto times = in_worker([] {
+  const auto times = run_in_worker([] {
     const Cluster cluster{two_leaves, {"latency=100us"}};
     const auto flows = sim::predict_flows(cluster, topology::place(cluster, {.ranks_per_host = 2}),
                                           {{{0, 8}, {10, 9}}, {1000000}})
@@ -187,19 +185,31 @@ TEST(Sharing, DoesNotDependOnLatency) {
 }
 
 TEST(Workload, StepsFollowEachOther) {
-  const double time = in_worker([] {
+  const double time = run_in_worker([] {
     const Cluster cluster = one_switch(2);
-    const sim::Workload steps{sim::FlowStep{{{0, 1}, {1, 0}}, {1000}},
-                              sim::CollectiveStep{allreduce_by("recursive-doubling"), 500,
-                                                  element_of(Type::float32, Op::sum)}};
-    return sim::predict(cluster, topology::place(cluster, {}), steps).seconds.value;
+    const topology::Placement placement = topology::place(cluster, {});
+    sim::Plan plan = plan_of_call(cluster, placement, allreduce_by("recursive-doubling"), 500);
+    plan.jobs[0].steps = {sim::FlowStep{{{0, 1}, {1, 0}}, {1000}}, sim::CallStep{}};
+    return sim::run(plan).seconds.value;
   });
   EXPECT_NEAR(time, (L + (1000 / B)) + (L + (2000 / B)), 1e-12);
 }
 
+// Contended flows on typical hosts tie so often that another rounding changes the digits.
+TEST(Engine, ARunDoesNotDependOnTheRunsBeforeIt) {
+  const Cluster cluster{"leaf-spine:leaves=6,hosts_per_leaf=7,spines=2,bandwidth=100Gbps"};
+  const auto pairwise = [&] {
+    return predict(cluster, {}, {Collective::alltoall, "pairwise"}, 42 * 8192).rank_seconds;
+  };
+  EXPECT_EQ(run_in_worker(pairwise), run_in_worker([&] {
+              predict(cluster, {.placement = "random"}, allreduce_by("ring"), 777 * MiB);
+              return pairwise();
+            }));
+}
+
 TEST(Engine, UnlistingFlowsChangesNoTime) {
   const auto rank_seconds = [](bool unlist) {
-    return in_worker([unlist] {
+    return run_in_worker([unlist] {
       sim::Engine::instance().unlist_flows = unlist;
       std::vector<double> times;
       for (const Seconds time :
@@ -246,11 +256,6 @@ TEST(Failures, ADeadlockNamesWhoWaitsForWhom) {
       error_of<CommunicationError>([&] { seconds(one_switch(3), Choice{stuck}, 8); }),
       AllOf(HasSubstr("deadlock"), HasSubstr("rank 0 waits for a message from rank 1"),
             HasSubstr("rank 2 waits for a message from rank 0"), HasSubstr("timing_test.cpp:")));
-}
-
-TEST(Failures, AWorkerThatAbortsIsAnError) {
-  EXPECT_THAT(error_of<Error>([] { detail::run_in_worker([]() -> std::string { std::abort(); }); }),
-              HasSubstr("died: Aborted"));
 }
 
 }  // namespace

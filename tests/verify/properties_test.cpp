@@ -13,7 +13,7 @@
 #include "algorithms/runtime/layout.hpp"
 #include "sim/formats/job.hpp"
 #include "sim/model/bound.hpp"
-#include "sim/run/predict.hpp"
+#include "tests/support/plans.hpp"
 #include "tests/support/reference.hpp"
 #include "tests/verify/broken.hpp"
 #include "verify/variants.hpp"
@@ -194,7 +194,6 @@ RC_GTEST_PROP(Predictions, NeverBeatTheLowerBound, ()) {
   for (const Rank rank : setting.members) placement.locations.push_back(whole.locations[rank]);
   const Collective collective = any_collective();
   const Rank root = has_root(collective) ? number(0, setting.ranks() - 1) : 0;
-  const Element element = element_of(Type::float32, reduces(collective) ? Op::sum : Op::none);
   const Bytes wanted{std::uint64_t{4} << number(0, 20)};
   const std::size_t count = detail::count_for_size(collective, wanted, {4}, setting.ranks());
   const Seconds bound = topology::lower_bound(cluster, placement, collective, {4 * count}, root);
@@ -208,9 +207,7 @@ RC_GTEST_PROP(Predictions, NeverBeatTheLowerBound, ()) {
     for (const Algorithm* algorithm : algorithms) {
       const Choice choice{*algorithm};
       if (!choice.refusal({collective, &group, count, {4}, root}).empty()) continue;
-      const Seconds time =
-          sim::predict(cluster, placement, {sim::CollectiveStep{choice, count, element, root}})
-              .seconds;
+      const Seconds time = run_call(cluster, placement, choice, count, root).seconds;
       // The simulator rounds times to its own precision.
       if (time.value < bound.value * (1 - 1e-6))
         names += algorithm->name + " " + to_string(time) + "; ";

@@ -1,6 +1,7 @@
 // A cluster's bisection bandwidth: on paper, and under a pattern of traffic.
 #pragma once
 
+#include <tutti/prediction.hpp>
 #include <tutti/study.hpp>
 #include <tutti/traffic_pattern.hpp>
 #include <vector>
@@ -67,15 +68,13 @@ struct FlowResult {
   double fraction = 0;  ///< of its uncontended bandwidth
 };
 
-struct BisectionResult {
+/// Its error estimate is that of `ebb`, where times were rounded under heavy contention.
+struct BisectionResult : Accuracy {
   TrafficPattern pattern;
   BisectionMethod method = BisectionMethod::simulate;
   Bytes size;
   BisectionCut cut;
   std::optional<Skip> skip{};  ///< with one, nothing below is filled
-  bool exact = true;           ///< false if, under heavy contention, times were rounded
-  double error_estimate = 0;   ///< what that may cost `ebb`, as a fraction
-  std::uint64_t simulated_messages = 0;
   BisectionSummary summary{};
   std::vector<HotLink> hottest_links{};  ///< up to five, the hottest first
   /// The offered load of each link, with StudyOptions::link_loads. Cable c has links 2c and 2c + 1.
@@ -84,7 +83,7 @@ struct BisectionResult {
 };
 
 /// A result for each pattern, method and size, in that order, apart from those that a stop cut off.
-/// Throws InputError for a bad study, before any simulation, and Error if a simulation fails.
+/// Throws InputError for a bad study, before any simulation.
 std::vector<BisectionResult> predict_bisection(const PlacedJob& job, const BisectionStudy& study,
                                                const StudyOptions& options = {});
 

@@ -63,6 +63,7 @@ struct StudyProgress {
   std::size_t total = 0;
   double share = 0;  ///< of the work, from 0 to 1, with that of unfinished pieces
   std::string_view piece = "simulation";  ///< what `finished` and `total` count
+  std::size_t failed = 0;                 ///< those among the finished whose worker process died
 };
 
 /// Simulations run in forked processes. The callbacks are called on the caller's thread.
@@ -84,12 +85,14 @@ struct StudyOptions {
 
 /// Why a case has no result.
 struct Skip {
-  enum class Cause : std::uint8_t { refused, too_many_messages };
+  enum class Cause : std::uint8_t { refused, too_many_messages, worker_died };
 
   Cause cause = Cause::refused;
-  std::string refusal{};                  ///< the algorithm's own reason
+  std::string refusal{};                  ///< the algorithm's own reason, or how the worker died
   std::uint64_t limit = 0;                ///< the `max_messages` that it exceeds
   std::optional<std::uint64_t> needed{};  ///< the least that would let it run, if that is known
+
+  void serialize(auto& archive) { archive(cause, refusal, limit, needed); }
 };
 
 }  // namespace tutti

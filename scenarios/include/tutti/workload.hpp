@@ -78,41 +78,6 @@ struct WorkloadJob {
   Seconds start{};
 };
 
-/// The steps of one name. Times are those of the job's last rank to finish.
-struct StepResult {
-  std::string name;
-  bool is_compute = false;
-  std::vector<std::string> algorithms{};  ///< that ran
-  double calls = 0;
-  Seconds seconds{};  ///< from their starts to their ends
-  Seconds exposed{};  ///< for which their communication held the rank up
-  Seconds waiting{};  ///< the part of that before the other ranks had got there
-  double bytes = 0;   ///< that all ranks sent
-  Bottleneck bottleneck{};
-};
-
-/// One step of one rank. In a sampled repeat it stands for the step of several iterations.
-struct StepSpan {
-  Rank rank = 0;
-  std::uint32_t step = 0;  ///< in JobResult::by_step
-  bool in_background = false;
-  Seconds start;
-  Seconds end;
-};
-
-struct JobResult {
-  std::string name;
-  Seconds seconds{};  ///< from the job's start until its last rank is done
-  Rank last_rank = 0;
-  Seconds compute{};  ///< of that rank
-  Seconds exposed{};  ///< the rest of its time, but for a late start
-  Seconds waiting{};  ///< the part of that spent on other ranks, as in a pipeline's bubble
-  std::vector<StepResult> by_step{};
-  std::vector<StepSpan> timeline{};  ///< of a few ranks that differ
-  /// With the cluster to itself. It has no bandwidths and no critical path.
-  Prediction alone{};
-};
-
 /// A link that carries traffic of several jobs.
 struct SharedLink {
   std::string name;

@@ -76,30 +76,28 @@ class Fitter {
 
   /// `work(i)` for each observation, in workers that take several each.
   std::vector<std::vector<double>> for_each_observation(
-      const std::function<std::vector<double>(std::size_t)>& work, std::size_t values_each) const {
+      const std::function<std::vector<double>(std::size_t)>& work) const {
     const std::size_t pieces = std::min<std::size_t>(observations_.size(), 16);
     std::vector<std::vector<double>> results(observations_.size());
     run_simulations(
         "fit", std::vector<double>(pieces, 1), options_,
         [&](std::size_t piece) {
-          std::string packed;
-          for (std::size_t i = piece; i < results.size(); i += pieces) packed += pack(work(i));
-          return packed;
+          std::vector<std::vector<double>> some;
+          for (std::size_t i = piece; i < results.size(); i += pieces) some.push_back(work(i));
+          return some;
         },
-        [&](std::size_t piece, std::string_view packed) {
-          for (std::size_t i = piece; i < results.size(); i += pieces)
-            results[i] = unpack<double>(packed, values_each);
+        [&](std::size_t piece, std::vector<std::vector<double>> some) {
+          for (std::size_t k = 0; k < some.size(); ++k)
+            results[piece + (k * pieces)] = std::move(some[k]);
         });
     return results;
   }
 
   std::vector<Seconds> predict(const Cluster& cluster, bool rough) const {
     std::vector<Seconds> times;
-    for (const auto& time : for_each_observation(
-             [&](std::size_t i) {
-               return std::vector{observations_[i].predict(cluster, rough).value};
-             },
-             1))
+    for (const auto& time : for_each_observation([&](std::size_t i) {
+           return std::vector{observations_[i].predict(cluster, rough).value};
+         }))
       times.push_back({time.at(0)});
     return times;
   }
@@ -114,21 +112,19 @@ class Fitter {
   }
 
   void measure_slopes(const Logarithms& point, const std::vector<Seconds>& times) {
-    slopes_ = for_each_observation(
-        [&](std::size_t i) {
-          std::vector<double> slopes(point.size());
-          for (std::size_t k = 0; k < point.size(); ++k) {
-            if (!unknowns_[k].may_affect(observations_[i])) continue;
-            const double change = 0.1 * std::max(cost_at(point, k), notable_cost(k));
-            Logarithms moved = point;
-            moved[k] = std::log(cost_at(point, k) + change);
-            const Seconds added =
-                observations_[i].predict(cluster_at(moved), /*rough=*/true) - times[i];
-            if (added > 1e-6 * times[i]) slopes[k] = added.value / change;
-          }
-          return slopes;
-        },
-        point.size());
+    slopes_ = for_each_observation([&](std::size_t i) {
+      std::vector<double> slopes(point.size());
+      for (std::size_t k = 0; k < point.size(); ++k) {
+        if (!unknowns_[k].may_affect(observations_[i])) continue;
+        const double change = 0.1 * std::max(cost_at(point, k), notable_cost(k));
+        Logarithms moved = point;
+        moved[k] = std::log(cost_at(point, k) + change);
+        const Seconds added =
+            observations_[i].predict(cluster_at(moved), /*rough=*/true) - times[i];
+        if (added > 1e-6 * times[i]) slopes[k] = added.value / change;
+      }
+      return slopes;
+    });
   }
 
   void fill_residuals(std::span<const double> point, const std::vector<Seconds>& times,

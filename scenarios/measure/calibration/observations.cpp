@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "scenarios/spec/checks.hpp"
 #include "scenarios/studies/prediction.hpp"
-#include "sim/run/predict.hpp"
+#include "scenarios/studies/resolve.hpp"
+#include "sim/predict/predict.hpp"
 
 namespace tutti::scenarios {
 namespace {
@@ -26,13 +26,11 @@ void note_placement(const Cluster* cluster, const topology::Placement& placement
 Observation observe_collective(const Cluster& cluster, const topology::Placement& placement,
                                const CollectiveStudy& call, Bytes size,
                                const AlgorithmResult& algorithm, Seconds measured) {
-  const auto predict = [=, &placement](const Cluster& changed, bool rough) {
-    const sim::CollectiveStep step = step_of(changed, placement, call, size, algorithm);
-    const Group group = placement.group();
+  const auto predict = [&placement, workload = lower(call, size, algorithm)](const Cluster& changed,
+                                                                             bool rough) {
     constexpr double rough_small_case = 10'000;
-    return sim::predict(changed, placement, {step},
+    return sim::predict(resolve(changed, placement, workload),
                         {.exact = false,
-                         .expected = stated_cost(step.choice, shape_of(call, group, size)),
                          .small_case = rough ? rough_small_case : sim::max_small_case_messages,
                          .rough = rough})
         .seconds;
@@ -52,10 +50,10 @@ Observation observe_collective(const Cluster& cluster, const topology::Placement
 
 Observation observe_protocol(const topology::Placement& placement, sim::ProtocolStep step,
                              Bytes message, std::size_t repeats, Seconds measured) {
-  const auto predict = [&placement, repeats, workload = sim::Workload{std::move(step)}](
+  const auto predict = [&placement, repeats, steps = sim::PlanSteps{std::move(step)}](
                            const Cluster& cluster, bool /*rough*/) {
     return (1.0 / static_cast<double>(repeats)) *
-           sim::predict(cluster, placement, workload).seconds;
+           sim::run({cluster, {sim::JobPlan{placement, steps}}}).seconds;
   };
   Observation observation{
       .predict = predict, .measured = measured, .size = message, .least_message = message};

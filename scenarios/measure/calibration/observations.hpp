@@ -3,7 +3,7 @@
 #include <tutti/predict.hpp>
 
 #include "scenarios/measure/calibration/unknowns.hpp"
-#include "sim/run/workload.hpp"
+#include "sim/predict/plan.hpp"
 
 namespace tutti::scenarios {
 

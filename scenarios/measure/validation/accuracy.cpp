@@ -26,8 +26,8 @@ std::vector<Contest> contests_of(std::span<const Comparison> cases) {
 
 }  // namespace
 
-Accuracy accuracy_of(std::span<const Comparison> cases) {
-  Accuracy accuracy{.contests = contests_of(cases)};
+ErrorSummary summarise_errors(std::span<const Comparison> cases) {
+  ErrorSummary accuracy{.contests = contests_of(cases)};
   const bool some_count = std::ranges::any_of(cases, &Comparison::counted);
   std::vector<double> errors;
   for (const Comparison& comparison : cases) {

@@ -14,7 +14,7 @@ struct Contest {
   double loss() const { return (predicted_winner->measured / measured_winner->measured) - 1; }
 };
 
-struct Accuracy {
+struct ErrorSummary {
   std::vector<Contest> contests;  ///< one for each study, setting and size with two algorithms
   std::size_t counted = 0;
   double mean_error = 0;
@@ -26,6 +26,6 @@ struct Accuracy {
 };
 
 /// It points to the cases, of which there must be at least one. If none counts, all do.
-Accuracy accuracy_of(std::span<const Comparison> cases);
+ErrorSummary summarise_errors(std::span<const Comparison> cases);
 
 }  // namespace tutti::scenarios

@@ -40,7 +40,7 @@ void add_cases(const Study& study, const Estimates& estimates, std::vector<Compa
     const CaseKey key{.pattern = estimate.pattern,
                       .ranks = estimate.setting->ranks(),
                       .size = estimate.size,
-                      .reps = std::get<BisectionStudy>(study.subject).reps,
+                      .reps = std::any_cast<const BisectionStudy&>(study.subject).reps,
                       .rounds = estimate.summary.rounds};
     cases.push_back(
         {&study, estimate.setting, key, &estimate, estimate.summary.volume / estimate.summary.ebb});
@@ -62,7 +62,7 @@ bool stands_for(const Measured& measured, const Setting& setting) {
 }
 
 std::optional<Collective> collective_of(const Study& study) {
-  const auto* subject = std::get_if<CollectiveStudy>(&study.subject);
+  const auto* subject = std::any_cast<CollectiveStudy>(&study.subject);
   return subject != nullptr ? std::optional{subject->collective} : std::nullopt;
 }
 

@@ -87,10 +87,11 @@ std::vector<Measured> measure_emulated(const Emulation& emulation, const Study& 
   launch::LaunchPlan plan{.command = {emulation.program, "bench"},
                           .agent = {emulation.program, "launch", "--agent", "--"},
                           .label = false};
-  const auto* collective = std::get_if<CollectiveStudy>(&study.subject);
-  const Words flags = collective != nullptr
-                          ? bench_flags(*collective, emulation.iters)
-                          : bench_flags(std::get<BisectionStudy>(study.subject), setting);
+  const auto* collective = std::any_cast<CollectiveStudy>(&study.subject);
+  const Words flags =
+      collective != nullptr
+          ? bench_flags(*collective, emulation.iters)
+          : bench_flags(std::any_cast<const BisectionStudy&>(study.subject), setting);
   plan.command.insert(plan.command.end(), flags.begin(), flags.end());
   plan.command.emplace_back("--format=json");
   for (const auto& [flag, path] : loaded_plugins())

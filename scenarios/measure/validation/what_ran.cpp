@@ -14,7 +14,7 @@ Scenario scenario_for_what_ran(std::vector<Measured>& measurements, const Cluste
   const auto tuning = tuning_of(options);
   bool renamed = false;
   for (const Study& study : scenario.studies) {
-    const auto* call = std::get_if<CollectiveStudy>(&study.subject);
+    const auto* call = std::any_cast<CollectiveStudy>(&study.subject);
     if (call == nullptr) continue;
     const Group group = study.settings.front().placement().group();
     for (Measured& measured : measurements) {

@@ -2,6 +2,7 @@
 
 #include "scenarios/present/bisection/bisection.hpp"
 #include "scenarios/present/bisection/summary.hpp"
+#include "scenarios/present/common/fields.hpp"
 #include "scenarios/present/common/settings.hpp"
 #include "scenarios/present/common/skip.hpp"
 
@@ -9,6 +10,7 @@ namespace tutti::scenarios {
 namespace {
 
 std::string skip_reason(const BisectionEstimate& estimate) {
+  if (estimate.skip->cause != Skip::Cause::too_many_messages) return reason_of(*estimate.skip);
   return reason_of(*estimate.skip) + ", or with --method static, which needs no simulation";
 }
 
@@ -34,9 +36,7 @@ Row row_of(const BisectionEstimate& estimate) {
   }
   row.push_back({"hottest_links", hottest});
   if (!estimate.flows.empty()) row.push_back({"pairs", flow_list(estimate.flows)});
-  append(row, {{"exact", estimate.exact},
-               {"error_estimate", estimate.error_estimate},
-               {"simulated_messages", estimate.simulated_messages}});
+  append(row, accuracy_fields(estimate));
   return row;
 }
 

@@ -26,7 +26,7 @@ CalibrationAnswer answer_of(const FileCalibration& calibration, const yaml::Node
                             {"unfitted_error", Fraction{comparison->error()}}});
   }
   const auto errors_of = [](const std::vector<Comparison>& cases) {
-    const Accuracy accuracy = accuracy_of(cases);
+    const ErrorSummary accuracy = summarise_errors(cases);
     return Row{{"cases", cases.size()},
                {"median_error", Fraction{accuracy.median_error}},
                {"mean_error", Fraction{accuracy.mean_error}},

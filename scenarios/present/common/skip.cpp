@@ -7,9 +7,9 @@
 namespace tutti::scenarios {
 
 std::string reason_of(const Skip& skip) {
-  if (skip.cause == Skip::Cause::refused) return skip.refusal;
+  if (skip.cause != Skip::Cause::too_many_messages) return skip.refusal;
   return fmt::format(
-      "it simulates more messages than the limit of {}. Rerun with {}",
+      "the case has more messages than the limit of {}. Rerun with {}",
       detail::with_commas(skip.limit),
       skip.needed ? fmt::format("--max-messages {}", *skip.needed) : "a higher --max-messages");
 }

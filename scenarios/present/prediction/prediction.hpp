@@ -1,6 +1,7 @@
 // What a study's predictions say, for people and for scripts.
 #pragma once
 
+#include "scenarios/present/common/fields.hpp"
 #include "scenarios/present/format/page.hpp"
 #include "scenarios/studies/comparisons.hpp"
 
@@ -25,8 +26,6 @@ std::string captioned(const Grids& grids, const Grid& grid, std::string_view cap
 Row row_of(const Grid& grid, const SizeResult& at, const AlgorithmResult& algorithm);
 std::vector<Row> rows_of(const Grids& grids);
 
-/// `leaf0->spine1`, `memory of host3`, or `none`.
-std::string name_of(const Bottleneck& bottleneck);
 std::string_view name_of(Dominant::Part part);
 
 }  // namespace tutti::scenarios

@@ -9,34 +9,25 @@ namespace tutti::scenarios {
 namespace {
 
 Row prediction_fields(const SizeResult& at, const Prediction& prediction) {
-  Row by_level;
-  for (const auto& [level, bytes] : prediction.bytes_by_level) by_level.push_back({level, bytes});
   const CriticalPath& path = prediction.critical_path;
-  return {{"seconds", prediction.seconds},
+  Row row{{"seconds", prediction.seconds},
           {"algbw", prediction.algbw},
           {"busbw", prediction.busbw},
           {"messages", prediction.messages},
           {"lower_bound_seconds", at.lower_bound},
           {"bound_ratio", prediction.seconds / at.lower_bound},
-          {"dominant", name_of(dominant_of(prediction).part)},
-          {"bottleneck", name_of(prediction.bottleneck)},
-          {"bottleneck_seconds", prediction.bottleneck.busy},
-          {"bytes_by_level", by_level},
-          {"critical_path", Row{{"latency", path.latency},
-                                {"bandwidth", path.bandwidth},
-                                {"reduction", path.reduction},
-                                {"straggling", path.straggling}}},
-          {"exact", prediction.exact},
-          {"error_estimate", prediction.error_estimate},
-          {"simulated_messages", prediction.simulated_messages}};
+          {"dominant", name_of(dominant_of(prediction).part)}};
+  append(row, bottleneck_fields(prediction.bottleneck));
+  append(row, {level_field(prediction),
+               {"critical_path", Row{{"latency", path.latency},
+                                     {"bandwidth", path.bandwidth},
+                                     {"reduction", path.reduction},
+                                     {"straggling", path.straggling}}}});
+  append(row, accuracy_fields(prediction));
+  return row;
 }
 
 }  // namespace
-
-std::string name_of(const Bottleneck& bottleneck) {
-  if (bottleneck.kind == Bottleneck::Kind::none) return "none";
-  return (bottleneck.kind == Bottleneck::Kind::memory ? "memory of " : "") + bottleneck.name;
-}
 
 std::string_view name_of(Dominant::Part part) {
   static constexpr std::array names{"latency", "bandwidth", "reduction", "straggling"};

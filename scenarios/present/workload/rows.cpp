@@ -1,42 +1,34 @@
+#include "scenarios/present/common/fields.hpp"
 #include "scenarios/present/common/settings.hpp"
 #include "scenarios/present/common/skip.hpp"
-#include "scenarios/present/prediction/prediction.hpp"
 #include "scenarios/present/workload/workload.hpp"
 
 namespace tutti::scenarios {
 namespace {
 
 Row step_fields(const StepResult& step) {
-  return {{"step", step.name},
+  Row row{{"step", step.name},
           {"kind", step.is_compute ? "compute" : "communication"},
           {"calls", step.calls},
           {"seconds", step.seconds},
           {"exposed_seconds", step.exposed},
           {"waiting_seconds", step.waiting},
           {"bytes", step.bytes},
-          {"algorithms", List(step.algorithms.begin(), step.algorithms.end())},
-          {"bottleneck", name_of(step.bottleneck)},
-          {"bottleneck_seconds", step.bottleneck.busy}};
+          {"algorithms", List(step.algorithms.begin(), step.algorithms.end())}};
+  append(row, bottleneck_fields(step.bottleneck));
+  return row;
 }
 
 Row job_fields(const WorkloadResult& result, const JobResult& job) {
   List by_step;
   for (const StepResult& step : job.by_step) by_step.emplace_back(step_fields(step));
-  Row by_level;
-  for (const auto& [level, bytes] : job.alone.bytes_by_level) by_level.push_back({level, bytes});
-  return {{"seconds", job.seconds},
-          {"compute_seconds", job.compute},
-          {"exposed_seconds", job.exposed},
-          {"waiting_seconds", job.waiting},
-          {"last_rank", job.last_rank},
-          {"by_step", by_step},
-          {"messages", job.alone.messages},
-          {"bytes_by_level", by_level},
-          {"bottleneck", name_of(job.alone.bottleneck)},
-          {"bottleneck_seconds", job.alone.bottleneck.busy},
-          {"exact", result.together.exact},
-          {"error_estimate", result.together.error_estimate},
-          {"simulated_messages", result.together.simulated_messages}};
+  Row row{{"seconds", job.seconds},         {"compute_seconds", job.compute},
+          {"exposed_seconds", job.exposed}, {"waiting_seconds", job.waiting},
+          {"last_rank", job.last_rank},     {"by_step", by_step},
+          {"messages", job.alone.messages}, level_field(job.alone)};
+  append(row, bottleneck_fields(job.alone.bottleneck));
+  append(row, accuracy_fields(result.together));
+  return row;
 }
 
 Row neighbour_fields(const WorkloadResult& result, std::size_t index) {

@@ -108,7 +108,7 @@ std::string jobs_text(const std::vector<JobSpec>& jobs) {
 std::string workloads_as_yaml(const Scenario& scenario) {
   std::string studies;
   for (const Study& study : scenario.studies) {
-    const auto* subject = std::get_if<WorkloadStudy>(&study.subject);
+    const auto* subject = std::any_cast<WorkloadStudy>(&study.subject);
     if (subject == nullptr) continue;
     for (const Setting& setting : study.settings) {
       studies += fmt::format(

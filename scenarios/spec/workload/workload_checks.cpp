@@ -11,7 +11,7 @@
 #include "algorithms/runtime/layout.hpp"
 #include "scenarios/spec/workload/fault.hpp"
 #include "scenarios/spec/workload/rank_grid.hpp"
-#include "sim/model/nccl.hpp"
+#include "sim/predict/algorithm_request.hpp"
 
 namespace tutti::scenarios {
 namespace {
@@ -162,17 +162,13 @@ class WorkloadChecker {
   }
 
   void check_algorithm(const Workload::Call& call, RankGrid::Mask mask) const {
-    if (detail::to_lower(call.algorithm) == "auto") return;
-    if (const auto nccl = topology::NcclRequest::parse(call.algorithm)) {
-      const std::string refusal = topology::nccl_refusal(job_.cluster(), call.collective, *nccl);
-      if (!refusal.empty()) throw InputError(refusal);
-      return;
-    }
-    const Choice choice{call.collective, call.algorithm};
+    const sim::AlgorithmRequest request = sim::parse_algorithm(call.collective, call.algorithm);
+    // `auto` always finds an algorithm, and asking it here would be slow.
+    if (std::holds_alternative<sim::AutoRequest>(request)) return;
     for (Rank group = 0; group < grid_.groups(mask); ++group) {
-      const std::string refusal =
-          choice.refusal(shape_of(call, world_.subset(grid_.members(mask, group))));
-      if (!refusal.empty()) throw InputError(refusal);
+      sim::resolve(request, job_.cluster(), job_.placement(),
+                   shape_of(call, world_.subset(grid_.members(mask, group))), element_of(call),
+                   nullptr);
     }
   }
 

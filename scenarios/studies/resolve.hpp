@@ -1,0 +1,18 @@
+// From checked workloads to the simulator's plan: groups are formed, and algorithms chosen for
+// each.
+#pragma once
+
+#include <tutti/workload.hpp>
+
+#include "sim/predict/plan.hpp"
+
+namespace tutti::scenarios {
+
+/// The plan points to the jobs' placements. `tuning` may be null.
+sim::Plan resolve(std::span<const WorkloadJob> jobs, const selection::Tuning* tuning);
+
+/// The same for one job, which may have been placed on a cluster with other speeds.
+sim::Plan resolve(const Cluster& cluster, const topology::Placement& placement,
+                  const Workload& workload);
+
+}  // namespace tutti::scenarios

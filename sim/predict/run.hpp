@@ -1,0 +1,59 @@
+// One simulation of a plan, without payload. Call it in a worker: it starts SimGrid's engine.
+#pragma once
+
+#include <map>
+
+#include "algorithms/runtime/sampling.hpp"
+#include "sim/predict/plan.hpp"
+#include "sim/run/simulation.hpp"
+
+namespace tutti::sim {
+
+/// Among other steps, a call's pipeline runs `periods` periods. Its other segments then go as one
+/// flow to each peer, which meets other traffic and lasts at least as long as they take alone.
+struct ShortPipeline {
+  std::size_t periods = 0;
+  Seconds rest;
+};
+
+using ShortPipelines = std::map<const GroupCall*, ShortPipeline>;
+
+struct RunSettings {
+  std::optional<detail::Sampling> sampling{};  ///< without it, every loop runs in full
+  /// For a sampled plan of several steps. With one step, the caller extrapolates the whole run.
+  ShortPipelines pipelines{};
+  std::optional<TimeGrid> grid{};  ///< without it, every flow starts and ends at its own time
+  Simulation::Settings simulation{};
+};
+
+/// The part of a Run that goes back to the process that asked for it.
+struct Result : Prediction {
+  std::vector<JobResult> jobs;
+  std::vector<TraceEvent> trace;  ///< its ranks are numbered through all jobs
+
+  void serialize(auto& archive) {
+    Prediction::serialize(archive);
+    archive(jobs, trace);
+  }
+};
+
+struct Run : Result {
+  std::vector<Seconds> rank_seconds;
+  /// By rank, how long its incoming flow took in the last FlowStep.
+  std::vector<Seconds> incoming_seconds;
+  CarriedTraffic carried;
+  Seconds busiest_processor;  ///< without the segments that a shortened pipeline left out
+
+  // What the choice of the next run depends on.
+  Tally tally;
+  std::uint64_t contended_flows = 0;
+  std::optional<detail::Sampling> sampling;  ///< as set, and with what the loops skipped
+  std::optional<TimeGrid> grid;              ///< as set, and with whether it came into use
+};
+
+/// The result depends on the arguments alone: every run starts at time 0, and keeps nothing for the
+/// next. All ranks of a job start together, stragglers apart. A deadlock is a CommunicationError
+/// that says who waits for whom.
+Run run(const Plan& plan, RunSettings settings = {});
+
+}  // namespace tutti::sim

@@ -1,0 +1,46 @@
+// The life of a message:
+//
+//   overhead at the sender → [handshake: 2 latencies, and a posted receive] → its turn in the send
+//   queue → flow → the send is done → latency → overhead and reduction at the receiver
+#pragma once
+
+#include "sim/run/matcher.hpp"
+
+namespace tutti::sim {
+
+class Transfers {
+ public:
+  /// With `with_actors`, ranks are SimGrid actors, and messages carry their data.
+  Transfers(Scheduler& scheduler, Fabric& fabric, std::size_t ranks, bool with_actors)
+      : scheduler_(scheduler), fabric_(fabric), matcher_(ranks), with_actors_(with_actors) {}
+
+  /// Starts a message that counts as `represented` messages, and returns whether it is eager.
+  /// Throws InputError if there is no route.
+  bool send(Rank rank, detail::Operation& send, const CallModel& model, double represented);
+  /// Starts bytes that only load the links: they were counted already, and no receive awaits them.
+  void send_load(Rank rank, detail::Operation& send, const CallModel& model, Bytes size);
+  void receive(Rank rank, detail::Operation& receive);
+  void detach(Rank rank, detail::Operation& operation) noexcept;
+
+  const Matcher& matcher() const { return matcher_; }
+
+ private:
+  friend struct Message;
+
+  Message& new_message(Rank rank, detail::Operation& send, const CallModel& model, Bytes size);
+  SendQueue& queue_for(Connection& connection, topology::Way way);
+  void enter(Message& message, Message::Stage stage, Seconds duration, PathPart part);
+  void advance(Message& message);
+  void enqueue(Message& message);
+  void start_next_flow(SendQueue& queue);
+  void finish_sending(Message& message);
+  void deliver(Message& message);
+
+  Scheduler& scheduler_;
+  Fabric& fabric_;
+  Matcher matcher_;
+  bool with_actors_;
+  Recycler<Message> messages_;
+};
+
+}  // namespace tutti::sim
