@@ -6,6 +6,7 @@
 #include "algorithms/base/files.hpp"
 #include "algorithms/base/spelling.hpp"
 #include "scenarios/cli/support/command_line.hpp"
+#include "scenarios/cli/support/progress.hpp"
 #include "scenarios/present/format/results.hpp"
 #include "scenarios/present/format/table.hpp"
 
@@ -60,7 +61,10 @@ int dispatch(std::vector<std::string> words) {
   const Command& command = commands[detail::index_of_name("command", words[0], names)];
   CommandLine line{command, {words.begin() + 1, words.end()}};
   const detail::InputGuard guard;
-  return command.run(line);
+  const int status = command.run(line);
+  if (status != 0 || !any_simulation_failed()) return status;
+  warn("a worker process died, so some cases have no result");
+  return 1;
 }
 
 }  // namespace

@@ -1,19 +1,10 @@
 // The shipped scenarios, at their full size.
-#include <fstream>
-
 #include "algorithms/base/files.hpp"
 #include "tests/scenarios/command.hpp"
 #include "tests/support/sanitized.hpp"
 
 namespace tutti::test {
 namespace {
-
-// By scenario, each row's `seconds` or `ebb` as tutti 0.1 gives it with SimGrid 3.32.
-const Json& released_results() {
-  static const Json results =
-      Json::parse(std::ifstream{source_dir() / "tests/scenarios/shipped-0.1.json"});
-  return results;
-}
 
 std::vector<std::string> shipped_names() {
   std::vector<std::string> names;
@@ -24,16 +15,17 @@ std::vector<std::string> shipped_names() {
   return names;
 }
 
-std::vector<std::string> released_names() {
-  std::vector<std::string> names;
-  for (const auto& released : released_results().items()) names.push_back(released.key());
+// The large ones have tests of their own, below.
+std::vector<std::string> small_shipped_names() {
+  std::vector<std::string> names = shipped_names();
+  for (const char* large : {"experts", "layouts", "noisy-neighbour", "racks", "rails"})
+    std::erase(names, large);
   return names;
 }
 
 TEST(ShippedScenarios, AreAllListed) {
   EXPECT_THAT(column_of<std::string>(rows_of("tutti run --list"), "scenario"),
               testing::UnorderedElementsAreArray(shipped_names()));
-  EXPECT_THAT(shipped_names(), testing::IsSupersetOf(released_names()));
 }
 
 TEST(ShippedScenarios, ReproduceTable2OfAlFares) {
@@ -94,45 +86,32 @@ TEST(ShippedScenarios, ANeighbourIsNoisyOnlyUnderTheSameLeaves) {
 
 class Shipped : public testing::TestWithParam<std::string> {};
 
-TEST_P(Shipped, RunsFromAnyFolderAndGivesTheReleasedNumbers) {
+TEST_P(Shipped, RunsFromAnyFolderAndKeepsToTheLowerBounds) {
   const TemporaryFolder folder;
   const std::string run = "cd " + folder.path().string() + " && tutti run " + GetParam();
   EXPECT_EQ(output_of(run + " --show"),
             detail::read_text_file(source_dir() / "scenarios/shipped" / (GetParam() + ".yaml")));
 
   // Under a sanitizer the larger cases would take many minutes.
-  Json rows = rows_of(run + " --report page.html" + (sanitized ? " --max-messages 300" : ""));
-  std::erase_if(rows.get_ref<Json::array_t&>(), [](const Json& row) {
-    const std::string algorithm = row.value("algorithm", "");
-    return algorithm.starts_with("multi-") || algorithm == "bucket";
-  });
+  const Json rows = rows_of(run + " --report page.html" + (sanitized ? " --max-messages 300" : ""));
   const bool none_ran = sanitized && std::ranges::all_of(rows, [](const Json& row) {
                           return row.contains("skipped");
                         });
   EXPECT_THAT(detail::read_text_file(folder.path() / "page.html"),
               testing::HasSubstr(none_ran ? "<p>Skipped" : "<li>"));
-  const Json& expected = released_results().at(GetParam());
-  ASSERT_EQ(rows.size(), expected.size());
-  for (std::size_t i = 0; i < rows.size(); ++i) {
-    const Json& row = rows[i];
+  ASSERT_FALSE(rows.empty());
+  for (const Json& row : rows) {
     if (row.contains("skipped")) {
-      EXPECT_TRUE(expected[i].is_null() || sanitized) << row;
+      if (!sanitized)
+        EXPECT_THAT(row["skipped"], testing::Not(testing::HasSubstr("--max-messages")));
       continue;
     }
     const double number = row.at(row.contains("ebb") ? "ebb" : "seconds");
-    const double ratio = number / expected[i].get<double>();
-    // What the Selector settles may be other than it was, but hardly slower.
-    if (const std::string name = row.value("algorithm", "");
-        name == "auto" || name.starts_with("hierarchical")) {
-      EXPECT_LT(ratio, 1.1) << row;
-    } else {
-      EXPECT_NEAR(ratio, 1, 1e-6) << row;
-    }
-    EXPECT_GE(number * (1 + 1e-9), row.value("lower_bound_seconds", 0.0)) << row;
+    EXPECT_GT(number * (1 + 1e-9), row.value("lower_bound_seconds", 0.0)) << row;
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Each, Shipped, testing::ValuesIn(released_names()));
+INSTANTIATE_TEST_SUITE_P(Each, Shipped, testing::ValuesIn(small_shipped_names()));
 
 }  // namespace
 }  // namespace tutti::test

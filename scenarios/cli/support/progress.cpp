@@ -16,6 +16,8 @@ using namespace std::chrono_literals;
 
 namespace {
 
+bool simulation_failed = false;
+
 std::string time_left(double elapsed, double share) {
   if (share <= 0) return "estimating";
   const double left = std::max(1.0, elapsed * (1 - share) / share);
@@ -26,6 +28,8 @@ std::string time_left(double elapsed, double share) {
 
 }  // namespace
 
+bool any_simulation_failed() { return simulation_failed; }
+
 ProgressBar::ProgressBar()
     : on_terminal_(isatty(STDERR_FILENO) != 0),
       next_due_(batch_start_ + (on_terminal_ ? 100ms : 2s)) {}
@@ -35,6 +39,7 @@ void ProgressBar::clear() {
 }
 
 void ProgressBar::show(const StudyProgress& progress) {
+  if (progress.failed > 0) simulation_failed = true;
   const Clock::time_point now = Clock::now();
   if (progress.finished == progress.total) {
     batch_start_ = now;

@@ -31,4 +31,7 @@ class ProgressBar {
   Clock::time_point next_due_;
 };
 
+/// Whether a ProgressBar has been told of a simulation whose worker died.
+bool any_simulation_failed();
+
 }  // namespace tutti::scenarios
