@@ -16,7 +16,9 @@ set_source_files_properties(runtime/operators/kernels.cpp PROPERTIES SKIP_UNITY_
 
 # A library of its own, so that programs that only run collectives need no yaml-cpp.
 if(TUTTI_BUILD_COMMAND)
+  find_package(Boost CONFIG REQUIRED)
   find_package(yaml-cpp REQUIRED)
   file(GLOB sources CONFIGURE_DEPENDS base/yaml/*.cpp)
-  tutti_add_library(yaml SOURCES ${sources} PRIVATE tutti::algorithms ${YAML_CPP_LIBRARIES})
+  tutti_add_library(yaml SOURCES ${sources}
+    PRIVATE tutti::algorithms Boost::headers ${YAML_CPP_LIBRARIES})
 endif()

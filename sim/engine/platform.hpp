@@ -12,24 +12,24 @@ namespace tutti::topology {
 /// A platform keeps a route for each pair of hosts.
 inline constexpr std::size_t max_platform_hosts = 2048;
 
-struct Platform {
-  struct Link {
-    std::string name;
-    double bandwidth = 0;
-    double latency = 0;
-    Cable::Sharing sharing = Cable::Sharing::each_way;
-    std::string from{};  ///< its ends, if tutti wrote the file
-    std::string to{};
-  };
+struct PlatformLink {
+  std::string name;
+  double bandwidth = 0;
+  double latency = 0;
+  Cable::Sharing sharing = Cable::Sharing::each_way;
+  std::string from{};  ///< its ends, if tutti wrote the file
+  std::string to{};
+};
 
+struct Platform {
   std::vector<std::string> hosts;
-  std::vector<Link> links;
+  std::vector<PlatformLink> links;
   /// The route from a to b is steps[starts[a * hosts + b]] up to the next start. A step is 2 *
   /// link, plus 1 for the way down a split-duplex link.
   std::vector<std::uint32_t> starts;
   std::vector<LinkId> steps;
   /// The links on the routes from hosts to themselves, where the file gives any.
-  std::vector<Link> loopbacks;
+  std::vector<PlatformLink> loopbacks;
   std::vector<std::string> notes;
 };
 

@@ -7,6 +7,7 @@
 #include <tutti/error.hpp>
 
 #include "algorithms/base/text.hpp"
+#include "sim/formats/host/table.hpp"
 #include "sim/formats/host_finder.hpp"
 #include "sim/formats/load.hpp"
 #include "sim/model/placement.hpp"
@@ -21,8 +22,7 @@ class LoadedCluster final : public selection::ClusterModel {
 
   std::uint64_t digest() const override {
     const Topology& topology = cluster_.topology();
-    const HostModel& host = topology.host;
-    std::uint64_t digest = detail::stable_hash(topology.routing);
+    std::uint64_t digest = detail::stable_hash(routing_name(topology.routing));
     const auto add = [&](auto... values) {
       ((digest =
             Chooser::mixed(digest ^ std::bit_cast<std::uint64_t>(static_cast<double>(values)))),
@@ -32,14 +32,12 @@ class LoadedCluster final : public selection::ClusterModel {
       digest = Chooser::mixed(digest ^ detail::stable_hash(name));
     for (std::size_t i = 0; i < topology.cables.size() + topology.gpu_cables.size(); ++i) {
       const Cable& cable = topology.cable(i);
-      add(cable.a, cable.b, cable.bandwidth.value, cable.latency.value, cable.failed);
+      add(cable.a, cable.b, cable.bandwidth.value, cable.latency.value, cable.sharing,
+          cable.failed);
     }
-    add(topology.efficiency, host.eager_limit.value, host.memory_bandwidth.value,
-        host.memory_latency.value, host.stripe, topology.router->flow_of({}, {}));
-    for (Bytes size{1}; size.value < (1UL << 32U); size.value *= 2) {
-      add(host.overhead.time(size).value, host.overhead_of(true).time(size).value,
-          host.reduce_rate.time(size).value, host.copy_rate.time(size).value);
-    }
+    add(topology.efficiency, topology.router->flow_of({}, {}), topology.loopback.has_value(),
+        topology.loopback && topology.loopback->shared);
+    for (const double number : numbers_of(topology.host)) add(number);
     return digest;
   }
 

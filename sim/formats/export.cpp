@@ -37,32 +37,39 @@ T commonest(const std::vector<Cable>& cables, T Cable::* field) {
       ->first;
 }
 
-std::string graph_as_yaml(const Topology& topology) {
+yaml::Node graph_keys(const Topology& topology) {
   const auto name = [&](NodeId node) {
     return yaml::scalar(escape_for_hostlist(topology.names[node]));
   };
-  std::string text;
-  for (NodeId node = 0; node < topology.nodes(); ++node) {
-    if (node == 0 || node == topology.hosts) text += node == 0 ? "  hosts:\n" : "  switches:\n";
-    text += fmt::format("    - {}\n", name(node));
-  }
-  if (topology.cables.empty()) return text + "  links: []\n";
+  std::array nodes{yaml::list(), yaml::list()};
+  for (NodeId node = 0; node < topology.nodes(); ++node)
+    nodes[topology.is_host(node) ? 0 : 1].append(name(node));
+  yaml::Node keys;
+  keys.put("kind", yaml::scalar("graph"));
+  keys.put("hosts", std::move(nodes[0]));
+  if (topology.nodes() > topology.hosts) keys.put("switches", std::move(nodes[1]));
+  keys.put("links", yaml::list());
+  if (topology.cables.empty()) return keys;
+
   const Bandwidth bandwidth = commonest(topology.cables, &Cable::bandwidth);
   const Seconds latency = commonest(topology.cables, &Cable::latency);
-  text += "  links:\n";
-  bool one_latency = true;
-  for (const Cable& cable : topology.cables) {
-    text += fmt::format("    - [{}, {}", name(cable.a), name(cable.b));
-    if (cable.bandwidth != bandwidth || cable.latency != latency)
-      text += ", " + exact(cable.bandwidth);
-    if (cable.latency != latency) text += ", " + exact(cable.latency);
-    one_latency &= cable.latency == latency;
-    text += "]\n";
-  }
-  text += fmt::format("  bandwidth: {}\n", exact(bandwidth));
+  yaml::Node links = yaml::list();
   // What was assumed stays so.
-  const bool assumed = std::ranges::count(topology.assumed, "latency", &Assumption::key) > 0;
-  return assumed && one_latency ? text : text + fmt::format("  latency: {}\n", exact(latency));
+  bool states_latency = std::ranges::count(topology.assumed, "latency", &Assumption::key) == 0;
+  for (const Cable& cable : topology.cables) {
+    yaml::Node link = yaml::list();
+    link.append(name(cable.a));
+    link.append(name(cable.b));
+    if (cable.bandwidth != bandwidth || cable.latency != latency)
+      link.append(yaml::scalar(exact(cable.bandwidth)));
+    if (cable.latency != latency) link.append(yaml::scalar(exact(cable.latency)));
+    states_latency = states_latency || cable.latency != latency;
+    links.append(std::move(link));
+  }
+  keys.put("links", std::move(links));
+  keys.put("bandwidth", yaml::scalar(exact(bandwidth)));
+  if (states_latency) keys.put("latency", yaml::scalar(exact(latency)));
+  return keys;
 }
 
 std::string dot_id(std::string_view name) {
@@ -130,10 +137,11 @@ void write_routes_as_xml(const Cluster& cluster, const std::vector<std::string>&
 std::string to_yaml(const DescribedCluster& described) {
   const Topology& topology = described.cluster.topology();
   yaml::Node keys = described.keys;
-  std::string text = "version: 1\ncluster:\n";
-  if (keys.find("path") != nullptr &&
-      (topology.routing == "tables" || !topology.cable_names.empty() || !topology.blocks.empty())) {
-    text += "  # Its routes or blocks are in these files.\n";
+  yaml::Node written;
+  std::string comment;
+  if (keys.find("path") != nullptr && (topology.routing == RoutingPolicy::tables ||
+                                       !topology.cable_names.empty() || !topology.blocks.empty())) {
+    comment = "# The routes or blocks of this cluster are in the files that it names.\n";
     for (const std::string_view key : {"path", "routes"}) {
       const yaml::Node* file = keys.find(key);
       if (file != nullptr)
@@ -141,22 +149,13 @@ std::string to_yaml(const DescribedCluster& described) {
                           std::filesystem::absolute(file->path()).lexically_normal().string()));
     }
   } else if (keys.find("path") != nullptr) {
-    text += "  kind: graph\n" + graph_as_yaml(topology);
+    written = graph_keys(topology);
     for (const std::string_view key : {"kind", "path", "bandwidth", "latency", "degrade"})
       keys.erase(key);
     for (const std::string_view key : importer_keys()) keys.erase(key);
   }
-  for (const yaml::Node& entry : keys.entries()) {
-    text += fmt::format("  {}:", yaml::plain_key(entry.key()));
-    if (!entry.is_list() || entry.items().empty()) {
-      text += fmt::format(" {}\n", entry.to_string());
-      continue;
-    }
-    text += '\n';
-    for (const yaml::Node& item : entry.items())
-      text += fmt::format("    - {}\n", item.to_string());
-  }
-  return text;
+  for (const yaml::Node& entry : keys.entries()) written.put(yaml::plain_key(entry.key()), entry);
+  return comment + yaml::to_document("cluster", std::move(written));
 }
 
 std::string to_dot(const Cluster& cluster) {

@@ -22,8 +22,6 @@ using yaml::Node;
 
 constexpr auto shared_keys = std::to_array<std::string_view>(
     {"kind", "bandwidth", "latency", "efficiency", "routing", "seed", "degrade", "fail", "host"});
-constexpr auto routing_names = std::to_array<std::string_view>(
-    {"dmodk", "ecmp", "shortest", "dimension-order", "tables", "adaptive"});
 constexpr Seconds typical_latency{500e-9};
 
 const std::vector<Kind>& all_kinds() {
@@ -136,10 +134,7 @@ Node with_dotted_keys_nested(const Node& map) {
   }
   for (const Node& entry : map.entries()) {
     if (!is_dotted(entry)) continue;
-    const Node* old = &nested;
-    for (const std::string_view part : detail::split(entry.key(), '.'))
-      old = old != nullptr ? old->child(part) : nullptr;
-    if (old != nullptr) entry.fail("this key is given twice");
+    if (nested.follow(entry.key()) != nullptr) entry.fail("this key is given twice");
     nested.set(entry.key(), entry);
   }
   return nested;
@@ -184,7 +179,7 @@ void complete_cables(Topology& topology, const Node& keys, bool replace) {
   if (const Node* efficiency = keys.find("efficiency")) {
     topology.efficiency = efficiency->number();
     if (topology.efficiency < 1e-9 || topology.efficiency > 1) {
-      efficiency->fail("it is goodput over line rate: above 0 and at most 1");
+      efficiency->fail("give the goodput over the line rate: above 0 and at most 1");
     }
   }
 }
@@ -192,17 +187,17 @@ void complete_cables(Topology& topology, const Node& keys, bool replace) {
 const Routing& routing_of(const Draft& draft, const Node& keys) {
   const Node* key = keys.find("routing");
   if (key == nullptr) return draft.routings.front();
-  std::vector<std::string_view> known(routing_names.begin(), routing_names.end());
-  for (const Routing& own : draft.routings) detail::add_once(known, own.name);
-  const std::string_view name = known[key->choice("routing", known)];
-  std::string offered;
+  const auto policy = static_cast<RoutingPolicy>(key->choice("routing", routing_names));
+  std::vector<std::string> offered;
   for (const Routing& routing : draft.routings) {
-    if (routing.name == name) return routing;
-    offered += fmt::format("{}{}", offered.empty() ? "" : ", ", routing.name);
+    if (routing.policy == policy) return routing;
+    offered.push_back(routing_name(routing.policy));
   }
-  key->fail(
-      fmt::format("{} does not fit this cluster, which takes {}{}", name, offered,
-                  name == "tables" ? "; tables need an InfiniBand dump and the key 'routes'" : ""));
+  key->fail(fmt::format("{} does not fit this cluster, which takes {}{}", routing_name(policy),
+                        detail::joined(offered),
+                        policy == RoutingPolicy::tables
+                            ? "; tables need an InfiniBand dump and the key 'routes'"
+                            : ""));
 }
 
 }  // namespace
@@ -239,7 +234,7 @@ DescribedCluster load_cluster(const Node& description, const std::vector<std::st
   const Routing& routing = routing_of(draft, keys);
   Topology& topology = draft.topology;
   if (topology.kind.empty()) topology.kind = kind.name;
-  topology.routing = routing.name;
+  topology.routing = routing.policy;
   complete_cables(topology, keys, kind.name == "file");
   topology.index_ports();
   read_host(topology, keys.find("host"), /*generated=*/kind.name != "file" && kind.name != "graph");

@@ -11,7 +11,10 @@ namespace tutti::topology {
 class Draft {
  public:
   /// The first is the default.
-  std::vector<Routing> routings{{"shortest"}, {"ecmp"}, {"dmodk"}, {"adaptive"}};
+  std::vector<Routing> routings{{RoutingPolicy::shortest},
+                                {RoutingPolicy::ecmp},
+                                {RoutingPolicy::dmodk},
+                                {RoutingPolicy::adaptive}};
   /// All but names, counts and what is derived from the graph. If `level_names` stays empty, levels
   /// follow from the cables' distance to the hosts.
   Topology topology;

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <limits>
-#include <memory>
 
 #include "sim/model/topology.hpp"
 
@@ -10,23 +9,22 @@ namespace tutti::topology {
 
 inline constexpr double infinity = std::numeric_limits<double>::infinity();
 
-/// By NodeId: the least latency from `source` over working cables, in seconds.
-std::vector<double> latencies_from(const Topology& topology, NodeId source);
+/// By NodeId: the least latency from a node over working cables, in seconds.
+std::vector<double> latencies_from(const Topology& topology, NodeId from);
 
 /// Finds the least line rate of cables whose removal parts some hosts from others.
 class Separator {
  public:
   explicit Separator(const Topology& topology);
-  Separator(const Separator&) = delete;
-  Separator& operator=(const Separator&) = delete;
-  ~Separator();
 
   /// Hosts in neither list, like switches, go to whichever side is cheaper.
   Bandwidth between(std::span<const HostId> these, std::span<const HostId> those);
 
  private:
-  struct Network;
-  std::unique_ptr<Network> network_;
+  Topology graph_;  // with a source and a sink
+  LinkId first_host_link_;
+  double unit_ = 0;
+  std::vector<std::int64_t> capacities_;  // by link, in units
 };
 
 }  // namespace tutti::topology

@@ -80,16 +80,16 @@ Heights find_heights(const Topology& topology) {
   }
   const std::uint32_t usual = usual_host_cables(host_cables);
   std::vector<NodeId> leaves;
-  std::vector<NodeId> doubtful;
+  std::vector<NodeId> candidates;
   for (NodeId node = 0; node < topology.nodes(); ++node) {
-    if (host_cables[node] > 0) (host_cables[node] < usual ? doubtful : leaves).push_back(node);
+    if (host_cables[node] > 0) (host_cables[node] < usual ? candidates : leaves).push_back(node);
   }
   Heights heights = heights_above(topology, leaves);
-  if (doubtful.empty()) return heights;
+  if (candidates.empty()) return heights;
 
   const bool is_tree = has_switches_above_leaves(topology, heights);
   const Heights tiers = with_empty_leaves(topology, heights);
-  for (const NodeId node : doubtful) {
+  for (const NodeId node : candidates) {
     std::set<NodeId> below;
     for (const LinkId link : topology.ports(node)) {
       if (heights[topology.head(link)] + 1 == heights[node] &&

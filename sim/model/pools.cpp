@@ -19,7 +19,7 @@ bool has_tiers(const Topology& topology) {
 
 }  // namespace
 
-Pools::Pools(const Topology& topology) : adaptive_(topology.routing == "adaptive") {
+Pools::Pools(const Topology& topology) : adaptive_(topology.routing == RoutingPolicy::adaptive) {
   if (!has_tiers(topology)) return;
   blocks_.resize(topology.nodes() - topology.hosts);
   std::map<std::uint32_t, std::vector<NodeId>> tiers;

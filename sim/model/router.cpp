@@ -12,9 +12,9 @@ Router::Router(const Topology& topology, const Routing& routing, std::uint64_t s
     : scheme_(routing.scheme),
       addresses_(topology.cables.size()),
       seed_(Chooser::mixed(seed)),
-      adaptive_(routing.name == "adaptive"),
+      adaptive_(routing.policy == RoutingPolicy::adaptive),
       takes_detours_(routing.detours),
-      hashed_(adaptive_ || routing.name == "ecmp") {
+      hashed_(adaptive_ || routing.policy == RoutingPolicy::ecmp) {
   if (!scheme_) {
     scheme_ = shortest_paths(topology);
   } else if (std::ranges::any_of(topology.cables, &Cable::failed)) {

@@ -13,11 +13,11 @@
 
 namespace tutti::topology {
 
-/// Picks among equally short ways, one step after another.
+/// Picks among equally short paths, one step after another.
 class Chooser {
  public:
   /// D-mod-k: each choice is the next digit of the destination's address, so that the hosts of one
-  /// switch are spread evenly over the ways to it.
+  /// switch are spread evenly over the paths to it.
   /// Source: Zahavi, "D-Mod-K routing providing non-blocking traffic for shift permutations", 2010.
   static Chooser by_address(std::uint32_t address, std::uint32_t addresses) {
     return {address, addresses, address};
@@ -60,7 +60,7 @@ class Chooser {
 class Scheme {
  public:
   virtual ~Scheme() = default;
-  /// Appends the links from host to host. Throws InputError if it knows no way.
+  /// Appends the links from host to host. Throws InputError if it knows no path.
   virtual void route(const Topology& topology, Terminal from, Terminal to, Chooser chooser,
                      std::vector<LinkId>& links) const = 0;
 };
@@ -70,7 +70,7 @@ std::unique_ptr<const Scheme> shortest_paths(const Topology& topology);
 
 /// A routing that a cluster offers. Without a scheme, it takes shortest paths.
 struct Routing {
-  std::string_view name;
+  RoutingPolicy policy;
   std::shared_ptr<const Scheme> scheme{};
   bool detours = false;  ///< adaptive routing may also go by way of any switch
 };

@@ -2,7 +2,7 @@
 
 #include <boost/property_map/property_map.hpp>
 
-// Boost's sparse graph, if it is included first, hides the `get` that the sets need.
+// Boost's graph headers, if they are included first, hide the `get` that the sets need.
 namespace boost::detail {
 using ::get;  // NOLINT(misc-unused-using-decls)
 }

@@ -52,13 +52,27 @@ struct Assumption {
   std::string value;  ///< for people: `250 ns`
 };
 
+enum class RoutingPolicy : std::uint8_t {
+  dmodk,
+  ecmp,
+  shortest,
+  dimension_order,
+  tables,
+  adaptive
+};
+/// By RoutingPolicy.
+inline constexpr auto routing_names = std::to_array<std::string_view>(
+    {"dmodk", "ecmp", "shortest", "dimension-order", "tables", "adaptive"});
+inline std::string routing_name(RoutingPolicy policy) {
+  return std::string{routing_names[static_cast<std::size_t>(policy)]};
+}
+
 class Router;
 
 class Topology {
  public:
   std::string kind;
-
-  std::string routing;
+  RoutingPolicy routing = RoutingPolicy::shortest;
   std::vector<Assumption> assumed;
   std::vector<std::string> notes;  ///< sentences on what an importer left out or decided
 

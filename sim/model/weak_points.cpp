@@ -1,113 +1,80 @@
-// Hopcroft and Tarjan's search for cut vertices and bridges, which also counts the hosts behind
-// each. A host with several adapters joins their switches: its ranks can use whichever works.
+// Boost finds the articulation points, and its search tree tells how many hosts lie behind each. A
+// host with several adapters joins their switches: its ranks can use whichever works.
 #include "sim/model/weak_points.hpp"
 
 #include <algorithm>
+#include <boost/graph/biconnected_components.hpp>
 
-#include "sim/model/terminals.hpp"
+#include "sim/model/boost_graph.hpp"
 
 namespace tutti::topology {
 namespace {
 
-class CutSearch {
- public:
-  explicit CutSearch(const Topology& topology) : topology_(topology), visits_(topology.nodes()) {}
+/// Counts of hosts in a node's subtree of the search.
+struct HostsBelow {
+  std::uint32_t all = 0;
+  std::uint32_t own = 0;            ///< that have no other switch
+  std::uint32_t cut_off = 0;        ///< other hosts that the node's loss parts from its parent
+  std::uint32_t largest_piece = 0;  ///< of those
+};
 
-  void search_from(NodeId root, std::vector<Finding>& findings) {
-    if (visits_[root].order != 0) return;
-    std::vector<NodeId> finished;
-    enter(root, no_link);
-    while (!path_.empty()) {
-      const NodeId node = path_.back();
-      Visit& visit = visits_[node];
-      if (visit.next_port < topology_.ports(node).size()) {
-        follow(node, topology_.ports(node)[visit.next_port++]);
-      } else {
-        leave(node);
-        finished.push_back(node);
-      }
-    }
-    for (const NodeId node : finished) report(node, visits_[root].hosts, findings);
-  }
-
- private:
-  struct Visit {
-    std::uint32_t order = 0;
-    std::uint32_t earliest = 0;  ///< the least order that its subtree has a cable to
-    LinkId entry = no_link;
-    std::uint32_t next_port = 0;
-    std::uint32_t hosts = 0;          ///< in its subtree
-    std::uint32_t own_hosts = 0;      ///< that have no other switch
-    std::uint32_t cut_off = 0;        ///< other hosts that its loss parts from its parent
-    std::uint32_t largest_piece = 0;  ///< of those
-  };
-
-  void enter(NodeId node, LinkId link) {
-    ++entered_;
-    visits_[node] = {.order = entered_,
-                     .earliest = entered_,
-                     .entry = link,
-                     .hosts = topology_.is_host(node) ? 1U : 0U};
-    path_.push_back(node);
-  }
-
-  void follow(NodeId node, LinkId link) {
-    const NodeId far = topology_.head(link);
-    if (visits_[far].order == 0) return enter(far, link);
-    if (link != (visits_[node].entry ^ 1U))
-      visits_[node].earliest = std::min(visits_[node].earliest, visits_[far].order);
-  }
-
-  void leave(NodeId node) {
-    path_.pop_back();
-    if (path_.empty()) return;
-    const Visit& visit = visits_[node];
-    Visit& parent = visits_[path_.back()];
-    parent.hosts += visit.hosts;
-    parent.earliest = std::min(parent.earliest, visit.earliest);
-    if (visit.earliest < parent.order) return;
-    if (topology_.is_host(node) && visit.hosts == 1) {
-      ++parent.own_hosts;
-    } else {
-      parent.cut_off += visit.hosts;
-      parent.largest_piece = std::max(parent.largest_piece, visit.hosts);
-    }
-  }
-
-  void report(NodeId node, std::uint32_t hosts, std::vector<Finding>& findings) const {
-    if (topology_.is_host(node)) return;
-    const Visit& visit = visits_[node];
-    const std::uint32_t others = hosts - visit.own_hosts;
-    const std::uint32_t together = std::max(visit.largest_piece, others - visit.cut_off);
-    if (together < others)
-      findings.push_back(
-          {Finding::Kind::single_point_of_failure, node, {}, {}, 1.0 * together, 1.0 * hosts});
-    if (visit.entry == no_link || visit.earliest < visit.order ||
-        topology_.is_host(topology_.tail(visit.entry)))
-      return;
-    const std::uint32_t larger_side = std::max(visit.hosts, hosts - visit.hosts);
-    if (larger_side < hosts)
-      findings.push_back({Finding::Kind::single_point_of_failure,
-                          node,
-                          {},
-                          visit.entry / 2,
-                          1.0 * larger_side,
-                          1.0 * hosts});
-  }
-
-  const Topology& topology_;
-  std::vector<Visit> visits_;
-  std::vector<NodeId> path_;
-  std::uint32_t entered_ = 0;
+struct FinishOrder : boost::default_dfs_visitor {
+  std::vector<NodeId>* nodes;
+  void finish_vertex(NodeId node, const Topology& /*graph*/) const { nodes->push_back(node); }
 };
 
 }  // namespace
 
 std::vector<Finding> single_points_of_failure(const Topology& topology) {
+  std::vector<NodeId> children_first;
+  std::vector<NodeId> parents(topology.nodes());
+  std::vector<std::size_t> reached(topology.nodes());
+  std::vector<std::size_t> earliest(topology.nodes());  // that its subtree has a cable to
+  std::vector<NodeId> points;
+  boost::articulation_points(topology, std::back_inserter(points),
+                             boost::discover_time_map(reached.data())
+                                 .lowpoint_map(earliest.data())
+                                 .predecessor_map(parents.data())
+                                 .visitor(FinishOrder{{}, &children_first}));
+
+  std::vector<HostsBelow> below(topology.nodes());
+  for (const NodeId node : children_first) {
+    const std::uint32_t hosts = below[node].all += topology.is_host(node) ? 1 : 0;
+    if (parents[node] == node) continue;
+    HostsBelow& parent = below[parents[node]];
+    parent.all += hosts;
+    if (earliest[node] < reached[parents[node]]) continue;
+    if (topology.is_host(node) && hosts == 1) {
+      ++parent.own;
+    } else {
+      parent.cut_off += hosts;
+      parent.largest_piece = std::max(parent.largest_piece, hosts);
+    }
+  }
+
   std::vector<Finding> findings;
-  CutSearch search{topology};
-  for (auto node = static_cast<NodeId>(topology.hosts); node < topology.nodes(); ++node)
-    search.search_from(node, findings);
+  for (auto root = children_first.begin(), at = root; at != children_first.end(); ++at) {
+    root = std::find_if(std::max(root, at), children_first.end(),
+                        [&](NodeId node) { return parents[node] == node; });
+    const NodeId node = *at;
+    if (topology.is_host(node)) continue;
+    const std::uint32_t hosts = below[*root].all;
+    const auto report = [&](std::optional<std::size_t> cable, double together) {
+      findings.push_back(
+          {Finding::Kind::single_point_of_failure, node, {}, cable, together, 1.0 * hosts});
+    };
+    const std::uint32_t others = hosts - below[node].own;
+    const std::uint32_t together =
+        std::max(below[node].largest_piece, others - below[node].cut_off);
+    if (together < others) report({}, together);
+
+    // Boost takes parallel cables for one.
+    const auto leads_up = [&](LinkId link) { return topology.head(link) == parents[node]; };
+    const std::uint32_t larger_side = std::max(below[node].all, hosts - below[node].all);
+    if (earliest[node] == reached[node] && !topology.is_host(parents[node]) &&
+        larger_side < hosts && std::ranges::count_if(topology.ports(node), leads_up) == 1)
+      report(*std::ranges::find_if(topology.ports(node), leads_up) / 2, larger_side);
+  }
   return findings;
 }
 

@@ -89,7 +89,7 @@ TEST(StoredCluster, OfGpusKeepsEveryKey) {
   // Each of two rails has two leaves, with four cables down and two up, and two spines.
   EXPECT_EQ(cluster.switches(), 2 * (2 + 2));
   EXPECT_EQ(cluster.cables(), 2 * 2 * (4 + 2));
-  EXPECT_EQ(cluster.topology().routing, "adaptive");
+  EXPECT_EQ(cluster.topology().routing, topology::RoutingPolicy::adaptive);
 
   const topology::HostModel& host = topology::host_model(cluster);
   EXPECT_EQ(host.stripe, 2);

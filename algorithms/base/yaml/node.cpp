@@ -3,8 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
-#include <cctype>
 #include <charconv>
 #include <cmath>
 
@@ -67,7 +65,7 @@ std::size_t Node::choice(std::string_view what, std::span<const std::string_view
 
 std::filesystem::path Node::path() const {
   const std::string& written = text();
-  return source_->folder / written;
+  return source_ ? source_->folder / written : std::filesystem::path{written};
 }
 
 std::span<const Node> Node::items() const {
@@ -122,6 +120,13 @@ const Node* Node::child(std::string_view part) const {
     if (std::to_string(i) == part) return &children_[i];
   }
   return nullptr;
+}
+
+const Node* Node::follow(std::string_view path) const {
+  const Node* node = this;
+  for (const std::string_view part : detail::split(path, '.'))
+    node = node != nullptr ? node->child(part) : nullptr;
+  return node;
 }
 
 void Node::replace(std::string_view path, const Node* value) {
@@ -188,17 +193,6 @@ void Node::erase(std::string_view key) {
   children_.erase(place);
 }
 
-std::string Node::to_string() const {
-  if (is_scalar()) return scalar(text_);
-  std::string text;
-  for (const Node& child : children_) {
-    if (!text.empty()) text += ", ";
-    if (is_map()) text += scalar(child.key_) + ": ";
-    text += child.to_string();
-  }
-  return is_map() ? "{" + text + "}" : "[" + text + "]";
-}
-
 void check_version(const Node& document, std::uint64_t newest) {
   const Node* version = document.find("version");
   if (version != nullptr && version->count(1) > newest) {
@@ -213,21 +207,8 @@ std::string plain_key(std::string_view key) {
   return plain;
 }
 
-std::string scalar(std::string_view text) {
-  const auto harmless = [](unsigned char c) {
-    return std::isalnum(c) != 0 || std::string_view{"_-./+"}.find(c) != std::string_view::npos;
-  };
-  if (!text.empty() && text[0] != '-' && std::ranges::all_of(text, harmless) &&
-      detail::to_lower(text) != "null") {
-    return std::string{text};
-  }
-  std::string quoted = "\"";
-  for (const char c : text) {
-    if (c == '"' || c == '\\') quoted += '\\';
-    quoted +=
-        static_cast<unsigned char>(c) < ' ' ? fmt::format("\\x{:02x}", int{c}) : std::string{c};
-  }
-  return quoted + '"';
-}
+Node scalar(std::string_view text) { return Node{}.with_text(text); }
+
+Node list() { return {Node::Kind::list, "", ""}; }
 
 }  // namespace tutti::yaml

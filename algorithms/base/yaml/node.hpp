@@ -1,5 +1,6 @@
-// The one way in which tutti reads YAML, and settings typed as `key=value`. Every error is an
-// InputError that starts with its place: `demo.yaml:7: bandwidth: '100' has no unit; ...`.
+// The one way in which tutti reads and writes YAML, and reads settings typed as `key=value`. Every
+// error is an InputError that starts with its place: `demo.yaml:7: bandwidth: '100' has no unit;
+// ...`.
 #pragma once
 
 #include <cstdint>
@@ -42,6 +43,8 @@ class Node {
   /// Throws `file:line: key: message`.
   [[noreturn]] void fail(std::string_view message) const;
 
+  /// Empty for a list or a map.
+  const std::string& text_or_empty() const { return text_; }
   /// These throw unless the node is a scalar that is not empty.
   const std::string& text() const;
   std::uint64_t count(std::uint64_t least = 0, std::uint64_t most = UINT64_MAX) const;
@@ -80,8 +83,10 @@ class Node {
 
   /// As `find` in a map. In a list, the item with this `name`, or at this index from 0.
   const Node* child(std::string_view part) const;
-  /// Replaces or adds what a path of such parts leads to, as in `steps.0.size`; null removes it.
-  /// Throws InputError if the way there is missing.
+  /// What a path of such parts leads to, as in `steps.0.size`. Null if it is absent.
+  const Node* follow(std::string_view path) const;
+  /// Replaces or adds what such a path leads to; null removes it.
+  /// Throws InputError if the path before its last part is missing.
   void replace(std::string_view path, const Node* value);
 
   /// Adds or replaces an entry. `host.overhead` reaches into the map `host`, and creates it;
@@ -126,7 +131,11 @@ void check_version(const Node& document, std::uint64_t newest = 1);
 /// Lower case, with `_` for `-`: the form in which keys are compared.
 std::string plain_key(std::string_view key);
 
-/// A scalar as YAML, in quotes if it needs them.
-std::string scalar(std::string_view text);
+/// Nodes to be written, which have no place.
+Node scalar(std::string_view text);
+Node list();
+
+/// The text of a file that has `version: 1` and this one key.
+std::string to_document(std::string_view key, Node value);
 
 }  // namespace tutti::yaml

@@ -7,6 +7,7 @@
 #include <yaml-cpp/parser.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 #include <map>
 #include <optional>
 #include <sstream>
@@ -162,41 +163,27 @@ std::string_view take_line(std::string_view& text) {
   return line;
 }
 
+bool is_blank_or_comment(std::string_view line) {
+  line = detail::trim(line);
+  return line.empty() || line[0] == '#';
+}
+
 // YAML forbids tabs in indentation, but their meaning is plain unless other lines use spaces.
-std::string without_tabs(std::string_view text, const TreeBuilder& errors) {
-  constexpr std::size_t tab_width = 8;
-  std::string result;
+void check_indentation(std::string_view text, const TreeBuilder& errors) {
   int first_with_tab = 0;
   int first_with_space = 0;
   for (int number = 1; !text.empty(); ++number) {
     const std::string_view line = take_line(text);
-    const std::size_t content = line.find_first_not_of(" \t\n");
-    if (content == std::string_view::npos || line[content] == '#') {
-      result += '\n';
-      continue;
-    }
-    const bool tabbed = line.substr(0, content).find('\t') != std::string_view::npos;
-    int& first = tabbed ? first_with_tab : first_with_space;
-    if (content > 0 && first == 0) first = number;
-    if (first_with_tab != 0 && first_with_space != 0) {
-      errors.fail(first_with_tab,
-                  fmt::format("this line is indented with a tab, and line {} with spaces; use "
-                              "spaces throughout",
-                              first_with_space));
-    }
-    const std::size_t margin =
-        std::min({line.find_first_not_of(" \t-"), line.size(), std::size_t{256}});
-    const std::size_t start = result.size();
-    for (const char c : line.substr(0, margin)) {
-      if (c == '\t') {
-        result.append(tab_width - (result.size() - start) % tab_width, ' ');
-      } else {
-        result += c;
-      }
-    }
-    result += line.substr(margin);
+    const std::string_view margin = line.substr(0, line.find_first_not_of(" \t"));
+    int& first = margin.find('\t') != std::string_view::npos ? first_with_tab : first_with_space;
+    if (first == 0 && !margin.empty() && !is_blank_or_comment(line)) first = number;
   }
-  return result;
+  if (first_with_tab == 0 || first_with_space == 0) return;
+  errors.fail(
+      first_with_tab,
+      fmt::format(
+          "this line is indented with a tab, and line {} with spaces; use spaces throughout",
+          first_with_space));
 }
 
 // yaml-cpp reads all between brackets before its first event, so limits are checked ahead of it.
@@ -207,8 +194,13 @@ void check_limits(std::string_view text, const TreeBuilder& errors) {
   std::size_t values = 0;
   int line = 1;
   char before = '\n';
+  bool in_comment = false;  // one that has a line to itself
+  bool in_margin = true;
   for (const char c : text) {
     if (c == '\n') ++line;
+    in_comment = c != '\n' && (in_comment || (in_margin && c == '#'));
+    in_margin = c == '\n' || (in_margin && c == ' ');
+    if (in_comment) continue;
     if (c == '[' || c == '{') errors.check_depth(std::max(++depth, slack) - slack, line);
     if ((c == ']' || c == '}') && depth > 0) --depth;
     const bool item = std::exchange(before, c) == '-' && c == ' ';
@@ -224,7 +216,7 @@ void check_line_before(std::string_view text, const YAML::Exception& error,
   int last_number = 0;
   for (int number = 1; number <= error.mark.line && !text.empty(); ++number) {
     const std::string_view line = take_line(text);
-    if (line == "\n") continue;
+    if (is_blank_or_comment(line)) continue;
     last = detail::trim(line);
     last_number = number;
   }
@@ -244,7 +236,11 @@ Node parse(std::string_view text, const std::filesystem::path& file) {
     builder.fail(0,
                  fmt::format("the file is larger than the limit of {} MiB", max_file_size >> 20U));
   }
-  const std::string spaced = without_tabs(text, builder);
+  check_indentation(text, builder);
+  // Tab stops are eight columns apart, and the dash of a list's item takes one of them.
+  std::string spaced{text};
+  boost::replace_all(spaced, "-\t", "-       ");
+  boost::replace_all(spaced, "\t", "        ");
   check_limits(spaced, builder);
   std::istringstream stream{spaced};
   try {

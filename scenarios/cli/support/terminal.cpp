@@ -10,18 +10,10 @@
 #include <utility>
 
 namespace tutti::scenarios {
-namespace {
-
-std::string character_set() {
-  const std::unique_ptr<std::remove_pointer_t<locale_t>, void (*)(locale_t)> locale{
-      newlocale(LC_CTYPE_MASK, "", nullptr), freelocale};
-  return locale ? nl_langinfo_l(CODESET, locale.get()) : "ASCII";
-}
-
-}  // namespace
 
 std::string for_terminal(int file, std::string text) {
-  static const std::string target = character_set();
+  static auto* const locale = newlocale(LC_CTYPE_MASK, "", nullptr);
+  const std::string target = locale != nullptr ? nl_langinfo_l(CODESET, locale) : "ASCII";
   if (target == "UTF-8" || isatty(file) == 0) return text;
   // The C library would make question marks of these.
   for (const auto& [sign, ascii] : {std::pair{"█", "#"}, {"░", "."}, {"±", "+/-"}}) {

@@ -15,7 +15,7 @@ struct FittedValue {
   Unknown::Unit unit = Unknown::Unit::time;
   std::optional<Bytes> knot;
   double value = 0;
-  double doubt = 1;  ///< one standard deviation, as a factor
+  double uncertainty = 1;  ///< one standard deviation, as a factor
   bool determined = false;
 };
 

@@ -1,16 +1,17 @@
 #include "scenarios/measure/calibration/unknowns.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <bit>
 #include <cmath>
 #include <map>
 
+#include "sim/formats/host/table.hpp"
+
 namespace tutti::scenarios {
 namespace {
 
 using topology::BySize;
+using topology::HostKey;
 using topology::HostModel;
 using topology::Topology;
 using Unit = Unknown::Unit;
@@ -28,6 +29,42 @@ constexpr double highest_rate = 1e13;
 
 double cost_of(Seconds time) { return std::max(time.value, least_time); }
 double cost_of(Bandwidth rate) { return 1 / std::min(rate.value, highest_rate); }
+
+bool is_on_network(const Observation& each) { return each.crosses_hosts && !each.nccl_protocol; }
+
+// NCCL's calls have costs of their own, in place of the host's.
+Affects affected_by(const HostKey& key, bool has_gpus) {
+  return [from = key.fitted_from, protocol = key.protocol, has_gpus](const Observation& each) {
+    using enum HostKey::FittedFrom;
+    const bool is_plain = !each.nccl_protocol;
+    const bool in_memory = is_plain && each.shares_host && !has_gpus;
+    switch (from) {
+      case messages: return is_plain;
+      case messages_in_memory: return in_memory;
+      case collectives: return is_plain && each.is_collective;
+      case reductions: return is_plain && each.reduces;
+      case copies: return each.copies || in_memory;
+      case gpu_links: return each.shares_host;
+      case nccl_transfers: return !is_plain && !each.reduces;
+      case nccl_protocol: return each.nccl_protocol == protocol;
+      case nothing: break;
+    }
+    return false;
+  };
+}
+
+template <class T>
+T& field_at(Topology& topology, std::size_t index) {
+  return *std::get<T*>(host_keys(topology.host)[index].field);
+}
+
+void set_gpu_bandwidth(Topology& topology, double value) {
+  const double factor = value / topology.host.gpus.bandwidth.value;
+  for (topology::Cable& cable : topology.gpu_cables) {
+    if (std::isfinite(cable.bandwidth.value)) cable.bandwidth = factor * cable.bandwidth;
+  }
+  topology.host.gpus.bandwidth = {value};
+}
 
 class UnknownList {
  public:
@@ -55,76 +92,21 @@ class UnknownList {
       for (topology::Cable& cable : topology.cables)
         cable.latency = cable.latency == usual ? Seconds{value} : cable.latency;
     };
-    add({"latency", Unit::time, cost_of(usual), guessed, set,
-         [](const Observation& each) { return each.crosses_hosts && !each.nccl_protocol; }});
+    add({"latency", Unit::time, cost_of(usual), guessed, set, is_on_network});
   }
 
   void add_host() {
-    const HostModel& host = topology_.host;
-    const Affects any = [](const Observation& each) { return !each.nccl_protocol; };
-    const Affects in_memory = [=, gpus = host.gpus.count](const Observation& each) {
-      return any(each) && each.shares_host && gpus == 0;
-    };
-    const Affects on_network = [=](const Observation& each) {
-      return any(each) && each.crosses_hosts;
-    };
-    add_curve("overhead", host.overhead, any,
-              [](HostModel& model) -> auto& { return model.overhead; });
-    if (is_observed(on_network) || host.memory_overhead) {
-      add_curve("memory_overhead", host.overhead_of(/*through_memory=*/true), in_memory,
-                [](HostModel& model) -> auto& {
-                  return model.memory_overhead ? *model.memory_overhead
-                                               : model.memory_overhead.emplace();
-                });
-    }
-    const Affects calls = [=](const Observation& each) { return any(each) && each.is_collective; };
-    // Where none is given, a call is expected to cost about what a message does.
-    const bool given = host.call_overhead.knots().back().value.value > 0;
-    add_curve("call_overhead", given ? host.call_overhead : BySize<Seconds>{host.overhead.best()},
-              calls, [](HostModel& model) -> auto& { return model.call_overhead; });
-    const Affects reductions = [=](const Observation& each) { return any(each) && each.reduces; };
-    add_curve("reduce_rate", host.reduce_rate, reductions,
-              [](HostModel& model) -> auto& { return model.reduce_rate; });
-    const Affects copies = [=](const Observation& each) { return each.copies || in_memory(each); };
-    add_curve("copy_rate", host.copy_rate, copies,
-              [](HostModel& model) -> auto& { return model.copy_rate; });
-    // A message gets the share of this that it gets of the best copy rate. So it moves with that
-    // rate, or else one faster knot would slow all other sizes.
-    add({.key = "host.memory_bandwidth",
-         .unit = Unit::rate,
-         .cost = cost_of(host.memory_bandwidth),
-         .spread = guessed,
-         .set =
-             [best = cost_of(host.copy_rate.best())](Topology& topology, double value) {
-               topology.host.memory_bandwidth = {value * best /
-                                                 cost_of(topology.host.copy_rate.best())};
-             },
-         .may_affect = in_memory,
-         .get = [](const Topology& topology) { return topology.host.memory_bandwidth.value; }});
-    add({"host.memory_latency", Unit::time, cost_of(host.memory_latency), guessed,
-         [](Topology& topology, double value) { topology.host.memory_latency = {value}; },
-         in_memory});
-  }
-
-  void add_gpus() {
-    const topology::GpuModel& gpus = topology_.host.gpus;
-    if (gpus.count == 0) return;
-    const auto set = [](Topology& topology, double value) {
-      const double factor = value / topology.host.gpus.bandwidth.value;
-      for (topology::Cable& cable : topology.gpu_cables)
-        cable.bandwidth =
-            std::isfinite(cable.bandwidth.value) ? factor * cable.bandwidth : cable.bandwidth;
-      topology.host.gpus.bandwidth = {value};
-    };
-    if (std::isfinite(gpus.bandwidth.value))
-      add({"host.gpu_bandwidth", Unit::rate, cost_of(gpus.bandwidth), known_roughly, set,
-           &Observation::shares_host});
-    add({"host.nccl.peer", Unit::time, cost_of(topology_.host.nccl.peer), known_roughly,
-         [](Topology& topology, double value) { topology.host.nccl.peer = {value}; },
-         [](const Observation& each) { return each.nccl_protocol && !each.reduces; }});
-    for (std::size_t algorithm = 0; algorithm < topology::nccl_algorithms.size(); ++algorithm) {
-      for (std::size_t protocol = 0; protocol < topology::nccl_protocols.size(); ++protocol)
-        add_nccl(algorithm, protocol);
+    const std::vector<HostKey> keys = host_keys(host_);
+    for (std::size_t index = 0; index < keys.size(); ++index) {
+      const HostKey& key = keys[index];
+      if (key.fitted_from == HostKey::FittedFrom::nothing ||
+          (key.needs_gpus() && host_.gpus.count == 0))
+        continue;
+      const Unknown model{.key = "host." + key.name,
+                          .spread = key.needs_gpus() ? known_roughly : guessed,
+                          .set = {},
+                          .may_affect = affected_by(key, host_.gpus.count > 0)};
+      std::visit([&](auto field) { add_field(model, index, field); }, key.field);
     }
   }
 
@@ -137,31 +119,70 @@ class UnknownList {
     if (is_observed(unknown.may_affect)) unknowns_.push_back(std::move(unknown));
   }
 
-  void add_nccl(std::size_t algorithm, std::size_t protocol) {
-    using topology::NcclCosts;
-    const std::string prefix = fmt::format("host.nccl.{}.{}.", topology::nccl_algorithms[algorithm],
-                                           topology::nccl_protocols[protocol]);
-    const NcclCosts& costs = topology_.host.nccl.costs[algorithm][protocol];
-    const Affects affects = [=](const Observation& each) { return each.nccl_protocol == protocol; };
-    for (const auto& [name, time] : {std::pair{"base", &NcclCosts::base},
-                                     {"gpu_hop", &NcclCosts::gpu_hop},
-                                     {"network_hop", &NcclCosts::network_hop}}) {
-      add({prefix + name, Unit::time, cost_of(costs.*time), known_roughly,
-           [=, field = time](Topology& topology, double value) {
-             topology.host.nccl.costs[algorithm][protocol].*field = {value};
-           },
-           affects});
+  // Sizes, counts and words are not fitted.
+  void add_field(const Unknown& /*model*/, std::size_t /*index*/, const auto& /*field*/) {}
+
+  void add_field(Unknown unknown, std::size_t index, Seconds* time) {
+    unknown.cost = cost_of(*time);
+    unknown.set = [=](Topology& topology, double value) {
+      field_at<Seconds>(topology, index) = {value};
+    };
+    add(std::move(unknown));
+  }
+
+  void add_field(Unknown unknown, std::size_t index, double* fraction) {
+    unknown.unit = Unit::fraction;
+    unknown.cost = 1 / *fraction;
+    unknown.least_cost = 1;
+    unknown.set = [=](Topology& topology, double value) {
+      field_at<double>(topology, index) = value;
+    };
+    add(std::move(unknown));
+  }
+
+  void add_field(Unknown unknown, std::size_t index, Bandwidth* rate) {
+    unknown.unit = Unit::rate;
+    unknown.cost = cost_of(*rate);
+    unknown.set = [=](Topology& topology, double value) {
+      field_at<Bandwidth>(topology, index) = {value};
+    };
+    if (rate == &host_.gpus.bandwidth) {
+      if (!std::isfinite(rate->value)) return;
+      unknown.set = set_gpu_bandwidth;
+    } else if (rate == &host_.memory_bandwidth) {
+      // A message gets the share of this that it gets of the best copy rate. So it moves with that
+      // rate, or else one faster knot would slow all other sizes.
+      unknown.set = [best = cost_of(host_.copy_rate.best())](Topology& topology, double value) {
+        topology.host.memory_bandwidth = {value * best / cost_of(topology.host.copy_rate.best())};
+      };
+      unknown.get = [](const Topology& topology) { return topology.host.memory_bandwidth.value; };
     }
-    add({prefix + "efficiency",
-         Unit::fraction,
-         1 / costs.efficiency,
-         known_roughly,
-         [=](Topology& topology, double value) {
-           topology.host.nccl.costs[algorithm][protocol].efficiency = value;
-         },
-         affects,
-         {},
-         1});
+    add(std::move(unknown));
+  }
+
+  void add_field(const Unknown& model, std::size_t index, BySize<Bandwidth>* curve) {
+    add_curve(model, *curve, /*of_messages=*/true, [=](Topology& topology) -> auto& {
+      return field_at<BySize<Bandwidth>>(topology, index);
+    });
+  }
+
+  void add_field(const Unknown& model, std::size_t index, BySize<Seconds>* curve) {
+    // Where none is given, a call is expected to cost about what a message does.
+    const bool of_calls = curve == &host_.call_overhead;
+    const bool given = !of_calls || curve->knots().back().value.value > 0;
+    add_curve(
+        model, given ? *curve : BySize<Seconds>{host_.overhead.best()}, !of_calls,
+        [=](Topology& topology) -> auto& { return field_at<BySize<Seconds>>(topology, index); });
+  }
+
+  // An optional overhead replaces `overhead`, and only messages on the network tell the two apart.
+  void add_field(const Unknown& model, std::size_t index, std::optional<BySize<Seconds>>* curve) {
+    if (!*curve && !is_observed(is_on_network)) return;
+    add_curve(model, curve->value_or(host_.overhead), /*of_messages=*/true,
+              [=](Topology& topology) -> auto& {
+                auto& own = field_at<std::optional<BySize<Seconds>>>(topology, index);
+                return own ? *own : own.emplace();
+              });
   }
 
   // Knots span the sizes that were observed. They are a factor of eight or more apart, and there is
@@ -189,22 +210,23 @@ class UnknownList {
   }
 
   template <class Quantity, class Field>
-  void add_curve(std::string_view name, const BySize<Quantity>& start, const Affects& affects,
+  void add_curve(const Unknown& model, const BySize<Quantity>& start, bool of_messages,
                  Field field) {
     constexpr bool is_rate = std::is_same_v<Quantity, Bandwidth>;
-    const std::vector<Bytes> knots = knots_for(affects, name != "call_overhead");
+    const Affects& affects = model.may_affect;
+    const std::vector<Bytes> knots = knots_for(affects, of_messages);
     for (std::size_t i = 0; i < knots.size(); ++i) {
       const Bytes size = knots[i];
       const Bytes below = i == 0 ? Bytes{} : knots[i - 1];
       // The knots are set in order, and the first begins the curve anew.
       const auto set = [=](Topology& topology, double value) {
-        BySize<Quantity>& curve = field(topology.host);
+        BySize<Quantity>& curve = field(topology);
         auto all = i == 0 ? std::vector<typename BySize<Quantity>::Knot>{} : curve.knots();
         all.push_back({size, {value}});
         curve = BySize<Quantity>{std::move(all)};
       };
       unknowns_.push_back(
-          {fmt::format("host.{}", name), is_rate ? Unit::rate : Unit::time,
+          {model.key, is_rate ? Unit::rate : Unit::time,
            is_rate ? cost_of(size / start.time(size)) : cost_of(start.time(size)),
            i == 0 ? guessed : between_knots, set,
            [=](const Observation& each) { return affects(each) && (i == 0 || each.size > below); },
@@ -214,6 +236,7 @@ class UnknownList {
 
   const Topology& topology_;
   const std::vector<Observation>& observations_;
+  HostModel host_ = topology_.host;
   std::vector<Unknown> unknowns_;
 };
 
@@ -224,7 +247,6 @@ std::vector<Unknown> unknowns_of(const Topology& topology,
   UnknownList list{topology, observations};
   list.add_network(scope);
   list.add_host();
-  list.add_gpus();
   return list.take();
 }
 

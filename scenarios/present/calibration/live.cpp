@@ -95,8 +95,8 @@ CalibrationAnswer answer_of(const Probes& probes, const LiveCalibration& calibra
     set_key(keys, "bandwidth", fmt::format("{:.6g}MB/s", bandwidth->value / 1e6));
     for (FittedValue& each : values) {
       if (each.key == "efficiency")
-        each = {"bandwidth", Unknown::Unit::rate, {}, each.value * bandwidth->value,
-                each.doubt,  each.determined};
+        each = {"bandwidth",      Unknown::Unit::rate, {}, each.value * bandwidth->value,
+                each.uncertainty, each.determined};
     }
   }
   Results results{.header = {{"transport", transport}}, .rows = probe_rows(probes, calibration)};

@@ -49,16 +49,6 @@ std::string undetermined_part(Curve curve) {
   return curve.front().key + (sizes.size() == curve.size() ? "" : " at " + detail::listed(sizes));
 }
 
-std::string as_yaml(const yaml::Node& map, const std::string& indent) {
-  std::string text;
-  for (const yaml::Node& entry : map.entries()) {
-    text += indent + yaml::scalar(entry.key());
-    text += entry.is_map() && !entry.entries().empty() ? ":\n" + as_yaml(entry, indent + "  ")
-                                                       : ": " + entry.to_string() + "\n";
-  }
-  return text;
-}
-
 std::string as_comment(std::string_view text) {
   std::string comment;
   for (std::size_t end = text.find('\n'); end != std::string_view::npos; end = text.find('\n')) {
@@ -98,10 +88,10 @@ CalibrationAnswer answer_with_values(yaml::Node keys, const std::vector<FittedVa
     details.emplace_back(Row{{"key", each.key},
                              {"bytes", each.knot ? Value{*each.knot} : Value{}},
                              {"value", quantity_of(each)},
-                             {"within", each.doubt},
+                             {"within", each.uncertainty},
                              {"determined", each.determined}});
     table.lines.push_back({each.key, each.knot ? to_string(*each.knot) : "",
-                           to_text(quantity_of(each)), times(each.doubt),
+                           to_text(quantity_of(each)), times(each.uncertainty),
                            each.determined ? "" : "not determined"});
   }
 
@@ -126,7 +116,7 @@ CalibrationAnswer answer_with_values(yaml::Node keys, const std::vector<FittedVa
   page.sections.front().exhibits.push_back(
       {"Fitted values, each within a factor of one standard deviation", table});
   results.text = std::string{detail::trim(to_text(page))} + "\n";
-  return {comment + "version: 1\ncluster:\n" + as_yaml(keys, "  "), std::move(results)};
+  return {comment + yaml::to_document("cluster", std::move(keys)), std::move(results)};
 }
 
 }  // namespace tutti::scenarios

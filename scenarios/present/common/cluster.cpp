@@ -120,7 +120,7 @@ std::vector<Fact> describe(const Cluster& cluster) {
                                                               topology.names[topology.hosts - 1])});
   describe_cables(topology, facts);
   facts.push_back({"hierarchy", hierarchy_of(topology)});
-  facts.push_back({"routing", topology.routing});
+  facts.push_back({"routing", routing_name(topology.routing)});
   std::vector<std::string> values;
   for (const topology::Assumption& value : host_values(topology.host))
     values.push_back(value.key + " " + value.value);
@@ -156,7 +156,7 @@ std::vector<std::string> summary_of(const Cluster& cluster) {
   parts.front() = fmt::format("{}: {}", topology.kind, parts.front());
   parts.back() += fmt::format(" of {} ({}) and {}", rates.text(to_string_in_bits), rates.text(),
                               latencies.text());
-  parts.push_back(topology.routing + " routing");
+  parts.push_back(routing_name(topology.routing) + " routing");
   return parts;
 }
 
@@ -196,7 +196,7 @@ Results facts_of(const Cluster& cluster, const topology::Cut& cut) {
                                     {"switches", cluster.switches()},
                                     {"cables", cluster.cables()},
                                     {"kind", topology.kind},
-                                    {"routing", topology.routing},
+                                    {"routing", routing_name(topology.routing)},
                                     {"parts", topology::connected_parts(topology).size()},
                                     {"cut_bandwidth", cut.bandwidth},
                                     {"cut_exact", cut.exact},

@@ -1,6 +1,9 @@
 #include "scenarios/present/format/table.hpp"
 
 #include <algorithm>
+#include <clocale>
+#include <cstdlib>
+#include <cwchar>
 
 #include "algorithms/base/text.hpp"
 
@@ -25,7 +28,14 @@ std::vector<std::string> unbreakable_words(std::string_view paragraph) {
 }  // namespace
 
 std::size_t width_of(std::string_view text) {
-  return std::ranges::count_if(text, [](unsigned char byte) { return (byte & 0xc0U) != 0x80U; });
+  // The text is UTF-8 whatever the user's locale is.
+  static auto* const utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
+  auto* const before = uselocale(utf8);
+  std::wstring wide(text.size() + 1, L'\0');
+  const std::size_t length = std::mbstowcs(wide.data(), std::string{text}.c_str(), wide.size());
+  const int width = length < wide.size() ? wcswidth(wide.data(), length) : -1;
+  uselocale(before);
+  return width >= 0 ? static_cast<std::size_t>(width) : std::min(length, text.size());
 }
 
 Table table_of(const std::vector<Row>& rows, const std::vector<std::string>& fields) {

@@ -26,10 +26,13 @@ double Lettering::width_of(std::string_view text) const {
 
 std::string Lettering::shortened(std::string_view text, double width) const {
   if (width_of(text) <= width + 1e-6) return std::string{text};
-  // The shortest start that is too wide ends with the first byte of a letter.
-  std::size_t bytes = 1;
-  while (width_of(text.substr(0, bytes)) + width_of("…") <= width) ++bytes;
-  return fmt::format("{}…", text.substr(0, bytes - 1));
+  std::size_t fits = 0;
+  for (std::size_t end = 1; end < text.size(); ++end) {
+    if ((text[end] & 0xc0) == 0x80) continue;  // inside a letter
+    if (width_of(text.substr(0, end)) + width_of("…") > width) break;
+    fits = end;
+  }
+  return fmt::format("{}…", text.substr(0, fits));
 }
 
 void Svg::add(std::string_view tag, std::string_view attributes, std::string_view tip) {

@@ -1,4 +1,5 @@
-#include <fmt/format.h>
+// A scenario's workloads as a scenario file, for --print-workload.
+#include <fmt/core.h>
 
 #include "algorithms/base/text.hpp"
 #include "scenarios/present/workload/workload.hpp"
@@ -6,124 +7,126 @@
 namespace tutti::scenarios {
 namespace {
 
-using Entries = std::vector<std::string>;
-
-void add_text(Entries& entries, std::string_view key, const std::string& text) {
-  if (!text.empty()) entries.push_back(fmt::format("{}: {}", key, yaml::scalar(text)));
+template <class T>
+yaml::Node node_of(const T& value) {
+  return yaml::scalar(fmt::format("{}", value));
+}
+yaml::Node node_of(Bytes size) { return yaml::scalar(detail::exactly(size)); }
+yaml::Node node_of(Seconds time) {
+  return yaml::scalar(fmt::format("{:.12g}ms", 1e3 * time.value));
 }
 
-void add_group(Entries& entries, Workload::Dimensions names) {
-  for (std::string& name : names) name = yaml::scalar(name);
-  if (names.size() == 1) entries.push_back("group: " + names.front());
-  if (names.size() > 1) entries.push_back("group: [" + detail::joined(names) + "]");
+template <class T>
+yaml::Node node_of(const std::vector<T>& values) {
+  yaml::Node list = yaml::list();
+  for (const T& value : values) list.append(node_of(value));
+  return list;
 }
 
-std::string time_word(Seconds time) { return fmt::format("{:.12g}ms", 1e3 * time.value); }
-
-Entries entries_of(const Workload::Compute& compute) {
-  return {"compute: " + time_word(compute.time)};
+template <class T>
+void put_one_or_list(yaml::Node& map, std::string_view key, const std::vector<T>& values) {
+  if (!values.empty()) map.put(key, values.size() == 1 ? node_of(values[0]) : node_of(values));
 }
 
-Entries entries_of(const Workload::Wait& wait) { return {"wait: " + yaml::scalar(wait.name)}; }
+void put_unless_empty(yaml::Node& map, std::string_view key, const std::string& text) {
+  if (!text.empty()) map.put(key, node_of(text));
+}
 
-Entries entries_of(const Workload::Call& call) {
+void put_action(yaml::Node& step, const Workload::Compute& compute) {
+  step.put("compute", node_of(compute.time));
+}
+
+void put_action(yaml::Node& step, const Workload::Wait& wait) {
+  step.put("wait", node_of(wait.name));
+}
+
+void put_action(yaml::Node& step, const Workload::Call& call) {
   const Workload::Call usual;
-  Entries entries{fmt::format("collective: {}", name_of(call.collective))};
-  add_group(entries, call.group);
-  Entries rows;
-  for (const std::vector<Bytes>& row : call.matrix) {
-    Entries sizes;
-    for (const Bytes size : row) sizes.push_back(detail::exactly(size));
-    rows.push_back("[" + detail::joined(sizes) + "]");
-  }
-  entries.push_back(rows.empty() ? "size: " + detail::exactly(call.size)
-                                 : "matrix: [" + detail::joined(rows) + "]");
-  if (call.skew != usual.skew) entries.push_back(fmt::format("skew: {}", call.skew));
-  if (call.type != usual.type) entries.push_back(fmt::format("type: {}", name_of(call.type)));
-  if (call.op != usual.op) entries.push_back(fmt::format("op: {}", name_of(call.op)));
-  if (call.root != usual.root) entries.push_back(fmt::format("root: {}", call.root));
-  add_text(entries, "algorithm", call.algorithm);
-  add_text(entries, "async", call.async);
-  return entries;
+  step.put("collective", node_of(name_of(call.collective)));
+  put_one_or_list(step, "group", call.group);
+  if (call.matrix.empty()) step.put("size", node_of(call.size));
+  if (!call.matrix.empty()) step.put("matrix", node_of(call.matrix));
+  if (call.skew != usual.skew) step.put("skew", node_of(call.skew));
+  if (call.type != usual.type) step.put("type", node_of(name_of(call.type)));
+  if (call.op != usual.op) step.put("op", node_of(name_of(call.op)));
+  if (call.root != usual.root) step.put("root", node_of(call.root));
+  put_unless_empty(step, "algorithm", call.algorithm);
+  put_unless_empty(step, "async", call.async);
 }
 
-Entries entries_of(const Workload::Transfer& transfer) {
-  Entries entries;
+void put_action(yaml::Node& step, const Workload::Transfer& transfer) {
   const bool is_shift = transfer.to == -transfer.from;
-  if (transfer.to != 0)
-    entries.push_back(fmt::format("{}: {}", is_shift ? "shift" : "send", transfer.to));
-  if (transfer.from != 0 && !is_shift) entries.push_back(fmt::format("recv: {}", transfer.from));
-  add_group(entries, transfer.group);
-  entries.push_back("size: " + detail::exactly(transfer.size));
-  add_text(entries, "async", transfer.async);
-  return entries;
+  if (transfer.to != 0) step.put(is_shift ? "shift" : "send", node_of(transfer.to));
+  if (transfer.from != 0 && !is_shift) step.put("recv", node_of(transfer.from));
+  put_one_or_list(step, "group", transfer.group);
+  step.put("size", node_of(transfer.size));
+  put_unless_empty(step, "async", transfer.async);
 }
 
-Entries entries_of(const Workload::Repeat& repeat) {
-  Entries entries{repeat.counts.size() == 1
-                      ? fmt::format("repeat: {}", repeat.counts.front())
-                      : fmt::format("repeat: [{}]", fmt::join(repeat.counts, ", "))};
-  add_group(entries, repeat.group);
-  return entries;
+void put_action(yaml::Node& step, const Workload::Repeat& repeat) {
+  put_one_or_list(step, "repeat", repeat.counts);
+  put_one_or_list(step, "group", repeat.group);
 }
 
-std::string steps_text(const std::vector<Workload::Step>& steps, const std::string& indent) {
-  std::string text = indent + "steps:\n";
+yaml::Node steps_node(const std::vector<Workload::Step>& steps) {
+  yaml::Node list = yaml::list();
   for (const Workload::Step& step : steps) {
-    Entries entries =
-        std::visit([](const auto& action) { return entries_of(action); }, step.action);
-    add_text(entries, "name", step.name);
-    const std::string inner = indent + "    ";
-    const auto* repeat = std::get_if<Workload::Repeat>(&step.action);
-    text += indent + "  - " +
-            (repeat == nullptr
-                 ? "{" + detail::joined(entries) + "}\n"
-                 : detail::joined(entries, "\n" + inner) + "\n" + steps_text(repeat->steps, inner));
+    yaml::Node map;
+    std::visit([&](const auto& action) { put_action(map, action); }, step.action);
+    put_unless_empty(map, "name", step.name);
+    if (const auto* repeat = std::get_if<Workload::Repeat>(&step.action))
+      map.put("steps", steps_node(repeat->steps));
+    list.append(std::move(map));
   }
-  return text;
+  return list;
 }
 
-std::string workload_text(const Workload& workload, const std::string& indent) {
-  Entries groups;
-  for (const auto& [name, size] : workload.groups)
-    groups.push_back(fmt::format("{}: {}", yaml::scalar(name), size));
-  return fmt::format("{0}workload:\n{0}  groups: {{{1}}}\n{2}", indent, detail::joined(groups),
-                     steps_text(workload.steps, indent + "  "));
+yaml::Node workload_node(const Workload& workload) {
+  yaml::Node groups;
+  for (const auto& [name, size] : workload.groups) groups.put(name, node_of(size));
+  yaml::Node map;
+  map.put("groups", std::move(groups));
+  map.put("steps", steps_node(workload.steps));
+  return map;
 }
 
-std::string jobs_text(const std::vector<JobSpec>& jobs) {
-  std::string text = "    jobs:\n";
+yaml::Node jobs_node(const std::vector<JobSpec>& jobs) {
+  yaml::Node list = yaml::list();
   for (const JobSpec& job : jobs) {
-    text += fmt::format("      - name: {}\n        start: {}\n", yaml::scalar(job.name),
-                        time_word(job.start));
-    for (const yaml::Node& entry : job.keys.entries())
-      text += fmt::format("        {}: {}\n", entry.key(), entry.to_string());
-    text += workload_text(job.workload, "        ");
+    yaml::Node map;
+    map.put("name", node_of(job.name));
+    map.put("start", node_of(job.start));
+    for (const yaml::Node& entry : job.keys.entries()) map.put(entry.key(), entry);
+    map.put("workload", workload_node(job.workload));
+    list.append(std::move(map));
   }
-  return text;
+  return list;
 }
 
 }  // namespace
 
 std::string workloads_as_yaml(const Scenario& scenario) {
-  std::string studies;
+  yaml::Node studies = yaml::list();
   for (const Study& study : scenario.studies) {
     const auto* subject = std::any_cast<WorkloadStudy>(&study.subject);
     if (subject == nullptr) continue;
     for (const Setting& setting : study.settings) {
-      studies += fmt::format(
-          "  - name: {}\n    cluster: {}\n",
-          yaml::scalar(study.settings.size() > 1 ? study.name + ", " + setting.label : study.name),
-          setting.described->keys.to_string());
-      const JobSpec& first = setting.jobs.front();
-      studies += subject->has_neighbours ? jobs_text(setting.jobs)
-                                         : "    job: " + first.keys.to_string() + "\n" +
-                                               workload_text(first.workload, "    ");
+      yaml::Node map;
+      map.put("name",
+              node_of(study.name + (study.settings.size() > 1 ? ", " + setting.label : "")));
+      map.put("cluster", setting.described->keys);
+      if (subject->has_neighbours) {
+        map.put("jobs", jobs_node(setting.jobs));
+      } else {
+        map.put("job", setting.jobs.front().keys);
+        map.put("workload", workload_node(setting.jobs.front().workload));
+      }
+      studies.append(std::move(map));
     }
   }
-  if (studies.empty())
+  if (studies.items().empty())
     throw InputError("--print-workload: the scenario has no workload, training or jobs");
-  return "version: 1\nstudies:\n" + studies;
+  return yaml::to_document("studies", std::move(studies));
 }
 
 }  // namespace tutti::scenarios

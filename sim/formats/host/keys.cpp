@@ -3,54 +3,49 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
 #include <map>
 
 #include "algorithms/base/text.hpp"
 #include "sim/formats/host/presets.hpp"
+#include "sim/formats/host/table.hpp"
 #include "sim/model/draft.hpp"
 #include "sim/model/terminals.hpp"
 
 namespace tutti::topology {
 namespace {
 
-constexpr std::uint32_t max_adapters = 64;
-constexpr std::uint32_t max_gpus_per_host = 1024;
 constexpr std::size_t max_knots = 64;
-
-template <class Host, class Visit>
-void for_each_field(Host& host, const Visit& visit) {
-  visit("overhead", host.overhead);
-  visit("reduce_rate", host.reduce_rate);
-  visit("copy_rate", host.copy_rate);
-  visit("eager_limit", host.eager_limit);
-  visit("memory_bandwidth", host.memory_bandwidth);
-  visit("memory_latency", host.memory_latency);
-  if (host.gpus.count == 0) return;
-  visit("gpu_bandwidth", host.gpus.bandwidth);
-  visit("gpu_latency", host.gpus.latency);
-}
 
 bool is_unlimited(const yaml::Node& node) {
   const std::string text = detail::to_lower(node.text());
   return text == "unlimited" || text == "inf";
 }
 
-void read(const yaml::Node& node, Seconds& time) { time = node.as(parse_seconds); }
-void read(const yaml::Node& node, Bandwidth& rate) {
-  rate = is_unlimited(node) ? free_rate : node.as(parse_bandwidth);
+void read(const yaml::Node& node, Seconds* time) { *time = node.as(parse_seconds); }
+void read(const yaml::Node& node, Bandwidth* rate) {
+  *rate = is_unlimited(node) ? free_rate : node.as(parse_bandwidth);
 }
-void read(const yaml::Node& node, Bytes& size) {
-  size = is_unlimited(node) ? no_limit : node.as(parse_bytes);
+void read(const yaml::Node& node, Bytes* size) {
+  *size = is_unlimited(node) ? no_limit : node.as(parse_bytes);
+}
+void read(const yaml::Node& node, double* fraction) {
+  *fraction = node.number();
+  if (*fraction < 1e-9 || *fraction > 1) node.fail("give a fraction above 0 and at most 1");
+}
+void read(const yaml::Node& node, HostKey::Count count) {
+  *count.value = static_cast<std::uint32_t>(node.count(1, count.most));
+}
+void read(const yaml::Node& node, const HostKey::Either& either) {
+  *either.value = node.choice("value", either.words) == 1;
 }
 
 // One value, a map from sizes to values, or `8B:250ns,64KiB:2us`.
 template <class Quantity>
-void read(const yaml::Node& node, BySize<Quantity>& curve) {
+void read(const yaml::Node& node, BySize<Quantity>* curve) {
   if (node.is_scalar() && node.text().find(':') == std::string::npos) {
     Quantity value;
-    read(node, value);
-    curve = value;
+    read(node, &value);
+    *curve = value;
     return;
   }
   std::map<Bytes, Quantity> values;
@@ -58,9 +53,9 @@ void read(const yaml::Node& node, BySize<Quantity>& curve) {
     const auto [knot, is_new] = values.try_emplace(value.blame([&] { return parse_bytes(size); }));
     if (!is_new) value.fail(fmt::format("the size {} is there twice", size));
     if (values.size() > max_knots)
-      node.fail(fmt::format("it has more sizes than the limit of {}", max_knots));
+      node.fail(fmt::format("the value has more sizes than the limit of {}", max_knots));
     if (is_unlimited(value)) value.fail("a value that depends on the size cannot be unlimited");
-    read(value, knot->second);
+    read(value, &knot->second);
   };
   if (node.is_map()) {
     for (const yaml::Node& entry : node.entries()) add(entry.key(), entry);
@@ -72,23 +67,30 @@ void read(const yaml::Node& node, BySize<Quantity>& curve) {
       add(parts[0], node.with_text(parts[1]));
     }
   }
-  if (values.empty()) node.fail("it is empty");
+  if (values.empty()) node.fail("the map of sizes is empty");
   std::vector<typename BySize<Quantity>::Knot> knots;
   for (const auto& [size, value] : values) knots.push_back({size, value});
-  curve = BySize<Quantity>{std::move(knots)};
+  *curve = BySize<Quantity>{std::move(knots)};
 }
 
-std::string text_of(Seconds time) { return to_string(time); }
-std::string text_of(Bandwidth rate) { return rate == free_rate ? "unlimited" : to_string(rate); }
-std::string text_of(Bytes size) { return size == no_limit ? "unlimited" : to_string(size); }
+void read(const yaml::Node& node, std::optional<BySize<Seconds>>* curve) {
+  read(node, &curve->emplace());
+}
 
-template <class Quantity>
-std::string text_of(const BySize<Quantity>& curve) {
-  const auto& first = curve.knots().front();
-  const auto& last = curve.knots().back();
-  if (curve.is_constant()) return text_of(first.value);
-  return fmt::format("from {} at {} to {} at {}", text_of(first.value), text_of(first.size),
-                     text_of(last.value), text_of(last.size));
+// Throws if a map has a key that starts none of the names, such as `nccl.ring.ll.base`.
+void check_names(const yaml::Node& map, const std::vector<std::string_view>& names) {
+  std::vector<std::string_view> firsts;
+  for (const std::string_view name : names)
+    detail::add_once(firsts, name.substr(0, name.find('.')));
+  map.allow(firsts);
+  for (const yaml::Node& entry : map.entries()) {
+    const std::string start = yaml::plain_key(entry.key()) + '.';
+    std::vector<std::string_view> inner;
+    for (const std::string_view name : names) {
+      if (name.starts_with(start)) inner.push_back(name.substr(start.size()));
+    }
+    if (!inner.empty()) check_names(entry, inner);
+  }
 }
 
 // A host's cables are repeated in turn until it has enough.
@@ -102,7 +104,7 @@ void add_adapters(Topology& topology, const yaml::Node& key, std::size_t wanted)
         key.fail(fmt::format("{} already has {} adapters", topology.names[host], ports.size()));
       }
       if (adapter < ports.size() || ports.empty()) continue;
-      if (topology.forwards(host) || topology.routing == "tables" ||
+      if (topology.forwards(host) || topology.routing == RoutingPolicy::tables ||
           !topology.cable_names.empty()) {
         key.fail(
             "adapters cannot be added to hosts that are cabled to each other or have fixed routes");
@@ -114,86 +116,36 @@ void add_adapters(Topology& topology, const yaml::Node& key, std::size_t wanted)
 }
 
 // The key `host` is a preset's name, or a map with that name as its `base`.
-class HostKeys {
- public:
-  explicit HostKeys(const yaml::Node* keys) {
-    if (keys != nullptr && !keys->is_scalar()) map_ = *keys;
-    map_.allow({"overhead", "reduce_rate", "copy_rate", "eager_limit", "memory_bandwidth",
-                "memory_latency", "memory_overhead", "call_overhead", "adapters", "stripe", "gpus",
-                "gpu_bandwidth", "gpu_latency", "gpu_fabric", "gpu_domain", "nccl", "base"});
-    std::vector<std::string_view> names;
-    for (const HostPreset& each : host_presets()) names.push_back(each.name);
-    const yaml::Node* base = keys != nullptr && keys->is_scalar() ? keys : find("base");
-    preset_ = &host_presets()[base != nullptr ? base->choice("host", names) : 0];
-  }
+struct HostDescription {
+  explicit HostDescription(const yaml::Node* keys) {
+    if (keys != nullptr && !keys->is_scalar()) map = *keys;
+    const std::vector<HostKey> table = host_keys(model);
+    std::vector<std::string_view> names{"base", "adapters"};
+    for (const HostKey& key : table) names.emplace_back(key.name);
+    check_names(map, names);
 
-  const yaml::Node* find(std::string_view key) const { return map_.find(key); }
-  const HostPreset& preset() const { return *preset_; }
-  std::uint32_t count(std::string_view key, std::uint32_t least, std::uint32_t most,
-                      std::uint32_t otherwise) const {
-    return find(key) != nullptr ? static_cast<std::uint32_t>(find(key)->count(least, most))
-                                : otherwise;
-  }
-  std::uint32_t gpus() const {
-    return count("gpus", 1, max_gpus_per_host, preset_->model.gpus.count);
-  }
-  std::uint32_t adapters() const {
-    return count("adapters", 1, max_adapters, std::clamp(gpus(), 1U, max_adapters));
+    std::vector<std::string_view> presets;
+    for (const HostPreset& each : host_presets()) presets.push_back(each.name);
+    const yaml::Node* base = keys != nullptr && keys->is_scalar() ? keys : map.find("base");
+    preset = &host_presets()[base != nullptr ? base->choice("host", presets) : 0];
+    const yaml::Node* gpus = map.find("gpus");
+    model = preset->name == "typical" && gpus != nullptr ? typical_gpu_host() : preset->model;
+    if (gpus != nullptr) read(*gpus, HostKey::Count{&model.gpus.count, max_gpus_per_host});
+    adapters = std::clamp(model.gpus.count, 1U, max_adapters);
+    if (const yaml::Node* given = map.find("adapters"))
+      read(*given, HostKey::Count{&adapters, max_adapters});
   }
 
   /// Whether the preset's value is a guess, and not a fact of the machine that it names.
   bool is_assumed(std::string_view key) const {
-    if (preset_->model.gpus.count > 0) return key == "overhead";
-    return preset_->name == "typical";
+    return preset->model.gpus.count > 0 ? key == "overhead" : preset->name == "typical";
   }
 
- private:
-  yaml::Node map_;
-  const HostPreset* preset_;
+  yaml::Node map;
+  const HostPreset* preset = nullptr;
+  HostModel model;  ///< the preset's, with the number of GPUs
+  std::uint32_t adapters = 1;
 };
-
-void read_gpus(const HostKeys& keys, GpuModel& gpus) {
-  static constexpr auto fabrics = std::to_array<std::string_view>({"switch", "mesh"});
-  gpus.count = keys.gpus();
-  for (const std::string_view key :
-       {"gpu_bandwidth", "gpu_latency", "gpu_fabric", "gpu_domain", "nccl"}) {
-    if (gpus.count == 0 && keys.find(key) != nullptr)
-      keys.find(key)->fail(
-          "the hosts have no GPUs; set host.gpus, or a preset such as host=dgx-h100");
-  }
-  gpus.domain = keys.count("gpu_domain", 1, max_hosts, gpus.domain);
-  if (const yaml::Node* fabric = keys.find("gpu_fabric"))
-    gpus.mesh = fabric->choice("GPU fabric", fabrics) == 1;
-  gpus.reduces_in_switch = gpus.reduces_in_switch && !gpus.mesh;
-}
-
-void read_nccl_costs(const yaml::Node& keys, NcclCosts& costs) {
-  keys.allow({"base", "gpu_hop", "network_hop", "efficiency"});
-  for (const auto& [key, time] : {std::pair{"base", &costs.base},
-                                  {"gpu_hop", &costs.gpu_hop},
-                                  {"network_hop", &costs.network_hop}}) {
-    if (const yaml::Node* given = keys.find(key)) read(*given, *time);
-  }
-  if (const yaml::Node* given = keys.find("efficiency")) {
-    costs.efficiency = given->number();
-    if (!(costs.efficiency >= 1e-9 && costs.efficiency <= 1))
-      given->fail("it is above 0 and at most 1");
-  }
-}
-
-void read_nccl(const yaml::Node& keys, NcclModel& nccl) {
-  keys.allow({"ring", "tree", "peer"});
-  if (const yaml::Node* peer = keys.find("peer")) read(*peer, nccl.peer);
-  for (std::size_t algorithm = 0; algorithm < nccl_algorithms.size(); ++algorithm) {
-    const yaml::Node* protocols = keys.find(nccl_algorithms[algorithm]);
-    if (protocols == nullptr) continue;
-    protocols->allow(nccl_protocols);
-    for (std::size_t protocol = 0; protocol < nccl_protocols.size(); ++protocol) {
-      if (const yaml::Node* costs = protocols->find(nccl_protocols[protocol]))
-        read_nccl_costs(*costs, nccl.costs[algorithm][protocol]);
-    }
-  }
-}
 
 std::size_t most_adapters(const Topology& topology) {
   std::size_t most = 1;
@@ -204,41 +156,38 @@ std::size_t most_adapters(const Topology& topology) {
 
 }  // namespace
 
-std::uint32_t rails_wanted(const yaml::Node* keys) { return HostKeys{keys}.adapters(); }
+std::uint32_t rails_wanted(const yaml::Node* keys) { return HostDescription{keys}.adapters; }
 
 void read_host(Topology& topology, const yaml::Node* host_key, bool generated) {
-  const HostKeys keys{host_key};
-  HostModel& host = topology.host;
-  host =
-      keys.preset().name == "typical" && keys.gpus() > 0 ? typical_gpu_host() : keys.preset().model;
-  read_gpus(keys, host.gpus);
+  const HostDescription described{host_key};
+  HostModel& host = topology.host = described.model;
   if (topology.loopback) {
     host.memory_bandwidth = topology.loopback->goodput;
     host.memory_latency = topology.loopback->latency;
   }
-  for_each_field(host, [&](std::string_view key, auto& value) {
-    if (const yaml::Node* given = keys.find(key)) {
-      read(*given, value);
-    } else if (keys.is_assumed(key) && !(topology.loopback && key.starts_with("memory_"))) {
-      topology.assumed.push_back({fmt::format("host.{}", key), text_of(value)});
+  for (const HostKey& key : host_keys(host)) {
+    const bool applies = host.gpus.count > 0 || !key.needs_gpus();
+    if (const yaml::Node* given = described.map.follow(key.name)) {
+      if (!applies)
+        given->fail("the hosts have no GPUs; set host.gpus, or a preset such as host=dgx-h100");
+      std::visit([&](auto field) { read(*given, field); }, key.field);
+    } else if (applies && key.printed == HostKey::Printed::always &&
+               described.is_assumed(key.name) &&
+               !(topology.loopback && key.name.starts_with("memory_"))) {
+      topology.assumed.push_back({"host." + key.name, text_of(key)});
     }
-  });
-  if (const yaml::Node* given = keys.find("memory_overhead"))
-    read(*given, host.memory_overhead.emplace());
-  if (const yaml::Node* given = keys.find("call_overhead")) read(*given, host.call_overhead);
-  if (const yaml::Node* nccl = keys.find("nccl")) read_nccl(*nccl, host.nccl);
+  }
 
-  if (const yaml::Node* adapters = keys.find("adapters")) {
-    add_adapters(topology, *adapters, keys.adapters());
-  } else if (generated && keys.preset().model.gpus.count > 0 &&
-             most_adapters(topology) < keys.adapters()) {
-    add_adapters(topology, *host_key, keys.adapters());
+  if (const yaml::Node* adapters = described.map.find("adapters")) {
+    add_adapters(topology, *adapters, described.adapters);
+  } else if (generated && described.preset->model.gpus.count > 0 &&
+             most_adapters(topology) < described.adapters) {
+    add_adapters(topology, *host_key, described.adapters);
   }
-  if (const yaml::Node* stripe = keys.find("stripe")) {
-    host.stripe = keys.count("stripe", 1, max_adapters, 1);
-    if (host.stripe > most_adapters(topology))
-      stripe->fail(fmt::format("no host has {} adapters; raise host.adapters", host.stripe));
-  }
+  if (const yaml::Node* stripe = described.map.find("stripe");
+      stripe != nullptr && host.stripe > most_adapters(topology))
+    stripe->fail(fmt::format("no host has {} adapters; raise host.adapters", host.stripe));
+  host.gpus.reduces_in_switch = host.gpus.reduces_in_switch && !host.gpus.mesh;
   if (host.gpus.reduces_in_switch) {
     topology.notes.emplace_back(
         "These GPUs can reduce inside switches (NVLS, SHARP). That is not modelled, so a real "
@@ -246,15 +195,18 @@ void read_host(Topology& topology, const yaml::Node* host_key, bool generated) {
   }
 }
 
-std::vector<Assumption> host_values(const HostModel& host) {
+std::vector<Assumption> host_values(HostModel host) {
+  HostModel ideal;
+  const std::vector<HostKey> defaults = host_keys(ideal);
   std::vector<Assumption> values;
-  for_each_field(host, [&](std::string_view key, const auto& value) {
-    values.push_back({std::string{key}, text_of(value)});
-  });
-  if (host.memory_overhead) values.push_back({"memory_overhead", text_of(*host.memory_overhead)});
-  if (host.call_overhead.knots().back().value.value > 0)
-    values.push_back({"call_overhead", text_of(host.call_overhead)});
-  if (host.stripe > 1) values.push_back({"stripe", std::to_string(host.stripe)});
+  std::size_t index = 0;
+  for (const HostKey& key : host_keys(host)) {
+    const bool is_set = text_of(key) != text_of(defaults[index++]);
+    if (key.needs_gpus() && host.gpus.count == 0) continue;
+    if (key.printed == HostKey::Printed::always ||
+        (key.printed == HostKey::Printed::if_set && is_set))
+      values.push_back({key.name, text_of(key)});
+  }
   return values;
 }
 

@@ -14,6 +14,6 @@ void read_host(Topology& topology, const yaml::Node* host_key, bool generated);
 std::uint32_t rails_wanted(const yaml::Node* keys);
 
 /// The model as keys of `host` with values, for people.
-std::vector<Assumption> host_values(const HostModel& host);
+std::vector<Assumption> host_values(HostModel host);
 
 }  // namespace tutti::topology

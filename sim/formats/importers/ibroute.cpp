@@ -167,7 +167,7 @@ void add_tables(const std::filesystem::path& path, const Addresses& addresses, D
         "Only {} of the {} switches have a forwarding table.", count, addresses.switches.size()));
   }
   note_missing_routes(*tables, draft);
-  draft.routings.insert(draft.routings.begin(), {"tables", tables});
+  draft.routings.insert(draft.routings.begin(), {RoutingPolicy::tables, tables});
 }
 
 }  // namespace tutti::topology::infiniband

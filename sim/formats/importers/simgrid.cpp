@@ -60,7 +60,7 @@ bool recover_graph(const Platform& platform, const ListedRoutes& routes, Draft& 
   std::unordered_map<std::string_view, std::size_t> named;
   for (HostId host = 0; host < hosts; ++host) named.emplace(platform.hosts[host], host);
   for (LinkId step = 0; step < 2 * platform.links.size(); ++step) {
-    const Platform::Link& link = platform.links[step / 2];
+    const PlatformLink& link = platform.links[step / 2];
     if (link.sharing != Cable::Sharing::each_way) sets.union_set(tail(step), tail(step ^ 1U));
     const std::string& name = step % 2 == 0 ? link.from : link.to;
     if (!name.empty())
@@ -80,7 +80,7 @@ bool recover_graph(const Platform& platform, const ListedRoutes& routes, Draft& 
   }
   for (LinkId step = 0; step < 2 * platform.links.size(); ++step) {
     const auto [node, fresh] = nodes.try_emplace(sets.find_set(tail(step)));
-    const Platform::Link& link = platform.links[step / 2];
+    const PlatformLink& link = platform.links[step / 2];
     if (fresh) {
       std::string name = step % 2 == 0 ? link.from : link.to;
       if (name.empty()) {
@@ -147,12 +147,12 @@ void stand_in_star(const ListedRoutes& routes, Draft& draft) {
 // All hosts have one model, so the slowest loopback stands for all.
 void add_loopback(const Platform& platform, Topology& topology) {
   if (platform.loopbacks.empty()) return;
-  const Platform::Link& slowest =
-      *std::ranges::min_element(platform.loopbacks, {}, &Platform::Link::bandwidth);
+  const PlatformLink& slowest =
+      *std::ranges::min_element(platform.loopbacks, {}, &PlatformLink::bandwidth);
   if (!(slowest.bandwidth > 0 && slowest.latency >= 0)) return;
   topology.loopback = {
       {slowest.bandwidth}, {slowest.latency}, slowest.sharing != Cable::Sharing::none};
-  const auto alike = std::ranges::count_if(platform.loopbacks, [&](const Platform::Link& link) {
+  const auto alike = std::ranges::count_if(platform.loopbacks, [&](const PlatformLink& link) {
     return link.bandwidth == slowest.bandwidth && link.latency == slowest.latency;
   });
   if (alike < std::ssize(platform.hosts))
@@ -169,7 +169,7 @@ Draft read_simgrid(const Source& source) {
   draft.topology.notes = platform.notes;
   add_loopback(platform, draft.topology);
   for (const std::string& name : platform.hosts) draft.add_host(name);
-  for (const Platform::Link& link : platform.links) {
+  for (const PlatformLink& link : platform.links) {
     Cable& cable = draft.connect(0, 0);
     cable.bandwidth =
         bandwidth != nullptr ? bandwidth->as(parse_bandwidth) : Bandwidth{link.bandwidth};
@@ -180,11 +180,11 @@ Draft read_simgrid(const Source& source) {
   if (!recover_graph(platform, *routes, draft)) {
     stand_in_star(*routes, draft);
     draft.routings.clear();
-  } else if (std::ranges::any_of(platform.links, &std::string::empty, &Platform::Link::from)) {
+  } else if (std::ranges::any_of(platform.links, &std::string::empty, &PlatformLink::from)) {
     draft.topology.notes.emplace_back(
         "Switches and cables are inferred from the routes, so the platform may mean more of them.");
   }
-  draft.routings.insert(draft.routings.begin(), {"tables", routes});
+  draft.routings.insert(draft.routings.begin(), {RoutingPolicy::tables, routes});
   return draft;
 }
 

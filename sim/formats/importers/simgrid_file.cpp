@@ -20,7 +20,7 @@
 namespace tutti::topology {
 
 template <class Archive>
-void serialize(Archive& archive, Platform::Link& link) {
+void serialize(Archive& archive, PlatformLink& link) {
   archive(link.name, link.bandwidth, link.latency, link.sharing, link.from, link.to);
 }
 

@@ -31,7 +31,7 @@ const yaml::Node& chosen_topology(const yaml::Node& document, const yaml::Node* 
 std::string hostlist_at(const yaml::Node& map, std::string_view key) {
   std::vector<std::string> lists;
   const yaml::Node* value = map.find(key);
-  if (value == nullptr || (value->is_scalar() && value->to_string() == "\"\"")) return "";
+  if (value == nullptr || (value->is_scalar() && value->text_or_empty().empty())) return "";
   for (const yaml::Node& item : value->items()) lists.push_back(item.text());
   return detail::joined(lists, ",");
 }

@@ -14,7 +14,9 @@ Draft shapes::dragonfly(std::uint32_t groups, std::uint32_t routers, std::uint32
              all_routers * (hosts + (routers - 1 + global) / 2.0));
 
   Draft draft;
-  draft.routings = {{"shortest"}, {"ecmp"}, {.name = "adaptive", .detours = true}};
+  draft.routings = {{RoutingPolicy::shortest},
+                    {RoutingPolicy::ecmp},
+                    {.policy = RoutingPolicy::adaptive, .detours = true}};
   draft.topology.level_names = {"host", "leaf", "local", "global"};
   draft.add_hosts("host", groups * routers * hosts);
   const NodeId first = draft.add_switches("router", groups * routers);

@@ -119,8 +119,10 @@ Draft shapes::fat_tree(const std::vector<std::uint32_t>& down, const std::vector
     below = above;
   }
   const auto scheme = std::make_shared<UpAndDown>(levels);
-  draft.routings = {
-      {"dmodk", scheme}, {"ecmp", scheme}, {"shortest", scheme}, {"adaptive", scheme}};
+  draft.routings = {{RoutingPolicy::dmodk, scheme},
+                    {RoutingPolicy::ecmp, scheme},
+                    {RoutingPolicy::shortest, scheme},
+                    {RoutingPolicy::adaptive, scheme}};
   draft.cut = [levels](const Topology& topology) { return tree_cut(topology, levels); };
   return draft;
 }

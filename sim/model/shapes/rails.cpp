@@ -24,7 +24,10 @@ class RailBuilder {
     const double leaves = 1.0 * groups * layout_.rails;
     check_size(layout_.hosts, leaves,
                (1.0 * layout_.hosts * layout_.rails) + (groups > 1 ? leaves * layout_.uplinks : 0));
-    draft_.routings = {{"dmodk"}, {"ecmp"}, {"shortest"}, {"adaptive"}};
+    draft_.routings = {{RoutingPolicy::dmodk},
+                       {RoutingPolicy::ecmp},
+                       {RoutingPolicy::shortest},
+                       {RoutingPolicy::adaptive}};
     draft_.add_hosts("host", layout_.hosts);
     const NodeId first = draft_.add_switches("leaf", std::size_t{groups} * layout_.rails);
     for (HostId host = 0; host < layout_.hosts; ++host) {

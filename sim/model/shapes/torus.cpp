@@ -103,10 +103,11 @@ Draft shapes::torus(const std::vector<std::uint32_t>& sizes) {
     stride *= size;
   }
   const auto mixed = std::make_shared<MinimalTorusRouting>(dimensions, false);
-  draft.routings = {{"dimension-order", std::make_shared<MinimalTorusRouting>(dimensions, true)},
-                    {"shortest", mixed},
-                    {"ecmp", mixed},
-                    {"adaptive", mixed}};
+  draft.routings = {
+      {RoutingPolicy::dimension_order, std::make_shared<MinimalTorusRouting>(dimensions, true)},
+      {RoutingPolicy::shortest, mixed},
+      {RoutingPolicy::ecmp, mixed},
+      {RoutingPolicy::adaptive, mixed}};
   draft.cut = [dimensions](const Topology& topology) { return torus_cut(topology, dimensions); };
   return draft;
 }

@@ -1,4 +1,5 @@
 // Importers drop, merge and guess nothing without a word.
+#include "algorithms/selection/cluster_model.hpp"
 #include "sim/formats/job.hpp"
 #include "sim/model/route.hpp"
 #include "tests/sim/model/files.hpp"
@@ -168,6 +169,21 @@ TEST(SimGridXml, AZoneMayHaveNoRoute) {
                 ElementsAre(ElementsAre(0, 1, 2), ElementsAre(3)))
         << routing;
   }
+}
+
+TEST(SimGridXml, HowALinkIsSharedChangesTheDigest) {
+  const test::TemporaryFolder folder;
+  const auto digest_with = [&](const char* policy) {
+    const std::string file = folder.write(
+        "p.xml",
+        platform(fmt::format(R"(<cluster id="c" prefix="n" suffix="" radical="0-2" speed="1Gf"
+      bw="1GBps" lat="1us" bb_bw="1GBps" bb_lat="1us" bb_sharing_policy="{}"/>)",
+                             policy)));
+    std::shared_ptr<const selection::ClusterModel> model;
+    tutti_load_cluster_model(file, {}, model);
+    return model->digest();
+  };
+  EXPECT_NE(digest_with("SHARED"), digest_with("FATPIPE"));
 }
 
 TEST(SlurmBlocks, AreGpuDomains) {

@@ -1,4 +1,8 @@
 // Descriptions as people write them: errors, forms and limits.
+#include <set>
+
+#include "algorithms/selection/cluster_model.hpp"
+#include "sim/formats/host/table.hpp"
 #include "sim/formats/importers/hostlist.hpp"
 #include "tests/sim/model/clusters.hpp"
 
@@ -62,6 +66,47 @@ TEST(Yaml, KeysMayHaveDotsAsOnTheCommandLine) {
               HasSubstr("c.yaml:4: host.gpus: this key is given twice"));
   EXPECT_THAT(error_of([&] { from_yaml(start + "host.gpu: 2"); }),
               AllOf(HasSubstr("c.yaml:5"), HasSubstr("did you mean 'gpus'")));
+}
+
+TEST(Yaml, IsWrittenSoThatItReadsBack) {
+  yaml::Node list = yaml::list();
+  const std::vector<std::string> texts{"null",      "~",        "a: b", "#a", "- a",
+                                       "[a], {b}?", " a\t\"\n", "é",    "*a", "a:"};
+  for (const std::string& text : texts) {
+    yaml::Node record;
+    record.put(text, yaml::scalar(text));
+    list.append(record);
+    list.append(yaml::scalar(text));
+  }
+  const yaml::Node read = yaml::parse(yaml::to_document("all", list), "c.yaml").at("all");
+  ASSERT_EQ(read.items().size(), 2 * texts.size());
+  for (std::size_t i = 0; i < texts.size(); ++i) {
+    EXPECT_EQ(read.items()[2 * i].at(texts[i]).text(), texts[i]);
+    EXPECT_EQ(read.items()[(2 * i) + 1].text(), texts[i]);
+  }
+}
+
+TEST(Yaml, MayBeIndentedWithTabs) {
+  EXPECT_EQ(
+      yaml::parse("a:\n\t-\tb: 1\n\t\tc:\t2\n  # note\n\t- d: 3\n\t  e: 4\n", "c.yaml").to_string(),
+      "{a: [{b: 1, c: 2}, {d: 3, e: 4}]}");
+}
+
+TEST(HostKeys, AreAllReadAndAllChangeTheDigest) {
+  const auto digest_with = [](const std::vector<std::string>& overrides) {
+    std::shared_ptr<const selection::ClusterModel> model;
+    tutti_load_cluster_model("rails:hosts=2,bandwidth=1Gbps,host=dgx-a100", overrides, model);
+    return model->digest();
+  };
+  // By the alternatives of HostKey::Field.
+  const std::array values{"3us", "3GB/s", "3KiB", "0.3", "3", "mesh", "3us", "3GB/s", "3us"};
+  std::set<std::uint64_t> digests{digest_with({})};
+  HostModel host;
+  for (const HostKey& key : host_keys(host)) {
+    const std::string setting = fmt::format("host.{}={}", key.name, values.at(key.field.index()));
+    EXPECT_TRUE(digests.insert(digest_with({setting})).second) << setting;
+  }
+  EXPECT_TRUE(digests.contains(digest_with({})));
 }
 
 TEST(Yaml, HasLimits) {
