@@ -163,8 +163,8 @@ std::vector<std::string> notes_of(const Caveats& caveats) {
        "of auto ran another algorithm than predicted and cannot be compared; give the job the "
        "cluster's locations (tutti launch --cluster) and the same tuning file");
   note(caveats.overlapping,
-       "had calls timed back to back, where they overlap and look faster than one call is; measure "
-       "with 'tutti bench --separate'");
+       "had calls timed back to back, where they overlap and look faster than one call is. They "
+       "count only if no other case does; measure with 'tutti bench --separate'");
   if (!caveats.unused.empty()) {
     notes.push_back(fmt::format("{} went unused, such as {}.",
                                 detail::counted(caveats.unused.size(), "measurement"),

@@ -122,6 +122,7 @@ Measurements MeasuredOptions::read(const JobOptions& job) const {
     throw InputError("--collective and --algorithm need --measured");
   LogFacts all = facts;
   all.ranks = job.job.ranks;
+  all.has_placement = job.placements != JobOptions{}.placements;
   Measurements measurements;
   for (const std::string& path : paths)
     read_measurements(detail::read_text_file(path), path, all, measurements);

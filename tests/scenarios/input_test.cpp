@@ -1,6 +1,7 @@
 // Files as people save them, every limit on input, and output that fails, all through the command.
 #include <fmt/core.h>
 
+#include "scenarios/present/format/table.hpp"
 #include "tests/scenarios/command.hpp"
 #include "tests/support/sanitized.hpp"
 
@@ -125,6 +126,22 @@ TEST_F(Input, WhatIsAmbiguousIsRefusedWithItsCause) {
       {R"(printf 'host0\n# Z\xfcrich' > f; place)", "f:2: this is not UTF-8"},
       {R"(printf 'kind: switch\nhosts:2\nseed: 1' > f; cluster)", "f:2: expected 'key: value'"},
   });
+}
+
+TEST_F(Input, ASwitchTakesEverySpellingOfABoolean) {
+  const auto output_with = [&](const char* word) {
+    return output_of(script(fmt::format(
+        "scenario 'studies: [{{bisection: {{rounds: 1, print_pairs: {}}}}}]' > f; tutti run f",
+        word)));
+  };
+  EXPECT_EQ(output_with("on"), output_with("true"));
+  EXPECT_NE(output_with("on"), output_with("off"));
+}
+
+TEST(Tables, GiveWideLettersTwoColumnsAndAccentsNone) {
+  EXPECT_EQ(scenarios::width_of("1 µs"), 4);
+  EXPECT_EQ(scenarios::width_of("東京"), 4);
+  EXPECT_EQ(scenarios::width_of("e\u0301"), 1);
 }
 
 TEST_F(Input, FilesHaveALimit) {

@@ -52,7 +52,7 @@ FileCalibration calibrate(const Cluster& cluster, const Validation& validation, 
   if (observations.empty())
     throw InputError(
         "there is nothing to fit: that takes collectives of two ranks or more, which switches did "
-        "not reduce");
+        "not reduce and whose calls did not overlap (tutti bench --separate)");
 
   calibration.fit = fit_cluster(cluster, observations, {}, options);
   const std::size_t adapters =

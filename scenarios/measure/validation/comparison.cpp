@@ -47,7 +47,7 @@ void add_cases(const Study& study, const Estimates& estimates, std::vector<Compa
   }
 }
 
-// All rounds of a stride are alike, so their number does not tell cases apart.
+// All rounds of a stride are identical, so their number does not tell cases apart.
 CaseKey comparable(CaseKey key) {
   if (!key.collective && key.pattern.kind == TrafficPattern::Kind::stride) key.rounds = 0;
   return key;
@@ -100,8 +100,10 @@ void match(std::span<Comparison> cases, const std::vector<Measured>& measurement
       comparison.measured =
           0.5 * (found[(found.size() - 1) / 2]->seconds + found[found.size() / 2]->seconds);
       const std::optional<Collective> collective = comparison.key.collective;
-      if (found.front()->back_to_back && collective && lets_ranks_run_ahead(*collective))
+      if (found.front()->back_to_back && collective && lets_ranks_run_ahead(*collective)) {
         ++validation.caveats.overlapping;
+        comparison.counted = false;
+      }
       validation.cases.push_back(std::move(comparison));
     }
   }
@@ -119,8 +121,9 @@ void discount_switches(std::span<Comparison> cases, Caveats& caveats) {
       algorithms.insert(comparison.key.algorithm);
   }
   for (Comparison& comparison : cases) {
-    comparison.counted = !algorithms.contains(comparison.key.algorithm);
-    if (!comparison.counted) ++caveats.in_switches;
+    if (!algorithms.contains(comparison.key.algorithm)) continue;
+    comparison.counted = false;
+    ++caveats.in_switches;
   }
 }
 

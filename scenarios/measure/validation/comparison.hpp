@@ -23,7 +23,7 @@ struct Comparison {
   Seconds predicted;
   std::string chosen{};
   Seconds measured{};
-  bool counted = true;  ///< false for an allreduce that the real switches must have helped with
+  bool counted = true;  ///< false if real switches reduced it, or its timed calls overlapped
 
   double error() const { return (predicted - measured) / measured; }
 };

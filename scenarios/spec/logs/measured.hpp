@@ -41,7 +41,8 @@ struct Measured {
 struct LogFacts {
   std::optional<Collective> collective{};
   std::string algorithm{};
-  Rank ranks = 0;  ///< 0 if it was not given
+  Rank ranks = 0;              ///< 0 if it was not given
+  bool has_placement = false;  ///< --placement says where the ranks ran
 };
 
 struct Measurements {

@@ -59,17 +59,15 @@ bool is_wrong(const NcclTiming& timing, Type type, Rank ranks) {
   return timing.error >= 1 || timing.error > rounding * (ranks - 1);
 }
 
-// 0 if the hosts are not known, or have different numbers of ranks.
-Rank ranks_per_host_in(const NcclRun& run, Rank ranks, Measurements& into) {
+// 0 if the hosts are not known. Nothing unless every host but the last has as many ranks.
+std::optional<Rank> ranks_per_host_in(const NcclRun& run, Rank ranks) {
   if (std::ssize(run.hosts) != ranks) return 0;
   std::map<std::string_view, Rank> counts;
   for (const auto& [rank, host] : run.hosts) ++counts[host];
   const Rank most = std::ranges::max(counts | std::views::values);
-  if (most * std::ssize(counts) == ranks) return most;
-  detail::add_once(into.notes,
-                   "In a log the hosts have different numbers of ranks; --placement takes a "
-                   "hostfile that says so.");
-  return 0;
+  const Rank last = counts.at(run.hosts.rbegin()->second);
+  if ((most * (std::ssize(counts) - 1)) + last != ranks) return std::nullopt;
+  return most;
 }
 
 void add_nccl_row(const NcclRow& row, Collective collective, Rank ranks, Rank ranks_per_host,
@@ -164,7 +162,13 @@ void add_nccl_run(const NcclRun& run, const LogFacts& facts, Measurements& into)
                                       "lines are missing, give --ranks)",
                                       name_of(collective), detail::counted(ranks, "rank")));
   }
-  const Rank ranks_per_host = ranks_per_host_in(run, ranks, into);
+  const std::optional<Rank> per_host = ranks_per_host_in(run, ranks);
+  if (!per_host && !facts.has_placement) {
+    return into.leave_out(
+        place,
+        "their hosts have different numbers of ranks (give --placement a hostfile that says so)");
+  }
+  const Rank ranks_per_host = per_host.value_or(0);
   for (const NcclRow& row : run.rows) {
     detail::at_place(row.place,
                      [&] { add_nccl_row(row, collective, ranks, ranks_per_host, facts, into); });

@@ -52,7 +52,11 @@ Draft build_rails(const yaml::Node& keys) {
         down, layout.uplinks));
   }
   layout.radix = std::max(layout.radix, down + layout.uplinks);
-  return keys.blame([&] { return shapes::rails(layout); });
+  Draft draft = keys.blame([&] { return shapes::rails(layout); });
+  // This decides which jobs cross the oversubscribed uplinks at all.
+  if (ratio != 1 && keys.find("hosts_per_leaf") == nullptr)
+    draft.topology.assumed.push_back({"hosts_per_leaf", std::to_string(layout.hosts_per_leaf)});
+  return draft;
 }
 
 }  // namespace

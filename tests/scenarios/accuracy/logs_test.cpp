@@ -166,6 +166,17 @@ TEST_F(MeasuredFiles, ThatDisagreeSaySo) {
       HasSubstr("differ by up to 3.00×"));
 }
 
+TEST_F(MeasuredFiles, OfCallsThatOverlappedAreShownButNotCounted) {
+  folder.write("m.json", R"({"schema": 1, "rows": [
+    {"collective": "broadcast", "algorithm": "binomial", "ranks": 2, "bytes": 8, "seconds": 1, "iters": 9},
+    {"collective": "broadcast", "algorithm": "binomial", "ranks": 2, "bytes": 16, "seconds": 1, "iters": 9, "separate": true}]})");
+  EXPECT_THAT(column_of<bool>(
+                  rows_of(here(
+                      "tutti validate --measured m.json --cluster switch:hosts=2,bandwidth=1Gbps")),
+                  "counted"),
+              ElementsAre(false, true));
+}
+
 TEST_F(MeasuredFiles, CountOnceWhenRanksPicksSomeOfThem) {
   folder.write(
       "m.csv",

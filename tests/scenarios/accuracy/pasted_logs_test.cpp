@@ -141,6 +141,16 @@ TEST(NcclTestsLogs, WithSomeRanksCutOutNeedTheirNumber) {
   EXPECT_THAT(cases_in(replaced(whole, "Rank  2", "Rank  1")), ElementsAre(HasSubstr("twice")));
 }
 
+TEST(NcclTestsLogs, OnUnevenHostsNeedAHostfileUnlessOnlyTheLastHasFewer) {
+  const std::string log = nccl_run("all_reduce_perf", allreduce_row);
+  EXPECT_THAT(cases_in(replaced(log, "13 on beta", "13 on alpha")),
+              ElementsAre("allreduce nccl 4/3 1000000 100"));
+  const std::string uneven = replaced(log, "12 on alpha", "12 on beta");
+  EXPECT_THAT(cases_in(uneven), ElementsAre(HasSubstr("--placement")));
+  EXPECT_THAT(cases_in(uneven, {.has_placement = true}),
+              ElementsAre("allreduce nccl 4/0 1000000 100"));
+}
+
 TEST(NcclTestsLogs, OfAnotherCollectiveAreLeftOut) {
   const std::string log =
       unnamed_run(allreduce_row) + unnamed_run(allgather_row) +

@@ -162,5 +162,11 @@ TEST(GpuInput, IsRefusedWithItsCause) {
               HasSubstr("limit"));
 }
 
+TEST(Rails, SayThatTheyAssumedTheSizeOfAnOversubscribedLeaf) {
+  const Cluster cluster = test::generated("rails:hosts=8,oversubscription=2,host=ideal");
+  ASSERT_EQ(cluster.topology().assumed.size(), 1);
+  EXPECT_EQ(cluster.topology().assumed[0].key, "hosts_per_leaf");
+}
+
 }  // namespace
 }  // namespace tutti::topology
