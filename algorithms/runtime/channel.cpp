@@ -61,15 +61,16 @@ void* room_for_operation() { return detail::take_block(sizeof(Operation)); }
 Slice fresh(const Slice& slice) { return {slice.buffer, slice.offset, slice.count}; }
 
 [[gnu::always_inline]] inline Request post_message(const Call* call, Kind kind, Rank peer,
-                                                   detail::Weight weight, const Slice& data,
-                                                   Site site, Order order = Order::incoming_first,
+                                                   unsigned lane, detail::Weight weight,
+                                                   const Slice& data, Site site,
+                                                   Order order = Order::incoming_first,
                                                    Word word = 0, std::uint16_t adapter = 0) {
   check(call, data, site);
   auto* operation = new (room_for_operation()) Operation{.call = call,
                                                          .kind = kind,
                                                          .order = order,
                                                          .peer = peer,
-                                                         .tag = tag_of(*call, weight.lane),
+                                                         .tag = tag_of(*call, lane),
                                                          .weight = weight,
                                                          .adapter = adapter,
                                                          .data = fresh(data),
@@ -103,26 +104,28 @@ Rank Channel::job_rank_of_peer(Rank peer, const Site& site) const {
 }
 
 Request Channel::send(Rank to, Slice data, Site site) const {
-  return post_message(call_, Kind::send, job_rank_of_peer(to, site), weight_, data, site, {}, 0,
-                      adapter_);
+  return post_message(call_, Kind::send, job_rank_of_peer(to, site), first_lane_, weight_, data,
+                      site, {}, 0, adapter_);
 }
 
 Request Channel::recv(Rank from, Slice data, Site site) const {
-  return post_message(call_, Kind::recv, job_rank_of_peer(from, site), weight_, data, site);
+  return post_message(call_, Kind::recv, job_rank_of_peer(from, site), first_lane_, weight_, data,
+                      site);
 }
 
 Request Channel::recv_combine(Rank from, Slice data, Order order, Site site) const {
-  return post_message(call_, Kind::recv_combine, job_rank_of_peer(from, site), weight_, data, site,
-                      order);
+  return post_message(call_, Kind::recv_combine, job_rank_of_peer(from, site), first_lane_, weight_,
+                      data, site, order);
 }
 
 Request Channel::send_word(Rank to, Word word, Site site) const {
-  return post_message(call_, Kind::send_word, job_rank_of_peer(to, site), weight_, {}, site, {},
-                      word, adapter_);
+  return post_message(call_, Kind::send_word, job_rank_of_peer(to, site), first_lane_, weight_, {},
+                      site, {}, word, adapter_);
 }
 
 Request Channel::recv_word(Rank from, Site site) const {
-  return post_message(call_, Kind::recv_word, job_rank_of_peer(from, site), weight_, {}, site);
+  return post_message(call_, Kind::recv_word, job_rank_of_peer(from, site), first_lane_, weight_,
+                      {}, site);
 }
 
 Request Channel::copy(Slice to, Slice from, Site site) const {
@@ -170,7 +173,7 @@ Channel Channel::lane(unsigned i, unsigned of) const {
   }
   Channel narrowed = *this;
   narrowed.lanes_ = static_cast<std::uint16_t>(lanes_ / of);
-  narrowed.weight_.lane = (weight_.lane + (i * narrowed.lanes_)) % all_lanes;
+  narrowed.first_lane_ = static_cast<std::uint16_t>(first_lane_ + (i * narrowed.lanes_));
   return narrowed;
 }
 

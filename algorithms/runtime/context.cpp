@@ -7,7 +7,10 @@
 #include <tutti/registry.hpp>
 
 #include "algorithms/base/text.hpp"
+#include "algorithms/runtime/averaging.hpp"
+#include "algorithms/runtime/call_report.hpp"
 #include "algorithms/runtime/layout.hpp"
+#include "algorithms/runtime/operators/average.hpp"
 
 namespace tutti::detail {
 namespace {
@@ -36,6 +39,13 @@ void check_counts(const RawCall& call, Rank ranks) {
   }
 }
 
+bool averages(const RawCall& call) { return is_average(call.element) && reduces(call.collective); }
+
+/// The element that the call's algorithm moves.
+Element moved_element(const RawCall& call) {
+  return averages(call) ? sum_element_of(call.element) : call.element;
+}
+
 Shape shape_of(const RawCall& call, const Options& options, const Group& group) {
   check_counts(call, group.size());
   const bool rooted = has_root(call.collective);
@@ -54,7 +64,7 @@ Shape shape_of(const RawCall& call, const Options& options, const Group& group) 
   return {.collective = call.collective,
           .group = &group,
           .count = count,
-          .element_size = {call.element.size},
+          .element_size = {moved_element(call).size},
           .root = rooted ? call.root : 0,
           .commutative = call.element.commutative,
           .reproducible = options.reproducible,
@@ -157,22 +167,10 @@ void check_buffers(const RawCall& call, const InFlightCall& in_flight, bool in_p
   }
 }
 
-void prepare_average(InFlightCall& in_flight, const RawCall& call, const Arguments& arguments,
-                     bool in_place, Rank rank) {
-  in_flight.to_divide = arguments.data;
-  in_flight.divisor = arguments.blocks.size();
-  if (call.collective == Collective::scan) in_flight.divisor = rank + 1;
-  if (call.collective == Collective::exscan) in_flight.divisor = rank;
-  if (call.collective == Collective::reduce && rank != call.root) in_flight.divisor = 1;
-  if (call.collective == Collective::reduce_scatter && in_place) {
-    in_flight.to_divide = arguments.blocks.of(arguments.data, rank);
-  }
-}
-
 Signature signature_of(const RawCall& call, const Plan& plan, std::uint32_t digest) {
   return {.count = plan.shape.count,
           .root = plan.shape.root,
-          .digest = digest,
+          .digest = digest + call.element.label,
           .collective = call.collective,
           .type = call.element.type,
           .op = plan.reduces ? call.element.op : Op::none};
@@ -237,14 +235,14 @@ Channel Context::open_call(InFlightCall& in_flight, const Element& element, Sign
 
 void Context::launch(InFlightCall& in_flight, const RawCall& call, const Options& options) {
   session_->throw_if_failed();
-  const Plan* plan = repeated_plan(call, options);
+  const Plan* plan = averages(call) ? nullptr : repeated_plan(call, options);
   check_and_launch(in_flight, call, plan != nullptr ? *plan : plan_for(call, options));
 }
 
 // A tiny collective takes some hundred nanoseconds, so a call like an earlier one has a fast path.
 [[gnu::hot]] void Context::run(const RawCall& call, const Options& options) {
   const Plan* plan = repeated_plan(call, options);
-  if (plan == nullptr || !is_plain(*plan, call) || session_->endpoint().strict) [[unlikely]]
+  if (plan == nullptr || !is_plain(*plan, call) || !has_fast_path_) [[unlikely]]
     return check_and_run(call, options);
   const bool in_place = call.input == nullptr;
   const Arguments& arguments = in_place ? plan->in_place : plan->out_of_place;
@@ -297,13 +295,17 @@ void Context::launch(InFlightCall& in_flight, const RawCall& call, const Options
   check_buffers(call, in_flight, in_place);
   arguments.data = in_flight.data.whole();
   arguments.input = in_flight.input.whole();
-  if (call.element.op == Op::average && plan.reduces) {
-    prepare_average(in_flight, call, arguments, in_place, rank_);
-  }
 
-  const Channel channel = open_call(in_flight, call.element, signature_of(call, plan, digest));
-  in_flight.task =
-      in_place ? run_in_place(channel, arguments) : run_out_of_place(channel, arguments);
+  const Channel channel =
+      open_call(in_flight, moved_element(call), signature_of(call, plan, digest));
+  if (CallReport* report = session_->endpoint().report.get())
+    report->add(in_flight.call.signature, "by " + plan.choice.text());
+  if (averages(call)) {
+    in_flight.task = run_average(channel, arguments, call.element, in_place);
+  } else {
+    in_flight.task =
+        in_place ? run_in_place(channel, arguments) : run_out_of_place(channel, arguments);
+  }
   if (session_->endpoint().strict)
     in_flight.task = compare_calls_then(channel, std::move(in_flight.task));
   session_->launch(in_flight);

@@ -62,6 +62,8 @@ class Context {
   std::uint32_t id_;
   std::uint32_t calls_ = 0;
   bool in_use_ = false;
+  /// The fast path neither compares calls between ranks nor reports them.
+  bool has_fast_path_ = !session_->endpoint().strict && !session_->endpoint().report;
   std::vector<std::unique_ptr<const Plan>> recent_plans_;
   /// Plans that lost their place. They may be asked for again, or be in use by a call in flight.
   std::vector<std::unique_ptr<const Plan>> retired_plans_;

@@ -8,6 +8,8 @@
 #include <string>
 #include <tutti/error.hpp>
 
+#include "algorithms/base/log.hpp"
+#include "algorithms/runtime/call_report.hpp"
 #include "algorithms/runtime/endpoint_lock.hpp"
 #include "algorithms/runtime/payload.hpp"
 #include "algorithms/runtime/pool.hpp"
@@ -35,6 +37,16 @@ void Endpoint::run_alone(const std::function<void()>& work) const {
   lock->lock();
   work();
   lock->hand_over(true);
+}
+
+void Endpoint::follow_log_level() {
+  const LogLevel level = log_level();
+  if (level >= (has_own_summary ? LogLevel::debug : LogLevel::summary))
+    report = std::make_unique<CallReport>(*this, level == LogLevel::debug);
+}
+
+void Endpoint::log_summary() const noexcept {
+  if (report) report->log_summary();
 }
 
 void Endpoint::post_local(Operation& operation) {

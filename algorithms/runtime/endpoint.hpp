@@ -12,6 +12,7 @@
 
 namespace tutti::detail {
 
+class CallReport;
 class EndpointLock;
 
 inline constexpr Seconds never{std::numeric_limits<double>::infinity()};
@@ -95,6 +96,9 @@ class Endpoint {
   /// A call failed on this rank, here or above the endpoint, so the other ranks must not wait.
   virtual void failed(std::string_view /*reason*/) noexcept {}
 
+  /// Leaves the job in good order, also with receives posted. Later calls fail.
+  virtual void leave() noexcept {}
+
   /// See BasicCommunicator. The defaults: the steady clock, nothing, standard error, exit.
   virtual Seconds now();
   virtual void compute(Seconds /*time*/) {}
@@ -131,7 +135,14 @@ class Endpoint {
   /// For closing the endpoint: runs `work` while no other thread uses it.
   void run_alone(const std::function<void()>& work) const;
 
+  /// Starts to report calls as TUTTI_LOG asks. Throws InputError for an unknown level.
+  void follow_log_level();
+  /// Logs the summary of the calls so far, if calls are reported.
+  void log_summary() const noexcept;
+
   WaitTerms terms;
+  bool has_own_summary = false;  ///< its owner sums up the calls, so only `debug` reports them
+  std::unique_ptr<CallReport> report;  ///< null unless calls are reported
   std::unique_ptr<EndpointLock> lock;  ///< null without background progress
   bool strict = false;                 ///< ranks compare every call before it sends any data
   Observer* observer = nullptr;

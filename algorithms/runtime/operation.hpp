@@ -29,7 +29,7 @@ struct Signature {
   enum class Kind : std::uint8_t {
     collective,
     protocol,  ///< ranks exchange what they like (bisection, staleness)
-    message,   ///< point-to-point: it has no sequence, and its tag stands in `root`
+    message,   ///< point-to-point: `root` is its tag, and `sequence` its Element::label
   };
 
   std::uint64_t count = 0;     ///< of the whole vector; 0 where it rightly differs between ranks
@@ -66,6 +66,7 @@ struct Call {
   const void* state = nullptr;   ///< the endpoint's own
   Sampling* sampling = nullptr;  ///< null where every loop runs in full
   Origin origin{};
+  bool may_be_shorter = false;  ///< as in RawMessage
 };
 
 /// Messages match first-in first-out per (source, destination, tag). From the low end, a tag has
@@ -76,9 +77,11 @@ constexpr Tag tag_of(const Call& call, unsigned lane) {
   return (((Tag{call.context} * Call::slots) + call.slot) * Channel::all_lanes) + lane;
 }
 
+inline constexpr Tag message_tag_bit = Tag{1} << 63U;
+
 /// The tag of a point-to-point message has 31 bits of the user's, the context, and the top bit.
 constexpr Tag message_tag_of(std::uint32_t context, int users) {
-  return (Tag{1} << 63U) | (Tag{context} << 31U) | static_cast<Tag>(users);
+  return message_tag_bit | (Tag{context} << 31U) | static_cast<Tag>(users);
 }
 
 struct Operation {
@@ -92,10 +95,11 @@ struct Operation {
   Rank peer = -1;  ///< a rank of the whole job
   Tag tag = 0;
   Weight weight{};
-  std::uint16_t adapter = 0;  ///< with its queue, encoded as in a Channel
-  Slice data{};               ///< what is sent, or written
-  Slice left{};               ///< what copy and combine read
-  Slice right{};              ///< what combine reads too
+  /// Numbers the queues of all adapters: 1 + adapter + queue × max_adapters. 0 is the rank's own.
+  std::uint16_t adapter = 0;
+  Slice data{};   ///< what is sent, or written
+  Slice left{};   ///< what copy and combine read
+  Slice right{};  ///< what combine reads too
   Word word = 0;
   Waiter* waiter = nullptr;
   std::source_location site{};
@@ -109,5 +113,9 @@ struct Operation {
   bool carries_word() const { return kind == Kind::send_word || kind == Kind::recv_word; }
   bool is_local() const { return kind == Kind::copy || kind == Kind::combine; }
 };
+
+/// Whether `receive` takes a message that was sent with this signature. If the message is shorter
+/// and the receive allows that, the receive's slice is cut to its length.
+bool accept_signature(Operation& receive, const Signature& sent);
 
 }  // namespace tutti::detail

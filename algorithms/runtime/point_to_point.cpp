@@ -1,12 +1,11 @@
 // Messages between two ranks. They match by tag, and take no place in the order of collectives.
 #include <fmt/core.h>
 
-#include <new>
 #include <tutti/detail/typed_message.hpp>
 #include <tutti/error.hpp>
 
+#include "algorithms/runtime/call_report.hpp"
 #include "algorithms/runtime/context.hpp"
-#include "algorithms/runtime/pool.hpp"
 
 namespace tutti {
 namespace {
@@ -24,13 +23,6 @@ bool overlap(std::span<const std::byte> one, std::span<const std::byte> other) {
   const std::less<> before;
   return before(one.data(), other.data() + other.size()) &&
          before(other.data(), one.data() + one.size());
-}
-
-Task move_message(Operation operation) {
-  auto* posted = new (detail::take_block(sizeof(Operation))) Operation{operation};
-  const Request request{posted};
-  operation.call->endpoint->post(*posted);
-  co_await request;
 }
 
 }  // namespace
@@ -52,19 +44,23 @@ void detail::Context::launch(InFlightCall& in_flight, const RawMessage& message)
       .element = message.element,
       .group = group_.get(),
       .context = id_,
-      .slot = Call::slots,  // none that a collective could need
       .signature = {.count = message.count,
+                    .sequence = message.element.label,
                     .root = message.tag,
                     .digest = static_cast<std::uint32_t>(message.element.size),
                     .type = message.element.type,
-                    .kind = Signature::Kind::message}};
-  in_flight.task =
-      move_message({.call = &in_flight.call,
-                    .kind = is_send(message) ? Operation::Kind::send : Operation::Kind::recv,
-                    .peer = group_->job_rank(message.peer),
-                    .tag = message_tag_of(id_, message.tag),
-                    .data = in_flight.data.whole()});
-  session_->launch(in_flight);
+                    .kind = Signature::Kind::message},
+      .may_be_shorter = message.may_be_shorter};
+  if (CallReport* report = session_->endpoint().report.get()) {
+    report->add(in_flight.call.signature,
+                fmt::format("{} rank {}", is_send(message) ? "to" : "from", message.peer));
+  }
+  session_->launch_message(
+      in_flight, {.call = &in_flight.call,
+                  .kind = is_send(message) ? Operation::Kind::send : Operation::Kind::recv,
+                  .peer = group_->job_rank(message.peer),
+                  .tag = message_tag_of(id_, message.tag),
+                  .data = in_flight.data.whole()});
 }
 
 std::optional<Rank> detail::Context::find_sender(int tag) {

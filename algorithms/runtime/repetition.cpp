@@ -31,8 +31,8 @@ Steps::Steps(Channel& channel, Rank first, Rank last, Kind kind)
   } else {
     sampling->skipped_shifts = true;
   }
-  if (kind == Kind::overlapped || kind == Kind::concurrent) channel.weight_.overlapped = 1;
-  if (kind == Kind::concurrent) channel.weight_.concurrent = 1;
+  if (kind == Kind::overlapped || kind == Kind::concurrent) channel.weight_.overlapped = true;
+  if (kind == Kind::concurrent) channel.weight_.concurrent = true;
   pick_next();
 }
 
@@ -52,7 +52,7 @@ void Steps::pick_next() {
   step_ = first_ + covered_ + static_cast<Rank>(place * length);
   covered_ += length;
   ++picked_;
-  channel_->weight_.set_steps(outer_.steps() * length);
+  channel_->weight_.step_count = outer_.steps() * length;
 }
 
 Rank Steps::next_stratum() const {
@@ -64,11 +64,10 @@ Rank Steps::next_stratum() const {
 
 std::size_t detail::pipeline_length(Channel& channel, std::size_t count, std::size_t period) {
   detail::Sampling* sampling = channel.call_->sampling;
-  if (sampling == nullptr || sampling->periods == 0 || count < 2 ||
-      channel.weight_.in_pipeline != 0)
+  if (sampling == nullptr || sampling->periods == 0 || count < 2 || channel.weight_.in_pipeline)
     return count;
   // One inside another runs in full: shortening it would move the outer one's bottleneck.
-  channel.weight_.in_pipeline = 1;
+  channel.weight_.in_pipeline = true;
   // An extrapolation takes runs of one period and of two, so it saves nothing on a short one.
   constexpr std::size_t min_periods = 4;
   if (sampling->pipeline_count == 0 && period > 0 && count / period >= min_periods) {
@@ -76,7 +75,7 @@ std::size_t detail::pipeline_length(Channel& channel, std::size_t count, std::si
     sampling->pipeline_period = period;
   }
   if (count != sampling->pipeline_count) return count;
-  channel.weight_.shortened = 1;
+  channel.weight_.shortened = true;
   return sampling->pipeline_length();
 }
 

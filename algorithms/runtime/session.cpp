@@ -9,8 +9,7 @@
 #include "algorithms/base/text.hpp"
 #include "algorithms/runtime/endpoint_lock.hpp"
 #include "algorithms/runtime/loopback.hpp"
-#include "algorithms/runtime/operators/kernels.hpp"
-#include "algorithms/runtime/payload.hpp"
+#include "algorithms/runtime/pool.hpp"
 
 namespace tutti::detail {
 namespace {
@@ -34,6 +33,7 @@ Progress read_progress(const std::optional<std::string>& option) {
 
 Session::Session(std::shared_ptr<Endpoint> endpoint, Progress progress)
     : endpoint_(std::move(endpoint)) {
+  endpoint_->follow_log_level();
   if (progress == Progress::call) return;
   endpoint_->lock = std::make_unique<EndpointLock>([raw = endpoint_.get()] { raw->interrupt(); });
   progress_thread_ = std::make_unique<std::thread>(start_helper_thread([this] {
@@ -42,6 +42,7 @@ Session::Session(std::shared_ptr<Endpoint> endpoint, Progress progress)
 }
 
 Session::~Session() {
+  endpoint_->log_summary();
   if (!progress_thread_) return;
   if (endpoint_->lock->is_inherited()) {
     // The thread is the parent's, and can be neither joined nor detached.
@@ -102,6 +103,27 @@ void Session::run_or_fail(Work work) {
 void Session::launch(InFlightCall& in_flight) {
   throw_if_failed();
   in_flight_.push_back(&in_flight);
+  run_or_fail([&] {
+    endpoint_->begin(in_flight.call);
+    in_flight.task.start();
+  });
+}
+
+Task Session::move_message(Operation operation) {
+  const std::size_t moves = operation.call->endpoint == endpoint_.get() ? 1 : 0;
+  auto* posted = new (take_block(sizeof(Operation))) Operation{operation};
+  const Request request{posted};
+  operation.call->endpoint->post(*posted);
+  moving_messages_ += moves;
+  co_await request;
+  moving_messages_ -= moves;
+}
+
+void Session::launch_message(InFlightCall& in_flight, const Operation& operation) {
+  throw_if_failed();
+  in_flight.task = move_message(operation);
+  in_flight.message_index = messages_.size();
+  messages_.push_back(&in_flight);
   run_or_fail([&] {
     endpoint_->begin(in_flight.call);
     in_flight.task.start();
@@ -215,9 +237,9 @@ void Session::finish_dropped(InFlightCall& in_flight) noexcept {
 }
 
 bool Session::has_work() const {
-  return std::ranges::any_of(in_flight_, [this](const InFlightCall* in_flight) {
-    return !in_flight->task.done() && in_flight->call.endpoint == endpoint_.get();
-  });
+  return moving_messages_ != 0 || std::ranges::any_of(in_flight_, [](const InFlightCall* call) {
+           return !call->task.done();
+         });
 }
 
 [[gnu::noinline]] void Session::free_slot(const Call& call) {
@@ -243,23 +265,28 @@ bool Session::uses(const Plan& plan) const {
   return std::ranges::find(in_flight_, &plan, &InFlightCall::plan) != in_flight_.end();
 }
 
+[[gnu::noinline]] void Session::forget(InFlightCall& in_flight) {
+  if (in_flight.message_index == InFlightCall::no_message) {
+    std::erase(in_flight_, &in_flight);
+    return;
+  }
+  messages_.back()->message_index = in_flight.message_index;
+  messages_[in_flight.message_index] = messages_.back();
+  messages_.pop_back();
+}
+
 void Session::complete(InFlightCall& in_flight) {
   struct MarkCompleted {
     InFlightCall& call;
     ~MarkCompleted() { call.completed.store(true, std::memory_order_release); }
   } const even_if_it_throws{in_flight};
-  if (in_flight_.back() == &in_flight) {
+  if (in_flight.message_index == InFlightCall::no_message && in_flight_.back() == &in_flight) {
     in_flight_.pop_back();
   } else {
-    std::erase(in_flight_, &in_flight);
+    forget(in_flight);
   }
   in_flight.task = {};
   endpoint_->end(in_flight.call);
-  if (in_flight.divisor > 1) {
-    const Element& element = in_flight.call.element;
-    divide(element.type, address_of(in_flight.to_divide, element), in_flight.to_divide.count,
-           in_flight.divisor);
-  }
   if (in_flight.on_completion) in_flight.on_completion();
 }
 
@@ -276,6 +303,9 @@ void Session::fail_with(const std::string& reason) {
   failure_ = std::current_exception();
   endpoint_->failed(reason);
   endpoint_->forget_ready();
+  in_flight_.insert(in_flight_.end(), messages_.begin(), messages_.end());
+  messages_.clear();
+  moving_messages_ = 0;
   for (InFlightCall* in_flight : std::exchange(in_flight_, {})) {
     in_flight->task = {};
     endpoint_->end(in_flight->call);

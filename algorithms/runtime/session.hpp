@@ -46,9 +46,8 @@ struct InFlightCall {
   Buffer input;
   std::vector<std::size_t> offsets;
   const Plan* plan = nullptr;  ///< its context keeps it; counting references would cost two fences
-  /// For `average`: the result, and what to divide it by.
-  Slice to_divide;
-  Rank divisor = 1;
+  static constexpr std::size_t no_message = ~std::size_t{0};
+  std::size_t message_index = no_message;  ///< its place among the session's messages
   /// Runs once the task is done, to hand results to the caller.
   std::function<void()> on_completion;
   Task task;
@@ -68,6 +67,9 @@ class Interruptible {
   Interruptible(const Interruptible&) = delete;
   Interruptible& operator=(const Interruptible&) = delete;
   ~Interruptible() { current_ = outer_; }
+
+  /// Asks this thread's innermost one, if it has any.
+  static bool is_interrupted() { return current_ != nullptr && current_->interrupted_(); }
 
  private:
   friend class Session;
@@ -89,6 +91,8 @@ class Session {
 
   /// Starts the call's task. The call must stay where it is until it has completed.
   void launch(InFlightCall& in_flight);
+  /// Starts a point-to-point message, which `operation` describes, as `in_flight`.
+  void launch_message(InFlightCall& in_flight, const Operation& operation);
 
   /// Drives all calls until this one completes or, without `wait`, as far as they go at once.
   /// The first error ends every call in flight, and is thrown by every later use.
@@ -112,6 +116,7 @@ class Session {
   bool has_unmatched(Rank from, Tag tag);
 
   bool uses(const Plan& plan) const;
+  /// Whether no collective is in flight.
   bool idle() const { return in_flight_.empty(); }
 
   void throw_if_failed() const {
@@ -136,6 +141,8 @@ class Session {
   void step(const WaitTerms& terms);
   void step_in_background() noexcept;
   bool has_work() const;
+  Task move_message(Operation operation);
+  void forget(InFlightCall& in_flight);
   void complete(InFlightCall& in_flight);
 
   std::shared_ptr<Endpoint> endpoint_;
@@ -144,7 +151,10 @@ class Session {
   std::thread::id first_user_;
   bool has_other_users_ = false;
   std::unique_ptr<Endpoint> loopback_;
-  std::vector<InFlightCall*> in_flight_;
+  std::vector<InFlightCall*> in_flight_;  ///< all but messages: at most Call::slots a communicator
+  /// There may be any number of these, so nothing searches them.
+  std::vector<InFlightCall*> messages_;
+  std::size_t moving_messages_ = 0;  ///< those that `endpoint_` has yet to finish
   std::exception_ptr failure_;
 };
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <tutti/tutti.hpp>
 
+#include "algorithms/base/log.hpp"
 #include "algorithms/runtime/session.hpp"
 
 namespace tutti::selection {
@@ -18,8 +19,6 @@ inline constexpr Rank max_ranks = 65536;
 inline constexpr Seconds default_timeout{60};
 inline constexpr Seconds min_timeout{0.5};
 inline constexpr Seconds max_timeout{1e7};
-
-enum class Verbosity : std::uint8_t { quiet, info, debug };
 
 struct Settings {
   Rank rank = 0;  ///< -1 asks the rendezvous for one
@@ -39,7 +38,7 @@ struct Settings {
   bool strict = false;
   detail::Progress progress = detail::Progress::call;
   bool single_copy = true;
-  Verbosity verbosity = Verbosity::quiet;
+  detail::LogLevel log_level = detail::LogLevel::quiet;
   std::shared_ptr<const selection::Tuning> tuning;
   std::string tuning_digest = "none";  ///< for ranks to compare
   std::shared_ptr<const selection::ClusterModel> cluster;

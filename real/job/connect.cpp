@@ -12,6 +12,7 @@
 #include "real/job/mpi_loader.hpp"
 #include "real/job/slurm.hpp"
 #include "real/job/transport.hpp"
+#include "real/rendezvous/own_servers.hpp"
 
 namespace tutti {
 namespace {

@@ -4,8 +4,10 @@
 
 #include <algorithm>
 
+#include "algorithms/base/place.hpp"
 #include "algorithms/base/spelling.hpp"
 #include "algorithms/base/text.hpp"
+#include "algorithms/base/values.hpp"
 #include "algorithms/selection/tuning.hpp"
 #include "real/job/launchers.hpp"
 #include "real/job/model.hpp"
@@ -33,11 +35,7 @@ std::optional<std::string> as_text(const std::optional<bool>& flag) {
 template <class T, class Parse>
 bool read(T& setting, const char* name, Parse parse, std::optional<std::string> text = {}) {
   if (!text) text = variable(name);
-  try {
-    if (text) setting = parse(*text);
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", name, error.what()));
-  }
+  if (text) setting = detail::at_place(name, [&] { return parse(*text); });
   return text.has_value();
 }
 
@@ -47,20 +45,6 @@ Rank parse_size(const std::string& text) {
     throw InputError(fmt::format("a job has 1 to {} ranks, not {}", max_ranks, size));
   }
   return static_cast<Rank>(size);
-}
-
-bool parse_flag(const std::string& text) {
-  static constexpr std::array<std::string_view, 8> words{"0",  "1",   "false", "true",
-                                                         "no", "yes", "off",   "on"};
-  return detail::index_of_name("value", text, words) % 2 == 1;
-}
-
-Verbosity parse_verbosity(const std::string& text) {
-  static constexpr std::array<std::string_view, 4> words{"quiet", "summary", "info", "debug"};
-  // A summary is the preload library's to write.
-  static constexpr std::array levels{Verbosity::quiet, Verbosity::quiet, Verbosity::info,
-                                     Verbosity::debug};
-  return levels.at(detail::index_of_name("level", text, words));
 }
 
 std::string parse_transport(const std::string& text) {
@@ -89,7 +73,7 @@ std::string parse_rendezvous(const std::string& text) {
 
 std::string parse_name(const std::string& text) {
   if (text.size() > max_name_length) {
-    throw InputError(fmt::format("it is longer than {} characters", max_name_length));
+    throw InputError(fmt::format("the name is longer than {} characters", max_name_length));
   }
   return text;
 }
@@ -120,7 +104,7 @@ void read_place(Settings& settings, const ConnectOptions& options) {
       read(settings.size, launcher.size_variable, parse_size, as_text(options.size));
   const auto parse_rank = [&](const std::string& text) {
     const std::uint64_t rank = detail::parse_count(text);
-    if (!has_size) throw InputError(fmt::format("it needs {} too", launcher.size_variable));
+    if (!has_size) throw InputError(fmt::format("a rank needs {} too", launcher.size_variable));
     if (rank >= static_cast<std::uint64_t>(settings.size)) {
       throw InputError(fmt::format("a job of {} ranks has no rank {}", settings.size, rank));
     }
@@ -142,7 +126,7 @@ void read_place(Settings& settings, const ConnectOptions& options) {
       (settings.port_is_a_guess ? launcher.serves : std::nullopt).value_or(settings.rank == 0);
   if (told && !has_size) {
     throw InputError(
-        "TUTTI_RENDEZVOUS: it needs TUTTI_SIZE too, or a launcher that gives the size");
+        "TUTTI_RENDEZVOUS: a rendezvous needs TUTTI_SIZE too, or a launcher that gives the size");
   }
   // Ranks that mpirun started on several hosts can only find each other through MPI.
   if (launcher.is_mpirun && settings.size > 1 && settings.rendezvous.empty() &&
@@ -157,14 +141,14 @@ Settings read_job_wide_settings(const ConnectOptions& options,
                                 std::shared_ptr<const selection::Tuning> tuning) {
   Settings settings;
   settings.token = options.token.value_or(variable("TUTTI_TOKEN").value_or(""));
-  read(settings.insecure, "TUTTI_INSECURE", parse_flag);
+  read(settings.insecure, "TUTTI_INSECURE", detail::parse_bool);
   read(settings.transport, "TUTTI_TRANSPORT", parse_transport, as_text(options.transport));
 
   read(settings.timeout, "TUTTI_TIMEOUT", parse_timeout, as_text(options.timeout));
-  read(settings.strict, "TUTTI_STRICT", parse_flag, as_text(options.strict));
+  read(settings.strict, "TUTTI_STRICT", detail::parse_bool, as_text(options.strict));
   settings.progress = detail::read_progress(options.progress);
-  read(settings.single_copy, "TUTTI_SINGLE_COPY", parse_flag);
-  read(settings.verbosity, "TUTTI_LOG", parse_verbosity);
+  read(settings.single_copy, "TUTTI_SINGLE_COPY", detail::parse_bool);
+  settings.log_level = detail::log_level();
   settings.tuning = tuning ? std::move(tuning) : selection::Tuning::from_environment();
   if (settings.tuning)
     settings.tuning_digest = fmt::format("digest {:016x}", settings.tuning->digest());

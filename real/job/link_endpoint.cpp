@@ -53,8 +53,7 @@ Peer& LinkEndpoint::peer_of(Rank rank) {
 void LinkEndpoint::begin(const detail::Call& call) {
   peers_.ledger.record(call);
   if (broken_ || watchdog_.is_stalled() || membership_.has_news() ||
-      peers_.ledger.calls() % calls_between_sweeps == 0 ||
-      membership_.settings().verbosity == Verbosity::debug) {
+      peers_.ledger.calls() % calls_between_sweeps == 0) {
     begin_slow_path(call);
   }
 }
@@ -65,7 +64,6 @@ void LinkEndpoint::begin(const detail::Call& call) {
   if (watchdog_.is_stalled()) watchdog_.end_stall();
   if (membership_.has_news()) read_news();
   if (peers_.ledger.calls() % calls_between_sweeps == 0) peers_.sweep();
-  if (membership_.settings().verbosity == Verbosity::debug) log(describe(call.signature));
 }
 
 [[gnu::flatten]] void LinkEndpoint::post(Operation& operation) {
@@ -183,11 +181,12 @@ std::chrono::milliseconds LinkEndpoint::time_to_sleep() {
 
 [[gnu::noinline]] void LinkEndpoint::read_news() {
   for (Membership::Arrival& arrival : membership_.take_arrivals()) {
-    Peer& peer = peer_of(arrival.peer);
+    Peer* known = peers_.find(arrival.peer);
+    Peer& peer = known != nullptr ? *known : peers_.add(arrival.peer);
     if (peer.link) continue;
     peer.link = std::move(arrival.link);
     peer.link_error = std::move(arrival.error);
-    if (peer.link && membership_.settings().verbosity != Verbosity::quiet) {
+    if (peer.link && membership_.settings().log_level >= detail::LogLevel::info) {
       log(fmt::format("linked to {} by {}", peers_.ledger.name(peer.rank),
                       membership_.transport_to(peer.rank).name));
     }
@@ -202,6 +201,8 @@ std::chrono::milliseconds LinkEndpoint::time_to_sleep() {
 void LinkEndpoint::failed(std::string_view reason) noexcept {
   broken_ = true;
   if (left_ || membership_.rendezvous().failure()) return;
+  // Without a rendezvous, only the end of their links tells the other ranks.
+  if (membership_.rendezvous().is_gone()) return close_links();
   membership_.rendezvous().tell(Failure{std::string{reason.substr(0, max_log_line_length)}});
 }
 
@@ -229,10 +230,17 @@ void LinkEndpoint::linger() {
   }
 }
 
+void LinkEndpoint::close_links() {
+  for (const std::unique_ptr<Peer>& peer : peers_.by_rank()) {
+    if (peer) peer->link = nullptr;
+  }
+}
+
 void LinkEndpoint::disown() noexcept { disowned_ = left_ = broken_ = true; }
 
 void LinkEndpoint::leave() noexcept {
   if (left_) return;
+  log_summary();
   try {
     if (!broken_) linger();
   } catch (const std::exception& error) {
@@ -242,10 +250,9 @@ void LinkEndpoint::leave() noexcept {
   left_ = true;
   Leave farewell{.recent = {peers_.ledger.recent().begin(), peers_.ledger.recent().end()}};
   for (const std::unique_ptr<Peer>& peer : peers_.by_rank()) {
-    if (!peer || !peer->link) continue;
-    farewell.linked.push_back(peer->rank);
-    peer->link = nullptr;
+    if (peer && peer->link) farewell.linked.push_back(peer->rank);
   }
+  close_links();
   broken_ = true;
   membership_.leave(std::move(farewell));
 }

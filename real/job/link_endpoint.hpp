@@ -28,7 +28,7 @@ class LinkEndpoint final : public detail::Endpoint {
   void abort(int status, std::string_view reason) override;
 
   /// Leaves the job in good order, once what was sent is safe. Later calls fail.
-  void leave() noexcept;
+  void leave() noexcept override;
   /// In a forked child, which has neither the sockets nor the thread. Later calls fail.
   void disown() noexcept;
 
@@ -47,6 +47,7 @@ class LinkEndpoint final : public detail::Endpoint {
   bool nap(std::chrono::milliseconds longest);
   void read_news();
   void linger();
+  void close_links();
   [[noreturn]] void throw_failure(std::string_view reason);
 
   Membership membership_;

@@ -43,7 +43,7 @@ bool is_allowed(const Transport& transport, const Settings& settings) {
 Membership::Membership(Settings settings)
     : settings_(std::move(settings)),
       doorbell_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)),
-      client_(loop_, settings_, [this] { ring(); }) {
+      client_(loop_, settings_, [this] { ring(); }, [this](Rank peer) { give_up_on(peer); }) {
   try {
     allow_connections(static_cast<std::size_t>(settings_.size));
     client_.reach();
@@ -77,6 +77,7 @@ const Transport& Membership::transport_to(Rank peer) const {
                                name_rank(roster_.rank, mine), name_rank(peer, theirs)));
 }
 
+// Only the ranks know the session's random id, so a job without a token also keeps others out.
 Credentials Membership::credentials_to_reach(Rank rank) const {
   return {settings_.token, fmt::format("rank {} of {}", rank, roster_.session)};
 }
@@ -112,6 +113,12 @@ void Membership::answer(const StreamPtr& stream) {
       arrive(shaken.caller, stream->release(), "");
     }
   });
+}
+
+// A link that the lost rank had opened has arrived before this. If it is this rank that calls, the
+// call fails by itself.
+void Membership::give_up_on(Rank peer) {
+  if (peer >= 0 && peer < client_.rank()) arrive(peer, {}, "its process has ended");
 }
 
 void Membership::arrive(Rank peer, Descriptor socket, std::string error) {

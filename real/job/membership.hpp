@@ -44,6 +44,7 @@ class Membership {
  private:
   Credentials credentials_to_reach(Rank rank) const;
   void answer(const StreamPtr& stream);
+  void give_up_on(Rank peer);
   void arrive(Rank peer, Descriptor socket, std::string error);
 
   Loop loop_;

@@ -20,8 +20,8 @@ std::shared_ptr<const selection::ClusterModel> load_model(const std::string& des
   void* library = dlopen(detail::own_library("libtutti-topology.so").c_str(), RTLD_NOW);
   void* entry = library != nullptr ? dlsym(library, "tutti_load_cluster_model") : nullptr;
   if (entry == nullptr)
-    throw InputError(
-        fmt::format("it needs a tutti that was built with its command: {}", dlerror()));
+    throw InputError(fmt::format(
+        "reading a cluster needs a tutti that was built with its command: {}", dlerror()));
   std::vector<std::string> overrides;
   const std::string lines = variable("TUTTI_CLUSTER_SET").value_or("");
   for (const std::string_view line : detail::split(lines, '\n')) {
@@ -42,7 +42,8 @@ bool agree_on_cluster(const std::vector<PeerInfo>& peers, Rank rank) {
   if (failed != peers.end()) {
     if (rank == 0) {
       fmt::print(stderr,
-                 "tutti: warning: auto does without the cluster, which {} cannot read: {}\n",
+                 "tutti: warning: {} cannot read the cluster file, so selection uses the default "
+                 "model: {}\n",
                  name(failed), failed->cluster.substr(unreadable.size()));
     }
     return false;

@@ -57,7 +57,8 @@ void Watchdog::check_up(Clock::duration blocked, bool at_once) {
   const Peer* lost = lost_peer();
   if (lost == nullptr) return;
   if (!lost_since_) lost_since_ = last_check_up_;
-  if (last_check_up_ - *lost_since_ >= time_for_verdict) throw_unlinked(*lost, lost->ending());
+  if (last_check_up_ - *lost_since_ >= time_for_verdict || membership_.rendezvous().is_gone())
+    throw_unlinked(*lost, lost->ending());
 }
 
 void Watchdog::check_missing_links(Clock::duration blocked) {
@@ -67,7 +68,7 @@ void Watchdog::check_missing_links(Clock::duration blocked) {
   std::string cause = membership_.accept_error();
   if (membership_.rendezvous().is_gone() &&
       std::chrono::duration<double>(blocked).count() > membership_.settings().timeout.value) {
-    cause = "it may have left the job, as the rank that served the rendezvous has";
+    cause = "that rank may have left the job";
   }
   if (!cause.empty()) throw_unlinked(**missing, cause);
 }
@@ -81,9 +82,13 @@ const Peer* Watchdog::lost_peer() const {
 
 void Watchdog::throw_unlinked(const Peer& peer, std::string_view cause) const {
   const Ledger& ledger = peers_.ledger;
-  ledger.throw_failure(fmt::format("{} has no link to {}: {}",
-                                   ledger.name(membership_.roster().rank), ledger.name(peer.rank),
-                                   cause));
+  std::string reason =
+      fmt::format("{} has no link to {}: {}", ledger.name(membership_.roster().rank),
+                  ledger.name(peer.rank), cause);
+  // No verdict can come, and the end of the serving rank is the likeliest first cause.
+  if (membership_.rendezvous().is_gone())
+    reason += fmt::format("; {} has ended", membership_.rendezvous().server_name());
+  ledger.throw_failure(reason);
 }
 
 }  // namespace tutti::real

@@ -211,7 +211,7 @@ class Launcher {
   void on_rank_exit(Rank rank, int wait_status) {
     if (running_.erase(rank) == 0) return;
     const std::string how = describe_exit(wait_status);
-    server_->rank_exited(job_, rank, how);
+    server_->rank_exited(job_, rank, how, /*succeeded=*/wait_status == 0);
     if (wait_status != 0) fail({rank, exit_status_of(wait_status), name_of(rank) + " " + how});
   }
 

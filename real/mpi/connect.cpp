@@ -187,6 +187,7 @@ Communicator wrap(MPI_Comm comm, const real::Settings& settings, Purpose purpose
                     : std::make_shared<MpiEndpoint>(own, rank, std::move(hosts),
                                                     /*watchful=*/purpose != Purpose::preload);
   endpoint->strict = settings.strict;
+  endpoint->has_own_summary = purpose == Purpose::preload;
   return Communicator{detail::world_context(close_before_finalize(std::move(endpoint)),
                                             std::move(group), rank, settings.tuning,
                                             settings.progress)};

@@ -20,6 +20,8 @@ constexpr std::size_t piece_bytes = std::size_t{256} << 10;
 constexpr int pieces_in_flight = 4;
 // Every so many messages to a peer, one waits for its receive. That bounds unexpected arrivals.
 constexpr std::uint32_t max_lead = 64;
+// For each peer, and each of the counters in a Peer.
+constexpr int max_held_by_mpi = 64;
 
 std::size_t piece_size(const Operation& operation) {
   if (detail::is_framed(operation) || operation.carries_word()) return piece_bytes;
@@ -75,12 +77,31 @@ void MpiEndpoint::begin(const detail::Call& call) {
   backoff_.reset();
 }
 
+MpiEndpoint::Peer& MpiEndpoint::peer_of(Rank rank) {
+  if (!peers_[rank]) peers_[rank] = std::make_unique<Peer>();
+  return *peers_[rank];
+}
+
 void MpiEndpoint::post(Operation& operation) {
   operation.state = nullptr;
-  if (operation.sends()) {
+  if (!operation.sends()) return receive(operation);
+  Peer& peer = peer_of(operation.peer);
+  peer.unannounced.push_back(&operation);
+  post_waiting(peer);
+}
+
+void MpiEndpoint::post_waiting(Peer& peer) {
+  for (; !peer.unannounced.empty() && peer.envelopes < max_held_by_mpi; ++peer.envelopes) {
+    Operation& operation = *peer.unannounced.front();
+    peer.unannounced.pop_front();
     send(operation);
-  } else {
-    receive(operation);
+  }
+  for (; !peer.unrequested.empty() && peer.requested < max_held_by_mpi; ++peer.requested) {
+    Transfer& transfer = *peer.unrequested.front();
+    peer.unrequested.pop_front();
+    post_pieces(transfer);
+    send_envelope(transfer.peer, {.pieces_tag = transfer.pieces_tag, .kind = Header::Kind::request},
+                  {}, &transfer);
   }
 }
 
@@ -92,9 +113,12 @@ void MpiEndpoint::send(Operation& operation) {
   } else {
     transfer.memory = detail::memory_of(operation);
   }
-  transfer.synchronous = ++peers_[operation.peer].sent % max_lead == 0;
+  Peer& peer = peer_of(operation.peer);
+  transfer.synchronous = ++peer.sent % max_lead == 0;
   const bool whole = transfer.memory.size() <= Envelope::capacity && !transfer.synchronous;
-  Header header = header_of(operation, whole ? Header::Kind::whole : Header::Kind::pieces);
+  transfer.awaits_request = !whole && peer.sends_in_pieces == max_held_by_mpi;
+  if (!whole) transfer.kind = transfer.awaits_request ? Header::Kind::offer : Header::Kind::pieces;
+  Header header = header_of(operation, transfer.kind);
   header.length = transfer.memory.size();
   if (whole) {
     send_envelope(operation.peer, header, transfer.memory, &transfer);
@@ -104,20 +128,16 @@ void MpiEndpoint::send(Operation& operation) {
   header.pieces_tag = transfer.pieces_tag = last_pieces_tag_;
   transfer.pieces_left = pieces_in(header.length, operation);
   send_envelope(operation.peer, header, {}, &transfer);
+  if (transfer.awaits_request) return peer.offered.push(transfer.pieces_tag, &transfer);
+  ++peer.sends_in_pieces;
   post_pieces(transfer);
 }
 
 void MpiEndpoint::receive(Operation& operation) {
-  Peer& peer = peers_[operation.peer];
-  const auto unexpected =
-      std::ranges::find(peer.unexpected, operation.tag,
-                        [](const UnexpectedMessage& message) { return message.header.tag; });
-  if (unexpected == peer.unexpected.end()) {
-    peer.receives.push_back(&operation);
-    return;
-  }
+  Peer& peer = peer_of(operation.peer);
+  const std::unique_ptr<UnexpectedMessage> unexpected = peer.unexpected.take(operation.tag);
+  if (!unexpected) return peer.receives.push(operation.tag, &operation);
   deliver(operation, unexpected->header, unexpected->payload);
-  peer.unexpected.erase(unexpected);
 }
 
 void MpiEndpoint::open_inbox() {
@@ -129,26 +149,29 @@ void MpiEndpoint::on_envelope(Rank source) {
   const Header& header = inbox_->header;
   const auto payload =
       std::span{inbox_->payload}.first(header.kind == Header::Kind::whole ? header.length : 0);
-  Peer& peer = peers_[source];
+  Peer& peer = peer_of(source);
+  if (header.kind == Header::Kind::request) {
+    Transfer& transfer = *peer.offered.take(header.pieces_tag);
+    transfer.awaits_request = false;
+    return post_pieces(transfer);
+  }
   const bool is_message = header.kind != Header::Kind::waiting;
   if (is_message) ++peer.heard;
   // What such a peer waited for may have been on its way.
   if (!is_message && header.signature.is_message() && header.length != peer.sent) return;
-  const auto match = std::ranges::find(peer.receives, header.tag, &Operation::tag);
-  if (is_message && match != peer.receives.end()) {
-    Operation& operation = **match;
-    peer.receives.erase(match);
-    deliver(operation, header, payload);
-    return;
-  }
+  if (Operation* match = is_message ? peer.receives.take(header.tag) : nullptr)
+    return deliver(*match, header, payload);
   calls_.compare_with_recent(source, header);
   if (closing_) calls_.require_made(source, header);
-  if (is_message) peer.unexpected.push_back({header, {payload.begin(), payload.end()}});
+  if (!is_message) return;
+  peer.unexpected.push(header.tag, std::make_unique<UnexpectedMessage>(UnexpectedMessage{
+                                       header, {payload.begin(), payload.end()}}));
 }
 
 void MpiEndpoint::deliver(Operation& operation, const Header& header,
                           std::span<const std::byte> payload) {
-  calls_.compare(operation.call->signature, operation.peer, header.signature);
+  if (!accept_signature(operation, header.signature))
+    calls_.compare(operation.call->signature, operation.peer, header.signature);
   const bool framed = detail::is_framed(operation);
   if (!framed && header.length != detail::fixed_size(operation)) {
     throw CommunicationError(
@@ -168,7 +191,10 @@ void MpiEndpoint::deliver(Operation& operation, const Header& header,
       framed ? std::as_writable_bytes(std::span{transfer.framed}) : detail::memory_of(operation);
   transfer.pieces_tag = header.pieces_tag;
   transfer.pieces_left = pieces_in(header.length, operation);
-  post_pieces(transfer);
+  transfer.kind = header.kind;
+  if (header.kind == Header::Kind::pieces) return post_pieces(transfer);
+  peer_of(operation.peer).unrequested.push_back(&transfer);
+  post_waiting(peer_of(operation.peer));
 }
 
 MpiEndpoint::Transfer& MpiEndpoint::start_transfer(Operation& operation) {
@@ -188,9 +214,11 @@ void MpiEndpoint::send_envelope(Rank to, const Header& header, std::span<const s
   std::ranges::copy(payload, envelope->payload.begin());
   // A `waiting` envelope is synchronous, so that none is under way once the ranks have closed.
   const auto start = transfer != nullptr ? TUTTI_PMPI(Isend) : TUTTI_PMPI(Issend);
+  const bool announces = transfer != nullptr && transfer->operation->sends();
   check("MPI_Isend",
         start(envelope, static_cast<int>(sizeof(Header) + payload.size()), MPI_BYTE, to,
-              Envelope::mpi_tag, comm_, add_request({.transfer = transfer, .scratch = scratch})));
+              Envelope::mpi_tag, comm_,
+              add_request({.transfer = transfer, .scratch = scratch, .announces = announces})));
 }
 
 void MpiEndpoint::post_pieces(Transfer& transfer) {
@@ -232,9 +260,17 @@ void MpiEndpoint::on_finished(const Ticket& ticket) {
   if (ticket.transfer == nullptr) return;
   Transfer& transfer = *ticket.transfer;
   --transfer.requests;
-  post_pieces(transfer);
-  if (transfer.requests > 0) return;
+  Peer& peer = peer_of(transfer.peer);
+  if (ticket.announces) --peer.envelopes;
+  if (!transfer.awaits_request) post_pieces(transfer);
+  if (!transfer.awaits_request && transfer.requests == 0) finish(transfer, peer);
+  post_waiting(peer);
+}
+
+void MpiEndpoint::finish(Transfer& transfer, Peer& peer) {
   Operation& operation = *std::exchange(transfer.operation, nullptr);
+  if (operation.sends() && transfer.kind == Header::Kind::pieces) --peer.sends_in_pieces;
+  if (!operation.sends() && transfer.kind == Header::Kind::offer) --peer.requested;
   operation.state = nullptr;
   if (detail::is_framed(operation)) {
     if (!operation.sends()) detail::unpack(operation, transfer.memory);
@@ -290,11 +326,11 @@ void MpiEndpoint::tell_waiting() {
   if (std::ranges::count(tickets_, nullptr, &Ticket::transfer) > 1024) return;
   const auto tell = [&](const Operation& operation) {
     Header header = header_of(operation, Header::Kind::waiting);
-    header.length = peers_[operation.peer].heard;
+    header.length = peer_of(operation.peer).heard;
     send_envelope(operation.peer, header, {}, nullptr);
   };
-  for (const Peer& peer : peers_) {
-    if (!peer.receives.empty()) tell(*peer.receives.front());
+  for (const std::unique_ptr<Peer>& peer : peers_) {
+    if (peer && !peer->receives.empty()) tell(*peer->receives.recent());
   }
   for (const Transfer& transfer : transfers_) {
     if (transfer.operation != nullptr && !transfer.operation->call->signature.is_message())
@@ -304,7 +340,10 @@ void MpiEndpoint::tell_waiting() {
 
 void MpiEndpoint::detach(Operation& operation) noexcept {
   if (operation.state == nullptr) {
-    std::erase(peers_[operation.peer].receives, &operation);
+    Peer& peer = peer_of(operation.peer);
+    if (!operation.sends()) return peer.receives.erase(operation.tag, &operation);
+    const auto waiting = std::ranges::find(peer.unannounced, &operation);
+    if (waiting != peer.unannounced.end()) peer.unannounced.erase(waiting);
     return;
   }
   // No MPI call follows before `failed` or `end` aborts the job, with the real cause if any.
@@ -331,10 +370,11 @@ void MpiEndpoint::abort(int status, std::string_view reason) {
 void MpiEndpoint::meet_to_close() {
   closing_ = true;
   for (std::size_t source = 0; source < peers_.size(); ++source) {
-    for (const UnexpectedMessage& unexpected : peers_[source].unexpected) {
+    if (!peers_[source]) continue;
+    peers_[source]->unexpected.for_each([&](const UnexpectedMessage& unexpected) {
       calls_.compare_with_recent(static_cast<Rank>(source), unexpected.header);
       calls_.require_made(static_cast<Rank>(source), unexpected.header);
-    }
+    });
   }
   backoff_.reset();
   while (requests_.size() > 1) {
@@ -349,6 +389,7 @@ void MpiEndpoint::meet_to_close() {
 }
 
 void MpiEndpoint::close() noexcept {
+  log_summary();
   try {
     if (watchful_) meet_to_close();
     TUTTI_MPI(Cancel, requests_.data());

@@ -1,10 +1,12 @@
 // The endpoint over MPI's point-to-point calls.
 #pragma once
 
+#include <deque>
 #include <list>
 #include <memory>
 
 #include "algorithms/runtime/endpoint.hpp"
+#include "algorithms/runtime/tag_queues.hpp"
 #include "real/mpi/backoff.hpp"
 #include "real/mpi/call_log.hpp"
 #include "real/mpi/library.hpp"
@@ -44,6 +46,8 @@ class MpiEndpoint : public detail::Endpoint {
     Rank peer = 0;
     int pieces_tag = 0;
     bool synchronous = false;
+    Header::Kind kind = Header::Kind::whole;
+    bool awaits_request = false;
     std::span<std::byte> memory{};
     std::string framed{};
     std::size_t pieces_left = 0;  ///< to post
@@ -57,6 +61,7 @@ class MpiEndpoint : public detail::Endpoint {
     std::size_t offset = 0;
     std::span<std::byte> scratch{};  ///< an envelope to send, or a piece to combine
     bool combines = false;
+    bool announces = false;  ///< it is the envelope of a send
   };
 
   struct UnexpectedMessage {
@@ -64,15 +69,24 @@ class MpiEndpoint : public detail::Endpoint {
     std::vector<std::byte> payload;
   };
 
+  /// MPI searches its requests one by one, so it gets only a few at a time. The rest wait here.
   struct Peer {
-    std::vector<detail::Operation*> receives;
-    std::list<UnexpectedMessage> unexpected;
+    detail::TagQueues<detail::Operation*> receives;
+    detail::TagQueues<std::unique_ptr<UnexpectedMessage>> unexpected;
+    std::deque<detail::Operation*> unannounced;  ///< sends that wait for room for their envelope
+    detail::TagQueues<Transfer*> offered;        ///< sends, by pieces_tag
+    std::deque<Transfer*> unrequested;           ///< receives that have matched an offer
+    int envelopes = 0;                           ///< of sends, that MPI holds
+    int sends_in_pieces = 0;                     ///< of kind `pieces`, that are not done
+    int requested = 0;                           ///< receives of kind `offer` that MPI holds
     std::uint32_t sent = 0;
     std::uint32_t heard = 0;
   };
 
+  Peer& peer_of(Rank rank);
   void send(detail::Operation& operation);
   void receive(detail::Operation& operation);
+  void post_waiting(Peer& peer);
   void open_inbox();
   void on_envelope(Rank source);
   void deliver(detail::Operation& operation, const Header& header,
@@ -83,6 +97,7 @@ class MpiEndpoint : public detail::Endpoint {
   void post_pieces(Transfer& transfer);
   MPI_Request* add_request(const Ticket& ticket);
   void on_finished(const Ticket& ticket);
+  void finish(Transfer& transfer, Peer& peer);
   void tell_waiting();
   void meet_to_close();
 
@@ -95,7 +110,7 @@ class MpiEndpoint : public detail::Endpoint {
   int last_pieces_tag_ = 0;
   std::uint64_t completions_ = 0;
   CallLog calls_;
-  std::vector<Peer> peers_;
+  std::vector<std::unique_ptr<Peer>> peers_;  ///< null until first used
   std::unique_ptr<Envelope> inbox_ = std::make_unique<Envelope>();
   std::list<Transfer> transfers_;  ///< never shrinks
   std::vector<Transfer*> idle_transfers_;

@@ -12,6 +12,8 @@ struct alignas(64) Header {
   enum class Kind : std::uint8_t {
     whole,    ///< the payload follows in this envelope
     pieces,   ///< the payload follows in MPI messages of its own
+    offer,    ///< as `pieces`, but they follow only after a `request`
+    request,  ///< no message: asks for the pieces of the offer with this `pieces_tag`
     waiting,  ///< no message: the sender has long waited in this call
   };
 

@@ -20,7 +20,7 @@ std::string target_of(const std::string& link) {
 real::Descriptor open_offered(const std::string& offer) {
   const std::string path = offer.substr(0, offer.find(' '));
   if (offer != path + " " + target_of(path))
-    throw CommunicationError("it cannot see the first rank's memory in /proc");
+    throw CommunicationError("this rank cannot see the first rank's memory in /proc");
   real::Descriptor file{open(path.c_str(), O_RDWR | O_CLOEXEC)};
   if (!file) throw CommunicationError(path + ": " + real::last_system_error());
   return file;
@@ -47,7 +47,7 @@ HostMemory::HostMemory(MPI_Comm comm, const real::Roster& roster, const real::Se
       if (count > 1) step();
     } catch (const CommunicationError& error) {
       report.clear();
-      if (settings.verbosity != real::Verbosity::quiet)
+      if (settings.log_level >= detail::LogLevel::info)
         fmt::print(stderr, "[{}] MPI carries this host's messages: {}\n", rank_, error.what());
     }
   };

@@ -18,7 +18,7 @@ MixedEndpoint::MixedEndpoint(MPI_Comm comm, real::Roster roster, std::vector<std
     : MpiEndpoint(comm, roster.rank, std::move(hosts), /*watchful=*/false),
       roster_(std::move(roster)),
       memory_(comm, roster_, settings),
-      says_links_(settings.verbosity != real::Verbosity::quiet) {}
+      says_links_(settings.log_level >= detail::LogLevel::info) {}
 
 void MixedEndpoint::begin(const detail::Call& call) {
   if (memory_.is_shared_with_all()) {

@@ -6,6 +6,8 @@
 #include <cstring>
 #include <tutti/error.hpp>
 
+#include "real/net/owner.hpp"
+
 namespace tutti::real {
 namespace {
 
@@ -13,7 +15,7 @@ using Result = Handshake::Result;
 
 constexpr std::string_view magic = "\x89tutti\n";
 /// Covers this handshake, the rendezvous's messages and the frames between ranks.
-constexpr char protocol_version = 1;
+constexpr char protocol_version = 2;
 constexpr std::size_t rank_offset = magic.size() + 1;
 constexpr std::size_t nonce_size = 20;
 constexpr std::size_t greeting_size = rank_offset + sizeof(Rank) + nonce_size;
@@ -40,8 +42,15 @@ std::string greeting(Rank rank) {
 
 Result judge_greeting(const std::optional<std::string>& text) {
   if (!text) return Result::closed;
-  if (!text->starts_with(magic)) return Result::stranger;
+  if (!text->starts_with(magic)) return Result::other_program;
   return (*text)[magic.size()] == protocol_version ? Result::proved : Result::other_version;
+}
+
+Result judge_user(Stream& stream, const Credentials& credentials) {
+  if (!credentials.same_user_only) return Result::proved;
+  const std::optional<uid_t> owner = owner_of_far_end(stream.socket());
+  if (!owner) return Result::unknown_user;
+  return *owner == geteuid() ? Result::proved : Result::other_user;
 }
 
 struct Proofs {
@@ -75,10 +84,15 @@ Result judge_proof(const std::optional<std::string>& proof, const std::string& e
 std::string_view Handshake::problem() const {
   switch (result) {
     case Result::proved: return "";
-    case Result::closed: return "it did not answer";
-    case Result::stranger: return "it is some other program";
-    case Result::other_version: return "it speaks another version of tutti's protocol";
-    case Result::wrong_token: return "it has another token (TUTTI_TOKEN)";
+    case Result::closed: return "the other end did not answer";
+    case Result::other_program: return "the other end is some other program";
+    case Result::other_version: return "the other end speaks another version of tutti's protocol";
+    case Result::wrong_token: return "the other end has another token (TUTTI_TOKEN)";
+    case Result::other_user:
+      return "the other end belongs to another user; users who share a job need a TUTTI_TOKEN";
+    case Result::unknown_user:
+      return "the kernel does not say which user the other end belongs to, so the job needs a "
+             "TUTTI_TOKEN";
   }
   return "";
 }
@@ -88,9 +102,9 @@ void shake_as_caller(const StreamPtr& stream, Credentials credentials, Rank rank
   stream->write(mine);
   stream->read(greeting_size, [stream, mine, rank, credentials = std::move(credentials),
                                then = std::move(then)](const std::optional<std::string>& theirs) {
-    if (const Result result = judge_greeting(theirs); result != Result::proved) {
-      return then({result, rank});
-    }
+    Result result = judge_greeting(theirs);
+    if (result == Result::proved) result = judge_user(*stream, credentials);
+    if (result != Result::proved) return then({result, rank});
     const Proofs proofs{credentials, mine + *theirs};
     stream->write(proofs.caller);
     stream->read(proof_size, [stream, proofs, rank, then](const std::optional<std::string>& proof) {
@@ -105,6 +119,8 @@ void shake_as_called(const StreamPtr& stream, Credentials credentials, Shaken th
   stream->read(greeting_size, [stream, credentials = std::move(credentials),
                                then = std::move(then)](const std::optional<std::string>& theirs) {
     const Result greeted = judge_greeting(theirs);
+    // The caller can be looked up only while it waits. It is refused last, so that it learns why.
+    const Result user = judge_user(*stream, credentials);
     const std::string mine = greeting(-1);
     if (greeted == Result::proved || greeted == Result::other_version) stream->write(mine);
     if (greeted != Result::proved) return then({greeted});
@@ -112,7 +128,8 @@ void shake_as_called(const StreamPtr& stream, Credentials credentials, Shaken th
     std::memcpy(&caller, &(*theirs)[rank_offset], sizeof caller);
     const Proofs proofs{credentials, *theirs + mine};
     stream->read(proof_size, [=](const std::optional<std::string>& proof) {
-      const Handshake outcome{judge_proof(proof, proofs.caller), caller};
+      const Handshake outcome{user == Result::proved ? judge_proof(proof, proofs.caller) : user,
+                              caller};
       stream->close_after(std::nullopt);
       stream->write(outcome ? proofs.called : std::string(proof_size, '\0'),
                     [outcome, then] { then(outcome); });

@@ -18,10 +18,20 @@ struct Credentials {
   std::string token;
   /// Whom the caller means to reach, so that a proof is of no use anywhere else.
   std::string purpose;
+  /// Anybody can prove an empty token, so the other end must then be this user's, on this host.
+  bool same_user_only = false;
 };
 
 struct Handshake {
-  enum class Result : std::uint8_t { proved, closed, stranger, other_version, wrong_token };
+  enum class Result : std::uint8_t {
+    proved,
+    closed,
+    other_program,
+    other_version,
+    wrong_token,
+    other_user,
+    unknown_user
+  };
 
   Result result = Result::closed;
   Rank caller = -1;

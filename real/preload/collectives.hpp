@@ -8,7 +8,12 @@
 
 namespace tutti::preload {
 
-using Ranks = const BasicCommunicator&;
+/// tutti's communicator over the ranks of one of MPI's.
+struct Counterpart : BasicCommunicator {
+  bool may_have_gpus = false;  ///< on any of its ranks
+};
+
+using Ranks = const Counterpart&;
 using Numbers = std::vector<MPI_Count>;
 
 /// MPI's code for a call that tutti made. Nothing leaves the call to MPI: that must be so on all
@@ -36,6 +41,10 @@ Side in_blocks(Ranks ranks, const void* items, const Count* counts, const Place*
   if (items == MPI_IN_PLACE || counts == nullptr || places == nullptr) return {items, -1, type};
   return {items, 0, type, widened(ranks, counts), widened(ranks, places)};
 }
+
+/// Whether a side of any rank lies in GPU memory. All ranks call it together, with the sides that
+/// they use, once they have found those valid. Call it only if the ranks `may_have_gpus`.
+bool any_rank_uses_gpu(Ranks ranks, std::initializer_list<Side> sides);
 
 Outcome serve_barrier(Ranks ranks);
 Outcome serve_broadcast(Ranks ranks, const Side& side, int root);

@@ -51,6 +51,18 @@ MPI_Datatype base_of(MPI_Datatype type) {
   return base;
 }
 
+// MPI has no query for this, but refuses to send such a datatype, even to nobody.
+bool has_been_committed(MPI_Datatype type) {
+  static MPI_Comm returning_errors = [] {
+    MPI_Comm comm = MPI_COMM_NULL;
+    TUTTI_MPI(Comm_split, MPI_COMM_SELF, 0, 0, &comm);
+    TUTTI_MPI(Comm_set_errhandler, comm, MPI_ERRORS_RETURN);
+    return comm;
+  }();
+  const char unread = 0;
+  return TUTTI_PMPI(Send)(&unread, 1, type, MPI_PROC_NULL, 0, returning_errors) == MPI_SUCCESS;
+}
+
 // MPICH's MPI_Pack refuses MPI_BOTTOM. This describes the same items from an address that it takes.
 struct Anchored {
   Anchored(const void* items, MPI_Datatype original) : address(items), type(original) {
@@ -98,7 +110,10 @@ Datatype Datatype::of(MPI_Datatype handle) {
   return type;
 }
 
-Datatype::Datatype(MPI_Datatype handle) : handle_(handle), base_(base_of(handle)) {
+Datatype::Datatype(MPI_Datatype handle)
+    : handle_(handle),
+      base_(base_of(handle)),
+      is_committed_(base_ == handle || has_been_committed(handle)) {
   MPI_Count size = 0;
   MPI_Aint lower_bound = 0;
   TUTTI_MPI(Type_size_x, handle, &size);

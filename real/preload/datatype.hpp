@@ -22,6 +22,8 @@ class Datatype {
   MPI_Aint extent() const { return extent_; }
   /// The predefined type that an item merely repeats, or MPI_DATATYPE_NULL.
   MPI_Datatype base() const { return base_; }
+  /// MPI refuses to communicate with a derived datatype that is not.
+  bool is_committed() const { return is_committed_; }
   /// Whether items in memory are their own bytes already.
   bool is_plain() const {
     return base_ != MPI_DATATYPE_NULL && extent_ == static_cast<MPI_Aint>(size_);
@@ -35,6 +37,7 @@ class Datatype {
 
   MPI_Datatype handle_;
   MPI_Datatype base_;
+  bool is_committed_;
   std::size_t size_ = 0;
   MPI_Aint extent_ = 0;
 };

@@ -4,26 +4,31 @@
 #include <exception>
 #include <tutti/basic_communicator.hpp>
 
+#include "real/common/settings.hpp"
 #include "real/mpi/library.hpp"
 #include "real/preload/collectives.hpp"
 
 namespace tutti::preload {
 
-/// tutti's twin of `comm`, made by all its ranks on first use; null if MPI is to serve it.
-const BasicCommunicator* twin_of(MPI_Comm comm);
+/// From the environment, read once.
+const real::Settings& settings();
 
-void count_call(bool handled);
+/// The counterpart of `comm`, made by all its ranks on first use; null if MPI is to serve it.
+const Counterpart* counterpart_of(MPI_Comm comm);
+
+/// Counts a call of the MPI function `name` for TUTTI_LOG.
+void count_call(const char* name, bool handled);
 
 /// From now on MPI serves every call. Prints the summary, if TUTTI_LOG asks for it.
 void retire();
 
-/// What `serve(twin)` made of the call. An error goes to the communicator's handler first.
+/// What `serve(counterpart)` made of the call. An error goes to the communicator's handler first.
 template <class Serve>
-Outcome outcome_of(MPI_Comm comm, Serve serve) {
+Outcome outcome_of(const char* name, MPI_Comm comm, Serve serve) {
   Outcome code;
   try {
-    if (const BasicCommunicator* twin = twin_of(comm)) code = serve(*twin);
-    count_call(code.has_value());
+    if (const Counterpart* ranks = counterpart_of(comm)) code = serve(*ranks);
+    count_call(name, code.has_value());
   } catch (const std::exception& error) {
     mpi::abort_job(1, error.what());
   }

@@ -5,20 +5,21 @@
 
 // NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and lists of parameters
 
-#define TUTTI_INTERCEPT(name, parameters, arguments, ...)                                       \
-  int MPI_##name parameters {                                                                   \
-    using namespace tutti::preload;                                                             \
-    using enum tutti::Collective;                                                               \
-    const Outcome code = outcome_of(comm, [&](Ranks ranks) -> Outcome { return __VA_ARGS__; }); \
-    return code ? *code : TUTTI_PMPI(name) arguments;                                           \
-  }                                                                                             \
+#define TUTTI_INTERCEPT(name, parameters, arguments, ...)                                    \
+  int MPI_##name parameters {                                                                \
+    using namespace tutti::preload;                                                          \
+    using enum tutti::Collective;                                                            \
+    const Outcome code =                                                                     \
+        outcome_of("MPI_" #name, comm, [&](Ranks ranks) -> Outcome { return __VA_ARGS__; }); \
+    return code ? *code : TUTTI_PMPI(name) arguments;                                        \
+  }                                                                                          \
   int PMPI_##name parameters __attribute__((alias("MPI_" #name)));
 
 // For those that tutti leaves to MPI and only counts.
-#define TUTTI_FORWARD(name, parameters, arguments) \
-  int MPI_##name parameters {                      \
-    tutti::preload::count_call(false);             \
-    return TUTTI_PMPI(name) arguments;             \
+#define TUTTI_FORWARD(name, parameters, arguments)   \
+  int MPI_##name parameters {                        \
+    tutti::preload::count_call("MPI_" #name, false); \
+    return TUTTI_PMPI(name) arguments;               \
   }
 
 #define TUTTI_WITH_COUNTS(suffix, Count, Place)                                                    \

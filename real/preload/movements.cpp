@@ -12,12 +12,18 @@ bool is_in_place(const Side& side) { return side.items == MPI_IN_PLACE; }
 
 bool has_items(const Side& side) {
   return !is_in_place(side) && side.type != MPI_DATATYPE_NULL && side.count >= 0 &&
-         (side.counts.empty() || std::ranges::min(side.counts) >= 0);
+         (side.counts.empty() || std::ranges::min(side.counts) >= 0) &&
+         Datatype::of(side.type).is_committed();
 }
 
 bool is_valid(const Side& side) { return is_in_place(side) || has_items(side); }
 
 bool is_rank(Ranks ranks, int root) { return root >= 0 && root < ranks.size(); }
+
+template <class... Sides>
+bool uses_gpu(Ranks ranks, const Sides&... sides) {
+  return ranks.may_have_gpus && any_rank_uses_gpu(ranks, {sides...});
+}
 
 Bytewise block_of(const Side& side) {
   return {side.items, static_cast<std::size_t>(side.count), Datatype::of(side.type)};
@@ -72,7 +78,8 @@ bool exchange_as_it_lies(Ranks ranks, Collective collective, const Side& from, c
     return false;
   const Datatype type = Datatype::of(to.type);
   const std::size_t size = static_cast<std::size_t>(to.count) * type.size() * ranks.size();
-  if (!type.is_plain() || may_overlap(from.items, to.items, size)) return false;
+  if (!type.is_plain() || !type.is_committed() || may_overlap(from.items, to.items, size))
+    return false;
   ranks.run({.collective = collective,
              .count = size,
              .input = from.items,
@@ -82,7 +89,7 @@ bool exchange_as_it_lies(Ranks ranks, Collective collective, const Side& from, c
 
 // Away from the root, only the rank's own block is described.
 Outcome move_block(Ranks ranks, Collective collective, const Side& side, int root) {
-  if (!is_rank(ranks, root) || !has_items(side)) return std::nullopt;
+  if (!is_rank(ranks, root) || !has_items(side) || uses_gpu(ranks, side)) return std::nullopt;
   const Bytewise block = block_of(side);
   if (collective == Collective::gather) block.load();
   ranks.run({.collective = collective,
@@ -133,7 +140,7 @@ Outcome serve_barrier(Ranks ranks) {
 }
 
 Outcome serve_broadcast(Ranks ranks, const Side& side, int root) {
-  if (!is_rank(ranks, root) || !has_items(side)) return std::nullopt;
+  if (!is_rank(ranks, root) || !has_items(side) || uses_gpu(ranks, side)) return std::nullopt;
   const Bytewise data = block_of(side);
   if (ranks.rank() == root) data.load();
   ranks.run({.collective = Collective::broadcast,
@@ -146,14 +153,14 @@ Outcome serve_broadcast(Ranks ranks, const Side& side, int root) {
 
 Outcome serve_gather(Ranks ranks, const Side& from, const Side& to, int root) {
   if (ranks.rank() != root) return move_block(ranks, Collective::gather, from, root);
-  if (!is_valid(from) || !has_items(to)) return std::nullopt;
+  if (!is_valid(from) || !has_items(to) || uses_gpu(ranks, from, to)) return std::nullopt;
   const Outcome code = collect(ranks, Collective::gather, from, to, root);
   return code ? code : move_unequal_blocks(ranks, Collective::gather, from, to);
 }
 
 Outcome serve_scatter(Ranks ranks, const Side& from, const Side& to, int root) {
   if (ranks.rank() != root) return move_block(ranks, Collective::scatter, to, root);
-  if (!has_items(from) || !is_valid(to)) return std::nullopt;
+  if (!has_items(from) || !is_valid(to) || uses_gpu(ranks, from, to)) return std::nullopt;
   const Bytewise input = whole_of(from, ranks);
   input.load();
   RawCall call{.collective = Collective::scatter,
@@ -176,8 +183,10 @@ Outcome serve_scatter(Ranks ranks, const Side& from, const Side& to, int root) {
 }
 
 Outcome serve_exchange(Ranks ranks, Collective collective, const Side& from, const Side& to) {
+  const auto are_valid = [&] { return is_valid(from) && has_items(to); };
+  if (ranks.may_have_gpus && (!are_valid() || uses_gpu(ranks, from, to))) return std::nullopt;
   if (exchange_as_it_lies(ranks, collective, from, to)) return MPI_SUCCESS;
-  return is_valid(from) && has_items(to) ? collect(ranks, collective, from, to, 0) : std::nullopt;
+  return are_valid() ? collect(ranks, collective, from, to, 0) : std::nullopt;
 }
 
 }  // namespace tutti::preload

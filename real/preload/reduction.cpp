@@ -89,7 +89,7 @@ class Items {
 }  // namespace
 
 Reduction::Reduction(const BasicCommunicator& ranks, MPI_Datatype type, MPI_Op op)
-    : type_(Datatype::of(type)), operand_(type_), op_(op) {
+    : type_(Datatype::of(type)), op_(op) {
   // Of predefined types and operators alone, whose handles never change meaning.
   constinit static thread_local struct {
     MPI_Datatype type;
@@ -100,20 +100,21 @@ Reduction::Reduction(const BasicCommunicator& ranks, MPI_Datatype type, MPI_Op o
     element_ = last.element;
     return;
   }
+  if (!type_.is_committed()) return;
   const std::optional<Op> own = predefined(op);
   int commutative = 1;
   if (own) {
-    if (own == Op::none || type_.base() == MPI_DATATYPE_NULL) return;
-    if (type_.base() != type) operand_ = Datatype::of(type_.base());
-    const Type number = number_type_of(operand_);
+    // The standard defines these on predefined types only. What else it takes is up to each MPI.
+    if (own == Op::none || type_.base() != type) return;
+    const Type number = number_type_of(type_);
     if (number != Type::custom) {
       const bool applies =
           own != Op::minloc && own != Op::maxloc && detail::kernel_for(number, *own) != nullptr;
       if (applies) element_ = element_of(number, *own);
-      if (type_.base() == type) last = {type, op, element_};
+      last = {type, op, element_};
       return;
     }
-    if (!applies_in_mpi(*own, operand_.handle())) return;
+    if (!applies_in_mpi(*own, type_.handle())) return;
   } else {
     // Only items of one size can be cut into the same segments everywhere.
     TUTTI_MPI(Op_commutative, op, &commutative);
@@ -124,7 +125,7 @@ Reduction::Reduction(const BasicCommunicator& ranks, MPI_Datatype type, MPI_Op o
     if (least[0] != -least[1] || size == 0 || least[3] <= 0) return;
     commutative = static_cast<int>(least[2]);
   }
-  element_ = {.size = operand_.size(),
+  element_ = {.size = type_.size(),
               .type = Type::custom,
               .op = Op::custom,
               .commutative = commutative != 0,
@@ -135,7 +136,7 @@ Reduction::Reduction(const BasicCommunicator& ranks, MPI_Datatype type, MPI_Op o
 void Reduction::combine(void* out, const void* left, const void* right, std::size_t count,
                         const void* self) {
   const auto& reduction = *static_cast<const Reduction*>(self);
-  const Datatype& type = reduction.operand_;
+  const Datatype& type = reduction.type_;
   const std::size_t batch = 1 + (batch_bytes / std::max<std::size_t>(type.size(), type.extent()));
   for (std::size_t done = 0; done < count; done += batch) {
     const auto offset = static_cast<MPI_Aint>(done * type.size());
@@ -148,14 +149,14 @@ void Reduction::combine(void* out, const void* left, const void* right, std::siz
 void Reduction::combine_batch(std::byte* out, const std::byte* left, const std::byte* right,
                               std::size_t count) const {
   const auto reduce = [&](const std::byte* first, std::byte* second) {
-    TUTTI_MPI(Reduce_local, first, second, static_cast<int>(count), operand_.handle(), op_);
+    TUTTI_MPI(Reduce_local, first, second, static_cast<int>(count), type_.handle(), op_);
   };
-  const std::size_t bytes = count * operand_.size();
-  if (!operand_.is_plain()) {
-    const Items first{operand_, left, count};
-    const Items second{operand_, right, count};
+  const std::size_t bytes = count * type_.size();
+  if (!type_.is_plain()) {
+    const Items first{type_, left, count};
+    const Items second{type_, right, count};
     reduce(first.address, second.address);
-    operand_.pack(second.address, count, out);
+    type_.pack(second.address, count, out);
   } else if (out == left) {
     std::vector<std::byte> result(right, right + bytes);
     reduce(left, result.data());

@@ -27,7 +27,6 @@ class Reduction {
                      std::size_t count) const;
 
   Datatype type_;
-  Datatype operand_;  ///< what the operator is applied to
   MPI_Op op_;
   Element element_;
 };

@@ -1,5 +1,6 @@
 // The collectives that apply an operator.
 #include <algorithm>
+#include <numeric>
 
 #include "real/preload/collectives.hpp"
 #include "real/preload/reduction.hpp"
@@ -12,6 +13,21 @@ bool is_valid(const ReductionCall& call, Rank ranks) {
          call.root >= 0 && call.root < ranks &&
          (call.counts.empty() || std::ranges::min(call.counts) >= 0) &&
          (call.output != MPI_IN_PLACE || call.collective == Collective::reduce);
+}
+
+std::size_t total_items(const ReductionCall& call, Rank ranks) {
+  const MPI_Count blocks = call.collective == Collective::reduce_scatter ? ranks : 1;
+  return std::reduce(call.counts.begin(), call.counts.end(), call.count * blocks);
+}
+
+bool reduction_uses_gpu(Ranks ranks, const ReductionCall& call) {
+  const auto items = static_cast<MPI_Count>(total_items(call, ranks.size()));
+  MPI_Count results = call.counts.empty() ? call.count : call.counts[ranks.rank()];
+  if (call.collective == Collective::reduce && ranks.rank() != call.root) results = 0;
+  if (call.collective == Collective::exscan && ranks.rank() == 0) results = 0;
+  return any_rank_uses_gpu(
+      ranks, {{call.input == MPI_IN_PLACE ? call.output : call.input, items, call.type},
+              {call.output, results, call.type}});
 }
 
 void reduce_whole(const BasicCommunicator& ranks, const ReductionCall& call,
@@ -38,14 +54,14 @@ void reduce_whole(const BasicCommunicator& ranks, const ReductionCall& call,
   if (has_result) output.store();
 }
 
-// The fast path of allreduce: each item is one element, where it lies.
+// The fast path of allreduce: the items are combined where they lie.
 bool allreduce_as_it_lies(const BasicCommunicator& ranks, const ReductionCall& call,
                           const Reduction& reduction) {
   const std::size_t size = reduction.element().size;
   const auto count = static_cast<std::size_t>(call.count);
   const bool in_place = call.input == MPI_IN_PLACE;
   if (call.collective != Collective::allreduce || !reduction.type().is_plain() ||
-      reduction.type().size() != size || call.input == nullptr || call.output == nullptr ||
+      call.input == nullptr || call.output == nullptr ||
       (!in_place && may_overlap(call.input, call.output, count * size)))
     return false;
   ranks.run(
@@ -55,13 +71,8 @@ bool allreduce_as_it_lies(const BasicCommunicator& ranks, const ReductionCall& c
 
 void reduce_scatter(const BasicCommunicator& ranks, const ReductionCall& call,
                     const Reduction& reduction) {
-  const std::size_t elements_per_item = reduction.type().size() / reduction.element().size;
-  std::vector<std::size_t> counts;
-  std::size_t items = static_cast<std::size_t>(call.count) * ranks.size();
-  for (const MPI_Count count : call.counts) {
-    counts.push_back(count * elements_per_item);
-    items += count;
-  }
+  const std::vector<std::size_t> counts(call.counts.begin(), call.counts.end());
+  const std::size_t items = total_items(call, ranks.size());
   const auto own =
       static_cast<std::size_t>(call.counts.empty() ? call.count : call.counts[ranks.rank()]);
   const bool in_place = call.input == MPI_IN_PLACE;
@@ -72,7 +83,7 @@ void reduce_scatter(const BasicCommunicator& ranks, const ReductionCall& call,
   input.load();
   ranks.run({.collective = Collective::reduce_scatter,
              .element = reduction.element(),
-             .count = items * elements_per_item,
+             .count = items,
              .input = input.data(),
              .output = output.data(),
              .counts = counts});
@@ -85,7 +96,8 @@ void reduce_scatter(const BasicCommunicator& ranks, const ReductionCall& call,
 Outcome serve_reduction(Ranks ranks, const ReductionCall& call) {
   if (!is_valid(call, ranks.size())) return std::nullopt;
   const Reduction reduction{ranks, call.type, call.op};
-  if (!reduction.is_supported()) return std::nullopt;
+  if (!reduction.is_supported() || (ranks.may_have_gpus && reduction_uses_gpu(ranks, call)))
+    return std::nullopt;
   if (allreduce_as_it_lies(ranks, call, reduction)) return MPI_SUCCESS;
   (call.collective == Collective::reduce_scatter ? reduce_scatter : reduce_whole)(ranks, call,
                                                                                   reduction);

@@ -1,13 +1,13 @@
 #include "real/rendezvous/client.hpp"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <future>
 #include <thread>
 
 #include "algorithms/base/text.hpp"
+#include "real/rendezvous/own_servers.hpp"
 
 namespace tutti::real {
 namespace {
@@ -18,39 +18,10 @@ using Duration = std::chrono::duration<double>;
 constexpr Seconds max_heartbeat_interval{1};
 constexpr Duration max_pause{0.25};
 constexpr Duration time_for_a_guess{1};
+constexpr Duration time_between_asks{detail::time_between_asks.value};
 
-void print_event(const JobEvent& event) {
-  if (event.kind == JobEvent::Kind::log) {
-    fmt::print(stderr, "[{}] {}\n", event.rank, event.text);
-  } else if (event.kind == JobEvent::Kind::refused) {
-    fmt::print(stderr, "tutti: refused {}\n", event.text);
-  } else if (event.kind == JobEvent::Kind::aborted) {
-    fmt::print(stderr, "tutti: rank {} aborted the job with status {}{}{}\n", event.rank,
-               event.status, event.text.empty() ? "" : ": ", event.text);
-  }
-}
-
-// A server stays for the life of the process: other ranks may join a second run of the job while
-// rank 0 is still leaving the first.
-struct Servers {
-  std::mutex mutex;
-  std::map<std::pair<pid_t, std::string>, std::shared_ptr<RendezvousServer>> by_process_and_place;
-};
-
-Servers& servers() {
-  static auto& all = *new Servers;
-  return all;
-}
-
-std::shared_ptr<RendezvousServer> served_at(const std::string& place, const Settings& settings,
-                                            bool start) {
-  const std::scoped_lock lock{servers().mutex};
-  std::shared_ptr<RendezvousServer>& server = servers().by_process_and_place[{getpid(), place}];
-  if (!server && start) {
-    server = std::make_shared<RendezvousServer>(
-        ServerOptions{place, settings.token, settings.insecure, print_event});
-  }
-  return server;
+void throw_if_interrupted() {
+  if (detail::Interruptible::is_interrupted()) throw CommunicationError("connect was interrupted");
 }
 
 // The same on all ranks. Spare ports lie below those that Linux hands out by itself.
@@ -76,25 +47,35 @@ std::vector<std::string> places_to_meet(const Settings& settings) {
 
 }  // namespace
 
-RendezvousClient::RendezvousClient(Loop& loop, Settings settings, std::function<void()> on_failure)
-    : loop_(loop), settings_(std::move(settings)), on_failure_(std::move(on_failure)) {}
+RendezvousClient::RendezvousClient(Loop& loop, Settings settings, std::function<void()> on_failure,
+                                   std::function<void(Rank)> on_loss)
+    : loop_(loop),
+      settings_(std::move(settings)),
+      on_failure_(std::move(on_failure)),
+      on_loss_(std::move(on_loss)) {}
 
 Handshake RendezvousClient::call(const Address& address, Seconds limit, std::string& error) {
-  const auto outcome = std::make_shared<std::promise<Handshake>>();
-  std::future<Handshake> done = outcome->get_future();
-  loop_.dial(address, limit, [&, outcome](const StreamPtr& stream, const std::string& why) {
-    error = why;
-    if (!stream) return outcome->set_value({});
+  // An interrupted caller is gone before the handlers run, so they refer to nothing of its own.
+  using Outcome = std::pair<Handshake, std::string>;
+  const auto outcome = std::make_shared<std::promise<Outcome>>();
+  std::future<Outcome> done = outcome->get_future();
+  loop_.dial(address, limit, [this, outcome](const StreamPtr& stream, const std::string& why) {
+    if (!stream) return outcome->set_value({{}, why});
     near_end_ = Address::near_end(stream->socket());
     far_end_ = Address::far_end(stream->socket());
-    shake_as_caller(stream, {settings_.token, std::string{rendezvous_purpose}}, settings_.rank,
-                    [&, outcome, stream](Handshake shaken) {
-                      error = shaken.problem();
+    shake_as_caller(stream,
+                    {settings_.token, std::string{rendezvous_purpose}, !settings_.may_be_public()},
+                    settings_.rank, [this, outcome, stream](Handshake shaken) {
                       if (shaken) stream_ = stream;
-                      outcome->set_value(shaken);
+                      outcome->set_value({shaken, std::string{shaken.problem()}});
                     });
   });
-  return done.get();
+  do {
+    throw_if_interrupted();
+  } while (done.wait_for(time_between_asks) != std::future_status::ready);
+  Handshake shaken;
+  std::tie(shaken, error) = done.get();
+  return shaken;
 }
 
 bool RendezvousClient::try_at(const std::string& place, Duration limit, std::string& error) {
@@ -110,8 +91,11 @@ bool RendezvousClient::try_at(const std::string& place, Duration limit, std::str
     const Handshake shaken =
         call(address, {std::max(limit / addresses.size(), max_pause).count()}, error);
     if (shaken) return true;
-    // At a port that nobody reserved, it may be somebody else's.
-    if (shaken.result == Handshake::Result::closed || settings_.port_is_a_guess) continue;
+    // A server that is just closing has no known user. A port that nobody reserved may be
+    // another's.
+    using enum Handshake::Result;
+    if (shaken.result == closed || shaken.result == unknown_user || settings_.port_is_a_guess)
+      continue;
     throw CommunicationError(fmt::format("refused by the rendezvous at {}: {}", place, error));
   }
   return false;
@@ -132,6 +116,7 @@ void RendezvousClient::reach() {
   const Clock::time_point start = Clock::now();
   const Duration timeout{settings_.timeout.value};
   const std::vector<std::string> places = places_to_meet(settings_);
+  stop_unused_servers(places);
   std::vector<std::string> errors(places.size());
   Duration pause{0.002};
   // Ranks that come early try the spare ports one by one, since these are rarely needed.
@@ -151,6 +136,7 @@ void RendezvousClient::reach() {
           "cannot reach the rendezvous at {} within {}: {}; rank 0 or the launcher should serve it",
           settings_.rendezvous, to_string(settings_.timeout), errors.front()));
     }
+    throw_if_interrupted();
     std::this_thread::sleep_for(pause);
     pause = std::min(2 * pause, max_pause);
   }
@@ -173,24 +159,31 @@ Roster RendezvousClient::join(PeerInfo info) {
   });
   loop_.on_tick([this](Seconds passed) { tick(passed); });
   std::unique_lock lock{mutex_};
-  changed_.wait(lock, [this] { return roster_ || failure_; });
-  if (roster_) return std::move(*roster_);
+  while (!changed_.wait_for(lock, time_between_asks, [this] { return roster_ || failure_; })) {
+    lock.unlock();
+    throw_if_interrupted();
+    lock.lock();
+  }
+  std::optional<Roster> roster = std::move(roster_);
   lock.unlock();
+  // The other ranks must have their answers before this process may end.
   if (served_) served_->flush();
+  if (roster) return std::move(*roster);
   throw CommunicationError(*failure());
 }
 
 void RendezvousClient::handle(std::optional<Message> message) {
   silent_ = {};
   if (!message) {
-    if (!leaving_ && !server_left_) {
+    if (!leaving_ && !serving_rank_) {
       fail(fmt::format("lost {}: that process ended, or its connection broke", server_name_));
     }
+    if (!leaving_ && serving_rank_) on_loss_(*serving_rank_);
     const std::scoped_lock lock{mutex_};
     hung_up_ = true;
     changed_.notify_all();
   } else if (const auto* beat = std::get_if<Beat>(&*message)) {
-    server_left_ = server_left_ || beat->server_left;
+    for (const Rank rank : beat->lost) on_loss_(rank);
   } else if (const auto* assignment = std::get_if<RankAssignment>(&*message)) {
     rank_ = assignment->rank;
   } else if (auto* roster = std::get_if<Roster>(&*message)) {
@@ -201,8 +194,8 @@ void RendezvousClient::handle(std::optional<Message> message) {
     }
     if (const auto server = std::ranges::find(roster->peers, true, &PeerInfo::serves);
         server != roster->peers.end()) {
-      server_name_ = name_rank(static_cast<Rank>(server - roster->peers.begin()), *server) +
-                     " (which serves the rendezvous)";
+      serving_rank_ = static_cast<Rank>(server - roster->peers.begin());
+      server_name_ = name_rank(*serving_rank_, *server) + " (which serves the rendezvous)";
     }
     const std::scoped_lock lock{mutex_};
     roster_ = std::move(*roster);
@@ -285,16 +278,6 @@ void RendezvousClient::abort(int status, std::string_view reason) {
   await_hang_up();  // The rendezvous's answer ends the process before this returns.
   fmt::print(stderr, "{}\n", reason);
   exit_at_once(status);
-}
-
-void finish_serving(int status) {
-  const std::scoped_lock lock{servers().mutex};
-  for (auto& [key, server] : servers().by_process_and_place) {
-    if (key.first != getpid() || !server) continue;
-    if (status != 0) server->server_exited(fmt::format("exited with status {}", status));
-    server->wait_until_idle();
-    std::exchange(server, nullptr)->stop();
-  }
 }
 
 }  // namespace tutti::real

@@ -12,18 +12,24 @@ namespace tutti::real {
 
 class RendezvousClient {
  public:
-  /// `on_failure` runs on the loop's thread, once, when the job fails.
-  RendezvousClient(Loop& loop, Settings settings, std::function<void()> on_failure);
+  /// `on_failure` runs on the loop's thread, once, when the job fails. `on_loss` runs there when
+  /// the process of a rank that this one may wait for has ended.
+  RendezvousClient(Loop& loop, Settings settings, std::function<void()> on_failure,
+                   std::function<void(Rank)> on_loss);
 
   /// Keeps calling the rendezvous until the timeout. If nobody answers at an address of its own
-  /// host, the rank that may serve it does. Throws CommunicationError.
+  /// host, the rank that may serve it does. Throws CommunicationError, also if an Interruptible
+  /// says so.
   void reach();
   /// The two ends of the connection that `reach` made.
   const Address& near_end() const { return *near_end_; }
   const Address& far_end() const { return *far_end_; }
 
-  /// Returns once all ranks have joined. Throws CommunicationError.
+  /// Returns once all ranks have joined. Throws as `reach` does.
   Roster join(PeerInfo info);
+  /// These two are known once the roster has come.
+  Rank rank() const { return rank_; }
+  const std::string& server_name() const { return server_name_; }
 
   /// Why the job has failed, if it has.
   std::optional<std::string> failure() const;
@@ -32,7 +38,7 @@ class RendezvousClient {
   void set_status(Beat status, bool at_once);
   void tell(Message message);
 
-  /// Whether the connection has ended. That is no failure if the rank that served had left first.
+  /// Whether the connection has ended. That is no failure if a rank served the rendezvous.
   bool is_gone() const;
 
   /// Returns once the rendezvous has heard it.
@@ -53,6 +59,7 @@ class RendezvousClient {
   Loop& loop_;
   const Settings settings_;
   const std::function<void()> on_failure_;
+  const std::function<void(Rank)> on_loss_;
   std::shared_ptr<RendezvousServer> served_;
   std::optional<Address> near_end_;
   std::optional<Address> far_end_;
@@ -64,7 +71,7 @@ class RendezvousClient {
   Seconds silent_{};
   Seconds since_beat_{};
   bool leaving_ = false;
-  bool server_left_ = false;
+  std::optional<Rank> serving_rank_;
 
   mutable std::mutex mutex_;
   std::condition_variable changed_;
@@ -73,9 +80,5 @@ class RendezvousClient {
   Beat status_;
   bool hung_up_ = false;
 };
-
-/// For a process that exits. If it serves a rendezvous, that stays until its jobs are over, and
-/// then stops. With another status than 0 they fail at once.
-void finish_serving(int status);
 
 }  // namespace tutti::real

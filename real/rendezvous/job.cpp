@@ -104,8 +104,9 @@ void Job::handle(Member& member, std::optional<Message> message) {
   const Rank rank = member.join.rank;
   member.silent = {};
   if (!message) {
-    member.stream = nullptr;
-    fail(rank, member.name() + " was lost: its process ended, or its connection broke");
+    member.lost = has_lost_a_rank_ = true;
+    member.beat.waits.clear();
+    depart(member);
   } else if (auto* beat = std::get_if<Beat>(&*message)) {
     member.beat = std::move(*beat);
     send(*member.stream, Beat{});
@@ -117,29 +118,26 @@ void Job::handle(Member& member, std::optional<Message> message) {
   } else if (const auto* abort = std::get_if<Abort>(&*message)) {
     end(*abort, {Kind::aborted, id_, rank, abort->reason, abort->status});
   } else if (auto* farewell = std::get_if<Leave>(&*message)) {
-    leave(member, std::move(*farewell));
+    member.left = std::move(farewell->linked);
+    member.beat = {.recent = std::move(farewell->recent)};
+    depart(member);
   } else {
     fail(rank, member.name() + " broke the protocol");
   }
 }
 
-void Job::leave(Member& member, Leave leave) {
-  member.left = std::move(leave.linked);
-  member.beat = {.recent = std::move(leave.recent)};
+void Job::depart(Member& member) {
+  std::exchange(member.stream, nullptr)->close();
   if (!started_) fail(member.join.rank, member.name() + " left before the job started");
   for (const Member& other : members_) examine_waits(other);
   if (++departures_ == by_rank_.size() && !over_) {
     over_ = true;
     report_({.kind = Kind::finished, .job = id_});
   }
-  for (const Member& other : members_) {
-    if (member.join.info.serves && other.stream && &other != &member)
-      send(*other.stream, Beat{.server_left = true});
-  }
-  std::exchange(member.stream, nullptr)->close();
 }
 
 void Job::examine_waits(const Member& member) {
+  Beat notice;
   for (const Wait& wait : member.beat.waits) {
     const Member* peer = member_at(wait.peer);
     if (over_ || peer == nullptr) return;
@@ -152,7 +150,12 @@ void Job::examine_waits(const Member& member) {
       fail(wait.peer, fmt::format("{} left the job while {} waits for it in {}", peer->name(),
                                   member.name(), describe(wait.call.signature)));
     }
+    if (peer->lost && wait.closed)
+      fail(wait.peer, peer->name() + " was lost: its process ended, or its connection broke");
+    // Only the member knows whether it has a link on which the lost rank's data may still lie.
+    if (peer->lost) notice.lost.push_back(wait.peer);
   }
+  if (!notice.lost.empty() && !over_) send(*member.stream, notice);
 }
 
 // A rank may wait for a slow one for ever. Only ranks that wait for nobody but each other are lost.
@@ -163,11 +166,11 @@ void Job::look_for_deadlock() {
       stuck.insert(member.join.rank);
     }
   }
-  const auto has_hope = [&](Rank rank) {
+  const auto may_go_on = [&](Rank rank) {
     return std::ranges::any_of(by_rank_[rank]->beat.waits,
                                [&](const Wait& wait) { return !stuck.contains(wait.peer); });
   };
-  while (std::erase_if(stuck, has_hope) != 0) {
+  while (std::erase_if(stuck, may_go_on) != 0) {
   }
   if (stuck.empty()) return;
   std::vector<std::string> waits;
@@ -209,11 +212,11 @@ std::string Job::missing_ranks() const {
   return fmt::format("{} of the workers", absent);
 }
 
-void Job::exited(Rank rank, const std::string& how) {
+void Job::exited(Rank rank, const std::string& how, bool succeeded) {
   const Member* member = member_at(rank);
   if (member == nullptr) {
     fail(rank, fmt::format("rank {} {} before it joined the job", rank, how));
-  } else if (!member->left) {
+  } else if (!member->left && !succeeded) {
     fail(rank, fmt::format("{} {}", member->name(), how));
   }
 }

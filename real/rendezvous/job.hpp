@@ -17,6 +17,9 @@ class Job {
     Seconds silent{};
     Beat beat{};
     std::optional<std::vector<Rank>> left{};  ///< Leave::linked, once it has left in good order
+    /// Its process ended without leaving, as by _exit(). What it sent may be all that the others
+    /// need, so the job fails only when one of them waits for more.
+    bool lost = false;
 
     std::string name() const { return name_rank(join.rank, join.info); }
   };
@@ -28,6 +31,7 @@ class Job {
   /// Whether it has finished or failed.
   bool over() const { return over_; }
   bool has_left(Rank rank) const;
+  bool has_lost_a_rank() const { return has_lost_a_rank_; }
   /// Whether this process is a member, as one that connects a second time is.
   bool has_process_of(const PeerInfo& info) const;
   bool is_full() const { return members_.size() == by_rank_.size(); }
@@ -45,12 +49,12 @@ class Job {
   void server_exited(const std::string& how);
 
   /// The process of a rank has ended, as its launcher saw.
-  void exited(Rank rank, const std::string& how);
+  void exited(Rank rank, const std::string& how, bool succeeded);
 
  private:
   const Member* member_at(Rank rank) const;
   void start();
-  void leave(Member& member, Leave leave);
+  void depart(Member& member);
   void examine_waits(const Member& member);
   void look_for_deadlock();
   void end(const Message& last_word, const JobEvent& event);
@@ -63,6 +67,7 @@ class Job {
   std::vector<Member*> by_rank_;  ///< null until that rank has joined
   Seconds age_{};
   std::size_t departures_ = 0;
+  bool has_lost_a_rank_ = false;
   bool started_ = false;
   bool over_ = false;
 };

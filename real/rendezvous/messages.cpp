@@ -24,57 +24,17 @@ void from_json(const Json& json, CallRecord& call) {
   call.signature = signature_from(words).value();
 }
 
-void to_json(Json& json, const PeerInfo& info) {
-  json = {{"host", info.host},           {"machine", info.machine}, {"location", info.location},
-          {"addresses", info.addresses}, {"serves", info.serves},   {"megabits", info.megabits},
-          {"cluster", info.cluster},     {"process", info.process}};
-}
-
-// Release 0.1 sends none of the last three.
-void from_json(const Json& json, PeerInfo& info) {
-  json.at("host").get_to(info.host);
-  json.at("machine").get_to(info.machine);
-  json.at("location").get_to(info.location);
-  json.at("addresses").get_to(info.addresses);
-  json.at("serves").get_to(info.serves);
-  info.megabits = json.value("megabits", 0U);
-  info.cluster = json.value("cluster", "");
-  info.process = json.value("process", 0);
-}
-
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Wait, peer, call, closed)
-
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PeerInfo, host, machine, location, addresses, serves, megabits,
+                                   cluster, process)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Join, job, rank, size, timeout, info, terms)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RankAssignment, rank)
-
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Beat, stalled, waits, recent, server_left)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Roster, session, peers)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Wait, peer, call, closed)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Beat, stalled, waits, recent, lost)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Log, text)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Failure, reason)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Abort, status, reason)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Leave, linked, recent)
-
-// `card` and `cards` are the protocol's keys, which a rendezvous of another release expects.
-void to_json(Json& json, const Join& join) {
-  json = {{"job", join.job},         {"rank", join.rank}, {"size", join.size},
-          {"timeout", join.timeout}, {"card", join.info}, {"terms", join.terms}};
-}
-
-void from_json(const Json& json, Join& join) {
-  json.at("job").get_to(join.job);
-  json.at("rank").get_to(join.rank);
-  json.at("size").get_to(join.size);
-  json.at("timeout").get_to(join.timeout);
-  json.at("card").get_to(join.info);
-  json.at("terms").get_to(join.terms);
-}
-
-void to_json(Json& json, const Roster& roster) {
-  json = {{"session", roster.session}, {"cards", roster.peers}};
-}
-
-void from_json(const Json& json, Roster& roster) {
-  json.at("session").get_to(roster.session);
-  json.at("cards").get_to(roster.peers);
-}
 
 namespace {
 

@@ -39,8 +39,8 @@ struct Beat {
   double stalled = 0;  ///< seconds blocked without a byte moving
   std::vector<Wait> waits{};
   std::vector<CallRecord> recent{};
-  /// From the rendezvous: the rank that serves it has left in good order, so its end is no failure.
-  bool server_left = false;
+  /// From the rendezvous: ranks that this one waits for, whose processes have ended.
+  std::vector<Rank> lost{};
 };
 
 struct Log {

@@ -44,10 +44,10 @@ class RendezvousServer::State {
   }
   ~State() { loop.stop(); }
 
-  void rank_exited(const std::string& id, Rank rank, const std::string& how) {
-    exits_[id].emplace_back(rank, how);
+  void rank_exited(const std::string& id, Rank rank, const std::string& how, bool succeeded) {
+    exits_[id].emplace_back(rank, how, succeeded);
     for (const auto& job : jobs_) {
-      if (job->id() == id) job->exited(rank, how);
+      if (job->id() == id) job->exited(rank, how, succeeded);
     }
   }
 
@@ -58,6 +58,11 @@ class RendezvousServer::State {
   void wait_until_idle() {
     std::unique_lock lock{mutex_};
     changed_.wait(lock, [this] { return idle_; });
+  }
+
+  bool retire_if_unused() {
+    if (in_use_.use_count() == 1) in_use_ = nullptr;
+    return in_use_ == nullptr;
   }
 
   Loop loop;
@@ -71,12 +76,14 @@ class RendezvousServer::State {
   };
 
   void greet(const StreamPtr& stream) {
+    if (!in_use_) return;
     const std::string from = Address::far_end(stream->socket()).text();
-    const Credentials credentials{options_.token, std::string{rendezvous_purpose}};
-    shake_as_called(stream, credentials, [this, stream, from](Handshake shaken) {
+    const Credentials credentials{options_.token, std::string{rendezvous_purpose},
+                                  options_.token.empty() && !options_.insecure};
+    shake_as_called(stream, credentials, [this, stream, from, held = in_use_](Handshake shaken) {
       using enum Handshake::Result;
       if (shaken) return serve(stream);
-      if (shaken.result != wrong_token && shaken.result != other_version) return;
+      if (shaken.result == closed || shaken.result == other_program) return;
       report({.kind = JobEvent::Kind::refused,
               .text = fmt::format("a process at {}: {}", from, shaken.problem())});
     });
@@ -85,7 +92,7 @@ class RendezvousServer::State {
   void serve(const StreamPtr& stream) {
     stream->close_after(time_to_join);
     const auto place = std::make_shared<Place>();
-    receive_messages(stream, [this, stream, place](std::optional<Message> message) {
+    receive_messages(stream, [this, stream, place, held = in_use_](std::optional<Message> message) {
       if (place->job) {
         place->job->handle(*place->member, std::move(message));
       } else if (Join* join = message ? std::get_if<Join>(&*message) : nullptr) {
@@ -105,16 +112,16 @@ class RendezvousServer::State {
     stream->close_after(std::nullopt);
     Job::Member& member = job->admit(stream, std::move(join));
     if (const auto exits = exits_.find(job->id()); exits != exits_.end()) {
-      for (const auto& [rank, how] : exits->second) job->exited(rank, how);
+      for (const auto& [rank, how, succeeded] : exits->second) job->exited(rank, how, succeeded);
     }
     return {job, &member};
   }
 
-  // A rank that comes back after leaving begins another run of the job, and so does a process that
-  // connects a second time.
+  // A rank that comes back after leaving begins another run of the job, and so do a process that
+  // connects a second time and any rank that comes after one was lost.
   std::shared_ptr<Job> job_for(const Join& join) {
     for (const auto& job : jobs_) {
-      const bool is_past = job->over() || job->has_left(join.rank) ||
+      const bool is_past = job->over() || job->has_left(join.rank) || job->has_lost_a_rank() ||
                            (job->started() && job->has_process_of(join.info));
       if (job->id() == join.job && !is_past) return job;
     }
@@ -133,7 +140,9 @@ class RendezvousServer::State {
 
   ServerOptions options_;
   std::vector<std::shared_ptr<Job>> jobs_;
-  std::map<std::string, std::vector<std::pair<Rank, std::string>>> exits_;
+  std::map<std::string, std::vector<std::tuple<Rank, std::string, bool>>> exits_;
+  /// Every connection holds a copy. Null once the server has retired.
+  std::shared_ptr<const bool> in_use_ = std::make_shared<const bool>();
   std::mutex mutex_;
   std::condition_variable changed_;
   bool idle_ = true;
@@ -150,13 +159,20 @@ RendezvousServer::~RendezvousServer() = default;
 std::string RendezvousServer::address() const { return state_->address.text(); }
 std::uint16_t RendezvousServer::port() const { return state_->address.port(); }
 
-void RendezvousServer::rank_exited(const std::string& job, Rank rank, const std::string& how) {
-  state_->loop.run([&] { state_->rank_exited(job, rank, how); });
+void RendezvousServer::rank_exited(const std::string& job, Rank rank, const std::string& how,
+                                   bool succeeded) {
+  state_->loop.run([&] { state_->rank_exited(job, rank, how, succeeded); });
 }
 
 void RendezvousServer::wait_until_idle() {
   state_->wait_until_idle();
   flush();
+}
+
+bool RendezvousServer::retire_if_unused() {
+  bool retired = false;
+  state_->loop.run([&] { retired = state_->retire_if_unused(); });
+  return retired;
 }
 
 void RendezvousServer::stop() { state_->loop.stop(); }

@@ -18,7 +18,7 @@ struct JobEvent {
     refused,   ///< a newcomer was turned away because of `text`
     failed,    ///< the ranks were told that the job cannot go on because of `text`
     aborted,   ///< `rank` ended the job with `status`, and the ranks were told to exit with it
-    finished,  ///< all ranks have left in good order
+    finished,  ///< all ranks have ended, and none waited for another in vain
   };
 
   Kind kind = Kind::log;
@@ -31,7 +31,8 @@ struct JobEvent {
 struct ServerOptions {
   /// `host:port`. Port 0 takes a free one; `:port` listens on every interface.
   std::string address = "127.0.0.1:0";
-  /// What every connection must prove. Beyond loopback it may be empty only with `insecure`.
+  /// What every connection must prove. If it is empty, only this user's processes on this host may
+  /// connect, or with `insecure` anybody.
   std::string token{};
   bool insecure = false;
   /// Called on the server's thread, one event at a time.
@@ -52,8 +53,10 @@ class RendezvousServer {
   std::uint16_t port() const;
 
   /// For a launcher: the process of this rank has ended, `how` being like `exited with status 3`.
-  /// Unless it had left in good order its job fails, also for ranks that have yet to arrive.
-  void rank_exited(const std::string& job, Rank rank, const std::string& how);
+  /// Its job fails, also for ranks that have yet to arrive, unless the rank had left in good order
+  /// or had joined and `succeeded`.
+  void rank_exited(const std::string& job, Rank rank, const std::string& how,
+                   bool succeeded = false);
 
   /// For a rank that serves: its process ends so, and takes the jobs that are still running along.
   void server_exited(const std::string& how);
@@ -63,6 +66,9 @@ class RendezvousServer {
 
   /// Waits until no job is running: each has finished, failed or not yet started.
   void wait_until_idle();
+
+  /// If nobody is connected, turns away all who come from now on, and returns true.
+  bool retire_if_unused();
 
   /// Ends its thread, for a process that exits without destroying it.
   void stop();

@@ -20,6 +20,7 @@ constexpr std::size_t bytes_per_wake_up = 128 << 10;
 class TcpLink final : public Link {
  public:
   TcpLink(Descriptor socket, Seconds timeout) : socket_(std::move(socket)) {
+    has_send_queue_ = true;
     // The kernel answers probes for a rank that is merely slow, so only a cut link misses them.
     const int interval = std::clamp(static_cast<int>(timeout.value / 4), 1, 3600);
     set_option(SOL_SOCKET, SO_KEEPALIVE, 1);
@@ -49,11 +50,22 @@ class TcpLink final : public Link {
 
   pollfd prepare_to_sleep(bool writing, std::size_t bytes_due) override {
     set_low_water_mark(std::clamp<std::size_t>(bytes_due, 1, bytes_per_wake_up));
+    // The socket then counts as writable once half of what is unsent has left.
+    set_max_unsent(writing ? unsent() : 0);
     return {socket_.get(), static_cast<short>(writing ? POLLIN | POLLOUT : POLLIN), 0};
   }
 
   // The mark also makes the kernel acknowledge every packet.
-  void awake(short /*events*/) override { set_low_water_mark(1); }
+  void awake(short /*events*/) override {
+    set_low_water_mark(1);
+    set_max_unsent(0);
+  }
+
+  std::size_t unsent() override {
+    int bytes = 0;
+    ioctl(socket_.get(), SIOCOUTQNSD, &bytes);
+    return static_cast<std::size_t>(bytes);
+  }
 
   bool in_transit() override {
     int unacknowledged = 0;
@@ -73,6 +85,12 @@ class TcpLink final : public Link {
       set_option(SOL_SOCKET, SO_RCVLOWAT, static_cast<int>(bytes));
   }
 
+  /// 0 stands for the system's default.
+  void set_max_unsent(std::size_t bytes) {
+    if (std::exchange(max_unsent_, bytes) != bytes)
+      set_option(IPPROTO_TCP, TCP_NOTSENT_LOWAT, static_cast<int>(bytes));
+  }
+
   ByteView receive(std::span<std::byte> room) override {
     if (room.size() < buffer_.size()) room = buffer_;
     const ssize_t size = ::recv(socket_.get(), room.data(), room.size(), MSG_DONTWAIT);
@@ -85,6 +103,7 @@ class TcpLink final : public Link {
 
   Descriptor socket_;
   std::size_t low_water_mark_ = 1;
+  std::size_t max_unsent_ = 0;
   alignas(16) std::array<std::byte, small_frame> buffer_{};
 };
 

@@ -51,16 +51,16 @@ bool announces(const std::byte* header, const Operation& receive, std::size_t le
 }  // namespace
 
 [[gnu::noinline]] bool Inbox::match_unexpected(Operation& receive) {
-  const auto unexpected = std::ranges::find_if(unexpected_, [&](const UnexpectedMessage& message) {
-    return message.header.tag == receive.tag;
-  });
-  if (unexpected == unexpected_.end()) return false;
+  const std::unique_ptr<UnexpectedMessage> unexpected =
+      unexpected_[kind_of(receive.tag)].take(receive.tag);
+  if (!unexpected) return false;
+  --unexpected_count_;
   check_fit(receive, unexpected->header);
   if (unexpected->header.kind == FrameKind::offer) {
     accept(receive, unexpected->header.length, unexpected->offer);
   } else {
     Transfer transfer{&receive, unexpected->header.length};
-    const bool whole = body_left_ == 0 || target_ != nullptr || &*unexpected != &unexpected_.back();
+    const bool whole = body_left_ == 0 || target_ != nullptr || unexpected.get() != arriving_;
     deliver(transfer, view_of(unexpected->body));
     unexpected_cost_ -= cost_of(transfer.length);
     if (whole) {
@@ -71,12 +71,11 @@ bool announces(const std::byte* header, const Operation& receive, std::size_t le
       target_ = &eager_;
     }
   }
-  unexpected_.erase(unexpected);
   return true;
 }
 
-void Inbox::check_fit(const Operation& receive, const Header& header) const {
-  if (words_of(header.signature) != words_of(receive.call->signature) ||
+void Inbox::check_fit(Operation& receive, const Header& header) const {
+  if (!accept_signature(receive, header.signature) ||
       (header.is_word != 0) != receive.carries_word() ||
       (!is_framed(receive) && header.length != fixed_size(receive))) {
     ledger_.throw_size_mismatch(receive, header);
@@ -110,8 +109,9 @@ void Inbox::accept(Operation& receive, std::size_t length, Offer offer) {
 // The usual small frame is whole, and is the one that the oldest receive waits for. A header that
 // equals what this rank would send needs no other check.
 bool Inbox::take_if_expected(Link& link, ByteView bytes) {
-  if (posted_.empty() || is_framed(*posted_.front())) return false;
-  Operation& receive = *posted_.front();
+  Operation* oldest = posted_.front();
+  if (oldest == nullptr || is_framed(*oldest)) return false;
+  Operation& receive = *oldest;
   const std::size_t length = fixed_size(receive);
   if (bytes.size() < sizeof(Header) + length || length > max_body_size ||
       !announces(bytes.data(), receive, length)) {
@@ -119,7 +119,7 @@ bool Inbox::take_if_expected(Link& link, ByteView bytes) {
   }
   link.take(sizeof(Header) + length);
   outbox_.earn(field<std::uint32_t>(bytes.data(), offsetof(Header, credit)));
-  posted_.erase(posted_.begin());
+  posted_.pop_front();
   absorb(receive, 0, bytes.subspan(sizeof(Header), length));
   outbox_.repay(cost_of(length));
   --receives_;
@@ -183,20 +183,20 @@ void Inbox::open_message() {
   const bool has_body = header_.kind == FrameKind::message;
   if (has_body) body_left_ = header_.length;
   const Offer offer = has_body ? Offer{} : std::exchange(next_offer_, {next_offer_.number + 1});
-  const auto match = std::ranges::find(posted_, header_.tag, &Operation::tag);
-  if (match == posted_.end()) {
+  Operation* match = posted_.take(header_.tag);
+  if (match == nullptr) {
     ledger_.audit(peer_, header_);
     if (has_body) unexpected_cost_ += cost_of(header_.length);
-    if (unexpected_cost_ > ledger_.window() || unexpected_.size() == max_unexpected_messages) {
+    if (unexpected_cost_ > ledger_.window())
       ledger_.throw_violation(peer_, "more than it had credit for");
-    }
-    unexpected_.push_back({header_, {}, offer});
-    unexpected_.back().body.reserve(body_left_);
-    return;
+    if (++unexpected_count_ > max_unexpected_messages) ledger_.throw_too_many_messages(peer_);
+    auto message = std::make_unique<UnexpectedMessage>(UnexpectedMessage{header_, {}, offer});
+    message->body.reserve(body_left_);
+    arriving_ = message.get();
+    return unexpected_[kind_of(header_.tag)].push(header_.tag, std::move(message));
   }
-  Operation& receive = **match;
+  Operation& receive = *match;
   check_fit(receive, header_);
-  posted_.erase(match);
   if (!has_body) return accept(receive, header_.length, offer);
   eager_.receive = &receive;
   eager_.length = header_.length;
@@ -220,7 +220,7 @@ std::size_t Inbox::read_body(Link& link) {
     const std::span<std::byte> room = ledger_.staging(1);
     const ByteView bytes = link.read(room.first(std::min(room.size(), body_left_)));
     if (target_ == nullptr) {
-      append(unexpected_.back().body, bytes);
+      append(arriving_->body, bytes);
     } else {
       deliver(*target_, bytes);
     }
@@ -283,16 +283,16 @@ const Operation* Inbox::pending() const {
   if (!requested_.empty()) return requested_.front().receive;
   if (!pulls_.empty()) return pulls_.front().first;
   // A protocol's standing receives are older than those of the call that waits.
-  return posted_.empty() ? nullptr : posted_.back();
+  return posted_.recent();
 }
 
 bool Inbox::has_unexpected(detail::Tag tag) const {
-  return std::ranges::any_of(unexpected_,
-                             [&](const auto& message) { return message.header.tag == tag; });
+  return unexpected_[kind_of(tag)].contains(tag);
 }
 
 void Inbox::audit() const {
-  for (const UnexpectedMessage& message : unexpected_) ledger_.audit(peer_, message.header);
+  unexpected_.front().for_each(
+      [this](const UnexpectedMessage& message) { ledger_.audit(peer_, message.header); });
 }
 
 }  // namespace tutti::real

@@ -1,7 +1,7 @@
 // Reads another rank's frames, and matches its messages with receives.
 #pragma once
 
-#include <list>
+#include <memory>
 
 #include "real/wire/outbox.hpp"
 
@@ -14,7 +14,7 @@ class Inbox {
 
   void post(detail::Operation& receive) {
     ++receives_;
-    if (unexpected_.empty() || !match_unexpected(receive)) posted_.push_back(&receive);
+    if (unexpected_count_ == 0 || !match_unexpected(receive)) posted_.push(receive.tag, &receive);
   }
 
   /// Reads up to the end of one frame, and says whether there was anything. Any bytes are safe:
@@ -61,6 +61,11 @@ class Inbox {
     std::string held{};  ///< the start of an element to combine, or of a framed message
   };
 
+  /// Only the messages of collectives are audited, so those of users are kept apart.
+  static std::size_t kind_of(detail::Tag tag) {
+    return (tag & detail::message_tag_bit) != 0 ? 1 : 0;
+  }
+
   bool match_unexpected(detail::Operation& receive);
   bool take_if_expected(Link& link, ByteView bytes);
   bool read_in_pieces(Link& link);
@@ -68,7 +73,7 @@ class Inbox {
   void open_frame();
   void open_message();
   void close_frame();
-  void check_fit(const detail::Operation& receive, const Header& header) const;
+  void check_fit(detail::Operation& receive, const Header& header) const;
   void accept(detail::Operation& receive, std::size_t length, Offer offer);
   std::size_t read_body(Link& link);
   std::size_t read_and_combine(Link& link, Transfer& transfer);
@@ -79,19 +84,21 @@ class Inbox {
   Outbox& outbox_;
   Rank peer_;
   std::size_t receives_ = 0;
-  std::vector<detail::Operation*> posted_;
-  std::list<UnexpectedMessage> unexpected_;
+  std::size_t unexpected_count_ = 0;
+  detail::TagQueues<detail::Operation*> posted_;
+  std::array<detail::TagQueues<std::unique_ptr<UnexpectedMessage>>, 2> unexpected_;  ///< by kind_of
   std::size_t unexpected_cost_ = 0;
   std::deque<Transfer> requested_;
   std::deque<std::pair<detail::Operation*, Offer>> pulls_;
   Offer next_offer_;
 
-  // The frame being read. Its body goes to `target_`, or else to the last unexpected message.
+  // The frame being read. Its body goes to `target_`, or else to `arriving_`.
   std::array<std::byte, sizeof(Header)> header_bytes_{};
   std::size_t header_arrived_ = 0;
   Header header_;
   std::size_t body_left_ = 0;
   Transfer* target_ = nullptr;
+  UnexpectedMessage* arriving_ = nullptr;
   Transfer eager_;
 };
 

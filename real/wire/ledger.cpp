@@ -49,6 +49,12 @@ void Ledger::throw_violation(Rank peer, std::string_view what) const {
   throw CommunicationError(fmt::format("{} broke the protocol: it sent {}", name(peer), what));
 }
 
+void Ledger::throw_too_many_messages(Rank peer) const {
+  throw CommunicationError(
+      fmt::format("{} has sent more than {} messages that {} has not begun to receive", name(peer),
+                  max_unexpected_messages, name(roster_.rank)));
+}
+
 std::span<std::byte> Ledger::staging(std::size_t element_size) {
   constexpr std::size_t alignment = detail::max_alignment;
   const std::size_t size = std::max(staging_size, element_size);

@@ -33,6 +33,7 @@ class Ledger {
   [[noreturn]] void throw_size_mismatch(const detail::Operation& receive,
                                         const Header& header) const;
   [[noreturn]] void throw_violation(Rank peer, std::string_view what) const;
+  [[noreturn]] void throw_too_many_messages(Rank peer) const;
 
   /// Aligned memory for at least one element, small enough to stay in the cache.
   std::span<std::byte> staging(std::size_t element_size);

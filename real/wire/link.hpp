@@ -38,13 +38,17 @@ class Link {
     return std::exchange(unread_, unread_.subspan(size)).first(size);
   }
 
-  /// What to poll so as to wake when a read, or with `writing` a write, can go on. `bytes_due` are
-  /// on their way, and nothing can finish with fewer. The caller tries both once more before it
-  /// sleeps, and calls `awake` with the poll's result in any case.
+  /// What to poll so as to wake when a read, or with `writing` a write, can go on, or fewer bytes
+  /// are unsent. `bytes_due` are on their way, and nothing can finish with fewer. The caller tries
+  /// both once more before it sleeps, and calls `awake` with the poll's result in any case.
   virtual pollfd prepare_to_sleep(bool writing, std::size_t bytes_due) = 0;
   /// Whether the caller must also try again a millisecond later.
   virtual bool may_miss_a_sleeper() const { return false; }
   virtual void awake(short /*events*/) {}
+
+  /// Whether written bytes may have to wait on this host, and how many do now.
+  bool has_send_queue() const { return has_send_queue_; }
+  virtual std::size_t unsent() { return 0; }
 
   /// Whether closing now could lose something that was written.
   virtual bool in_transit() { return false; }
@@ -76,6 +80,7 @@ class Link {
 
   std::string ending_;
   std::uint32_t found_in_a_row_ = 0;
+  bool has_send_queue_ = false;
 
  private:
   ByteView unread_;

@@ -10,6 +10,9 @@ using detail::Operation;
 /// Below this, the kernel's set-up and the handshake cost more than a second copy.
 constexpr std::size_t min_single_copy_size = std::size_t{64} << 10;
 
+/// With no more than this unread, the peer's socket has room, so a frame leaves at once.
+constexpr std::size_t max_bytes_sent_at_once = 4096;
+
 // Most messages of a reduction are combined on arrival, which takes no second copy anyway.
 bool is_for_single_copy(const Operation& send, ByteView content, const Link* link) {
   return content.size() >= min_single_copy_size && send.call->signature.op == Op::none &&
@@ -43,7 +46,9 @@ void Outbox::post(Operation& send, Link* link) {
   Header header = header_of(send, content, FrameKind::message);
   header.credit = static_cast<std::uint32_t>(std::exchange(owed_, 0));
   const std::size_t written = link->write(bytes_of(header), content);
-  if (written != sizeof header + content.size()) return keep({header, content, &send, written});
+  if (written != sizeof header + content.size() ||
+      (link->has_send_queue() && credit_ + max_bytes_sent_at_once < window_ && link->unsent() != 0))
+    return keep({header, content, &send, written});
   --sends_;
   ledger_.endpoint.complete(send);
 }
@@ -55,7 +60,7 @@ void Outbox::post(Operation& send, Link* link) {
     credit_ -= cost_of(content.size());
     queue(header_of(send, content, FrameKind::message), content, &send);
   } else {
-    offered_.push_back({&send, offers_++});
+    offered_.push(offers_++, &send);
     if (single_copy)
       queue({.tag = reinterpret_cast<std::uintptr_t>(content.data()), .kind = FrameKind::address});
     queue(header_of(send, content, FrameKind::offer));
@@ -63,7 +68,10 @@ void Outbox::post(Operation& send, Link* link) {
   if (link != nullptr) flush(*link);
 }
 
-[[gnu::noinline]] void Outbox::keep(const Frame& frame) { frames_.push_back(frame); }
+[[gnu::noinline]] void Outbox::keep(const Frame& frame) {
+  frames_.push_back(frame);
+  written_bytes_ += frame.written;
+}
 
 [[gnu::noinline]] void Outbox::queue(Header header, ByteView body, Operation* completes) {
   header.credit = static_cast<std::uint32_t>(std::exchange(owed_, 0));
@@ -83,18 +91,27 @@ void Outbox::queue_data() {
 
 // One data frame a turn, so that a fast reader does not keep this rank from its own reading.
 [[gnu::noinline]] bool Outbox::flush(Link& link) {
-  if (frames_.empty() && !requested_.empty()) queue_data();
+  if (written_frames_ == frames_.size() && !requested_.empty()) queue_data();
   bool moved = false;
-  while (!frames_.empty()) {
-    Frame& frame = frames_.front();
+  for (; written_frames_ < frames_.size(); ++written_frames_) {
+    Frame& frame = frames_[written_frames_];
+    const std::size_t size = sizeof(Header) + frame.body.size();
+    if (frame.written == size) continue;
     const std::size_t of_header = std::min(frame.written, sizeof(Header));
     const std::size_t written = link.write(bytes_of(frame.header).subspan(of_header),
                                            frame.body.subspan(frame.written - of_header));
     moved = moved || written != 0;
     frame.written += written;
-    if (frame.written < sizeof(Header) + frame.body.size()) break;
+    written_bytes_ += written;
+    if (frame.written < size) break;
+  }
+  const std::size_t unsent = written_frames_ != 0 && link.has_send_queue() ? link.unsent() : 0;
+  for (; written_frames_ != 0; --written_frames_, frames_.pop_front()) {
+    const Frame& frame = frames_.front();
+    if (frame.completes != nullptr && written_bytes_ - frame.written < unsent) break;
+    written_bytes_ -= frame.written;
     if (frame.completes != nullptr) finish(*frame.completes);
-    frames_.pop_front();
+    moved = true;
   }
   return moved;
 }
@@ -110,16 +127,14 @@ const Operation* Outbox::pending() const {
     if (frame.completes != nullptr) return frame.completes;
   }
   if (!requested_.empty()) return requested_.front();
-  return offered_.empty() ? nullptr : offered_.front().send;
+  return offered_.recent();
 }
 
 Operation& Outbox::withdraw_offer(const Header& answer) {
-  const auto offer = std::ranges::find(offered_, answer.length, &Offer::number);
-  if (offer == offered_.end() || offer->send->tag != answer.tag)
+  Operation* send = offered_.take(answer.length);
+  if (send == nullptr || send->tag != answer.tag)
     ledger_.throw_violation(peer_, "a request for nothing on offer");
-  Operation& send = *offer->send;
-  offered_.erase(offer);
-  return send;
+  return *send;
 }
 
 void Outbox::request(detail::Tag tag, std::uint64_t offer) {

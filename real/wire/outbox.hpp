@@ -4,6 +4,7 @@
 #include <deque>
 #include <unordered_map>
 
+#include "algorithms/runtime/tag_queues.hpp"
 #include "real/wire/ledger.hpp"
 
 namespace tutti::real {
@@ -16,7 +17,8 @@ class Outbox {
   /// `link` is null while there is none yet.
   void post(detail::Operation& send, Link* link);
 
-  /// Writes what the link takes, and says whether that was anything.
+  /// Writes what the link takes, and finishes the sends that have left this host. Returns whether
+  /// anything moved.
   bool flush(Link& link);
   bool has_output() const { return !frames_.empty() || !requested_.empty(); }
 
@@ -48,11 +50,6 @@ class Outbox {
     std::size_t written = 0;
   };
 
-  struct Offer {
-    detail::Operation* send;
-    std::uint64_t number;
-  };
-
   detail::Operation& withdraw_offer(const Header& answer);
   ByteView content_of(detail::Operation& send);
   bool has_credit_for(ByteView content) const {
@@ -70,9 +67,13 @@ class Outbox {
   std::size_t credit_;
   std::size_t owed_ = 0;
   std::size_t sends_ = 0;
+  /// A frame stays until it has left this host: what still waits in a socket is lost if the process
+  /// ends without leaving the job.
   std::deque<Frame> frames_;
+  std::size_t written_frames_ = 0;  ///< the first of `frames_`, which are written whole
+  std::size_t written_bytes_ = 0;   ///< of all of `frames_`
   std::uint64_t offers_ = 0;
-  std::deque<Offer> offered_;
+  detail::TagQueues<detail::Operation*> offered_;  ///< by the number of the offer
   std::deque<detail::Operation*> requested_;
   std::unordered_map<const detail::Operation*, std::string> packed_;
 };

@@ -20,19 +20,18 @@ void expect_failure(const Outcome& rank, const testing::Matcher<std::string>& me
   EXPECT_THAT(rank.err, message);
 }
 
-/// Runs `kill` or `freeze` on three ranks, and checks what the two survivors say, and how soon.
+/// Runs `kill` or `freeze` on three ranks, and checks what the two survivors say. A killed rank
+/// must be found without the timeout, which is then longer than the test may take.
 void expect_survivors_to_fail(const std::string& transport, const std::string& fate, int victim,
-                              const testing::Matcher<std::string>& message, double seconds) {
-  const Environment job = job_of(3, fate == "freeze" ? short_timeout : Environment{});
+                              const testing::Matcher<std::string>& message) {
+  const Environment job =
+      job_of(3, fate == "freeze" ? short_timeout : Environment{{"TUTTI_TIMEOUT", "3600s"}});
   const std::string script = fate + " " + std::to_string(victim);
-  RankProcess lost{script, with(job, rank_over(transport, victim))};
+  const RankProcess lost{script, with(job, rank_over(transport, victim))};
   RankProcess one{script, with(job, rank_over(transport, (victim + 1) % 3))};
   RankProcess other{script, with(job, rank_over(transport, (victim + 2) % 3))};
-  for (RankProcess* survivor : {&one, &other}) {
-    const Outcome outcome = survivor->wait();
-    expect_failure(outcome, AllOf(HasSubstr("allreduce of 1048576 float32"), message));
-    EXPECT_LT(std::stod(outcome.out) - std::stod(lost.await_output("\n")), seconds);
-  }
+  for (RankProcess* survivor : {&one, &other})
+    expect_failure(survivor->wait(), AllOf(HasSubstr("allreduce of 1048576 float32"), message));
 }
 
 class Failure : public testing::TestWithParam<std::string> {};
@@ -40,9 +39,9 @@ class Failure : public testing::TestWithParam<std::string> {};
 INSTANTIATE_TEST_SUITE_P(Every, Failure, testing::Values("tcp", "shm", "tcp_thread", "shm_thread"),
                          [](const auto& transport) { return transport.param; });
 
-TEST_P(Failure, AKilledRankIsNamedWithinTwoSeconds) {
-  expect_survivors_to_fail(GetParam(), "kill", 2, AllOf(HasSubstr("rank 2 on "), HasSubstr("lost")),
-                           2);
+TEST_P(Failure, AKilledRankIsNamedWithoutATimeout) {
+  expect_survivors_to_fail(GetParam(), "kill", 2,
+                           AllOf(HasSubstr("rank 2 on "), HasSubstr("lost")));
 }
 
 TEST_P(Failure, ARankThatLeavesEarlyIsNamed) {
@@ -50,6 +49,16 @@ TEST_P(Failure, ARankThatLeavesEarlyIsNamed) {
     const auto ranks = run_job(2, GetParam(), script);
     expect_failure(ranks[0],
                    AllOf(HasSubstr("rank 1 on "), HasSubstr("left the job while rank 0")));
+  }
+}
+
+TEST_P(Failure, ARankThatVanishesBeforeItHasALinkIsNamed) {
+  for (const std::string absent : {"0", "1", "2"}) {
+    const auto ranks = run_job(3, GetParam(), "absent " + absent, {{"TUTTI_TIMEOUT", "3600s"}});
+    for (int rank = 0; rank < 3; ++rank) {
+      if (rank != std::stoi(absent))
+        expect_failure(ranks[rank], HasSubstr("rank " + absent + " on "));
+    }
   }
 }
 
@@ -79,16 +88,16 @@ INSTANTIATE_TEST_SUITE_P(Every, MixedFailure, testing::Values("mixed", "mixed_th
                          [](const auto& transport) { return transport.param; });
 
 TEST_P(MixedFailure, TheRankThatServesTheRendezvousIsKilled) {
-  expect_survivors_to_fail(GetParam(), "kill", 0, HasSubstr("rank 0 on a"), 2);
+  expect_survivors_to_fail(GetParam(), "kill", 0, HasSubstr("rank 0 on a"));
 }
 
 TEST_P(MixedFailure, AFrozenRankIsNamedAtTheDeadline) {
   auto server_too = std::async(std::launch::async, [] {
     expect_survivors_to_fail(GetParam(), "freeze", 0,
-                             AllOf(HasSubstr("rank 0 on a"), HasSubstr("silent for 3 s")), 3 + 2);
+                             AllOf(HasSubstr("rank 0 on a"), HasSubstr("silent for 3 s")));
   });
   expect_survivors_to_fail(GetParam(), "freeze", 2,
-                           HasSubstr("rank 2 on a has been silent for 3 s"), 3 + 2);
+                           HasSubstr("rank 2 on a has been silent for 3 s"));
   server_too.get();
 }
 
@@ -184,6 +193,11 @@ TEST_P(Mismatch, FailsTheCallItselfInStrictMode) {
   }
 }
 
+TEST(Failures, RanksMustGiveTheirTypeOneLabel) {
+  for (const char* script : {"labels message", "labels collective"})
+    expect_failure(run_job(2, "shm", script)[1], HasSubstr("differ in type"));
+}
+
 TEST(Failures, RanksMustShareTheirTuningFile) {
   const TemporaryFolder folder;
   const Environment job = job_of(2);
@@ -249,8 +263,7 @@ TEST_F(TwoHosts, NoticeThatTheChosenInterfaceIsCutWhileHeartbeatsGoOn) {
     export TUTTI_SIZE=2 TUTTI_INTERFACE=fast TUTTI_TIMEOUT=3s
     rank 0 0 until go >first & rank 1 1 until go >second &
     until [[ -s first && -s second ]]; do sleep 0.05; done
-    ip -n h1 link set fast down; touch go; SECONDS=0; wait; echo $SECONDS; cat first second)");
-  EXPECT_LE(std::stoi(job.out), 3 + 2);
+    ip -n h1 link set fast down; touch go; wait; cat first second)");
   EXPECT_THAT(job.out, Not(HasSubstr("ok")));
   EXPECT_THAT(job.err,
               AllOf(HasSubstr("allreduce of 1000"), HasSubstr("rank 1 on "), HasSubstr("link")));

@@ -4,6 +4,7 @@
 #include <poll.h>
 
 #include <deque>
+#include <filesystem>
 #include <iterator>
 #include <mutex>
 #include <set>
@@ -11,6 +12,7 @@
 #include <thread>
 #include <tutti/tutti.hpp>
 
+#include "algorithms/runtime/context.hpp"
 #include "real/rendezvous/server.hpp"
 #include "tests/real/ranks.hpp"
 #include "tests/support/errors.hpp"
@@ -134,7 +136,7 @@ TEST_F(Rendezvous, ALocalJobListensOnLoopbackAndIgnoresStrangers) {
     visitors.push_back(visit(port, ""));
     visitors.push_back(visit(port, "GET / HTTP/1.1\r\nHost: localhost\r\nAccept: */*\r\n\r\n"));
     // A rank's greeting, and then no proof.
-    visitors.push_back(visit(port, "\x89tutti\n\x01" + std::string(200, '\0')));
+    visitors.push_back(visit(port, "\x89tutti\n\x02" + std::string(200, '\0')));
   }
   expect_all_ok(finish_pair());
 }
@@ -181,6 +183,103 @@ TEST_F(Rendezvous, WorksOverIPv6) {
 TEST(RendezvousServer, NeedsATokenBeyondLoopback) {
   EXPECT_THAT(error_of([] { real::RendezvousServer{{.address = ":0"}}; }),
               HasSubstr("TUTTI_TOKEN"));
+}
+
+/// A rendezvous without a token in this process, at each kind of address within a host.
+class OtherUser : public testing::TestWithParam<std::string> {
+ protected:
+  void SetUp() override {
+    if (RankProcess("", {{"RUN_AS_USER", other}}).wait().status != 0)
+      GTEST_SKIP() << "this process cannot become another user";
+    if (!real::Address::resolve(address).front().is_here()) GTEST_SKIP() << "IPv6 is off";
+  }
+
+  static Environment rank_at(const real::RendezvousServer& server, const char* rank) {
+    return {{"TUTTI_SIZE", "2"}, {"TUTTI_RANK", rank}, {"TUTTI_RENDEZVOUS", server.address()}};
+  }
+
+  const std::string other = "54321";
+  const std::string address =
+      GetParam() == "@" ? "@tutti-test-" + real::random_token() : GetParam();
+};
+
+INSTANTIATE_TEST_SUITE_P(Every, OtherUser, testing::Values("@", "127.0.0.1:0", "[::1]:0"));
+
+TEST_P(OtherUser, CannotJoinAJobWithoutAToken) {
+  const real::RendezvousServer server{{.address = address}};
+  RankProcess first{"count", rank_at(server, "0")};
+  const Environment stranger = with(rank_at(server, "1"), {{"RUN_AS_USER", other}});
+  EXPECT_THAT(RankProcess("count", stranger).wait().err, HasSubstr("belongs to another user"));
+  // This one makes no check of its own, so the refusal is the server's.
+  EXPECT_THAT(RankProcess("count", with(stranger, {{"TUTTI_INSECURE", "1"}})).wait().err,
+              HasSubstr("refused by the rendezvous"));
+  RankProcess second{"count", rank_at(server, "1")};
+  expect_all_ok({first.wait(), second.wait()});
+}
+
+TEST_P(OtherUser, DoesNotJoinARendezvousThatWouldTakeAnybody) {
+  const real::RendezvousServer server{{.address = address, .insecure = true}};
+  EXPECT_THAT(RankProcess("count", with(rank_at(server, "1"), {{"RUN_AS_USER", other}})).wait().err,
+              HasSubstr("belongs to another user"));
+}
+
+TEST_P(OtherUser, JoinsWithTheToken) {
+  const real::RendezvousServer server{{.address = address, .token = "shared"}};
+  RankProcess first{"count", with(rank_at(server, "0"), {{"TUTTI_TOKEN", "shared"}})};
+  RankProcess second{
+      "count", with(rank_at(server, "1"), {{"TUTTI_TOKEN", "shared"}, {"RUN_AS_USER", other}})};
+  expect_all_ok({first.wait(), second.wait()});
+}
+
+TEST(Connect, CanBeInterruptedWhereverItWaits) {
+  const real::Descriptor silent =
+      real::listen_on(real::Address::resolve("127.0.0.1:0").front(), false);
+  const std::string nobody = "@tutti-test-" + real::random_token();
+  const std::vector<std::pair<Rank, std::string>> waits{
+      {1, nobody}, {0, nobody}, {1, real::Address::near_end(silent.get()).text()}};
+  for (const auto& wait : waits) {
+    int asked = 0;
+    const detail::Interruptible later{[&] { return ++asked > 6; }};
+    EXPECT_THAT(
+        [&] {
+          connect(
+              {.rank = wait.first, .size = 2, .rendezvous = wait.second, .timeout = Seconds{3600}});
+        },
+        testing::ThrowsMessage<CommunicationError>(HasSubstr("interrupted")));
+  }
+}
+
+TEST(Connect, JobsThatAreOverLeaveNoFilesOpen) {
+  const auto open_files_after = [](int jobs) {
+    for (int job = 0; job < jobs; ++job)
+      connect({.rank = 0, .size = 1, .rendezvous = "@tutti-test-" + real::random_token()})
+          .barrier();
+    return std::distance(std::filesystem::directory_iterator{"/proc/self/fd"}, {});
+  };
+  // The servers of the last job or two may still be there, each with four files.
+  const auto before = open_files_after(2);
+  EXPECT_LE(open_files_after(30), before + 8);
+}
+
+TEST(Connect, ARankMayLeaveWithAReceiveThatNothingMatches) {
+  const std::string address = "@tutti-test-" + real::random_token();
+  const auto be_rank = [&](Rank rank) {
+    const Communicator world =
+        connect({.rank = rank, .size = 2, .rendezvous = address, .progress = "thread"});
+    int value = 0;
+    if (rank == 0) {
+      world.recv(value, 1);
+      EXPECT_EQ(value, 5);
+      return;
+    }
+    Pending unmatched = world.irecv(value, 0);
+    world.send(5, 0);
+    detail::Endpoint& endpoint = world.context()->session().endpoint();
+    endpoint.run_alone([&] { endpoint.leave(); });
+    unmatched.cancel();
+  };
+  const std::jthread other{be_rank, 1};
+  be_rank(0);
 }
 
 TEST(Connect, ThreadsMayBeRanksAndMayJoinAgain) {

@@ -31,7 +31,9 @@ TEST(Threads, UseDifferentCommunicatorsAtOnce) {
 
 TEST(Threads, OtherConcurrentUseIsRefusedAndHarmsNothing) {
   const auto refusal = [](const char* transport, const std::string& where) {
-    const auto ranks = run_job(2, transport, "intrude " + where + " + count");
+    const TemporaryFolder folder;
+    const std::string tried = folder.path() / "tried";
+    const auto ranks = run_job(2, transport, "intrude " + where + "," + tried + " + count");
     expect_all_ok(ranks);
     return ranks[0].out;
   };

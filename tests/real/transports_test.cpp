@@ -34,6 +34,33 @@ TEST_P(Transport, DeliversWhatARankSentBeforeItCalledExit) {
   expect_all_ok(run_job(3, GetParam(), "exit"));
 }
 
+// Rank 0 also serves the rendezvous. The longest message does not fit a socket's receive buffer.
+TEST_P(Transport, DeliversWhatARankSentBeforeItEndedWithoutLeaving) {
+  for (const char* root_and_bytes : {"0,8", "2,8", "0,900000", "2,900000", "1,5000000"})
+    expect_all_ok(run_job(4, GetParam(), std::string{"vanish "} + root_and_bytes));
+}
+
+TEST_P(Transport, MatchesManyPendingMessagesInReverse) {
+  expect_all_ok(run_job(2, GetParam(), "reverse 20000 + shorter"));
+}
+
+TEST(Transports, TheLogShowsASummaryOrEveryCall) {
+  const auto log_of = [](int ranks, const char* level) {
+    const Environment alone{{"TUTTI_LOG", level}};
+    return (ranks == 1 ? RankProcess("count + count", alone).wait()
+                       : run_job(ranks, "shm", "count + count", alone)[0])
+        .err;
+  };
+  for (const int ranks : {1, 2}) {
+    EXPECT_EQ(log_of(ranks, "quiet"), "");
+    EXPECT_THAT(log_of(ranks, "summary"), testing::AllOf(HasSubstr("calls: allreduce=2\n"),
+                                                         testing::Not(HasSubstr("(call 1)"))));
+    EXPECT_THAT(log_of(ranks, "debug"), HasSubstr("allreduce of 1 float32 with sum (call 2) by "));
+  }
+  EXPECT_THAT(run_job(2, "tcp", "exit", {{"TUTTI_LOG", "summary"}})[0].err,
+              HasSubstr("[1] calls: allreduce=1 broadcast=1\n"));
+}
+
 TEST(Transports, StrictModeChangesNoResult) {
   expect_all_ok(run_job(3, "mixed", "catalogue 100 + keyed", {{"TUTTI_STRICT", "1"}}));
 }
@@ -44,7 +71,7 @@ TEST(Transports, ShortReadsAndWritesChangeNothing) {
 }
 
 TEST(Transports, ARankAloneSendsToItself) {
-  expect_all_ok(run_job(1, "auto_thread", "messages + threads"));
+  expect_all_ok(run_job(1, "auto_thread", "messages + threads + reverse 20000 + shorter"));
 }
 
 TEST(SingleCopy, MovesALargeMessageExactlyOnce) {

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# An operator that would truncate its elements still compiles, with a warning; others get none.
+# An operator that would truncate its elements does not compile; others get no message.
 set -euo pipefail
 root=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
 
@@ -14,8 +14,8 @@ END
 }
 
 for flag in -I -isystem; do
-  messages=$(messages_for "$flag" int)
-  [[ $messages == *truncates* ]] || { echo "no warning with $flag: $messages" >&2 && exit 1; }
+  if messages=$(messages_for "$flag" int); then echo "it compiles with $flag" >&2 && exit 1; fi
+  [[ $messages == *truncates* ]] || { echo "no reason with $flag: $messages" >&2 && exit 1; }
 done
 messages=$(messages_for -I double)
 [[ -z $messages ]] || { echo "$messages" >&2 && exit 1; }

@@ -30,9 +30,10 @@ class [[nodiscard]] Pending {
   bool test();
   /// Returns once the call is done, and throws what it failed with.
   void wait();
-  /// The same for so long at most. False if the call is not done; it is then still under way.
+  /// Waits at most `time`. Returns false on timeout, and the call is then still under way.
   [[nodiscard]] bool wait_for(Seconds time);
-  /// The same until `interrupted`, which is asked every 50 ms, says true.
+  /// Waits until the call is done, or returns false once `interrupted` returns true. That function
+  /// is called every 50 ms.
   [[nodiscard]] bool wait_unless(const std::function<bool()>& interrupted);
   /// Gives up a call that is not done, which frees its buffers. The job cannot go on after that:
   /// every rank gets a CommunicationError.

@@ -19,20 +19,17 @@ class Strand;
 class StrandEvent;
 std::size_t pipeline_length(Channel& channel, std::size_t count, std::size_t period);
 
-/// What an operation stands for in a sampled prediction (tutti/repetition.hpp). It shares a word
-/// with a channel's first lane, so that a channel keeps the layout that plug-ins were built with.
+/// What an operation stands for in a sampled prediction (tutti/repetition.hpp).
 struct Weight {
   static constexpr unsigned max_steps = 1U << 18U;
 
-  unsigned steps() const { return extra_steps + 1U; }
-  void set_steps(unsigned steps) { extra_steps = (steps - 1) % max_steps; }
+  unsigned steps() const { return step_count; }
 
-  unsigned lane : 10 = 0;
-  unsigned overlapped : 1 = 0;  ///< its latency passes once for all the steps
-  unsigned concurrent : 1 = 0;  ///< the steps are under way at once
-  unsigned in_pipeline : 1 = 0;
-  unsigned shortened : 1 = 0;  ///< that pipeline may run only its first segments
-  unsigned extra_steps : 18 = 0;
+  unsigned step_count = 1;
+  bool overlapped = false;  ///< its latency passes once for all the steps
+  bool concurrent = false;  ///< the steps are under way at once
+  bool in_pipeline = false;
+  bool shortened = false;  ///< that pipeline may run only its first segments
 };
 }  // namespace detail
 
@@ -141,9 +138,9 @@ class Channel {
   Rank rank_;
   Rank size_;
   detail::Weight weight_;
-  // These two share a word, for the same reason as a Weight and a lane.
+  std::uint16_t first_lane_ = 0;
   std::uint16_t lanes_ = all_lanes;
-  std::uint16_t adapter_ = 0;  // 1 + adapter + queue * max_adapters; 0 is the rank's own
+  std::uint16_t adapter_ = 0;  // as in an Operation
 };
 
 /// What a shared part takes. A Channel converts to it, and so notes the line of the call.

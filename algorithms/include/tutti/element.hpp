@@ -54,6 +54,9 @@ struct Element {
   bool commutative = true;
   Kernel kernel = nullptr;
   const void* context = nullptr;
+  /// Tells apart types with the same `type` and `size`, such as dates in days and in seconds. Ranks
+  /// must agree on it.
+  std::uint32_t label = 0;
 };
 
 /// A built-in type with a built-in operator. Throws InputError if they do not go together.

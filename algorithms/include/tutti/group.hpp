@@ -1,6 +1,8 @@
 #pragma once
 
+#include <map>
 #include <memory>
+#include <optional>
 #include <span>
 #include <tutti/geometry.hpp>
 #include <tutti/hierarchy.hpp>
@@ -25,15 +27,14 @@ class Group {
   Group(Hierarchy hierarchy, Geometry geometry, std::shared_ptr<const selection::Network> network);
   Group(const Group&) = delete;
   Group& operator=(const Group&) = delete;
-  ~Group();
 
   Rank size() const { return static_cast<Rank>(members_.size()); }
   const Hierarchy& hierarchy() const { return hierarchy_; }
   const Geometry& geometry() const;
   /// The group of the whole job.
-  const Group& job() const;
+  const Group& job() const { return *job_; }
   /// The job's model, or null.
-  const std::shared_ptr<const selection::Network>& network() const;
+  const std::shared_ptr<const selection::Network>& network() const { return job_->network_; }
 
   /// The rank in the whole job of this group's rank `rank`.
   Rank job_rank(Rank rank) const { return members_[static_cast<std::size_t>(rank)]; }
@@ -53,15 +54,20 @@ class Group {
   }
 
  private:
-  struct Caches;
-
   Group(std::vector<Rank> members, Hierarchy hierarchy);
   const void* find_plan(const std::type_info& type) const;
   const void* keep_plan(const std::type_info& type, std::shared_ptr<const void> plan) const;
 
   std::vector<Rank> members_;
   Hierarchy hierarchy_;
-  std::unique_ptr<Caches> caches_;
+  const Group* job_ = this;
+  std::shared_ptr<const selection::Network> network_;
+  std::vector<std::pair<Rank, Rank>> by_job_rank_;  ///< job rank and rank, sorted
+
+  // Made on first use, unless the geometry was given.
+  mutable std::optional<Geometry> geometry_;
+  mutable std::map<std::vector<Rank>, std::unique_ptr<Group>> subsets_;
+  mutable std::vector<std::pair<const std::type_info*, std::shared_ptr<const void>>> plans_;
 };
 
 }  // namespace tutti

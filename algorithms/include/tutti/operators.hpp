@@ -17,8 +17,7 @@ inline constexpr BuiltIn<Op::sum> sum;
 inline constexpr BuiltIn<Op::product> product;
 inline constexpr BuiltIn<Op::min> min;
 inline constexpr BuiltIn<Op::max> max;
-/// The sum, in the element's own type, divided by the number of contributions. So it
-/// overflows where the sum does: for small types, reduce a wider copy, or scale first and sum.
+/// The mean. It is summed in a wider type, so it never overflows. Integers round towards zero.
 inline constexpr BuiltIn<Op::average> average;
 inline constexpr BuiltIn<Op::bit_and> bit_and;
 inline constexpr BuiltIn<Op::bit_or> bit_or;

@@ -47,6 +47,8 @@ struct RawMessage {
   void* data = nullptr;  ///< a send only reads it
   Rank peer = 0;
   int tag = 0;  ///< not negative
+  /// A receive also takes a message of fewer elements, and leaves the rest of `data` as it was.
+  bool may_be_shorter = false;
 };
 
 }  // namespace tutti

@@ -112,6 +112,12 @@ using Stored = std::conditional_t<is_half<T>, std::uint16_t, T>;
 template <class T>
 using Tag = std::conditional_t<is_half<T>, Halves, hn::ScalableTag<Stored<T>>>;
 
+template <class T>
+HWY_INLINE void store_halves(FloatVector v, std::uint16_t* out) {
+  const hn::RebindToSigned<Floats> signed_words;
+  hn::StoreU(hn::DemoteTo(Halves{}, hn::BitCast(signed_words, narrow(T{}, v))), Halves{}, out);
+}
+
 template <class T, Op op, class D = Tag<T>>
 HWY_INLINE void combine_vector(Stored<T>* out, const Stored<T>* left, const Stored<T>* right) {
   const D d;
@@ -120,8 +126,7 @@ HWY_INLINE void combine_vector(Stored<T>* out, const Stored<T>* left, const Stor
   if constexpr (is_half<T>) {
     const FloatVector wide = combine_floats<op>(Floats{}, widen(T{}, hn::PromoteTo(Words{}, a)),
                                                 widen(T{}, hn::PromoteTo(Words{}, b)));
-    const hn::RebindToSigned<Floats> signed_words;
-    hn::StoreU(hn::DemoteTo(d, hn::BitCast(signed_words, narrow(T{}, wide))), d, out);
+    store_halves<T>(wide, out);
   } else if constexpr (std::is_floating_point_v<T>) {
     hn::StoreU(combine_floats<op>(d, a, b), d, out);
   } else {
@@ -181,7 +186,47 @@ Element::Kernel vector_kernel_of(Op op) {
   return nullptr;
 }
 
+template <class T>
+HWY_INLINE void convert_vector(const std::uint16_t* from, float* to, float factor) {
+  const FloatVector v = widen(T{}, hn::PromoteTo(Words{}, hn::LoadU(Halves{}, from)));
+  hn::StoreU(hn::Mul(v, hn::Set(Floats{}, factor)), Floats{}, to);
+}
+
+template <class T>
+HWY_INLINE void convert_vector(const float* from, std::uint16_t* to, float divisor) {
+  const Floats d;
+  const FloatVector v = hn::LoadU(d, from);
+  const FloatVector quotient = hn::Div(v, hn::Set(d, divisor));
+  const FloatVector largest = hn::Set(d, std::is_same_v<T, Float16> ? 65504.0F : 0x1.fep127F);
+  const auto is_past = hn::And(hn::Gt(hn::Abs(quotient), largest),
+                               hn::Le(hn::Abs(v), hn::Set(d, std::numeric_limits<float>::max())));
+  store_halves<T>(hn::IfThenElse(is_past, hn::CopySign(largest, v), quotient), to);
+}
+
+template <class T, class From, class To>
+void convert(const From* from, To* to, std::size_t count, float scale) {
+  const std::size_t lanes = hn::Lanes(Floats{});
+  std::size_t i = 0;
+  for (; i + lanes <= count; i += lanes) convert_vector<T>(from + i, to + i, scale);
+  if (i == count) return;
+  std::array<From, hn::MaxLanes(Floats{})> padded{};
+  std::array<To, hn::MaxLanes(Floats{})> converted{};
+  std::copy(from + i, from + count, padded.begin());
+  convert_vector<T>(padded.data(), converted.data(), scale);
+  std::copy_n(converted.begin(), count - i, to + i);
+}
+
 }  // namespace
+
+void widen_all(Type type, const std::uint16_t* from, float* to, std::size_t count, float factor) {
+  if (type == Type::float16) return convert<Float16>(from, to, count, factor);
+  convert<BFloat16>(from, to, count, factor);
+}
+
+void narrow_all(Type type, const float* from, std::uint16_t* to, std::size_t count, float divisor) {
+  if (type == Type::float16) return convert<Float16>(from, to, count, divisor);
+  convert<BFloat16>(from, to, count, divisor);
+}
 
 Element::Kernel vector_kernel_for(Type type, Op op) {
   return with_type(type, [op]<class T>(T) { return vector_kernel_of<T>(op); });
@@ -206,6 +251,8 @@ namespace {
 
 HWY_EXPORT(vector_kernel_for);
 HWY_EXPORT(stream_bytes);
+HWY_EXPORT(widen_all);
+HWY_EXPORT(narrow_all);
 
 // For what has no vector instruction at every width.
 template <class T, T (*combine)(T, T)>
@@ -259,16 +306,15 @@ void copy_past_the_cache(void* to, const void* from, std::size_t size) {
                                      static_cast<const std::uint8_t*>(from), size);
 }
 
-void divide(Type type, void* data, std::size_t count, Rank divisor) {
-  with_type(type, [=]<class T>(T) {
-    using Integer = std::conditional_t<std::is_signed_v<T>, std::int64_t, std::uint64_t>;
-    using Real = std::conditional_t<std::is_same_v<T, double>, double, float>;
-    using Wide = std::conditional_t<std::is_integral_v<T>, Integer, Real>;
-    T* values = static_cast<T*>(data);
-    for (std::size_t i = 0; i < count; ++i) {
-      values[i] = static_cast<T>(static_cast<Wide>(values[i]) / static_cast<Wide>(divisor));
-    }
-  });
+void widen_halves(Type type, const void* halves, float* floats, std::size_t count, float factor) {
+  HWY_DYNAMIC_DISPATCH(widen_all)(type, static_cast<const std::uint16_t*>(halves), floats, count,
+                                  factor);
+}
+
+void narrow_to_halves(Type type, const float* floats, void* halves, std::size_t count,
+                      float divisor) {
+  HWY_DYNAMIC_DISPATCH(narrow_all)(type, floats, static_cast<std::uint16_t*>(halves), count,
+                                   divisor);
 }
 
 }  // namespace tutti::detail

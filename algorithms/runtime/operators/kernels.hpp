@@ -2,7 +2,6 @@
 #pragma once
 
 #include <tutti/element.hpp>
-#include <tutti/slice.hpp>
 
 namespace tutti::detail {
 
@@ -12,7 +11,11 @@ Element::Kernel kernel_for(Type type, Op op);
 /// As memcpy, but it does not read the destination's cache lines first.
 void copy_past_the_cache(void* to, const void* from, std::size_t size);
 
-/// The last step of `average`. Integers round towards zero.
-void divide(Type type, void* data, std::size_t count, Rank divisor);
+/// Converts float16 or bfloat16 to float, and multiplies by `factor`.
+void widen_halves(Type type, const void* halves, float* floats, std::size_t count, float factor);
+
+/// Divides by `divisor`, and rounds to float16 or bfloat16. Finite values stay finite.
+void narrow_to_halves(Type type, const float* floats, void* halves, std::size_t count,
+                      float divisor);
 
 }  // namespace tutti::detail

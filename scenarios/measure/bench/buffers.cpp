@@ -4,7 +4,7 @@
 #include <cstring>
 #include <tutti/numbers.hpp>
 
-#include "algorithms/runtime/operators/kernels.hpp"
+#include "algorithms/runtime/operators/types.hpp"
 
 namespace tutti::scenarios {
 namespace {
@@ -65,6 +65,14 @@ void store(Type type, std::byte* to, int value) {
   }
 }
 
+// The operands are so small that their sums are exact in their own type.
+void divide_each(Type type, std::byte* sums, Rank divisor) {
+  detail::with_type(type, [=]<class T>(T) {
+    for (T& value : std::span{reinterpret_cast<T*>(sums), period})
+      value = static_cast<T>(value / divisor);
+  });
+}
+
 bool is_located(const Element& element) {
   return element.op == Op::minloc || element.op == Op::maxloc;
 }
@@ -102,7 +110,7 @@ std::vector<std::byte> CheckedBuffers::reduction_of(Rank sources) const {
     element.kernel(result.data(), result.data(), pattern_of(source).data(), period,
                    element.context);
   }
-  if (element.op == Op::average) detail::divide(element.type, result.data(), period, sources);
+  if (element.op == Op::average) divide_each(element.type, result.data(), sources);
   return result;
 }
 

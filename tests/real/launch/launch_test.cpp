@@ -197,5 +197,9 @@ TEST(Rendezvous, KeepsJobsApartAndHandsOutRanks) {
                           "rank 2 of 3: sum 6", "status 0"));
 }
 
+TEST(Launch, ARankMayEndWithoutLeavingOnceItsCallsAreDone) {
+  EXPECT_THAT(shell("tutti launch -n 3 -- test-rank vanish 1,8"), Prints("[2] ok"));
+}
+
 }  // namespace
 }  // namespace tutti::test

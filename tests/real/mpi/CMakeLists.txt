@@ -26,6 +26,10 @@ tutti_add_mpi_program(mpi-application application.cpp tutti::mpi)
 tutti_add_mpi_program(mpi-unaware unaware.cpp MPI::MPI_C)
 tutti_add_mpi_program(mpi-habits habits.cpp MPI::MPI_C ${CMAKE_DL_LIBS})
 
+add_library(mock-cuda MODULE mock_cuda.cpp)
+tutti_strict(mock-cuda)
+add_dependencies(test-mpi mock-cuda)
+
 pkg_check_modules(mpich QUIET mpich)
 if(mpich_FOUND)
   # Debian's mpich.pc also lists the flags that MPICH itself was built with.

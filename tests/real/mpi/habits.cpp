@@ -1,6 +1,7 @@
 // MPI as people use it, rightly or not: mpi-habits NAME, on two ranks. Each rank prints `ok`.
 #include <dlfcn.h>
 #include <mpi.h>
+#include <sys/mman.h>
 
 #include <array>
 #include <cstdio>
@@ -142,11 +143,66 @@ void handles_that_return() {
     MPI_Type_contiguous(size, MPI_INT, &type);
     MPI_Type_commit(&type);
     Ints data{1, 1};
-    MPI_Allreduce(MPI_IN_PLACE, data.data(), 1, type, MPI_SUM, comm);
+    MPI_Allreduce(MPI_IN_PLACE, data.data(), 2, MPI_INT, MPI_SUM, comm);
     require(data == Ints{size, size});
+    Ints all(4, own_rank + 1);
+    MPI_Allgather(MPI_IN_PLACE, 0, type, all.data(), 1, type, comm);
+    require(size == 1 ? all == Ints(4, own_rank + 1) : all == Ints{1, 1, 2, 2});
     MPI_Type_free(&type);
     MPI_Comm_free(&comm);
   }
+}
+
+// Two calls that MPI must judge, and one that is right once the datatype is committed.
+void derived_types_for_mpi() {
+  MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+  MPI_Datatype pair = MPI_DATATYPE_NULL;
+  MPI_Type_contiguous(2, MPI_INT, &pair);
+  Ints data(2, own_rank + 1);
+  require(MPI_Bcast(data.data(), 1, pair, 0, MPI_COMM_WORLD) != MPI_SUCCESS);
+  MPI_Type_commit(&pair);
+  require(MPI_Bcast(data.data(), 1, pair, 0, MPI_COMM_WORLD) == MPI_SUCCESS && data == Ints{1, 1});
+  const int code = MPI_Allreduce(MPI_IN_PLACE, data.data(), 1, pair, MPI_SUM, MPI_COMM_WORLD);
+  require(code != MPI_SUCCESS || data == Ints{2, 2});
+  MPI_Type_free(&pair);
+}
+
+// Only rank 1 has the mock of CUDA. Seven calls use its memory there, and three do not.
+void buffers_in_gpu_memory() {
+  Ints host(1024);
+  int* const gpu = static_cast<int*>(dlsym(RTLD_DEFAULT, "mock_gpu_memory"));
+  require((gpu != nullptr) == (own_rank == 1));
+  int* const data = own_rank == 1 ? gpu : host.data();
+  const Ints own(2, own_rank + 1);
+  MPI_Allreduce(own.data(), data, 1, MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+  require(data[0] == 3);
+  data[0] = own_rank + 7;
+  MPI_Bcast(data, 1, MPI_INT, 0, MPI_COMM_WORLD);
+  require(data[0] == 7);
+  MPI_Gather(own.data(), 1, MPI_INT, data, 1, MPI_INT, 1, MPI_COMM_WORLD);
+  require(own_rank == 0 || (data[0] == 1 && data[1] == 2));
+  MPI_Scatter(own.data(), 1, MPI_INT, data, 1, MPI_INT, 0, MPI_COMM_WORLD);
+  require(data[0] == 1);
+  MPI_Alltoall(own.data(), 1, MPI_INT, data, 1, MPI_INT, MPI_COMM_WORLD);
+  require(data[0] == 1 && data[1] == 2);
+  const Ints counts{0, 1};
+  const Ints places{-5000, 3};
+  MPI_Allgatherv(own.data(), own_rank, MPI_INT, data, counts.data(), places.data(), MPI_INT,
+                 MPI_COMM_WORLD);
+  require(data[3] == 2);
+  MPI_Reduce_scatter(own.data(), data, counts.data(), MPI_INT, MPI_SUM, MPI_COMM_WORLD);
+  require(own_rank == 0 || data[0] == 3);
+
+  MPI_Reduce(own.data(), data, 1, MPI_INT, MPI_SUM, 0, MPI_COMM_WORLD);
+  MPI_Gather(own.data(), 1, MPI_INT, data, 1, MPI_INT, 0, MPI_COMM_WORLD);
+  require_working();
+}
+
+// Another vendor's memory, which the processor cannot read. MPI refuses the call before it reads.
+void unreadable_buffer() {
+  MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+  void* device = mmap(nullptr, 4096, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  require(MPI_Allreduce(device, device, 4, MPI_INT, MPI_SUM, MPI_COMM_WORLD) != MPI_SUCCESS);
 }
 
 void only_a_session() {
@@ -172,6 +228,9 @@ int main(int count, char** words) {
                                                  {"errors", errors_that_return},
                                                  {"fortran", fortran_meets_c},
                                                  {"types", rare_types},
+                                                 {"derived", derived_types_for_mpi},
+                                                 {"gpu", buffers_in_gpu_memory},
+                                                 {"unreadable", unreadable_buffer},
                                                  {"pending", send_pending_during_a_collective},
                                                  {"handles", handles_that_return}};
   const std::string name = words[1];

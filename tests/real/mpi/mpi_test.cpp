@@ -82,6 +82,16 @@ TEST_P(EachMpi, ProgressesInTheBackground) {
       HasSubstr("MPI_THREAD_MULTIPLE"));
 }
 
+TEST_P(EachMpi, MatchesManyPendingMessagesInReverse) {
+  EXPECT_THAT(run(2, "test-rank reverse 20000 + shorter"), Prints("ok"));
+}
+
+TEST_P(EachMpi, TheLogShowsCallsAndTheirSummary) {
+  EXPECT_THAT(run(2, "test-rank count", "TUTTI_TRANSPORT=mpi TUTTI_LOG=debug").err,
+              AllOf(HasSubstr("[1] allreduce of 1 float32 with sum (call 1) by "),
+                    HasSubstr("[1] calls: allreduce=1")));
+}
+
 TEST_P(EachMpi, AMessageThatDoesNotComeNamesTheRank) {
   EXPECT_THAT(run(2, "test-rank miss leave"),
               FailsWith(1, "counts on it for a message of 7 float32"));
@@ -131,8 +141,10 @@ TEST_P(EachMpi, ARankThatLeavesEarlyIsNamed) {
 TEST_P(EachMpi, ASlowRankRaisesNoAlarmAndBurnsNoCore) {
   const Outcome job = run(2, "test-rank dawdle 2.5");
   ASSERT_THAT(job, Prints("ok"));
-  for (const std::string& seconds : sorted_lines(job.out))
-    EXPECT_LT(std::atof(seconds.c_str()), 1.2);
+  // Each rank prints the CPU time of its wait, and then `ok`.
+  const std::vector<std::string> lines = sorted_lines(job.out);
+  ASSERT_THAT(lines, ElementsAre(testing::_, testing::_, "ok", "ok"));
+  for (const std::string& seconds : {lines[0], lines[1]}) EXPECT_LT(std::stod(seconds), 1.2);
 }
 
 TEST_P(EachMpi, AnOperatorThatThrowsEndsTheJob) {
@@ -196,6 +208,29 @@ TEST_P(EachMpi, ThePreloadServesProgramsAsPeopleWriteThem) {
     EXPECT_EQ(job.status, 0) << habit << '\n' << job;
     EXPECT_EQ(job.out, "ok\nok\n") << habit;
   }
+}
+
+TEST_P(EachMpi, ThePreloadLeavesGpuMemoryAndDoubtfulDatatypesToMpi) {
+  const auto preload = library_dir() / fmt::format("libtutti-mpi{}.so", GetParam().suffix);
+  const auto log_of = [&](const char* habit, const char* ranks_with_gpu) {
+    const Outcome job =
+        mpirun(GetParam(), 2,
+               fmt::format(R"(sh -c 'case ${{OMPI_COMM_WORLD_RANK:-$PMI_RANK}} in {}) mock={};; esac
+                              LD_PRELOAD="{} $mock" exec mpi-habits{} {}')",
+                           ranks_with_gpu, (library_dir() / "libmock-cuda.so").string(),
+                           preload.string(), GetParam().suffix, habit),
+               "TUTTI_LOG=debug");
+    EXPECT_EQ(job.out, "ok\nok\n") << job;
+    return job.err;
+  };
+  const auto on_both_ranks = [](const std::string& text) {
+    return AllOf(HasSubstr("rank 0: " + text), HasSubstr("rank 1: " + text));
+  };
+  EXPECT_THAT(log_of("gpu", "1"), on_both_ranks("handled=3 forwarded=7"));
+  EXPECT_THAT(log_of("unreadable", "*"), on_both_ranks("handled=0 forwarded=1"));
+  EXPECT_THAT(log_of("derived", "none"), AllOf(on_both_ranks("handled=1 forwarded=2"),
+                                               on_both_ranks("MPI_Allreduce goes to MPI"),
+                                               HasSubstr("[1] broadcast of 8 uint8, root 0")));
 }
 
 TEST_P(EachMpi, AProgramMayConnectTwiceAndFork) {

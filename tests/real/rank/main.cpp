@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include <chrono>
 #include <stdexcept>
@@ -70,7 +71,9 @@ int main(int count, char** arguments) {
                   {"conformance", conformance},
                   {"catalogue", catalogue},
                   {"keyed", keyed}});
+  scripts.merge(uses_of_messages());
   try {
+    if (const char* user = std::getenv("RUN_AS_USER")) expect(setuid(std::stoi(user)) == 0);
     const tutti::Communicator world = tutti::connect();
     const std::vector<std::string> words{arguments + 1, arguments + count};
     for (std::size_t i = 0; i < words.size(); i += 2) {

@@ -46,25 +46,18 @@ void describe_place(World world, Text /*argument*/) {
   fmt::print("\n");
 }
 
-/// The rank named in the argument gets the signal with a large allreduce under way. Every rank
-/// prints the time at which it goes or fails.
+/// The rank named in the argument gets the signal with a large allreduce under way.
 void suffer(World world, Text victim, int signal) {
   std::vector<float> data(1 << 20);
-  try {
-    // All ranks have begun once this returns, but the others may not have finished it.
-    world.run(sum_of(data));
-    Pending call = world.start(sum_of(data), {.algorithm = "ring"});
-    if (world.rank() == std::stoi(victim)) {
-      static_cast<void>(call.test());
-      fmt::print("{}\n", world.now().value);
-      std::raise(signal);
-    }
-    call.wait();
-    while (true) world.run(sum_of(data));
-  } catch (const CommunicationError&) {
-    fmt::print("{}\n", world.now().value);
+  // All ranks have begun once this returns, but the others may not have finished it.
+  world.run(sum_of(data));
+  Pending call = world.start(sum_of(data), {.algorithm = "ring"});
+  if (world.rank() == std::stoi(victim)) {
+    static_cast<void>(call.test());
+    std::raise(signal);
   }
-  barrier(world);
+  call.wait();
+  while (true) world.run(sum_of(data));
 }
 
 void dawdle(World world, Text seconds) {

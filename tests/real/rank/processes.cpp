@@ -51,6 +51,28 @@ void die_with_a_child(const BasicCommunicator& basic, const std::string& /*argum
   while (true) barrier(world);
 }
 
+/// The root broadcasts, with a message to it still unread, and ends without leaving the job. The
+/// argument is `ROOT,BYTES`. The pauses only make it likely that the root ends first.
+void broadcast_and_vanish(const BasicCommunicator& basic, const std::string& argument) {
+  const Communicator world{basic.context()};
+  const Rank root = std::stoi(argument);
+  world.barrier();
+  if (world.rank() == (root + 1) % world.size()) world.send(0, root);
+  std::vector<char> data(std::stoul(argument.substr(argument.find(',') + 1)),
+                         world.rank() == root ? 'x' : ' ');
+  std::this_thread::sleep_for(world.rank() == root ? 100ms : 600ms);
+  world.broadcast(data, root, {.algorithm = "binomial"});
+  expect(data == std::vector<char>(data.size(), 'x'), "the root's data");
+  fmt::print("ok\n");
+  _exit(0);
+}
+
+/// The rank that is named ends without leaving the job, before it has any link.
+void vanish_at_once(const BasicCommunicator& world, const std::string& rank) {
+  if (world.rank() == std::stoi(rank)) _exit(0);
+  barrier(world);
+}
+
 /// The rank that is named may open two more files.
 void run_out_of_files(const BasicCommunicator& basic, const std::string& victim) {
   const Communicator world{basic.context()};
@@ -91,10 +113,9 @@ void drop_a_failing_call(const BasicCommunicator& basic, const std::string& /*ar
 }  // namespace
 
 Scripts habits_of_processes() {
-  return {{"again", connect_again},
-          {"child", call_in_child},
-          {"orphan", die_with_a_child},
-          {"files", run_out_of_files},
+  return {{"again", connect_again},           {"child", call_in_child},
+          {"orphan", die_with_a_child},       {"vanish", broadcast_and_vanish},
+          {"absent", vanish_at_once},         {"files", run_out_of_files},
           {"unreadable", drop_a_failing_call}};
 }
 

@@ -32,6 +32,9 @@ Scripts habits_of_processes();
 /// Ranks with threads, or with calls that are under way while they do something else.
 Scripts uses_of_threads();
 
+/// Ranks with many messages pending, or with receives that do not quite fit.
+Scripts uses_of_messages();
+
 /// What this process has copied from or to another's memory.
 std::size_t single_copied_bytes();
 

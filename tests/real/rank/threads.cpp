@@ -8,6 +8,7 @@
 #include <thread>
 #include <tutti/communicator.hpp>
 
+#include "algorithms/runtime/session.hpp"
 #include "tests/real/rank/scripts.hpp"
 
 namespace tutti::test {
@@ -52,31 +53,36 @@ void work_in_threads(const BasicCommunicator& basic, const std::string& /*argume
 }
 
 /// On two ranks. Rank 0 makes a call while a thread of its own waits in one, on the same
-/// communicator or on an `other`, and prints the refusal.
-void intrude(const BasicCommunicator& basic, const std::string& where) {
+/// communicator or on an `other`, and prints the refusal. The argument is `WHERE,FILE`; that file
+/// tells rank 1 to end the wait.
+void intrude(const BasicCommunicator& basic, const std::string& argument) {
   const Communicator world{basic.context()};
   const Communicator other = world.split(0);
+  const std::string where = argument.substr(0, argument.find(','));
+  const std::string path = argument.substr(where.size() + 1);
   if (world.rank() == 1) {
-    world.send(0, 0);
-    std::this_thread::sleep_for(1500ms);
+    while (!std::filesystem::exists(path)) std::this_thread::sleep_for(5ms);
     world.send(1, 0);
     return;
   }
   std::atomic<bool> is_waiting = false;
   std::future<void> waiter = std::async(std::launch::async, [&] {
+    // This is asked from within the call.
+    const detail::Interruptible notice{[&] {
+      is_waiting = true;
+      return false;
+    }};
     int value = 0;
-    world.recv(value, 1);
-    is_waiting = true;
     world.recv(value, 1);
     expect(value == 1, "the first thread's call is unharmed");
   });
   while (!is_waiting) std::this_thread::sleep_for(1ms);
-  std::this_thread::sleep_for(500ms);
   try {
     (where == "other" ? other : world).send(0, 0);
   } catch (const InputError& error) {
     fmt::print("{}\n", error.what());
   }
+  std::ofstream{path} << "tried";
   waiter.get();
 }
 

@@ -144,8 +144,7 @@ TEST_F(RealJob, TheLaunchersClusterNeedNotBeOnEveryHost) {
       "tutti launch --cluster " + cluster +
       " -- bash -c '[[ $TUTTI_RANK == 2 ]] && TUTTI_CLUSTER=/no/such.yaml; exec " + bench + "'");
   EXPECT_EQ(job.status, 0) << job.err;
-  EXPECT_THAT(job.err,
-              HasSubstr("auto does without the cluster, which rank 2 on host2 cannot read"));
+  EXPECT_THAT(job.err, HasSubstr("rank 2 on host2 cannot read the cluster file"));
 }
 
 TEST_F(RealJob, WithoutAClusterTheTransportDecides) {

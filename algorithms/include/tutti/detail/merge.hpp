@@ -103,32 +103,6 @@ constexpr bool takes_less_than() {
   }
 }
 
-// The warning must show where this is a system header, and must not stop a build with -Werror.
-#pragma GCC diagnostic push
-#ifdef __clang__
-#pragma GCC diagnostic ignored "-Wgcc-compat"
-#pragma GCC diagnostic warning "-Wuser-defined-warnings"
-template <class T>
-void operator_truncates(const T& /*element*/) __attribute__((diagnose_if(
-    true, "the operator's parameters are narrower than the elements, which it truncates",
-    "warning"))) {}
-#else
-#pragma GCC diagnostic warning "-Wdeprecated-declarations"
-template <class T>
-[[deprecated("the operator's parameters are narrower than the elements, which it truncates")]]
-void operator_truncates(const T& /*element*/) {
-  // In a system header, only the assembler warns.
-  asm(".warning \"tutti: an operator's parameters are narrower than the elements, which it "
-      "truncates\"");
-}
-#endif
-
-template <class T>
-void warn_of_truncation(const T& element) {
-  operator_truncates(element);
-}
-#pragma GCC diagnostic pop
-
 /// left = left ∘ right. It may take `right` apart.
 template <class T, class Operator>
 void merge(const Operator& op, T& left, T& right) {
@@ -153,7 +127,8 @@ void merge(const Operator& op, T& left, T& right) {
                 std::make_move_iterator(right.end()));
   } else {
     static_assert(FunctionOf<Operator, T>, "this operator does not apply to this type");
-    if constexpr (takes_less_than<T, Operator>()) warn_of_truncation(left);
+    static_assert(!takes_less_than<T, Operator>(),
+                  "the operator's parameters are narrower than the elements, which it truncates");
     left = op(std::as_const(left), std::as_const(right));
   }
 }

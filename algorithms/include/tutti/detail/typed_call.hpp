@@ -1,13 +1,14 @@
 // From containers and operators to a RawCall, and from its result back.
 #pragma once
 
-#include <cereal/archives/portable_binary.hpp>
 #include <functional>
 #include <memory>
 #include <tutti/basic_communicator.hpp>
 #include <tutti/buffers.hpp>
+#include <tutti/detail/mean.hpp>
 #include <tutti/detail/merge.hpp>
 #include <tutti/detail/mistakes.hpp>
+#include <tutti/detail/partitions.hpp>
 #include <tutti/detail/serialise.hpp>
 #include <vector>
 
@@ -40,9 +41,6 @@ void run_sized(const BasicCommunicator& world, const SizedCall& call, const Opti
                Landing landing);
 Pending start_sized(const BasicCommunicator& world, const SizedCall& call, const Options& options,
                     Landing landing);
-
-std::size_t partition_of(std::string_view key, std::size_t partitions);
-std::size_t partition_of(std::uint64_t key, std::size_t partitions);
 
 using NoOperator = BuiltIn<Op::none>;
 
@@ -124,39 +122,30 @@ Element element_for(const Operator* op) {
   }
 }
 
-template <class Key>
-std::size_t partition_of_key(const Key& key, std::size_t partitions) {
-  if constexpr (std::integral<Key>) {
-    return partition_of(static_cast<std::uint64_t>(key), partitions);
-  } else if constexpr (std::same_as<Key, std::string>) {
-    return partition_of(std::string_view{key}, partitions);
+/// The form in which an object travels and is combined.
+template <class Operator, class Item>
+decltype(auto) sent_form_of(const Item& item) {
+  if constexpr (std::same_as<Operator, BuiltIn<Op::average>>) {
+    return partial_means_of(item);
   } else {
-    using Archive = cereal::PortableBinaryOutputArchive;
-    std::ostringstream bytes;
-    Archive{bytes, Archive::Options::LittleEndian()}(key);
-    return partition_of(bytes.view(), partitions);
+    return item;
   }
 }
 
-template <class Container>
-std::vector<std::string> serialise_partitions(const Container& container, std::size_t count) {
-  std::vector<Container> partitions(count);
-  for (const auto& entry : container) {
-    if constexpr (Map<Container>) {
-      partitions[partition_of_key(entry.first, count)].insert(entry);
-    } else {
-      partitions[partition_of_key(entry, count)].insert(entry);
-    }
+template <class Item, class Sent>
+Item received_object(const std::string& bytes) {
+  if constexpr (std::same_as<Item, Sent>) {
+    return deserialise<Item>(bytes);
+  } else {
+    return means_in<Item>(deserialise<Sent>(bytes));
   }
-  std::vector<std::string> bytes;
-  for (const Container& partition : partitions) bytes.push_back(serialise(partition));
-  return bytes;
 }
 
 /// Makes a call on serialised copies of its objects. With `keyed`, they are the partitions of one.
 template <class Result, bool keyed, class Item, class Input, class Operator>
 Result issue_objects(const BasicCommunicator& world, SizedCall call, Blocked<Input> input,
                      Blocked<Item> output, const Operator& op, const Options& options) {
+  using Sent = std::remove_cvref_t<decltype(sent_form_of<Operator>(std::declval<Item>()))>;
   struct Staged {
     Operator op;
     std::vector<std::string> input;
@@ -167,22 +156,23 @@ Result issue_objects(const BasicCommunicator& world, SizedCall call, Blocked<Inp
       call.in_place ? std::span<const Item>{output.items} : input.items;
   std::vector<std::string>& bytes = call.in_place ? staged->output : staged->input;
   if constexpr (keyed) {
-    bytes = serialise_partitions(given.front(), static_cast<std::size_t>(world.size()));
+    for (const Item& part : partitions_of(given.front(), static_cast<std::size_t>(world.size())))
+      bytes.push_back(serialise(sent_form_of<Operator>(part)));
   } else {
-    for (const Item& item : given) bytes.push_back(serialise(item));
+    for (const Item& item : given) bytes.push_back(serialise(sent_form_of<Operator>(item)));
   }
   staged->output.resize(keyed ? bytes.size() : output.items.size());
   call.keyed = keyed;
-  call.element = element_for<Item>(&staged->op);
+  call.element = element_for<Sent>(&staged->op);
   call.input = operand_of(std::span{staged->input}, input);
   call.output = operand_of(std::span{staged->output}, output);
   const Landing landing = [staged, items = output.items](std::size_t first, std::size_t last) {
     if constexpr (keyed) items.front().clear();
     for (std::size_t i = first; i < last; ++i) {
       if constexpr (keyed) {
-        items.front().merge(deserialise<Item>(staged->output[i]));
+        items.front().merge(received_object<Item, Sent>(staged->output[i]));
       } else {
-        items[i] = deserialise<Item>(staged->output[i]);
+        items[i] = received_object<Item, Sent>(staged->output[i]);
       }
     }
   };
