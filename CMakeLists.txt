@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(tutti VERSION 0.1.0 LANGUAGES C CXX
+project(tutti VERSION 0.2.0 LANGUAGES C CXX
         DESCRIPTION "Collective communication: proved, predicted and run")
 
 option(TUTTI_WITH_SIMGRID "Build the simulator, and with it the command" ${PROJECT_IS_TOP_LEVEL})

@@ -104,7 +104,7 @@ open_mpi() {
     "with exported rules" Gain "tutti's auto" Gain
   for collective in allreduce broadcast allgather; do
     for placement in block scattered; do
-      flags=$(quietly tutti tune "$collective" --for openmpi "${cluster[@]}" --placement "$placement" \
+      flags=$(quietly tutti tune "$collective" --for openmpi --unsafe "${cluster[@]}" --placement "$placement" \
         --output rules --format json | jq -r '.usage | sub("^mpirun -np [0-9]+ "; "")')
       default=$(on_cluster "$placement" --mpirun -- open-mpi-call "$collective" $bytes 3)
       # shellcheck disable=SC2086 # the flags are several words

@@ -23,23 +23,6 @@ int uneven_group(int index) {
   return (3 * (index / 6)) + within[index % 6];
 }
 
-// The least that a parameter of kind `bytes` is set to, also in nested choices; 0 if there is none.
-std::size_t smallest_size_in(const Choice& choice) {
-  std::size_t smallest = 0;
-  const auto note = [&](std::size_t size) {
-    if (size != 0 && (smallest == 0 || size < smallest)) smallest = size;
-  };
-  for (const Parameter& parameter : choice.algorithm().parameters) {
-    if (parameter.kind == Parameter::Kind::bytes) note(choice.number(parameter.name));
-    if (parameter.kind != Parameter::Kind::algorithms) continue;
-    const std::size_t entries = std::ranges::count(choice.word(parameter.name), '/') + 1;
-    for (std::size_t i = 0; i < entries; ++i) {
-      if (const Choice* nested = choice.nested(parameter.name, i)) note(smallest_size_in(*nested));
-    }
-  }
-  return smallest;
-}
-
 std::vector<std::size_t> edge_counts(const Choice& choice, std::size_t ranks) {
   const Collective collective = choice.algorithm().collective;
   // Long enough for what depends on the size: over two segments a rank, if it has a segment size.
@@ -80,7 +63,8 @@ struct Axis {
   bool crossed = false;
 };
 
-// Every combination of the crossed axes. The others take turns, so that each value occurs.
+// Every combination of the crossed axes. The other axes rotate, so that each of their values
+// occurs.
 template <std::size_t N>
 std::vector<std::array<std::size_t, N>> points_on(const std::array<Axis, N>& axes, Rank seed) {
   std::size_t total = 1;
@@ -163,6 +147,22 @@ std::string list_of(Rank ranks, const Item& item) {
 
 }  // namespace
 
+std::size_t smallest_size_in(const Choice& choice) {
+  std::size_t smallest = 0;
+  const auto note = [&](std::size_t size) {
+    if (size != 0 && (smallest == 0 || size < smallest)) smallest = size;
+  };
+  for (const Parameter& parameter : choice.algorithm().parameters) {
+    if (parameter.kind == Parameter::Kind::bytes) note(choice.number(parameter.name));
+    if (parameter.kind != Parameter::Kind::algorithms) continue;
+    const std::size_t entries = std::ranges::count(choice.word(parameter.name), '/') + 1;
+    for (std::size_t i = 0; i < entries; ++i) {
+      if (const Choice* nested = choice.nested(parameter.name, i)) note(smallest_size_in(*nested));
+    }
+  }
+  return smallest;
+}
+
 Bytes parse_element_size(std::string_view text) {
   const bool is_size = !text.empty() && std::isdigit(static_cast<unsigned char>(text[0])) != 0;
   return is_size ? parse_bytes(text) : Bytes{element_of(parse_type(text)).size};
@@ -193,7 +193,7 @@ Hierarchy hierarchy_of(Hosts hosts, Rank ranks, std::uint64_t seed) {
   return Hierarchy{std::move(levels)};
 }
 
-const Group& Worlds::of(Hosts hosts) {
+const Group& JobGroups::of(Hosts hosts) {
   if (!groups_.contains(hosts)) {
     const Hierarchy hierarchy = hierarchy_of(hosts, ranks_, seed_);
     groups_.try_emplace(hosts, hierarchy, geometry_of(hosts, hierarchy, seed_));
@@ -251,7 +251,7 @@ std::vector<Case> cases_for(const Choice& choice, Rank ranks, const Scope& scope
     counts = {1, counts.end()[-2], counts.back()};
   // So many ranks on one host would only multiply the channels.
   if (density == Density::few && scope.hosts.empty()) std::erase(all.hosts, Hosts::shared);
-  // Default counts meet the other sizes on the ladder.
+  // The other element sizes come with the sweep of counts.
   if (scope.counts.empty() && scope.element_sizes.empty()) all.sizes = {usual_element_size};
 
   const bool is_pinned = !scope.counts.empty() && !scope.hosts.empty();

@@ -65,14 +65,19 @@ enum class Density : std::uint8_t {
 /// The cases at one rank count, with the counts at which ranks and segments divide in special ways.
 std::vector<Case> cases_for(const Choice& choice, Rank ranks, const Scope& scope, Density density);
 
-/// A case for each count, in order. Everything else takes turns.
+/// A case for each count, in order. Roots, layouts, forms of the call and element sizes rotate over
+/// them.
 std::vector<Case> cases_with(const std::vector<std::size_t>& counts, const Choice& choice,
                              Rank ranks, const Scope& scope);
 
-/// The layouts of one rank count, each made when it is first needed.
-class Worlds {
+/// The least that a parameter of kind `bytes` is set to, also in nested choices; 0 if there is
+/// none.
+std::size_t smallest_size_in(const Choice& choice);
+
+/// The job in each layout of hosts at one rank count, each made when it is first needed.
+class JobGroups {
  public:
-  Worlds(Rank ranks, std::uint64_t seed) : ranks_(ranks), seed_(seed) {}
+  JobGroups(Rank ranks, std::uint64_t seed) : ranks_(ranks), seed_(seed) {}
   const Group& of(Hosts hosts);
 
  private:

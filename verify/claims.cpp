@@ -6,7 +6,8 @@
 #include <cmath>
 
 #include "algorithms/runtime/sampling.hpp"
-#include "verify/solo.hpp"
+#include "algorithms/selection/stated_traffic.hpp"
+#include "verify/single_rank.hpp"
 #include "verify/specification.hpp"
 #include "verify/symbolic/digest.hpp"
 
@@ -17,6 +18,8 @@ constexpr std::size_t min_even_block = 256;
 // A segment whose size is no parameter is taken to be at most this long.
 constexpr std::size_t assumed_segment = 16 << 20;
 constexpr double cost_tolerance = 0.02;
+// On more ranks, all-to-all patterns list only a sample of their shifts.
+constexpr Rank max_ranks_with_whole_patterns = 64;
 // The coarsest sample of steps that differ smoothly is off by less.
 constexpr double sample_tolerance = 0.25;
 
@@ -54,7 +57,7 @@ bool is_near(double a, double b, double tolerance) {
   return std::abs(a - b) <= tolerance * std::max(a, b);
 }
 
-struct Traffic {
+struct MessageTotals {
   void add(Rank from, Rank to, Rank ranks, double times, std::size_t count) {
     messages += times;
     elements += times * static_cast<double>(count);
@@ -68,25 +71,25 @@ struct Traffic {
   std::map<std::pair<Rank, Rank>, double> by_pair;
 };
 
-Traffic traffic_of(const Trace& trace) {
-  Traffic traffic;
-  for (StepId id = 0; const Step& step : trace.steps) {
-    if (step.sends()) traffic.add(trace.rank_of(id), step.peer, trace.ranks(), 1, step.count);
+MessageTotals traffic_of(const Trace& trace) {
+  MessageTotals traffic;
+  for (EntryId id = 0; const TraceEntry& entry : trace.entries) {
+    if (entry.sends()) traffic.add(trace.rank_of(id), entry.peer, trace.ranks(), 1, entry.count);
     ++id;
   }
   return traffic;
 }
 
 // A run of all ranks as a prediction makes it.
-class Sample {
+class SampledRun {
  public:
-  Sample(Solo solo, detail::Sampling plan) : sampling(plan) {
-    solo.sampling = &sampling;
-    solo.posted = [&](const detail::Operation& operation) {
-      note(solo.rank, solo.what.ranks, operation);
+  SampledRun(SingleRankRun run, detail::Sampling plan) : sampling(plan) {
+    run.sampling = &sampling;
+    run.posted = [&](const detail::Operation& operation) {
+      note(run.rank, run.what.ranks, operation);
     };
-    for (; solo.rank < solo.what.ranks; ++solo.rank) {
-      if (!run_alone(solo)) fail(fmt::format("rank {} fails when only a sample is run", solo.rank));
+    for (; run.rank < run.what.ranks; ++run.rank) {
+      if (!run_alone(run)) fail(fmt::format("rank {} fails when only a sample is run", run.rank));
     }
     for (const auto& [queue, ends] : queues_) {
       if (ends[0] == ends[1]) continue;
@@ -102,7 +105,7 @@ class Sample {
   }
 
   detail::Sampling sampling;
-  Traffic traffic;
+  MessageTotals traffic;
 
  private:
   void note(Rank rank, Rank ranks, const detail::Operation& operation) {
@@ -122,7 +125,8 @@ class Sample {
   std::map<std::tuple<Rank, Rank, detail::Tag>, std::array<std::uint64_t, 2>> queues_;
 };
 
-void compare_totals(const Sample& sample, double messages, double elements, const Traffic& whole) {
+void compare_totals(const SampledRun& sample, double messages, double elements,
+                    const MessageTotals& whole) {
   if (is_near(messages, whole.messages, sample_tolerance) &&
       is_near(elements, whole.elements, sample_tolerance))
     return;
@@ -132,11 +136,11 @@ void compare_totals(const Sample& sample, double messages, double elements, cons
                   messages, elements, whole.messages, whole.elements));
 }
 
-void check_steps(const Solo& solo, const Trace& trace) {
-  const Sample sample{solo, {.strata = 1}};
+void check_steps(const SingleRankRun& run, const Trace& trace) {
+  const SampledRun sample{run, {.strata = 1}};
   if (!sample.sampling.skipped_steps()) return;
-  const Traffic whole = traffic_of(trace);
-  const Traffic& part = sample.traffic;
+  const MessageTotals whole = traffic_of(trace);
+  const MessageTotals& part = sample.traffic;
   compare_totals(sample, part.messages, part.elements, whole);
   if (!sample.sampling.skipped_shifts && part.by_pair != whole.by_pair)
     sample.fail("its steps are marked as alike, but have different peers");
@@ -144,11 +148,11 @@ void check_steps(const Solo& solo, const Trace& trace) {
     sample.fail("the peers of a step depend on the steps that ran before it");
 }
 
-void check_pipelines(const Solo& solo, const Trace& trace) {
+void check_pipelines(const SingleRankRun& run, const Trace& trace) {
   constexpr std::size_t all_steps = 1 << 30;
-  const Sample shorter{solo, {.strata = all_steps, .periods = 1}};
+  const SampledRun shorter{run, {.strata = all_steps, .periods = 1}};
   if (!shorter.sampling.skipped_segments()) return;
-  const Sample longer{solo, {.strata = all_steps, .periods = 2}};
+  const SampledRun longer{run, {.strata = all_steps, .periods = 2}};
   const detail::Sampling& plan = shorter.sampling;
   const double periods = static_cast<double>(plan.pipeline_count - plan.pipeline_length()) /
                          static_cast<double>(plan.pipeline_period);
@@ -167,10 +171,8 @@ void check_cost(const Choice& choice, const Group& world, const Case& what, cons
   if (!is_barrier && (block == 0 || !has_equal_domains(world.hierarchy()))) return;
   const Cost stated =
       algorithm.cost(Specification{algorithm.collective, what}.shape(world), choice);
-  Cost sent;
-  for (const Step& step : trace.steps) {
-    if (step.sends()) sent = sent + Cost{1, static_cast<double>(step.count * what.element_size)};
-  }
+  const MessageTotals totals = traffic_of(trace);
+  const Cost sent{totals.messages, totals.elements * static_cast<double>(what.element_size)};
   // Control words may count as messages, or not.
   const auto words = static_cast<double>(trace.words.size());
   const bool counts_right = is_near(stated.messages, sent.messages, cost_tolerance) ||
@@ -185,13 +187,50 @@ void check_cost(const Choice& choice, const Group& world, const Case& what, cons
           stated.messages, stated.bytes, sent.messages, sent.bytes)};
 }
 
+void check_patterns(const Choice& choice, const Group& world, const Case& what,
+                    const Trace& trace) {
+  const Collective collective = choice.algorithm().collective;
+  const bool is_barrier = collective == Collective::barrier;
+  if (what.root != 0 || what.ranks == 1 || what.ranks > max_ranks_with_whole_patterns) return;
+  if (!is_barrier && even_block(collective, what) < min_pattern_block * what.element_size) return;
+  const auto flows =
+      selection::stated_traffic(choice, Specification{collective, what}.shape(world));
+  if (!flows) return;
+
+  struct Amounts {
+    double stated = 0;
+    double sent = 0;
+    std::vector<EntryId> first_send{};
+  };
+  std::map<std::tuple<Rank, Rank, int>, Amounts> by_path;  // by sender, receiver and adapter
+  for (const auto& [flow, messages, bytes] : *flows)
+    by_path[{flow.from, flow.to, flow.adapter}].stated += is_barrier ? messages : bytes;
+  for (EntryId id = 0; id < trace.entries.size(); ++id) {
+    const TraceEntry& entry = trace.entries[id];
+    if (!entry.sends()) continue;
+    Amounts& amounts = by_path[{trace.rank_of(id), entry.peer, entry.adapter}];
+    amounts.sent += is_barrier ? 1 : static_cast<double>(entry.count * what.element_size);
+    if (amounts.first_send.empty()) amounts.first_send = {id};
+  }
+  for (const auto& [path, amounts] : by_path) {
+    if (is_near(amounts.stated, amounts.sent, cost_tolerance)) continue;
+    const auto [from, to, adapter] = path;
+    throw Fault{
+        "false-pattern",
+        fmt::format("its estimate states {:.0f} {} from rank {} to rank {}{}, but it sends {:.0f}",
+                    amounts.stated, is_barrier ? "messages" : "bytes", from, to,
+                    adapter < 0 ? "" : fmt::format(" by adapter {}", adapter), amounts.sent),
+        amounts.first_send};
+  }
+}
+
 void check_repetition(const Choice& choice, const Group& world, const Case& what,
                       const Trace& trace) {
   if (even_block(choice.algorithm().collective, what) == 0 || !trace.words.empty()) return;
-  const Solo solo{
-      .choice = &choice, .world = &world, .what = what, .max_operations = trace.steps.size()};
-  check_steps(solo, trace);
-  check_pipelines(solo, trace);
+  const SingleRankRun run{
+      .choice = &choice, .world = &world, .what = what, .max_operations = trace.entries.size()};
+  check_steps(run, trace);
+  check_pipelines(run, trace);
 }
 
 }  // namespace tutti::verify

@@ -3,13 +3,12 @@
 #include <fmt/format.h>
 #include <sys/time.h>
 
-#include <cereal/types/optional.hpp>
-#include <tutti/detail/serialise.hpp>
 #include <tutti/error.hpp>
 
 #include "algorithms/base/fork_shared.hpp"
 #include "algorithms/base/text.hpp"
 #include "algorithms/base/workers.hpp"
+#include "verify/msccl.hpp"
 #include "verify/search.hpp"
 #include "verify/variants.hpp"
 
@@ -27,7 +26,7 @@ void serialize(Archive& archive, ReceivedWord& w) {
 }
 
 template <class Archive>
-void serialize(Archive& archive, Conduct& c) {
+void serialize(Archive& archive, RankBehaviour& c) {
   archive(c.what, c.rank, c.operations, c.digest, c.words);
 }
 
@@ -38,7 +37,7 @@ void serialize(Archive& archive, Failure& f) {
 
 template <class Archive>
 void serialize(Archive& archive, Findings& f) {
-  archive(f.report, f.failure, f.conducts);
+  archive(f.report, f.failure, f.behaviours);
 }
 
 namespace {
@@ -51,8 +50,8 @@ void limit_time(const Case& what, const Scope& scope) {
   setitimer(ITIMER_VIRTUAL, &limit, nullptr);
 }
 
-// The processes that run cases leave the one that they are at in shared memory.
-Findings search_and_survive(const Choice& choice, const Scope& scope, Share share) {
+// The workers keep their current case in shared memory, so that a crash can name it.
+Findings search_and_survive(const Choice& choice, const Scope& scope, CaseSelection selection) {
   const detail::ForkShared<Case> current;
   const std::function<void(const Case&)> announce = [&](const Case& what) {
     current.get() = what;
@@ -60,16 +59,18 @@ Findings search_and_survive(const Choice& choice, const Scope& scope, Share shar
   };
   Findings findings{{.cases = 1}};
   try {
-    findings = detail::deserialise<Findings>(detail::run_in_worker(
-        [&] { return detail::serialise(search(choice, scope, share, announce)); }));
+    findings = detail::run_in_worker([&] { return search(choice, scope, selection, announce); });
     if (findings.failure && !is_false_claim(findings.failure->kind)) return findings;
-    if (const auto odd = find_hidden_state(choice, scope.seed, findings.conducts, announce)) {
+    if (const auto odd = find_hidden_state(choice, scope.seed, findings.behaviours, announce)) {
       findings.failure = {"hidden-state",
                           fmt::format("rank {} does something else in a process of its own, so it "
                                       "shares a variable with another rank or call",
                                       odd->rank),
                           {odd->what}};
     }
+  } catch (const detail::WorkerDied& death) {
+    if (death.out_of_memory) throw;
+    findings.failure = {"crash", death.what(), {current.get()}};
   } catch (const Error& error) {
     findings.failure = {"crash", error.what(), {current.get()}};
   }
@@ -77,10 +78,10 @@ Findings search_and_survive(const Choice& choice, const Scope& scope, Share shar
 }
 
 // The more variants there are, the less each gets, so that the whole stays quick.
-Share share_of(const Choice& named, const Choice& variant) {
+CaseSelection selection_for(const Choice& named, const Choice& variant) {
   constexpr std::size_t max_variants_in_full = 10;
   if (variant.text() == named.text() || is_sample(variant)) return {};
-  // Five, so that each has even and odd rank counts.
+  // The stride is odd, so that each variant gets even and odd rank counts.
   return {Density::light, variants_of(named).size() > max_variants_in_full ? 5 : 1};
 }
 
@@ -113,18 +114,24 @@ std::string command_for(const Choice& choice, const Scope& scope) {
   return command;
 }
 
-}  // namespace
-
-Report examine(const Choice& named, const Choice& variant, const Scope& scope) {
-  Findings findings = search_and_survive(variant, scope, share_of(named, variant));
+Report report_on(const Choice& named, const Choice& variant, const Scope& scope) {
+  Findings findings = search_and_survive(variant, scope, selection_for(named, variant));
   Report& report = findings.report;
-  if (!findings.failure) return report;
+  if (!findings.failure) {
+    const auto& schedule = variant.algorithm().schedule;
+    if (schedule && report.cases > 0) report.counterexample = find_fault_in_msccl(*schedule);
+    if (!report.counterexample) return report;
+    report.verdict = Verdict::failed;
+    report.counterexample->replay = command_for(variant, {.ranks = {report.counterexample->ranks}});
+    return report;
+  }
 
   Failure& failure = *findings.failure;
   const Collective collective = variant.algorithm().collective;
   const Scope pinned = only(failure.cases, collective, scope);
   std::string replay = command_for(variant, pinned);
-  if (!search_and_survive(variant, pinned, {}).failure) {
+  const Findings again = search_and_survive(variant, pinned, {});
+  if (!again.failure && again.report.cases > 0) {
     failure.kind = "hidden-state";
     failure.text += "\n  by itself this case passes, so a call depends on those before it";
     replay = command_for(named, scope);
@@ -141,6 +148,16 @@ Report examine(const Choice& named, const Choice& variant, const Scope& scope) {
       .replay = replay,
       .dot = failure.dot};
   return report;
+}
+
+}  // namespace
+
+VariantReport examine(const Choice& named, const Choice& variant, const Scope& scope) {
+  try {
+    return {report_on(named, variant, scope)};
+  } catch (const detail::WorkerDied& death) {
+    return {{.refusal = death.what()}, /*is_lost=*/true};
+  }
 }
 
 }  // namespace tutti::verify

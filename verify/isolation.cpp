@@ -5,37 +5,38 @@
 namespace tutti::verify {
 namespace {
 
-// Rank 0 and the root are those that tell others things, so no process plays them and others too.
-int process_of(const Conduct& conduct) {
-  if (conduct.rank == conduct.what.root) return conduct.rank == 0 ? 0 : 1;
-  if (conduct.rank == 0) return 0;
-  return conduct.rank == conduct.what.ranks - 1 ? 2 : 3;
+// Rank 0 and the root are the likeliest to write a shared variable, so they run in other processes
+// than the ranks that might read it.
+int process_of(const RankBehaviour& behaviour) {
+  if (behaviour.rank == behaviour.what.root) return behaviour.rank == 0 ? 0 : 1;
+  if (behaviour.rank == 0) return 0;
+  return behaviour.rank == behaviour.what.ranks - 1 ? 2 : 3;
 }
 constexpr int processes = 4;
 
 }  // namespace
 
-Conduct conduct_of(const Trace& trace, const Case& what, Rank rank) {
-  Conduct conduct{what, rank, trace.steps.size()};
+RankBehaviour behaviour_of(const Trace& trace, const Case& what, Rank rank) {
+  RankBehaviour behaviour{what, rank, trace.entries.size()};
   for (const Strand& strand : trace.strands) {
-    if (strand.rank == rank) conduct.digest += strand.digest;
+    if (strand.rank == rank) behaviour.digest += strand.digest;
   }
   for (const auto& [id, word] : trace.words) {
     if (trace.rank_of(id) == rank)
-      conduct.words.push_back({trace.steps[id].peer, trace.steps[id].lane, word});
+      behaviour.words.push_back({trace.entries[id].peer, trace.entries[id].lane, word});
   }
-  return conduct;
+  return behaviour;
 }
 
-std::optional<Conduct> find_hidden_state(const Choice& choice, std::uint64_t seed,
-                                         const std::vector<Conduct>& conducts,
-                                         const std::function<void(const Case&)>& announce) {
+std::optional<RankBehaviour> find_hidden_state(const Choice& choice, std::uint64_t seed,
+                                               const std::vector<RankBehaviour>& behaviours,
+                                               const std::function<void(const Case&)>& announce) {
   const auto first_to_differ = [&](int process) {
-    std::size_t first = conducts.size();
-    std::map<Rank, Worlds> worlds;
-    for (std::size_t i = conducts.size(); i-- > 0;) {
-      const auto& [what, rank, operations, digest, words] = conducts[i];
-      if (process_of(conducts[i]) != process) continue;
+    std::size_t first = behaviours.size();
+    std::map<Rank, JobGroups> worlds;
+    for (std::size_t i = behaviours.size(); i-- > 0;) {
+      const auto& [what, rank, operations, digest, words] = behaviours[i];
+      if (process_of(behaviours[i]) != process) continue;
       announce(what);
       const Group& world =
           worlds.try_emplace(what.ranks, what.ranks, seed).first->second.of(what.hosts);
@@ -43,14 +44,12 @@ std::optional<Conduct> find_hidden_state(const Choice& choice, std::uint64_t see
     }
     return first;
   };
-  std::size_t first = conducts.size();
+  std::size_t first = behaviours.size();
   for (int process = 0; process < processes; ++process) {
-    if (std::ranges::count(conducts, process, process_of) == 0) continue;
-    const std::string found =
-        detail::run_in_worker([&] { return std::to_string(first_to_differ(process)); });
-    first = std::min<std::size_t>(first, std::stoull(found));
+    if (std::ranges::count(behaviours, process, process_of) == 0) continue;
+    first = std::min(first, detail::run_in_worker([&] { return first_to_differ(process); }));
   }
-  return first < conducts.size() ? std::optional{conducts[first]} : std::nullopt;
+  return first < behaviours.size() ? std::optional{behaviours[first]} : std::nullopt;
 }
 
 }  // namespace tutti::verify

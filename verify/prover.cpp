@@ -4,15 +4,15 @@
 
 #include <algorithm>
 
-#include "algorithms/collectives/msccl/schedule.hpp"
+#include "verify/runaway.hpp"
 #include "verify/symbolic/happens_before.hpp"
 #include "verify/symbolic/history.hpp"
 
 namespace tutti::verify {
 namespace {
 
-constexpr std::size_t max_steps_drawn = 20000;
-constexpr std::size_t max_steps_listed = 12;
+constexpr std::size_t max_entries_drawn = 20000;
+constexpr std::size_t max_entries_listed = 12;
 
 void check_barrier(const Trace& trace) {
   if (const std::optional<Overtaking> found = find_overtaking(trace)) {
@@ -21,9 +21,9 @@ void check_barrier(const Trace& trace) {
   }
 }
 
-std::vector<StepId> last_write(const Result& result, std::size_t offset) {
-  const StepId writer = result.memory->last_writer(result.first + offset);
-  return writer == no_step ? std::vector<StepId>{} : std::vector{writer};
+std::vector<EntryId> last_write(const RankOutput& result, std::size_t offset) {
+  const EntryId writer = result.memory->last_writer(result.first + offset);
+  return writer == no_entry ? std::vector<EntryId>{} : std::vector{writer};
 }
 
 }  // namespace
@@ -33,11 +33,12 @@ Prover::Prover(const Choice& choice, Rank ranks, std::uint64_t seed, bool explai
       collective_(choice.algorithm().collective),
       seed_(seed),
       explains_(explains),
-      terms_(ranks),
-      worlds_(ranks, seed) {}
+      // MSCCL has only operators for which a + b and b + a have the same bits.
+      terms_(ranks, /*sorts_operands=*/choice.algorithm().schedule != nullptr),
+      groups_(ranks, seed) {}
 
 std::string Prover::refusal(const Case& what) {
-  return choice_->refusal(Specification{collective_, what}.shape(worlds_.of(what.hosts)));
+  return choice_->refusal(Specification{collective_, what}.shape(groups_.of(what.hosts)));
 }
 
 bool Prover::prove(const Case& what, const Inspect& inspect) {
@@ -53,35 +54,39 @@ Coverage Prover::explore(const Case& what, const Effort& effort) {
   std::optional<Outcome> earlier;
   std::size_t operations = 0;
   const auto count = [&](const Group& /*world*/, const Trace& trace) {
-    operations += trace.steps.size();
+    operations += trace.entries.size();
   };
-  Coverage coverage = verify::explore(effort, [&](Schedule& schedule) {
+  Coverage coverage = verify::explore(effort, [&](TimingSchedule& schedule) {
     earlier = run(what, &schedule, earlier ? &*earlier : nullptr, count);
   });
   coverage.operations = operations;
   return coverage;
 }
 
-std::vector<Result> Prover::execute(const Case& what, const Specification& specification,
-                                    Execution& execution) {
+std::vector<RankOutput> Prover::execute(const Case& what, const Specification& specification,
+                                        Execution& execution) {
   // A schedule has to fill its own block too, so that is checked like the others.
   const bool writes_own_block =
-      collective_ == Collective::allgather && msccl::is_schedule(choice_->algorithm());
-  std::vector<Role> roles;
-  std::vector<Result> results;
-  execution.run([&](Channel channel) {
-    const Rank rank = channel.rank();
-    const Role& role = roles.emplace_back(specification.role(rank));
-    const Slice data = execution.add_buffer("data", role.data_size);
-    const Slice input = execution.add_buffer("input", role.input_size);
-    Execution::memory_of(data).fill(role.contribution_first, role.contribution_size, rank,
-                                    role.read_only && !writes_own_block);
-    Execution::memory_of(input).fill(0, role.input_size, rank, /*read_only=*/true);
-    results.push_back({rank, &Execution::memory_of(data), role.result_first});
-    return specification.task(channel, *choice_, data, input);
-  });
-  for (Result& result : results) {
-    const std::vector<Expected>& expected = roles[result.rank].result;
+      collective_ == Collective::allgather && choice_->algorithm().schedule != nullptr;
+  std::vector<RankOutput> results;
+  const auto start = [&](Channel channel) {
+    return specification.task(channel, *choice_, [&](const BufferLayout& layout) {
+      const Slice buffer = execution.add_buffer(layout.name, layout.size);
+      Memory& memory = Execution::memory_of(buffer);
+      memory.fill(layout.contribution_first, layout.contribution_size, channel.rank(),
+                  layout.read_only && !(writes_own_block && layout.result_first));
+      if (layout.result_first) results.push_back({channel.rank(), &memory, *layout.result_first});
+      return buffer;
+    });
+  };
+  try {
+    execution.run(start);
+  } catch (const TooManyOperations&) {
+    check_for_runaway(*choice_, groups_.of(what.hosts), what, execution.trace());
+    throw;
+  }
+  for (RankOutput& result : results) {
+    const std::vector<Expected> expected = specification.result_of(result.rank);
     std::size_t count = 0;
     for (const Expected& each : expected) count += each.count;
     result.runs = result.memory->load(result.first, count);
@@ -91,20 +96,21 @@ std::vector<Result> Prover::execute(const Case& what, const Specification& speci
   return results;
 }
 
-void Prover::check_same_bits(const Result& result, const Runs& other, std::string_view trait,
-                             std::string_view where) const {
-  zip(result.runs, other, [&](std::size_t offset, std::size_t count, const Run& a, const Run& b) {
-    if (a.term == b.term) return;
-    throw Fault{"false-trait",
-                fmt::format("{} is claimed, but {} hold {}, against {} {}", trait,
-                            result.place(offset, count), terms_.to_text(a.term),
-                            terms_.to_text(b.term), where),
-                last_write(result, offset)};
-  });
+void Prover::check_same_bits(const RankOutput& result, const Intervals& other,
+                             std::string_view trait, std::string_view where) const {
+  zip(result.runs, other,
+      [&](std::size_t offset, std::size_t count, const Interval& a, const Interval& b) {
+        if (a.term == b.term) return;
+        throw Fault{"false-trait",
+                    fmt::format("{} is claimed, but {} hold {}, against {} {}", trait,
+                                result.place(offset, count), terms_.to_text(a.term),
+                                terms_.to_text(b.term), where),
+                    last_write(result, offset)};
+      });
 }
 
 // An element's place depends on the count, so all places must hold the same term.
-void Prover::check_reproducible(const Case& what, const Result& result,
+void Prover::check_reproducible(const Case& what, const RankOutput& result,
                                 std::vector<Case>& involved) {
   if (result.runs.empty()) return;
   const Rank rank = collective_ == Collective::reduce_scatter ? 0 : result.rank;
@@ -112,7 +118,7 @@ void Prover::check_reproducible(const Case& what, const Result& result,
       precedents_.try_emplace({what.root, what.ordered, rank}, Precedent{result.runs[0].term, what})
           .first->second;
   if (std::ranges::all_of(result.runs,
-                          [&](const Run& run) { return run.term == precedent.term; })) {
+                          [&](const Interval& run) { return run.term == precedent.term; })) {
     return;
   }
   std::string where = "in other elements";
@@ -123,17 +129,17 @@ void Prover::check_reproducible(const Case& what, const Result& result,
   check_same_bits(result, {{~std::size_t{0}, precedent.term}}, "reproducible", where);
 }
 
-Prover::Outcome Prover::run(const Case& what, Schedule* schedule, const Outcome* earlier,
+Prover::Outcome Prover::run(const Case& what, TimingSchedule* schedule, const Outcome* earlier,
                             const Inspect& inspect) {
   const Traits& traits = choice_->algorithm().traits;
-  const Group& world = worlds_.of(what.hosts);
+  const Group& world = groups_.of(what.hosts);
   const Specification specification{collective_, what};
   Execution execution{world, specification.element(), terms_, schedule};
   std::vector<Case> involved{what};
   try {
-    const std::vector<Result> results = execute(what, specification, execution);
+    const std::vector<RankOutput> results = execute(what, specification, execution);
     Outcome outcome;
-    for (const Result& result : results) {
+    for (const RankOutput& result : results) {
       if (!reduces(collective_)) break;
       if (traits.same_bits_on_every_rank && collective_ == Collective::allreduce) {
         check_same_bits(result, results[0].runs, "same_bits_on_every_rank", "on rank 0");
@@ -153,23 +159,23 @@ Prover::Outcome Prover::run(const Case& what, Schedule* schedule, const Outcome*
 }
 
 Failure Prover::failure_of(const Fault& fault, const Trace& trace, std::vector<Case> cases) const {
-  std::vector<StepId> steps = fault.steps;
+  std::vector<EntryId> entries = fault.entries;
   if (explains_ && fault.element) {
-    steps = history_of(fault, trace, max_steps_listed);
-  } else if (steps.size() == 1 && trace.steps[steps[0]].partner != no_step &&
-             !trace.steps[steps[0]].sends()) {
+    entries = history_of(fault, trace, max_entries_listed);
+  } else if (entries.size() == 1 && trace.entries[entries[0]].partner != no_entry &&
+             !trace.entries[entries[0]].sends()) {
     // A receive is often wrong because of what was sent.
-    steps.insert(steps.begin(), trace.steps[steps[0]].partner);
+    entries.insert(entries.begin(), trace.entries[entries[0]].partner);
   }
   Failure failure{fault.kind, fault.what, std::move(cases)};
-  for (std::size_t i = 0; i < std::min(steps.size(), max_steps_listed); ++i) {
-    failure.text += fmt::format("\n  {}: rank {}: {}", trace.site_of(steps[i]),
-                                trace.rank_of(steps[i]), trace.action_of(steps[i]));
+  for (std::size_t i = 0; i < std::min(entries.size(), max_entries_listed); ++i) {
+    failure.text += fmt::format("\n  {}: rank {}: {}", trace.site_of(entries[i]),
+                                trace.rank_of(entries[i]), trace.action_of(entries[i]));
   }
-  if (steps.size() > max_steps_listed) {
-    failure.text += fmt::format("\n  and {} more", steps.size() - max_steps_listed);
+  if (entries.size() > max_entries_listed) {
+    failure.text += fmt::format("\n  and {} more", entries.size() - max_entries_listed);
   }
-  if (explains_ && trace.steps.size() <= max_steps_drawn) failure.dot = to_dot(trace, steps);
+  if (explains_ && trace.entries.size() <= max_entries_drawn) failure.dot = to_dot(trace, entries);
   return failure;
 }
 

@@ -23,29 +23,30 @@ class Prover {
   /// A failure gets a graph and the history of a wrong element only with `explains`.
   Prover(const Choice& choice, Rank ranks, std::uint64_t seed, bool explains = false);
 
-  const Group& world(Hosts hosts) { return worlds_.of(hosts); }
+  const Group& world(Hosts hosts) { return groups_.of(hosts); }
 
   /// Why the algorithm cannot serve a case; empty if it can.
   std::string refusal(const Case& what);
 
-  /// One run that holds for every timing. False if timing steers the algorithm. `inspect` is given
-  /// the run, and may throw a Fault.
+  /// One run that holds for every timing. Returns false if the algorithm depends on timing.
+  /// `inspect` is given the run, and may throw a Fault. Throws TooManyOperations for a case that is
+  /// too large.
   using Inspect = std::function<void(const Group& world, const Trace& trace)>;
   bool prove(const Case& what, const Inspect& inspect = {});
   /// Runs under many schedules.
   Coverage explore(const Case& what, const Effort& effort);
 
  private:
-  using Outcome = std::vector<Runs>;  // by rank
+  using Outcome = std::vector<Intervals>;  // by rank
 
   /// `earlier` is the outcome under another schedule.
-  Outcome run(const Case& what, Schedule* schedule, const Outcome* earlier,
+  Outcome run(const Case& what, TimingSchedule* schedule, const Outcome* earlier,
               const Inspect& inspect = {});
-  std::vector<Result> execute(const Case& what, const Specification& specification,
-                              Execution& execution);
-  void check_same_bits(const Result& result, const Runs& other, std::string_view trait,
+  std::vector<RankOutput> execute(const Case& what, const Specification& specification,
+                                  Execution& execution);
+  void check_same_bits(const RankOutput& result, const Intervals& other, std::string_view trait,
                        std::string_view where) const;
-  void check_reproducible(const Case& what, const Result& result, std::vector<Case>& involved);
+  void check_reproducible(const Case& what, const RankOutput& result, std::vector<Case>& involved);
   Failure failure_of(const Fault& fault, const Trace& trace, std::vector<Case> cases) const;
 
   const Choice* choice_;
@@ -53,7 +54,7 @@ class Prover {
   std::uint64_t seed_;
   bool explains_;
   Terms terms_;
-  Worlds worlds_;
+  JobGroups groups_;
 
   struct Precedent {
     TermId term = unwritten;

@@ -19,8 +19,9 @@ std::string contributions_of(const std::vector<Rank>& ranks) {
   return text;
 }
 
-// The text continues `elements [2,4)`. A step is named where it can be told which made the mistake.
-Fault diagnose(const Run& run, const Expected& expected, const Terms& terms) {
+// The text continues `elements [2,4)`. An operation is named where it can be told which made the
+// mistake.
+Fault diagnose(const Interval& run, const Expected& expected, const Terms& terms) {
   if (run.term == unwritten) return {"unwritten-output", "are never written"};
   const Term& term = terms[run.term];
   if (!term.aligned) {
@@ -65,15 +66,15 @@ Fault diagnose(const Run& run, const Expected& expected, const Terms& terms) {
 
 }  // namespace
 
-std::string Result::place(std::size_t offset, std::size_t count) const {
+std::string RankOutput::place(std::size_t offset, std::size_t count) const {
   return fmt::format("rank {}, elements [{},{})", rank, first + offset, first + offset + count);
 }
 
-void check_result(const Result& result, const std::vector<Expected>& expected, bool ordered,
+void check_result(const RankOutput& result, const std::vector<Expected>& expected, bool ordered,
                   Terms& terms) {
-  std::optional<Fault> without_step;
+  std::optional<Fault> without_entry;
   zip(result.runs, expected,
-      [&](std::size_t offset, std::size_t count, const Run& run, const Expected& wanted) {
+      [&](std::size_t offset, std::size_t count, const Interval& run, const Expected& wanted) {
         const Term& term = terms[run.term];
         if (run.term != unwritten && term.aligned && run.element == wanted.element &&
             term.low == wanted.low && term.high == wanted.high &&
@@ -82,16 +83,16 @@ void check_result(const Result& result, const std::vector<Expected>& expected, b
         }
         Fault fault = diagnose(run, wanted, terms);
         fault.what = fmt::format("{} {}", result.place(offset, count), fault.what);
-        const StepId writer = result.memory->last_writer(result.first + offset);
-        if (fault.steps.empty() && writer != no_step) fault.steps = {writer};
+        const EntryId writer = result.memory->last_writer(result.first + offset);
+        if (fault.entries.empty() && writer != no_entry) fault.entries = {writer};
         fault.rank = result.rank;
         fault.element = result.first + offset;
-        if (run.term != unwritten && writer == no_step) fault.what += "; no operation writes them";
+        if (run.term != unwritten && writer == no_entry) fault.what += "; no operation writes them";
         // What was meant for these may have gone to others, where an operation can be named.
-        if (!fault.steps.empty()) throw fault;
-        if (!without_step) without_step = fault;
+        if (!fault.entries.empty()) throw fault;
+        if (!without_entry) without_entry = fault;
       });
-  if (without_step) throw Fault{*without_step};
+  if (without_entry) throw Fault{*without_entry};
 }
 
 }  // namespace tutti::verify

@@ -7,11 +7,11 @@
 namespace tutti::verify {
 
 /// What a rank holds after a run.
-struct Result {
+struct RankOutput {
   Rank rank = 0;
   const Memory* memory = nullptr;
   std::size_t first = 0;
-  Runs runs{};
+  Intervals runs{};
 
   /// `rank 1, elements [2,4)`, with `offset` counted from `first`.
   std::string place(std::size_t offset, std::size_t count) const;
@@ -19,7 +19,7 @@ struct Result {
 
 /// Throws a Fault unless each element holds the expected contributions once each, and in rank order
 /// if `ordered`.
-void check_result(const Result& result, const std::vector<Expected>& expected, bool ordered,
+void check_result(const RankOutput& result, const std::vector<Expected>& expected, bool ordered,
                   Terms& terms);
 
 }  // namespace tutti::verify

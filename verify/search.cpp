@@ -1,11 +1,12 @@
 #include "verify/search.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
-#include <tutti/samples.hpp>
 
 #include "algorithms/base/text.hpp"
 #include "verify/claims.hpp"
-#include "verify/ladder.hpp"
+#include "verify/count_sweep.hpp"
 #include "verify/shrink.hpp"
 
 namespace tutti::verify {
@@ -13,22 +14,21 @@ namespace {
 
 constexpr std::size_t max_schedules_enumerated = 5000;
 constexpr Rank max_ranks_enumerated = 8;
-// A steered case takes many schedules, so its ladder is climbed only where they are few.
-constexpr Rank max_steered_ranks_on_ladder = 3;
+// Timing-dependent algorithms get the large counts only up to this many ranks.
+constexpr Rank max_timed_ranks_swept = 3;
 // With settings other than the named ones, only this many ranks are among the large counts.
 constexpr Rank large_ranks_of_variants = 67;
-constexpr Rank max_ranks_unshared = 12;
+constexpr Rank max_ranks_in_all_variants = 12;
+
+constexpr double max_extra_operations = 1 << 15;
 
 // Runs cases of one choice, and keeps the tally.
 class Search {
  public:
   Search(const Choice& choice, const Scope& scope, const std::function<void(const Case&)>& announce)
-      : choice_(choice),
-        scope_(scope),
-        announce_(announce),
-        samples_(samples_of(choice.algorithm())) {}
+      : choice_(choice), scope_(scope), announce_(announce), samples_(choice.algorithm().samples) {}
 
-  /// These throw the first Failure that is more than a false claim.
+  /// Throws the first Failure, but only keeps a false claim, in case a wrong result follows.
   void check_ranks(Rank ranks, Density density) {
     Prover prover{choice_, ranks, scope_.seed};
     std::vector<Case> cases = cases_for(choice_, ranks, scope_, density);
@@ -40,17 +40,23 @@ class Search {
       const std::vector<Case> first = cases_for(choice_, ranks, declared, density);
       cases.insert(cases.begin(), first.begin(), first.end());
     }
-    std::optional<Case> steered;
-    for (const Case& what : cases) {
-      if (!prove(prover, what) && !steered) steered = what;
+    std::optional<Case> timed;
+    for (Case what : cases) {
+      if (scope_.counts.empty() && ranks > small_ranks) shorten_to_budget(prover, what);
+      if (!prove(prover, what) && !timed) timed = what;
     }
-    climb(prover, Ladder{choice_, ranks, scope_, density});
-    if (!steered) return;
+    run_sweep(prover, CountSweep{choice_, ranks, scope_, density});
+    if (!timed) return;
     std::vector<Case> few = cases_for(choice_, ranks, scope_, std::min(density, Density::sparse));
-    if (std::ranges::count(few, *steered) == 0) few.push_back(*steered);
+    if (std::ranges::count(few, *timed) == 0) few.push_back(*timed);
     for (const Case& what : few) {
       announce_(what);
-      if (prover.refusal(what).empty() && !prover.prove(what)) explore(prover, what);
+      if (!prover.refusal(what).empty() || is_known_too_large(prover, what)) continue;
+      try {
+        if (!prover.prove(what)) explore(prover, what);
+      } catch (const TooManyOperations&) {
+        note_too_large(what);
+      }
     }
   }
 
@@ -61,7 +67,7 @@ class Search {
     }
   }
 
-  /// Untested if it refused all cases that would have moved data between ranks.
+  /// The verdict is `untested` if no case that moves data between ranks could be run.
   Findings finish() {
     Report& report = findings.report;
     if (!has_moved_data_ && !refusal_to_move_.empty()) {
@@ -74,20 +80,59 @@ class Search {
   Findings findings;
 
  private:
-  void climb(Prover& prover, Ladder ladder) {
-    for (const Case& rung : ladder.rungs()) {
-      announce_(rung);
-      ladder.run_if_affordable(rung, prover.world(rung.hosts),
-                               [&] { return run_rung(prover, rung); });
+  /// A lower bound, by the stated cost: each message is a send and a receive.
+  double stated_operations(Prover& prover, const Case& what) const {
+    const Cost cost = stated_cost(choice_, what, prover.world(what.hosts));
+    return (2 * cost.messages) + cost.copies;
+  }
+
+  /// On many ranks, each segment can take p² operations. So a count that the verifier chose itself
+  /// is halved until the case takes at most a few times the operations of a single element.
+  void shorten_to_budget(Prover& prover, Case& what) const {
+    if (what.count <= 1 || std::ranges::count(samples_.counts, what.count) > 0) return;
+    Case shortest = what;
+    shortest.count = 1;
+    const double budget = max_extra_operations + (2 * stated_operations(prover, shortest));
+    while (what.count > 1 && stated_operations(prover, what) > budget) what.count /= 2;
+  }
+
+  /// Spares running a case up to the limit. A single rank may also go through billions of segments
+  /// without posting an operation, and so never reach that limit.
+  bool is_known_too_large(Prover& prover, const Case& what) const {
+    const auto limit = static_cast<double>(max_operations_on(what.ranks));
+    const std::size_t segment = smallest_size_in(choice_);
+    if (what.ranks > 1) return stated_operations(prover, what) > limit;
+    return segment != 0 && what.count / std::max<std::size_t>(1, segment / what.element_size) >
+                               max_operations_on(1);
+  }
+
+  void note_too_large(const Case& what) {
+    ++findings.report.too_large;
+    operations_ = max_operations_on(what.ranks);
+    note_not_run(what, fmt::format("the case of {} is too large: it takes over {} operations",
+                                   describe(what, choice_.algorithm().collective, scope_.seed),
+                                   detail::with_commas(operations_)));
+  }
+
+  void note_not_run(const Case& what, std::string reason) {
+    if (moves_data(what) && refusal_to_move_.empty()) refusal_to_move_ = reason;
+    findings.report.refusal = std::move(reason);
+  }
+
+  void run_sweep(Prover& prover, CountSweep sweep) {
+    for (const Case& what : sweep.cases()) {
+      announce_(what);
+      sweep.run_if_affordable(what, prover.world(what.hosts),
+                              [&] { return run_swept_case(prover, what); });
     }
   }
 
   /// Gives the operations that it took.
-  std::size_t run_rung(Prover& prover, Case rung) {
+  std::size_t run_swept_case(Prover& prover, Case what) {
     // A form of the call that is refused must not leave a gap.
-    if (!prover.refusal(rung).empty()) rung.per_rank_counts = false;
+    if (!prover.refusal(what).empty()) what.per_rank_counts = false;
     operations_ = 0;
-    if (!prove(prover, rung) && rung.ranks <= max_steered_ranks_on_ladder) explore(prover, rung);
+    if (!prove(prover, what) && what.ranks <= max_timed_ranks_swept) explore(prover, what);
     return operations_;
   }
 
@@ -96,20 +141,23 @@ class Search {
            (what.count > 0 || choice_.algorithm().collective == Collective::barrier);
   }
 
-  /// False if timing steers the case, which then has to be explored.
+  /// Returns false if the case depends on timing, and so has to be explored.
   bool prove(Prover& prover, const Case& what) {
     announce_(what);
     if (std::string refusal = prover.refusal(what); !refusal.empty()) {
       ++findings.report.refused;
-      if (moves_data(what) && refusal_to_move_.empty()) refusal_to_move_ = refusal;
-      findings.report.refusal = std::move(refusal);
+      note_not_run(what, std::move(refusal));
       return true;
     }
     try {
+      if (is_known_too_large(prover, what)) throw TooManyOperations{};
       const auto inspect = [&](const Group& world, const Trace& trace) {
         inspect_run(what, world, trace);
       };
       if (!prover.prove(what, inspect)) return false;
+    } catch (const TooManyOperations&) {
+      note_too_large(what);
+      return true;
     } catch (const Failure& failure) {
       if (!is_false_claim(failure.kind)) throw;
       findings.failure = failure;
@@ -119,23 +167,30 @@ class Search {
   }
 
   void inspect_run(const Case& what, const Group& world, const Trace& trace) {
-    operations_ = trace.steps.size();
-    // One rank in each case, and each in turn. Where the user lists the cases, more.
+    operations_ = trace.entries.size();
+    // The check for hidden state takes one rank of each case, in rotation. If the user lists the
+    // counts, there are few cases, so it takes more.
     const auto turn = static_cast<Rank>(findings.report.cases % what.ranks);
     std::vector<Rank> ranks{turn};
     if (!scope_.counts.empty())
       ranks = sorted_set<Rank>({turn, 0, std::min(1, what.ranks - 1), what.root, what.ranks - 1});
-    for (const Rank rank : ranks) findings.conducts.push_back(conduct_of(trace, what, rank));
+    for (const Rank rank : ranks) findings.behaviours.push_back(behaviour_of(trace, what, rank));
     if (findings.failure) return;
     check_cost(choice_, world, what, trace);
+    check_patterns(choice_, world, what, trace);
     check_repetition(choice_, world, what, trace);
   }
 
   void explore(Prover& prover, const Case& what) {
     Report& report = findings.report;
     const bool enumerates = report.sampled_from == 0 && what.ranks <= max_ranks_enumerated;
-    const Coverage coverage = prover.explore(
-        what, {enumerates ? max_schedules_enumerated : 0, scope_.samples, scope_.seed});
+    Coverage coverage;
+    try {
+      coverage = prover.explore(
+          what, {enumerates ? max_schedules_enumerated : 0, scope_.samples, scope_.seed});
+    } catch (const TooManyOperations&) {
+      return note_too_large(what);
+    }
     operations_ = coverage.operations;
     report.schedules += coverage.schedules;
     if (!coverage.exhaustive && report.sampled_from == 0) report.sampled_from = what.ranks;
@@ -155,25 +210,28 @@ class Search {
   const Choice& choice_;
   const Scope& scope_;
   const std::function<void(const Case&)>& announce_;
-  Samples samples_;
+  const Samples& samples_;
   std::size_t operations_ = 0;  // of the last case
   bool has_moved_data_ = false;
   std::string refusal_to_move_;
 };
 
-std::map<Rank, Density> rank_counts(const Choice& choice, const Scope& scope, Share share) {
-  const Density density = share.density;
+std::map<Rank, Density> rank_counts(const Choice& choice, const Scope& scope,
+                                    CaseSelection selection) {
+  const Density density = selection.density;
   std::map<Rank, Density> counts;
-  for (const Rank ranks : scope.ranks) counts[ranks] = density;
+  for (const Rank ranks : scope.ranks)
+    counts[ranks] = density == Density::dense || ranks <= small_ranks ? density : Density::few;
   if (!counts.empty()) return counts;
   for (const Rank ranks : large_ranks) {
     if (density == Density::dense || ranks == large_ranks_of_variants) counts[ranks] = Density::few;
   }
   const std::uint64_t turn = detail::stable_hash(choice.text()) >> 32U;
   for (Rank ranks = 1; ranks <= small_ranks; ++ranks) {
-    if (ranks <= max_ranks_unshared || (turn + ranks) % share.stride == 0) counts[ranks] = density;
+    if (ranks <= max_ranks_in_all_variants || (turn + ranks) % selection.stride == 0)
+      counts[ranks] = density;
   }
-  for (const Rank ranks : samples_of(choice.algorithm()).ranks) counts[ranks] = density;
+  for (const Rank ranks : choice.algorithm().samples.ranks) counts[ranks] = density;
   return counts;
 }
 
@@ -190,12 +248,12 @@ std::optional<Failure> failure_in(Search search, const Check& check) {
 }  // namespace
 
 bool is_false_claim(std::string_view kind) {
-  return kind == "false-cost" || kind == "false-repetition";
+  return kind == "false-cost" || kind == "false-pattern" || kind == "false-repetition";
 }
 
-Findings search(const Choice& choice, const Scope& scope, Share share,
+Findings search(const Choice& choice, const Scope& scope, CaseSelection selection,
                 const std::function<void(const Case&)>& announce) {
-  const std::map<Rank, Density> plan = rank_counts(choice, scope, share);
+  const std::map<Rank, Density> plan = rank_counts(choice, scope, selection);
   Search first{choice, scope, announce};
   try {
     for (const auto& [ranks, each] : plan) first.check_ranks(ranks, each);
@@ -215,10 +273,10 @@ Findings search(const Choice& choice, const Scope& scope, Share share,
                           [&](Rank ranks) -> std::optional<Failure> {
                             if (plan.contains(ranks) && scope.counts.empty()) return std::nullopt;
                             return failure_in({choice, unlisted, announce}, [&](Search& again) {
-                              again.check_ranks(ranks, share.density);
+                              again.check_ranks(ranks, selection.density);
                             });
                           }};
-  const Failure small = shrink(*findings.failure, attempts, samples_of(choice.algorithm()).counts);
+  const Failure small = shrink(*findings.failure, attempts, choice.algorithm().samples.counts);
   findings.failure = replay(small.cases, true).value_or(small);
   return findings;
 }

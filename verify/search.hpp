@@ -9,20 +9,20 @@ namespace tutti::verify {
 struct Findings {
   Report report;  ///< with no counterexample
   std::optional<Failure> failure{};
-  std::vector<Conduct> conducts{};
+  std::vector<RankBehaviour> behaviours{};
 };
 
 /// How many of the default cases a variant gets.
-struct Share {
+struct CaseSelection {
   Density density = Density::dense;
   Rank stride = 1;  ///< it takes one in so many of the larger default rank counts
 };
 
 /// Checks exactly this choice, in this process. `announce` is told of each case before it runs.
-Findings search(const Choice& choice, const Scope& scope, Share share,
+Findings search(const Choice& choice, const Scope& scope, CaseSelection selection,
                 const std::function<void(const Case&)>& announce);
 
-/// Whether a fault of this kind misleads only predictions.
+/// Whether a fault of this kind misleads only predictions and `auto`.
 bool is_false_claim(std::string_view kind);
 
 }  // namespace tutti::verify

@@ -80,30 +80,38 @@ std::vector<Expected> Specification::result_of(Rank rank) const {
   return result;
 }
 
-Role Specification::role(Rank rank) const {
+std::array<BufferLayout, 2> Specification::buffers(Rank rank) const {
   const Arguments own = arguments(rank);
   const detail::Extents extents = detail::extents_of(collective_, own, rank);
   if (case_.out_of_place) {
-    return {.data_size = extents.output, .input_size = extents.input, .result = result_of(rank)};
+    return {{{.name = "data", .size = extents.output, .result_first = 0},
+             {.name = "input",
+              .size = extents.input,
+              .contribution_size = extents.input,
+              .read_only = true}}};
   }
   const bool at_root = rank == case_.root;
   const bool gives_a_block = collective_ == allgather || (collective_ == gather && at_root);
   const bool gets_a_block = collective_ == reduce_scatter || (collective_ == scatter && at_root);
   const bool only_sends = collective_ == reduce || collective_ == gather ? !at_root : at_root;
-  return {.data_size = extents.data,
-          .contribution_first = gives_a_block ? own.blocks.offset(rank) : 0,
-          .contribution_size = extents.input,
-          .read_only = collective_ == allgather || (has_root(collective_) && only_sends),
-          .result_first = gets_a_block ? own.blocks.offset(rank) : 0,
-          .result = result_of(rank)};
+  const BufferLayout data{
+      .name = "data",
+      .size = extents.data,
+      .contribution_first = gives_a_block ? own.blocks.offset(rank) : 0,
+      .contribution_size = extents.input,
+      .read_only = collective_ == allgather || (has_root(collective_) && only_sends),
+      .result_first = gets_a_block ? own.blocks.offset(rank) : 0};
+  return {data, {.name = "input"}};
 }
 
-Task Specification::task(Channel channel, const Choice& choice, Slice data, Slice input) const {
+Task Specification::task(Channel channel, const Choice& choice,
+                         const std::function<Slice(const BufferLayout&)>& allocate) const {
+  const auto [data, input] = buffers(channel.rank());
   Arguments own = arguments(channel.rank());
   own.choice = &choice;
-  own.data = data;
+  own.data = allocate(data);
   if (!case_.out_of_place) return detail::run_in_place(channel, own);
-  own.input = input;
+  own.input = allocate(input);
   return detail::run_out_of_place(channel, own);
 }
 

@@ -1,6 +1,7 @@
 // What each collective promises: where contributions lie before a call, and where after it.
 #pragma once
 
+#include <array>
 #include <tutti/algorithm.hpp>
 #include <tutti/element.hpp>
 
@@ -18,19 +19,16 @@ struct Expected {
   std::size_t element = 0;
 };
 
-/// One rank's part in a call.
-struct Role {
-  std::size_t data_size = 0;
-  std::size_t input_size = 0;  ///< out of place, all of it is the contribution, and is read-only
-
-  /// In place, where the contribution lies in `data`.
+/// One of a rank's two buffers, before a call.
+struct BufferLayout {
+  const char* name = "";
+  std::size_t size = 0;
+  /// Where the rank's contribution lies. The other elements are unwritten.
   std::size_t contribution_first = 0;
   std::size_t contribution_size = 0;
-  bool read_only = false;
-
-  /// The result lies in `data` from this element on.
-  std::size_t result_first = 0;
-  std::vector<Expected> result{};
+  bool read_only = false;  ///< the contribution must not be written
+  /// In the buffer that gets the result: the element at which that starts.
+  std::optional<std::size_t> result_first{};
 };
 
 class Specification {
@@ -44,13 +42,15 @@ class Specification {
   Element element() const;
   /// With no slices and no choice. Its blocks point into this object.
   Arguments arguments(Rank rank) const;
-  Role role(Rank rank) const;
-  /// A rank's call, on buffers of the sizes in its role. It must not outlive this object.
-  Task task(Channel channel, const Choice& choice, Slice data, Slice input) const;
+  /// `data`, then `input`, which is empty in place.
+  std::array<BufferLayout, 2> buffers(Rank rank) const;
+  std::vector<Expected> result_of(Rank rank) const;
+  /// A rank's call, on the buffers that `allocate` makes. It must not outlive this object.
+  Task task(Channel channel, const Choice& choice,
+            const std::function<Slice(const BufferLayout&)>& allocate) const;
 
  private:
   Blocks blocks_of(const std::vector<std::vector<std::size_t>>& offsets, Rank rank) const;
-  std::vector<Expected> result_of(Rank rank) const;
 
   Collective collective_;
   Case case_;

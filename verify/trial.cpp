@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <tutti/registry.hpp>
-#include <tutti/samples.hpp>
 #include <tutti/simulate.hpp>
 #include <tutti/trial.hpp>
 
@@ -34,9 +33,9 @@ std::vector<std::size_t> counts_in(Blocks blocks) {
   return counts;
 }
 
-std::string first_wrong_element(const std::byte* data, const Role& role, const Values& values) {
-  std::size_t at = role.result_first;
-  for (const Expected& expected : role.result) {
+std::string first_wrong_element(const std::byte* data, std::size_t at,
+                                const std::vector<Expected>& result, const Values& values) {
+  for (const Expected& expected : result) {
     for (std::size_t i = 0; i < expected.count; ++i, ++at) {
       const std::byte* found = data + (at * values.element().size);
       if (!values.is_right(found, expected.low, expected.high, expected.element + i)) {
@@ -85,14 +84,16 @@ std::string call_once(const BasicCommunicator& world, const Choice& choice, cons
   const Case what = case_of(collective, trial);
   const Specification specification{collective, what};
 
-  // A spare byte keeps empty buffers from being null, which means `in place`.
-  const Role role = specification.role(rank);
-  std::vector<std::byte> data((role.data_size * size) + 1);
-  std::vector<std::byte> input((role.input_size * size) + 1);
-  for (std::size_t i = 0; i < role.input_size; ++i) values.make(rank, i, &input[i * size]);
-  for (std::size_t i = 0; i < role.contribution_size; ++i) {
-    values.make(rank, i, &data[(role.contribution_first + i) * size]);
-  }
+  const auto filled = [&](const BufferLayout& layout) {
+    // A spare byte keeps empty buffers from being null, which means `in place`.
+    std::vector<std::byte> bytes((layout.size * size) + 1);
+    for (std::size_t i = 0; i < layout.contribution_size; ++i)
+      values.make(rank, i, &bytes[(layout.contribution_first + i) * size]);
+    return bytes;
+  };
+  const std::array layouts = specification.buffers(rank);
+  std::vector<std::byte> data = filled(layouts[0]);
+  std::vector<std::byte> input = filled(layouts[1]);
   const std::vector<std::byte> input_before = input;
   const Arguments arguments = specification.arguments(rank);
   const std::vector<std::size_t> counts = counts_in(arguments.blocks);
@@ -109,7 +110,8 @@ std::string call_once(const BasicCommunicator& world, const Choice& choice, cons
 
   if (input != input_before) return "the input has changed";
   if (collective == Collective::exscan && rank == 0) return {};  // the Communicator's own matter
-  return first_wrong_element(data.data(), role, values);
+  return first_wrong_element(data.data(), *layouts[0].result_first, specification.result_of(rank),
+                             values);
 }
 
 }  // namespace
@@ -138,7 +140,7 @@ std::optional<Trial> served_trial(const Choice& choice, Trial trial) {
   if (serves(choice, trial,
              topology::place(setting.load(), setting.job).hierarchy.among(setting.members)))
     return trial;
-  std::vector<Rank> others = samples_of(choice.algorithm()).ranks;
+  std::vector<Rank> others = choice.algorithm().samples.ranks;
   for (Rank ranks = 2; ranks <= large_ranks.back(); ++ranks) others.push_back(ranks);
   std::ranges::stable_sort(others, {},
                            [&](Rank ranks) { return std::abs(ranks - setting.ranks()); });

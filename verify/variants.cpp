@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <tutti/registry.hpp>
-#include <tutti/samples.hpp>
 
 #include "algorithms/base/text.hpp"
 #include "verify/cases.hpp"
@@ -16,14 +15,16 @@ constexpr std::size_t max_number = 8;
 std::vector<std::string> other_values(const Algorithm& algorithm, const Parameter& parameter) {
   std::vector<std::string> values = parameter.words;
   if (parameter.kind == Parameter::Kind::number) {
-    const std::size_t last = std::max(max_number, parameter.minimum + 1);
+    const std::size_t last =
+        std::min(std::max(max_number, parameter.minimum + 1), parameter.maximum);
     for (std::size_t n = parameter.minimum; n <= last; ++n) values.push_back(std::to_string(n));
     const std::size_t usual = Choice{algorithm}.number(parameter.name);
-    if (usual >= last) values.push_back(std::to_string(usual + 1));
+    if (usual >= last && usual < parameter.maximum) values.push_back(std::to_string(usual + 1));
   } else if (parameter.kind == Parameter::Kind::bytes) {
     // Shorter than some elements, and a size that not all divide.
     for (const std::size_t size : {8, 1001})
-      detail::add_once(values, fmt::format("{}B", std::max(parameter.minimum, size)));
+      detail::add_once(values,
+                       fmt::format("{}B", std::clamp(size, parameter.minimum, parameter.maximum)));
   } else if (parameter.kind == Parameter::Kind::algorithms) {
     for (const Algorithm* nested : algorithms_for(parse_collective(parameter.name))) {
       if (nested->name != algorithm.name) values.push_back(nested->name);
@@ -48,8 +49,7 @@ std::vector<Choice> variants_of(const Choice& choice) {
     if (settings.size() > first) together.push_back(settings[first]);
   }
   if (together.size() > 1) settings.push_back(detail::joined(together, ","));
-  for (const std::string& sample : samples_of(algorithm).settings)
-    detail::add_once(settings, sample);
+  for (const std::string& sample : algorithm.samples.settings) detail::add_once(settings, sample);
   for (const std::string& each : settings) variants.emplace_back(algorithm, each);
   return variants;
 }
@@ -60,7 +60,7 @@ std::string settings_of(const Choice& choice) {
 }
 
 bool is_sample(const Choice& choice) {
-  return std::ranges::count(samples_of(choice.algorithm()).settings, settings_of(choice)) > 0;
+  return std::ranges::count(choice.algorithm().samples.settings, settings_of(choice)) > 0;
 }
 
 }  // namespace tutti::verify

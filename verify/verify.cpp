@@ -1,12 +1,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cereal/types/optional.hpp>
-#include <tutti/detail/serialise.hpp>
 #include <tutti/error.hpp>
-#include <tutti/samples.hpp>
 
 #include "algorithms/base/workers.hpp"
+#include "algorithms/collectives/msccl/schedule.hpp"
 #include "verify/examine.hpp"
 #include "verify/search.hpp"
 #include "verify/variants.hpp"
@@ -47,30 +45,63 @@ bool is_more_telling(const Counterexample& a, const Counterexample& b) {
   return std::pair{is_false_claim(a.fault), a.ranks} < std::pair{is_false_claim(b.fault), b.ranks};
 }
 
-// The first variant is the choice as it was named. Its verdict stands unless another fails, or its
-// author's sample could not be run.
-void merge(Report& total, Report part, const Choice& variant, bool is_first, const Scope& scope) {
-  if (is_first) {
-    total.verdict = part.verdict;
-    total.sampled_from = part.sampled_from;
-    if (part.verdict == Verdict::untested) total.refusal = part.refusal;
-  } else if (part.verdict == Verdict::untested && !total.counterexample && scope.ranks.empty() &&
-             is_sample(variant)) {
-    total.verdict = Verdict::untested;
-    total.refusal = fmt::format("its sample {}: {}", settings_of(variant), part.refusal);
-  }
+std::vector<std::string> remarks_on(const Algorithm& algorithm) {
+  std::vector<std::string> remarks;
+  if (algorithm.collective == Collective::allreduce && !algorithm.traits.same_bits_on_every_rank)
+    remarks.emplace_back(
+        "ranks add in different orders, so their floating-point results can differ");
+  if (algorithm.schedule)
+    std::ranges::copy(algorithm.schedule->remarks, std::back_inserter(remarks));
+  return remarks;
+}
+
+void add_part(Report& total, Report part, const Choice& variant) {
   if (part.cases > 0) total.settings.push_back(settings_of(variant));
   total.variants = total.settings.size();
   total.cases += part.cases;
   total.refused += part.refused;
+  total.too_large += part.too_large;
   total.schedules += part.schedules;
   unite(total.ranks, part.ranks);
   unite(total.counts, part.counts);
   unite(total.element_sizes, part.element_sizes);
   if (!part.counterexample) return;
-  total.verdict = Verdict::failed;
   if (!total.counterexample || is_more_telling(*part.counterexample, *total.counterexample))
     total.counterexample = std::move(part.counterexample);
+}
+
+// The first variant is the choice as it was named. Its verdict stands unless another variant fails,
+// is unfinished, or is a sample of the author's that could not be run.
+Report merged(std::span<const Choice> variants, std::span<const std::optional<VariantReport>> parts,
+              const Scope& scope) {
+  Report total{.remarks = remarks_on(variants.front().algorithm())};
+  if (parts.front()) {
+    total.verdict = parts.front()->report.verdict;
+    total.sampled_from = parts.front()->report.sampled_from;
+  }
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    if (!parts[i]) {
+      total.interrupted = true;
+      continue;
+    }
+    const auto& [part, is_lost] = *parts[i];
+    const bool is_required = i == 0 || is_lost || (scope.ranks.empty() && is_sample(variants[i]));
+    if (is_required && part.verdict == Verdict::untested && total.refusal.empty()) {
+      total.verdict = Verdict::untested;
+      total.refusal = i == 0 ? part.refusal
+                             : fmt::format("its {} {}: {}", is_lost ? "variant" : "sample",
+                                           settings_of(variants[i]), part.refusal);
+    }
+    add_part(total, part, variants[i]);
+  }
+  if (total.counterexample) {
+    total.verdict = Verdict::failed;
+    total.interrupted = false;
+  } else if (total.interrupted) {
+    total.verdict = Verdict::untested;
+    total.refusal = "the check was interrupted";
+  }
+  return total;
 }
 
 }  // namespace
@@ -85,28 +116,33 @@ std::vector<Report> check(std::span<const Choice> choices, const Scope& scope) {
   std::vector<Choice> variants;
   std::vector<std::size_t> owners;
   for (std::size_t i = 0; i < choices.size(); ++i) {
-    const Samples samples = samples_of(choices[i].algorithm());
+    const Samples& samples = choices[i].algorithm().samples;
     check_limits(samples.ranks, samples.counts);
     for (Choice& variant : variants_of(choices[i])) variants.push_back(std::move(variant));
     owners.resize(variants.size(), i);
   }
-  std::vector<Report> parts(variants.size());
+  std::vector<std::optional<VariantReport>> parts(variants.size());
   std::size_t done = 0;
-  const auto work = [&](std::size_t i) {
-    return detail::serialise(examine(choices[owners[i]], variants[i], scope));
-  };
-  const auto take = [&](std::size_t i, const std::string& bytes) {
-    parts[i] = detail::deserialise<Report>(bytes);
+  const auto keep = [&](std::size_t i, VariantReport part) {
+    parts[i] = std::move(part);
     ++done;
   };
-  detail::run_in_workers(variants.size(), scope.jobs, work, take, [&](auto /*running*/) {
-    if (scope.progress) scope.progress(done, variants.size());
-    return false;
-  });
-  std::vector<Report> reports(choices.size());
-  for (std::size_t i = 0; i < parts.size(); ++i) {
-    merge(reports[owners[i]], std::move(parts[i]), variants[i],
-          i == 0 || owners[i - 1] != owners[i], scope);
+  detail::run_in_workers(
+      variants.size(), scope.jobs,
+      [&](std::size_t i) { return examine(choices[owners[i]], variants[i], scope); }, keep,
+      [&](auto /*running*/) {
+        if (scope.progress) scope.progress(done, variants.size());
+        return scope.stop && scope.stop();
+      },
+      [&](std::size_t i, const detail::WorkerDied& death) {
+        keep(i, {{.refusal = death.what()}, /*is_lost=*/true});
+      });
+  std::vector<Report> reports;
+  for (std::size_t i = 0, first = 0; i < choices.size(); ++i) {
+    const std::size_t count = std::ranges::count(owners, i);
+    reports.push_back(merged(std::span{variants}.subspan(first, count),
+                             std::span{parts}.subspan(first, count), scope));
+    first += count;
   }
   return reports;
 }

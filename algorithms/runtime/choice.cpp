@@ -4,6 +4,7 @@
 #include <tutti/error.hpp>
 #include <tutti/registry.hpp>
 
+#include "algorithms/base/place.hpp"
 #include "algorithms/base/spelling.hpp"
 #include "algorithms/base/text.hpp"
 
@@ -43,7 +44,7 @@ Choice::Choice(const Algorithm& algorithm, std::string_view settings)
     throw InputError(fmt::format("{}: {} has no parameters", text_, algorithm.name));
   std::vector<bool> given(names.size());
   for (const std::string_view setting : detail::split(settings, ',')) {
-    try {
+    detail::at_place(text_, [&] {
       const std::size_t equals = setting.find('=');
       if (equals == std::string_view::npos) {
         throw InputError(fmt::format("'{}' is not key=value", setting));
@@ -52,9 +53,7 @@ Choice::Choice(const Algorithm& algorithm, std::string_view settings)
       if (given[i]) throw InputError(fmt::format("{} is given twice", names[i]));
       given[i] = true;
       values_[i] = read(algorithm.parameters[i], detail::trim(setting.substr(equals + 1)));
-    } catch (const InputError& error) {
-      throw InputError(fmt::format("{}: {}", text_, error.what()));
-    }
+    });
   }
 }
 
@@ -76,6 +75,9 @@ Choice::Value Choice::read(const Parameter& parameter, std::string_view text) {
                                                                       : detail::parse_count(text);
   if (number < parameter.minimum) {
     throw InputError(fmt::format("{} must be at least {}", parameter.name, parameter.minimum));
+  }
+  if (number > parameter.maximum) {
+    throw InputError(fmt::format("{} must be at most {}", parameter.name, parameter.maximum));
   }
   return {std::string{text}, number};
 }

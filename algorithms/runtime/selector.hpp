@@ -17,10 +17,4 @@ Selection select(const Shape& shape, const selection::Tuning* tuning);
 Selection select_for_partitions(Shape shape);
 inline constexpr std::string_view auto_for_partitions = "auto (partitions)";
 
-/// What the Selector asks of the registry.
-std::size_t registered_algorithms();
-bool is_built_in(const Algorithm& algorithm);
-/// Whether it is built in, and a user's algorithm of its name replaces it.
-bool yields_name(const Algorithm& algorithm);
-
 }  // namespace tutti::detail

@@ -5,6 +5,7 @@
 #include <tuple>
 #include <tutti/error.hpp>
 
+#include "algorithms/base/place.hpp"
 #include "algorithms/base/spelling.hpp"
 #include "algorithms/base/text.hpp"
 #include "algorithms/runtime/endpoint_lock.hpp"
@@ -24,11 +25,8 @@ constinit thread_local const Interruptible* Interruptible::current_ = nullptr;
 Progress read_progress(const std::optional<std::string>& option) {
   static constexpr std::array<std::string_view, 2> names{"call", "thread"};
   const std::string name = option.value_or(variable("TUTTI_PROGRESS").value_or("call"));
-  try {
-    return static_cast<Progress>(index_of_name("value", name, names));
-  } catch (const InputError& error) {
-    throw InputError(std::string{"TUTTI_PROGRESS: "} + error.what());
-  }
+  return at_place("TUTTI_PROGRESS",
+                  [&] { return static_cast<Progress>(index_of_name("value", name, names)); });
 }
 
 Session::Session(std::shared_ptr<Endpoint> endpoint, Progress progress)

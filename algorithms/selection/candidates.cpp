@@ -9,8 +9,6 @@
 #include <tutti/registry.hpp>
 
 #include "algorithms/base/text.hpp"
-#include "algorithms/runtime/selector.hpp"
-#include "algorithms/runtime/side_table.hpp"
 #include "algorithms/selection/shifts.hpp"
 
 namespace tutti::selection {
@@ -21,8 +19,6 @@ constexpr std::uint64_t min_segment = 4 << 10;
 constexpr std::uint64_t max_segment = 64 << 20;
 constexpr std::size_t max_number = 32;
 constexpr std::size_t max_variants = 64;
-
-using StatedPricings = detail::SideTable<Pricing>;
 
 // Totals do not say who talks to whom, or what overlaps. So the messages are taken to be of one
 // length, between any two ranks, and one after another; and news takes log₂p rounds to spread.
@@ -59,26 +55,19 @@ std::vector<std::string> variants_of(const Algorithm& algorithm) {
   return variants;
 }
 
-// On a few ranks, many algorithms send the same messages. These take the fewest instructions to do
-// so.
-bool is_lean(const Algorithm* algorithm) {
-  constexpr auto names = std::to_array<std::string_view>(
-      {"recursive-doubling", "recursive-halving", "rabenseifner", "binomial", "linear"});
-  return std::ranges::count(names, algorithm->name) > 0;
-}
-
 void add_candidates(const Algorithm& algorithm, std::vector<Candidate>& candidates) {
   const Traits traits = algorithm.traits;
-  if (!traits.same_bits_on_every_rank || !traits.same_bits_in_every_run) return;
-  const Pricing pricing = pricing_of(algorithm);
-  if (pricing.estimate == estimate_from_totals || pricing.is_composed())
-    return candidates.push_back({Choice{algorithm}, pricing});
+  if (!traits.same_bits_on_every_rank || !traits.same_bits_in_every_run || algorithm.schedule)
+    return;
+  if (algorithm.estimate == nullptr || algorithm.spell_out != nullptr)
+    return candidates.push_back({Choice{algorithm}});
   const auto segment = std::ranges::find_if(algorithm.parameters, is_segment);
   for (const std::string& settings : variants_of(algorithm)) {
-    Candidate& candidate = candidates.emplace_back(Candidate{Choice{algorithm, settings}, pricing});
+    Candidate& candidate = candidates.emplace_back(Candidate{Choice{algorithm, settings}});
     if (segment == algorithm.parameters.end()) continue;
     for (Bytes size{max_segment}; size.value >= std::max(min_segment, segment->minimum);
          size.value /= 2) {
+      if (size.value > segment->maximum) continue;
       candidate.by_segment.push_back(
           {size, Choice{algorithm, with_setting(settings, "segment", detail::exactly(size))}});
     }
@@ -87,21 +76,16 @@ void add_candidates(const Algorithm& algorithm, std::vector<Candidate>& candidat
 
 }  // namespace
 
-Algorithm with_estimate(EstimateFunction estimate, SpellOut spell_out, Algorithm algorithm) {
-  StatedPricings::add(algorithm, {estimate, spell_out});
-  return algorithm;
-}
-
-Pricing pricing_of(const Algorithm& algorithm) {
-  const Pricing stated = StatedPricings::find(algorithm);
-  return stated.estimate != nullptr ? stated : Pricing{estimate_from_totals};
+EstimateFunction estimate_function_of(const Algorithm& algorithm) {
+  return algorithm.estimate != nullptr ? algorithm.estimate : estimate_from_totals;
 }
 
 std::vector<std::string> other_values(const Parameter& parameter) {
   std::vector<std::string> values = parameter.words;
   for (std::size_t number = 1; parameter.kind == Parameter::Kind::number && number <= max_number;
        number *= 2) {
-    if (number >= parameter.minimum) values.push_back(std::to_string(number));
+    if (number >= parameter.minimum && number <= parameter.maximum)
+      values.push_back(std::to_string(number));
   }
   std::erase(values, parameter.default_value);
   return values;
@@ -111,18 +95,15 @@ const std::vector<Candidate>& candidates_for(Collective collective) {
   // Calls in flight point into a list, so one that a plug-in has outdated is kept too.
   static auto& lists = *new std::map<std::pair<Collective, std::size_t>, std::vector<Candidate>>;
   static std::mutex mutex;
-  const std::pair key{collective, detail::registered_algorithms()};
+  std::vector<const Algorithm*> algorithms = algorithms_for(collective);
+  const std::pair key{collective, algorithms.size()};
   const std::scoped_lock lock{mutex};
   if (const auto known = lists.find(key); known != lists.end()) return known->second;
   std::vector<Candidate> candidates;
-  std::vector<const Algorithm*> algorithms = algorithms_for(collective);
-  std::ranges::stable_partition(algorithms, is_lean);
+  std::ranges::stable_partition(algorithms,
+                                [](const Algorithm* each) { return each->hints.wins_ties; });
   for (const Algorithm* algorithm : algorithms) add_candidates(*algorithm, candidates);
   return lists[key] = std::move(candidates);
 }
 
 }  // namespace tutti::selection
-
-tutti::Algorithm tutti::with_estimate(EstimateFunction estimate, Algorithm algorithm) {
-  return selection::with_estimate(estimate, nullptr, std::move(algorithm));
-}

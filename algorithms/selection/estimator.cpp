@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <tutti/estimate.hpp>
 
+#include "algorithms/selection/stated_traffic.hpp"
 #include "algorithms/selection/teams.hpp"
 
 namespace tutti {
@@ -77,6 +78,14 @@ Estimate Estimate::pipelined(double count, double window) const {
   return all;
 }
 
+Estimate Estimator::logged(Estimate estimate, Pattern pattern, double bytes, double times,
+                           bool is_chain) const {
+  if (log_ == nullptr) return estimate;
+  if (log_->uses.size() == log_->counted) estimate.repeats = times;
+  log_->uses.push_back({pattern, bytes, is_chain});
+  return estimate;
+}
+
 Estimate Estimator::rounds(Pattern pattern, double bytes, Receipt receipt) const {
   const Priced priced{*teams_, pattern, bytes,
                       receipt == Receipt::combines ? combine_slowdown_ : 0};
@@ -98,13 +107,13 @@ Estimate Estimator::rounds(Pattern pattern, double bytes, Receipt receipt) const
   const double latencies =
       with_handshake.value > 0 ? 1 + (2 * (with_handshake / traffic.latency_of_rounds)) : 1;
   estimate.time = estimate.bottleneck();
-  for (const Traffic::Way& way : traffic.longest) {
-    if (way.needs_handshakes && !priced.costs.handshake) continue;
-    estimate.time = std::max(estimate.time, (latencies * way.latency) + way.overhead + for_length +
-                                                priced.flow(way.seconds_per_byte) +
-                                                (way.combined_share * priced.combine));
+  for (const Traffic::FlowChain& path : traffic.longest) {
+    if (path.needs_handshakes && !priced.costs.handshake) continue;
+    estimate.time = std::max(estimate.time, (latencies * path.latency) + path.overhead +
+                                                for_length + priced.flow(path.seconds_per_byte) +
+                                                (path.combined_share * priced.combine));
   }
-  return estimate;
+  return logged(estimate, pattern, bytes, 1);
 }
 
 Estimate Estimator::burst(Pattern pattern, double bytes, double times) const {
@@ -119,7 +128,7 @@ Estimate Estimator::burst(Pattern pattern, double bytes, double times) const {
   const Seconds at_ends = priced.costs.overhead + std::max(sending, flows + receiving);
   estimate.time = std::max(sending + receiving,
                            at_ends + ((priced.costs.handshake ? 3 : 1) * traffic.max_latency));
-  return estimate;
+  return logged(estimate, pattern, bytes, times);
 }
 
 Estimate Estimator::ring_step(Pattern rings, double bytes, Receipt receipt, double at_once) const {
@@ -133,13 +142,13 @@ Estimate Estimator::ring_step(Pattern rings, double bytes, Receipt receipt, doub
   const Seconds idle = overlap && rings.takes_turns ? 0.25 * priced.hop(0) : Seconds{};
   estimate.time = std::max(estimate.bottleneck() + idle, round_the_ring);
   // The slowest flow cannot begin again before its own ends are done with it.
-  for (const Traffic::Way& way : traffic.longest) {
-    Seconds again = priced.flow(way.seconds_per_byte) + priced.costs.overhead;
+  for (const Traffic::FlowChain& path : traffic.longest) {
+    Seconds again = priced.flow(path.seconds_per_byte) + priced.costs.overhead;
     if (priced.costs.handshake)
-      again += (2 * way.latency) + (traffic.largest_share * priced.combine);
+      again += (2 * path.latency) + (traffic.largest_share * priced.combine);
     estimate.time = std::max(estimate.time, again);
   }
-  return estimate;
+  return logged(estimate, rings, bytes, at_once);
 }
 
 Estimate Estimator::chain(Pattern rings, double bytes, Receipt receipt) const {
@@ -152,7 +161,7 @@ Estimate Estimator::chain(Pattern rings, double bytes, Receipt receipt) const {
   if (teams_->size() == 1 && !rings.takes_turns && traffic.busiest_rank.sends > 1)
     hop = priced.hop_in_step();
   estimate.time = std::max(estimate.bottleneck(), (ranks() - 1) * hop);
-  return estimate;
+  return logged(estimate, rings, bytes, 1, /*is_chain=*/true);
 }
 
 Estimate Estimator::copy(double bytes) const {

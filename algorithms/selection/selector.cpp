@@ -18,19 +18,11 @@ enum class Scope : std::uint8_t { call, phase, unknown_sizes };
 // Phases of more than 2³⁴ bytes take the winner at that size.
 constexpr int max_power = 34;
 constexpr Rank large_job = 256;
-// Of equals the first wins, whatever the rounding.
+// Estimates within 0.2% tie, and the first listed wins.
 constexpr double min_lead = 1.002;
-constexpr double composed_doubt = 1.03;
+constexpr double composed_margin = 1.03;
 // Merging containers goes at some hundred megabytes a second.
 constexpr double merge_slowdown = 30;
-
-// For `reproducible`: these pair operands in one and the same tree, and always will.
-bool pairs_like_doubling(const Algorithm& algorithm) {
-  constexpr auto names =
-      std::to_array<std::string_view>({"direct", "recursive-doubling", "rabenseifner", "binomial",
-                                       "reduce-scatter-gather", "ordered-halving"});
-  return std::ranges::count(names, algorithm.name) > 0 && detail::is_built_in(algorithm);
-}
 
 class Contest {
  public:
@@ -53,26 +45,30 @@ class Contest {
 
   // A composition is the best of many estimates, and so more likely to be one that is too low.
   static Seconds rating_of(const Ranked& ranked) {
-    return (ranked.composed ? composed_doubt : 1) * time_of(ranked);
+    const bool composed =
+        ranked.choice != nullptr && ranked.choice->algorithm().spell_out != nullptr;
+    return (composed ? composed_margin : 1) * time_of(ranked);
   }
 
   bool may_enter(const Candidate& candidate) const {
     const Shape& shape = estimator_.shape();
     const Algorithm& algorithm = candidate.choice.algorithm();
-    if (shape.reproducible && reduces(shape.collective) && !pairs_like_doubling(algorithm))
+    // A plug-in must not change the bits of reproducible calls.
+    if (shape.reproducible && reduces(shape.collective) &&
+        !(algorithm.hints.pairs_like_doubling && detail::is_built_in(algorithm)))
       return false;
-    if (scope_ != Scope::call && candidate.pricing.is_composed()) return false;
+    if (scope_ != Scope::call && algorithm.spell_out != nullptr) return false;
     if (scope_ == Scope::unknown_sizes && !candidate.by_segment.empty()) return false;
     // Teams and segments differ in their shapes, and a plug-in might refuse any one of those.
     return scope_ == Scope::call || algorithm.refusal == nullptr || detail::is_built_in(algorithm);
   }
 
-  Ranked price(const Choice& choice, const Pricing& pricing) const {
+  Ranked price(const Choice& choice) const {
     if (!choice.refusal(estimator_.shape()).empty()) return {};
     if (estimator_.ranks() == 1) return {&choice};
-    const std::optional<Estimate> estimate = pricing.estimate(estimator_, choice);
-    return estimate ? Ranked{&choice, *estimate, pricing.estimate, pricing.is_composed()}
-                    : Ranked{};
+    const Algorithm& algorithm = choice.algorithm();
+    const std::optional<Estimate> estimate = estimate_function_of(algorithm)(estimator_, choice);
+    return estimate ? Ranked{&choice, *estimate} : Ranked{};
   }
 
   // The time falls and then rises again with ever shorter segments, but for a step where messages
@@ -83,7 +79,7 @@ class Contest {
     Seconds before = time_of({});
     for (const auto& [segment, choice] : candidate.by_segment) {
       if (static_cast<double>(segment.value) >= 2 * estimator_.bytes()) continue;
-      const Ranked tried = price(choice, candidate.pricing);
+      const Ranked tried = price(choice);
       const bool adds_messages = fastest.choice != &candidate.choice ||
                                  segment.value <= candidate.choice.number("segment") ||
                                  candidate.choice.number("segment") == 0;
@@ -97,7 +93,7 @@ class Contest {
   }
 
   void enter(const Candidate& candidate) {
-    Ranked entrant = price(candidate.choice, candidate.pricing);
+    Ranked entrant = price(candidate.choice);
     if (entrant.choice == nullptr) return;
     // Segments hide waiting, but take no bytes off any link.
     if (worthwhile_gain * entrant.estimate.link_bottleneck() <
@@ -165,7 +161,8 @@ Ranked PhaseSelector::select(const Shape& shape) const {
   const Ranked& above = winner_at(shape.collective, static_cast<int>(std::bit_width(size - 1)));
   const Estimator on{teams_, shape};
   const auto price = [&](const Ranked& known) {
-    return Ranked{known.choice, known.function(on, *known.choice).value_or(known.estimate)};
+    const EstimateFunction estimate = estimate_function_of(known.choice->algorithm());
+    return Ranked{known.choice, estimate(on, *known.choice).value_or(known.estimate)};
   };
   const Ranked first = price(above);
   if (below.choice == above.choice || !below.choice->refusal(shape).empty()) return first;
@@ -175,11 +172,11 @@ Ranked PhaseSelector::select(const Shape& shape) const {
 
 std::optional<Estimate> estimate_of(const Choice& choice, const Teams& teams, const Shape& shape) {
   if (shape.ranks() == 1) return Estimate{};
-  return pricing_of(choice.algorithm()).estimate({teams, shape}, choice);
+  return estimate_function_of(choice.algorithm())({teams, shape}, choice);
 }
 
 std::string spelled_out(const Choice& choice, const Shape& shape) {
-  const SpellOut spell_out = pricing_of(choice.algorithm()).spell_out;
+  const auto spell_out = choice.algorithm().spell_out;
   return spell_out != nullptr ? spell_out(shape, choice) : choice.text();
 }
 

@@ -11,8 +11,6 @@ inline constexpr double worthwhile_gain = 1.02;
 struct Ranked {
   const Choice* choice = nullptr;  ///< it lasts as long as the program
   Estimate estimate{};
-  EstimateFunction function = nullptr;  ///< that gave the estimate
-  bool composed = false;
 };
 
 /// Chooses for the phases of a composed algorithm, among those that are not composed. A composition

@@ -14,10 +14,7 @@ Teams::Teams(std::vector<Team> teams)
 
 const Teams& Teams::of(const Group& group) { return group.cached<Teams>(); }
 
-const Traffic& Teams::traffic(Pattern pattern, bool striped) const {
-  for (const Known& known : known_) {
-    if (known.pattern == pattern && known.striped == striped) return *known.traffic;
-  }
+std::vector<Flow> Teams::flows_of(Pattern pattern) const {
   std::vector<Flow> flows;
   for (const auto [group, root] : teams_) {
     const Rank size = group->size();
@@ -35,11 +32,21 @@ const Traffic& Teams::traffic(Pattern pattern, bool striped) const {
           throw Error(fmt::format("a pattern among {} ranks names rank {}", size, *end));
         *end = group->job_rank((*end + turn) % size);
       }
+      if (!pattern.backwards) continue;
+      std::swap(flow.from, flow.to);
+      flow.round = -flow.round;
     }
   }
   std::erase_if(flows, [](const Flow& flow) { return flow.from == flow.to; });
+  return flows;
+}
+
+const Traffic& Teams::traffic(Pattern pattern, bool striped) const {
+  for (const Known& known : known_) {
+    if (known.pattern == pattern && known.striped == striped) return *known.traffic;
+  }
   const Traffic& traffic =
-      traffic_.emplace_back(meter_->measure(std::move(flows), {striped, pattern.is_sample}));
+      traffic_.emplace_back(meter_->measure(flows_of(pattern), {striped, pattern.is_sample}));
   known_.push_back({pattern, striped, &traffic});
   return traffic;
 }

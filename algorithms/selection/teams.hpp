@@ -23,7 +23,9 @@ class Teams {
   std::size_t size() const { return teams_.size(); }
   const Group& largest() const { return *largest_; }
   const Network& network() const { return meter_->network(); }
-  /// It is measured on first use.
+  /// The flows of all teams, between ranks of the job.
+  std::vector<Flow> flows_of(Pattern pattern) const;
+  /// What those flows ask of the network. It is computed on first use, and kept.
   const Traffic& traffic(Pattern pattern, bool striped) const;
 
  private:

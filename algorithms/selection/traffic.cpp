@@ -14,13 +14,13 @@ void raise_to(T& most, T value) {
 }
 
 // With the time that it takes at its size.
-struct TimedWay {
-  Traffic::Way way;
+struct TimedChain {
+  Traffic::FlowChain path;
   double seconds = 0;
 };
-using Ways = std::array<TimedWay, Traffic::sizes.size()>;
+using TimedChains = std::array<TimedChain, Traffic::sizes.size()>;
 
-void raise_to(TimedWay& longest, const TimedWay& other) {
+void raise_to(TimedChain& longest, const TimedChain& other) {
   if (other.seconds > longest.seconds) longest = other;
 }
 
@@ -55,7 +55,8 @@ class TrafficMeter::Tables {
     for (const Flow& flow : flows) {
       for (const Rank end : {flow.from, flow.to}) retire(ranks_[end]);
     }
-    std::ranges::transform(std::exchange(longest_, {}), traffic_.longest.begin(), &TimedWay::way);
+    std::ranges::transform(std::exchange(longest_, {}), traffic_.longest.begin(),
+                           &TimedChain::path);
     const double each = 1 / std::max(1.0, static_cast<double>(flows.size()));
     traffic_.mean_latency = each * traffic_.mean_latency;
     traffic_.mean_seconds_per_byte *= each;
@@ -71,8 +72,8 @@ class TrafficMeter::Tables {
     double total = 0;
   };
   struct RankState {
-    Ways before;  // this round
-    Ways after;
+    TimedChains before;  // this round
+    TimedChains after;
     Traffic::Work round;
     Traffic::Work total;
   };
@@ -131,18 +132,18 @@ class TrafficMeter::Tables {
     for (std::size_t i = 0; i < Traffic::sizes.size(); ++i) {
       const double size = Traffic::sizes[i];
       const bool handshake = flow.share * size >= handshake_from_;
-      const auto then = [&](TimedWay timed, Seconds latency, Seconds work, double per_byte,
+      const auto then = [&](TimedChain timed, Seconds latency, Seconds work, double per_byte,
                             double combined) {
-        timed.way = {timed.way.latency + latency, timed.way.overhead + work,
-                     timed.way.seconds_per_byte + per_byte, timed.way.combined_share + combined,
-                     timed.way.needs_handshakes || handshake};
+        timed.path = {timed.path.latency + latency, timed.path.overhead + work,
+                      timed.path.seconds_per_byte + per_byte, timed.path.combined_share + combined,
+                      timed.path.needs_handshakes || handshake};
         timed.seconds += ((handshake ? 3 : 1) * latency.value) + work.value +
                          (size * (per_byte + (combined * combine_per_byte_)));
         return timed;
       };
-      const TimedWay& start = handshake && to.before[i].seconds > from.before[i].seconds
-                                  ? to.before[i]
-                                  : from.before[i];
+      const TimedChain& start = handshake && to.before[i].seconds > from.before[i].seconds
+                                    ? to.before[i]
+                                    : from.before[i];
       const double combined = to.round.combined_share;
       raise_to(from.after[i], then(start, handshake ? (2.0 / 3) * route.latency : Seconds{},
                                    from.round.sends * overhead, together, 0));
@@ -196,7 +197,7 @@ class TrafficMeter::Tables {
   std::vector<std::uint32_t> used_links_;
   std::vector<RankState> ranks_;
   Network::Routes routes_;
-  Ways longest_;
+  TimedChains longest_;
   Traffic traffic_;
 };
 

@@ -18,14 +18,14 @@ struct Traffic {
   };
   /// A chain of flows that wait for each other. Shares are of the bytes that a pattern is priced
   /// for.
-  struct Way {
+  struct FlowChain {
     Seconds latency{};
     Seconds overhead{};  ///< as if all messages were short
     double seconds_per_byte = 0;
     double combined_share = 0;
     bool needs_handshakes = false;  ///< only with those does a flow wait for its receiver
   };
-  /// Which way is the longest depends on the size, so there is one for each of these.
+  /// Which chain is the longest depends on the size, so there is one for each of these.
   static constexpr std::array<double, 3> sizes{256, 32 << 10, 8 << 20};
   struct Work {
     double sends = 0;
@@ -38,7 +38,7 @@ struct Traffic {
   Seconds latency_of_rounds;  ///< summed
   double largest_share = 0;
   bool through_memory = true;  ///< all of it
-  std::array<Way, sizes.size()> longest;
+  std::array<FlowChain, sizes.size()> longest;
   Work busiest_rank;  ///< each field at the rank where it is largest
   std::array<double, Estimate::levels> busiest_link{};  ///< in seconds per byte
 

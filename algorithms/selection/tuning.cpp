@@ -8,6 +8,7 @@
 #include <tutti/error.hpp>
 
 #include "algorithms/base/files.hpp"
+#include "algorithms/base/place.hpp"
 #include "algorithms/base/text.hpp"
 
 namespace tutti::selection {
@@ -68,22 +69,21 @@ Tuning::Tuning(std::string_view text, std::string name)
   std::size_t line = 0;
   for (const std::string_view content : detail::split(text, '\n')) {
     ++line;
-    try {
-      const Words words = words_of(content);
-      if (words.empty()) continue;
-      const std::string keyword = detail::to_lower(words[0]);
-      // The version may come again, so that files can be joined end to end.
-      if (version == 0 || keyword == "tutti-tuning") {
-        version = read_version(words);
-        job = {};
-      } else if (keyword == "ranks") {
-        job = read_job(words, version);
-      } else {
-        add_entry(job, words, line);
-      }
-    } catch (const InputError& error) {
-      throw InputError(fmt::format("{}:{}: {}", name_, line, error.what()));
-    }
+    detail::at_place([&] { return detail::file_line(name_, line); },
+                     [&] {
+                       const Words words = words_of(content);
+                       if (words.empty()) return;
+                       const std::string keyword = detail::to_lower(words[0]);
+                       // The version may come again, so that files can be joined end to end.
+                       if (version == 0 || keyword == "tutti-tuning") {
+                         version = read_version(words);
+                         job = {};
+                       } else if (keyword == "ranks") {
+                         job = read_job(words, version);
+                       } else {
+                         add_entry(job, words, line);
+                       }
+                     });
   }
   if (version == 0) {
     throw InputError(
@@ -120,11 +120,8 @@ std::shared_ptr<const Tuning> Tuning::load(const std::filesystem::path& path) {
 
 std::shared_ptr<const Tuning> Tuning::from_environment() {
   const char* path = std::getenv("TUTTI_TUNING");
-  try {
-    return path == nullptr || *path == '\0' ? nullptr : load(path);
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("TUTTI_TUNING: {}", error.what()));
-  }
+  if (path == nullptr || *path == '\0') return nullptr;
+  return detail::at_place("TUTTI_TUNING", [&] { return load(path); });
 }
 
 Tuning::Finding Tuning::find(const Shape& shape) const {

@@ -1,6 +1,7 @@
 #include "algorithms/base/files.hpp"
 #include "algorithms/base/text.hpp"
 #include "scenarios/cli/support/command_line.hpp"
+#include "scenarios/cli/support/interruption.hpp"
 #include "scenarios/cli/support/progress.hpp"
 #include "scenarios/present/tuning.hpp"
 #include "scenarios/spec/plugins.hpp"
@@ -29,6 +30,8 @@ int run_tune_command(CommandLine& line) {
   line.text("--output", "FILE", "the file to write", output).required = true;
   line.toggle("--keep-order", "only algorithms that serve non-commutative operators",
               request.keep_order);
+  line.toggle("--unsafe", "for Open MPI, also the algorithms that get some legal calls wrong",
+              request.unsafe);
   cluster.declare(line);
   job.declare(line);
   call.declare(line);
@@ -39,10 +42,17 @@ int run_tune_command(CommandLine& line) {
   request.study = call.study();
   request.settings = settings_for(cluster.load().cluster, job);
   detail::check_writable(output);
-  const TuningAnswer tuned = answer_of(request, tune(request, options), output);
-  detail::write_file(output, tuned.file);
+  const TuneResult result = [&] {
+    const DeferredInterruption deferred;
+    options.stop = was_interrupted;
+    return tune(request, options);
+  }();
+  progress.clear();
+  const TuningAnswer tuned = answer_of(request, result, output);
+  if (!result.interrupted) detail::write_file(output, tuned.file);
   print(tuned.results, format);
   for (const std::string& warning : tuned.warnings) warn("warning: " + warning);
+  end_if_interrupted(tuned.results.rows.size());
   return 0;
 }
 

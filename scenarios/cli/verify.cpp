@@ -2,6 +2,7 @@
 
 #include "algorithms/base/files.hpp"
 #include "scenarios/cli/support/command_line.hpp"
+#include "scenarios/cli/support/interruption.hpp"
 #include "scenarios/cli/support/progress.hpp"
 #include "scenarios/present/verification.hpp"
 #include "scenarios/spec/options.hpp"
@@ -13,6 +14,8 @@ namespace {
 
 std::vector<verify::Report> check_with_progress(const std::vector<Choice>& choices,
                                                 verify::Scope scope) {
+  const DeferredInterruption deferred;
+  scope.stop = was_interrupted;
   ProgressBar progress;
   scope.progress = [&](std::size_t done, std::size_t total) {
     progress.show(
@@ -25,7 +28,7 @@ void write_graph(const std::string& path, const verify::Counterexample* countere
   if (counterexample == nullptr) {
     warn(path + " is not written: there is no counterexample");
   } else if (counterexample->dot.empty()) {
-    warn(path + " is not written: the run crashed, or is too large to draw");
+    warn(path + " is not written: this counterexample has no run that can be drawn");
   } else {
     detail::write_file(path, counterexample->dot);
   }
@@ -50,10 +53,12 @@ int run_verify_command(CommandLine& line) {
   const std::vector<Choice> choices = choices_to_verify(collective, algorithms);
   const std::vector<verify::Report> reports = check_with_progress(choices, scope);
 
-  print(results_of(choices, reports), format);
+  const Results results = results_of(choices, reports);
+  print(results, format);
 
   const auto failed = std::ranges::find(reports, verify::Verdict::failed, &verify::Report::verdict);
   if (!dot.empty()) write_graph(dot, failed == reports.end() ? nullptr : &*failed->counterexample);
+  end_if_interrupted(results.rows.size());
   return std::ranges::all_of(reports, has_passed) ? 0 : 1;
 }
 

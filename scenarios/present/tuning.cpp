@@ -23,26 +23,23 @@ std::string wrapped_comment(const std::string& paragraph) {
 
 std::vector<std::string> warnings_of(const TuneResult& result) {
   std::vector<std::string> warnings;
-  for (const auto& [collective, algorithms] : result.untried) {
-    warnings.push_back(
-        fmt::format("For {}, some sizes were chosen without {}: too many messages to simulate. "
-                    "Rerun with a higher --max-messages.",
-                    name_of(collective), detail::listed(algorithms)));
+  for (const auto& [collective, algorithms, worker_died] : result.untried) {
+    warnings.push_back(fmt::format(
+        "For {}, some sizes were chosen without {}: {}", name_of(collective),
+        detail::listed(algorithms),
+        worker_died ? "a worker process died, as when memory runs out."
+                    : "too many messages to simulate. Rerun with a higher --max-messages."));
   }
-  std::vector<std::string> reordering;
-  for (const Collective collective : result.reordering)
-    reordering.emplace_back(name_of(collective));
-  if (!reordering.empty()) {
+  for (const auto& [hazard, collectives] : result.hazards) {
+    std::vector<std::string> names;
+    for (const Collective collective : collectives) names.emplace_back(name_of(collective));
     warnings.push_back(
-        fmt::format("The rules for {} reorder operands, and Open MPI then gives WRONG results for "
-                    "non-commutative operators. MPI's predefined operators are safe; if the "
-                    "program has others, add --keep-order.",
-                    detail::listed(reordering)));
-  }
-  if (result.cuts_broadcast) {
-    warnings.emplace_back(
-        "The rules for broadcast cut the vector at whole elements, so all ranks must pass "
-        "MPI_Bcast datatypes of one size; otherwise tune the other collectives only.");
+        fmt::format("With the rules for {}, Open MPI gives WRONG results {}. Rules made without "
+                    "--unsafe are right for every call.",
+                    detail::listed(names),
+                    hazard == OpenMpiAlgorithm::Hazard::mixed_datatypes
+                        ? "unless all ranks send and receive with the same datatype"
+                        : "for non-commutative operators; MPI's predefined operators are safe"));
   }
   if (result.overhead_assumed) {
     warnings.emplace_back(
@@ -54,17 +51,17 @@ std::vector<std::string> warnings_of(const TuneResult& result) {
 
 std::vector<Row> tuning_rows(TuneTarget target, const TuneResult& result) {
   std::vector<Row> rows;
-  for (const Schedule& schedule : result.schedules) {
-    for (const Step& step : schedule.steps) {
+  for (const RangeTable& table : result.tables) {
+    for (const SizeRange& range : table.ranges) {
       Row& row =
-          rows.emplace_back(Row{{"collective", name_of(schedule.collective)},
+          rows.emplace_back(Row{{"collective", name_of(table.collective)},
                                 {"ranks", result.ranks},
-                                {"from_bytes", step.from},
-                                {"algorithm", step.algorithm.empty() ? "auto" : step.algorithm}});
+                                {"from_bytes", range.from},
+                                {"algorithm", range.algorithm.empty() ? "auto" : range.algorithm}});
       if (target == TuneTarget::open_mpi)
-        row.push_back({"openmpi_algorithm", open_mpi_algorithm(schedule.collective, step).theirs});
-      if (!step.algorithm.empty()) row.push_back({"worst_loss", Fraction{step.worst_loss - 1}});
-      if (step.best_gain) row.push_back({"best_speedup", *step.best_gain});
+        row.push_back({"openmpi_algorithm", open_mpi_algorithm(table.collective, range).name});
+      if (!range.algorithm.empty()) row.push_back({"worst_loss", Fraction{range.worst_loss - 1}});
+      if (range.best_gain) row.push_back({"best_speedup", *range.best_gain});
       row.push_back({"hosts", result.hosts.front()});
     }
   }
@@ -106,6 +103,14 @@ TuningAnswer answer_of(const TuneRequest& request, const TuneResult& result,
                   .rows = tuning_rows(request.target, result)};
   Page page = page_of({.studies = {{"", request.study, request.settings}}});
   page.sections.push_back(tuning_section(results.rows, job));
+  if (result.interrupted) {
+    results.header = {{"cluster", fields_of(cluster)},
+                      {"warnings", List(warnings.begin(), warnings.end())},
+                      {"interrupted", true}};
+    results.text = fmt::format("{}\n{} is not written, because tuning was interrupted.\n",
+                               results.rows.empty() ? "" : to_text(page), output.string());
+    return {"", results, warnings};
+  }
   results.text = to_text(page) +
                  fmt::format("\nWrote {}. Every host must be able to read it. To use it:\n  {}\n",
                              output.string(), usage);

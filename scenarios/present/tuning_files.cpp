@@ -11,12 +11,12 @@ namespace {
 
 std::string tutti_file(const TuneResult& result, const std::string& origin) {
   std::string entries;
-  for (const Schedule& schedule : result.schedules) {
-    for (const Step& step : schedule.steps) {
-      std::string algorithm = step.algorithm.empty() ? "auto" : step.algorithm;
+  for (const RangeTable& table : result.tables) {
+    for (const SizeRange& range : table.ranges) {
+      std::string algorithm = range.algorithm.empty() ? "auto" : range.algorithm;
       std::erase(algorithm, ' ');
-      entries += fmt::format("{:<15} {:<9} {}\n", name_of(schedule.collective),
-                             detail::exactly(step.from), algorithm);
+      entries += fmt::format("{:<15} {:<9} {}\n", name_of(table.collective),
+                             detail::exactly(range.from), algorithm);
     }
   }
   std::string text = fmt::format("{}\n{}", selection::Tuning::first_line, origin);
@@ -25,39 +25,37 @@ std::string tutti_file(const TuneResult& result, const std::string& origin) {
   return text;
 }
 
-std::string rules_for(Rank ranks, Collective collective, std::vector<Step> steps) {
+std::string rules_for(Rank ranks, Collective collective, std::vector<SizeRange> ranges) {
   // Open MPI counts an allgather or alltoall in place as 0 bytes, whatever its size.
-  if (steps.front().from.value == 0 && !steps.front().algorithm.empty()) {
-    steps.front().from = {1};
-    steps.insert(steps.begin(), Step{});
+  if (ranges.front().from.value == 0 && !ranges.front().algorithm.empty()) {
+    ranges.front().from = {1};
+    ranges.insert(ranges.begin(), SizeRange{});
   }
   std::string text =
-      fmt::format("{} {}  # from this many ranks, this many rules\n", ranks, steps.size());
-  for (const Step& step : steps) {
-    const OpenMpiAlgorithm twin = open_mpi_algorithm(collective, step);
-    // Later versions read Bruck's allgather as one with a radix, which must not be 0.
-    const int fan_out = collective == Collective::allgather && twin.ours == "bruck" ? 2 : 0;
-    text += fmt::format("  {} {} {} {}  # {}\n", step.from.value, twin.number, fan_out,
-                        segment_of(twin), twin.theirs);
+      fmt::format("{} {}  # from this many ranks, this many rules\n", ranks, ranges.size());
+  for (const SizeRange& range : ranges) {
+    const OpenMpiAlgorithm theirs = open_mpi_algorithm(collective, range);
+    text += fmt::format("  {} {} {} {}  # {}\n", range.from.value, theirs.number, theirs.fan_out,
+                        segment_of(collective, range), theirs.name);
   }
   return text;
 }
 
 // The rules of Open MPI's `tuned` component. It ignores a bad file without a word.
-std::string open_mpi_file(const std::vector<Schedule>& schedules, Rank ranks,
+std::string open_mpi_file(const std::vector<RangeTable>& tables, Rank ranks,
                           const std::string& origin) {
   std::string text = fmt::format(
       "{}# For Open MPI 4 and 5. Version 6 takes the rank counts as upper bounds, and misreads "
       "it.\n"
       "# A rule is: from this many bytes, algorithm, fan-out, segment size.\n{}  # collectives\n",
-      origin, schedules.size());
-  for (const Schedule& schedule : schedules) {
+      origin, tables.size());
+  for (const RangeTable& table : tables) {
     // Open MPI stretches a rule over other rank counts, so guards on both sides end it.
-    text += fmt::format("\n{} 3  # {}, and its rank counts\n", open_mpi_id(schedule.collective),
-                        name_of(schedule.collective));
-    text += rules_for(1, schedule.collective, {Step{}});
-    text += rules_for(ranks, schedule.collective, schedule.steps);
-    text += rules_for(ranks + 1, schedule.collective, {Step{}});
+    text += fmt::format("\n{} 3  # {}, and its rank counts\n", open_mpi_id(table.collective),
+                        name_of(table.collective));
+    text += rules_for(1, table.collective, {SizeRange{}});
+    text += rules_for(ranks, table.collective, table.ranges);
+    text += rules_for(ranks + 1, table.collective, {SizeRange{}});
   }
   return text;
 }
@@ -66,7 +64,7 @@ std::string open_mpi_file(const std::vector<Schedule>& schedules, Rank ranks,
 
 std::string tuning_file(TuneTarget target, const TuneResult& result, const std::string& origin) {
   return target == TuneTarget::tutti ? tutti_file(result, origin)
-                                     : open_mpi_file(result.schedules, result.ranks, origin);
+                                     : open_mpi_file(result.tables, result.ranks, origin);
 }
 
 std::string tuning_usage(TuneTarget target, const std::string& path, Rank ranks) {

@@ -41,7 +41,9 @@ Row verdict_row(const Choice& choice, const Report& report) {
                {"counts", List(report.counts.begin(), report.counts.end())},
                {"element_sizes", sizes},
                {"settings", List(report.settings.begin(), report.settings.end())},
-               {"refused", report.refused}});
+               {"refused", report.refused},
+               {"too_large", report.too_large},
+               {"remarks", List(report.remarks.begin(), report.remarks.end())}});
   return row;
 }
 
@@ -92,9 +94,11 @@ std::string scopes_of(const std::vector<Choice>& choices, const std::vector<Repo
 
 std::string note_on(const Report& report) {
   if (report.counterexample) return report.counterexample->fault;
-  if (report.schedules == 0) return report.refusal;
+  if (report.verdict == Verdict::untested) return report.refusal;
+  if (report.too_large > 0) return detail::counted(report.too_large, "case") + " too large to run";
+  if (report.schedules == 0) return "";
   std::string schedules = to_text(Value{report.schedules}) + " schedules";
-  if (report.verdict == Verdict::proved) return schedules + ", for variants that timing steers";
+  if (report.verdict == Verdict::proved) return schedules + ", for timing-dependent variants";
   if (report.verdict == Verdict::exhaustive) return schedules;
   return fmt::format("{}; not all from {} ranks on", schedules, report.sampled_from);
 }
@@ -111,8 +115,10 @@ Results results_of(const std::vector<Choice>& choices, const std::vector<Report>
       {"collective", "algorithm", "verdict", "variants", "cases", "refused", "elements", ""}};
   std::map<Verdict, std::size_t> tally;
   std::string failures;
+  std::string remarks;
   for (std::size_t i = 0; i < reports.size(); ++i) {
     const Report& report = reports[i];
+    if (report.interrupted) continue;
     const std::string collective{name_of(choices[i].algorithm().collective)};
     results.rows.push_back(verdict_row(choices[i], report));
     table.lines.push_back({collective, choices[i].text(), std::string{name_of(report.verdict)},
@@ -124,6 +130,8 @@ Results results_of(const std::vector<Choice>& choices, const std::vector<Report>
                                              detail::with_commas(report.counts.back())),
                            note_on(report)});
     ++tally[report.verdict];
+    for (const std::string& remark : report.remarks)
+      remarks += fmt::format("Note on {} {}: {}\n", collective, choices[i].text(), remark);
     if (!report.counterexample) continue;
     failures += fmt::format("\n{} {} fails with {}\n  replay: {}\n", collective,
                             choices[i].algorithm().name, report.counterexample->text,
@@ -133,8 +141,10 @@ Results results_of(const std::vector<Choice>& choices, const std::vector<Report>
   for (const auto& [verdict, count] : tally) {
     summary += fmt::format("{}{} {}", summary.empty() ? "" : ", ", count, name_of(verdict));
   }
-  results.text =
-      fmt::format("{}{}\n{}{}\n", to_text(table), failures, scopes_of(choices, reports), summary);
+  if (std::ranges::any_of(reports, &Report::interrupted))
+    results.header.push_back({"interrupted", true});
+  results.text = fmt::format("{}{}\n{}{}{}\n", to_text(table), failures, remarks,
+                             scopes_of(choices, reports), summary);
   return results;
 }
 

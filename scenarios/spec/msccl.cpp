@@ -6,10 +6,11 @@
 #include <set>
 #include <tutti/error.hpp>
 
+#include "algorithms/base/place.hpp"
 #include "algorithms/base/spelling.hpp"
 #include "algorithms/base/text.hpp"
 #include "scenarios/spec/flags.hpp"
-#include "scenarios/spec/xml.hpp"
+#include "scenarios/spec/msccl_limits.hpp"
 
 namespace tutti::scenarios {
 namespace {
@@ -41,11 +42,7 @@ std::string_view text_in(const XmlElement& element, std::string_view key) {
 std::size_t number_in(const XmlElement& element, std::string_view key, std::size_t least,
                       std::size_t most) {
   const std::string_view text = text_in(element, key);
-  try {
-    return parse_count_between(text, least, most);
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", key, error.what()));
-  }
+  return detail::at_place(key, [&] { return parse_count_between(text, least, most); });
 }
 
 // -1 stands for none.
@@ -90,18 +87,13 @@ class ScheduleReader {
                                      algo_line_, schedule_.ranks(), rank));
       }
       for (msccl::ThreadBlock& block : schedule_.gpus[rank].blocks) {
-        for (msccl::Step& step : block.steps) resolve_dependency(rank, step);
+        for (msccl::BlockStep& step : block.steps) resolve_dependency(rank, step);
       }
     }
     return std::move(schedule_);
   }
 
  private:
-  struct KnownBlock {
-    std::size_t index = 0;
-    std::vector<bool> signals{};  // by step
-  };
-
   void read_algo(const XmlElement& algo) {
     algo_line_ = algo.line;
     schedule_.collective = collective_in(algo);
@@ -115,6 +107,22 @@ class ScheduleReader {
                                  : number_in(algo, "outofplace", 0, 1) == 1;
     if (!schedule_.in_place && !schedule_.out_of_place)
       throw InputError("inplace and outofplace are both 0, so it serves no call");
+    read_runtime_settings(algo);
+  }
+
+  void read_runtime_settings(const XmlElement& algo) {
+    constexpr std::size_t any = std::numeric_limits<std::int64_t>::max();
+    constexpr std::size_t default_max_size = 128 << 20;
+    const auto size_in = [&](std::string_view key, std::size_t by_default) {
+      return algo.attribute(key) != nullptr ? number_in(algo, key, 0, any) : by_default;
+    };
+    schedule_.min_size = {size_in("minBytes", 0)};
+    schedule_.max_size = {size_in("maxBytes", default_max_size)};
+    if (schedule_.max_size.value == 0) schedule_.max_size = {any};
+    const std::string_view protocol =
+        algo.attribute("proto") != nullptr ? text_in(algo, "proto") : "";
+    if (protocol == "LL") schedule_.protocol = msccl::Protocol::ll;
+    if (protocol == "LL128") schedule_.protocol = msccl::Protocol::ll128;
   }
 
   void read_gpu(const XmlElement& element) {
@@ -138,7 +146,7 @@ class ScheduleReader {
 
   void read_block(const XmlElement& element) {
     block_id_ = number_in(element, "id", 0, max_thread_blocks - 1);
-    if (!blocks_.try_emplace({rank_, block_id_}, KnownBlock{gpu().blocks.size()}).second)
+    if (!blocks_.try_emplace({rank_, block_id_}, gpu().blocks.size()).second)
       throw InputError(fmt::format("tb {} is given twice", block_id_));
     const auto channel =
         static_cast<unsigned>(number_in(element, "chan", 0, Channel::all_lanes - 1));
@@ -165,7 +173,7 @@ class ScheduleReader {
   void read_step(const XmlElement& element) {
     msccl::ThreadBlock& block = gpu().blocks.back();
     const std::string name = fmt::format("tb {}, step {}", block_id_, block.steps.size());
-    try {
+    detail::at_place(fmt::format("gpu {}, {}", rank_, name), [&] {
       if (text_in(element, "s") != std::to_string(block.steps.size()))
         throw InputError(fmt::format("it is numbered {}", text_in(element, "s")));
       const std::size_t type = detail::index_of_name("type", text_in(element, "type"), step_types);
@@ -173,13 +181,11 @@ class ScheduleReader {
           {fmt::format("{}:{}: {} ({})", file_, element.line, name, step_types[type]),
            step_actions[type]});
       read_operands(element, block, block.steps.back());
-    } catch (const InputError& error) {
-      throw InputError(fmt::format("gpu {}, {}: {}", rank_, name, error.what()));
-    }
+    });
   }
 
   void read_operands(const XmlElement& element, const msccl::ThreadBlock& block,
-                     msccl::Step& step) {
+                     msccl::BlockStep& step) {
     const msccl::Action action = step.action;
     if (action.sends && block.send_peer < 0)
       throw InputError("it sends, but its thread block has no peer to send to");
@@ -193,21 +199,22 @@ class ScheduleReader {
     if (action.stores) step.destination = chunk_in(element, "dst", step.chunks);
     if (const std::optional<std::size_t> id = index_in(element, "depid", max_thread_blocks))
       step.awaits = {*id, number_in(element, "deps", 0, max_schedule_size)};
-    blocks_.at({rank_, block_id_}).signals.push_back(number_in(element, "hasdep", 0, 1) == 1);
+    step.signals = number_in(element, "hasdep", 0, 1) == 1;
   }
 
   // From the id of a thread block to its index.
-  void resolve_dependency(Rank rank, msccl::Step& step) const {
+  void resolve_dependency(Rank rank, msccl::BlockStep& step) const {
     if (!step.awaits) return;
     const auto [id, awaited] = *step.awaits;
     const auto found = blocks_.find({rank, id});
-    const bool exists = found != blocks_.end() && awaited < found->second.signals.size();
-    if (!exists || !found->second.signals[awaited]) {
+    const std::vector<msccl::ThreadBlock>& blocks = schedule_.gpus[rank].blocks;
+    const bool exists = found != blocks_.end() && awaited < blocks[found->second].steps.size();
+    if (!exists || !blocks[found->second].steps[awaited].signals) {
       throw InputError(
           fmt::format("{}: it waits for tb {}, step {}, which {}", step.label, id, awaited,
                       exists ? "has hasdep=\"0\" and so tells nobody" : "does not exist"));
     }
-    step.awaits->block = found->second.index;
+    step.awaits->block = found->second;
   }
 
   msccl::Gpu& gpu() { return schedule_.gpus[rank_]; }
@@ -218,7 +225,7 @@ class ScheduleReader {
   Rank rank_ = 0;
   std::size_t block_id_ = 0;
   std::set<Rank> ranks_read_;
-  std::map<std::pair<Rank, std::size_t>, KnownBlock> blocks_;
+  std::map<std::pair<Rank, std::size_t>, std::size_t> blocks_;  // from gpu and id to index
   std::set<std::tuple<std::string_view, std::size_t, unsigned>> connections_;  // of this gpu
 };
 
@@ -226,8 +233,14 @@ class ScheduleReader {
 
 msccl::Schedule read_schedule(std::string_view text, const std::string& file) {
   ScheduleReader reader{file};
-  read_xml(text, file, [&](const XmlElement& element) { reader.read(element); });
-  return reader.finish();
+  MscclLimits limits{file};
+  read_xml(text, file, [&](const XmlElement& element) {
+    reader.read(element);
+    limits.check(element);
+  });
+  msccl::Schedule schedule = reader.finish();
+  limits.finish(schedule);
+  return schedule;
 }
 
 }  // namespace tutti::scenarios

@@ -4,14 +4,19 @@
 #include <fmt/core.h>
 
 #include <filesystem>
+#include <fstream>
+#include <map>
 #include <set>
+#include <sstream>
 #include <tutti/error.hpp>
 #include <tutti/plugin.hpp>
 #include <tutti/registry.hpp>
 
 #include "algorithms/base/files.hpp"
+#include "algorithms/base/place.hpp"
 #include "algorithms/base/text.hpp"
 #include "scenarios/spec/msccl.hpp"
+#include "verify/msccl.hpp"
 
 namespace tutti::scenarios {
 namespace {
@@ -21,12 +26,31 @@ static_assert(std::string_view{TUTTI_PLUGIN_VERSION} == TUTTI_LIBRARY_VERSION,
 
 std::vector<LoadedPlugin> plugins;
 
+std::map<std::filesystem::path, std::uint64_t> digests_of_loaded;  // by canonical path
+
+// Neither the registry nor the dynamic loader can let go of a file. So a changed file is an error:
+// its old algorithm would otherwise answer in its name.
+bool is_loaded(const std::filesystem::path& file, std::uint64_t digest) {
+  const auto known = digests_of_loaded.find(file);
+  if (known == digests_of_loaded.end()) return false;
+  if (known->second == digest) return true;
+  throw InputError(
+      "the file has changed since this process loaded it, and an algorithm cannot be "
+      "loaded twice; start a new process, or give the algorithm and its file a new name");
+}
+
 // It is never closed: the registry points into it.
 void* open_library(const std::string& path) {
   std::error_code error;
   if (!std::filesystem::is_regular_file(path, error)) throw InputError("there is no such file");
   // With no slash in its name, the loader would look everywhere but here.
-  void* library = dlopen(std::filesystem::absolute(path).c_str(), RTLD_NOW | RTLD_LOCAL);
+  const std::filesystem::path file = std::filesystem::canonical(path);
+  std::ostringstream bytes;
+  bytes << std::ifstream{file, std::ios::binary}.rdbuf();
+  const std::uint64_t digest = detail::stable_hash(bytes.view());
+  const bool is_new = !is_loaded(file, digest);
+  void* library = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (library != nullptr && is_new) digests_of_loaded[file] = digest;
   if (library != nullptr) return library;
   const std::string_view reason = dlerror();
   if (reason.starts_with("libtutti-") || reason.find("symbol: _ZN5tutti") != std::string::npos ||
@@ -61,15 +85,13 @@ void register_algorithms(void* library) {
 
 void load_plugin(const std::string& path) {
   static std::set<void*> libraries;
-  try {
+  detail::at_place(path, [&] {
     void* library = open_library(path);
     if (libraries.contains(library)) return;
     register_algorithms(library);
     libraries.insert(library);
     plugins.push_back({"--plugin", path});
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", path, error.what()));
-  }
+  });
 }
 
 // `Ring_8.xml` gives `ring-8`.
@@ -81,17 +103,17 @@ std::string schedule_name(const std::filesystem::path& path) {
 
 void load_schedule(const std::string& path) {
   const std::string text = detail::read_text_file(path, max_schedule_size);
-  for (const LoadedPlugin& loaded : plugins) {
-    std::error_code ignored;
-    if (loaded.flag == "--schedule" && std::filesystem::equivalent(loaded.path, path, ignored))
-      return;
-  }
+  const std::filesystem::path file = std::filesystem::weakly_canonical(path);
+  const std::uint64_t digest = detail::stable_hash(text);
+  if (detail::at_place(path, [&] { return is_loaded(file, digest); })) return;
   Algorithm algorithm = msccl::algorithm_of(schedule_name(path), read_schedule(text, path));
+  algorithm.traits.same_bits_on_every_rank = !verify::adds_in_different_orders(algorithm);
   try {
     register_algorithm(std::move(algorithm));
   } catch (const InputError& error) {
     throw InputError(fmt::format("{}: {}; rename the file", path, error.what()));
   }
+  digests_of_loaded[file] = digest;
   plugins.push_back({"--schedule", path});
 }
 

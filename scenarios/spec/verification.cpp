@@ -6,7 +6,7 @@
 
 #include "algorithms/base/spelling.hpp"
 #include "algorithms/base/text.hpp"
-#include "algorithms/runtime/selector.hpp"
+#include "algorithms/base/values.hpp"
 #include "scenarios/spec/checks.hpp"
 #include "scenarios/spec/options.hpp"
 #include "verify/automatic.hpp"
@@ -24,12 +24,8 @@ void declare_list(Flags& flags, std::string name, std::string help, std::vector<
                   std::uint64_t least, std::uint64_t most) {
   flags.list(std::move(name), std::move(help), [&into, least, most](const Items& items) {
     for (const std::string_view item : items) {
-      const std::size_t dots = item.find("..");
-      const std::uint64_t first = parse_count_between(item.substr(0, dots), least, most);
-      const std::uint64_t last = dots == std::string_view::npos
-                                     ? first
-                                     : parse_count_between(item.substr(dots + 2), least, most);
-      if (last < first) throw InputError(fmt::format("the range '{}' runs backwards", item));
+      const auto [first, last] = detail::parse_range(
+          item, [&](std::string_view number) { return parse_count_between(number, least, most); });
       if (into.size() + (last - first) >= max_list_length) {
         throw InputError(
             fmt::format("there are more values than the limit of {}", max_list_length));
@@ -57,19 +53,13 @@ std::vector<Choice> choices_in_all_collectives(const std::vector<std::string>& l
     }
     known.emplace_back(verify::automatic(collective));
   }
-  std::vector<std::string> users_names;
-  for (const Choice& choice : known) {
-    if (!detail::is_built_in(choice.algorithm())) users_names.push_back(choice.text());
-  }
   std::vector<std::string_view> wanted;
   for (const std::string_view name : list) {
     wanted.push_back(names[detail::index_of_name("algorithm", name, names)]);
   }
   std::erase_if(known, [&](const Choice& choice) {
     return std::ranges::none_of(wanted, [&](std::string_view name) {
-      if (name == "all") return choice.text() != "auto";
-      return name == choice.text() && (std::ranges::count(users_names, name) == 0 ||
-                                       !detail::yields_name(choice.algorithm()));
+      return name == "all" ? choice.text() != "auto" : name == choice.text();
     });
   });
   return known;
@@ -102,7 +92,7 @@ void declare_scope(Flags& flags, verify::Scope& scope) {
              });
   flags.number(
       "--samples",
-      fmt::format("random schedules per case, where timing steers an algorithm (default: {})",
+      fmt::format("random schedules per case, for timing-dependent algorithms (default: {})",
                   scope.samples),
       scope.samples, 1, max_samples);
   declare_seed(flags, scope.seed);

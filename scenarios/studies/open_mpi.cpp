@@ -3,8 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
-#include <tutti/algorithm.hpp>
+#include <tutti/registry.hpp>
 
 #include "algorithms/base/text.hpp"
 #include "scenarios/spec/checks.hpp"
@@ -14,37 +13,19 @@ namespace {
 
 using enum Collective;
 
-constexpr auto twins = std::to_array<OpenMpiAlgorithm>({
-    {allreduce, "recursive-doubling", "recursive_doubling", 3},
-    {allreduce, "ring", "ring", 4, false},
-    {allreduce, "segmented-ring:segment=256KiB", "segmented_ring", 5, false},
-    {allreduce, "rabenseifner", "rabenseifner", 6},
-    {reduce, "binomial", "binomial", 5, false},
-    {reduce, "chain:segment=16KiB", "pipeline", 3, false},
-    {reduce, "chain:segment=128KiB", "pipeline", 3, false},
-    {reduce, "pipelined-tree:segment=16KiB", "in-order_binary", 6},
-    {reduce, "pipelined-tree:segment=128KiB", "in-order_binary", 6},
-    {reduce, "reduce-scatter-gather", "rabenseifner", 7},
-    {broadcast, "binomial", "binomial", 6},
-    {broadcast, "knomial:radix=4", "knomial", 7},
-    {broadcast, "scatter-allgather", "scatter_allgather_ring", 9},
-    {broadcast, "chain:segment=16KiB", "pipeline", 3},
-    {broadcast, "chain:segment=128KiB", "pipeline", 3},
-    {broadcast, "pipelined-tree:segment=16KiB", "binary_tree", 5},
-    {broadcast, "pipelined-tree:segment=128KiB", "binary_tree", 5},
-    {allgather, "bruck", "bruck", 2},
-    {allgather, "recursive-doubling", "recursive_doubling", 3},
-    {allgather, "ring", "ring", 4},
-    {reduce_scatter, "recursive-halving", "recursive_halving", 2, false},
-    {reduce_scatter, "ring", "ring", 3, false},
-    {reduce_scatter, "ordered-halving", "butterfly", 4},
-    {alltoall, "pairwise", "pairwise", 2},
-    {alltoall, "bruck", "modified_bruck", 3},
-});
-
-// `chain` stands for every chain in the table.
-bool is_named(const OpenMpiAlgorithm& twin, const std::string& text) {
-  return twin.ours == text || twin.ours.starts_with(text + ":");
+// Each of our algorithms that Open MPI has, with each of its settings.
+std::vector<Choice> shared_with_open_mpi(Collective collective) {
+  std::vector<const Algorithm*> algorithms = algorithms_for(collective);
+  std::ranges::stable_partition(algorithms,
+                                [](const Algorithm* each) { return each->hints.wins_ties; });
+  std::vector<Choice> choices;
+  for (const Algorithm* algorithm : algorithms) {
+    const OpenMpiAlgorithm& theirs = algorithm->open_mpi;
+    if (theirs.number == 0) continue;
+    if (theirs.settings.empty()) choices.emplace_back(*algorithm);
+    for (const std::string& settings : theirs.settings) choices.emplace_back(*algorithm, settings);
+  }
+  return choices;
 }
 
 }  // namespace
@@ -61,37 +42,44 @@ int open_mpi_id(Collective collective) {
   }
 }
 
-OpenMpiAlgorithm open_mpi_algorithm(Collective collective, const Step& step) {
-  for (const OpenMpiAlgorithm& twin : twins) {
-    if (twin.collective == collective && twin.ours == step.algorithm) return twin;
-  }
-  return {collective, "", "its own choice", 0};
+OpenMpiAlgorithm open_mpi_algorithm(Collective collective, const SizeRange& range) {
+  if (range.algorithm.empty()) return {.name = "its own choice"};
+  return Choice{collective, range.algorithm}.algorithm().open_mpi;
 }
 
-std::size_t segment_of(const OpenMpiAlgorithm& twin) {
-  const bool has_segments = twin.ours.find(":segment=") != std::string_view::npos;
-  return has_segments ? Choice{twin.collective, twin.ours}.number("segment") : 0;
+std::size_t segment_of(Collective collective, const SizeRange& range) {
+  const bool has_segments = range.algorithm.find(":segment=") != std::string::npos;
+  return has_segments ? Choice{collective, range.algorithm}.number("segment") : 0;
 }
 
-std::vector<std::string> open_mpi_candidates(const CollectiveStudy& study, bool keep_order) {
-  const Collective collective = study.collective;
-  std::vector<OpenMpiAlgorithm> offered;
-  std::ranges::copy_if(twins, std::back_inserter(offered),
-                       [&](const OpenMpiAlgorithm& twin) { return twin.collective == collective; });
+std::vector<std::string> open_mpi_candidates(const CollectiveStudy& study, bool unsafe,
+                                             bool keep_order) {
+  using enum OpenMpiAlgorithm::Hazard;
+  const std::vector<Choice> offered = shared_with_open_mpi(study.collective);
   std::vector<std::string> known;
-  for (const OpenMpiAlgorithm& twin : offered) known.emplace_back(twin.ours);
-  const std::vector<std::string> asked = asks_for_all(study) ? known : algorithms_of(study);
+  for (const Choice& choice : offered) known.push_back(choice.text());
   std::vector<std::string> names;
-  for (const std::string& text : asked) {
+  for (const std::string& text : asks_for_all(study) ? known : algorithms_of(study)) {
     bool found = offered.empty();
-    for (const OpenMpiAlgorithm& twin : offered) {
-      if (!is_named(twin, text)) continue;
+    for (const Choice& choice : offered) {
+      if (text != choice.text() && text != choice.algorithm().name) continue;
       found = true;
-      if (twin.keeps_order || !keep_order) names.emplace_back(twin.ours);
+      const OpenMpiAlgorithm& theirs = choice.algorithm().open_mpi;
+      if (theirs.hazard == non_commutative_operators && keep_order) continue;
+      if (theirs.hazard == none || unsafe) {
+        names.push_back(choice.text());
+      } else if (!asks_for_all(study)) {
+        throw InputError(
+            fmt::format("--algorithms: Open MPI's {} {} gives wrong results for {}; add --unsafe "
+                        "if your program has none",
+                        name_of(study.collective), theirs.name,
+                        theirs.hazard == mixed_datatypes ? "calls with differing datatypes"
+                                                         : "non-commutative operators"));
+      }
     }
     if (!found) {
       throw InputError(fmt::format("--algorithms: Open MPI has no {} like '{}'; it has {}",
-                                   name_of(collective), text, detail::listed(known)));
+                                   name_of(study.collective), text, detail::listed(known)));
     }
   }
   return names;

@@ -48,7 +48,8 @@ std::vector<std::string> other_sizes(const Choice& choice, const Parameter& para
   for (const std::uint64_t bytes :
        now != 0 ? std::array{now / 4, now / 2, 2 * now, 4 * now}
                 : std::array{whole / 4, whole / 16, whole / 64, whole / 256}) {
-    if (bytes >= std::max(shortest, parameter.minimum) && bytes <= whole)
+    if (bytes >= std::max(shortest, parameter.minimum) &&
+        bytes <= std::min(whole, parameter.maximum))
       values.push_back(detail::exactly({bytes}));
   }
   return values;
@@ -186,6 +187,7 @@ void search_parameters(Grids& grids, const StudyOptions& options) {
   for (const Grid& grid : grids) {
     const Group group = grid.setting->placement().group();
     for (std::size_t size = 0; size < grid.sizes.size(); ++size) {
+      if (options.stopped()) return;
       const std::string found = SizeSearch{grid, group, grid.sizes[size], options}.search();
       if (found.empty()) continue;
       for (Grid& each : grids) add_to_grid(each, found, size, options);

@@ -72,6 +72,8 @@ std::vector<std::string> tutti_candidates(const TuneRequest& request,
 
 std::vector<CollectiveStudy> studies_of(const TuneRequest& request) {
   refuse_nccl(request.study.algorithms);
+  if (request.unsafe && request.target != TuneTarget::open_mpi)
+    throw InputError("--unsafe applies only to --for openmpi");
   const bool named = !request.collectives.empty();
   if (!named && !asks_for_all(request.study)) {
     throw InputError("--algorithms: name their collective too, as in 'tutti tune allreduce'");
@@ -83,7 +85,7 @@ std::vector<CollectiveStudy> studies_of(const TuneRequest& request) {
     study.collective = collective;
     study.algorithms = request.target == TuneTarget::tutti
                            ? tutti_candidates(request, study)
-                           : open_mpi_candidates(study, request.keep_order);
+                           : open_mpi_candidates(study, request.unsafe, request.keep_order);
     if (study.algorithms.empty() && named) {
       throw InputError(fmt::format("{} has no algorithms for {} to choose from{}",
                                    target_names[static_cast<std::size_t>(request.target)],
@@ -97,22 +99,25 @@ std::vector<CollectiveStudy> studies_of(const TuneRequest& request) {
   return studies;
 }
 
-void note_untried(const Grids& grids, TuneResult& result) {
+void note_untried(const Grids& grids, bool worker_died, TuneResult& result) {
   std::vector<std::string> names;
   for (const Grid& grid : grids) {
     for (const SizeResult& at : grid.sizes) {
-      for (const std::size_t i : left_out_at(at)) detail::add_once(names, at.algorithms[i].name);
+      for (const std::size_t i : left_out_at(at)) {
+        if ((at.algorithms[i].skip->cause != Skip::Cause::too_many_messages) == worker_died)
+          detail::add_once(names, at.algorithms[i].name);
+      }
     }
   }
-  if (!names.empty()) result.untried.push_back({grids.front().study->collective, names});
+  if (!names.empty())
+    result.untried.push_back({grids.front().study->collective, names, worker_died});
 }
 
-void note_open_mpi_hazards(const Schedule& schedule, TuneResult& result) {
-  for (const Step& step : schedule.steps) {
-    const OpenMpiAlgorithm twin = open_mpi_algorithm(schedule.collective, step);
-    if (!twin.keeps_order) detail::add_once(result.reordering, schedule.collective);
-    const bool cuts = twin.ours == "scatter-allgather" || segment_of(twin) > 0;
-    if (cuts && schedule.collective == Collective::broadcast) result.cuts_broadcast = true;
+void note_open_mpi_hazards(const RangeTable& table, TuneResult& result) {
+  for (const SizeRange& range : table.ranges) {
+    const auto hazard = open_mpi_algorithm(table.collective, range).hazard;
+    if (hazard != OpenMpiAlgorithm::Hazard::none)
+      detail::add_once(result.hazards[hazard], table.collective);
   }
 }
 
@@ -133,9 +138,12 @@ TuneResult tune(const TuneRequest& request, StudyOptions options) {
     Grids grids = run_study(study, request.settings, options);
     if (request.target == TuneTarget::tutti && asks_for_all(request.study))
       search_parameters(grids, options);
-    const Schedule& schedule = result.schedules.emplace_back(schedule_of(grids));
-    note_untried(grids, result);
-    if (request.target == TuneTarget::open_mpi) note_open_mpi_hazards(schedule, result);
+    // The winner among some of the candidates would be misleading.
+    result.interrupted = options.stopped();
+    if (result.interrupted) break;
+    const RangeTable& table = result.tables.emplace_back(range_table_of(grids));
+    for (const bool worker_died : {false, true}) note_untried(grids, worker_died, result);
+    if (request.target == TuneTarget::open_mpi) note_open_mpi_hazards(table, result);
   }
   const auto& assumed = request.settings.front().cluster().topology().assumed;
   result.overhead_assumed =

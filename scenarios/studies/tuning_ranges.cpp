@@ -117,30 +117,30 @@ Bytes boundary(const SizeContest& before, const std::string& holder, const SizeC
 
 }  // namespace
 
-Schedule schedule_of(const std::vector<Grid>& grids) {
+RangeTable range_table_of(const std::vector<Grid>& grids) {
   const std::vector<SizeResult>& sizes = grids.front().sizes;
-  Schedule schedule{grids.front().study->collective, {Step{}}};
-  std::vector<Step>& steps = schedule.steps;
-  const bool has_sizes = schedule.collective != Collective::barrier;
+  RangeTable table{grids.front().study->collective, {SizeRange{}}};
+  std::vector<SizeRange>& ranges = table.ranges;
+  const bool has_sizes = table.collective != Collective::barrier;
   for (std::size_t i = 0; i < sizes.size(); ++i) {
     const SizeContest contest{grids, i};
-    const std::string holder = steps.back().algorithm;
+    const std::string holder = ranges.back().algorithm;
     const std::string winner = contest.winner(holder);
     if (winner != holder) {
       Bytes from{contest.size() > counts_as_smallest ? contest.size().value / 2 : 0};
       if (i > 0) from = boundary({grids, i - 1}, holder, contest, winner);
-      if (from.value == 0) steps.clear();
-      steps.push_back({from, winner});
+      if (from.value == 0) ranges.clear();
+      ranges.push_back({from, winner});
     }
     if (winner.empty()) continue;
-    Step& step = steps.back();
-    step.worst_loss = std::max(step.worst_loss, contest.loss_of(winner));
-    step.best_gain = std::max(step.best_gain, contest.gain_of(winner));
+    SizeRange& range = ranges.back();
+    range.worst_loss = std::max(range.worst_loss, contest.loss_of(winner));
+    range.best_gain = std::max(range.best_gain, contest.gain_of(winner));
   }
-  if (has_sizes && sizes.back().requested < counts_as_largest && !steps.back().algorithm.empty()) {
-    steps.push_back({Bytes{std::max<std::uint64_t>(1, 2 * sizes.back().requested.value)}});
+  if (has_sizes && sizes.back().requested < counts_as_largest && !ranges.back().algorithm.empty()) {
+    ranges.push_back({Bytes{std::max<std::uint64_t>(1, 2 * sizes.back().requested.value)}});
   }
-  return schedule;
+  return table;
 }
 
 }  // namespace tutti::scenarios

@@ -8,8 +8,8 @@ namespace tutti::scenarios {
 /// A smaller lead is within the error of a prediction, and changes no choice.
 inline constexpr double min_lead = 1.01;
 
-/// What to run from one size up to the next step.
-struct Step {
+/// What to run from one size up to the next range.
+struct SizeRange {
   Bytes from;
   std::string algorithm{};  ///< empty leaves the choice to the library
   /// At the sizes and placements that were predicted: its most over the fastest algorithm's time,
@@ -18,15 +18,15 @@ struct Step {
   std::optional<double> best_gain{};
 };
 
-/// Its steps ascend, and the first is from 0.
-struct Schedule {
+/// Its ranges ascend, and the first is from 0.
+struct RangeTable {
   Collective collective = Collective::allreduce;
-  std::vector<Step> steps{};
+  std::vector<SizeRange> ranges{};
 };
 
 /// The grids are those of one study, one for each placement. At each size it takes the algorithm
 /// that is least behind the fastest in its worst placement. Sizes outside the sweep are left to
-/// the library, but the last step has no end if the sweep reaches 64 MiB.
-Schedule schedule_of(const std::vector<Grid>& grids);
+/// the library, but the last range has no end if the sweep reaches 64 MiB.
+RangeTable range_table_of(const std::vector<Grid>& grids);
 
 }  // namespace tutti::scenarios

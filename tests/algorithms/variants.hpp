@@ -44,7 +44,8 @@ inline std::vector<std::string> variants_of(const Algorithm& algorithm,
   std::vector<std::string> texts{algorithm.name};
   for (const Parameter& parameter : algorithm.parameters) {
     std::vector<std::string> values = parameter.words;
-    if (parameter.kind == Parameter::Kind::number) values = {"3", "1000000"};
+    if (parameter.kind == Parameter::Kind::number)
+      values = {"3", std::to_string(std::min<std::size_t>(parameter.maximum, 1000000))};
     if (parameter.kind == Parameter::Kind::bytes) values = {size};
     std::erase(values, parameter.default_value);
     if (parameter.name == "levels") values.pop_back();  // no test has more than three

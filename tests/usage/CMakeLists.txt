@@ -7,10 +7,8 @@ if(NOT TUTTI_SANITIZE)
   file(GLOB pages CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/docs/*.md)
   add_test(NAME docs COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/docs.sh ${PROJECT_BINARY_DIR} ${pages})
   add_test(NAME docs-faults COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/docs_faults.sh ${PROJECT_BINARY_DIR})
-  add_test(NAME released-examples
-    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/released_examples.sh ${PROJECT_BINARY_DIR})
   add_test(NAME warnings COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/warnings.sh)
   add_test(NAME mistakes COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/mistakes.sh)
-  set_tests_properties(installed docs released-examples warnings mistakes PROPERTIES TIMEOUT 900 COST 100
+  set_tests_properties(installed docs warnings mistakes PROPERTIES TIMEOUT 900 COST 100
     ENVIRONMENT CXX=${CMAKE_CXX_COMPILER})
 endif()

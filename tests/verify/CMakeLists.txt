@@ -1,5 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-tutti_add_test(verify SHARDS 2 SOURCES ${sources} LIBRARIES tutti::verify)
+tutti_add_test(verify SHARDS 2 SOURCES ${sources} LIBRARIES tutti::verify tutti::scenarios tutti::yaml)
 
 # A program of its own, because it adds to the registry.
 file(GLOB sources CONFIGURE_DEPENDS mutation/*.cpp)

@@ -1,12 +1,15 @@
 // Bugs that show only at some sizes, types, settings or rank counts, and claims that are false.
 #include <gmock/gmock.h>
 
+#include <csignal>
 #include <tutti/error.hpp>
 #include <tutti/parts/binary_tree.hpp>
 #include <tutti/parts/ring.hpp>
 #include <tutti/parts/segments.hpp>
 #include <tutti/samples.hpp>
 #include <tutti/verify_gtest.hpp>
+
+#include "algorithms/base/fork_shared.hpp"
 
 namespace tutti::test {
 namespace {
@@ -86,7 +89,7 @@ TEST(Samples, AreTriedAndMustBeServed) {
   };
   Algorithm algorithm = mine(run, {{"dims", Parameter::Kind::word, "auto"}});
   EXPECT_TRUE(verify::is_correct(algorithm, {.ranks = {2}}));
-  EXPECT_FALSE(verify::is_correct(algorithm, "dims=2x2x2", {.ranks = {2}}));
+  EXPECT_FALSE(verify::is_correct(Choice{algorithm, "dims=2x2x2"}, {.ranks = {2}}));
   EXPECT_THAT(found_in(with_samples({.settings = {"dims=2x2x2"}}, algorithm), {.ranks = {2}}).text,
               HasSubstr("dims=2x2x2, 2 ranks"));
 
@@ -171,6 +174,104 @@ TEST(StatedCost, MustBeTheTraffic) {
               return 2 * parts::traffic(s, 1.0 * s.count, s.ranks() - 1);
             }),
             "false-cost");
+}
+
+// The root sends the vector to every other rank, by adapter 1.
+Task star_broadcast(Channel c, Arguments a) {
+  if (c.rank() != a.root) co_return co_await c.recv(a.root, a.data);
+  for (Rank to = 0; to < c.size(); ++to) {
+    if (to != a.root) co_await c.via(1).send(to, a.data);
+  }
+}
+
+enum Misstatement : std::uint8_t {
+  no_mistake,
+  as_chain,
+  reversed,
+  half_share,
+  other_adapter,
+  twice
+};
+
+template <Misstatement mistake>
+std::optional<Estimate> estimate_star(const Estimator& on, const Choice& /*choice*/) {
+  const auto list = [](const Group& group, int /*argument*/, std::vector<Flow>& flows) {
+    for (Rank to = 1; to < group.size(); ++to) {
+      flows.push_back({mistake == as_chain ? to - 1 : 0, to, mistake == half_share ? 0.5 : 1, to,
+                       mistake == other_adapter ? 0 : 1});
+    }
+  };
+  return (mistake == twice ? 2 : 1) *
+         on.rounds({.list = list, .backwards = mistake == reversed}, on.bytes());
+}
+
+TEST(StatedPatterns, MustBeTheTraffic) {
+  const auto found = [](EstimateFunction estimate) {
+    return found_in(with_estimate(estimate, {Collective::broadcast, "mine", star_broadcast}),
+                    {.ranks = {2, 5}});
+  };
+  EXPECT_EQ(found(estimate_star<no_mistake>).text, "");
+  for (const EstimateFunction estimate :
+       {estimate_star<as_chain>, estimate_star<reversed>, estimate_star<half_share>,
+        estimate_star<other_adapter>, estimate_star<twice>})
+    EXPECT_EQ(found(estimate).fault, "false-pattern");
+  // A chain and a star first differ on 3 ranks.
+  EXPECT_THAT(found(estimate_star<as_chain>).text,
+              testing::AllOf(testing::StartsWith("3 ranks"),
+                             HasSubstr("states 0 bytes from rank 0 to rank 2")));
+}
+
+// Right, with a message for each element, and no stated cost to warn of that.
+Task element_by_element(Channel c, Arguments a) {
+  for (std::size_t i = 0; i < a.data.count; ++i) co_await tree_unless(false, c, a.data.sub(i, 1));
+}
+
+Task endless_for_long_vectors(Channel c, Arguments a) {
+  while (a.data.count >= 100000) co_await c.copy(a.data.sub(0, 1), a.data.sub(0, 1));
+  co_await right_tree(c, a);
+}
+
+TEST(LargeCases, AreNoFailureButAnEndlessLoopIs) {
+  const Algorithm slow = mine(element_by_element);
+  const verify::Report report =
+      verify::check(Choice{slow}, {.ranks = {2}, .counts = {5, 600000}, .hosts = {"separate"}});
+  EXPECT_EQ(report.verdict, Verdict::proved);
+  EXPECT_THAT(report.counts, testing::ElementsAre(5));
+  EXPECT_EQ(report.too_large, 2U);  // in place and not
+
+  for (const Rank ranks : {1, 2}) {
+    const verify::Report only = verify::check({Collective::broadcast, "chain:segment=8B"},
+                                              {.ranks = {ranks}, .counts = {1UL << 34U}});
+    EXPECT_EQ(only.verdict, Verdict::untested);
+    EXPECT_THAT(only.refusal, HasSubstr("too large"));
+  }
+
+  const Algorithm endless = with_samples({.counts = {100000}}, mine(endless_for_long_vectors));
+  EXPECT_EQ(found_in(endless, {.ranks = {1}, .hosts = {"separate"}}).fault, "runaway");
+}
+
+TEST(LargeCases, ThatTheVerifierChoosesAreShortened) {
+  const verify::Report report =
+      verify::check({Collective::reduce_scatter, "hierarchical:segment=8B"}, {.ranks = {130}});
+  EXPECT_EQ(report.verdict, Verdict::proved);
+  EXPECT_EQ(report.too_large, 0U);
+}
+
+TEST(KilledWorkers, LoseNothingElseAndAreNoCounterexample) {
+  static const detail::ForkShared<int> kills_left;
+  const Algorithm killed = mine([](Channel c, Arguments a) {
+    if (kills_left.get()-- > 0) std::raise(SIGKILL);
+    return right_tree(c, a);
+  });
+  const std::array choices{Choice{killed}, Choice{Collective::allreduce, "ring"}};
+  for (const int kills : {1, 1000}) {
+    kills_left.get() = kills;
+    const std::vector<verify::Report> reports = verify::check(choices, {.ranks = {2}});
+    EXPECT_EQ(reports[0].verdict, kills == 1 ? Verdict::proved : Verdict::untested);
+    EXPECT_EQ(reports[0].refusal.empty(), kills == 1);
+    EXPECT_FALSE(reports[0].counterexample);
+    EXPECT_EQ(reports[1].verdict, Verdict::proved);
+  }
 }
 
 // A right allgather, whose loop is marked in some way.

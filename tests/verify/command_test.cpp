@@ -1,6 +1,8 @@
 // `tutti verify`, and plug-ins as docs/tutorial.md uses them.
 #include "tests/scenarios/command.hpp"
 
+#include <csignal>
+
 #include "algorithms/base/files.hpp"
 
 namespace tutti::test {
@@ -68,11 +70,35 @@ TEST(VerifyCommand, RefusesBadInput) {
       {"--hosts unevn", "'uneven'"},
       {"--algorithms rng", "'ring'"},
       {"--algorithms knomial:radix=3", "name a collective"},
+      {"allreduce --algorithms multi-ring:channels=1000", "channels must be at most 64"},
+      {"allreduce --algorithms hierarchical:allreduce=multi-tree:channels=65", "at most 64"},
       {"reduce --ranks 4 --root 4", "no root 4"},
       {"--dot /no/such/folder/graph.dot", "/no/such/folder"}};
   for (const auto& [flags, reason] : refusals) {
     EXPECT_THAT(refusal_of("tutti verify " + flags), HasSubstr(reason));
   }
+}
+
+TEST(VerifyCommand, RunsNoMoreLevelsThanTheJobHas) {
+  const Outcome outcome =
+      shell("tutti verify barrier --algorithms hierarchical:levels=3 --ranks 8 --hosts pairs");
+  EXPECT_EQ(outcome.status, 1);
+  EXPECT_THAT(outcome.out, HasSubstr("levels=3, but the job has only 2 levels"));
+}
+
+TEST(VerifyCommand, CtrlCPrintsTheFinishedVerdicts) {
+  // The first takes milliseconds and the second hours. The first line of progress says when.
+  const TemporaryFolder folder;
+  const Outcome outcome = shell("cd " + folder.path().string() + R"(; set -m
+      tutti verify gather --algorithms linear,arrival-order --ranks 20 --samples 1000000 --jobs 1 \
+        --format json 2>log &
+      until grep -qs '1 of 2' log; do sleep 0.1; done
+      kill -INT -- -$!; wait $!; echo "status $?" >&2)");
+  EXPECT_THAT(outcome.err, HasSubstr("status " + std::to_string(128 + SIGINT)));
+  const Json result = Json::parse(outcome.out);
+  EXPECT_EQ(result.at("interrupted"), true);
+  EXPECT_THAT(column_of<std::string>(result.at("rows"), "algorithm"), ElementsAre("linear"));
+  EXPECT_THAT(column_of<std::string>(result.at("rows"), "verdict"), ElementsAre("proved"));
 }
 
 TEST(Tutorial, FindsTheBugAndReplaysIt) {

@@ -7,6 +7,7 @@
 #include <tutti/generators.hpp>
 
 #include "tests/scenarios/command.hpp"
+#include "tests/verify/schedule_text.hpp"
 
 namespace tutti::test {
 namespace {
@@ -15,49 +16,6 @@ using testing::AllOf;
 using testing::ContainsRegex;
 using testing::Each;
 using testing::HasSubstr;
-
-// Writes a schedule with one element on each line.
-class ScheduleText {
- public:
-  ScheduleText(std::string_view collective, int gpus, int chunks, std::string_view forms)
-      : text_(fmt::format(R"(<algo name="ours" coll="{}" ngpus="{}" nchunksperloop="{}" {}>)",
-                          collective, gpus, chunks, forms)) {}
-
-  void gpu(int id, int scratch = 0) {
-    close_to(1);
-    text_ += fmt::format("\n<gpu id=\"{}\" s_chunks=\"{}\">", id, scratch);
-    depth_ = 2;
-    blocks_ = 0;
-  }
-  void block(int send, int recv) {
-    close_to(2);
-    text_ +=
-        fmt::format("\n<tb id=\"{}\" send=\"{}\" recv=\"{}\" chan=\"0\">", blocks_++, send, recv);
-    depth_ = 3;
-    steps_ = 0;
-  }
-  void step(std::string_view type, char src, int src_offset, char dst, int dst_offset,
-            int depid = -1, int deps = -1) {
-    text_ += fmt::format(
-        "\n<step s=\"{}\" type=\"{}\" srcbuf=\"{}\" srcoff=\"{}\" dstbuf=\"{}\" dstoff=\"{}\" "
-        "cnt=\"1\" depid=\"{}\" deps=\"{}\" hasdep=\"1\"/>",
-        steps_++, type, src, src_offset, dst, dst_offset, depid, deps);
-  }
-  std::string finish() {
-    close_to(1);
-    return text_ + "\n</algo>\n";
-  }
-
- private:
-  void close_to(int depth) {
-    for (; depth_ > depth; --depth_) text_ += depth_ == 3 ? "\n</tb>" : "\n</gpu>";
-  }
-
-  std::string text_;
-  int depth_ = 1;
-  int blocks_ = 0;
-  int steps_ = 0;
-};
 
 constexpr int gpus = 4;
 constexpr std::string_view both_forms = R"(inplace="1" outofplace="1")";
@@ -263,17 +221,10 @@ TEST(Schedules, ThatAreMalformedAreRefusedWithTheLine) {
     EXPECT_THAT(refusal_of("tutti verify" + flags_for(folder.write("bad.xml", text))),
                 AllOf(HasSubstr("bad.xml:"), HasSubstr(message)));
   }
-  EXPECT_THAT(
-      refusal_of("tutti verify" + flags_for(folder.write("ring.xml", all_pairs_schedule()))),
-      HasSubstr("rename the file"));
-}
-
-TEST(Schedules, MayTakeANameThatWasFreeInTheFirstRelease) {
-  const TemporaryFolder folder;
-  const Json rows =
-      rows_of("tutti verify" + flags_for(folder.write("bucket.xml", all_pairs_schedule())));
-  ASSERT_EQ(rows.size(), 1U);
-  EXPECT_EQ(rows[0].at("ranks"), Json::array({gpus}));
+  for (const std::string taken : {"ring.xml", "multi-ring.xml", "nccl.xml"}) {
+    EXPECT_THAT(refusal_of("tutti verify" + flags_for(folder.write(taken, all_pairs_schedule()))),
+                HasSubstr("rename the file"));
+  }
 }
 
 }  // namespace

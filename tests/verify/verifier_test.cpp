@@ -91,7 +91,7 @@ Coverage explore_protocol(Rank ranks, const Effort& effort, const std::function<
                           const std::function<Task(Channel)>& program) {
   const Group world{Hierarchy{ranks}};
   Terms terms{ranks};
-  return explore(effort, [&](Schedule& schedule) {
+  return explore(effort, [&](TimingSchedule& schedule) {
     start();
     Execution{world, {}, terms, &schedule}.run(program);
   });

@@ -105,7 +105,7 @@ class Execution::Port final : public detail::Endpoint, detail::Observer {
     if (execution_->failure_) std::rethrow_exception(execution_->failure_);
   }
 
-  Schedule& schedule() const {
+  TimingSchedule& schedule() const {
     if (execution_->schedule_ == nullptr) throw NeedsSchedule{};
     return *execution_->schedule_;
   }
@@ -130,7 +130,7 @@ class Execution::Port final : public detail::Endpoint, detail::Observer {
   // A rank that only polls is not denied twice, or its schedules would have no end.
   bool test(Operation& operation) override {
     stop_if_failed();
-    Schedule& decisions = schedule();
+    TimingSchedule& decisions = schedule();
     if (operation.done) return true;
     if (!std::exchange(find(operation).denied, true) && decisions.decide(2) == 1) return false;
     if (!find(operation).finished) {
@@ -169,9 +169,9 @@ class Execution::Port final : public detail::Endpoint, detail::Observer {
   }
 
   void awaited(Operation& operation) override {
-    Step& step = execution_->trace_.steps[Machine::step_of(operation)];
-    if (step.awaited) return;
-    step.awaited = execution_->trace_.tick(strand);
+    TraceEntry& entry = execution_->trace_.entries[Machine::entry_of(operation)];
+    if (entry.awaited) return;
+    entry.awaited = execution_->trace_.tick(strand);
     note_activity();
   }
 
@@ -180,7 +180,7 @@ class Execution::Port final : public detail::Endpoint, detail::Observer {
     guarded([&] {
       throw Fault{"unawaited",
                   fmt::format("rank {} drops a request without awaiting it", rank),
-                  {Machine::step_of(operation)}};
+                  {Machine::entry_of(operation)}};
     });
   }
 
@@ -193,7 +193,8 @@ class Execution::Port final : public detail::Endpoint, detail::Observer {
   std::map<std::pair<const void*, unsigned>, detail::Call> nested_calls_;
 };
 
-Execution::Execution(const Group& world, const Element& element, Terms& terms, Schedule* schedule)
+Execution::Execution(const Group& world, const Element& element, Terms& terms,
+                     TimingSchedule* schedule)
     : schedule_(schedule),
       trace_(world.size()),
       machine_(trace_, terms, [this](Operation& operation) { finish(operation); }) {
@@ -287,10 +288,10 @@ void Execution::check_end() const {
   if (!std::ranges::all_of(ports_, [](const auto& port) { return port->task.done(); })) {
     throw_stuck();
   }
-  for (StepId id = 0; const Step& step : trace_.steps) {
-    if (!step.awaited) throw Fault{"unawaited", "a request outlives the call", {id}};
-    if (step.sends() && step.partner == no_step) {
-      throw Fault{"unmatched", fmt::format("rank {} never receives a message", step.peer), {id}};
+  for (EntryId id = 0; const TraceEntry& entry : trace_.entries) {
+    if (!entry.awaited) throw Fault{"unawaited", "a request outlives the call", {id}};
+    if (entry.sends() && entry.partner == no_entry) {
+      throw Fault{"unmatched", fmt::format("rank {} never receives a message", entry.peer), {id}};
     }
     ++id;
   }
@@ -298,35 +299,36 @@ void Execution::check_end() const {
 
 // Follows who waits for whom, up to a rank that has ended or round a cycle.
 void Execution::throw_stuck() const {
-  std::vector<StepId> waits_in(ports_.size(), no_step);
+  std::vector<EntryId> waits_in(ports_.size(), no_entry);
   for (const Machine::Message* message : machine_.unmatched()) {
-    const Rank rank = trace_.rank_of(message->step);
+    const Rank rank = trace_.rank_of(message->entry);
     const Operation* operation = message->operation;
-    if (operation == nullptr || waits_in[rank] != no_step) continue;
+    if (operation == nullptr || waits_in[rank] != no_entry) continue;
     if (operation->waiter != nullptr || operation == ports_[rank]->tested) {
-      waits_in[rank] = message->step;
+      waits_in[rank] = message->entry;
     }
   }
-  const auto first = std::ranges::find_if(waits_in, [](StepId step) { return step != no_step; });
+  const auto first =
+      std::ranges::find_if(waits_in, [](EntryId entry) { return entry != no_entry; });
   if (first == waits_in.end()) throw Fault{"deadlock", "a rank waits, but not for a message"};
 
-  std::vector<StepId> chain;
-  StepId step = *first;
-  for (; step != no_step && std::ranges::count(chain, step) == 0;
-       step = waits_in[trace_.steps[step].peer]) {
-    chain.push_back(step);
+  std::vector<EntryId> chain;
+  EntryId entry = *first;
+  for (; entry != no_entry && std::ranges::count(chain, entry) == 0;
+       entry = waits_in[trace_.entries[entry].peer]) {
+    chain.push_back(entry);
   }
-  if (step == no_step) {
-    const Step& last = trace_.steps[chain.back()];
+  if (entry == no_entry) {
+    const TraceEntry& last = trace_.entries[chain.back()];
     throw Fault{"unmatched",
                 fmt::format("rank {} waits for rank {}, which ends without {} that message",
                             trace_.rank_of(chain.back()), last.peer,
                             last.sends() ? "receiving" : "sending"),
                 {chain.back()}};
   }
-  chain.erase(chain.begin(), std::ranges::find(chain, step));
-  std::string cycle = fmt::format("rank {}", trace_.rank_of(step));
-  for (const StepId each : chain) cycle += fmt::format(" → rank {}", trace_.steps[each].peer);
+  chain.erase(chain.begin(), std::ranges::find(chain, entry));
+  std::string cycle = fmt::format("rank {}", trace_.rank_of(entry));
+  for (const EntryId each : chain) cycle += fmt::format(" → rank {}", trace_.entries[each].peer);
   throw Fault{"deadlock", "ranks wait for each other: " + cycle, chain};
 }
 

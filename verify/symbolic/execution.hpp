@@ -13,7 +13,7 @@ namespace tutti::verify {
 /// anything, and only then does one wait_any return, so few schedules cover all that can be seen.
 class Execution {
  public:
-  Execution(const Group& world, const Element& element, Terms& terms, Schedule* schedule);
+  Execution(const Group& world, const Element& element, Terms& terms, TimingSchedule* schedule);
   Execution(const Execution&) = delete;
   Execution& operator=(const Execution&) = delete;
   ~Execution();
@@ -39,7 +39,7 @@ class Execution {
   void check_end() const;
   [[noreturn]] void throw_stuck() const;
 
-  Schedule* schedule_;
+  TimingSchedule* schedule_;
   Trace trace_;
   Machine machine_;
   std::deque<detail::Buffer> buffers_;

@@ -15,7 +15,7 @@ struct Event {
 
   Kind kind = Kind::start;
   Moment moment{};
-  std::uint32_t subject = 0;  ///< a step, a signal, or the strand that is forked or joined
+  std::uint32_t subject = 0;  ///< an operation, a signal, or the strand that is forked or joined
 };
 
 // Vertices are in the order of time, which is topological: rank r starts at vertex r.
@@ -32,9 +32,9 @@ std::vector<Event> events_of(const Trace& trace) {
     if (!strand.forked) events.push_back({finish, {id, last}});
     ++id;
   }
-  for (StepId id = 0; const Step& step : trace.steps) {
-    events.push_back({post, step.posted, id});
-    if (step.awaited) events.push_back({await, step.awaited, id});
+  for (EntryId id = 0; const TraceEntry& entry : trace.entries) {
+    events.push_back({post, entry.posted, id});
+    if (entry.awaited) events.push_back({await, entry.awaited, id});
     ++id;
   }
   for (std::uint32_t id = 0; const Signal& signal : trace.signals) {
@@ -50,7 +50,7 @@ Graph graph_of(const Trace& trace) {
   const std::vector<Event> events = events_of(trace);
   Graph graph{events.size()};
   std::vector<Vertex> latest(trace.strands.size());
-  std::vector<Vertex> posts(trace.steps.size());
+  std::vector<Vertex> posts(trace.entries.size());
   std::vector<Vertex> sets(trace.signals.size());
   for (Vertex vertex = 0; vertex < events.size(); ++vertex) {
     const Event& event = graph[vertex] = events[vertex];
@@ -62,8 +62,8 @@ Graph graph_of(const Trace& trace) {
     if (event.kind == set) sets[event.subject] = vertex;
     if (event.kind == see) add_edge(sets[event.subject], vertex, graph);
     if (event.kind != await) continue;
-    const Step& step = trace.steps[event.subject];
-    if (!step.sends() && step.partner != no_step) add_edge(posts[step.partner], vertex, graph);
+    const TraceEntry& entry = trace.entries[event.subject];
+    if (!entry.sends() && entry.partner != no_entry) add_edge(posts[entry.partner], vertex, graph);
   }
   return graph;
 }
@@ -105,12 +105,12 @@ std::optional<Overtaking> find_overtaking(const Trace& trace) {
   return std::nullopt;
 }
 
-std::string to_dot(const Trace& trace, std::span<const StepId> marked) {
+std::string to_dot(const Trace& trace, std::span<const EntryId> marked) {
   const Graph graph = graph_of(trace);
   const auto rank_of = [&](Vertex v) { return trace.strands[graph[v].moment.strand].rank; };
   std::vector<bool> has_ended(trace.ranks(), true);
-  for (StepId id = 0; id < trace.steps.size(); ++id) {
-    if (!trace.steps[id].awaited) has_ended[trace.rank_of(id)] = false;
+  for (EntryId id = 0; id < trace.entries.size(); ++id) {
+    if (!trace.entries[id].awaited) has_ended[trace.rank_of(id)] = false;
   }
   const auto is_drawn = [&](Vertex v) { return graph[v].kind != finish || has_ended[rank_of(v)]; };
 

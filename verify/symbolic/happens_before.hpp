@@ -17,7 +17,7 @@ struct Overtaking {
 /// A rank that can end before another one starts, if there is one.
 std::optional<Overtaking> find_overtaking(const Trace& trace);
 
-/// For Graphviz, with a box for each rank and the `marked` steps in red.
-std::string to_dot(const Trace& trace, std::span<const StepId> marked);
+/// For Graphviz, with a box for each rank and the `marked` operations in red.
+std::string to_dot(const Trace& trace, std::span<const EntryId> marked);
 
 }  // namespace tutti::verify

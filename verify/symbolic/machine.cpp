@@ -18,129 +18,129 @@ bool overlaps_in_part(Slice a, Slice b) {
          b.offset < a.offset + a.count;
 }
 
-// Room for 64 rings at once on up to 256 ranks, and for 8 on 2,048.
-std::size_t max_steps_on(std::size_t ranks) {
-  return (std::size_t{1} << 21U) + (256 * ranks * std::min<std::size_t>(ranks, 256));
+bool carries_word(const TraceEntry& entry) {
+  return entry.kind == Kind::send_word || entry.kind == Kind::recv_word;
 }
 
-bool carries_word(const Step& step) {
-  return step.kind == Kind::send_word || step.kind == Kind::recv_word;
-}
-
-std::string content_of(const Step& step) {
-  if (carries_word(step)) return "a word";
-  return fmt::format("{} element{}", step.count, step.count == 1 ? "" : "s");
+std::string content_of(const TraceEntry& entry) {
+  if (carries_word(entry)) return "a word";
+  return fmt::format("{} element{}", entry.count, entry.count == 1 ? "" : "s");
 }
 
 }  // namespace
+
+// Room for 64 rings at once on up to 256 ranks, and for 8 on 2,048.
+std::size_t max_operations_on(std::size_t ranks) {
+  return (std::size_t{1} << 21U) + (256 * ranks * std::min<std::size_t>(ranks, 256));
+}
 
 Machine::Machine(Trace& trace, Terms& terms, std::function<void(Operation&)> finish)
     : trace_(&trace),
       terms_(&terms),
       finish_(std::move(finish)),
-      max_steps_(max_steps_on(trace.ranks())) {}
+      max_entries_(max_operations_on(trace.ranks())) {}
 
-StepId Machine::record(Operation& operation, StrandId strand) {
-  const auto id = static_cast<StepId>(trace_->steps.size());
+EntryId Machine::record(Operation& operation, StrandId strand) {
+  const auto id = static_cast<EntryId>(trace_->entries.size());
   operation.progress = id;
-  Step& step = trace_->steps.emplace_back(
-      Step{.kind = operation.kind,
-           .lane = static_cast<std::uint16_t>(operation.tag % Channel::all_lanes),
-           .peer = operation.peer,
-           .storage = operation.data.buffer,
-           .offset = operation.data.offset,
-           .count = operation.data.count,
-           .site = operation.site,
-           .origin = &operation.call->origin,
-           .posted = trace_->tick(strand)});
-  if (step.count != 0) step.buffer = memory_of(operation.data, id).name();
+  TraceEntry& entry = trace_->entries.emplace_back(
+      TraceEntry{.kind = operation.kind,
+                 .lane = static_cast<std::uint16_t>(operation.tag % Channel::all_lanes),
+                 .adapter = static_cast<std::int16_t>(
+                     operation.adapter == 0 ? -1 : (operation.adapter - 1) % Channel::max_adapters),
+                 .peer = operation.peer,
+                 .storage = operation.data.buffer,
+                 .offset = operation.data.offset,
+                 .count = operation.data.count,
+                 .site = operation.site,
+                 .origin = &operation.call->origin,
+                 .posted = trace_->tick(strand)});
+  if (entry.count != 0) entry.buffer = memory_of(operation.data, id).name();
   std::uint64_t& digest = trace_->strands[strand].digest;
   digest = with_operation(digest, operation);
-  if (id == max_steps_) {
-    throw Fault{"runaway", fmt::format("there is no end after {} operations", id), {id}};
-  }
-  const bool combines = step.kind == Kind::recv_combine || step.kind == Kind::combine;
+  if (id == max_entries_) throw TooManyOperations{};
+  const bool combines = entry.kind == Kind::recv_combine || entry.kind == Kind::combine;
   if (combines && operation.call->element.op == Op::none) {
-    throw Fault{"misuse", "it combines, but the collective has no operator", {id}};
+    throw Fault{"misuse", "the algorithm combines, but the collective has no operator", {id}};
   }
   return id;
 }
 
-Memory& Machine::memory_of(Slice slice, StepId step) const {
-  if (slice.buffer->state == nullptr) throw Fault{"misuse", "freed scratch is used", {step}};
+Memory& Machine::memory_of(Slice slice, EntryId entry) const {
+  if (slice.buffer->state == nullptr) throw Fault{"misuse", "freed scratch is used", {entry}};
   return *static_cast<Memory*>(slice.buffer->state);
 }
 
-Runs Machine::read(Slice slice, StepId step) const {
+Intervals Machine::read(Slice slice, EntryId entry) const {
   if (slice.count == 0) return {};
-  Memory& memory = memory_of(slice, step);
-  memory.lend_to_reader(slice.offset, slice.count, step);
+  Memory& memory = memory_of(slice, entry);
+  memory.lend_to_reader(slice.offset, slice.count, entry);
   return memory.load(slice.offset, slice.count);
 }
 
-void Machine::claim(Slice slice, StepId step) const {
-  if (slice.count != 0) memory_of(slice, step).lend_to_writer(slice.offset, slice.count, step);
+void Machine::claim(Slice slice, EntryId entry) const {
+  if (slice.count != 0) memory_of(slice, entry).lend_to_writer(slice.offset, slice.count, entry);
 }
 
 void Machine::apply_local(Operation& operation) {
-  const StepId step = step_of(operation);
+  const EntryId entry = entry_of(operation);
   const Slice to = operation.data;
   if (to.count == 0 || (operation.kind == Kind::copy && is_same(to, operation.left))) return;
   if (overlaps_in_part(to, operation.left) || overlaps_in_part(to, operation.right)) {
-    throw Fault{"misuse", "a source overlaps a part of the destination", {step}};
+    throw Fault{"misuse", "a source overlaps a part of the destination", {entry}};
   }
   for (const Slice from : {operation.left, operation.right}) {
-    if (from.count != 0) trace_->sources.push_back({step, from.buffer, from.offset});
+    if (from.count != 0) trace_->sources.push_back({entry, from.buffer, from.offset});
   }
-  Runs result = read(operation.left, step);
+  Intervals result = read(operation.left, entry);
   if (operation.kind == Kind::combine) {
-    result = terms_->combine(result, read(operation.right, step), step);
+    result = terms_->combine(result, read(operation.right, entry), entry);
   }
-  claim(to, step);
-  memory_of(to, step).store(to.offset, result, step);
+  claim(to, entry);
+  memory_of(to, entry).store(to.offset, result, entry);
 }
 
-Machine::Queue& Machine::enter_queue(StepId id) {
-  const Step& step = trace_->steps[id];
+Machine::Queue& Machine::enter_queue(EntryId id) {
+  const TraceEntry& entry = trace_->entries[id];
   const Rank rank = trace_->rank_of(id);
-  const std::uint64_t from = step.sends() ? rank : step.peer;
-  const std::uint64_t to = step.sends() ? step.peer : rank;
+  const std::uint64_t from = entry.sends() ? rank : entry.peer;
+  const std::uint64_t to = entry.sends() ? entry.peer : rank;
   Queue& queue =
-      queues_[(((std::uint64_t{step.lane} * trace_->ranks()) + from) * trace_->ranks()) + to];
-  const StepId last = std::exchange(step.sends() ? queue.last_send : queue.last_receive, id);
-  if (last != no_step && !trace_->is_before(trace_->steps[last].posted, step.posted.strand)) {
+      queues_[(((std::uint64_t{entry.lane} * trace_->ranks()) + from) * trace_->ranks()) + to];
+  const EntryId last = std::exchange(entry.sends() ? queue.last_send : queue.last_receive, id);
+  if (last != no_entry && !trace_->is_before(trace_->entries[last].posted, entry.posted.strand)) {
     throw Fault{"lane-race",
                 fmt::format("two strands of rank {} share a lane, so their messages {} rank {} can "
                             "change places",
-                            rank, step.sends() ? "to" : "from", step.peer),
+                            rank, entry.sends() ? "to" : "from", entry.peer),
                 {last, id}};
   }
   return queue;
 }
 
 void Machine::deliver(const Message& send, const Message& receive) {
-  Step& sent = trace_->steps[send.step];
-  Step& received = trace_->steps[receive.step];
-  sent.partner = receive.step;
-  received.partner = send.step;
+  TraceEntry& sent = trace_->entries[send.entry];
+  TraceEntry& received = trace_->entries[receive.entry];
+  sent.partner = receive.entry;
+  received.partner = send.entry;
   if (sent.count != received.count || carries_word(sent) != carries_word(received)) {
     throw Fault{"size-mismatch",
                 fmt::format("rank {} sends {}, but rank {} expects {}", received.peer,
                             content_of(sent), sent.peer, content_of(received)),
-                {send.step, receive.step}};
+                {send.entry, receive.entry}};
   }
   Operation& operation = *receive.operation;
   operation.word = send.word;
-  if (carries_word(received)) trace_->words.emplace_back(receive.step, send.word);
+  if (carries_word(received)) trace_->words.emplace_back(receive.entry, send.word);
   if (const Slice to = operation.data; to.count != 0) {
-    Memory& memory = memory_of(to, receive.step);
+    Memory& memory = memory_of(to, receive.entry);
     if (operation.kind == Kind::recv) {
-      memory.store(to.offset, send.payload, receive.step);
+      memory.store(to.offset, send.payload, receive.entry);
     } else {
       const bool local_first = operation.order == Order::local_first;
-      const Runs& left = local_first ? receive.payload : send.payload;
-      const Runs& right = local_first ? send.payload : receive.payload;
-      memory.store(to.offset, terms_->combine(left, right, receive.step), receive.step);
+      const Intervals& left = local_first ? receive.payload : send.payload;
+      const Intervals& right = local_first ? send.payload : receive.payload;
+      memory.store(to.offset, terms_->combine(left, right, receive.entry), receive.entry);
     }
   }
   finish_(operation);
@@ -148,20 +148,20 @@ void Machine::deliver(const Message& send, const Message& receive) {
 }
 
 void Machine::post(Operation& operation, StrandId strand, bool buffered) {
-  const StepId step = record(operation, strand);
+  const EntryId entry = record(operation, strand);
   if (operation.is_local()) {
     apply_local(operation);
     finish_(operation);
     return;
   }
   const bool sends = operation.sends();
-  Message message{.step = step, .operation = &operation, .word = operation.word};
-  if (sends || operation.kind == Kind::recv_combine) message.payload = read(operation.data, step);
-  if (!sends) claim(operation.data, step);
+  Message message{.entry = entry, .operation = &operation, .word = operation.word};
+  if (sends || operation.kind == Kind::recv_combine) message.payload = read(operation.data, entry);
+  if (!sends) claim(operation.data, entry);
   if (sends && buffered) finish_(*std::exchange(message.operation, nullptr));
 
-  std::list<Message>& waiting = enter_queue(step).waiting;
-  if (waiting.empty() || trace_->steps[waiting.front().step].sends() == sends) {
+  std::list<Message>& waiting = enter_queue(entry).waiting;
+  if (waiting.empty() || trace_->entries[waiting.front().entry].sends() == sends) {
     waiting.push_back(std::move(message));
     return;
   }
@@ -174,7 +174,7 @@ std::vector<const Machine::Message*> Machine::unmatched() const {
   for (const auto& [key, queue] : queues_) {
     for (const Message& message : queue.waiting) messages.push_back(&message);
   }
-  std::ranges::sort(messages, {}, &Message::step);
+  std::ranges::sort(messages, {}, &Message::entry);
   return messages;
 }
 

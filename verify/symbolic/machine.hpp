@@ -9,6 +9,12 @@
 
 namespace tutti::verify {
 
+/// The most operations that one run records. It bounds the memory that a proof takes.
+std::size_t max_operations_on(std::size_t ranks);
+
+/// Thrown by a run that reaches that limit.
+struct TooManyOperations {};
+
 /// Every function throws a Fault when an algorithm breaks a rule.
 class Machine {
  public:
@@ -17,8 +23,8 @@ class Machine {
   /// `finish` is told of each operation that has done its work.
   Machine(Trace& trace, Terms& terms, std::function<void(Operation&)> finish);
 
-  static StepId step_of(const Operation& operation) {
-    return static_cast<StepId>(operation.progress);
+  static EntryId entry_of(const Operation& operation) {
+    return static_cast<EntryId>(operation.progress);
   }
 
   /// A `buffered` send finishes without waiting for its receive.
@@ -26,9 +32,9 @@ class Machine {
 
   /// A send or a receive that has found no partner. A buffered send has no operation any more.
   struct Message {
-    StepId step = no_step;
+    EntryId entry = no_entry;
     Operation* operation = nullptr;
-    Runs payload{};
+    Intervals payload{};
     Word word = 0;
   };
   /// In the order of posting.
@@ -37,22 +43,22 @@ class Machine {
  private:
   struct Queue {
     std::list<Message> waiting;  // all sends or all receives
-    StepId last_send = no_step;
-    StepId last_receive = no_step;
+    EntryId last_send = no_entry;
+    EntryId last_receive = no_entry;
   };
 
-  StepId record(Operation& operation, StrandId strand);
-  Memory& memory_of(Slice slice, StepId step) const;
-  Runs read(Slice slice, StepId step) const;
-  void claim(Slice slice, StepId step) const;
+  EntryId record(Operation& operation, StrandId strand);
+  Memory& memory_of(Slice slice, EntryId entry) const;
+  Intervals read(Slice slice, EntryId entry) const;
+  void claim(Slice slice, EntryId entry) const;
   void apply_local(Operation& operation);
-  Queue& enter_queue(StepId step);
+  Queue& enter_queue(EntryId entry);
   void deliver(const Message& send, const Message& receive);
 
   Trace* trace_;
   Terms* terms_;
   std::function<void(Operation&)> finish_;
-  std::size_t max_steps_;
+  std::size_t max_entries_;
   std::unordered_map<std::uint64_t, Queue> queues_;
 };
 

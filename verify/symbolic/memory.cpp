@@ -12,7 +12,8 @@ Memory::Memory(const Trace& trace, const char* name, std::size_t count)
 }
 
 std::size_t Memory::find(std::size_t element) const {
-  // Most uses are next to the last, and a search of the whole would miss the cache at every step.
+  // Most uses are next to the last, and a search of the whole would miss the cache at every
+  // operation.
   constexpr std::size_t near = 3;
   auto from = pieces_.begin() + (std::clamp(last_found_, near, pieces_.size() + near - 1) - near);
   auto to = pieces_.begin() + std::min(last_found_ + near, pieces_.size());
@@ -35,12 +36,12 @@ std::size_t Memory::split(std::size_t element) {
 
 void Memory::fill(std::size_t first, std::size_t count, Rank rank, bool read_only) {
   if (count == 0) return;
-  store(first, {{count, Terms::contribution(rank), 0}}, no_step);
+  store(first, {{count, Terms::contribution(rank), 0}}, no_entry);
   pieces_[find(first)].read_only = read_only;
 }
 
-Runs Memory::load(std::size_t first, std::size_t count) const {
-  Runs runs;
+Intervals Memory::load(std::size_t first, std::size_t count) const {
+  Intervals runs;
   const std::size_t end = first + count;
   for (std::size_t i = find(first); first < end; first = pieces_[++i].first) {
     const Piece& piece = pieces_[i];
@@ -50,9 +51,9 @@ Runs Memory::load(std::size_t first, std::size_t count) const {
   return runs;
 }
 
-void Memory::store(std::size_t first, const Runs& runs, StepId writer) {
+void Memory::store(std::size_t first, const Intervals& runs, EntryId writer) {
   std::size_t end = first;
-  for (const Run& run : runs) end += run.count;
+  for (const Interval& run : runs) end += run.count;
   std::size_t i = split(first);
   const std::size_t replaced = split(end) - i;
   if (replaced > runs.size()) {
@@ -60,23 +61,23 @@ void Memory::store(std::size_t first, const Runs& runs, StepId writer) {
   } else {
     pieces_.insert(pieces_.begin() + i, runs.size() - replaced, {});
   }
-  for (const Run& run : runs) {
+  for (const Interval& run : runs) {
     pieces_[i++] = {.first = first, .element = run.element, .term = run.term, .writer = writer};
     first += run.count;
   }
 }
 
-bool Memory::may_own(StepId earlier, StepId step, StrandId strand) const {
-  if (earlier == no_step || earlier == step) return false;
-  const Moment awaited = trace_->steps[earlier].awaited;
+bool Memory::may_own(EntryId earlier, EntryId entry, StrandId strand) const {
+  if (earlier == no_entry || earlier == entry) return false;
+  const Moment awaited = trace_->entries[earlier].awaited;
   return !awaited || !trace_->is_before(awaited, strand);
 }
 
-StepId Memory::owner_of(const Piece& piece, StepId step, StrandId strand) const {
+EntryId Memory::owner_of(const Piece& piece, EntryId entry, StrandId strand) const {
   for (std::uint32_t i = piece.readers; i != 0; i = readers_[i].next) {
-    if (may_own(readers_[i].step, step, strand)) return readers_[i].step;
+    if (may_own(readers_[i].entry, entry, strand)) return readers_[i].entry;
   }
-  return may_own(piece.writer, step, strand) ? piece.writer : no_step;
+  return may_own(piece.writer, entry, strand) ? piece.writer : no_entry;
 }
 
 std::string Memory::describe(std::size_t piece, StrandId strand) const {
@@ -84,52 +85,52 @@ std::string Memory::describe(std::size_t piece, StrandId strand) const {
                      pieces_[piece].first, pieces_[piece + 1].first);
 }
 
-void Memory::throw_race(std::size_t piece, StepId earlier, StepId step) const {
-  const StrandId strand = trace_->steps[step].posted.strand;
-  const Step& first = trace_->steps[earlier];
+void Memory::throw_race(std::size_t piece, EntryId earlier, EntryId entry) const {
+  const StrandId strand = trace_->entries[entry].posted.strand;
+  const TraceEntry& first = trace_->entries[earlier];
   const bool concurrent = first.awaited || !trace_->is_before(first.posted, strand);
   throw Fault{
       "buffer-race",
       fmt::format(fmt::runtime(concurrent ? "two strands use {} in either order"
                                           : "{} is used again before the first use is awaited"),
                   describe(piece, strand)),
-      {earlier, step}};
+      {earlier, entry}};
 }
 
-void Memory::lend_to_reader(std::size_t first, std::size_t count, StepId step) {
-  const StrandId strand = trace_->steps[step].posted.strand;
+void Memory::lend_to_reader(std::size_t first, std::size_t count, EntryId entry) {
+  const StrandId strand = trace_->entries[entry].posted.strand;
   const std::size_t begin = split(first);
   for (std::size_t i = begin, end = split(first + count); i < end; ++i) {
     Piece& piece = pieces_[i];
-    if (may_own(piece.writer, step, strand)) throw_race(i, piece.writer, step);
+    if (may_own(piece.writer, entry, strand)) throw_race(i, piece.writer, entry);
     if (piece.term == unwritten) {
-      throw Fault{"unwritten-read", describe(i, strand) + " is read before it is written", {step}};
+      throw Fault{"unwritten-read", describe(i, strand) + " is read before it is written", {entry}};
     }
-    readers_.push_back({step, piece.readers});
+    readers_.push_back({entry, piece.readers});
     piece.readers = static_cast<std::uint32_t>(readers_.size() - 1);
   }
 }
 
-void Memory::lend_to_writer(std::size_t first, std::size_t count, StepId step) {
-  const StrandId strand = trace_->steps[step].posted.strand;
+void Memory::lend_to_writer(std::size_t first, std::size_t count, EntryId entry) {
+  const StrandId strand = trace_->entries[entry].posted.strand;
   const std::size_t begin = split(first);
   for (std::size_t i = begin, end = split(first + count); i < end; ++i) {
     Piece& piece = pieces_[i];
     if (piece.read_only) {
       throw Fault{
-          "input-overwritten", describe(i, strand) + " is read-only, but is written", {step}};
+          "input-overwritten", describe(i, strand) + " is read-only, but is written", {entry}};
     }
-    if (const StepId owner = owner_of(piece, step, strand); owner != no_step) {
-      throw_race(i, owner, step);
+    if (const EntryId owner = owner_of(piece, entry, strand); owner != no_entry) {
+      throw_race(i, owner, entry);
     }
-    piece.writer = step;
+    piece.writer = entry;
     piece.readers = 0;
   }
 }
 
 void Memory::check_free(StrandId strand) const {
   for (std::size_t i = 0; i + 1 < pieces_.size(); ++i) {
-    if (const StepId owner = owner_of(pieces_[i], no_step, strand); owner != no_step) {
+    if (const EntryId owner = owner_of(pieces_[i], no_entry, strand); owner != no_entry) {
       throw Fault{"buffer-race", describe(i, strand) + " is freed while it is in use", {owner}};
     }
   }

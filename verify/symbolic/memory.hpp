@@ -16,16 +16,16 @@ class Memory {
   /// Before the run: the elements from `first` on hold a rank's contribution.
   void fill(std::size_t first, std::size_t count, Rank rank, bool read_only);
 
-  /// A step that was just posted owns these elements until it is awaited. These throw a Fault if it
-  /// may not: they are unwritten, read-only, or possibly still another step's.
-  void lend_to_reader(std::size_t first, std::size_t count, StepId step);
-  void lend_to_writer(std::size_t first, std::size_t count, StepId step);
-  /// Throws a Fault if `strand` frees elements that a step may still own.
+  /// An operation that was just posted owns these elements until it is awaited. These throw a Fault
+  /// if it may not: they are unwritten, read-only, or possibly still another operation's.
+  void lend_to_reader(std::size_t first, std::size_t count, EntryId entry);
+  void lend_to_writer(std::size_t first, std::size_t count, EntryId entry);
+  /// Throws a Fault if `strand` frees elements that an operation may still own.
   void check_free(StrandId strand) const;
 
-  Runs load(std::size_t first, std::size_t count) const;
-  void store(std::size_t first, const Runs& runs, StepId writer);
-  StepId last_writer(std::size_t element) const { return pieces_[find(element)].writer; }
+  Intervals load(std::size_t first, std::size_t count) const;
+  void store(std::size_t first, const Intervals& runs, EntryId writer);
+  EntryId last_writer(std::size_t element) const { return pieces_[find(element)].writer; }
 
  private:
   /// It ends where the next begins.
@@ -33,22 +33,22 @@ class Memory {
     std::size_t first = 0;
     std::size_t element = 0;
     TermId term = unwritten;
-    StepId writer = no_step;
+    EntryId writer = no_entry;
     std::uint32_t readers = 0;  ///< since the last write: the head of a list in readers_
     bool read_only = false;
   };
   struct Reader {
-    StepId step = no_step;
+    EntryId entry = no_entry;
     std::uint32_t next = 0;
   };
 
   std::size_t find(std::size_t element) const;
   /// The index of a piece that starts at `element`.
   std::size_t split(std::size_t element);
-  bool may_own(StepId earlier, StepId step, StrandId strand) const;
-  StepId owner_of(const Piece& piece, StepId step, StrandId strand) const;
+  bool may_own(EntryId earlier, EntryId entry, StrandId strand) const;
+  EntryId owner_of(const Piece& piece, EntryId entry, StrandId strand) const;
   std::string describe(std::size_t piece, StrandId strand) const;
-  [[noreturn]] void throw_race(std::size_t piece, StepId earlier, StepId step) const;
+  [[noreturn]] void throw_race(std::size_t piece, EntryId earlier, EntryId entry) const;
 
   const Trace* trace_;
   const char* name_;

@@ -11,12 +11,12 @@ namespace tutti::verify {
 /// Thrown by a run without a schedule when an algorithm calls wait_any, test or now.
 struct NeedsSchedule {};
 
-class Schedule {
+class TimingSchedule {
  public:
   /// The first of all schedules in which every send is buffered, or none.
-  static Schedule first(bool buffered);
+  static TimingSchedule first(bool buffered);
   /// Random decisions, and a random share of the sends buffered.
-  static Schedule random(std::uint64_t seed);
+  static TimingSchedule random(std::uint64_t seed);
 
   /// A number below `options`.
   std::size_t decide(std::size_t options);
@@ -56,6 +56,6 @@ struct Coverage {
 };
 
 /// Calls `run` with every schedule, as far as the effort allows, and then with random ones.
-Coverage explore(const Effort& effort, const std::function<void(Schedule&)>& run);
+Coverage explore(const Effort& effort, const std::function<void(TimingSchedule&)>& run);
 
 }  // namespace tutti::verify

@@ -7,7 +7,7 @@ namespace {
 constexpr std::size_t max_text_length = 100;
 }
 
-void extend(Runs& runs, const Run& run) {
+void extend(Intervals& runs, const Interval& run) {
   if (run.count == 0) return;
   if (!runs.empty() && runs.back().term == run.term &&
       runs.back().element + runs.back().count == run.element) {
@@ -17,7 +17,7 @@ void extend(Runs& runs, const Run& run) {
   }
 }
 
-Terms::Terms(Rank ranks) : terms_(1) {
+Terms::Terms(Rank ranks, bool sorts_operands) : sorts_operands_(sorts_operands), terms_(1) {
   for (Rank rank = 0; rank < ranks; ++rank) terms_.push_back({.low = rank, .high = rank});
 }
 
@@ -33,9 +33,10 @@ TermId& Terms::entry_for(const Term& term) {
                      (term.aligned ? 1U : 0U)];
 }
 
-Runs Terms::combine(const Runs& left, const Runs& right, StepId origin) {
-  Runs result;
-  zip(left, right, [&](std::size_t /*offset*/, std::size_t count, const Run& a, const Run& b) {
+Intervals Terms::combine(const Intervals& left, const Intervals& right, EntryId origin) {
+  Intervals result;
+  zip(left, right, [&](std::size_t /*offset*/, std::size_t count, Interval a, Interval b) {
+    if (sorts_operands_ && a.term > b.term) std::swap(a, b);
     const Term& x = terms_[a.term];
     const Term& y = terms_[b.term];
     const Term term{.left = a.term,

@@ -1,5 +1,5 @@
-// What an element holds: a tree of contributions. Equal trees have one id, and operands are never
-// sorted, so equal ids mean equal bits.
+// What an element holds: a tree of contributions. Equal trees have one id, and equal ids mean equal
+// bits.
 #pragma once
 
 #include <deque>
@@ -15,17 +15,17 @@ using TermId = std::uint32_t;
 inline constexpr TermId unwritten = 0;
 
 /// Neighbouring elements with one term, made of the inputs' elements from `element` on.
-struct Run {
+struct Interval {
   std::size_t count = 0;
   TermId term = unwritten;
   std::size_t element = 0;
 
-  friend bool operator==(const Run&, const Run&) = default;
+  friend bool operator==(const Interval&, const Interval&) = default;
 };
-using Runs = std::vector<Run>;
+using Intervals = std::vector<Interval>;
 
 /// Appends, and merges with the last run if it continues that.
-void extend(Runs& runs, const Run& run);
+void extend(Intervals& runs, const Interval& run);
 
 /// Calls `visit(offset, count, a, b)` for each stretch over which neither list changes.
 template <class Left, class Right, class Visit>
@@ -53,18 +53,19 @@ struct Term {
   Rank high = 0;
   bool in_order = true;          ///< ranks low to high, once each, from left to right
   bool aligned = true;           ///< all operands come from the same element of their inputs
-  StepId origin = no_step;       ///< the last operation that made it
+  EntryId origin = no_entry;     ///< the last operation that made it
   TermId first_use = unwritten;  ///< the first term of which it is the younger operand
 };
 
 class Terms {
  public:
-  explicit Terms(Rank ranks);
+  /// With `sorts_operands`, a + b and b + a are one term.
+  explicit Terms(Rank ranks, bool sorts_operands = false);
 
   static TermId contribution(Rank rank) { return static_cast<TermId>(rank) + 1; }
   const Term& operator[](TermId id) const { return terms_[id]; }
 
-  Runs combine(const Runs& left, const Runs& right, StepId origin);
+  Intervals combine(const Intervals& left, const Intervals& right, EntryId origin);
 
   /// How often each rank contributes: 1, or 2 for more than once.
   std::map<Rank, int> contributions(TermId id) const;
@@ -73,7 +74,7 @@ class Terms {
 
   /// The operation that made the smallest part of a term for which `is_bad(part)` holds.
   template <class Predicate>
-  StepId first_to_make(TermId id, const Predicate& is_bad) const {
+  EntryId first_to_make(TermId id, const Predicate& is_bad) const {
     while (terms_[id].left != unwritten) {
       const Term& term = terms_[id];
       if (!is_bad(term.left) && !is_bad(term.right)) break;
@@ -90,6 +91,7 @@ class Terms {
   TermId& entry_for(const Term& term);
   void write(TermId id, std::string& text) const;
 
+  bool sorts_operands_;
   std::deque<Term> terms_;
   std::unordered_map<std::uint64_t, TermId> other_uses_;
   std::unordered_map<TermId, bool> complete_;

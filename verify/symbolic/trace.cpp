@@ -8,13 +8,13 @@ namespace tutti::verify {
 
 namespace {
 
-void hear(std::vector<Moment>& heard, const std::vector<Moment>& news) {
+void learn(std::vector<Moment>& known, const std::vector<Moment>& news) {
   for (const Moment moment : news) {
-    const auto known = std::ranges::lower_bound(heard, moment.strand, {}, &Moment::strand);
-    if (known == heard.end() || known->strand != moment.strand) {
-      heard.insert(known, moment);
+    const auto place = std::ranges::lower_bound(known, moment.strand, {}, &Moment::strand);
+    if (place == known.end() || place->strand != moment.strand) {
+      known.insert(place, moment);
     } else {
-      known->time = std::max(known->time, moment.time);
+      place->time = std::max(place->time, moment.time);
     }
   }
 }
@@ -27,25 +27,25 @@ Trace::Trace(Rank ranks) : ranks_(ranks) {
 
 StrandId Trace::fork(StrandId parent) {
   strands.push_back(
-      {.rank = strands[parent].rank, .forked = tick(parent), .heard = strands[parent].heard});
+      {.rank = strands[parent].rank, .forked = tick(parent), .known = strands[parent].known});
   return static_cast<StrandId>(strands.size() - 1);
 }
 
 void Trace::join(StrandId child) {
   const StrandId parent = strands[child].forked.strand;
   strands[child].joined = tick(parent);
-  hear(strands[parent].heard, strands[child].heard);
+  learn(strands[parent].known, strands[child].known);
 }
 
 std::uint32_t Trace::set_event(StrandId strand) {
-  Signal& signal = signals.emplace_back(Signal{tick(strand), strands[strand].heard});
-  hear(signal.heard, {signal.set});
+  Signal& signal = signals.emplace_back(Signal{tick(strand), strands[strand].known});
+  learn(signal.known, {signal.set});
   return static_cast<std::uint32_t>(signals.size() - 1);
 }
 
 void Trace::see_event(std::uint32_t id, StrandId strand) {
   signals[id].seen.push_back(tick(strand));
-  hear(strands[strand].heard, signals[id].heard);
+  learn(strands[strand].known, signals[id].known);
 }
 
 // Strands form a tree. What a joined one did counts as done by its parent at the join, and a strand
@@ -61,19 +61,20 @@ bool Trace::precedes(Moment moment, Moment other) const {
 
 bool Trace::is_before(Moment moment, StrandId strand) const {
   return precedes(moment, {strand, clock_}) ||
-         std::ranges::any_of(strands[strand].heard,
-                             [&](Moment heard) { return precedes(moment, heard); });
+         std::ranges::any_of(strands[strand].known,
+                             [&](Moment known) { return precedes(moment, known); });
 }
 
-std::string Trace::action_of(StepId id) const {
+std::string Trace::action_of(EntryId id) const {
   using enum detail::Operation::Kind;
-  const Step& step = steps[id];
-  const std::string slice = step.count == 0 ? "nothing"
-                                            : fmt::format("{}[{},{})", step.buffer, step.offset,
-                                                          step.offset + step.count);
-  const std::string peer = step.lane == 0 ? fmt::format("rank {}", step.peer)
-                                          : fmt::format("rank {} on lane {}", step.peer, step.lane);
-  switch (step.kind) {
+  const TraceEntry& entry = entries[id];
+  const std::string slice = entry.count == 0 ? "nothing"
+                                             : fmt::format("{}[{},{})", entry.buffer, entry.offset,
+                                                           entry.offset + entry.count);
+  const std::string peer = entry.lane == 0
+                               ? fmt::format("rank {}", entry.peer)
+                               : fmt::format("rank {} on lane {}", entry.peer, entry.lane);
+  switch (entry.kind) {
     case send: return fmt::format("send {} to {}", slice, peer);
     case send_word: return fmt::format("send_word to {}", peer);
     case recv: return fmt::format("recv {} from {}", slice, peer);
@@ -85,8 +86,8 @@ std::string Trace::action_of(StepId id) const {
   return fmt::format("combine into {}", slice);
 }
 
-std::string Trace::site_of(StepId id) const {
-  return detail::place_of(*steps[id].origin, steps[id].site);
+std::string Trace::site_of(EntryId id) const {
+  return detail::place_of(*entries[id].origin, entries[id].site);
 }
 
 }  // namespace tutti::verify

@@ -23,30 +23,31 @@ struct Strand {
   Rank rank = 0;
   Moment forked{};  ///< both on its parent
   Moment joined{};
-  std::vector<Moment> heard{};  ///< through events: the latest of each other strand
+  std::vector<Moment> known{};  ///< through events: the latest of each other strand
   std::uint64_t digest = 0;     ///< of its operations
 };
 
 /// A strand sets an event, and others see that.
 struct Signal {
   Moment set{};
-  std::vector<Moment> heard{};
+  std::vector<Moment> known{};
   std::vector<Moment> seen{};
 };
 
 /// Where a copy or a combine reads.
 struct Source {
-  StepId step = no_step;
+  EntryId entry = no_entry;
   const void* storage = nullptr;
   std::size_t offset = 0;
 };
 
-/// One operation.
-struct Step {
+/// One posted operation.
+struct TraceEntry {
   detail::Operation::Kind kind{};
   std::uint16_t lane = 0;
+  std::int16_t adapter = -1;  ///< as given to Channel::via
   Rank peer = -1;
-  StepId partner = no_step;  ///< the other end of its message
+  EntryId partner = no_entry;  ///< the other end of its message
   const char* buffer = "";
   const void* storage = nullptr;  ///< tells buffers of one name apart
   std::size_t offset = 0;
@@ -75,17 +76,17 @@ class Trace {
   bool is_before(Moment moment, StrandId strand) const;
 
   Rank ranks() const { return ranks_; }
-  Rank rank_of(StepId step) const { return strands[steps[step].posted.strand].rank; }
+  Rank rank_of(EntryId entry) const { return strands[entries[entry].posted.strand].rank; }
 
   /// `send data[0,4) to rank 2`, and `ring.cpp:17`.
-  std::string action_of(StepId step) const;
-  std::string site_of(StepId step) const;
+  std::string action_of(EntryId entry) const;
+  std::string site_of(EntryId entry) const;
 
-  std::deque<Step> steps;
+  std::deque<TraceEntry> entries;
   std::vector<Strand> strands;
   std::vector<Signal> signals;
-  std::vector<Source> sources;                 ///< by ascending step
-  std::vector<std::pair<StepId, Word>> words;  ///< that were received
+  std::vector<Source> sources;                  ///< by ascending operation
+  std::vector<std::pair<EntryId, Word>> words;  ///< that were received
 
  private:
   bool precedes(Moment moment, Moment other) const;

@@ -40,7 +40,9 @@ Algorithm allgather_bruck() {
                         .run = run_bruck_allgather,
                         .summary = "runs of blocks double in each round, for any rank count",
                         .formula = "⌈log₂p⌉ α + (p-1)/p nβ",
-                        .cost = bruck_allgather_cost});
+                        .cost = bruck_allgather_cost,
+                        // Later versions of Open MPI read the fan-out as this algorithm's radix.
+                        .open_mpi = {.name = "bruck", .number = 2, .fan_out = 2}});
 }
 }  // namespace catalogue
 

@@ -12,24 +12,24 @@ namespace {
 
 using enum Collective;
 
-Task descend_allgather(Channel channel, Arguments arguments, parts::Route route) {
-  const detail::Split* split = route.split(channel.group());
+Task descend_allgather(Channel channel, Arguments arguments, parts::SegmentPath path) {
+  const detail::Split* split = path.split(channel.group());
   if (split == nullptr) {
-    co_await route.run(allgather, split, channel, arguments);
+    co_await path.run(allgather, split, channel, arguments);
     co_return;
   }
-  const parts::Level level{channel, *split, route, arguments.root};
+  const parts::Level level{channel, *split, path, arguments.root};
   const Slice data = arguments.data;
   const parts::BlockTable local = level.local_blocks(arguments.blocks);
   Arguments within{arguments.blocks.of(data, channel.rank()), local.blocks(), level.leader};
   if (level.leads()) within.data = level.domain_range(data, arguments.blocks);
 
-  co_await route.run(gather, split, level.local, within);
+  co_await path.run(gather, split, level.local, within);
   if (level.leads()) {
     const parts::BlockTable domains = level.domain_blocks(arguments.blocks);
-    co_await descend_allgather(level.across(), {data, domains.blocks()}, route);
+    co_await descend_allgather(level.across(), {data, domains.blocks()}, path);
   }
-  co_await route.run(broadcast, split, level.local, {.data = data, .root = level.leader});
+  co_await path.run(broadcast, split, level.local, {.data = data, .root = level.leader});
 }
 
 }  // namespace

@@ -52,7 +52,10 @@ Cost recursive_doubling_allgather_cost(const Shape& shape, const Choice& /*choic
 
 std::optional<Estimate> estimate_allgather_recursive_doubling(const Estimator& on,
                                                               const Choice& /*choice*/) {
-  return parts::halving_estimate(on, /*nearest_first=*/false);
+  const double block = parts::block_bytes(on);
+  return parts::fold_estimate(on, block) +
+         on.rounds(parts::halving_pattern(/*backwards=*/true), on.bytes()) +
+         parts::unfold_estimate(on, on.bytes() - block);
 }
 
 }  // namespace
@@ -65,7 +68,9 @@ Algorithm allgather_recursive_doubling() {
                         .run = run_recursive_doubling_allgather,
                         .summary = "ranks swap all that they have at doubling distances",
                         .formula = "log₂p α + (p-1)/p nβ",
-                        .cost = recursive_doubling_allgather_cost});
+                        .cost = recursive_doubling_allgather_cost,
+                        .hints = {.wins_ties = true},
+                        .open_mpi = {.name = "recursive_doubling", .number = 3}});
 }
 }  // namespace catalogue
 

@@ -44,7 +44,8 @@ Algorithm allgather_ring() {
                         .summary = "every rank passes on the block that it last received",
                         .parameters = {parts::order_parameter()},
                         .formula = "(p-1) α + (p-1)/p nβ",
-                        .cost = ring_allgather_cost});
+                        .cost = ring_allgather_cost,
+                        .open_mpi = {.name = "ring", .number = 4}});
 }
 }  // namespace catalogue
 

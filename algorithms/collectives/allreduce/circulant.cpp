@@ -22,7 +22,10 @@ Cost circulant_allreduce_cost(const Shape& shape, const Choice& /*choice*/) {
 
 std::optional<Estimate> estimate_allreduce_circulant(const Estimator& on,
                                                      const Choice& /*choice*/) {
-  return parts::butterfly_estimate(on, parts::circulant_pattern());
+  Pattern allgather = parts::circulant_pattern();
+  allgather.backwards = true;
+  return on.rounds(parts::circulant_pattern(), on.bytes(), Receipt::combines) +
+         on.rounds(allgather, on.bytes());
 }
 
 }  // namespace

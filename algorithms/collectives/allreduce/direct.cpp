@@ -84,7 +84,8 @@ Algorithm allreduce_direct() {
                         .traits = {.keeps_order = true, .reproducible = true},
                         .formula = "α + (p-1) nβ",
                         .cost = direct_allreduce_cost,
-                        .refusal = direct_allreduce_refusal});
+                        .refusal = direct_allreduce_refusal,
+                        .hints = {.pairs_like_doubling = true}});
 }
 }  // namespace catalogue
 

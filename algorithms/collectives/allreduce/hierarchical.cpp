@@ -23,61 +23,62 @@ namespace {
 using enum Collective;
 
 // The levels that divide a group. A segment takes 2 × depth + 1 stages: up, across and down.
-int depth_of(const Group& group, const parts::Route& route) {
-  const detail::Split* split = route.split(group);
-  return split == nullptr ? 0 : 1 + depth_of(split->across(0), route);
+int depth_of(const Group& group, const parts::SegmentPath& path) {
+  const detail::Split* split = path.split(group);
+  return split == nullptr ? 0 : 1 + depth_of(split->across(0), path);
 }
 
-Task run_within(Channel channel, Slice data, parts::Route route, Blocks pieces, bool up) {
-  const detail::Split* split = route.split(channel.group());
+Task run_within(Channel channel, Slice data, parts::SegmentPath path, Blocks pieces, bool up) {
+  const detail::Split* split = path.split(channel.group());
   const Channel local = channel.subgroup(split->local(split->domain_of(channel.rank())));
   const parts::BlockTable table{local.size(), pieces.size() == local.size() && pieces.equal(),
                                 [&](Rank i) { return i < pieces.size() ? pieces.count(i) : 0; }};
   Collective phase = up ? reduce : broadcast;
   if (pieces.size() > 1) phase = up ? reduce_scatter : allgather;
-  co_await route.run(phase, split, local, {data, table.blocks()});
+  co_await path.run(phase, split, local, {data, table.blocks()});
 }
 
-Task run_stage(Channel channel, Slice data, parts::Route route, int stage, int depth) {
-  if (depth == 0) return route.run(allreduce, nullptr, channel, {data});
-  const detail::Split& split = *route.split(channel.group());
-  const Blocks pieces{data.count, route.all_lead() ? split.smallest() : 1};
-  if (stage == 0 || stage == 2 * depth) return run_within(channel, data, route, pieces, stage == 0);
+Task run_stage(Channel channel, Slice data, parts::SegmentPath path, int stage, int depth) {
+  if (depth == 0) return path.run(allreduce, nullptr, channel, {data});
+  const detail::Split& split = *path.split(channel.group());
+  const Blocks pieces{data.count, path.all_lead() ? split.smallest() : 1};
+  if (stage == 0 || stage == 2 * depth) return run_within(channel, data, path, pieces, stage == 0);
   const Rank index = split.index_of(channel.rank());
   if (index >= pieces.size()) return {};
-  return run_stage(channel.subgroup(split.across(index)), pieces.of(data, index), route, stage - 1,
+  return run_stage(channel.subgroup(split.across(index)), pieces.of(data, index), path, stage - 1,
                    depth - 1);
 }
 
 // Segments that merely start together stay in step, and the network idles while they all work
-// within the host. So in each beat, each stage works on another segment.
-Task run_beat(Channel channel, Slice data, parts::Route route, int depth, std::size_t beat) {
+// within the host. So in each step, each stage works on another segment.
+Task run_pipeline_step(Channel channel, Slice data, parts::SegmentPath path, int depth,
+                       std::size_t step) {
   const std::size_t stages = (2 * depth) + 1;
-  const std::size_t oldest = beat < stages ? 0 : beat + 1 - stages;
-  const std::size_t under_way = std::min(beat + 1, route.segments()) - oldest;
+  const std::size_t oldest = step < stages ? 0 : step + 1 - stages;
+  const std::size_t under_way = std::min(step + 1, path.segments()) - oldest;
   return in_window(channel, under_way, channel.lanes(), [=](Channel lane, std::size_t i) {
-    const Slice segment = data.part(oldest + i, route.segments());
-    return run_stage(lane, segment, route, static_cast<int>(beat - oldest - i), depth);
+    const Slice segment = data.part(oldest + i, path.segments());
+    return run_stage(lane, segment, path, static_cast<int>(step - oldest - i), depth);
   });
 }
 
 Task run_hierarchical_allreduce(Channel channel, Arguments arguments) {
   const auto composition =
       parts::Composition::of(parts::shape_of(allreduce, channel, arguments), *arguments.choice);
-  const parts::Route route{*composition, *arguments.choice};
+  const parts::SegmentPath path{*composition, *arguments.choice};
   Channel sorted = channel.subgroup(*detail::TopologyOrder::of(channel.group()).group);
-  const int depth = depth_of(sorted.group(), route);
-  // Between the beats that fill the stages and those that drain them, all are alike.
+  const int depth = depth_of(sorted.group(), path);
+  // Between the steps that fill the stages and those that drain them, all are alike.
   const int filled = 2 * depth;
-  const auto segments = static_cast<int>(route.segments());
-  for (int beat = 0; beat < filled; ++beat) {
-    co_await run_beat(sorted, arguments.data, route, depth, beat);
+  const auto segments = static_cast<int>(path.segments());
+  for (int step = 0; step < filled; ++step) {
+    co_await run_pipeline_step(sorted, arguments.data, path, depth, step);
   }
-  for (const int beat : Steps{sorted, filled, segments, Steps::Kind::alike}) {
-    co_await run_beat(sorted, arguments.data, route, depth, beat);
+  for (const int step : Steps{sorted, filled, segments, Steps::Kind::alike}) {
+    co_await run_pipeline_step(sorted, arguments.data, path, depth, step);
   }
-  for (int beat = std::max(filled, segments); beat < filled + segments; ++beat) {
-    co_await run_beat(sorted, arguments.data, route, depth, beat);
+  for (int step = std::max(filled, segments); step < filled + segments; ++step) {
+    co_await run_pipeline_step(sorted, arguments.data, path, depth, step);
   }
 }
 

@@ -32,8 +32,11 @@ Cost rabenseifner_allreduce_cost(const Shape& shape, const Choice& /*choice*/) {
 
 std::optional<Estimate> estimate_allreduce_rabenseifner(const Estimator& on,
                                                         const Choice& /*choice*/) {
-  return parts::with_folding(
-      on, parts::butterfly_estimate(on, parts::halving_pattern(/*nearest_first=*/true)));
+  const auto list = [](const Group& group, int /*argument*/, std::vector<Flow>& flows) {
+    parts::list_folded_steps(group, flows, 0.5, 0.5,
+                             [](Rank rank, int step) { return rank ^ (1 << step); });
+  };
+  return parts::with_folding(on, parts::butterfly_estimate(on, {list}));
 }
 
 }  // namespace
@@ -47,7 +50,9 @@ Algorithm allreduce_rabenseifner() {
                         .summary = "reduce-scatter by halving, then allgather by doubling",
                         .traits = {.keeps_order = true, .reproducible = true},
                         .formula = "2 log₂p α + 2(p-1)/p nβ",
-                        .cost = rabenseifner_allreduce_cost});
+                        .cost = rabenseifner_allreduce_cost,
+                        .hints = {.wins_ties = true, .pairs_like_doubling = true},
+                        .open_mpi = {.name = "rabenseifner", .number = 6}});
 }
 }  // namespace catalogue
 

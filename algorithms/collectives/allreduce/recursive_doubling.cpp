@@ -63,7 +63,9 @@ Algorithm allreduce_recursive_doubling() {
                         .summary = "ranks swap whole vectors at doubling distances",
                         .traits = {.keeps_order = true, .reproducible = true},
                         .formula = "log₂p (α + nβ)",
-                        .cost = recursive_doubling_allreduce_cost});
+                        .cost = recursive_doubling_allreduce_cost,
+                        .hints = {.wins_ties = true, .pairs_like_doubling = true},
+                        .open_mpi = {.name = "recursive_doubling", .number = 3}});
 }
 }  // namespace catalogue
 

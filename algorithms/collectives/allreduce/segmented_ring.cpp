@@ -57,7 +57,11 @@ Algorithm allreduce_segmented_ring() {
        .summary = "a ring for one chunk after another, in cache-sized messages",
        .parameters = {parts::segment_parameter("256KiB"), parts::order_parameter()},
        .formula = "2(p-1)/p (kα + nβ)",
-       .cost = segmented_ring_allreduce_cost});
+       .cost = segmented_ring_allreduce_cost,
+       .open_mpi = {.name = "segmented_ring",
+                    .number = 5,
+                    .hazard = OpenMpiAlgorithm::Hazard::non_commutative_operators,
+                    .settings = {"segment=256KiB"}}});
 }
 }  // namespace catalogue
 

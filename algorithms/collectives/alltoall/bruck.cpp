@@ -130,7 +130,11 @@ Algorithm alltoall_bruck() {
                         .run = run_bruck_alltoall,
                         .summary = "short blocks travel together, over several hops",
                         .formula = "⌈log₂p⌉ (α + nβ/2)",
-                        .cost = bruck_alltoall_cost});
+                        .cost = bruck_alltoall_cost,
+                        // Open MPI 4.1.4 lays the receive buffer out by the send datatype.
+                        .open_mpi = {.name = "modified_bruck",
+                                     .number = 3,
+                                     .hazard = OpenMpiAlgorithm::Hazard::mixed_datatypes}});
 }
 }  // namespace catalogue
 

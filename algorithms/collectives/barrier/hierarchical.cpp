@@ -11,16 +11,16 @@ namespace {
 
 using enum Collective;
 
-Task descend_barrier(Channel channel, Arguments arguments, parts::Route route) {
-  const detail::Split* split = route.split(channel.group());
+Task descend_barrier(Channel channel, Arguments arguments, parts::SegmentPath path) {
+  const detail::Split* split = path.split(channel.group());
   if (split == nullptr) {
-    co_await route.run(barrier, split, channel, arguments);
+    co_await path.run(barrier, split, channel, arguments);
     co_return;
   }
-  const parts::Level level{channel, *split, route, arguments.root};
-  co_await route.run(barrier, split, level.local, arguments);
-  if (level.leads()) co_await descend_barrier(level.across(), arguments, route);
-  co_await route.run(barrier, split, level.local, arguments);
+  const parts::Level level{channel, *split, path, arguments.root};
+  co_await path.run(barrier, split, level.local, arguments);
+  if (level.leads()) co_await descend_barrier(level.across(), arguments, path);
+  co_await path.run(barrier, split, level.local, arguments);
 }
 
 }  // namespace

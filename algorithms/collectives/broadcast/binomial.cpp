@@ -31,7 +31,9 @@ Algorithm broadcast_binomial() {
                         .run = run_binomial_broadcast,
                         .summary = "the ranks that have the vector double in each round",
                         .formula = "⌈log₂p⌉ (α + nβ)",
-                        .cost = binomial_broadcast_cost});
+                        .cost = binomial_broadcast_cost,
+                        .hints = {.wins_ties = true},
+                        .open_mpi = {.name = "binomial", .number = 6}});
 }
 }  // namespace catalogue
 

@@ -24,7 +24,11 @@ Algorithm broadcast_chain() {
                         .summary = "segments stream from the root through all ranks in turn",
                         .parameters = {parts::segment_parameter(), parts::order_parameter()},
                         .formula = "(p - 2 + k)(α + nβ/k)",
-                        .cost = parts::chain_cost});
+                        .cost = parts::chain_cost,
+                        .open_mpi = {.name = "pipeline",
+                                     .number = 3,
+                                     .hazard = OpenMpiAlgorithm::Hazard::mixed_datatypes,
+                                     .settings = {"segment=16KiB", "segment=128KiB"}}});
 }
 }  // namespace catalogue
 

@@ -11,24 +11,23 @@ namespace {
 
 using enum Collective;
 
-Task descend_broadcast(Channel channel, Arguments arguments, parts::Route route) {
-  const detail::Split* split = route.split(channel.group());
+Task descend_broadcast(Channel channel, Arguments arguments, parts::SegmentPath path) {
+  const detail::Split* split = path.split(channel.group());
   if (split == nullptr) {
-    co_await route.run(broadcast, split, channel, arguments);
+    co_await path.run(broadcast, split, channel, arguments);
     co_return;
   }
-  const parts::Level level{channel, *split, route, arguments.root};
+  const parts::Level level{channel, *split, path, arguments.root};
 
   const Rank root_domain = split->domain_of(arguments.root);
   const Rank source = level.domain == root_domain ? split->index_of(arguments.root) : level.leader;
   // Where the root is not its own domain's leader, that domain goes first.
   const Arguments within{.data = arguments.data, .root = source};
-  if (source != level.leader) co_await route.run(broadcast, split, level.local, within);
+  if (source != level.leader) co_await path.run(broadcast, split, level.local, within);
   if (level.leads()) {
-    co_await descend_broadcast(level.across(), {.data = arguments.data, .root = root_domain},
-                               route);
+    co_await descend_broadcast(level.across(), {.data = arguments.data, .root = root_domain}, path);
   }
-  if (source == level.leader) co_await route.run(broadcast, split, level.local, within);
+  if (source == level.leader) co_await path.run(broadcast, split, level.local, within);
 }
 
 }  // namespace

@@ -39,7 +39,8 @@ Algorithm broadcast_knomial() {
                        .help = "one more than the sends of a round",
                        .minimum = 2}},
        .formula = "⌈log_r p⌉ (α + (r-1) nβ)",
-       .cost = knomial_broadcast_cost});
+       .cost = knomial_broadcast_cost,
+       .open_mpi = {.name = "knomial", .number = 7, .settings = {"radix=4"}}});
 }
 }  // namespace catalogue
 

@@ -29,7 +29,7 @@ Cost scatter_allgather_broadcast_cost(const Shape& shape, const Choice& /*choice
 std::optional<Estimate> estimate_broadcast_scatter_allgather(const Estimator& on,
                                                              const Choice& choice) {
   return parts::binomial_blocks_estimate(on, /*up=*/false) +
-         parts::ring_estimate(on, parts::ring_pattern(on.group(), choice));
+         parts::ring_estimate(on, parts::open_ring_pattern(on.group(), choice));
 }
 
 }  // namespace
@@ -43,7 +43,10 @@ Algorithm broadcast_scatter_allgather() {
                         .summary = "a binomial scatter, then a ring allgather",
                         .parameters = {parts::order_parameter()},
                         .formula = "(⌈log₂p⌉ + p - 1) α + 2(p-1)/p nβ",
-                        .cost = scatter_allgather_broadcast_cost});
+                        .cost = scatter_allgather_broadcast_cost,
+                        .open_mpi = {.name = "scatter_allgather_ring",
+                                     .number = 9,
+                                     .hazard = OpenMpiAlgorithm::Hazard::mixed_datatypes}});
 }
 }  // namespace catalogue
 

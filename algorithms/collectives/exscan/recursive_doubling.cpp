@@ -49,7 +49,8 @@ Algorithm exscan_recursive_doubling() {
                         .summary = "a shift by one rank, then a scan",
                         .traits = {.keeps_order = true, .reproducible = true},
                         .formula = "(1 + ⌈log₂(p-1)⌉)(α + nβ)",
-                        .cost = recursive_doubling_exscan_cost});
+                        .cost = recursive_doubling_exscan_cost,
+                        .hints = {.wins_ties = true, .pairs_like_doubling = true}});
 }
 }  // namespace catalogue
 

@@ -41,7 +41,8 @@ Algorithm gather_binomial() {
                                                   .run = run_binomial_gather,
                                                   .summary = "blocks travel up a binomial tree",
                                                   .formula = "⌈log₂p⌉ α + (p-1)/p nβ",
-                                                  .cost = binomial_gather_cost});
+                                                  .cost = binomial_gather_cost,
+                                                  .hints = {.wins_ties = true}});
 }
 }  // namespace catalogue
 

@@ -11,17 +11,17 @@ namespace {
 
 using enum Collective;
 
-Task descend_gather(Channel channel, Arguments arguments, parts::Route route) {
-  const detail::Split* split = route.split(channel.group());
+Task descend_gather(Channel channel, Arguments arguments, parts::SegmentPath path) {
+  const detail::Split* split = path.split(channel.group());
   if (split == nullptr) {
-    co_await route.run(gather, split, channel, arguments);
+    co_await path.run(gather, split, channel, arguments);
     co_return;
   }
-  const parts::Level level{channel, *split, route, arguments.root};
+  const parts::Level level{channel, *split, path, arguments.root};
   const parts::BlockTable local = level.local_blocks(arguments.blocks);
   Arguments within{arguments.data, local.blocks(), level.leader};
   if (!level.leads()) {
-    co_await route.run(gather, split, level.local, within);
+    co_await path.run(gather, split, level.local, within);
     co_return;
   }
 
@@ -32,8 +32,8 @@ Task descend_gather(Channel channel, Arguments arguments, parts::Route route) {
   const Arguments across{at_root ? arguments.data : held, domains.blocks(),
                          split->domain_of(arguments.root)};
   if (!at_root) co_await channel.copy(within.blocks.of(held, level.leader), arguments.data);
-  co_await route.run(gather, split, level.local, within);
-  co_await descend_gather(level.across(), across, route);
+  co_await path.run(gather, split, level.local, within);
+  co_await descend_gather(level.across(), across, path);
 }
 
 }  // namespace

@@ -42,7 +42,8 @@ Algorithm gather_linear() {
                         .run = run_linear_gather,
                         .summary = "every rank sends its block straight to the root",
                         .formula = "(p-1) α + (p-1)/p nβ",
-                        .cost = linear_gather_cost});
+                        .cost = linear_gather_cost,
+                        .hints = {.wins_ties = true}});
 }
 }  // namespace catalogue
 

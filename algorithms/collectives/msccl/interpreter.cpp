@@ -25,8 +25,8 @@ struct Outbox {
   std::vector<Request> sends;
 };
 
-Task run_step(Channel channel, const Device* device, const ThreadBlock* block, const Step* step,
-              Outbox* outbox) {
+Task run_step(Channel channel, const Device* device, const ThreadBlock* block,
+              const BlockStep* step, Outbox* outbox) {
   const Action action = step->action;
   const Slice source = device->slice_of(step->source, step->chunks);
   const Slice destination = device->slice_of(step->destination, step->chunks);
@@ -59,9 +59,9 @@ Task run_step(Channel channel, const Device* device, const ThreadBlock* block, c
 
 Task run_thread_block(Channel lane, Device* device, const ThreadBlock* block) {
   Outbox outbox;
-  for (const Step& step : block->steps) {
+  for (const BlockStep& step : block->steps) {
     if (step.awaits) {
-      const Step& awaited = device->gpu->blocks[step.awaits->block].steps[step.awaits->step];
+      const BlockStep& awaited = device->gpu->blocks[step.awaits->block].steps[step.awaits->step];
       co_await device->events[*awaited.event];
     }
     co_await run_step(labelled(lane, step.label.c_str()), device, block, &step, &outbox);

@@ -8,8 +8,8 @@ namespace tutti::msccl {
 namespace {
 
 // Every step comes after those that it follows in its thread block or awaits.
-std::vector<Step*> in_possible_order(Gpu& gpu) {
-  std::vector<Step*> order;
+std::vector<BlockStep*> in_possible_order(Gpu& gpu) {
+  std::vector<BlockStep*> order;
   std::vector<std::size_t> done(gpu.blocks.size());
   std::vector<bool> is_waiting(gpu.blocks.size());
   std::vector<StepIndex> goals;
@@ -23,7 +23,7 @@ std::vector<Step*> in_possible_order(Gpu& gpu) {
       goals.pop_back();
       continue;
     }
-    Step& step = gpu.blocks[block].steps[done[block]];
+    BlockStep& step = gpu.blocks[block].steps[done[block]];
     if (!step.awaits || done[step.awaits->block] > step.awaits->step) {
       order.push_back(&step);
       ++done[block];
@@ -38,7 +38,7 @@ std::vector<Step*> in_possible_order(Gpu& gpu) {
 
 // In MSCCL a send is over once its data is in a queue. A channel's send may last until it is
 // received, so it takes a copy if its chunks are written later.
-void mark_copies(const Schedule& schedule, Rank rank, const std::vector<Step*>& order,
+void mark_copies(const Schedule& schedule, Rank rank, const std::vector<BlockStep*>& order,
                  bool in_place) {
   const std::size_t whole = schedule.chunks;
   std::vector<char> written((2 * whole) + schedule.gpus[rank].scratch_chunks);
@@ -48,7 +48,7 @@ void mark_copies(const Schedule& schedule, Rank rank, const std::vector<Step*>& 
       start = schedule.is_one_block(first.buffer) ? rank * (whole / schedule.blocks()) : 0;
     return std::span{written}.subspan(start + first.index, count);
   };
-  for (Step* step : std::views::reverse(order)) {
+  for (BlockStep* step : std::views::reverse(order)) {
     const Action action = step->action;
     if (action.sends && (action.stores || !action.receives)) {
       const auto sent = marks_of(action.stores ? step->destination : step->source, step->chunks);
@@ -63,10 +63,10 @@ void mark_copies(const Schedule& schedule, Rank rank, const std::vector<Step*>& 
 void plan(Schedule& schedule) {
   for (Rank rank = 0; rank < schedule.ranks(); ++rank) {
     Gpu& gpu = schedule.gpus[rank];
-    const std::vector<Step*> order = in_possible_order(gpu);
-    for (const Step* step : order) {
+    const std::vector<BlockStep*> order = in_possible_order(gpu);
+    for (const BlockStep* step : order) {
       if (!step->awaits) continue;
-      Step& awaited = gpu.blocks[step->awaits->block].steps[step->awaits->step];
+      BlockStep& awaited = gpu.blocks[step->awaits->block].steps[step->awaits->step];
       if (!awaited.event) awaited.event = gpu.events++;
     }
     if (schedule.in_place) mark_copies(schedule, rank, order, /*in_place=*/true);

@@ -3,17 +3,12 @@
 
 #include <fmt/core.h>
 
-#include <tutti/samples.hpp>
-
 #include "algorithms/base/text.hpp"
 #include "algorithms/collectives/msccl/interpreter.hpp"
 #include "algorithms/collectives/msccl/plan.hpp"
-#include "algorithms/runtime/side_table.hpp"
 
 namespace tutti::msccl {
 namespace {
-
-using Schedules = detail::SideTable<std::shared_ptr<const Schedule>>;
 
 std::size_t chunk_length(const Schedule& schedule, std::size_t count) {
   return (count + schedule.chunks - 1) / schedule.chunks;
@@ -35,7 +30,7 @@ Task copy_blocks(Channel channel, Slice to, Slice from, std::size_t blocks) {
 }
 
 Task run_schedule(Channel channel, Arguments arguments) {
-  const std::shared_ptr<const Schedule> schedule = Schedules::find(arguments.choice->algorithm());
+  const Schedule* schedule = arguments.choice->algorithm().schedule.get();
   const Slice data = arguments.data;
   if (data.count == 0) co_return;
   const auto blocks_in = [&](Buffer buffer) -> std::size_t {
@@ -62,17 +57,17 @@ Task run_schedule(Channel channel, Arguments arguments) {
   if (stages_input) buffers.input = within(input_stage, Buffer::input);
 
   co_await copy_blocks(channel, buffers.input, given, blocks_in(Buffer::input));
-  co_await interpret(channel, schedule.get(), buffers);
+  co_await interpret(channel, schedule, buffers);
   co_await copy_blocks(channel, wanted, buffers.output, blocks_in(Buffer::output));
 }
 
 Cost schedule_cost(const Shape& shape, const Choice& choice) {
-  const std::shared_ptr<const Schedule> schedule = Schedules::find(choice.algorithm());
+  const Schedule* schedule = choice.algorithm().schedule.get();
   const std::size_t chunk = chunk_length(*schedule, shape.count) * shape.element_size.value;
   Cost cost;
   for (const Gpu& gpu : schedule->gpus) {
     for (const ThreadBlock& block : gpu.blocks) {
-      for (const Step& step : block.steps) {
+      for (const BlockStep& step : block.steps) {
         if (step.action.sends && chunk > 0)
           cost = cost + Cost{1, static_cast<double>(step.chunks * chunk)};
       }
@@ -82,7 +77,7 @@ Cost schedule_cost(const Shape& shape, const Choice& choice) {
 }
 
 std::string schedule_refusal(const Shape& shape, const Choice& choice) {
-  const Rank ranks = Schedules::find(choice.algorithm())->ranks();
+  const Rank ranks = choice.algorithm().schedule->ranks();
   if (shape.ranks() != ranks) return "the schedule is for " + detail::counted(ranks, "rank");
   if (has_blocks(shape.collective) && !shape.equal_blocks) return "a schedule needs equal blocks";
   return {};
@@ -102,7 +97,6 @@ Algorithm algorithm_of(std::string name, Schedule schedule) {
       .summary =
           fmt::format("an MSCCL schedule of {} on {}", detail::counted(schedule.chunks, "chunk"),
                       detail::counted(schedule.ranks(), "rank")),
-      .traits = {.same_bits_on_every_rank = false},
       .parameters = {{.name = "buffers",
                       .kind = Parameter::Kind::word,
                       .default_value = forms.front(),
@@ -111,11 +105,10 @@ Algorithm algorithm_of(std::string name, Schedule schedule) {
       .cost = schedule_cost,
       .refusal = schedule_refusal};
   // With one element a chunk, a counterexample counts in chunks.
-  Samples samples{.ranks = {schedule.ranks()}, .counts = {schedule.chunks / schedule.blocks()}};
-  Schedules::add(algorithm, std::make_shared<const Schedule>(std::move(schedule)));
-  return with_samples(std::move(samples), std::move(algorithm));
+  algorithm.samples = {.ranks = {schedule.ranks()},
+                       .counts = {schedule.chunks / schedule.blocks()}};
+  algorithm.schedule = std::make_shared<const Schedule>(std::move(schedule));
+  return algorithm;
 }
-
-bool is_schedule(const Algorithm& algorithm) { return algorithm.run == run_schedule; }
 
 }  // namespace tutti::msccl

@@ -22,6 +22,8 @@ struct Action {
   bool stores = false;
   bool sends = false;
   bool accumulates = false;
+
+  bool is_nop() const { return !receives && !reads; }
 };
 
 struct StepIndex {
@@ -29,13 +31,14 @@ struct StepIndex {
   std::size_t step = 0;
 };
 
-struct Step {
+struct BlockStep {
   std::string label;  ///< `ring.xml:12: tb 0, step 3 (rrs)`
   Action action{};
   Chunk source{};
   Chunk destination{};
   std::size_t chunks = 0;
   std::optional<StepIndex> awaits{};
+  bool signals = false;  ///< `hasdep`
 
   // Set by algorithm_of.
   std::optional<std::size_t> event{};  ///< that it sets, for the steps that await it
@@ -46,7 +49,7 @@ struct ThreadBlock {
   Rank send_peer = -1;
   Rank receive_peer = -1;
   unsigned channel = 0;
-  std::vector<Step> steps{};
+  std::vector<BlockStep> steps{};
 };
 
 struct Gpu {
@@ -54,6 +57,8 @@ struct Gpu {
   std::vector<ThreadBlock> blocks{};
   std::size_t events = 0;  ///< set by algorithm_of
 };
+
+enum class Protocol : std::uint8_t { simple, ll, ll128 };
 
 struct Schedule {
   Rank ranks() const { return static_cast<Rank>(gpus.size()); }
@@ -72,12 +77,17 @@ struct Schedule {
   bool in_place = false;  ///< the forms of the call that it is written for
   bool out_of_place = false;
   std::vector<Gpu> gpus{};
+
+  // These matter only to MSCCL's own runtime, and so to the verdict.
+  Protocol protocol = Protocol::simple;
+  Bytes min_size{};  ///< the sizes for which MSCCL takes the schedule
+  Bytes max_size{};
+  std::string refusal{};  ///< the first of MSCCL's limits that the file exceeds, with its place
+  std::vector<std::string> remarks{};  ///< what only some versions of MSCCL refuse
 };
 
 /// Its chunks, peers and awaited steps must exist. Throws InputError, with a step's label, if steps
 /// await each other in a cycle.
 Algorithm algorithm_of(std::string name, Schedule schedule);
-
-bool is_schedule(const Algorithm& algorithm);
 
 }  // namespace tutti::msccl

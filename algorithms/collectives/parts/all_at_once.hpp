@@ -22,10 +22,10 @@ inline Task all_at_once(Channel channel, Arguments arguments, bool on_receivers_
   for (const Rank step : Steps{channel, 1, channel.size(), Steps::Kind::concurrent}) {
     const Rank from = ring.behind(step);
     const Rank to = ring.behind(-step);
-    const Channel way =
+    const Channel outlet =
         on_receivers_rail ? channel.via(channel.geometry().positions[to].rail) : channel;
     requests.push_back(channel.recv(from, incoming(from)));
-    requests.push_back(way.send(to, outgoing(to)));
+    requests.push_back(outlet.send(to, outgoing(to)));
   }
   co_await channel.copy(incoming(channel.rank()), outgoing(channel.rank()));
   for (const Request& request : requests) co_await request;

@@ -20,7 +20,8 @@ int modulo(int value, int divisor) { return ((value % divisor) + divisor) % divi
 Parameter channels_parameter() {
   return {.name = "channels",
           .default_value = "auto",
-          .help = "shares of the vector that take different adapters, up to 64"};
+          .help = "shares of the vector that take different adapters, up to 64",
+          .maximum = max_channels};
 }
 
 Channels::Channels(const Group& group)
@@ -54,7 +55,7 @@ int Channels::balanced(int least) const {
 }
 
 int Channels::count(std::size_t asked) const {
-  if (asked > 0) return static_cast<int>(std::min<std::size_t>(asked, max_channels));
+  if (asked > 0) return static_cast<int>(asked);
   if (domains() == 1) return balanced(1);
   return balanced(std::min(domain_adapters_, std::max(host_adapters_, max_channels_by_default)));
 }

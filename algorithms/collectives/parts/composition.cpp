@@ -17,8 +17,8 @@ constexpr std::size_t max_segments = 256;
 // Of what other stages ask of a level, the part that comes while this one needs it.
 constexpr double likely_clash = 0.75;
 
-// The stages of one beat of an allreduce run together, and the beat ends with the slowest.
-Seconds beat_time(std::span<const Estimate> stages) {
+// The stages of an allreduce run together in each pipeline step, which ends with the slowest.
+Seconds pipeline_step_time(std::span<const Estimate> stages) {
   Estimate all;
   for (const Estimate& stage : stages) all = all + stage;
   Seconds slowest = all.bottleneck();
@@ -33,15 +33,15 @@ Seconds beat_time(std::span<const Estimate> stages) {
   return slowest;
 }
 
-Estimate in_beats(std::span<const Estimate> stages, std::size_t segments) {
+Estimate in_pipeline_steps(std::span<const Estimate> stages, std::size_t segments) {
   Estimate all;
   for (const Estimate& stage : stages) all = all + (static_cast<double>(segments) * stage);
   if (segments == 1) return all;
   const std::size_t width = std::min(segments, stages.size());
-  all.time = static_cast<double>(segments - width) * beat_time(stages);
+  all.time = static_cast<double>(segments - width) * pipeline_step_time(stages);
   for (std::size_t end = 1; end < stages.size() + width; ++end) {
     const std::size_t first = end > width ? end - width : 0;
-    all.time += beat_time(stages.subspan(first, std::min(end, stages.size()) - first));
+    all.time += pipeline_step_time(stages.subspan(first, std::min(end, stages.size()) - first));
   }
   return all;
 }
@@ -159,7 +159,7 @@ class Composer {
     }
     stages[draft.depth] =
         add_phase(draft, allreduce, (*draft.tiers)[draft.depth].across, nullptr, count);
-    return in_beats(stages, draft.segments);
+    return in_pipeline_steps(stages, draft.segments);
   }
 
   // The root rarely leads, so its domain goes before or after the others, and always by way of the

@@ -28,6 +28,18 @@ Task fold_and_unfold(Channel channel, Slice data, Slice result, Task (*core)(Cha
   if (paired) co_await channel.send(rank + 1, result);
 }
 
+void list_pairs(const Group& group, int /*argument*/, std::vector<Flow>& flows) {
+  for (Rank odd = 1; is_paired(odd, group.size()); odd += 2) flows.push_back({odd, odd - 1});
+}
+
+void list_halving(const Group& group, int /*argument*/, std::vector<Flow>& flows) {
+  const Rank stayers = folded_size(group.size());
+  for (Rank bit = stayers / 2; bit > 0; bit /= 2) {
+    for (Rank i = 0; i < stayers; ++i)
+      flows.push_back(folded_flow(group.size(), i, i ^ bit, (i ^ bit) & -bit, bit, -bit));
+  }
+}
+
 }  // namespace
 
 Channel among_stayers(Channel channel) {
@@ -48,20 +60,14 @@ Task folded_reduce_scatter(NestedChannel channel, FoldedVector vector,
 }
 
 Estimate fold_estimate(const Estimator& on, double bytes, Receipt receipt) {
-  const auto list = [](const Group& group, int /*argument*/, std::vector<Flow>& flows) {
-    for (Rank odd = 1; is_paired(odd, group.size()); odd += 2) flows.push_back({odd, odd - 1});
-  };
-  return is_paired(0, on.ranks()) ? on.rounds({list}, bytes, receipt) : Estimate{};
+  return is_paired(0, on.ranks()) ? on.rounds({list_pairs}, bytes, receipt) : Estimate{};
 }
 
-Pattern halving_pattern(bool nearest_first) {
-  const auto list = [](const Group& group, int nearest, std::vector<Flow>& flows) {
-    const Rank half = folded_size(group.size()) / 2;
-    list_folded_steps(group, flows, 0.5, 0.5, [&](Rank rank, int step) {
-      return rank ^ (nearest != 0 ? 1 << step : half >> step);
-    });
-  };
-  return {list, nearest_first ? 1 : 0};
+Estimate unfold_estimate(const Estimator& on, double bytes) {
+  if (!is_paired(0, on.ranks())) return {};
+  return on.rounds({.list = list_pairs, .backwards = true}, bytes);
 }
+
+Pattern halving_pattern(bool backwards) { return {.list = list_halving, .backwards = backwards}; }
 
 }  // namespace tutti::parts

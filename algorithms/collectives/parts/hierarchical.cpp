@@ -13,8 +13,8 @@ using enum Collective;
 // For collectives with blocks, a segment is the same part of every block. It is staged in scratch,
 // with the parts in topology order.
 struct Staging {
-  Slice part_of(Slice block) const { return block.part(route.segment, route.segments()); }
-  bool changes_layout() const { return !order->is_rank_order || route.segments() > 1; }
+  Slice part_of(Slice block) const { return block.part(path.segment, path.segments()); }
+  bool changes_layout() const { return !order->is_rank_order || path.segments() > 1; }
 
   // Copies the blocks at positions [first, last) one way or the other.
   Task copy(Channel channel, bool into_stage, Rank first, Rank last) const {
@@ -31,7 +31,7 @@ struct Staging {
   }
 
   const detail::TopologyOrder* order;
-  Route route;
+  SegmentPath path;
   Arguments outer;
   Arguments inner;
 };
@@ -50,7 +50,7 @@ Task run_staged(Collective collective, Channel channel, Staging staging, Descent
   const bool holds_only_block = has_root(collective) && own != inner.root;
   if (holds_only_block || (collective != allgather && !staging.changes_layout())) {
     inner.data = staging.part_of(outer.data);
-    co_await descend(channel, inner, staging.route);
+    co_await descend(channel, inner, staging.path);
     co_return;
   }
   const Scratch stage = channel.scratch(inner.blocks.total());
@@ -58,7 +58,7 @@ Task run_staged(Collective collective, Channel channel, Staging staging, Descent
   const bool collects = collective == gather || collective == allgather;
   if (collects) co_await staging.copy(channel, true, own, own + 1);
   if (!collects) co_await staging.copy(channel, true, 0, ranks);
-  co_await descend(channel, inner, staging.route);
+  co_await descend(channel, inner, staging.path);
   if (collects) co_await staging.copy(channel, false, 0, own);
   if (collects) co_await staging.copy(channel, false, own + 1, ranks);
   if (collective == reduce_scatter) co_await staging.copy(channel, false, own, own + 1);
@@ -76,12 +76,12 @@ Shape shape_of(Collective collective, Channel channel, const Arguments& argument
           .equal_blocks = arguments.blocks.equal()};
 }
 
-const detail::Split* Route::split(const Group& group) const {
+const detail::Split* SegmentPath::split(const Group& group) const {
   const detail::Split& found = group.cached<detail::Split>();
   return found.divides() && found.level() < composition->levels ? &found : nullptr;
 }
 
-const Choice& Route::algorithm(Collective phase, const detail::Split* split) const {
+const Choice& SegmentPath::algorithm(Collective phase, const detail::Split* split) const {
   if (const Choice* named = named_phase(*choice, phase, split)) return *named;
   const int level = split != nullptr ? split->level() : Composition::top;
   for (const Composition::Phase& each : composition->phases) {
@@ -90,20 +90,20 @@ const Choice& Route::algorithm(Collective phase, const detail::Split* split) con
   throw Error(fmt::format("{} has no {} at level {}", choice->text(), name_of(phase), level));
 }
 
-Task Route::run(Collective phase, const detail::Split* split, Channel channel,
-                Arguments arguments) const {
+Task SegmentPath::run(Collective phase, const detail::Split* split, Channel channel,
+                      Arguments arguments) const {
   if (channel.size() == 1) return {};
   if (!has_blocks(phase)) arguments.blocks = {arguments.data.count, channel.size()};
   if (!has_root(phase)) arguments.root = 0;
   return algorithm(phase, split).run(channel, arguments);
 }
 
-Level::Level(Channel channel, const detail::Split& split, const Route& route, Rank root)
+Level::Level(Channel channel, const detail::Split& split, const SegmentPath& path, Rank root)
     : whole(channel),
       division(&split),
       domain(split.domain_of(channel.rank())),
       local(channel.subgroup(split.local(domain))),
-      index(route.leader(split, root)),
+      index(path.leader(split, root)),
       leader(index % local.size()) {}
 
 BlockTable Level::local_blocks(Blocks blocks) const {
@@ -123,16 +123,16 @@ Task run_hierarchical(Channel channel, Arguments arguments, Descent descend) {
   const detail::TopologyOrder* order = &detail::TopologyOrder::of(channel.group());
   const auto composition =
       Composition::of(shape_of(collective, channel, arguments), *arguments.choice);
-  const Route first{*composition, *arguments.choice};
+  const SegmentPath first{*composition, *arguments.choice};
   const auto run_segment = [=](Channel lane, std::size_t segment) {
-    Route route = first;
-    route.segment = segment;
+    SegmentPath path = first;
+    path.segment = segment;
     Arguments inner{.root = has_root(collective) ? order->positions[arguments.root] : 0};
     if (has_blocks(collective)) {
-      return run_staged(collective, lane, {order, route, arguments, inner}, descend);
+      return run_staged(collective, lane, {order, path, arguments, inner}, descend);
     }
-    inner.data = arguments.data.part(segment, route.segments());
-    return descend(lane, inner, route);
+    inner.data = arguments.data.part(segment, path.segments());
+    return descend(lane, inner, path);
   };
   const Channel sorted = channel.subgroup(*order->group);
   if (first.segments() == 1) {

@@ -15,10 +15,10 @@ namespace tutti::parts {
 
 Shape shape_of(Collective collective, Channel channel, const Arguments& arguments);
 
-/// One segment's way through the levels. It is the same on all ranks.
-struct Route {
+/// One segment's path through the levels. It is the same on all ranks.
+struct SegmentPath {
   /// Both must outlive it.
-  Route(const Composition& composed, const Choice& settings)
+  SegmentPath(const Composition& composed, const Choice& settings)
       : choice(&settings), composition(&composed) {}
 
   bool all_lead() const { return composition->all_lead; }
@@ -44,7 +44,7 @@ struct Route {
 
 /// One rank's place at one level.
 struct Level {
-  Level(Channel channel, const detail::Split& split, const Route& route, Rank root);
+  Level(Channel channel, const detail::Split& split, const SegmentPath& path, Rank root);
 
   bool leads() const { return local.rank() == leader; }
   /// For leaders: the channel among them, in which a rank is its domain's number.
@@ -67,7 +67,7 @@ struct Level {
 
 /// The work on one segment, in a group in topology order. `arguments` follows the collective's
 /// conventions there, with one exception: for allgather, all of `data` may be written.
-using Descent = Task (*)(Channel channel, Arguments arguments, Route route);
+using Descent = Task (*)(Channel channel, Arguments arguments, SegmentPath path);
 
 Task run_hierarchical(Channel channel, Arguments arguments, Descent descend);
 

@@ -5,7 +5,6 @@
 
 #include "algorithms/base/text.hpp"
 #include "algorithms/collectives/parts/hierarchical.hpp"
-#include "algorithms/selection/candidates.hpp"
 
 namespace tutti::parts {
 namespace {
@@ -14,14 +13,14 @@ using enum Collective;
 
 // Calls `visit(phase, algorithm, times)` for the phases of one segment.
 template <class Visit>
-void for_each_phase(Shape shape, const Route& route, Visit visit) {
+void for_each_phase(Shape shape, const SegmentPath& path, Visit visit) {
   shape.root = detail::TopologyOrder::of(*shape.group).positions[shape.root];
   shape.group = detail::TopologyOrder::of(*shape.group).group;
-  shape.count /= route.segments();
+  shape.count /= path.segments();
   double times = 1;
-  while (const detail::Split* split = route.split(*shape.group)) {
-    const Rank sharers = shape.collective == allreduce && route.all_lead() ? split->smallest() : 1;
-    const Rank leader = shape.collective == allreduce ? 0 : route.leader(*split, shape.root);
+  while (const detail::Split* split = path.split(*shape.group)) {
+    const Rank sharers = shape.collective == allreduce && path.all_lead() ? split->smallest() : 1;
+    const Rank leader = shape.collective == allreduce ? 0 : path.leader(*split, shape.root);
     for (const Collective collective : local_phases(shape.collective, sharers > 1)) {
       for (Rank domain = 0; domain < split->domains(); ++domain) {
         Shape phase = shape;
@@ -33,7 +32,7 @@ void for_each_phase(Shape shape, const Route& route, Visit visit) {
         if (has_blocks(shape.collective) && has_blocks(collective)) {
           phase.count = shape.count * phase.ranks() / shape.ranks();
         }
-        if (phase.ranks() > 1) visit(phase, route.algorithm(collective, split), times);
+        if (phase.ranks() > 1) visit(phase, path.algorithm(collective, split), times);
       }
     }
     shape.root = split->domain_of(shape.root);
@@ -41,7 +40,7 @@ void for_each_phase(Shape shape, const Route& route, Visit visit) {
     shape.count /= sharers;
     times *= sharers;
   }
-  if (shape.ranks() > 1) visit(shape, route.algorithm(shape.collective, nullptr), times);
+  if (shape.ranks() > 1) visit(shape, path.algorithm(shape.collective, nullptr), times);
 }
 
 std::vector<Parameter> parameters_of(Collective collective) {
@@ -76,24 +75,24 @@ std::vector<Parameter> parameters_of(Collective collective) {
 // taken to have equal blocks, and its bytes are approximate.
 Cost cost_of(const Shape& shape, const Choice& choice) {
   const auto composition = Composition::of(shape, choice);
-  Route route{*composition, choice};
+  SegmentPath path{*composition, choice};
   // Segments differ only in their leaders, so a few stand for the rest.
-  const bool round_robin = route.all_lead() && shape.collective != allreduce;
-  const std::size_t walked = round_robin ? std::min<std::size_t>(route.segments(), 64) : 1;
-  const double weight = static_cast<double>(route.segments()) / static_cast<double>(walked);
+  const bool round_robin = path.all_lead() && shape.collective != allreduce;
+  const std::size_t walked = round_robin ? std::min<std::size_t>(path.segments(), 64) : 1;
+  const double weight = static_cast<double>(path.segments()) / static_cast<double>(walked);
   Cost all;
-  for (; route.segment < walked; ++route.segment) {
-    for_each_phase(shape, route, [&](const Shape& phase, const Choice& runs, double times) {
+  for (; path.segment < walked; ++path.segment) {
+    for_each_phase(shape, path, [&](const Shape& phase, const Choice& runs, double times) {
       const auto cost = runs.algorithm().cost;
       all = all +
             (weight * times * (cost != nullptr ? cost(phase, runs) : Cost{phase.ranks() - 1.0}));
     });
   }
   const bool in_order =
-      detail::TopologyOrder::of(*shape.group).is_rank_order && route.segments() == 1;
+      detail::TopologyOrder::of(*shape.group).is_rank_order && path.segments() == 1;
   if (has_blocks(shape.collective) && !in_order) {
     const double staging_ranks = has_root(shape.collective) ? 1 : shape.ranks();
-    all.copies += staging_ranks * shape.ranks() * static_cast<double>(route.segments());
+    all.copies += staging_ranks * shape.ranks() * static_cast<double>(path.segments());
   }
   return all;
 }
@@ -145,6 +144,11 @@ std::string spell_out(const Shape& shape, const Choice& choice) {
 }
 
 std::string refusal_of(const Shape& shape, const Choice& choice) {
+  if (const int known = shape.group->job().hierarchy().levels();
+      std::cmp_greater(choice.number("levels"), known)) {
+    return fmt::format("levels={}, but the job has only {}", choice.number("levels"),
+                       detail::counted(known, "level"));
+  }
   const auto names_algorithm = [&](const Parameter& parameter) {
     return parameter.kind == Parameter::Kind::algorithms && choice.word(parameter.name) != "auto";
   };
@@ -168,15 +172,16 @@ std::string refusal_of(const Shape& shape, const Choice& choice) {
 
 Algorithm hierarchical_algorithm(Collective collective, Task (*run)(Channel, Arguments),
                                  std::string summary, std::string formula) {
-  return selection::with_estimate(estimate_hierarchical, spell_out,
-                                  {.collective = collective,
-                                   .name = "hierarchical",
-                                   .run = run,
-                                   .summary = std::move(summary),
-                                   .parameters = parameters_of(collective),
-                                   .formula = std::move(formula),
-                                   .cost = cost_of,
-                                   .refusal = refusal_of});
+  return {.collective = collective,
+          .name = "hierarchical",
+          .run = run,
+          .summary = std::move(summary),
+          .parameters = parameters_of(collective),
+          .formula = std::move(formula),
+          .cost = cost_of,
+          .refusal = refusal_of,
+          .estimate = estimate_hierarchical,
+          .spell_out = spell_out};
 }
 
 }  // namespace tutti::parts

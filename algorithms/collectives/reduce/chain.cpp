@@ -25,7 +25,11 @@ Algorithm reduce_chain() {
                         .summary = "segments stream through all ranks in turn to the root",
                         .parameters = {parts::segment_parameter(), parts::order_parameter()},
                         .formula = "(p - 2 + k)(α + nβ/k)",
-                        .cost = parts::chain_cost});
+                        .cost = parts::chain_cost,
+                        .open_mpi = {.name = "pipeline",
+                                     .number = 3,
+                                     .hazard = OpenMpiAlgorithm::Hazard::non_commutative_operators,
+                                     .settings = {"segment=16KiB", "segment=128KiB"}}});
 }
 }  // namespace catalogue
 

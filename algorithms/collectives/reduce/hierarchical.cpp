@@ -11,13 +11,13 @@ namespace {
 
 using enum Collective;
 
-Task descend_reduce(Channel channel, Arguments arguments, parts::Route route) {
-  const detail::Split* split = route.split(channel.group());
+Task descend_reduce(Channel channel, Arguments arguments, parts::SegmentPath path) {
+  const detail::Split* split = path.split(channel.group());
   if (split == nullptr) {
-    co_await route.run(reduce, split, channel, arguments);
+    co_await path.run(reduce, split, channel, arguments);
     co_return;
   }
-  const parts::Level level{channel, *split, route, arguments.root};
+  const parts::Level level{channel, *split, path, arguments.root};
 
   const Rank root_domain = split->domain_of(arguments.root);
   const Rank sink = level.domain == root_domain ? split->index_of(arguments.root) : level.leader;
@@ -30,10 +30,10 @@ Task descend_reduce(Channel channel, Arguments arguments, parts::Route route) {
   }
   // Where the root is not its own domain's leader, that domain goes last.
   const Arguments within{.data = partial, .root = sink};
-  if (sink == level.leader) co_await route.run(reduce, split, level.local, within);
+  if (sink == level.leader) co_await path.run(reduce, split, level.local, within);
   if (level.leads())
-    co_await descend_reduce(level.across(), {.data = partial, .root = root_domain}, route);
-  if (sink != level.leader) co_await route.run(reduce, split, level.local, within);
+    co_await descend_reduce(level.across(), {.data = partial, .root = root_domain}, path);
+  if (sink != level.leader) co_await path.run(reduce, split, level.local, within);
 }
 
 }  // namespace

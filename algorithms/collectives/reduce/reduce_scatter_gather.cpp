@@ -47,7 +47,9 @@ Algorithm reduce_reduce_scatter_gather() {
                         .summary = "a reduce-scatter by halving, then a binomial gather",
                         .traits = {.keeps_order = true, .reproducible = true},
                         .formula = "(2 log₂p + 1) α + 2nβ",
-                        .cost = reduce_by_scatter_gather_cost});
+                        .cost = reduce_by_scatter_gather_cost,
+                        .hints = {.pairs_like_doubling = true},
+                        .open_mpi = {.name = "rabenseifner", .number = 7}});
 }
 }  // namespace catalogue
 

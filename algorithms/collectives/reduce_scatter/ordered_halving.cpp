@@ -64,13 +64,23 @@ Task parts::ordered_halving(Channel channel, Slice data, Blocks blocks) {
 }
 
 Estimate parts::ordered_halving_estimate(const Estimator& on) {
+  const auto list_halves = [](const Group& group, int /*argument*/, std::vector<Flow>& flows) {
+    const Rank stayers = folded_size(group.size());
+    for (Rank bit = 1, half = stayers / 2; bit < stayers; bit *= 2, half /= 2) {
+      for (Rank i = 0; i < stayers; ++i) {
+        const Rank given = (reversed(i, stayers) & -half) ^ half;
+        flows.push_back(folded_flow(group.size(), i, i ^ bit, given, half, bit));
+      }
+    }
+  };
   const auto list_swaps = [](const Group& group, int /*argument*/, std::vector<Flow>& flows) {
     const Rank stayers = folded_size(group.size());
-    for (Rank i = 0; i < stayers; ++i)
-      flows.push_back(
-          {unfolded(i, group.size()), unfolded(reversed(i, stayers), group.size()), 1.0 / stayers});
+    for (Rank i = 0; i < stayers; ++i) {
+      const Rank held = reversed(i, stayers);
+      flows.push_back(folded_flow(group.size(), i, held, held, 1, 0));
+    }
   };
-  return halving_estimate(on, /*nearest_first=*/true) + on.rounds({list_swaps}, on.bytes());
+  return halving_estimate(on, {list_halves}) + on.rounds({list_swaps}, on.bytes());
 }
 
 Cost parts::ordered_halving_cost(const Shape& shape) {
@@ -93,7 +103,9 @@ Algorithm reduce_scatter_ordered_halving() {
                         .summary = "halving that keeps operands in rank order",
                         .traits = {.keeps_order = true, .reproducible = true},
                         .formula = "(log₂p + 1) α + nβ",
-                        .cost = ordered_halving_reduce_scatter_cost});
+                        .cost = ordered_halving_reduce_scatter_cost,
+                        .hints = {.pairs_like_doubling = true},
+                        .open_mpi = {.name = "butterfly", .number = 4}});
 }
 }  // namespace catalogue
 

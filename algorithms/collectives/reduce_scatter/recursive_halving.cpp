@@ -31,21 +31,26 @@ Cost recursive_halving_reduce_scatter_cost(const Shape& shape, const Choice& /*c
 
 std::optional<Estimate> estimate_reduce_scatter_recursive_halving(const Estimator& on,
                                                                   const Choice& /*choice*/) {
-  return parts::halving_estimate(on, /*nearest_first=*/false);
+  return parts::halving_estimate(on, parts::halving_pattern());
 }
 
 }  // namespace
 
 namespace catalogue {
 Algorithm reduce_scatter_recursive_halving() {
-  return with_estimate(estimate_reduce_scatter_recursive_halving,
-                       {.collective = Collective::reduce_scatter,
-                        .name = "recursive-halving",
-                        .run = run_recursive_halving_reduce_scatter,
-                        .summary = "ranks swap halves at halving distances",
-                        .traits = {.reproducible = true},
-                        .formula = "log₂p α + (p-1)/p nβ",
-                        .cost = recursive_halving_reduce_scatter_cost});
+  return with_estimate(
+      estimate_reduce_scatter_recursive_halving,
+      {.collective = Collective::reduce_scatter,
+       .name = "recursive-halving",
+       .run = run_recursive_halving_reduce_scatter,
+       .summary = "ranks swap halves at halving distances",
+       .traits = {.reproducible = true},
+       .formula = "log₂p α + (p-1)/p nβ",
+       .cost = recursive_halving_reduce_scatter_cost,
+       .hints = {.wins_ties = true},
+       .open_mpi = {.name = "recursive_halving",
+                    .number = 2,
+                    .hazard = OpenMpiAlgorithm::Hazard::non_commutative_operators}});
 }
 }  // namespace catalogue
 

@@ -65,7 +65,8 @@ Algorithm scan_recursive_doubling() {
                         .summary = "partial results travel up at doubling distances",
                         .traits = {.keeps_order = true, .reproducible = true},
                         .formula = "⌈log₂p⌉ (α + nβ)",
-                        .cost = recursive_doubling_scan_cost});
+                        .cost = recursive_doubling_scan_cost,
+                        .hints = {.wins_ties = true, .pairs_like_doubling = true}});
 }
 }  // namespace catalogue
 

@@ -41,7 +41,8 @@ Algorithm scatter_binomial() {
                                                    .run = run_binomial_scatter,
                                                    .summary = "blocks travel down a binomial tree",
                                                    .formula = "⌈log₂p⌉ α + (p-1)/p nβ",
-                                                   .cost = binomial_scatter_cost});
+                                                   .cost = binomial_scatter_cost,
+                                                   .hints = {.wins_ties = true}});
 }
 }  // namespace catalogue
 

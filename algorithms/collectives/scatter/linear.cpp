@@ -41,7 +41,8 @@ Algorithm scatter_linear() {
                                                  .run = run_linear_scatter,
                                                  .summary = "the root sends every rank its block",
                                                  .formula = "(p-1) α + (p-1)/p nβ",
-                                                 .cost = linear_scatter_cost});
+                                                 .cost = linear_scatter_cost,
+                                                 .hints = {.wins_ties = true}});
 }
 }  // namespace catalogue
 

@@ -1,7 +1,9 @@
 // What an algorithm's author includes: the channel, and how an algorithm describes itself.
 #pragma once
 
+#include <limits>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <tutti/channel.hpp>
@@ -13,6 +15,12 @@
 namespace tutti {
 
 class Choice;
+class Estimator;
+struct Estimate;
+
+namespace msccl {
+struct Schedule;
+}
 
 /// What an algorithm works on. All work in place; the Communicator copies for other calls.
 ///
@@ -85,8 +93,41 @@ struct Parameter {
   Kind kind = Kind::number;
   std::string default_value{};  ///< a number or size may default to `auto`, which reads as 0
   std::string help{};
-  std::size_t minimum = 1;
+  std::size_t minimum = 1;  ///< a number or size outside these two is refused
+  std::size_t maximum = std::numeric_limits<std::size_t>::max();
   std::vector<std::string> words{};  ///< the allowed words; empty allows any
+};
+
+/// Prices a call for `auto` (tutti/estimate.hpp). Returns std::nullopt for a choice that `auto`
+/// should not take.
+using EstimateFunction = std::optional<Estimate> (*)(const Estimator&, const Choice&);
+
+/// Cases that the verifier cannot guess. It adds them to its own, unless the user lists others.
+struct Samples {
+  std::vector<std::string> settings{};  ///< as after the colon: `dims=2x3x4`
+  std::vector<Rank> ranks{};
+  std::vector<std::size_t> counts{};  ///< elements of the vector, or of one block
+};
+
+/// What `auto` knows of an algorithm besides its estimate.
+struct SelectionHints {
+  /// It takes few instructions, so it is preferred among algorithms with equal estimates.
+  bool wins_ties = false;
+  /// It gives the same bits as `recursive-doubling`. For a reproducible call, `auto` picks only
+  /// among the built-in algorithms that do.
+  bool pairs_like_doubling = false;
+};
+
+/// The same algorithm in Open MPI's `tuned` component, for `tutti tune --for openmpi`.
+struct OpenMpiAlgorithm {
+  /// The legal MPI calls for which Open MPI's implementation gives wrong results.
+  enum class Hazard : std::uint8_t { none, non_commutative_operators, mixed_datatypes };
+
+  std::string name{};
+  int number = 0;  ///< in a rules file; 0 if Open MPI has no such algorithm
+  Hazard hazard = Hazard::none;
+  std::vector<std::string> settings{};  ///< the values of our parameters to try, if it has any
+  int fan_out = 0;
 };
 
 /// One entry of the registry.
@@ -103,6 +144,16 @@ struct Algorithm {
   Cost (*cost)(const Shape&, const Choice&) = nullptr;
   /// Why it cannot serve a shape, or nothing. Optional.
   std::string (*refusal)(const Shape&, const Choice&) = nullptr;
+  /// Without one, `auto` estimates the time from `cost`.
+  EstimateFunction estimate = nullptr;
+  /// For an algorithm that is composed of others, and chooses them itself: the choice with every
+  /// parameter written out.
+  std::string (*spell_out)(const Shape&, const Choice&) = nullptr;
+  SelectionHints hints{};
+  OpenMpiAlgorithm open_mpi{};
+  Samples samples{};
+  /// What `run` interprets, if the algorithm was loaded from an MSCCL file.
+  std::shared_ptr<const msccl::Schedule> schedule{};
 };
 
 /// An algorithm with a value for each of its parameters.

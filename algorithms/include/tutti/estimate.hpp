@@ -11,7 +11,8 @@ namespace tutti {
 
 namespace selection {
 class Teams;
-}
+struct PatternLog;
+}  // namespace selection
 
 struct Estimate {
   /// What can be busy: a rank's processor, a host's memory or GPU links, adapters, and the cables
@@ -28,17 +29,21 @@ struct Estimate {
   /// One after the other.
   friend Estimate operator+(Estimate first, const Estimate& second) {
     first.time += second.time;
+    first.repeats += second.repeats;
     for (std::size_t level = 0; level < levels; ++level) first.busy[level] += second.busy[level];
     return first;
   }
   friend Estimate operator*(double times, Estimate work) {
     work.time = times * work.time;
+    work.repeats *= times;
     for (Seconds& each : work.busy) each = times * each;
     return work;
   }
 
   Seconds time{};
   std::array<Seconds, levels> busy{};  ///< of the busiest part of each level
+  /// For the verifier: how often the estimate counts the pattern that is being checked.
+  double repeats = 0;
 };
 
 /// One message of a pattern.
@@ -64,6 +69,8 @@ struct Pattern {
   /// In place of `list`, for a tree whose shape depends on its root.
   void (*list_from)(const Group& group, Rank root, int argument,
                     std::vector<Flow>& flows) = nullptr;
+  /// Every listed flow goes in the other direction, and the last round comes first.
+  bool backwards = false;
 
   friend bool operator==(const Pattern&, const Pattern&) = default;
 };
@@ -74,8 +81,9 @@ enum class Receipt : std::uint8_t { stores, combines };
 /// Prices patterns for one call. Flows of a round share the links that they have in common.
 class Estimator {
  public:
-  Estimator(const selection::Teams& teams, const Shape& shape, double combine_slowdown = 1)
-      : teams_(&teams), shape_(&shape), combine_slowdown_(combine_slowdown) {}
+  Estimator(const selection::Teams& teams, const Shape& shape, double combine_slowdown = 1,
+            selection::PatternLog* log = nullptr)
+      : teams_(&teams), shape_(&shape), combine_slowdown_(combine_slowdown), log_(log) {}
 
   const Shape& shape() const { return *shape_; }
   const Group& group() const { return *shape_->group; }
@@ -83,29 +91,35 @@ class Estimator {
   /// Of the whole vector.
   double bytes() const { return static_cast<double>(shape_->size().value); }
 
-  /// The longest way through the pattern's rounds.
+  /// The longest path through the pattern's rounds.
   Estimate rounds(Pattern pattern, double bytes, Receipt receipt = Receipt::stores) const;
   /// All flows at once, `times` over, with no waiting in between.
   Estimate burst(Pattern pattern, double bytes, double times = 1) const;
   /// One of many steps round the rings that the flows form, with `at_once` messages on each flow.
   Estimate ring_step(Pattern rings, double bytes, Receipt receipt, double at_once = 1) const;
-  /// One message along each of those rings, through all ranks.
+  /// One message along each of those rings, through all ranks: from the root or, in a reduction, to
+  /// it.
   Estimate chain(Pattern rings, double bytes, Receipt receipt) const;
   /// Work within a rank.
   Estimate copy(double bytes) const;
   Estimate combine(double bytes) const;
 
  private:
+  Estimate logged(Estimate estimate, Pattern pattern, double bytes, double times,
+                  bool is_chain = false) const;
+
   const selection::Teams* teams_;
   const Shape* shape_;
   double combine_slowdown_;
+  selection::PatternLog* log_;
 };
 
-/// It gives std::nullopt for a choice that `auto` should not take.
-using EstimateFunction = std::optional<Estimate> (*)(const Estimator&, const Choice&);
-
-/// Gives `algorithm` back. Once it is registered, `auto` asks `estimate` and not its `cost`, and
-/// also tries other values of its parameters.
-Algorithm with_estimate(EstimateFunction estimate, Algorithm algorithm);
+/// Returns `algorithm` with this estimate. `auto` then uses that instead of its `cost`, and also
+/// tries other values of its parameters. The verifier compares the patterns with what the algorithm
+/// sends.
+inline Algorithm with_estimate(EstimateFunction estimate, Algorithm algorithm) {
+  algorithm.estimate = estimate;
+  return algorithm;
+}
 
 }  // namespace tutti

@@ -5,7 +5,7 @@
 #include <vector>
 
 /// A plug-in is loaded only by a tutti of this major and minor version.
-#define TUTTI_PLUGIN_VERSION "0.1"
+#define TUTTI_PLUGIN_VERSION "0.2"
 
 /// Once in a plug-in, outside any namespace: `TUTTI_PLUGIN(my_ring(), my_tree())`. Each argument is
 /// a tutti::Algorithm.

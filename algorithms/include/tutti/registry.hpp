@@ -15,8 +15,11 @@ std::vector<const Algorithm*> algorithms_for(Collective collective);
 const Algorithm& find_algorithm(Collective collective, std::string_view name);
 
 /// Adds an algorithm; call it before any thread uses tutti. Throws InputError if the name is taken.
-/// A built-in algorithm that release 0.1 did not have is replaced instead.
 void register_algorithm(Algorithm algorithm);
+
+namespace detail {
+bool is_built_in(const Algorithm& algorithm);
+}
 
 /// What `auto` runs, and why.
 struct Selection {

@@ -5,15 +5,11 @@
 
 namespace tutti {
 
-/// They are tried beside the verifier's own, unless the user lists others.
-struct Samples {
-  std::vector<std::string> settings{};  ///< as after the colon: `dims=2x3x4`
-  std::vector<Rank> ranks{};
-  std::vector<std::size_t> counts{};  ///< elements of the vector, or of one block
-};
-
-/// Gives `algorithm` back. Throws InputError if it cannot read one of the settings.
-Algorithm with_samples(Samples samples, Algorithm algorithm);
-Samples samples_of(const Algorithm& algorithm);
+/// Returns `algorithm` with these samples. Throws InputError if one of the settings is invalid.
+inline Algorithm with_samples(Samples samples, Algorithm algorithm) {
+  for (const std::string& settings : samples.settings) const Choice valid{algorithm, settings};
+  algorithm.samples = std::move(samples);
+  return algorithm;
+}
 
 }  // namespace tutti

@@ -3,12 +3,15 @@
 //   open-mpi-call COLLECTIVE BYTES          makes the one call, and sends nothing else
 //   open-mpi-call COLLECTIVE BYTES CALLS    then prints the median seconds of separate calls
 //   open-mpi-call ordered BYTES             fails if a non-commutative reduction goes wrong
+//   open-mpi-call mixed BYTES               fails if a call with differing datatypes goes wrong
 #include <mpi.h>
 
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
+#include <numeric>
 #include <string>
+#include <utility>
 #include <vector>
 
 namespace {
@@ -61,13 +64,61 @@ bool keeps_order(int count) {
   bool right = is_right();
   MPI_Allreduce(own.data(), result.data(), count, MPI_INT, op, MPI_COMM_WORLD);
   right &= is_right();
-  MPI_Reduce(own.data(), result.data(), count, MPI_INT, op, 1, MPI_COMM_WORLD);
-  right &= is_right() || rank != 1;
-  const std::vector<int> counts(ranks, count / ranks);
-  MPI_Reduce_scatter(own.data(), result.data(), counts.data(), MPI_INT, op, MPI_COMM_WORLD);
-  result.resize(count / ranks);
+  result = own;
+  MPI_Allreduce(MPI_IN_PLACE, result.data(), count, MPI_INT, op, MPI_COMM_WORLD);
   right &= is_right();
+  for (int root = 0; root < ranks; ++root) {
+    MPI_Reduce(own.data(), result.data(), count, MPI_INT, op, root, MPI_COMM_WORLD);
+    right &= is_right() || rank != root;
+    result = own;
+    MPI_Reduce(rank == root ? MPI_IN_PLACE : own.data(), result.data(), count, MPI_INT, op, root,
+               MPI_COMM_WORLD);
+    right &= is_right() || rank != root;
+  }
+  std::vector<int> counts(ranks, count / ranks);
+  for (const bool in_place : {false, true}) {
+    result = own;
+    MPI_Reduce_scatter(in_place ? MPI_IN_PLACE : own.data(), result.data(), counts.data(), MPI_INT,
+                       op, MPI_COMM_WORLD);
+    result.resize(counts[rank]);
+    right &= is_right();
+    counts.back() += std::exchange(counts.front(), 0);
+  }
   MPI_Op_free(&op);
+  return right;
+}
+
+// MPI asks only that both ends of a message agree on its sequence of basic types.
+bool serves_mixed_datatypes(int count) {
+  constexpr int run = 7;
+  MPI_Datatype runs = MPI_DATATYPE_NULL;
+  MPI_Datatype spaced = MPI_DATATYPE_NULL;
+  MPI_Type_contiguous(run, MPI_INT, &runs);
+  MPI_Type_create_resized(MPI_INT, 0, 2 * sizeof(int), &spaced);
+  MPI_Type_commit(&runs);
+  MPI_Type_commit(&spaced);
+  const int block = run * ((count / ranks / run) + 1);
+  const int whole = (block * ranks) + run;
+
+  std::vector<int> expected(whole);
+  std::iota(expected.begin(), expected.end(), 0);
+  std::vector<int> result = rank == 0 ? expected : std::vector<int>(whole);
+  MPI_Bcast(result.data(), rank == 0 ? whole : whole / run, rank == 0 ? MPI_INT : runs, 0,
+            MPI_COMM_WORLD);
+  bool right = result == expected;
+
+  expected.resize(block * ranks);
+  result.assign(2 * expected.size(), 0);
+  const auto has_spaced = [&](auto value_at) {
+    for (int i = 0; i < block * ranks; ++i) right &= result[2 * i] == value_at(i);
+  };
+  MPI_Allgather(&expected[rank * block], block / run, runs, result.data(), block, spaced,
+                MPI_COMM_WORLD);
+  has_spaced([](int i) { return i; });
+  MPI_Alltoall(expected.data(), block, MPI_INT, result.data(), block, spaced, MPI_COMM_WORLD);
+  has_spaced([&](int i) { return (rank * block) + (i % block); });
+  MPI_Type_free(&runs);
+  MPI_Type_free(&spaced);
   return right;
 }
 
@@ -100,6 +151,8 @@ int main(int argc, char** argv) {
   if (name == "ordered") {
     right = keeps_order(count);
     if (!right) std::puts("wrong order");
+  } else if (name == "mixed") {
+    right = serves_mixed_datatypes(count);
   } else {
     time_calls(name, count, argc > 3 ? std::stoi(argv[3]) : 0);
   }

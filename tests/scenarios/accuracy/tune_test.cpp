@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <csignal>
 #include <cstdlib>
 #include <map>
 #include <sstream>
@@ -210,10 +211,30 @@ TEST_F(Tune, BadRequestsLeaveTheOldFile) {
   EXPECT_THAT(refused("--for opnmpi --output t"), HasSubstr("did you mean 'openmpi'"));
   EXPECT_THAT(refused("allreduce --for openmpi --algorithms swing --output t"),
               HasSubstr("Open MPI has no allreduce like 'swing'"));
+  EXPECT_THAT(refused("allreduce --for openmpi --algorithms ring --output t"),
+              HasSubstr("non-commutative operators; add --unsafe"));
+  EXPECT_THAT(refused("allreduce --unsafe --output t"), HasSubstr("only to --for openmpi"));
   EXPECT_THAT(refused("barrier --for openmpi --output t"), HasSubstr("no algorithms for barrier"));
   EXPECT_THAT(refused("--algorithms ring --output t"), HasSubstr("name their collective"));
   EXPECT_THAT(refused("--ranks 1 --output t"), HasSubstr("one rank"));
   EXPECT_THAT(refused("--output no/such/t"), HasSubstr("no/such"));
+  EXPECT_EQ(read("t"), "old");
+}
+
+TEST_F(Tune, CtrlCPrintsTheFinishedCollectivesAndLeavesTheOldFile) {
+  // With segments of 16 KiB, the reduce takes hours. The first line of its progress says when.
+  folder.write("t", "old");
+  const Outcome outcome = shell(here(R"(set -m
+      tutti tune allreduce,reduce --for openmpi --sizes 1TiB --exact --jobs 1 \
+        --cluster switch:hosts=8,bandwidth=1GB/s --max-messages 999999999999 \
+        --output t --format json 2>log &
+      until grep -qs ' reduce: ' log; do sleep 0.1; done
+      kill -INT -- -$!; wait $!; echo "status $?" >&2)"));
+  EXPECT_THAT(outcome.err, HasSubstr("status " + std::to_string(128 + SIGINT)));
+  const Json result = Json::parse(outcome.out);
+  EXPECT_EQ(result.at("interrupted"), true);
+  EXPECT_THAT(column_of<std::string>(result.at("rows"), "collective"),
+              AllOf(Not(testing::IsEmpty()), testing::Each("allreduce")));
   EXPECT_EQ(read("t"), "old");
 }
 
@@ -267,7 +288,7 @@ TEST_F(OpenMpi, FollowsTheRulesBySizeAndOnlyAtTheirRankCount) {
   const Traffic untuned = traffic_of(4, "allreduce 1048576");
   const Traffic fewer = traffic_of(3, "allreduce 1048576");
   const Traffic more = traffic_of(5, "allreduce 1048576");
-  tune("allreduce --algorithms ring,recursive-doubling --sizes 8B..1MiB");
+  tune("allreduce --unsafe --algorithms ring,recursive-doubling --sizes 8B..1MiB");
   const Traffic ring{{1, {6 * n / 4, 6}}};
   EXPECT_NE(untuned, ring);
   EXPECT_EQ(traffic_of(4, "allreduce 1048576"), ring);
@@ -289,7 +310,7 @@ TEST_F(OpenMpi, CountsSizesAndSegmentsAsTuttiDoes) {
       {"reduce-scatter", "ring", {{1, {3 * n / 4, 3}}}},
       {"reduce", "reduce-scatter-gather", {{1, {n / 2, 1}}, {2, {n / 4, 1}}}}};
   for (const auto& [collective, algorithm, expected] : cases) {
-    tune(collective + " --sizes 1MiB --algorithms " + algorithm);
+    tune(collective + " --unsafe --sizes 1MiB --algorithms " + algorithm);
     EXPECT_EQ(traffic_of(4, collective + " 1048576"), expected) << collective;
   }
 }
@@ -305,7 +326,7 @@ TEST_F(OpenMpi, KnowsEveryAlgorithmByTheNumberInTheFile) {
       {"alltoall", {"pairwise", "bruck"}}};
   for (const auto& [collective, algorithms] : offered) {
     for (const std::string& algorithm : algorithms) {
-      tune(collective + " --sizes 1KiB --algorithms " + algorithm);
+      tune(collective + " --unsafe --sizes 1KiB --algorithms " + algorithm);
       const std::string rule = output_of(here("awk '$1 == 512 { print $2 \":\" $6 }' 'the rules'"));
       ASSERT_NE(rule, "");
       const std::string line = fmt::format("_{}_algorithm:enumerator:value:{}",
@@ -323,14 +344,33 @@ TEST_F(OpenMpi, RulesLeaveCallsInPlaceAloneAndSuitOtherComponents) {
   EXPECT_THAT(flags, HasSubstr("--mca coll_hcoll_enable 0"));
 }
 
-TEST_F(OpenMpi, WarnsOfReorderingAndOffersRulesWithout) {
-  const std::string reductions = "allreduce,reduce,reduce-scatter --sizes 8B..1MiB";
-  EXPECT_THAT(tune(reductions), HasSubstr("--keep-order"));
+TEST_F(OpenMpi, DefaultRulesAreRightForEveryLegalCall) {
+  EXPECT_THAT(tune("--sizes 8B..1MiB"), Not(HasSubstr("WRONG")));
+  for (const std::string call :
+       {"ordered 16", "ordered 4096", "ordered 262144", "mixed 16", "mixed 1048576"})
+    EXPECT_EQ(run(4, "open-mpi-call " + call).status, 0) << call;
+}
+
+TEST_F(OpenMpi, EveryAlgorithmWithoutAHazardServesThoseCalls) {
+  for (const Algorithm* algorithm : whole_catalogue()) {
+    const OpenMpiAlgorithm& theirs = algorithm->open_mpi;
+    if (theirs.number == 0 || theirs.hazard != OpenMpiAlgorithm::Hazard::none) continue;
+    tune(fmt::format("{} --algorithms {} --ranks 3 --sizes 256KiB", name_of(algorithm->collective),
+                     algorithm->name));
+    const std::string call = reduces(algorithm->collective) ? "ordered" : "mixed";
+    EXPECT_EQ(run(3, "open-mpi-call " + call + " 262144").status, 0) << theirs.name;
+  }
+}
+
+TEST_F(OpenMpi, UnsafeRulesComeWithAWarningThatIsTrue) {
+  const std::string reductions = "allreduce,reduce,reduce-scatter --sizes 8B..1MiB --unsafe";
+  EXPECT_THAT(tune(reductions), HasSubstr("non-commutative"));
   EXPECT_THAT(read("the rules"), HasSubstr("WRONG"));
   EXPECT_THAT(run(4, "open-mpi-call ordered 65536").out, HasSubstr("wrong order"));
   EXPECT_THAT(tune(reductions + " --keep-order"), Not(HasSubstr("WRONG")));
-  for (const std::string size : {"16", "4096", "262144"})
-    EXPECT_EQ(run(4, "open-mpi-call ordered " + size).status, 0) << size;
+  EXPECT_THAT(tune("broadcast --algorithms chain --sizes 1MiB --unsafe"),
+              HasSubstr("same datatype"));
+  EXPECT_NE(run(4, "--timeout 20 open-mpi-call mixed 1048576").status, 0);
 }
 
 }  // namespace

@@ -7,7 +7,7 @@ if(URL)
   FetchContent_Declare(tutti GIT_REPOSITORY ${URL} GIT_TAG ${TAG})
   FetchContent_MakeAvailable(tutti)
 else()
-  find_package(tutti 0.1 REQUIRED)
+  find_package(tutti 0.2 REQUIRED)
 endif()
 
 add_executable(hello hello.cpp)

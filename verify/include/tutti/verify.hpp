@@ -20,21 +20,22 @@ struct Scope {
   std::vector<Rank> roots{};
   /// How ranks share hosts: `separate`, `shared`, `pairs`, `uneven`, `cyclic` or `random`.
   std::vector<std::string> hosts{};
-  std::size_t samples = 20;  ///< random schedules a case, where timing can steer the algorithm
+  std::vector<Bytes> element_sizes{};
+  std::size_t samples = 20;  ///< random schedules for each case of a timing-dependent algorithm
   std::uint64_t seed = 1;
   unsigned jobs = 0;  ///< worker processes; 0 is one per core
   /// Called several times a second, with the number of variants that are done.
   std::function<void(std::size_t done, std::size_t total)> progress{};
-  std::vector<Bytes> element_sizes{};
+  /// Called as often. Once it returns true, `check` returns with what is finished.
+  std::function<bool()> stop{};
 };
 
 enum class Verdict : std::uint8_t {
-  untested,    ///< the algorithm refused every case that moves data between ranks
+  untested,    ///< no case that moves data between ranks was run, or the check was cut short
   proved,      ///< right for every timing and any amount of buffering
-  exhaustive,  ///< timing steers it, and every schedule was run
-  sampled,     ///< timing steers it, and some schedules were run
+  exhaustive,  ///< it depends on timing, and every schedule was run
+  sampled,     ///< it depends on timing, and some schedules were run
   failed,
-  skipped = untested,
 };
 std::string_view name_of(Verdict verdict);
 
@@ -49,19 +50,24 @@ struct Counterexample {
 
 struct Report {
   Verdict verdict = Verdict::untested;  ///< of the choice as named, or `failed` if a variant fails
-  std::size_t variants = 0;             ///< settings of the parameters
-  std::size_t cases = 0;
-  std::size_t schedules = 0;  ///< run for the cases that timing steers
-  Rank sampled_from = 0;      ///< the fewest ranks at which not every schedule was run
-  std::string refusal{};      ///< why it is untested
+  std::string refusal{};                ///< why it is untested
+  bool interrupted = false;             ///< it is untested because of Scope::stop
   std::optional<Counterexample> counterexample{};
+  /// What users should know although it is no fault, such as that ranks get different bits.
+  std::vector<std::string> remarks{};
+
+  std::size_t variants = 0;  ///< settings of the parameters
+  std::size_t cases = 0;
+  std::size_t refused = 0;    ///< further cases, which the algorithm would not serve
+  std::size_t too_large = 0;  ///< further cases, which have more operations than a proof can hold
+  std::size_t schedules = 0;  ///< run for the cases that depend on timing
+  Rank sampled_from = 0;      ///< the fewest ranks at which not every schedule was run
 
   /// What the cases had. Not every combination of these was run.
   std::vector<Rank> ranks{};
   std::vector<std::size_t> counts{};
   std::vector<Bytes> element_sizes{};
   std::vector<std::string> settings{};  ///< of each variant; empty for the defaults
-  std::size_t refused = 0;              ///< further cases, which the algorithm would not serve
 };
 
 /// A report for each choice. One that sets no parameter is checked with other settings too.

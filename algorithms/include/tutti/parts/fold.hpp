@@ -74,23 +74,30 @@ void list_folded_steps(const Group& group, std::vector<Flow>& flows, double shar
   }
 }
 
-/// The time to fold or to unfold so many bytes.
+/// A flow of the blocks that FoldedVector::range(first, count) names, between ranks that stay.
+inline Flow folded_flow(Rank ranks, Rank from, Rank to, Rank first, Rank count, int round) {
+  const double blocks = unfolded(first + count, ranks) - unfolded(first, ranks);
+  return {unfolded(from, ranks), unfolded(to, ranks), blocks / ranks, round};
+}
+
+/// The time in which the odd rank of each pair hands over so many bytes.
 Estimate fold_estimate(const Estimator& on, double bytes, Receipt receipt = Receipt::stores);
+/// The time in which it gets so many bytes back.
+Estimate unfold_estimate(const Estimator& on, double bytes);
 
 /// Of an allreduce whose core takes that long.
 inline Estimate with_folding(const Estimator& on, const Estimate& core) {
-  return fold_estimate(on, on.bytes(), Receipt::combines) + core + fold_estimate(on, on.bytes());
+  return fold_estimate(on, on.bytes(), Receipt::combines) + core + unfold_estimate(on, on.bytes());
 }
 
-/// Halving the vector with the nearest rank first, or with the farthest. Doubling is the same
-/// backwards.
-Pattern halving_pattern(bool nearest_first);
+/// Recursive halving of the blocks, with the farthest rank first. Backwards, it is recursive
+/// doubling.
+Pattern halving_pattern(bool backwards = false);
 
-/// Of a reduce-scatter by halving, folding included.
-inline Estimate halving_estimate(const Estimator& on, bool nearest_first) {
-  return fold_estimate(on, on.bytes(), receipt_of(on)) +
-         on.rounds(halving_pattern(nearest_first), on.bytes(), receipt_of(on)) +
-         fold_estimate(on, block_bytes(on));
+/// Of a reduce-scatter whose core sends `halving`, folding included.
+inline Estimate halving_estimate(const Estimator& on, Pattern halving) {
+  return fold_estimate(on, on.bytes(), Receipt::combines) +
+         on.rounds(halving, on.bytes(), Receipt::combines) + unfold_estimate(on, block_bytes(on));
 }
 
 }  // namespace tutti::parts

@@ -75,6 +75,8 @@ inline Cost ring_cost(const Shape& shape) {
 
 /// Each rank to the next, or to the one before, by the `order` parameter.
 Pattern ring_pattern(const Group& group, const Choice& choice, bool backwards = false);
+/// The same without the flow to the root.
+Pattern open_ring_pattern(const Group& group, const Choice& choice);
 
 /// The time of either half, on these rings.
 inline Estimate ring_estimate(const Estimator& on, Pattern rings, Receipt receipt) {

@@ -1,4 +1,4 @@
-#include "verify/solo.hpp"
+#include "verify/single_rank.hpp"
 
 #include <deque>
 #include <numeric>
@@ -10,15 +10,13 @@
 namespace tutti::verify {
 namespace {
 
-struct CannotGoOn {};
-
-class SoloEndpoint final : public detail::Endpoint, detail::Observer {
+class SingleRankEndpoint final : public detail::Endpoint, detail::Observer {
  public:
   using Operation = detail::Operation;
 
-  explicit SoloEndpoint(const Solo& solo) : solo_(&solo) {
+  explicit SingleRankEndpoint(const SingleRankRun& run) : run_(&run) {
     observer = this;
-    for (const ReceivedWord& each : solo.words) words_[{each.from, each.lane}].push_back(each.word);
+    for (const ReceivedWord& each : run.words) words_[{each.from, each.lane}].push_back(each.word);
   }
 
   std::uint64_t digest() const {
@@ -27,9 +25,9 @@ class SoloEndpoint final : public detail::Endpoint, detail::Observer {
 
  private:
   void post(Operation& operation) override {
-    if (++operations_ > solo_->max_operations) throw CannotGoOn{};
+    if (++operations_ > run_->max_operations) throw CannotGoOn{};
     digests_[strand] = with_operation(digests_[strand], operation);
-    if (solo_->posted) solo_->posted(operation);
+    if (run_->posted) run_->posted(operation);
     if (operation.kind == Operation::Kind::recv_word) {
       std::deque<Word>& queue = words_[{operation.peer, operation.tag % Channel::all_lanes}];
       if (queue.empty()) throw CannotGoOn{};
@@ -56,7 +54,7 @@ class SoloEndpoint final : public detail::Endpoint, detail::Observer {
   void awaited(Operation& /*operation*/) override {}
   void dropped(Operation& /*operation*/) noexcept override {}
 
-  const Solo* solo_;
+  const SingleRankRun* run_;
   std::size_t operations_ = 0;
   std::vector<std::uint64_t> digests_{0};  // by strand
   std::map<std::pair<Rank, unsigned>, std::deque<Word>> words_;
@@ -64,19 +62,20 @@ class SoloEndpoint final : public detail::Endpoint, detail::Observer {
 
 }  // namespace
 
-std::optional<std::uint64_t> run_alone(const Solo& solo) {
-  const Specification specification{solo.choice->algorithm().collective, solo.what};
-  const Role role = specification.role(solo.rank);
-  SoloEndpoint endpoint{solo};
+std::optional<std::uint64_t> run_alone(const SingleRankRun& run) {
+  const Specification specification{run.choice->algorithm().collective, run.what};
+
+  SingleRankEndpoint endpoint{run};
   const detail::Call call{.endpoint = &endpoint,
                           .element = specification.element(),
-                          .group = solo.world,
-                          .sampling = solo.sampling};
-  detail::Buffer data{.count = role.data_size};
-  detail::Buffer input{.count = role.input_size};
+                          .group = run.world,
+                          .sampling = run.sampling};
+  std::deque<detail::Buffer> buffers;
+  const auto allocate = [&](const BufferLayout& layout) {
+    return buffers.emplace_back(detail::Buffer{.count = layout.size}).whole();
+  };
   try {
-    Task task = specification.task(Channel{call, *solo.world, solo.rank}, *solo.choice,
-                                   data.whole(), input.whole());
+    Task task = specification.task(Channel{call, *run.world, run.rank}, *run.choice, allocate);
     task.start();
     if (!task.done()) return std::nullopt;
     return endpoint.digest();

@@ -8,13 +8,16 @@
 
 namespace tutti::verify {
 
+/// Ends a run early. `posted` may throw it.
+struct CannotGoOn {};
+
 struct ReceivedWord {
   Rank from = 0;
   unsigned lane = 0;
   Word word = 0;
 };
 
-struct Solo {
+struct SingleRankRun {
   const Choice* choice = nullptr;
   const Group* world = nullptr;
   Case what{};
@@ -27,6 +30,6 @@ struct Solo {
 
 /// The digest of its operations. Nothing if it throws, looks at timing, wants a word that it is not
 /// given, or does not end.
-std::optional<std::uint64_t> run_alone(const Solo& solo);
+std::optional<std::uint64_t> run_alone(const SingleRankRun& run);
 
 }  // namespace tutti::verify
