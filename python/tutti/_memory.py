@@ -8,7 +8,7 @@ from .errors import InputError
 _FORMATS = {
     "bool": "?", "int8": "b", "int16": "h", "int32": "i", "int64": "q", "uint8": "B", "uint16": "H",
     "uint32": "I", "uint64": "Q", "float16": "e", "bfloat16": "E", "float32": "f", "float64": "d",
-    "complex64": "Zf", "complex128": "Zd",
+    "complex32": "Ze", "complex64": "Zf", "complex128": "Zd",
 }
 
 
@@ -30,3 +30,22 @@ def describe(data: Any) -> tuple[int, int, int, str, bool, bool]:
                 not data.flags.writeable)
     raise TypeError(f"{type(data).__name__} is not an array, a tensor or a buffer; the calls that "
                     "end in _object take any value")
+
+
+def type_name(data: Any) -> str:
+    """Equal for two buffers exactly if the same bytes mean the same values in both."""
+    data = data.obj if isinstance(data, memoryview) and len(data.format) > 1 else data
+    dtype = getattr(data, "dtype", None)
+    if dtype is None:
+        return memoryview(data).format.lstrip("@=<")
+    return _numpy_name(dtype) if hasattr(dtype, "fields") else str(dtype).removeprefix("torch.")
+
+
+def _numpy_name(dtype: Any) -> str:
+    """A buffer's format would not do: NumPy's depends on the array's alignment and length."""
+    if dtype.names is not None:
+        fields = [(name, *dtype.fields[name][:2]) for name in dtype.names]
+        return ",".join(f"{name!r}@{offset}({_numpy_name(kind)})" for name, kind, offset in fields)
+    if dtype.subdtype is not None:
+        return f"{_numpy_name(dtype.base)}{dtype.shape}"
+    return str(dtype.name if dtype.isnative else dtype.str)

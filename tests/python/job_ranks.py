@@ -58,6 +58,42 @@ def types():
         assert_array_equal(data, data_of(size - 1, 5, dtype))
 
 
+def averages():
+    for dtype, value in ("f2", 40_000), ("i1", 100), ("u1", 200), ("f2", 2.0 ** -24):
+        world.allreduce(data := np.full(5, value, dtype), "average")
+        assert (data == value).all()
+
+
+# Each pair has one size, so only a comparison of the types tells them apart.
+LOOKALIKES = [("M8[D]", "M8[s]"), ("M8[s]", "m8[s]"), (">f4", ">i4"), ("S4", "U1"), ("?", "u1"),
+              ("c8", "M8[s]"), ([("x", "f4"), ("y", "f4")], [("y", "f4"), ("x", "f4")]),
+              ([("day", "M8[D]")], [("day", "M8[s]")])]
+
+
+def moved_types():
+    for one, other in LOOKALIKES:
+        own, whole, wrong = np.zeros(1, one), np.zeros(size, one), np.zeros(size, other)
+        for attempt in (lambda: world.allgather(own, wrong), lambda: world.gather(own, wrong),
+                        lambda: world.scatter(wrong, own), lambda: world.ialltoall(whole, wrong)):
+            with pytest.raises(tutti.InputError, match="differ in type"):
+                attempt()
+    # NumPy gives these buffers different formats, because only the shorter one is aligned.
+    record = np.dtype([("value", "f8"), ("flag", "i1")])
+    world.allgather(np.array([(rank, 1)], record), whole := np.zeros(size, record))
+    assert whole.tolist() == [(who, 1) for who in range(size)]
+
+
+def types_differ_between_ranks():
+    for pair in LOOKALIKES:
+        data = np.zeros(size, pair[rank % 2])
+        for attempt in (lambda job: job.broadcast(data), lambda job: job.allgather(None, data),
+                        lambda job: job.sendrecv(data, after, data, before)):
+            with pytest.raises(tutti.CommunicationError, match="disagree.*type"):
+                with tutti.connect() as job:
+                    attempt(job)
+                    job.barrier()  # a rank that only sent learns of it here
+
+
 def collectives():
     root = size - 1
     all_data = everyones(2 * size)
@@ -204,6 +240,16 @@ def interruptions():
     with pytest.raises(tutti.CommunicationError, match="was cancelled"):
         world.recv(value, after, tag=1)
     print("cancelled", flush=True)
+
+
+def exit_while_sending():
+    global unfinished
+    if rank == 0:
+        unfinished = world.isend(data_of(0, 3_000_000), 1)
+    else:
+        time.sleep(3)  # longer than an exiting program waits after an exception
+        world.recv(received := np.zeros(3_000_000), 0)
+        assert_array_equal(received, data_of(0, 3_000_000))
 
 
 def crash():

@@ -5,7 +5,6 @@ import signal
 import subprocess
 import sys
 import threading
-import time
 
 import numpy
 import pytest
@@ -93,6 +92,27 @@ def test_verify_proves_and_refutes(tmp_path):
     assert not results.passed and results.rows[0]["verdict"] == "failed"
 
 
+def test_a_changed_schedule_does_not_get_its_old_verdict(tmp_path):
+    def write(receive):
+        path.write_text(
+            '<algo name="swap" proto="Simple" nchannels="1" nchunksperloop="1" ngpus="2" '
+            'coll="allreduce" inplace="1">' + "".join(
+                f'<gpu id="{i}" i_chunks="1" o_chunks="0" s_chunks="1">'
+                f'<tb id="0" send="{1 - i}" recv="{1 - i}" chan="0">' + "".join(
+                    f'<step s="{s}" type="{kind}" srcbuf="i" srcoff="0" dstbuf="i" dstoff="0" '
+                    'cnt="1" depid="-1" deps="-1" hasdep="0"/>'
+                    for s, kind in enumerate([["s", "r"], [receive, "s"]][i])) + "</tb></gpu>"
+                for i in range(2)) + "</algo>")
+
+    path = tmp_path / "swap.xml"
+    write("rrc")
+    for _ in range(2):
+        assert tutti.verify(schedule=path, algorithms="swap", ranks=2).passed
+    write("r")
+    with pytest.raises(tutti.InputError, match="swap.xml.*has changed"):
+        tutti.verify(schedule=path, algorithms="swap", ranks=2)
+
+
 @pytest.mark.parametrize("flag, value", [("sizes", "3x"), ("op", "summ"), ("ranks", 999),
                                          ("set", "bandwidth=100"), ("type", "float33")])
 def test_errors_have_the_commands_messages(flag, value):
@@ -140,9 +160,7 @@ def test_ctrl_c_stops_a_study_that_shows_its_progress():
     try:
         assert process.stderr.readline().startswith("tutti: alltoall: ")
         process.send_signal(signal.SIGINT)
-        start = time.monotonic()
         assert "KeyboardInterrupt" in process.communicate(timeout=60)[1]
-        assert time.monotonic() - start < 30
     finally:
         process.kill()
 

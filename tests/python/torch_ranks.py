@@ -2,7 +2,6 @@
 import os
 import signal
 import sys
-import time
 from datetime import timedelta
 
 import pytest
@@ -11,20 +10,8 @@ import torch.distributed as dist
 from torch.distributed import ReduceOp
 from torch.nn.parallel import DistributedDataParallel
 
-import tutti.torch
-
-dist.init_process_group("tutti")
-rank, size = dist.get_rank(), dist.get_world_size()
-gloo = dist.new_group(backend="gloo")
-last = size - 1
-
-
-def data_of(who, *shape, dtype=torch.float32):
-    return torch.randint(1, 5, shape, generator=torch.Generator().manual_seed(who)).to(dtype)
-
-
-def assert_same(ours, theirs):
-    torch.testing.assert_close(ours, theirs, rtol=0, atol=0)
+import tutti
+from torch_job import assert_same, data_of, gloo, last, rank, run, size
 
 
 def like_gloo(case):
@@ -114,6 +101,55 @@ def beyond_gloo():
     assert_same((spaced[:, ::2], spaced[:, 1::2]), (everyones.sum(0)[:, ::2], mine[:, 1::2]))
 
 
+def averages():
+    for dtype, value in (torch.float16, 40_000), (torch.int8, 100), (torch.uint8, 200):
+        dist.all_reduce(mean := torch.full([size], value, dtype=dtype), op=ReduceOp.AVG)
+        assert mean.tolist() == [value] * size
+        dist.reduce_scatter_tensor(own := mean.new_zeros(1), mean, op=ReduceOp.AVG)
+        dist.reduce(mean, last, op=ReduceOp.AVG)
+        assert own == value and mean.tolist() == [value] * size
+
+
+def methods():
+    """The group's own methods: their short forms, and several tensors for each rank."""
+    def case(group):
+        a, b, c, d, own = (data_of(rank + 10 * seed, 2) for seed in range(5))
+        pair, copies = list(data_of(rank, 2, 3)), list(data_of(rank + 5, 2, 3))
+        everyones, at_root = (list(torch.zeros(size, 2)) for _ in range(2))
+        twice = [list(torch.zeros(2 * size, 3)) for _ in range(2)]
+        swapped = torch.zeros(size)
+        sparse = [(data_of(rank + seed, 4, 2) - 1).to_sparse(1) for seed in (0, 7)]
+        from_second = dist.BroadcastOptions()
+        from_second.rootRank, from_second.rootTensor = last, 1
+        works = [
+            group.allreduce(a), group.allreduce([b], ReduceOp.MAX), group.broadcast(c, root=last),
+            group.allreduce(pair, op=ReduceOp.PRODUCT), group.broadcast(copies, from_second),
+            group.allreduce(sparse), group.allgather(everyones, data_of(rank, 2)),
+            group.allgather(twice, list(data_of(rank, 2, 3))),
+            group.scatter([own], [list(data_of(0, size, 2))] if rank == 0 else []),
+            group.alltoall_base(swapped, data_of(rank, size), [], []), group.barrier()]
+        values = [work.get_future().wait() for work in works]
+        group.reduce(d, last, ReduceOp.MIN).wait()
+        group.gather([at_root] if rank == 0 else [], [data_of(rank, 2)]).wait()
+        return (a, b, c, d if rank == last else [], own, pair, copies, everyones, at_root, twice,
+                swapped, [each.to_dense() for each in sparse], values[:5], values[6:])
+
+    ours = dist.group.WORLD
+    assert_same(case(ours), case(gloo))
+    parts, own = list(data_of(0, size, 2)), torch.zeros(2)
+    ours.scatter(own, parts, last).wait()
+    assert_same(own, parts[rank])
+    ours.gather(gathered := list(torch.zeros(size, 2)), own, root=0).wait()
+    assert rank != 0 or torch.equal(torch.stack(gathered), torch.stack(parts))
+    ours.reduce_scatter(own, parts, ReduceOp.SUM).wait()
+    assert_same(own, size * parts[rank])
+    for attempt in (lambda: ours.allgather(parts[1:], own),
+                    lambda: ours.scatter(own, [torch.ones(1), torch.ones(3), *parts[2:]], rank),
+                    lambda: ours.broadcast(own.to_sparse(), 0)):
+        with pytest.raises(tutti.InputError):
+            attempt()
+
+
 def messages():
     after, before = (rank + 1) % size, (rank - 1) % size
     for group in None, gloo:
@@ -129,6 +165,11 @@ def messages():
         while rank == 0 and len(senders) < size - 1:
             senders.add(sender := dist.recv(received, group=group, tag=5))
             assert_same(received, data_of(sender, 200_000))
+        # A receive's tensor may be longer than the message.
+        for count in 3, 150_000:
+            outgoing = dist.isend(torch.ones(count), after, group)
+            dist.recv(received.zero_(), before, group)
+            assert outgoing.wait() and received[:count].all() and not received[count:].any()
     # The user drops the handle, and the result lands all the same.
     dist.all_reduce(ones := torch.ones(3), async_op=True)
     dist.all_reduce(torch.ones(1), async_op=True).get_future().then(
@@ -174,6 +215,50 @@ def ddp():
     assert not torch.equal(ours[0], make_model()[0].weight)
 
 
+def uneven_inputs():
+    def case(group, unused, divides_by_all):
+        model = DistributedDataParallel(make_model(), process_group=group,
+                                        find_unused_parameters=unused)
+        with model.join(divide_by_initial_world_size=divides_by_all):
+            for step in range(1 + 2 * rank):
+                model.zero_grad()
+                model(data_of(step, 2, 40)).sum().backward()
+                gradient = model.module[4].bias.grad.clone()
+        return gradient
+
+    for unused in False, True:
+        for divides_by_all in False, True:
+            assert_same(case(None, unused, divides_by_all), case(gloo, unused, divides_by_all))
+
+
+def pytorch_2():
+    import torch.distributed._functional_collectives as functional
+    import torch.distributed.checkpoint as checkpoint
+
+    total = sum(data_of(who, 3) for who in range(size))
+    dist.all_reduce(lazy := functional.all_reduce(data_of(rank, 3), "sum", dist.group.WORLD))
+    assert_same(lazy + 0, size * total)
+    checkpoint.async_save({"total": total}, checkpoint_id="saved").result()
+    checkpoint.load(loaded := {"total": torch.zeros(3)}, checkpoint_id="saved")
+    assert_same(loaded["total"], total)
+    dist.group.WORLD.allreduce(halves := (data_of(rank, 3) * 1j).chalf()).wait()
+    assert_same(halves.cfloat(), total * 1j)
+
+    @torch.compile(backend="eager")
+    def compiled(data):
+        dist.broadcast(data := data + 1, last, async_op=True).wait()
+        dist.all_reduce(data)
+        return 2 * data
+
+    assert_same(compiled(data_of(rank, 3)), 2 * size * (data_of(last, 3) + 1))
+    if (ends := dist.group.WORLD.split_group([last, 0])) is not None:
+        ends.broadcast(first := torch.tensor([rank]), 0, timeout=timedelta(minutes=1)).wait()
+        assert first == last
+    merged = dist.group.WORLD.merge_remote_group(dist.FileStore("merged"), size)
+    merged.allgather(ranks := list(torch.zeros(size)), torch.tensor(float(merged.rank()))).wait()
+    assert ranks == list(range(size))
+
+
 def fsdp():
     from torch.distributed.device_mesh import init_device_mesh
     from torch.distributed.fsdp import fully_shard
@@ -201,16 +286,11 @@ def killed():
     with pytest.raises(RuntimeError) as error:
         train(model, [rank])  # a survivor may still be here when the last rank dies
         if rank == last:
-            with open("died", "w") as note:
-                note.write(str(time.monotonic()))
             os.kill(os.getpid(), signal.SIGKILL)
         train(model, [rank])
-    with open("died") as note, open(f"survivor{rank}", "w") as report:
-        report.write(f"{time.monotonic() - float(note.read())} {error.value}")
+    with open(f"survivor{rank}", "w") as report:
+        report.write(str(error.value))
     sys.exit(1)
 
 
-for script in sys.argv[1:]:
-    globals()[script]()
-dist.destroy_process_group()
-open(f"done{rank}", "w").close()
+run(globals())

@@ -5,6 +5,8 @@
 #include <bit>
 #include <tuple>
 
+#include "algorithms/base/text.hpp"
+
 namespace tutti::python {
 namespace {
 
@@ -45,6 +47,11 @@ Buffer::Buffer(py::handle object, Use use) {
     owner_ = py::reinterpret_borrow<py::object>(object);
     read_format(format);
   }
+  label_ = static_cast<std::uint32_t>(kind_);
+  if (type_ == Type::custom) {
+    const py::object name = py::module_::import("tutti._memory").attr("type_name")(object);
+    label_ = static_cast<std::uint32_t>(detail::stable_hash(name.cast<std::string>()));
+  }
   if (!is_contiguous) {
     throw InputError(
         "the array is not contiguous in C order; pass numpy.ascontiguousarray(array) or "
@@ -61,7 +68,7 @@ void Buffer::read_format(std::string_view format) {
     throw InputError(
         "an array of Python objects holds only their addresses; use a call that ends in _object");
   if (format.find_first_of("@=<") == 0) format.remove_prefix(1);
-  if (format == "Zf" || format == "Zd") {
+  if (format == "Ze" || format == "Zf" || format == "Zd") {
     kind_ = Kind::complex;
     format.remove_prefix(1);
   }
@@ -81,8 +88,11 @@ void Buffer::read_format(std::string_view format) {
 }
 
 Element Buffer::element(Op op) const {
-  if (op == Op::none)
-    return {.size = item_size_, .type = kind_ == Kind::complex ? Type::custom : type_};
+  if (op == Op::none) {
+    Element moved{.size = item_size_, .type = kind_ == Kind::complex ? Type::custom : type_};
+    moved.label = label_;
+    return moved;
+  }
   const auto refuse = [&](std::string_view what) {
     throw InputError(fmt::format("{} does not apply to {}", name_of(op), what));
   };
@@ -92,7 +102,8 @@ Element Buffer::element(Op op) const {
     refuse("this type, or to numbers in another byte order than the processor's");
   if (kind_ == Kind::boolean && adds) refuse("booleans; use logical_or, or integers");
   if (kind_ == Kind::complex && !adds) refuse("complex numbers");
-  const Element element = element_of(type_, op);
+  Element element = element_of(type_, op);
+  element.label = label_;
   if ((reinterpret_cast<std::uintptr_t>(data_) & (element.size - 1)) != 0)
     refuse("an array that is not aligned");
   return element;

@@ -22,7 +22,7 @@ class Buffer {
   void* data() const { return data_; }
   std::size_t count() const { return count_; }
   bool has_type_of(const Buffer& other) const {
-    return type_ == other.type_ && kind_ == other.kind_ && item_size_ == other.item_size_;
+    return type_ == other.type_ && label_ == other.label_ && item_size_ == other.item_size_;
   }
 
   /// Throws InputError if the operator does not apply. A complex number is reduced as two elements.
@@ -50,6 +50,7 @@ class Buffer {
   std::size_t item_size_ = 1;
   Type type_ = Type::uint8;
   Kind kind_ = Kind::plain;
+  std::uint32_t label_ = 0;  ///< as in Element
 };
 
 }  // namespace tutti::python

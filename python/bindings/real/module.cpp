@@ -165,6 +165,9 @@ void add_messages(Class& world) {
         },
         "data"_a, "source"_a, "tag"_a = 0);
   }
+  world.def("_irecv_at_most", [](const World& self, py::handle data, Rank from, int tag) {
+    return self.transfer(recv, data, from, tag, /*blocks=*/false, /*may_be_shorter=*/true);
+  });
   world.def("sendrecv", &World::sendrecv, "data"_a, "to"_a, "out"_a, "source"_a, "tag"_a = 0);
 }
 
@@ -173,6 +176,14 @@ template <class Work>
 auto released(const World& self, const Work& work) {
   const Communicator communicator = self.get();
   return interruptibly([&] { return work(communicator); });
+}
+
+void with_session(const World& self, const std::function<void(detail::Session&)>& work) {
+  released(self, [&](const Communicator& all) {
+    detail::Session& session = all.context()->session();
+    const detail::Turn turn{session};
+    work(session);
+  });
 }
 
 void add_the_rest(Class& world) {
@@ -203,6 +214,20 @@ void add_the_rest(Class& world) {
              return std::make_unique<World>(
                  released(self, [&](const Communicator& all) { return all.split(colour, key); }));
            })
+      .def("_fail",
+           [](const World& self, const std::string& reason) {
+             with_session(self, [&](detail::Session& session) {
+               try {
+                 throw CommunicationError(reason);
+               } catch (const CommunicationError&) {
+                 session.fail(reason);  // keeps the exception that is being handled
+               }
+             });
+           })
+      .def("_leave",
+           [](const World& self) {
+             with_session(self, [](detail::Session& session) { session.endpoint().leave(); });
+           })
       .def("_find_sender", [](const World& self, int tag) {
         return released(self,
                         [&](const Communicator& all) { return all.context()->find_sender(tag); });
@@ -227,8 +252,7 @@ std::unique_ptr<World> connect_with(const py::dict& given) {
   read("strict", options.strict);
   read("progress", options.progress);
   if (timeout) options.timeout = Seconds{*timeout};
-  const GilReleased no_gil;
-  return std::make_unique<World>(connect(options));
+  return std::make_unique<World>(interruptibly([&] { return connect(options); }));
 }
 
 }  // namespace
@@ -236,6 +260,7 @@ std::unique_ptr<World> connect_with(const py::dict& given) {
 PYBIND11_MODULE(_real, module) {
   set_up_module();
   module.attr("version") = TUTTI_VERSION;
+  py::module_::import("atexit").attr("register")(py::cpp_function{note_how_the_program_ends});
   py::class_<HeldCall>(module, "Pending")
       .def("test", &HeldCall::test)
       .def("wait", &HeldCall::wait, "timeout"_a = py::none())

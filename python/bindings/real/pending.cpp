@@ -7,15 +7,20 @@
 namespace tutti::python {
 namespace {
 
-/// An exception may have ended the program before what a call depends on.
+/// How long an exiting program waits for a call that the other ranks may never match.
 constexpr Seconds time_to_exit{2};
 
+bool ends_by_exception = false;
+
 }  // namespace
+
+void note_how_the_program_ends() { ends_by_exception = PySys_GetObject("last_value") != nullptr; }
 
 HeldCall::~HeldCall() {
   interruptibly([this] {
     try {
-      if (!is_over_ && is_finalizing() && !call_.wait_for(time_to_exit)) call_.cancel();
+      const bool may_give_up = is_finalizing() && (ends_by_exception || only_receives_);
+      if (!is_over_ && may_give_up && !call_.wait_for(time_to_exit)) call_.cancel();
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch): nobody is left to raise it to
     }
     call_ = {};

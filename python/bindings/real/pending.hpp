@@ -18,10 +18,18 @@ auto interruptibly(const Work& work) {
   return work();
 }
 
+/// For atexit, because Python forgets an uncaught exception before it destroys its objects.
+void note_how_the_program_ends();
+
+/// Its destructor waits for the call. At exit it gives up a receive, whose data nobody would read,
+/// and any call after an uncaught exception.
 class HeldCall {
  public:
-  HeldCall(Pending call, Buffer input, Buffer output)
-      : input_(std::move(input)), output_(std::move(output)), call_(std::move(call)) {}
+  HeldCall(Pending call, Buffer input, Buffer output, bool only_receives)
+      : input_(std::move(input)),
+        output_(std::move(output)),
+        call_(std::move(call)),
+        only_receives_(only_receives) {}
   HeldCall(const HeldCall&) = delete;
   HeldCall& operator=(const HeldCall&) = delete;
   ~HeldCall();
@@ -37,6 +45,7 @@ class HeldCall {
   Buffer input_;
   Buffer output_;
   Pending call_;
+  bool only_receives_;
   bool is_over_ = false;
 };
 

@@ -7,8 +7,9 @@ namespace {
 
 using Direction = RawMessage::Direction;
 
-py::object hold(Pending call, Buffer input, Buffer output = {}) {
-  return py::cast(std::make_unique<HeldCall>(std::move(call), std::move(input), std::move(output)));
+py::object hold(Pending call, Buffer input, Buffer output, bool only_receives = false) {
+  return py::cast(std::make_unique<HeldCall>(std::move(call), std::move(input), std::move(output),
+                                             only_receives));
 }
 
 RawMessage message_of(Direction direction, const Buffer& data, Rank peer, int tag) {
@@ -67,13 +68,16 @@ py::object World::call(CollectiveCall call, bool blocks) const {
   return py::none();
 }
 
-py::object World::transfer(Direction direction, py::handle data, Rank peer, int tag,
-                           bool blocks) const {
+py::object World::transfer(Direction direction, py::handle data, Rank peer, int tag, bool blocks,
+                           bool may_be_shorter) const {
   const Communicator world = get();
   Buffer buffer{data, direction == Direction::send ? Buffer::Use::read : Buffer::Use::write};
-  const RawMessage message = message_of(direction, buffer, peer, tag);
-  if (!blocks)
-    return hold(interruptibly([&] { return world.start_transfer(message); }), std::move(buffer));
+  RawMessage message = message_of(direction, buffer, peer, tag);
+  message.may_be_shorter = may_be_shorter;
+  if (!blocks) {
+    Pending pending = interruptibly([&] { return world.start_transfer(message); });
+    return hold(std::move(pending), std::move(buffer), {}, direction == Direction::recv);
+  }
   interruptibly([&] { world.transfer(message); });
   return py::none();
 }

@@ -37,7 +37,7 @@ class World {
 
   py::object call(CollectiveCall call, bool blocks) const;
   py::object transfer(RawMessage::Direction direction, py::handle data, Rank peer, int tag,
-                      bool blocks) const;
+                      bool blocks, bool may_be_shorter = false) const;
   void sendrecv(py::handle data, Rank to, py::handle out, Rank from, int tag) const;
 
  private:

@@ -7,7 +7,11 @@ import inspect
 
 import torch.distributed as dist
 
+from .collectives import Collective
+from .compiling import hide_from_compiler
 from .group import ProcessGroupTutti
+from .messages import Message
+from .monitoring import extend_monitored_barrier
 
 __all__ = ["ProcessGroupTutti"]
 
@@ -15,3 +19,5 @@ __all__ = ["ProcessGroupTutti"]
 _asks_for_devices = "devices" in inspect.signature(dist.Backend.register_backend).parameters
 dist.Backend.register_backend("tutti", ProcessGroupTutti,
                               **({"devices": ["cpu"]} if _asks_for_devices else {}))
+extend_monitored_barrier(ProcessGroupTutti)
+hide_from_compiler(ProcessGroupTutti, Collective, Message)

@@ -2,133 +2,187 @@
 from __future__ import annotations
 
 import math
-import multiprocessing.util
-import threading
 from datetime import timedelta
-from typing import Any, Callable, Sequence
+from typing import Any, Iterable, Sequence
 
 import torch
-import torch.distributed as dist
 
 from .._real import Pending
-from ..communicator import Communicator
 from ..errors import InputError
-from .meeting import connect_through
-from .staging import Outputs, Tensor, counts_of, joined, only, readable
-from .work import Keeper, ReceiveFromAny, Work
+from . import monitoring, overloads
+from .collectives import MAX_CALLS_IN_FLIGHT, Collective
+from .lifecycle import GroupLifecycle
+from .overloads import CallOptions, Timeout, options_of, or_short_form
+from .reductions import combined, operator_for, sum_sparse
+from .staging import Outputs, Tensor, Tensors, counts_of, joined, only, readable
+from .work import Work, seconds_of
 
-Tensors = Sequence[Tensor]
+Call = tuple[Any, ...]  # a non-blocking method of the communicator, and its arguments
 
-_OPERATORS = {"SUM": "sum", "AVG": "average", "PRODUCT": "product", "MIN": "min", "MAX": "max",
-              "BAND": "bit_and", "BOR": "bit_or", "BXOR": "bit_xor"}
-_SECONDS_TO_FINISH_AT_EXIT = 2
+_DEFAULTS = CallOptions()
 
 
-class ProcessGroupTutti(dist.ProcessGroup):
-    def __init__(self, store: Any, rank: int, size: int, timeout: timedelta) -> None:
-        super().__init__(rank, size)
-        self._world = connect_through(store, rank, size)
-        self._keeper = Keeper(timeout)
-        self._name = ""
-        self._description = ""
-        # Autograd's threads and futures' callbacks start calls too.
-        self._starting = threading.RLock()
-        # Unlike atexit, this also runs in a child of multiprocessing.
-        self._close = multiprocessing.util.Finalize(
-            self, _close, (self._world, self._keeper), exitpriority=0)
+class ProcessGroupTutti(GroupLifecycle):
+    """Methods and parameters have PyTorch's names, because callers may pass keywords."""
 
-    def allreduce(self, tensors: Tensors, opts: Any = None) -> Work:
-        if only(tensors).is_sparse:
-            return self._allreduce_sparse(tensors, opts)
-        return self.allreduce_coalesced(tensors, opts)
+    @or_short_form(overloads.allreduce)
+    def allreduce(self, tensors: Tensors, opts: Any = _DEFAULTS) -> Work:
+        own = None if len(tensors) == 1 else combined(tensors, opts)
+        out, op = Outputs(tensors), operator_for(opts, tensors[0])
+        if tensors[0].is_sparse:
+            if op != "sum":
+                raise InputError("sparse tensors can only be summed")
+            own = (tensors[0].detach() if own is None else own).coalesce()
+            return self._start_lazily("sparse_all_reduce", tensors, out, opts,
+                                      sum_sparse(self._world, own, tensors),
+                                      MAX_CALLS_IN_FLIGHT + 1)
+        buffer = out.one(tensors[0], own)
+        if own is not None:
+            out.copy(buffer, tensors[1:])
+        return self._start("all_reduce", tensors, out, opts, (self._world.iallreduce, buffer, op))
 
-    def allreduce_coalesced(self, tensors: Tensors, opts: Any = None) -> Work:
-        return self._start(tensors, lambda out: [
-            self._world.iallreduce(out.one(each), _operator(opts, each)) for each in tensors])
+    def allreduce_coalesced(self, tensors: Tensors, opts: Any = _DEFAULTS) -> Work:
+        out = Outputs(tensors)
+        return self._start("all_reduce", tensors, out, opts, *[
+            (self._world.iallreduce, out.one(each), operator_for(opts, each)) for each in tensors])
 
-    def reduce(self, tensors: Tensors, opts: Any) -> Work:
-        data = only(tensors)
-        return self._start(tensors, lambda out: [
-            self._world.ireduce(out.one(data), _operator(opts, data), opts.rootRank)])
+    @or_short_form(overloads.reduce)
+    def reduce(self, tensors: Tensors, opts: Any = _DEFAULTS) -> Work:
+        data, out = only(tensors), Outputs(tensors)
+        return self._start("reduce", tensors, out, opts, (
+            self._world.ireduce, out.one(data), operator_for(opts, data), opts.rootRank))
 
-    def broadcast(self, tensors: Tensors, opts: Any) -> Work:
-        data = only(tensors)
-        is_root = opts.rootRank == self._world.rank
-        return self._start(tensors, lambda out: [
-            self._world.ibroadcast(readable(data) if is_root else out.one(data), opts.rootRank)])
+    @or_short_form(overloads.broadcast)
+    def broadcast(self, tensors: Tensors, opts: Any = _DEFAULTS) -> Work:
+        if not 0 <= opts.rootTensor < len(tensors):
+            raise InputError(f"root tensor {opts.rootTensor} is not one of the {len(tensors)}")
+        data, out = tensors[opts.rootTensor], Outputs(tensors)
+        buffer = readable(data) if opts.rootRank == self._world.rank else out.one(data)
+        out.copy(buffer, [each for each in tensors if each is not data])
+        return self._start("broadcast", tensors, out, opts,
+                           (self._world.ibroadcast, buffer, opts.rootRank))
 
-    def allgather(self, lists: Sequence[Tensors], inputs: Tensors, opts: Any = None) -> Work:
-        outputs = only(lists)
-        return self._start(outputs, lambda out: [
-            self._world.iallgather(readable(only(inputs)), out.joined(outputs),
-                                   _unequal(counts_of(outputs)))])
+    @or_short_form(overloads.allgather)
+    def allgather(self, output_tensors: Sequence[Tensors], input_tensors: Tensors,
+                  opts: Any = _DEFAULTS) -> Work:
+        out = Outputs(_as_result(output_tensors))
+        if len(input_tensors) == 1:
+            counts = _unless_equal(self._one_count_each(only(output_tensors)))
+        else:
+            counts = None
+            for tensors in output_tensors:
+                _require_counts(tensors, counts_of(input_tensors) * self._world.size)
+        return self._start("all_gather", input_tensors, out, opts, (
+            self._world.iallgather, joined(input_tensors), out.joined(*output_tensors), counts))
 
-    def allgather_coalesced(self, lists: Sequence[Tensors], inputs: Tensors,
-                            opts: Any = None) -> Work:
-        return self._start([each for of_rank in lists for each in of_rank], lambda out: [
-            self._world.iallgather(readable(data), out.joined([of_rank[i] for of_rank in lists]))
-            for i, data in enumerate(inputs)])
+    def allgather_coalesced(self, output_lists: Sequence[Tensors], input_list: Tensors,
+                            opts: Any = _DEFAULTS) -> Work:
+        out = Outputs(_as_result(output_lists))
+        for tensors in output_lists:
+            _require_counts(tensors, counts_of(input_list))
+        return self._start("all_gather", input_list, out, opts, *[
+            (self._world.iallgather, readable(data), out.joined(copies))
+            for data, *copies in zip(input_list, *output_lists)])
 
-    def all_gather_single(self, output: Tensor, data: Tensor, opts: Any = None) -> Work:
-        return self.all_gather_single_coalesced([output], [data])
+    def all_gather_single(self, output: Tensor, input: Tensor, opts: Any = _DEFAULTS) -> Work:
+        return self.all_gather_single_coalesced([output], [input], opts)
 
     def all_gather_single_coalesced(self, outputs: Tensors, inputs: Tensors,
-                                    opts: Any = None) -> Work:
-        return self._start(outputs, lambda out: [
-            self._world.iallgather(readable(data, whole), whole)
-            for data, whole in zip(inputs, map(out.one, outputs))])
+                                    opts: Any = _DEFAULTS) -> Work:
+        blocks = [torch.atleast_1d(whole.detach()).chunk(self._world.size) for whole in outputs]
+        out = Outputs(blocks[0] if len(blocks) == 1 else _as_result(list(zip(*blocks))))
+        return self._start("all_gather", inputs, out, opts, *[
+            (self._world.iallgather, readable(data, whole), whole)
+            for data, whole in _pairs(inputs, list(map(out.one, outputs)))])
 
-    def gather(self, lists: Sequence[Tensors], inputs: Tensors, opts: Any) -> Work:
-        outputs = only(lists) if opts.rootRank == self._world.rank else []
-        return self._start(outputs, lambda out: [
-            self._world.igather(readable(only(inputs)), out.joined(outputs) if outputs else None,
-                                opts.rootRank)])
+    @or_short_form(overloads.gather)
+    def gather(self, output_tensors: Sequence[Tensors], input_tensors: Tensors,
+               opts: Any = _DEFAULTS) -> Work:
+        data, out, whole = only(input_tensors), Outputs([]), None
+        if opts.rootRank == self._world.rank:
+            out = Outputs(only(output_tensors))
+            _require_counts(out.results, [data.numel()] * self._world.size)
+            whole = out.joined(out.results)
+        return self._start("gather", input_tensors, out, opts,
+                           (self._world.igather, readable(data), whole, opts.rootRank))
 
-    def scatter(self, outputs: Tensors, lists: Sequence[Tensors], opts: Any) -> Work:
-        whole = joined(only(lists)) if opts.rootRank == self._world.rank else None
-        return self._start(outputs, lambda out: [
-            self._world.iscatter(whole, out.one(only(outputs)), opts.rootRank)])
+    @or_short_form(overloads.scatter)
+    def scatter(self, output_tensors: Tensors, input_tensors: Sequence[Tensors],
+                opts: Any = _DEFAULTS) -> Work:
+        out, inputs, whole = Outputs(output_tensors), [], None
+        own = out.one(only(output_tensors))
+        if opts.rootRank == self._world.rank:
+            inputs = only(input_tensors)
+            _require_counts(inputs, [own.numel()] * self._world.size)
+            whole = readable(joined(inputs), own)
+        return self._start("scatter", inputs, out, opts,
+                           (self._world.iscatter, whole, own, opts.rootRank))
 
-    def reduce_scatter(self, outputs: Tensors, lists: Sequence[Tensors], opts: Any = None) -> Work:
-        return self._start(outputs, lambda out: [
-            self._world.ireduce_scatter(joined(inputs), out.one(own), _operator(opts, own),
-                                        _unequal(counts_of(inputs)))
-            for own, inputs in zip(outputs, lists)])
+    @or_short_form(overloads.reduce_scatter)
+    def reduce_scatter(self, output_tensors: Tensors, input_tensors: Sequence[Tensors],
+                       opts: Any = _DEFAULTS) -> Work:
+        out = Outputs(output_tensors)
+        return self._start("reduce_scatter", output_tensors, out, opts, *[
+            (self._world.ireduce_scatter, readable(joined(inputs), own), own,
+             operator_for(opts, own), _unless_equal(self._one_count_each(inputs)))
+            for inputs, own in _pairs(input_tensors, list(map(out.one, output_tensors)))])
 
-    def reduce_scatter_single(self, output: Tensor, data: Tensor, opts: Any = None) -> Work:
-        return self.reduce_scatter_single_coalesced([output], [data], opts)
+    def reduce_scatter_single(self, outputTensor: Tensor, inputTensor: Tensor,
+                              opts: Any = _DEFAULTS) -> Work:
+        return self.reduce_scatter_single_coalesced([outputTensor], [inputTensor], opts)
 
     def reduce_scatter_single_coalesced(self, outputs: Tensors, inputs: Tensors,
-                                        opts: Any = None) -> Work:
-        return self._start(outputs, lambda out: [
-            self._world.ireduce_scatter(readable(data, own), own, _operator(opts, own))
-            for data, own in zip(inputs, map(out.one, outputs))])
+                                        opts: Any = _DEFAULTS) -> Work:
+        out = Outputs(outputs)
+        return self._start("reduce_scatter", inputs, out, opts, *[
+            (self._world.ireduce_scatter, readable(data, own), own, operator_for(opts, own))
+            for data, own in _pairs(inputs, list(map(out.one, outputs)))])
 
-    def alltoall(self, outputs: Tensors, inputs: Tensors, opts: Any = None) -> Work:
-        return self._start(outputs, lambda out: [
-            self._world.ialltoall(joined(inputs), out.joined(outputs), counts_of(inputs),
-                                  counts_of(outputs))])
+    def alltoall(self, output_tensors: Tensors, input_tensors: Tensors,
+                 opts: Any = _DEFAULTS) -> Work:
+        out = Outputs(output_tensors)
+        counts = self._one_count_each(input_tensors), self._one_count_each(output_tensors)
+        return self._start("all_to_all", input_tensors, out, opts, (
+            self._world.ialltoall, joined(input_tensors), out.joined(output_tensors), *counts))
 
-    def all_to_all_single(self, output: Tensor, data: Tensor, output_rows: Sequence[int],
-                          input_rows: Sequence[int], opts: Any = None) -> Work:
+    def all_to_all_single(self, output: Tensor, input: Tensor, output_split_sizes: Sequence[int],
+                          input_split_sizes: Sequence[int], opts: Any = None, *,
+                          timeout: Timeout = None) -> Work:
+        out = Outputs([output])
+        buffer = out.one(output)
         # Ranks may differ in whether they give row counts, so all give counts.
-        counts = self._counts(data, input_rows), self._counts(output, output_rows)
-        return self._start([output], lambda out: [
-            self._world.ialltoall(readable(data, output), out.one(output), *counts)])
+        counts = self._counts(input, input_split_sizes), self._counts(output, output_split_sizes)
+        return self._start("all_to_all", [input], out, options_of(opts, timeout),
+                           (self._world.ialltoall, readable(input, buffer), buffer, *counts))
 
-    def barrier(self, opts: Any = None) -> Work:
-        return self._start([], lambda out: [self._world.ibarrier()])
+    def barrier(self, opts: Any = None, *, timeout: Timeout = None) -> Work:
+        out = Outputs([])
+        out.last_step = self._messages.deliver_arrived
+        # It takes all the room, so that it starts only when every earlier collective is delivered.
+        return self._start_lazily("barrier", [], out, options_of(opts, timeout),
+                                  _started([(self._world.ibarrier,)]), MAX_CALLS_IN_FLIGHT,
+                                  needs_finishing=False)
 
-    def send(self, tensors: Tensors, to: int, tag: int) -> Work:
-        return self._start(tensors, lambda out: [
-            self._world.isend(readable(only(tensors)), to, tag)])
+    def monitored_barrier(self, timeout: timedelta | float | None = None,
+                          wait_all_ranks: bool = False) -> None:
+        if self._world.rank != 0:
+            return monitoring.check_in(self._messages, self._world.rank, self._timeout)
+        seconds = timeout.total_seconds() if isinstance(timeout, timedelta) else timeout
+        monitoring.monitor(self._messages, self._world.size,
+                           self._timeout if seconds is None or seconds < 0 else seconds,
+                           wait_all_ranks)
 
-    def recv(self, tensors: Tensors, source: int, tag: int) -> Work:
-        return self._start(tensors, lambda out: [
-            self._world.irecv(out.one(only(tensors)), source, tag)], source)
+    def send(self, tensors: Tensors, dstRank: int, tag: int) -> Work:
+        self._operations += 1
+        return self._messages.send(only(tensors), dstRank, tag, self._timeout)
+
+    def recv(self, tensors: Tensors, srcRank: int, tag: int) -> Work:
+        self._operations += 1
+        return self._messages.recv(only(tensors), srcRank, tag, self._timeout)
 
     def recv_anysource(self, tensors: Tensors, tag: int) -> Work:
-        return ReceiveFromAny(self._keeper, tensors, lambda: self._recv_if_sent(tensors, tag))
+        self._operations += 1
+        return self._messages.recv_from_any(only(tensors), tag, self._timeout)
 
     # The names of earlier versions.
     _allgather_base = all_gather_single
@@ -137,77 +191,53 @@ class ProcessGroupTutti(dist.ProcessGroup):
     reduce_scatter_tensor_coalesced = reduce_scatter_single_coalesced
     alltoall_base = all_to_all_single
 
-    def getBackendName(self) -> str:
-        return "tutti"
+    def _start(self, name: str, inputs: Tensors, out: Outputs, opts: Any, *calls: Call) -> Work:
+        return self._start_lazily(name, inputs, out, opts, _started(calls), len(calls),
+                                  needs_finishing=bool(out.copies))
 
-    def getGroupName(self) -> str:
-        return self._name
+    def _start_lazily(self, name: str, inputs: Tensors, out: Outputs, opts: Any,
+                      calls: Iterable[Pending], count: int, needs_finishing: bool = True) -> Work:
+        self._operations += 1
+        work = Collective(self._collectives, name, inputs, out,
+                          seconds_of(opts.timeout) or self._timeout)
+        # PyTorch 2 says when the caller is about to wait, which then finishes the work.
+        self._collectives.start(work, calls, count,
+                                needs_finishing and getattr(opts, "asyncOp", True))
+        return work
 
-    def setGroupName(self, name: str) -> None:
-        self._name = name
-
-    def getGroupDesc(self) -> str:
-        return self._description
-
-    def setGroupDesc(self, description: str) -> None:
-        self._description = description
-
-    _set_group_name = setGroupName
-    _set_group_desc = setGroupDesc
-    group_name = property(getGroupName)
-    group_desc = property(getGroupDesc)
-
-    def shutdown(self) -> None:
-        self._keeper.close(self._keeper.timeout.total_seconds())
-        self._close()
-
-    def abort(self) -> None:
-        self._keeper.close(0)
-        self._close()
-
-    def _start(self, results: Any, start: Callable[[Outputs], list[Pending]],
-               source: int = -1) -> Work:
-        outputs = Outputs()
-        with self._starting:
-            return Work(self._keeper, start(outputs), results, outputs.copies_back, source)
-
-    def _recv_if_sent(self, tensors: Tensors, tag: int) -> Work | None:
-        with self._starting:
-            source = self._world._find_sender(tag)
-            return None if source is None else self.recv(tensors, source, tag)
-
-    def _allreduce_sparse(self, tensors: Tensors, opts: Any) -> Work:
-        data = only(tensors)
-        if _operator(opts, data) != "sum":
-            raise InputError("sparse tensors can only be summed")
-        own = data.detach().coalesce()
-        with self._starting:
-            parts = self._world.allgather_object((own.indices(), own.values()))
-        total = torch.sparse_coo_tensor(torch.cat([indices for indices, _ in parts], dim=1),
-                                        torch.cat([values for _, values in parts]), data.shape)
-        return Work(self._keeper, [], tensors, [lambda: data.copy_(total.coalesce())])
+    def _one_count_each(self, tensors: Tensors) -> list[int]:
+        if len(tensors) != self._world.size:
+            raise InputError(f"the list has {len(tensors)} tensors for {self._world.size} ranks")
+        return counts_of(tensors)
 
     def _counts(self, tensor: Tensor, rows: Sequence[int]) -> list[int]:
         size = self._world.size
-        if not rows and len(tensor) % size != 0:
+        if len(rows) == 0 and len(tensor) % size != 0:
             raise InputError(f"{len(tensor)} rows do not divide among {size} ranks")
         width = math.prod(tensor.shape[1:])
-        return [count * width for count in rows or [len(tensor) // size] * size]
+        return [int(count) * width for count in list(rows) or [len(tensor) // size] * size]
 
 
-def _operator(opts: Any, tensor: Tensor) -> str:
-    given = getattr(opts, "reduceOp", opts)
-    for name, op in _OPERATORS.items():
-        if given is None or given == getattr(dist.ReduceOp, name):
-            return "max" if op == "sum" and tensor.dtype == torch.bool else op
-    raise InputError(f"tutti has no such ReduceOp (known: {', '.join(_OPERATORS)})")
+def _started(calls: Iterable[Call]) -> Iterable[Pending]:
+    return (method(*arguments) for method, *arguments in calls)
 
 
-def _unequal(counts: list[int]) -> list[int] | None:
+def _as_result(lists: Sequence[Tensors]) -> Sequence[Any]:
+    """What Gloo's future holds for lists of outputs."""
+    return lists[0] if len(lists) == 1 else [list(tensors) for tensors in lists]
+
+
+def _unless_equal(counts: list[int]) -> list[int] | None:
     """Some algorithms need blocks that are known to be equal."""
     return counts if len(set(counts)) > 1 else None
 
 
-def _close(world: Communicator, keeper: Keeper) -> None:
-    keeper.close(_SECONDS_TO_FINISH_AT_EXIT)
-    world.close()
+def _require_counts(tensors: Tensors, counts: list[int]) -> None:
+    if counts_of(tensors) != counts:
+        raise InputError(f"the list's tensors have {counts_of(tensors)} elements, not {counts}")
+
+
+def _pairs(inputs: Sequence[Any], outputs: Tensors) -> Iterable[tuple[Any, Tensor]]:
+    if len(inputs) != len(outputs):
+        raise InputError(f"there are {len(inputs)} inputs for {len(outputs)} outputs")
+    return zip(inputs, outputs)

@@ -2,188 +2,199 @@
 from __future__ import annotations
 
 import collections
-import queue
+import copy
+import math
 import threading
 import time
 from datetime import timedelta
-from typing import Any, Callable, Sequence
+from typing import Any, Iterable, Iterator
 
 import torch
 
 from .._real import Pending
-from ..errors import CommunicationError
+from ..errors import CommunicationError, Error
+from .profiling import ProfilerEvent
+from .staging import Outputs, Tensors
 
 # Before PyTorch 2 it is not in torch.distributed.
 _Base: Any = torch._C._distributed_c10d.Work
 
 
-class Work(_Base):
-    """`copies_back` run once all `calls` are done, and put results into the caller's tensors."""
+def seconds_of(timeout: timedelta | None) -> float | None:
+    """PyTorch writes "no timeout" as None, zero or -1 ms."""
+    seconds = 0.0 if timeout is None else timeout.total_seconds()
+    return seconds if seconds > 0 else None
 
-    def __init__(self, keeper: Keeper, calls: Sequence[Pending], tensors: Any,
-                 copies_back: Sequence[Callable[[], Any]] = (), source: int = -1) -> None:
+
+def time_until(deadline: float) -> float:
+    return min(max(deadline - time.monotonic(), 0), threading.TIMEOUT_MAX)
+
+
+class Work(_Base):
+    """One operation, which ends in two stages that any thread may carry out.
+
+    It is *delivered* when its calls are done and its results are in the caller's tensors, or when
+    it has failed. It is *settled* when its future, if it has one, has the outcome too.
+    """
+
+    # PyTorch's C++ may hold a Work without holding its Python object, whose methods are then lost.
+    # So a thread keeps its newest Work until somebody waits for it, and __del__ keeps the object.
+    _newest = threading.local()
+    _dropped: collections.deque[Work] = collections.deque(maxlen=1024)
+
+    def __init__(self, name: str, inputs: Tensors, outputs: Outputs, timeout: float) -> None:
         super().__init__()
-        self.is_claimed = False
-        self.is_over = False
-        self._keeper = keeper
-        self._calls = calls
-        self._tensors = tensors
-        self._copies_back = copies_back
-        self._source = source
+        self.is_delivered = False
+        self._name = name
+        self._timeout = timeout
+        self._expires = math.inf
+        self._results: Tensors = outputs.results
+        self._outputs: Outputs | None = outputs
+        self._started: collections.deque[Pending] = collections.deque()
+        self._unstarted: Iterator[Pending] = iter(())
         self._error: Exception | None = None
+        self._is_claimed = False
+        self._promise: Any = None
         self._future: Any = None
-        self._lock = threading.Lock()
-        keeper.keep(self)
+        self._delivering = threading.Lock()
+        self._settling = threading.RLock()
+        self._event = ProfilerEvent.begin(name, inputs)
+        self._newest.work = self
+
+    def __del__(self) -> None:
+        self._outputs = None
+        # DistributedDataParallel reads its count of active ranks after it has waited for it.
+        first = self._results[0] if len(self._results) == 1 else None
+        if isinstance(first, torch.Tensor) and first.numel() == 1:
+            self._dropped.append(self)
+        elif not self._is_claimed:
+            self._results = []
+            self._dropped.append(self)
 
     def wait(self, timeout: timedelta | None = None) -> bool:
-        self.is_claimed = True
-        self.finish((timeout or self._keeper.timeout).total_seconds())
+        """If `timeout` passes first, this raises and the operation goes on."""
+        self._claim()
+        seconds = seconds_of(timeout)
+        if not self.deliver(time.monotonic() + seconds if seconds else math.inf):
+            raise Error(f"Operation timed out! The wait's timeout of {seconds:g} s has passed, and "
+                        f"{self._name} is still under way")
+        self.settle()
         if self._error is not None:
-            raise self._error
+            raise copy.copy(self._error)
         return True
-
-    def finish(self, seconds: float) -> None:
-        """A call that takes longer fails the group, as it would with Gloo."""
-        deadline = time.monotonic() + seconds
-        try:
-            for call in self._calls:
-                try:
-                    call.wait(max(deadline - time.monotonic(), 0))
-                except TimeoutError:
-                    call.cancel()
-                    raise CommunicationError(f"the call timed out after {seconds:g} s") from None
-            self._calls = ()  # they would keep the rank in the job
-            if self._copies_back:
-                with self._lock, torch.no_grad():
-                    for copy_back in self._copies_back:
-                        copy_back()
-                    self._copies_back = ()
-        except Exception as error:
-            self._error = self._error or error
-        self.is_over = True
-        self._keeper.release(self)
 
     def is_completed(self) -> bool:
-        try:
-            if not self.is_over and not all(call.test() for call in self._calls):
-                return False
-        except CommunicationError:
-            pass  # finish() keeps it
-        self.finish(0)
-        return True
+        return self.deliver(0) and self.settle(blocking=False)
 
     def is_success(self) -> bool:
         return self._error is None
 
     def exception(self) -> Exception | None:
-        return self._error
+        return copy.copy(self._error)
 
-    def result(self) -> Any:
-        return self._tensors
-
-    def _source_rank(self) -> int:
-        return self._source
-
-    source_rank = _source_rank
+    def result(self) -> list[Any]:
+        return list(self._results)
 
     def get_future(self) -> Any:
-        if self._future is None:
-            self.is_claimed = True
-            settled = torch.futures.Future()
-            # An exception that is set directly reaches DistributedDataParallel as a result.
-            self._future = settled.then(lambda done: done.wait())
-            self._keeper.settle(self, settled)
+        self._claim()
+        if self._future is not None:
+            return self._future
+        with self._settling:
+            if self._future is None:
+                self._promise = torch.futures.Future()
+                # An exception that is set directly reaches DistributedDataParallel as a result.
+                self._future = self._promise.then(lambda done: done.wait())
+        if self.is_delivered:
+            self.settle()
+        else:
+            self._finish_in_background()
         return self._future
 
+    def start(self, calls: Iterable[Pending]) -> None:
+        self._started.extend(list(calls))
 
-class ReceiveFromAny(Work):
-    """A receive that begins once `try_to_start` finds a rank that has sent."""
-
-    def __init__(self, keeper: Keeper, tensors: Any,
-                 try_to_start: Callable[[], Work | None]) -> None:
-        self._try_to_start = try_to_start
-        self._receive: Work | None = None
-        self._is_matched = threading.Event()
-        super().__init__(keeper, [], tensors)
-        threading.Thread(target=self._look, name="tutti receive", daemon=True).start()
-
-    def finish(self, seconds: float) -> None:
-        if not self._is_matched.wait(seconds):
-            self._error = CommunicationError(f"no rank sent a message within {seconds:g} s")
-        elif self._receive is not None:
-            self._receive.finish(seconds)
-            self._source, self._error = self._receive._source, self._receive._error
-        super().finish(0)
-
-    def is_completed(self) -> bool:
-        if not self._is_matched.is_set() or (self._receive and not self._receive.is_completed()):
-            return self.is_over
-        return super().is_completed()
-
-    def _look(self) -> None:
-        """On a thread, because a large send goes on only once its receive has begun."""
-        pause = 1e-5
+    def deliver(self, deadline: float) -> bool:
+        """Waits until `deadline` at most; returns false if the operation is still under way."""
+        if self.is_delivered:
+            return True
+        if not self._delivering.acquire(timeout=time_until(deadline)):
+            return self.is_delivered
         try:
-            while not self.is_over and self._receive is None:
-                time.sleep(pause)
-                pause = min(2 * pause, 1e-3)
-                self._receive = self._try_to_start()
-        except Exception as error:
-            self._error = error
-        self._is_matched.set()
+            if self._outputs is not None:
+                try:
+                    if not self._await_calls(deadline):
+                        return False
+                    self._outputs.copy_back()
+                except RuntimeError as error:
+                    self._error = copy.copy(error)  # its traceback would keep the rank in the job
+                self._started.clear()
+                self._unstarted, self._outputs = iter(()), None
+                if self._event is not None:
+                    self._event.end()
+                self.is_delivered = True
+                self._on_delivery()
+        finally:
+            self._delivering.release()
+        return True
 
+    def settle(self, blocking: bool = True) -> bool:
+        """Runs the future's callbacks; returns false if another thread does. Requires delivery."""
+        if self._future is None:
+            return True
+        if not self._settling.acquire(blocking):
+            return False
+        try:
+            promise, self._promise = self._promise, None
+            if promise is not None and self._error is not None:
+                promise.set_exception(self.exception())
+            elif promise is not None:
+                promise.set_result(self.result())
+        finally:
+            self._settling.release()
+        return True
 
-class Keeper:
-    """Keeps a group's Work alive, and settles its futures on a thread."""
+    def cancel(self) -> None:
+        """Fails the operation, and so the group, unless it is done."""
+        self._expires = -math.inf
+        for call in self._started.copy():
+            call.cancel()
+        self.deliver(math.inf)
 
-    def __init__(self, timeout: timedelta) -> None:
-        self.timeout = timeout
-        self._under_way: dict[int, Work] = {}
-        # PyTorch 1.13 holds no reference of its own to a Work that it is yet to wait for.
-        self._unclaimed: collections.deque[Work] = collections.deque(maxlen=64)
-        self._sweep_at = 16
-        self._futures: queue.SimpleQueue[tuple[Work, Any] | None] = queue.SimpleQueue()
-        self._thread = threading.Thread(target=self._serve, name="tutti futures", daemon=True)
-        self._thread.start()
+    def _finish_in_background(self) -> None:
+        raise NotImplementedError
 
-    def keep(self, work: Work) -> None:
-        if len(self._under_way) >= self._sweep_at:
-            for earlier in list(self._under_way.values()):
-                earlier.is_completed()
-            self._sweep_at = 16 + 2 * len(self._under_way)
-        self._under_way[id(work)] = work
+    def _on_delivery(self) -> None:
+        raise NotImplementedError
 
-    def release(self, work: Work) -> None:
-        if self._under_way.pop(id(work), None) is not None and not work.is_claimed:
-            self._unclaimed.append(work)
+    def _claim(self) -> None:
+        self._is_claimed = True
+        if getattr(self._newest, "work", None) is self:
+            self._newest.work = None
 
-    def settle(self, work: Work, future: Any) -> None:
-        # A future's callback may wait for another future.
-        if threading.current_thread() is self._thread:
-            _settle(work, future)
-        else:
-            self._futures.put((work, future))
+    def _await_calls(self, deadline: float) -> bool:
+        while True:
+            if not self._started:
+                if (call := next(self._unstarted, None)) is None:
+                    return True
+                self._started.append(call)
+            limit = min(deadline, self._expires)
+            try:
+                self._started[0].wait(time_until(limit))
+            except TimeoutError:
+                if time.monotonic() < limit:
+                    raise  # from a signal handler
+                if time.monotonic() < self._expires:
+                    return False
+                self._expire(self._started[0])
+            self._started.popleft()
 
-    def close(self, seconds: float) -> None:
-        """Calls under way get so long to finish."""
-        deadline = time.monotonic() + seconds
-        for work in list(self._under_way.values()):
-            work.finish(max(deadline - time.monotonic(), 0))
-        self._futures.put(None)
-        if threading.current_thread() is not self._thread:
-            self._thread.join()
-        self._unclaimed.clear()
+    def _expire(self, call: Pending) -> None:
+        call.cancel()
+        try:
+            call.wait()  # succeeds only if the call ended just before it was cancelled
+        except CommunicationError:
+            raise self._timeout_error() from None
 
-    def _serve(self) -> None:
-        while (entry := self._futures.get()) is not None:
-            _settle(*entry)
-            del entry
-
-
-def _settle(work: Work, future: Any) -> None:
-    try:
-        work.wait()
-    except Exception as error:
-        future.set_exception(error)
-    else:
-        future.set_result(work.result())
+    def _timeout_error(self) -> CommunicationError:
+        return CommunicationError(
+            f"{self._name} timed out: it was not done within the timeout of {self._timeout:g} s")
