@@ -97,11 +97,12 @@ class Search {
   }
 
   /// Spares running a case up to the limit. A single rank may also go through billions of segments
-  /// without posting an operation, and so never reach that limit.
+  /// without posting an operation, and so never reach that limit. The stated cost is believed only
+  /// for the user's counts: the verifier's own are what checks that cost.
   bool is_known_too_large(Prover& prover, const Case& what) const {
     const auto limit = static_cast<double>(max_operations_on(what.ranks));
     const std::size_t segment = smallest_size_in(choice_);
-    if (what.ranks > 1) return stated_operations(prover, what) > limit;
+    if (what.ranks > 1) return !scope_.counts.empty() && stated_operations(prover, what) > limit;
     return segment != 0 && what.count / std::max<std::size_t>(1, segment / what.element_size) >
                                max_operations_on(1);
   }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <tutti/algorithm.hpp>
+#include <tutti/element.hpp>
 
 namespace tutti::detail {
 

@@ -92,7 +92,7 @@ Pending BasicCommunicator::start(const RawCall& call, const Options& options) co
 BasicCommunicator::Explanation BasicCommunicator::explain(const RawCall& call,
                                                           const Options& options) const {
   const detail::Turn turn = context_->take_turn();
-  const detail::Plan& plan = context_->plan_for(call, options);
+  const detail::CallPlan& plan = context_->plan_for(call, options);
   return {plan.choice.text(), plan.reason};
 }
 

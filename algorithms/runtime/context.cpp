@@ -72,24 +72,24 @@ Shape shape_of(const RawCall& call, const Options& options, const Group& group) 
 }
 
 Selection resolve_request(const Shape& shape, std::string_view requested,
-                          const selection::Tuning* tuning) {
-  if (requested == "auto") return select(shape, tuning);
-  if (requested == auto_for_partitions) return select_for_partitions(shape);
+                          const Selector& selector) {
+  if (requested == "auto") return selector.select(shape);
+  if (requested == auto_for_partitions) return selector.select_for_partitions(shape);
   return {Choice{shape.collective, requested}, "it was asked for"};
 }
 
-std::unique_ptr<Plan> make_plan(const Shape& shape, std::string_view requested, Rank rank,
-                                const selection::Tuning* tuning, InFlightCall& plain_call) {
-  Selection selection = resolve_request(shape, requested, tuning);
+std::unique_ptr<CallPlan> make_plan(const Shape& shape, std::string_view requested, Rank rank,
+                                    const Selector& selector, InFlightCall& plain_call) {
+  Selection selection = resolve_request(shape, requested, selector);
   const std::string refusal = selection.choice.refusal(shape);
   if (!refusal.empty()) {
     throw InputError(fmt::format("{}: {} cannot serve this call: {}", name_of(shape.collective),
                                  selection.choice.text(), refusal));
   }
   const std::uint64_t digest = stable_hash(selection.choice.text()) + shape.element_size.value;
-  auto plan = std::make_unique<Plan>(
-      Plan{shape, std::string{requested}, std::move(selection.choice), std::move(selection.reason),
-           static_cast<std::uint32_t>(digest), reduces(shape.collective)});
+  auto plan = std::make_unique<CallPlan>(CallPlan{
+      shape, std::string{requested}, std::move(selection.choice), std::move(selection.reason),
+      static_cast<std::uint32_t>(digest), reduces(shape.collective)});
   plan->arguments = even_arguments(plan->choice, shape.count, shape.ranks(), shape.root);
   plan->extents = extents_of(shape.collective, plan->arguments, rank);
   plan->in_place = plan->out_of_place = plan->arguments;
@@ -108,7 +108,7 @@ std::size_t place_in_cache(Collective collective, std::size_t bytes, Rank root) 
 
 /// Whether a call is so like the one that the plan was made for that it passes the same checks.
 /// Comparing with a constant spares `auto` a call to memcmp.
-bool repeats(const Plan& plan, const RawCall& call, const Options& options) {
+bool repeats(const CallPlan& plan, const RawCall& call, const Options& options) {
   const Shape& shape = plan.shape;
   return shape.collective == call.collective && shape.count == call.count &&
          shape.element_size.value == call.element.size && shape.root == call.root &&
@@ -140,7 +140,7 @@ bool overlap(const RawCall& call, std::size_t input_count, std::size_t output_co
 }
 
 /// Whether a call that repeats the plan's needs no other check, and nothing done afterwards.
-bool is_plain(const Plan& plan, const RawCall& call) {
+bool is_plain(const CallPlan& plan, const RawCall& call) {
   const Extents& extents = plan.extents;
   if (call.output == nullptr || call.element.op == Op::average) return false;
   if (call.input == nullptr)
@@ -167,7 +167,7 @@ void check_buffers(const RawCall& call, const InFlightCall& in_flight, bool in_p
   }
 }
 
-Signature signature_of(const RawCall& call, const Plan& plan, std::uint32_t digest) {
+Signature signature_of(const RawCall& call, const CallPlan& plan, std::uint32_t digest) {
   return {.count = plan.shape.count,
           .root = plan.shape.root,
           .digest = digest + call.element.label,
@@ -190,19 +190,19 @@ Task compare_calls_then(Channel channel, Task call) {
 
 }  // namespace
 
-const Plan* Context::repeated_plan(const RawCall& call, const Options& options) const {
+const CallPlan* Context::repeated_plan(const RawCall& call, const Options& options) const {
   if (recent_plans_.empty()) return nullptr;
   const std::size_t bytes = call.count * call.element.size;
-  const Plan* plan = recent_plans_[place_in_cache(call.collective, bytes, call.root)].get();
+  const CallPlan* plan = recent_plans_[place_in_cache(call.collective, bytes, call.root)].get();
   return plan != nullptr && repeats(*plan, call, options) ? plan : nullptr;
 }
 
-[[gnu::noinline]] const Plan& Context::plan_for(const RawCall& call, const Options& options) {
+[[gnu::noinline]] const CallPlan& Context::plan_for(const RawCall& call, const Options& options) {
   const Shape shape = shape_of(call, options, *group_);
   recent_plans_.resize(std::size_t{1} << plan_cache_bits);
-  std::unique_ptr<const Plan>& plan =
+  std::unique_ptr<const CallPlan>& plan =
       recent_plans_[place_in_cache(shape.collective, shape.size().value, shape.root)];
-  const auto serves = [&](const std::unique_ptr<const Plan>& known) {
+  const auto serves = [&](const std::unique_ptr<const CallPlan>& known) {
     return known && known->shape == shape && known->requested == options.algorithm;
   };
   if (serves(plan)) return *plan;
@@ -214,8 +214,8 @@ const Plan* Context::repeated_plan(const RawCall& call, const Options& options) 
   }
   if (retired_plans_.size() >= max_retired_plans)
     std::erase_if(retired_plans_, [this](const auto& old) { return !session_->uses(*old); });
-  std::unique_ptr<const Plan> old = std::exchange(
-      plan, make_plan(shape, options.algorithm, rank_, session_->tuning.get(), plain_call_));
+  std::unique_ptr<const CallPlan> old = std::exchange(
+      plan, make_plan(shape, options.algorithm, rank_, *session_->selector, plain_call_));
   if (old) retired_plans_.push_back(std::move(old));
   return *plan;
 }
@@ -235,13 +235,13 @@ Channel Context::open_call(InFlightCall& in_flight, const Element& element, Sign
 
 void Context::launch(InFlightCall& in_flight, const RawCall& call, const Options& options) {
   session_->throw_if_failed();
-  const Plan* plan = averages(call) ? nullptr : repeated_plan(call, options);
+  const CallPlan* plan = averages(call) ? nullptr : repeated_plan(call, options);
   check_and_launch(in_flight, call, plan != nullptr ? *plan : plan_for(call, options));
 }
 
 // A tiny collective takes some hundred nanoseconds, so a call like an earlier one has a fast path.
 [[gnu::hot]] void Context::run(const RawCall& call, const Options& options) {
-  const Plan* plan = repeated_plan(call, options);
+  const CallPlan* plan = repeated_plan(call, options);
   if (plan == nullptr || !is_plain(*plan, call) || !has_fast_path_) [[unlikely]]
     return check_and_run(call, options);
   const bool in_place = call.input == nullptr;
@@ -266,7 +266,7 @@ void Context::launch(InFlightCall& in_flight, const RawCall& call, const Options
 }
 
 [[gnu::noinline]] void Context::check_and_launch(InFlightCall& in_flight, const RawCall& call,
-                                                 const Plan& plan) {
+                                                 const CallPlan& plan) {
   in_flight.plan = &plan;
   std::uint32_t digest = plan.digest;
   Arguments arguments = plan.arguments;

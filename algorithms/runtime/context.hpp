@@ -38,7 +38,7 @@ class Context {
   std::optional<Rank> find_sender(int tag);
 
   /// The algorithm for a call. Throws InputError if the one asked for cannot serve it.
-  const Plan& plan_for(const RawCall& call, const Options& options);
+  const CallPlan& plan_for(const RawCall& call, const Options& options);
 
   /// Runs code that is not a registered collective on the channel, with a slice over `bytes`.
   /// All ranks call it together. It takes its own turn.
@@ -52,9 +52,9 @@ class Context {
   std::shared_ptr<Context> derive(std::span<const Rank> ranks, std::uint32_t id) const;
 
  private:
-  const Plan* repeated_plan(const RawCall& call, const Options& options) const;
+  const CallPlan* repeated_plan(const RawCall& call, const Options& options) const;
   void check_and_run(const RawCall& call, const Options& options);
-  void check_and_launch(InFlightCall& in_flight, const RawCall& call, const Plan& plan);
+  void check_and_launch(InFlightCall& in_flight, const RawCall& call, const CallPlan& plan);
 
   std::shared_ptr<Session> session_;
   std::shared_ptr<const Group> group_;
@@ -64,21 +64,21 @@ class Context {
   bool in_use_ = false;
   /// The fast path neither compares calls between ranks nor reports them.
   bool has_fast_path_ = !session_->endpoint().strict && !session_->endpoint().report;
-  std::vector<std::unique_ptr<const Plan>> recent_plans_;
+  std::vector<std::unique_ptr<const CallPlan>> recent_plans_;
   /// Plans that lost their place. They may be asked for again, or be in use by a call in flight.
-  std::vector<std::unique_ptr<const Plan>> retired_plans_;
+  std::vector<std::unique_ptr<const CallPlan>> retired_plans_;
   /// The commonest kind of blocking call stays in one place, so that its arguments can be kept.
   InFlightCall plain_call_;
   Channel plain_channel_{plain_call_.call, *group_, rank_};
 };
 
-/// The context of a whole job: `Communicator{world_context(endpoint, group, rank)}`.
+/// The context of a whole job: `Communicator{world_context(endpoint, group, rank, selector)}`.
 inline std::shared_ptr<Context> world_context(std::shared_ptr<Endpoint> endpoint,
                                               std::shared_ptr<const Group> group, Rank rank,
-                                              std::shared_ptr<const selection::Tuning> tuning = {},
+                                              std::shared_ptr<const Selector> selector,
                                               Progress progress = Progress::call) {
   auto session = std::make_shared<Session>(std::move(endpoint), progress);
-  session->tuning = std::move(tuning);
+  session->selector = std::move(selector);
   return std::make_shared<Context>(std::move(session), std::move(group), rank, 0);
 }
 

@@ -1,20 +1,21 @@
-// What the runtime asks of the Selector (selection/). Every rank gets the same answers.
+// What the runtime asks when a call leaves its algorithm to `auto`. selection/ implements it.
 #pragma once
 
 #include <tutti/registry.hpp>
 
-namespace tutti::selection {
-class Tuning;
-}
-
 namespace tutti::detail {
 
-/// What `auto` runs. A tuning file's entry comes before the model.
-Selection select(const Shape& shape, const selection::Tuning* tuning);
+/// Every rank of a job must get the same answers.
+class Selector {
+ public:
+  virtual ~Selector() = default;
 
-/// The same where the elements are a container's partitions, whose sizes no rank knows. A call
-/// asks for that by the name `auto_for_partitions`, which no algorithm can have.
-Selection select_for_partitions(Shape shape);
+  virtual Selection select(const Shape& shape) const = 0;
+  /// For a call whose elements are a container's partitions, whose sizes no rank knows.
+  virtual Selection select_for_partitions(Shape shape) const = 0;
+};
+
+/// The name by which a call asks for select_for_partitions. No algorithm can have it.
 inline constexpr std::string_view auto_for_partitions = "auto (partitions)";
 
 }  // namespace tutti::detail

@@ -259,7 +259,7 @@ bool Session::has_unmatched(Rank from, Tag tag) {
   return found;
 }
 
-bool Session::uses(const Plan& plan) const {
+bool Session::uses(const CallPlan& plan) const {
   return std::ranges::find(in_flight_, &plan, &InFlightCall::plan) != in_flight_.end();
 }
 

@@ -24,7 +24,7 @@ enum class Progress : std::uint8_t { call, thread };
 Progress read_progress(const std::optional<std::string>& option);
 
 /// An algorithm that was checked against a shape.
-struct Plan {
+struct CallPlan {
   Shape shape;
   std::string requested;
   Choice choice;
@@ -45,7 +45,8 @@ struct InFlightCall {
   Buffer data;
   Buffer input;
   std::vector<std::size_t> offsets;
-  const Plan* plan = nullptr;  ///< its context keeps it; counting references would cost two fences
+  const CallPlan* plan =
+      nullptr;  ///< its context keeps it; counting references would cost two fences
   static constexpr std::size_t no_message = ~std::size_t{0};
   std::size_t message_index = no_message;  ///< its place among the session's messages
   /// Runs once the task is done, to hand results to the caller.
@@ -115,7 +116,7 @@ class Session {
   /// As Endpoint::has_unmatched.
   bool has_unmatched(Rank from, Tag tag);
 
-  bool uses(const Plan& plan) const;
+  bool uses(const CallPlan& plan) const;
   /// Whether no collective is in flight.
   bool idle() const { return in_flight_.empty(); }
 
@@ -126,7 +127,7 @@ class Session {
   /// How often this rank has taken part in a split. It needs no turn.
   std::atomic<std::uint32_t> splits = 0;
   /// What `auto` follows, or null.
-  std::shared_ptr<const selection::Tuning> tuning;
+  std::shared_ptr<const Selector> selector;
 
  private:
   friend class Turn;

@@ -47,16 +47,20 @@ class TagQueues {
     return count_ == 0 ? nullptr : oldest_[count_ - 1].item;
   }
 
-  /// Removes this item, if it is queued.
-  void erase(Tag tag, const Pointer& item) {
+  /// Removes this item, and returns whether it was queued.
+  bool erase(Tag tag, const Pointer& item) {
     for (std::size_t i = 0; i < count_; ++i) {
-      if (oldest_[i].item == item) return erase_at(i);
+      if (oldest_[i].item != item) continue;
+      erase_at(i);
+      return true;
     }
     const auto queue = later_.find(tag);
-    if (queue == later_.end()) return;
+    if (queue == later_.end()) return false;
     const auto found = std::ranges::find(queue->second, item);
-    if (found != queue->second.end()) queue->second.erase(found);
+    if (found == queue->second.end()) return false;
+    queue->second.erase(found);
     if (queue->second.empty()) later_.erase(queue);
+    return true;
   }
 
   template <class Visit>

@@ -50,7 +50,8 @@ LevelNetwork::LevelNetwork(Hierarchy hierarchy, std::vector<Site> sites, Medium 
   }
 }
 
-void LevelNetwork::route(std::span<const Flow> flows, Manner /*manner*/, Routes& routes) const {
+void LevelNetwork::route(std::span<const Flow> flows, FlowOptions /*options*/,
+                         Routes& routes) const {
   for (const Flow& flow : flows) {
     const bool is_local = sites_[flow.from].machine == sites_[flow.to].machine;
     const Medium& medium = is_local ? local_ : remote_;

@@ -34,9 +34,9 @@ class LevelNetwork final : public Network {
   LevelNetwork(Hierarchy hierarchy, std::vector<Site> sites, Medium local, Medium remote,
                std::string source);
 
-  void route(std::span<const Flow> flows, Manner manner, Routes& routes) const override;
+  void route(std::span<const Flow> flows, FlowOptions options, Routes& routes) const override;
   std::size_t links() const override { return links_.size(); }
-  Link link(std::uint32_t id) const override { return links_[id]; }
+  LinkCost link(std::uint32_t id) const override { return links_[id]; }
   Costs costs(Bytes message, bool through_memory) const override;
   Seconds copy_time(Bytes size) const override;
   std::string_view source() const override { return source_; }
@@ -47,7 +47,7 @@ class LevelNetwork final : public Network {
   Medium local_;
   Medium remote_;
   std::string source_;
-  std::vector<Link> links_;            // each rank's processor, then two for each domain
+  std::vector<LinkCost> links_;        // each rank's processor, then two for each domain
   std::vector<std::uint32_t> firsts_;  // by level, in `links_`
 };
 

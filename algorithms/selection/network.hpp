@@ -11,7 +11,7 @@ namespace tutti::selection {
 
 class Network {
  public:
-  struct Link {
+  struct LinkCost {
     double seconds_per_byte = 0;
     Estimate::Level level = Estimate::host;
     bool shared = true;
@@ -21,16 +21,16 @@ class Network {
     std::uint32_t link = 0;
     float share = 1;  ///< of the flow
   };
-  struct Route {
+  struct RoutedFlow {
     std::size_t end = 0;  ///< of its hops, which follow those of the route before
     Seconds latency;
     bool through_memory = false;
   };
   struct Routes {
-    std::vector<Route> routes;
+    std::vector<RoutedFlow> routes;
     std::vector<Hop> hops;
   };
-  struct Manner {
+  struct FlowOptions {
     bool striped = false;
     bool spread = false;  ///< over all paths
   };
@@ -47,9 +47,9 @@ class Network {
   virtual ~Network() = default;
 
   /// Appends the routes of flows between job ranks that are under way together.
-  virtual void route(std::span<const Flow> flows, Manner manner, Routes& routes) const = 0;
+  virtual void route(std::span<const Flow> flows, FlowOptions options, Routes& routes) const = 0;
   virtual std::size_t links() const = 0;
-  virtual Link link(std::uint32_t id) const = 0;
+  virtual LinkCost link(std::uint32_t id) const = 0;
 
   virtual Costs costs(Bytes message, bool through_memory) const = 0;
   virtual Seconds copy_time(Bytes size) const = 0;

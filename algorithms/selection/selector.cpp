@@ -6,9 +6,8 @@
 #include <bit>
 #include <limits>
 
-#include "algorithms/runtime/selector.hpp"
 #include "algorithms/selection/candidates.hpp"
-#include "algorithms/selection/tuning.hpp"
+#include "algorithms/selection/tuned_selector.hpp"
 
 namespace tutti::selection {
 namespace {
@@ -194,7 +193,7 @@ Selection select_algorithm(const Shape& shape) {
   return selection::selection_for(assumed, selection::Scope::unknown_sizes);
 }
 
-Selection detail::select(const Shape& shape, const selection::Tuning* tuning) {
+Selection selection::select(const Shape& shape, const Tuning* tuning) {
   if (tuning == nullptr) return select_algorithm(shape);
   auto [choice, reason] = tuning->find(shape);
   if (choice != nullptr) return {*choice, std::move(reason)};
@@ -203,10 +202,24 @@ Selection detail::select(const Shape& shape, const selection::Tuning* tuning) {
   return selection;
 }
 
-Selection detail::select_for_partitions(Shape shape) {
-  constexpr std::uint64_t assumed_size = 1 << 20;
-  shape.element_size = {std::max<std::uint64_t>(1, assumed_size / std::max(shape.count, 1UL))};
-  return selection::selection_for(shape, selection::Scope::unknown_sizes);
+std::shared_ptr<const detail::Selector> selection::selector_with(
+    std::shared_ptr<const Tuning> tuning) {
+  struct TunedSelector final : detail::Selector {
+    explicit TunedSelector(std::shared_ptr<const Tuning> entries) : tuning(std::move(entries)) {}
+
+    Selection select(const Shape& shape) const override {
+      return selection::select(shape, tuning.get());
+    }
+
+    Selection select_for_partitions(Shape shape) const override {
+      constexpr std::uint64_t assumed_size = 1 << 20;
+      shape.element_size = {std::max<std::uint64_t>(1, assumed_size / std::max(shape.count, 1UL))};
+      return selection_for(shape, Scope::unknown_sizes);
+    }
+
+    std::shared_ptr<const Tuning> tuning;
+  };
+  return std::make_shared<const TunedSelector>(std::move(tuning));
 }
 
 }  // namespace tutti

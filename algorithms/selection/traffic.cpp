@@ -40,12 +40,12 @@ class TrafficMeter::Tables {
       handshake_from_ = static_cast<double>(size.value);
   }
 
-  Traffic measure(std::span<const Flow> flows, Network::Manner manner) {
+  Traffic measure(std::span<const Flow> flows, Network::FlowOptions options) {
     traffic_ = {};
     for (auto first = flows.begin(); first != flows.end();) {
       const auto last = std::find_if(first, flows.end(),
                                      [&](const Flow& flow) { return flow.round != first->round; });
-      add_round({std::exchange(first, last), last}, manner);
+      add_round({std::exchange(first, last), last}, options);
     }
     for (const std::uint32_t id : std::exchange(used_links_, {})) {
       raise_to(traffic_.busiest_link[links_[id].link.level],
@@ -66,7 +66,7 @@ class TrafficMeter::Tables {
 
  private:
   struct LinkState {
-    Network::Link link;
+    Network::LinkCost link;
     bool used = false;
     double load = 0;  // in this round
     double total = 0;
@@ -112,7 +112,8 @@ class TrafficMeter::Tables {
     }
   }
 
-  void follow(const Flow& flow, const Network::Route& route, std::span<const Network::Hop> hops) {
+  void follow(const Flow& flow, const Network::RoutedFlow& route,
+              std::span<const Network::Hop> hops) {
     double together = 0;
     double alone = 0;
     for (const Network::Hop hop : hops) {
@@ -153,14 +154,14 @@ class TrafficMeter::Tables {
     }
   }
 
-  void add_round(std::span<const Flow> flows, Network::Manner manner) {
+  void add_round(std::span<const Flow> flows, Network::FlowOptions options) {
     routes_.routes.clear();
     routes_.hops.clear();
-    network_.route(flows, manner, routes_);
+    network_.route(flows, options, routes_);
     for (std::size_t i = 0; i < flows.size(); ++i) add_load(flows[i], hops_of(i));
     Traffic::Rounds round{.through_memory = true, .count = 1};
     for (std::size_t i = 0; i < flows.size(); ++i) {
-      const Network::Route& route = routes_.routes[i];
+      const Network::RoutedFlow& route = routes_.routes[i];
       follow(flows[i], route, hops_of(i));
       raise_to(round.share, flows[i].share);
       raise_to(round.latency, route.latency);
@@ -207,10 +208,10 @@ TrafficMeter::TrafficMeter(const Group& job)
 
 TrafficMeter::~TrafficMeter() = default;
 
-Traffic TrafficMeter::measure(std::vector<Flow> flows, Network::Manner manner) const {
+Traffic TrafficMeter::measure(std::vector<Flow> flows, Network::FlowOptions options) const {
   if (!std::ranges::is_sorted(flows, {}, &Flow::round))
     std::ranges::stable_sort(flows, {}, &Flow::round);
-  return tables_->measure(flows, manner);
+  return tables_->measure(flows, options);
 }
 
 }  // namespace tutti::selection

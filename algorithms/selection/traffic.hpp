@@ -59,7 +59,7 @@ class TrafficMeter {
 
   const Network& network() const { return *network_; }
   /// Of flows between job ranks.
-  Traffic measure(std::vector<Flow> flows, Network::Manner manner) const;
+  Traffic measure(std::vector<Flow> flows, Network::FlowOptions options) const;
 
  private:
   class Tables;

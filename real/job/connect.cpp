@@ -1,11 +1,13 @@
 #include <pthread.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <set>
 #include <tutti/tutti.hpp>
 
 #include "algorithms/runtime/context.hpp"
 #include "algorithms/runtime/loopback.hpp"
+#include "algorithms/selection/tuned_selector.hpp"
 #include "real/job/environment.hpp"
 #include "real/job/link_endpoint.hpp"
 #include "real/job/model.hpp"
@@ -76,11 +78,13 @@ real::Media media_of(const real::Settings& settings) {
   selection::Medium remote = real::tcp_transport.medium;
   // Two adapters, their interrupts and a switch.
   remote.latency += Seconds{15e-6};
-  const bool tcp_only = settings.transport == "tcp";
-  return {(tcp_only ? real::tcp_transport : real::shm_transport).medium,
+  const auto named =
+      std::ranges::find(real::transports, settings.transport, &real::Transport::name);
+  const real::Transport& local = named == real::transports.end() ? *real::transports[0] : **named;
+  return {local.medium,
           remote,
           {1.25e9},
-          tcp_only ? "TCP" : "shared memory and TCP"};
+          std::string{local.description} + (&local == &real::tcp_transport ? "" : " and TCP")};
 }
 
 }  // namespace
@@ -93,9 +97,9 @@ Communicator real::connect(const Settings& settings) {
   if (settings.transport == "mpi") return real::connect_over_mpi(settings);
   if (settings.rendezvous.empty()) {
     if (settings.size == 1)
-      return Communicator{detail::world_context(std::make_shared<detail::Loopback>(),
-                                                std::make_shared<const Group>(Hierarchy{1}), 0,
-                                                settings.tuning, settings.progress)};
+      return Communicator{detail::world_context(
+          std::make_shared<detail::Loopback>(), std::make_shared<const Group>(Hierarchy{1}), 0,
+          selection::selector_with(settings.tuning), settings.progress)};
     throw InputError(
         "the ranks have nowhere to meet: set TUTTI_RENDEZVOUS to host:port, naming the host of "
         "rank 0 and a free port, or a running `tutti rendezvous`");
@@ -104,7 +108,7 @@ Communicator real::connect(const Settings& settings) {
   const Roster& roster = endpoint->roster();
   return Communicator{detail::world_context(
       endpoint, group_of(settings, roster.peers, roster.rank, media_of(settings)), roster.rank,
-      settings.tuning, settings.progress)};
+      selection::selector_with(settings.tuning), settings.progress)};
 }
 
 }  // namespace tutti

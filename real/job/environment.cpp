@@ -47,12 +47,6 @@ Rank parse_size(const std::string& text) {
   return static_cast<Rank>(size);
 }
 
-std::string parse_transport(const std::string& text) {
-  std::vector<std::string_view> names{"auto", "mpi"};
-  for (const Transport* transport : transports) names.push_back(transport->name);
-  return std::string{names[detail::index_of_name("transport", text, names)]};
-}
-
 Seconds parse_timeout(const std::string& text) {
   const Seconds time = parse_seconds(text);
   if (time < min_timeout || time > max_timeout) {
@@ -136,6 +130,18 @@ void read_place(Settings& settings, const ConnectOptions& options) {
 }
 
 }  // namespace
+
+std::vector<std::string_view> transport_names() {
+  std::vector<std::string_view> names{"auto"};
+  for (const Transport* transport : transports) names.push_back(transport->name);
+  names.emplace_back("mpi");
+  return names;
+}
+
+std::string parse_transport(const std::string& text) {
+  const std::vector<std::string_view> names = transport_names();
+  return std::string{names[detail::index_of_name("transport", text, names)]};
+}
 
 Settings read_job_wide_settings(const ConnectOptions& options,
                                 std::shared_ptr<const selection::Tuning> tuning) {

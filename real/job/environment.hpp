@@ -5,6 +5,11 @@
 
 namespace tutti::real {
 
+/// What `--transport` and TUTTI_TRANSPORT accept.
+std::vector<std::string_view> transport_names();
+/// Returns the name in its standard spelling. Throws InputError.
+std::string parse_transport(const std::string& text);
+
 /// A `tuning` takes the place of TUTTI_TUNING. Throws InputError, naming the variable.
 Settings read_settings(const ConnectOptions& options = {},
                        std::shared_ptr<const selection::Tuning> tuning = {});

@@ -54,11 +54,11 @@ void LinkEndpoint::begin(const detail::Call& call) {
   peers_.ledger.record(call);
   if (broken_ || watchdog_.is_stalled() || membership_.has_news() ||
       peers_.ledger.calls() % calls_between_sweeps == 0) {
-    begin_slow_path(call);
+    begin_slow_path();
   }
 }
 
-[[gnu::noinline]] void LinkEndpoint::begin_slow_path(const detail::Call& call) {
+[[gnu::noinline]] void LinkEndpoint::begin_slow_path() {
   if (left_) throw_failure("this rank has left the job");
   if (broken_) throw_failure("an earlier call dropped a request that it had not awaited");
   if (watchdog_.is_stalled()) watchdog_.end_stall();

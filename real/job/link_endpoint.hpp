@@ -37,7 +37,7 @@ class LinkEndpoint final : public detail::Endpoint {
 
   Peer& peer_of(Rank rank);
   Peer& meet(Rank rank);
-  void begin_slow_path(const detail::Call& call);
+  void begin_slow_path();
   bool await_movement();
   bool poll_links(int times);
   bool spin();

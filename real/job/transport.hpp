@@ -16,6 +16,7 @@ namespace tutti::real {
 
 struct Transport {
   std::string_view name;
+  std::string_view description;  ///< for sentences, as in "shared memory"
   /// Whether it can link these two ranks.
   bool (*reaches)(const PeerInfo& one, const PeerInfo& other);
   /// Where to listen, given this rank's end of its connection to the rendezvous.

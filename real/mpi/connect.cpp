@@ -9,7 +9,7 @@
 
 #include "algorithms/base/text.hpp"
 #include "algorithms/runtime/context.hpp"
-#include "algorithms/selection/tuning.hpp"
+#include "algorithms/selection/tuned_selector.hpp"
 #include "real/job/environment.hpp"
 #include "real/job/launchers.hpp"
 #include "real/job/model.hpp"
@@ -188,9 +188,9 @@ Communicator wrap(MPI_Comm comm, const real::Settings& settings, Purpose purpose
                                                     /*watchful=*/purpose != Purpose::preload);
   endpoint->strict = settings.strict;
   endpoint->has_own_summary = purpose == Purpose::preload;
-  return Communicator{detail::world_context(close_before_finalize(std::move(endpoint)),
-                                            std::move(group), rank, settings.tuning,
-                                            settings.progress)};
+  return Communicator{
+      detail::world_context(close_before_finalize(std::move(endpoint)), std::move(group), rank,
+                            selection::selector_with(settings.tuning), settings.progress)};
 }
 
 }  // namespace tutti::mpi

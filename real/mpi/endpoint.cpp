@@ -341,7 +341,7 @@ void MpiEndpoint::tell_waiting() {
 void MpiEndpoint::detach(Operation& operation) noexcept {
   if (operation.state == nullptr) {
     Peer& peer = peer_of(operation.peer);
-    if (!operation.sends()) return peer.receives.erase(operation.tag, &operation);
+    if (!operation.sends() && peer.receives.erase(operation.tag, &operation)) return;
     const auto waiting = std::ranges::find(peer.unannounced, &operation);
     if (waiting != peer.unannounced.end()) peer.unannounced.erase(waiting);
     return;

@@ -301,6 +301,7 @@ std::unique_ptr<Link> open_shm_link(std::byte* memory, bool first, Rank ranks, p
 
 // Typical costs on a server of the 2020s, set so that two ranks change algorithm where they should.
 const Transport shm_transport{.name = "shm",
+                              .description = "shared memory",
                               .reaches = reaches,
                               .address = address,
                               .open = open,

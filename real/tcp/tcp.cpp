@@ -126,6 +126,7 @@ std::unique_ptr<Link> open(Descriptor socket, bool /*caller*/, const Settings& s
 // Typical costs on a server of the 2020s. Segments of less than 1 MiB cost more than they save.
 const Transport tcp_transport{
     .name = "tcp",
+    .description = "TCP",
     .reaches = [](const PeerInfo&, const PeerInfo&) { return true; },
     .address = address,
     .open = open,

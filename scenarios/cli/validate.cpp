@@ -2,6 +2,7 @@
 
 #include "algorithms/base/text.hpp"
 #include "scenarios/cli/support/command_line.hpp"
+#include "scenarios/cli/support/interruption.hpp"
 #include "scenarios/cli/support/progress.hpp"
 #include "scenarios/measure/validation/emulated.hpp"
 #include "scenarios/measure/validation/what_ran.hpp"
@@ -104,19 +105,28 @@ int run_validate_command(CommandLine& line) {
   check_unambiguous(scenario, measurements);
 
   // All is predicted first, so that simulations do not disturb measurements.
-  const std::vector<StudyResult> predictions = run_studies(scenario, options);
+  const std::vector<StudyResult> predictions = [&] {
+    const DeferredInterruption deferred;
+    options.stop = was_interrupted;
+    return run_studies(scenario, options);
+  }();
+  if (emulate) end_if_interrupted(0);
   Validation validation =
       emulate ? validate_emulated(predictions, emulation) : validate(predictions, measurements);
   validation.caveats.of_files = reading_notes;
   const std::vector<std::string> notes = notes_of(validation.caveats);
-  if (validation.cases.empty())
+  if (validation.cases.empty()) {
+    end_if_interrupted(0);
     throw InputError("there is nothing to compare. " + detail::joined(notes, " "));
-  const Results results = results_of(scenario, validation);
+  }
+  Results results = results_of(scenario, validation);
+  if (was_interrupted()) results.header.push_back({"interrupted", true});
   print(results, format);
   if (!is_for_people(format)) std::ranges::for_each(notes, warn);
   const std::vector<OutputFile> files = outputs.files_of(*results.page);
   write_files(files);
   for (const OutputFile& file : files) warn("wrote " + file.path.string());
+  end_if_interrupted(results.rows.size());
   return 0;
 }
 

@@ -29,9 +29,9 @@ std::string case_text(const CaseKey& key) {
 
 // The algorithm, or the pattern and the method.
 std::string subject_of(const Comparison& comparison) {
-  const auto* estimate = std::get_if<const BisectionEstimate*>(&comparison.prediction);
-  if (estimate == nullptr) return comparison.key.algorithm;
-  return fmt::format("{}, {}", to_string(comparison.key.pattern), name_of((*estimate)->method));
+  const auto* bisection = std::get_if<const PredictedBisection*>(&comparison.prediction);
+  if (bisection == nullptr) return comparison.key.algorithm;
+  return fmt::format("{}, {}", to_string(comparison.key.pattern), name_of((*bisection)->method));
 }
 
 std::string comparison_text(const Comparison& comparison) {
@@ -123,7 +123,7 @@ Row comparison_row(const Comparison& comparison) {
     if (reduces(*key.collective)) row.push_back({"op", name_of(key.op)});
     if (has_root(*key.collective)) row.push_back({"root", key.root});
   } else {
-    append(row, row_of(*std::get<const BisectionEstimate*>(comparison.prediction)));
+    append(row, row_of(*std::get<const PredictedBisection*>(comparison.prediction)));
     append(row, {{"reps", key.reps}, {"seconds", comparison.predicted}});
   }
   append(row, {{"measured_seconds", comparison.measured}, {"error", Fraction{comparison.error()}}});

@@ -1,23 +1,20 @@
 #include "scenarios/spec/job_settings.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
-#include <array>
 #include <filesystem>
 #include <tutti/error.hpp>
 
-#include "algorithms/base/spelling.hpp"
+#include "real/job/environment.hpp"
 
 namespace tutti::scenarios {
 
 void JobSettings::declare(Flags& flags) {
-  flags.single("--transport", "NAME", "auto (the default), tcp, shm or mpi",
-               [this](const std::string& text) {
-                 static constexpr auto names =
-                     std::to_array<std::string_view>({"auto", "tcp", "shm", "mpi"});
-                 options.transport = names[detail::index_of_name("transport", text, names)];
-               });
+  flags.single(
+      "--transport", "NAME",
+      fmt::format("one of {} (default: auto)", fmt::join(real::transport_names(), ", ")),
+      [this](const std::string& text) { options.transport = real::parse_transport(text); });
   flags.single("--timeout", "TIME",
                "the longest wait for the start, or for a silent rank (default: 60s)",
                [this](const std::string& text) {

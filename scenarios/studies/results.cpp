@@ -21,16 +21,16 @@ Grids run_study(const CollectiveStudy& study, const std::vector<Setting>& settin
   return grids;
 }
 
-Estimates run_study(const BisectionStudy& study, const std::vector<Setting>& settings,
-                    const StudyOptions& options) {
+PredictedBisections run_study(const BisectionStudy& study, const std::vector<Setting>& settings,
+                              const StudyOptions& options) {
   check_bisection(study, std::vector<PlacedJob>{settings.begin(), settings.end()});
-  Estimates estimates;
+  PredictedBisections bisections;
   for (const Setting& setting : settings) {
     for (BisectionResult& result : predict_bisection(setting, study, options)) {
-      estimates.push_back({std::move(result), &setting});
+      bisections.push_back({std::move(result), &setting});
     }
   }
-  return estimates;
+  return bisections;
 }
 
 WorkloadRuns run_study(const WorkloadStudy& study, const std::vector<Setting>& settings,

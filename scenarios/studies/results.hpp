@@ -15,7 +15,7 @@ struct Grid {
   Bandwidth bus_bandwidth(Bytes size, Seconds time) const;
 };
 
-struct BisectionEstimate : BisectionResult {
+struct PredictedBisection : BisectionResult {
   const Setting* setting = nullptr;
 };
 
@@ -27,19 +27,19 @@ struct WorkloadRun {
 
 using WorkloadRuns = std::vector<WorkloadRun>;
 using Grids = std::vector<Grid>;
-using Estimates = std::vector<BisectionEstimate>;
+using PredictedBisections = std::vector<PredictedBisection>;
 
 /// Of the kinds of study that can be compared with measurements.
 struct StudyResult {
   const Study* study = nullptr;
-  std::variant<Grids, Estimates> results;
+  std::variant<Grids, PredictedBisections> results;
 };
 
 /// These throw InputError before any simulation, or Error. After a stop they give what is finished.
 Grids run_study(const CollectiveStudy& study, const std::vector<Setting>& settings,
                 const StudyOptions& options);
-Estimates run_study(const BisectionStudy& study, const std::vector<Setting>& settings,
-                    const StudyOptions& options);
+PredictedBisections run_study(const BisectionStudy& study, const std::vector<Setting>& settings,
+                              const StudyOptions& options);
 WorkloadRuns run_study(const WorkloadStudy& study, const std::vector<Setting>& settings,
                        const StudyOptions& options);
 

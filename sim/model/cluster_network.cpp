@@ -4,7 +4,7 @@
 
 #include "algorithms/selection/network.hpp"
 #include "sim/model/balancer.hpp"
-#include "sim/model/topology.hpp"
+#include "sim/model/cost_model.hpp"
 
 namespace tutti::topology {
 namespace {
@@ -17,10 +17,10 @@ class ClusterNetwork final : public selection::Network {
         topology_(cluster_.topology()),
         locations_(std::move(locations)) {}
 
-  void route(std::span<const Flow> flows, Manner manner, Routes& routes) const override {
+  void route(std::span<const Flow> flows, FlowOptions options, Routes& routes) const override {
     constexpr double any_length = 1 << 20;
     Balancer balancer{cluster_};
-    topology::Route found;
+    Route found;
     // A pool's latency takes a look at all its members.
     std::unordered_map<LinkId, Seconds> pools;
     const auto latency_of = [&](LinkId id) {
@@ -30,17 +30,18 @@ class ClusterNetwork final : public selection::Network {
       return known->second;
     };
     for (const Flow& flow : flows) {
-      const Way way{static_cast<std::uint16_t>(
-                        flow.adapter < 0 ? 0 : 1 + (flow.adapter % Channel::max_adapters)),
-                    manner.striped && flow.adapter < 0, manner.spread};
-      find_route(cluster_, locations_[flow.from], locations_[flow.to], way, found);
+      const RouteOptions route_options{
+          static_cast<std::uint16_t>(flow.adapter < 0 ? 0
+                                                      : 1 + (flow.adapter % Channel::max_adapters)),
+          options.striped && flow.adapter < 0, options.spread};
+      find_route(cluster_, locations_[flow.from], locations_[flow.to], route_options, found);
       if (found.adaptive_rate.value > 0) balancer.add(found, any_length);
-      for (const topology::Route::Path& path : found.paths) {
+      for (const Route::Path& path : found.paths) {
         if (path.share == 0) continue;
         for (const LinkId id : found.links_of(path))
           routes.hops.push_back({id, static_cast<float>(path.share)});
       }
-      const bool through_memory = found.medium == topology::Route::Medium::memory;
+      const bool through_memory = found.medium == Route::Medium::memory;
       if (through_memory) routes.hops.push_back({topology_.end_of_pools() + flow.from});
       Seconds latency;
       for (const LinkId id : found.links_of(found.paths.front())) latency += latency_of(id);
@@ -50,23 +51,24 @@ class ClusterNetwork final : public selection::Network {
 
   std::size_t links() const override { return topology_.end_of_pools() + locations_.size(); }
 
-  Link link(std::uint32_t id) const override {
+  LinkCost link(std::uint32_t id) const override {
     if (id >= topology_.end_of_pools()) return {1 / topology_.host.copy_rate.best().value};
-    const topology::Link model = topology::link(cluster_, id);
+    const LinkModel model = topology::link(cluster_, id);
     return {1 / model.goodput.value, level_of(id), model.shared};
   }
 
   Costs costs(Bytes message, bool through_memory) const override {
     const HostModel& host = topology_.host;
-    return {.overhead = host.overhead_of(through_memory).time(message),
-            .combine = host.reduce_rate.time(message),
-            .slowdown = through_memory ? 1 / host.copy_efficiency(message) : 1,
+    const auto medium = through_memory ? CostModel::Medium::memory : CostModel::Medium::network;
+    return {.overhead = costs_.overhead(message, medium),
+            .combine = costs_.combine(message),
+            .slowdown = 1 / costs_.efficiency(message, medium),
             .grows = !host.overhead.is_constant() || !host.overhead_of(true).is_constant(),
-            .handshake = message > host.eager_limit};
+            .handshake = costs_.needs_handshake(message, medium)};
   }
 
-  Seconds copy_time(Bytes size) const override { return topology_.host.copy_rate.time(size); }
-  bool stripes(Bytes message) const override { return topology_.host.stripes(message); }
+  Seconds copy_time(Bytes size) const override { return costs_.copy(size); }
+  bool stripes(Bytes message) const override { return costs_.stripes(message); }
   std::string_view source() const override { return "the cluster"; }
 
  private:
@@ -80,6 +82,7 @@ class ClusterNetwork final : public selection::Network {
 
   Cluster cluster_;
   const Topology& topology_;
+  CostModel costs_{topology_};
   std::vector<RankLocation> locations_;
 };
 

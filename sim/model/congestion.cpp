@@ -62,7 +62,7 @@ std::vector<FlowRate> Congestion::add_round(std::span<const bisection::Flow> flo
   return rates;
 }
 
-const Link& Congestion::link_at(LinkId id) {
+const LinkModel& Congestion::link_at(LinkId id) {
   if (links_[id].goodput.value == 0) links_[id] = link(cluster_, id);
   return links_[id];
 }
@@ -70,7 +70,7 @@ const Link& Congestion::link_at(LinkId id) {
 FlowRate Congestion::rate_of(std::span<const Use> uses, const std::vector<double>& on_link) {
   FlowRate rate{free_rate, free_rate};
   for (const auto [id, share] : uses) {
-    const Link& step = link_at(id);
+    const LinkModel& step = link_at(id);
     rate.alone = std::min(rate.alone, {step.goodput.value / share});
     rate.together =
         std::min(rate.together, {step.goodput.value / (step.shared ? on_link[id] : share)});
@@ -81,7 +81,7 @@ FlowRate Congestion::rate_of(std::span<const Use> uses, const std::vector<double
 void Congestion::count(std::span<const Use> uses, Bandwidth alone,
                        const std::vector<double>& on_link) {
   for (const auto [id, share] : uses) {
-    const Link& step = link_at(id);
+    const LinkModel& step = link_at(id);
     LinkLoad& total = totals_[id];
     total.mean_flows += share;
     total.max_flows =

@@ -41,14 +41,14 @@ class Congestion {
     double share = 0;
   };
 
-  const Link& link_at(LinkId id);
+  const LinkModel& link_at(LinkId id);
   FlowRate rate_of(std::span<const Use> uses, const std::vector<double>& on_link);
   void count(std::span<const Use> uses, Bandwidth alone, const std::vector<double>& on_link);
 
   Cluster cluster_;
   const Placement* placement_;
   Bytes size_;
-  std::vector<Link> links_;  // by LinkId, once they are used
+  std::vector<LinkModel> links_;  // by LinkId, once they are used
   std::size_t rounds_ = 0;
   std::vector<LinkLoad> totals_;  // by LinkId, pools too; the means are still sums
 };

@@ -31,7 +31,7 @@ const HostModel& host_model(const Cluster& cluster) { return cluster.topology().
 
 std::size_t link_count(const Cluster& cluster) { return cluster.topology().first_memory(); }
 
-Link link(const Cluster& cluster, LinkId id) {
+LinkModel link(const Cluster& cluster, LinkId id) {
   const Topology& topology = cluster.topology();
   if (id >= topology.first_pool()) return topology.router->pools(topology).link(topology, id);
   if (id >= topology.first_memory())

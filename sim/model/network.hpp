@@ -19,7 +19,7 @@ using HostId = std::uint32_t;
 /// are what routes share besides: see Topology::first_memory.
 using LinkId = std::uint32_t;
 
-struct Link {
+struct LinkModel {
   Bandwidth goodput;  ///< the line rate times the efficiency
   Seconds latency;
   bool shared = true;  ///< false gives every flow the whole rate, as SimGrid's FATPIPE
@@ -46,7 +46,7 @@ struct Placement {
 
 const HostModel& host_model(const Cluster& cluster);
 std::size_t link_count(const Cluster& cluster);
-Link link(const Cluster& cluster, LinkId id);
+LinkModel link(const Cluster& cluster, LinkId id);
 
 /// Calls `use(link, share)` for the links that carry what crosses `id`: its members if it is a
 /// pool, or else itself.

@@ -67,8 +67,8 @@ void Pools::add_path(const Topology& topology, NodeId from, NodeId to,
   links.push_back(topology.first_pool() + (2 * target) + 1);
 }
 
-Link Pools::link(const Topology& topology, LinkId pool) const {
-  Link whole{free_rate, {std::numeric_limits<double>::infinity()}};
+LinkModel Pools::link(const Topology& topology, LinkId pool) const {
+  LinkModel whole{free_rate, {std::numeric_limits<double>::infinity()}};
   for_each_member(topology, pool, [&](LinkId member, double share) {
     const Cable& cable = topology.cables[member / 2];
     whole.goodput = std::min(whole.goodput, (topology.efficiency / share) * cable.bandwidth);

@@ -20,7 +20,7 @@ class Pools {
   /// Appends the pools between two leaves that are connected.
   void add_path(const Topology& topology, NodeId from, NodeId to, std::vector<LinkId>& links) const;
 
-  Link link(const Topology& topology, LinkId pool) const;
+  LinkModel link(const Topology& topology, LinkId pool) const;
   /// Calls `use(link, share of the pool's traffic)`.
   void for_each_member(const Topology& topology, LinkId pool,
                        const std::function<void(LinkId, double)>& use) const;

@@ -22,7 +22,7 @@ class RouteFinder {
         to_(to),
         route_(route) {}
 
-  void find(Way way) {
+  void find(RouteOptions options) {
     route_.links.clear();
     route_.paths.clear();
     route_.adaptive_rate = {};
@@ -38,21 +38,21 @@ class RouteFinder {
       return end_path(1);
     }
     route_.medium = Route::Medium::network;
-    const std::uint32_t stripes = way.striped ? topology_.host.stripe : 1;
-    for (std::uint32_t stripe = 0; stripe < stripes; ++stripe) add_stripe(way, stripe, stripes);
+    const std::uint32_t stripes = options.striped ? topology_.host.stripe : 1;
+    for (std::uint32_t stripe = 0; stripe < stripes; ++stripe) add_stripe(options, stripe, stripes);
   }
 
  private:
-  void add_stripe(Way way, std::uint32_t stripe, std::uint32_t stripes) {
+  void add_stripe(RouteOptions options, std::uint32_t stripe, std::uint32_t stripes) {
     // Stripes are spaced out, so that those of neighbouring ranks interleave.
     const auto directed = [&](RankLocation at) {
       const std::uint32_t first =
-          way.adapter > 0 ? (way.adapter - 1U) % Channel::max_adapters : at.slot;
+          options.adapter > 0 ? (options.adapter - 1U) % Channel::max_adapters : at.slot;
       return RankLocation{at.host, first + (stripe * rails_of(topology_, at.host) / stripes)};
     };
     const Terminals ends = terminals(topology_, directed(from_), directed(to_));
     const std::uint64_t flow =
-        router_.flow_of(from_, to_) + (std::uint64_t{way.adapter + stripe} << 32U);
+        router_.flow_of(from_, to_) + (std::uint64_t{options.adapter + stripe} << 32U);
     const auto add = [&](double share, const auto& cross_network) {
       cross_host(from_, ends.start, /*outward=*/true);
       cross_network();
@@ -60,7 +60,7 @@ class RouteFinder {
       end_path(share);
     };
 
-    if ((router_.is_adaptive() || way.spread) && router_.pools(topology_).exist() &&
+    if ((router_.is_adaptive() || options.spread) && router_.pools(topology_).exist() &&
         !topology_.is_upper_switch(ends.start.node) && !topology_.is_upper_switch(ends.end.node)) {
       return add(1.0 / stripes, [&] {
         route_.links.push_back(ends.start.adapter);
@@ -128,8 +128,9 @@ class RouteFinder {
 
 }  // namespace
 
-void find_route(const Cluster& cluster, RankLocation from, RankLocation to, Way way, Route& route) {
-  RouteFinder{cluster, from, to, route}.find(way);
+void find_route(const Cluster& cluster, RankLocation from, RankLocation to, RouteOptions options,
+                Route& route) {
+  RouteFinder{cluster, from, to, route}.find(options);
 }
 
 }  // namespace tutti::topology

@@ -9,11 +9,11 @@
 namespace tutti::topology {
 
 /// What a route depends on, besides its ends.
-struct Way {
+struct RouteOptions {
   std::uint16_t adapter = 0;  ///< that both hosts use, as in an Operation; 0 is each rank's own
   bool striped = false;
   bool spread = false;  ///< it stands for many messages, which would take different paths
-  friend bool operator==(Way, Way) = default;
+  friend bool operator==(RouteOptions, RouteOptions) = default;
 };
 
 struct Route {
@@ -36,6 +36,7 @@ struct Route {
 };
 
 /// Throws InputError if there is none.
-void find_route(const Cluster& cluster, RankLocation from, RankLocation to, Way way, Route& route);
+void find_route(const Cluster& cluster, RankLocation from, RankLocation to, RouteOptions options,
+                Route& route);
 
 }  // namespace tutti::topology

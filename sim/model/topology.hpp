@@ -87,7 +87,7 @@ class Topology {
   HostModel host;
   /// What a platform file says of messages inside a host. It is their whole cost: they need no
   /// handshake.
-  std::optional<Link> loopback;
+  std::optional<LinkModel> loopback;
   /// From a GPU to another, or to its switch. Their numbers follow those of `cables`.
   std::vector<Cable> gpu_cables;
   std::vector<GpuDomain> gpu_domains;             ///< empty without GPUs

@@ -1,7 +1,7 @@
 #include "sim/predict/algorithm_request.hpp"
 
 #include "algorithms/base/text.hpp"
-#include "algorithms/runtime/selector.hpp"
+#include "algorithms/selection/tuned_selector.hpp"
 
 namespace tutti::sim {
 namespace {
@@ -10,15 +10,15 @@ void throw_if_refused(const std::string& refusal) {
   if (!refusal.empty()) throw Refusal(refusal);
 }
 
-struct Chooser {
+struct RequestResolver {
   ResolvedCall operator()(const Choice& choice) const {
     return {choice, topology::CostModel{cluster.topology()}};
   }
 
   ResolvedCall operator()(AutoRequest /*request*/) const {
-    const Selection selection = detail::select(shape, tuning);
-    ResolvedCall call = (*this)(selection.choice);
-    call.reason = selection.reason;
+    const Selection chosen = selection::select(shape, tuning);
+    ResolvedCall call = (*this)(chosen.choice);
+    call.reason = chosen.reason;
     return call;
   }
 
@@ -58,7 +58,7 @@ std::string text_of(const AlgorithmRequest& request) {
 ResolvedCall resolve(const AlgorithmRequest& request, const Cluster& cluster,
                      const topology::Placement& placement, const Shape& shape,
                      const Element& element, const selection::Tuning* tuning) {
-  ResolvedCall call = std::visit(Chooser{cluster, placement, shape, tuning}, request);
+  ResolvedCall call = std::visit(RequestResolver{cluster, placement, shape, tuning}, request);
   throw_if_refused(call.choice.refusal(shape));
   call.count = shape.count;
   call.element = element;

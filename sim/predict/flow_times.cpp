@@ -21,7 +21,7 @@ RouteClass class_of(const Cluster& cluster, topology::RankLocation from, topolog
     if (path.share == 0) continue;
     auto& [latency, slowest] = all.second.emplace_back(Seconds{}, topology::free_rate);
     for (const topology::LinkId id : route.links_of(path)) {
-      const topology::Link link = topology::link(cluster, id);
+      const topology::LinkModel link = topology::link(cluster, id);
       latency += link.latency;
       slowest = std::min(slowest, link.goodput);
     }

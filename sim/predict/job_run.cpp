@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <tutti/registry.hpp>
 
-#include "algorithms/runtime/selector.hpp"
-
 namespace tutti::sim {
 
 namespace {

@@ -86,7 +86,7 @@ void check_limit(double messages, std::uint64_t limit) {
     throw TooManyMessages(fmt::format("the case simulates more than {} messages", limit));
 }
 
-struct Level {
+struct SampleLevel {
   Run raw;
   Run corrected;  // with the level before
   double effort = 0;
@@ -123,7 +123,7 @@ class Sampler {
 
   /// For a plan of one call: how to shorten its pipeline, if it has a long one, and the error.
   std::optional<std::pair<ShortPipeline, double>> measure_pipeline() {
-    const Level level = first_level();
+    const SampleLevel level = first_level();
     if (!last_pipeline_) return std::nullopt;
     const Run whole = refine(level);
     const Seconds rest = std::max(whole.seconds - last_pipeline_->seconds, Seconds{});
@@ -131,7 +131,7 @@ class Sampler {
   }
 
  private:
-  Run refine(Level level) {
+  Run refine(SampleLevel level) {
     if (level.corrected.exact || options_.rough) return level.corrected;
     // An algorithm that states no cost has now shown it.
     if (load_of(plan_.stated) == 0 && has_few_messages() && within_limit(expected_messages_))
@@ -169,13 +169,13 @@ class Sampler {
                                 : 2e4 * std::max(plan_.ranks(), 512);
   }
 
-  Level first_level() {
+  SampleLevel first_level() {
     // A workload has many calls, which may each be as large as a whole case.
     const auto strata = plan_.has_one_step()
                             ? static_cast<std::size_t>(effort_of_first_level / 2 / plan_.ranks())
                             : 0;
     sampling_ = {.strata = std::clamp<std::size_t>(std::bit_floor(strata), 2, 16), .periods = 1};
-    Level level = measure_level();
+    SampleLevel level = measure_level();
     // One sample of steps says nothing of its own error.
     level.checked = !sampling_.skipped_steps();
     level.error =
@@ -184,9 +184,9 @@ class Sampler {
     return level;
   }
 
-  Level next_level(const Level& before) {
+  SampleLevel next_level(const SampleLevel& before) {
     sampling_.strata *= 2;
-    Level level = measure_level();
+    SampleLevel level = measure_level();
     if (level.raw.exact) return level;
     if (sampling_.skipped_shifts) {
       // Two samples of shifts may agree by chance.
@@ -212,7 +212,7 @@ class Sampler {
     return drift_error * (run.critical_path.bandwidth / run.seconds);
   }
 
-  Level measure_level() {
+  SampleLevel measure_level() {
     const double effort_before = effort_;
     const double load_before = load_;
     const Run result = sample();

@@ -24,8 +24,8 @@ Fabric::Fabric(const Cluster& cluster, std::span<const topology::RankLocation> l
       resources_(first_copier_ + locations.size()),
       balancer_(cluster) {}
 
-void Fabric::route(Rank from, Rank to, topology::Way way, MessagePath& path) {
-  topology::find_route(cluster_, locations_[from], locations_[to], way, route_);
+void Fabric::route(Rank from, Rank to, topology::RouteOptions options, MessagePath& path) {
+  topology::find_route(cluster_, locations_[from], locations_[to], options, route_);
   path.medium_ = route_.medium;
   assign_links(path.flow_, route_.links_of(route_.paths.front()));
   if (route_.medium == topology::Route::Medium::memory) {
@@ -50,7 +50,7 @@ void Fabric::assign_links(FlowState& flow, std::span<const topology::LinkId> lin
   for (const topology::LinkId id : links) {
     ResourceState& resource = resources_[id];
     if (resource.rate == 0) {
-      const topology::Link link = topology::link(cluster_, id);
+      const topology::LinkModel link = topology::link(cluster_, id);
       resource.rate = link.goodput.value;
       resource.capacity = link.shared ? resource.rate : unlimited;
       resource.latency = link.latency;

@@ -99,7 +99,7 @@ class Fabric final : private Event {
   Fabric(const Cluster& cluster, std::span<const topology::RankLocation> locations, bool bypass);
 
   /// Throws InputError if there is no route.
-  void route(Rank from, Rank to, topology::Way way, MessagePath& path);
+  void route(Rank from, Rank to, topology::RouteOptions options, MessagePath& path);
 
   /// Starts a message's flows, after which `done` happens; or returns false if they take no time.
   bool start(MessagePath& path, const Load& load, Event& done);

@@ -80,7 +80,7 @@ Message* Matcher::add_receive(Rank rank, detail::Operation& receive) {
   return nullptr;
 }
 
-void Matcher::withdraw(Rank rank, const detail::Operation& receive) {
+void Matcher::withdraw(Rank rank, detail::Operation& receive) {
   const auto known = open_.find(key_of(receive.peer, rank));
   if (known != open_.end() && known->second->receives.remove(receive)) release(*known->second);
 }
@@ -94,11 +94,11 @@ std::string Matcher::describe_unmatched() const {
                        operation.site.file_name(), operation.site.line());
   };
   for (const auto& [key, pair] : open_) {
-    if (const detail::Operation* receive = pair->receives.first) {
+    if (const detail::Operation* receive = pair->receives.any()) {
       ends.emplace_back(pair->to, fmt::format("waits for a message from rank {} {}", pair->from,
                                               where(*receive)));
     }
-    if (const Message* message = pair->unmatched.first) {
+    if (const Message* message = pair->unmatched.any()) {
       ends.emplace_back(
           pair->from,
           message->send != nullptr

@@ -5,40 +5,64 @@
 #include <string>
 #include <unordered_map>
 
+#include "algorithms/runtime/tag_queues.hpp"
 #include "sim/run/message.hpp"
 
 namespace tutti::sim {
 
-/// Items with a `tag`, linked through their `next`, first in first out for each tag.
+/// Items with a `tag`, first in first out for each tag. A simulation has millions of these queues,
+/// nearly all short, so the oldest items are only linked through their `next`.
 template <class Item>
-struct TagQueue {
-  Item* first = nullptr;
-  Item* last = nullptr;
+class LinkedTagQueue {
+ public:
+  /// Null if there is none.
+  const Item* any() const { return first_ != nullptr || !later_ ? first_ : later_->recent(); }
 
   void push(Item& item) {
+    if (linked_ == max_linked || later_) [[unlikely]] {
+      if (!later_) later_ = std::make_unique<detail::TagQueues<Item*>>();
+      return later_->push(item.tag, &item);
+    }
+    ++linked_;
     item.next = nullptr;
-    (first == nullptr ? first : last->next) = &item;
-    last = &item;
+    (first_ == nullptr ? first_ : last_->next) = &item;
+    last_ = &item;
   }
+
   Item* take(detail::Tag tag) {
-    return take_if([tag](const Item& item) { return item.tag == tag; });
+    Item* item = unlink([tag](const Item& each) { return each.tag == tag; });
+    if (item != nullptr || !later_) return item;
+    item = later_->take(tag);
+    if (later_->empty()) later_.reset();
+    return item;
   }
-  bool remove(const Item& wanted) {
-    return take_if([&](const Item& item) { return &item == &wanted; }) != nullptr;
+
+  /// Returns whether the item was queued.
+  bool remove(Item& item) {
+    if (unlink([&](const Item& each) { return &each == &item; }) != nullptr) return true;
+    return later_ && later_->erase(item.tag, &item);
   }
 
  private:
+  static constexpr unsigned max_linked = 64;
+
   template <class Test>
-  Item* take_if(Test test) {
+  Item* unlink(Test test) {
     Item* previous = nullptr;
-    for (Item* item = first; item != nullptr; previous = std::exchange(item, item->next)) {
+    for (Item* item = first_; item != nullptr; previous = std::exchange(item, item->next)) {
       if (!test(*item)) continue;
-      (previous == nullptr ? first : previous->next) = item->next;
-      if (item == last) last = previous;
+      (previous == nullptr ? first_ : previous->next) = item->next;
+      if (item == last_) last_ = previous;
+      --linked_;
       return item;
     }
     return nullptr;
   }
+
+  Item* first_ = nullptr;
+  Item* last_ = nullptr;
+  unsigned linked_ = 0;
+  std::unique_ptr<detail::TagQueues<Item*>> later_;
 };
 
 /// One direction between two ranks.
@@ -49,8 +73,8 @@ struct Connection {
   bool routed = false;  ///< whether `queue` has its path
   SendQueue queue;
   std::forward_list<SendQueue> other_queues;
-  TagQueue<Message> unmatched;
-  TagQueue<detail::Operation> receives;
+  LinkedTagQueue<Message> unmatched;
+  LinkedTagQueue<detail::Operation> receives;
 };
 
 /// A connection exists only while it has users, so that memory grows with the traffic in flight and
@@ -69,7 +93,7 @@ class Matcher {
   /// Returns the message that the receive matches, or keeps the receive and returns null.
   Message* add_receive(Rank rank, detail::Operation& receive);
   /// Forgets a receive that no message has matched.
-  void withdraw(Rank rank, const detail::Operation& receive);
+  void withdraw(Rank rank, detail::Operation& receive);
 
   /// A line for each rank that waits, and for each message that nobody received; or nothing.
   std::string describe_unmatched() const;

@@ -29,7 +29,7 @@ struct CallModel {
 
 /// The messages between two ranks that take the same route. They flow one after another.
 struct SendQueue {
-  topology::Way way;
+  topology::RouteOptions options;
   Fabric::MessagePath path;
   Message* first = nullptr;  ///< the one that is flowing
   Message* last = nullptr;

@@ -7,7 +7,7 @@
 
 #include "algorithms/base/workers.hpp"
 #include "algorithms/runtime/context.hpp"
-#include "algorithms/selection/tuning.hpp"
+#include "algorithms/selection/tuned_selector.hpp"
 #include "sim/formats/job.hpp"
 #include "sim/run/simulation.hpp"
 
@@ -105,7 +105,7 @@ void run_rank(const std::shared_ptr<ActorRank>& rank, const std::shared_ptr<cons
   };
   try {
     rank->sleep(rank->delay);
-    Communicator world{world_context(rank, group, rank->rank(), tuning)};
+    Communicator world{world_context(rank, group, rank->rank(), selection::selector_with(tuning))};
     if (progress == Progress::thread) rank->in_background = &world.context()->session();
     outcome.results[rank->rank()] = program(world);
     outcome.seconds[rank->rank()] = rank->now();

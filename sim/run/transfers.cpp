@@ -74,17 +74,17 @@ Message& Transfers::new_message(Rank rank, Operation& send, const CallModel& mod
 }
 
 // A queue is routed on first use.
-SendQueue& Transfers::queue_for(Connection& connection, topology::Way way) {
+SendQueue& Transfers::queue_for(Connection& connection, topology::RouteOptions options) {
   SendQueue* queue = &connection.queue;
   if (std::exchange(connection.routed, true)) {
-    if (queue->way == way || queue->path.medium() != topology::Route::Medium::network)
+    if (queue->options == options || queue->path.medium() != topology::Route::Medium::network)
       return *queue;
-    const auto known = std::ranges::find(connection.other_queues, way, &SendQueue::way);
+    const auto known = std::ranges::find(connection.other_queues, options, &SendQueue::options);
     if (known != connection.other_queues.end()) return *known;
     queue = &connection.other_queues.emplace_front();
   }
-  queue->way = way;
-  fabric_.route(connection.from, connection.to, way, queue->path);
+  queue->options = options;
+  fabric_.route(connection.from, connection.to, options, queue->path);
   return *queue;
 }
 

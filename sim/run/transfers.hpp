@@ -28,7 +28,7 @@ class Transfers {
   friend struct Message;
 
   Message& new_message(Rank rank, detail::Operation& send, const CallModel& model, Bytes size);
-  SendQueue& queue_for(Connection& connection, topology::Way way);
+  SendQueue& queue_for(Connection& connection, topology::RouteOptions options);
   void enter(Message& message, Message::Stage stage, Seconds duration, PathPart part);
   void advance(Message& message);
   void enqueue(Message& message);

@@ -14,10 +14,10 @@ namespace {
 using test::Counts;
 using test::counts_of;
 using test::error_of;
+using test::names_on_route;
 using test::plan_of_call;
 using test::run_call;
 using test::run_in_worker;
-using test::names_on_route;
 using testing::ElementsAre;
 using testing::HasSubstr;
 

@@ -8,6 +8,7 @@
 
 #include "algorithms/runtime/context.hpp"
 #include "algorithms/runtime/payload.hpp"
+#include "algorithms/selection/tuned_selector.hpp"
 
 namespace tutti::test {
 
@@ -104,8 +105,8 @@ MemoryJob::MemoryJob(Hierarchy hierarchy, std::uint64_t seed)
     : group_(std::make_shared<const Group>(std::move(hierarchy))),
       exchange_(std::make_shared<Exchange>(size(), seed)) {
   for (Rank rank = 0; rank < size(); ++rank) {
-    ranks_.emplace_back(
-        detail::world_context(std::make_shared<Port>(exchange_, rank), group_, rank));
+    ranks_.emplace_back(detail::world_context(std::make_shared<Port>(exchange_, rank), group_, rank,
+                                              selection::selector_with(nullptr)));
   }
 }
 

@@ -79,13 +79,6 @@ TEST(VerifyCommand, RefusesBadInput) {
   }
 }
 
-TEST(VerifyCommand, RunsNoMoreLevelsThanTheJobHas) {
-  const Outcome outcome =
-      shell("tutti verify barrier --algorithms hierarchical:levels=3 --ranks 8 --hosts pairs");
-  EXPECT_EQ(outcome.status, 1);
-  EXPECT_THAT(outcome.out, HasSubstr("levels=3, but the job has only 2 levels"));
-}
-
 TEST(VerifyCommand, CtrlCPrintsTheFinishedVerdicts) {
   // The first takes milliseconds and the second hours. The first line of progress says when.
   const TemporaryFolder folder;

@@ -186,6 +186,22 @@ void check_indentation(std::string_view text, const TreeBuilder& errors) {
           first_with_space));
 }
 
+// Tab stops are eight columns apart, and the dash of a list's item takes one of them. Tabs after
+// the margin are part of the text.
+std::string with_margins_of_spaces(std::string_view text) {
+  constexpr std::size_t widest_margin = 256;
+  std::string spaced;
+  while (!text.empty()) {
+    const std::string_view line = take_line(text);
+    std::string margin{line.substr(0, std::min(line.find_first_not_of(" \t-"), widest_margin))};
+    const std::string_view rest = line.substr(margin.size());
+    boost::replace_all(margin, "-\t", "-       ");
+    boost::replace_all(margin, "\t", "        ");
+    spaced.append(margin).append(rest);
+  }
+  return spaced;
+}
+
 // yaml-cpp reads all between brackets before its first event, so limits are checked ahead of it.
 // Brackets in quotes and comments are counted too, which the slack allows for.
 void check_limits(std::string_view text, const TreeBuilder& errors) {
@@ -237,10 +253,7 @@ Node parse(std::string_view text, const std::filesystem::path& file) {
                  fmt::format("the file is larger than the limit of {} MiB", max_file_size >> 20U));
   }
   check_indentation(text, builder);
-  // Tab stops are eight columns apart, and the dash of a list's item takes one of them.
-  std::string spaced{text};
-  boost::replace_all(spaced, "-\t", "-       ");
-  boost::replace_all(spaced, "\t", "        ");
+  const std::string spaced = with_margins_of_spaces(text);
   check_limits(spaced, builder);
   std::istringstream stream{spaced};
   try {

@@ -47,7 +47,7 @@ std::vector<Parameter> parameters_of(Collective collective) {
   std::vector<Parameter> parameters{
       {.name = "levels",
        .default_value = "auto",
-       .help = "how many levels to use: 1 for hosts, 2 for leaf switches too, and so on"}};
+       .help = "the most levels to use: 1 for hosts, 2 for leaf switches too, and so on"}};
   if (can_share_lead(collective)) {
     parameters.push_back({.name = "leaders",
                           .kind = Parameter::Kind::word,
@@ -144,11 +144,6 @@ std::string spell_out(const Shape& shape, const Choice& choice) {
 }
 
 std::string refusal_of(const Shape& shape, const Choice& choice) {
-  if (const int known = shape.group->job().hierarchy().levels();
-      std::cmp_greater(choice.number("levels"), known)) {
-    return fmt::format("levels={}, but the job has only {}", choice.number("levels"),
-                       detail::counted(known, "level"));
-  }
   const auto names_algorithm = [&](const Parameter& parameter) {
     return parameter.kind == Parameter::Kind::algorithms && choice.word(parameter.name) != "auto";
   };

@@ -68,8 +68,9 @@ void store(Type type, std::byte* to, int value) {
 // The operands are so small that their sums are exact in their own type.
 void divide_each(Type type, std::byte* sums, Rank divisor) {
   detail::with_type(type, [=]<class T>(T) {
+    using Quotient = std::conditional_t<std::is_class_v<T>, float, double>;
     for (T& value : std::span{reinterpret_cast<T*>(sums), period})
-      value = static_cast<T>(value / divisor);
+      value = static_cast<T>(static_cast<Quotient>(value) / static_cast<Quotient>(divisor));
   });
 }
 

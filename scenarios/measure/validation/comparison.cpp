@@ -30,20 +30,20 @@ void add_cases(const Study& study, const Grids& grids, std::vector<Comparison>& 
   }
 }
 
-void add_cases(const Study& study, const Estimates& estimates, std::vector<Comparison>& cases,
-               Caveats& caveats) {
-  for (const BisectionEstimate& estimate : estimates) {
-    if (estimate.skip) {
+void add_cases(const Study& study, const PredictedBisections& bisections,
+               std::vector<Comparison>& cases, Caveats& caveats) {
+  for (const PredictedBisection& bisection : bisections) {
+    if (bisection.skip) {
       ++caveats.unpredicted;
       continue;
     }
-    const CaseKey key{.pattern = estimate.pattern,
-                      .ranks = estimate.setting->ranks(),
-                      .size = estimate.size,
+    const CaseKey key{.pattern = bisection.pattern,
+                      .ranks = bisection.setting->ranks(),
+                      .size = bisection.size,
                       .reps = std::any_cast<const BisectionStudy&>(study.subject).reps,
-                      .rounds = estimate.summary.rounds};
-    cases.push_back(
-        {&study, estimate.setting, key, &estimate, estimate.summary.volume / estimate.summary.ebb});
+                      .rounds = bisection.summary.rounds};
+    cases.push_back({&study, bisection.setting, key, &bisection,
+                     bisection.summary.volume / bisection.summary.ebb});
   }
 }
 
@@ -135,8 +135,8 @@ Validation validate(const std::vector<StudyResult>& predictions, const Measurer&
   for (const StudyResult& result : predictions) {
     if (const auto* grids = std::get_if<Grids>(&result.results))
       add_cases(*result.study, *grids, cases, validation.caveats);
-    if (const auto* estimates = std::get_if<Estimates>(&result.results))
-      add_cases(*result.study, *estimates, cases, validation.caveats);
+    if (const auto* bisections = std::get_if<PredictedBisections>(&result.results))
+      add_cases(*result.study, *bisections, cases, validation.caveats);
   }
   for (auto first = cases.begin(); first != cases.end();) {
     const auto last = std::find_if(

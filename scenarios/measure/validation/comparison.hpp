@@ -19,7 +19,7 @@ struct Comparison {
   const Study* study = nullptr;
   const Setting* setting = nullptr;
   CaseKey key;
-  std::variant<GridCell, const BisectionEstimate*> prediction;
+  std::variant<GridCell, const PredictedBisection*> prediction;
   Seconds predicted;
   std::string chosen{};
   Seconds measured{};

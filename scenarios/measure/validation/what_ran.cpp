@@ -1,7 +1,6 @@
 #include "scenarios/measure/validation/what_ran.hpp"
 
-#include "algorithms/runtime/selector.hpp"
-#include "algorithms/selection/tuning.hpp"
+#include "algorithms/selection/tuned_selector.hpp"
 #include "scenarios/spec/checks.hpp"
 #include "scenarios/studies/runner.hpp"
 #include "sim/model/network.hpp"
@@ -20,7 +19,7 @@ Scenario scenario_for_what_ran(std::vector<Measured>& measurements, const Cluste
     for (Measured& measured : measurements) {
       const Bytes size = measured.key.size;
       if (measured.chosen.empty() || measured.key != key_of(*call, "auto", group.size(), size) ||
-          detail::select(shape_of(*call, group, size), tuning.get()).choice.text() ==
+          selection::select(shape_of(*call, group, size), tuning.get()).choice.text() ==
               measured.chosen)
         continue;
       measured.key.algorithm = std::exchange(measured.chosen, "");

@@ -6,17 +6,17 @@
 
 namespace tutti::scenarios {
 
-Row row_of(const BisectionEstimate& estimate);
-std::vector<Row> rows_of(const Estimates& estimates);
+Row row_of(const PredictedBisection& bisection);
+std::vector<Row> rows_of(const PredictedBisections& bisections);
 
 /// A sentence for each that was skipped.
-std::vector<std::string> skips_of(const Estimates& estimates);
+std::vector<std::string> skips_of(const PredictedBisections& bisections);
 
-/// What tells one estimate from the others: `cyclic, one-way`.
-std::string label_of(const BisectionEstimate& estimate, const Estimates& all);
-/// The label in brackets after a space, or nothing for the only estimate.
-std::string suffix_of(const BisectionEstimate& estimate, const Estimates& all);
-Section section_of(const Estimates& estimates);
-std::vector<Figure> figures_of(const Estimates& estimates);
+/// What tells one case from the others: `cyclic, one-way`.
+std::string label_of(const PredictedBisection& bisection, const PredictedBisections& all);
+/// The label in brackets after a space, or nothing for the only case.
+std::string suffix_of(const PredictedBisection& bisection, const PredictedBisections& all);
+Section section_of(const PredictedBisections& bisections);
+std::vector<Figure> figures_of(const PredictedBisections& bisections);
 
 }  // namespace tutti::scenarios

@@ -9,14 +9,14 @@
 
 namespace tutti::scenarios {
 
-std::vector<Figure> figures_of(const Estimates& estimates) {
+std::vector<Figure> figures_of(const PredictedBisections& bisections) {
   std::vector<Bar> bars;
   std::vector<Histogram> histograms;
   std::vector<LoadedFabric> fabrics;
-  for (const BisectionEstimate& estimate : estimates) {
-    if (estimate.skip) continue;
-    const BisectionSummary& summary = estimate.summary;
-    const std::string label = label_of(estimate, estimates);
+  for (const PredictedBisection& bisection : bisections) {
+    if (bisection.skip) continue;
+    const BisectionSummary& summary = bisection.summary;
+    const std::string label = label_of(bisection, bisections);
     const std::string_view colour = setting_colour(bars.size());
     bars.push_back(
         {label, summary.ebb.value,
@@ -24,8 +24,8 @@ std::vector<Figure> figures_of(const Estimates& estimates) {
          colour});
     if (bars.size() > max_drawn_separately) continue;
     histograms.push_back({label, colour, summary.histogram});
-    fabrics.push_back({"Offered load on each cable" + suffix_of(estimate, estimates),
-                       &estimate.setting->cluster(), &estimate.link_loads});
+    fabrics.push_back({"Offered load on each cable" + suffix_of(bisection, bisections),
+                       &bisection.setting->cluster(), &bisection.link_loads});
   }
   std::vector<Figure> figures;
   if (bars.size() > 1)

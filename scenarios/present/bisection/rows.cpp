@@ -9,49 +9,49 @@
 namespace tutti::scenarios {
 namespace {
 
-std::string skip_reason(const BisectionEstimate& estimate) {
-  if (estimate.skip->cause != Skip::Cause::too_many_messages) return reason_of(*estimate.skip);
-  return reason_of(*estimate.skip) + ", or with --method static, which needs no simulation";
+std::string skip_reason(const PredictedBisection& bisection) {
+  if (bisection.skip->cause != Skip::Cause::too_many_messages) return reason_of(*bisection.skip);
+  return reason_of(*bisection.skip) + ", or with --method static, which needs no simulation";
 }
 
 }  // namespace
 
-Row row_of(const BisectionEstimate& estimate) {
-  Row row{{"pattern", to_string(estimate.pattern)}, {"method", name_of(estimate.method)}};
-  append(row, fields_of(*estimate.setting));
-  append(row, {{"bytes", estimate.size},
-               {"cut_bandwidth", estimate.cut.bandwidth},
-               {"cut_exact", estimate.cut.exact}});
-  if (estimate.skip) {
-    row.push_back({"skipped", skip_reason(estimate)});
+Row row_of(const PredictedBisection& bisection) {
+  Row row{{"pattern", to_string(bisection.pattern)}, {"method", name_of(bisection.method)}};
+  append(row, fields_of(*bisection.setting));
+  append(row, {{"bytes", bisection.size},
+               {"cut_bandwidth", bisection.cut.bandwidth},
+               {"cut_exact", bisection.cut.exact}});
+  if (bisection.skip) {
+    row.push_back({"skipped", skip_reason(bisection)});
     return row;
   }
-  append(row, fields_of(estimate.summary));
+  append(row, fields_of(bisection.summary));
   List hottest;
-  for (const HotLink& hot : estimate.hottest_links) {
+  for (const HotLink& hot : bisection.hottest_links) {
     hottest.emplace_back(Row{{"link", hot.name},
                              {"load", hot.load},
                              {"mean_flows", hot.mean_flows},
                              {"most_flows", hot.max_flows}});
   }
   row.push_back({"hottest_links", hottest});
-  if (!estimate.flows.empty()) row.push_back({"pairs", flow_list(estimate.flows)});
-  append(row, accuracy_fields(estimate));
+  if (!bisection.flows.empty()) row.push_back({"pairs", flow_list(bisection.flows)});
+  append(row, accuracy_fields(bisection));
   return row;
 }
 
-std::vector<Row> rows_of(const Estimates& estimates) {
+std::vector<Row> rows_of(const PredictedBisections& bisections) {
   std::vector<Row> rows;
-  for (const BisectionEstimate& estimate : estimates) rows.push_back(row_of(estimate));
+  for (const PredictedBisection& bisection : bisections) rows.push_back(row_of(bisection));
   return rows;
 }
 
-std::vector<std::string> skips_of(const Estimates& estimates) {
+std::vector<std::string> skips_of(const PredictedBisections& bisections) {
   std::vector<std::string> skips;
-  for (const BisectionEstimate& estimate : estimates) {
-    if (estimate.skip)
+  for (const PredictedBisection& bisection : bisections) {
+    if (bisection.skip)
       skips.push_back(
-          fmt::format("Skipped{}: {}.", suffix_of(estimate, estimates), skip_reason(estimate)));
+          fmt::format("Skipped{}: {}.", suffix_of(bisection, bisections), skip_reason(bisection)));
   }
   return skips;
 }

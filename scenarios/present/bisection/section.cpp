@@ -14,20 +14,20 @@
 namespace tutti::scenarios {
 namespace {
 
-Bandwidth ebb_of(const BisectionEstimate* estimate) { return estimate->summary.ebb; }
+Bandwidth ebb_of(const PredictedBisection* bisection) { return bisection->summary.ebb; }
 
-std::vector<std::string> parts_of(const BisectionEstimate& estimate) {
-  return {estimate.setting->label, to_string(estimate.pattern), to_string(estimate.size),
-          estimate.method == BisectionMethod::simulate ? "simulated" : "static"};
+std::vector<std::string> parts_of(const PredictedBisection& bisection) {
+  return {bisection.setting->label, to_string(bisection.pattern), to_string(bisection.size),
+          bisection.method == BisectionMethod::simulate ? "simulated" : "static"};
 }
 
-// The parts of a description that differ between the estimates, or those that do not.
-std::string description_of(const BisectionEstimate& estimate, const Estimates& all,
+// The parts of a description that differ between the cases, or those that do not.
+std::string description_of(const PredictedBisection& bisection, const PredictedBisections& all,
                            bool differing) {
-  const std::vector<std::string> parts = parts_of(estimate);
+  const std::vector<std::string> parts = parts_of(bisection);
   List kept;
   for (std::size_t i = differing ? 0 : 1; i < parts.size(); ++i) {
-    const auto differs = [&](const BisectionEstimate& other) {
+    const auto differs = [&](const PredictedBisection& other) {
       return parts_of(other)[i] != parts[i];
     };
     if (std::ranges::any_of(all, differs) == differing) kept.emplace_back(parts[i]);
@@ -53,27 +53,27 @@ std::string cut_finding(const BisectionCut& cut) {
       cut.exact ? "exact" : "the narrowest found", percent(cut.bandwidth / cut.full));
 }
 
-Table comparison_table(const Estimates& estimates) {
+Table comparison_table(const PredictedBisections& bisections) {
   Table table{{"", "per rank", "± 95%", "per host", "% of uncontended", "flow mean", "cut",
                "hottest link"}};
-  for (const BisectionEstimate& estimate : estimates) {
-    if (estimate.skip) continue;
-    const BisectionSummary& summary = estimate.summary;
+  for (const PredictedBisection& bisection : bisections) {
+    if (bisection.skip) continue;
+    const BisectionSummary& summary = bisection.summary;
     table.lines.push_back(
-        {label_of(estimate, estimates), to_text(summary.ebb),
+        {label_of(bisection, bisections), to_text(summary.ebb),
          summary.rounds < 2 || std::isinf(summary.ebb.value)
              ? "-"
              : to_text(Fraction{summary.confidence95 / summary.ebb}),
          to_text(summary.ebb_per_host), to_text(Fraction{summary.ebb_fraction}),
-         to_text(Fraction{summary.mean_fraction}), cut_text(estimate.cut),
-         estimate.hottest_links.empty() ? "" : estimate.hottest_links.front().name});
+         to_text(Fraction{summary.mean_fraction}), cut_text(bisection.cut),
+         bisection.hottest_links.empty() ? "" : bisection.hottest_links.front().name});
   }
   return table;
 }
 
-Table hottest_table(const BisectionEstimate& estimate) {
+Table hottest_table(const PredictedBisection& bisection) {
   Table table{{"link", "offered load", "mean flows", "max flows"}};
-  for (const HotLink& hot : estimate.hottest_links) {
+  for (const HotLink& hot : bisection.hottest_links) {
     table.lines.push_back({hot.name, percent(hot.load), fmt::format("{:.2f}", hot.mean_flows),
                            to_text(hot.max_flows)});
   }
@@ -81,21 +81,22 @@ Table hottest_table(const BisectionEstimate& estimate) {
 }
 
 // The first, unless another is clearly slower.
-const BisectionEstimate& estimate_to_detail(const std::vector<const BisectionEstimate*>& finished) {
-  const BisectionEstimate* slowest = std::ranges::min(finished, {}, ebb_of);
+const PredictedBisection& case_to_detail(const std::vector<const PredictedBisection*>& finished) {
+  const PredictedBisection* slowest = std::ranges::min(finished, {}, ebb_of);
   return *(ebb_of(finished.front()) / ebb_of(slowest) > 1 + least_change ? slowest
                                                                          : finished.front());
 }
 
-std::string name_of_case(const BisectionEstimate& estimate, const Estimates& all) {
-  const std::string label = description_of(estimate, all, true);
-  if (label == estimate.setting->label) return name_in_sentence(*estimate.setting);
+std::string name_of_case(const PredictedBisection& bisection, const PredictedBisections& all) {
+  const std::string label = description_of(bisection, all, true);
+  if (label == bisection.setting->label) return name_in_sentence(*bisection.setting);
   return label.find(',') == std::string::npos ? label : "“" + label + "”";
 }
 
-// Its baseline differs from it in one part: the first in which it differs from the first estimate.
-std::optional<Contrast> contrast_of(const BisectionEstimate& estimate, const Estimates& all) {
-  std::vector<std::string> parts = parts_of(estimate);
+// Its baseline differs from it in one part: the first in which it differs from the first case.
+std::optional<Contrast> contrast_of(const PredictedBisection& bisection,
+                                    const PredictedBisections& all) {
+  std::vector<std::string> parts = parts_of(bisection);
   const std::vector<std::string> first = parts_of(all.front());
   const auto [differing, in_first] = std::ranges::mismatch(parts, first);
   if (differing == parts.end()) return std::nullopt;
@@ -103,10 +104,10 @@ std::optional<Contrast> contrast_of(const BisectionEstimate& estimate, const Est
   const auto base = std::ranges::find(all, parts, parts_of);
   if (base == all.end() || base->skip) return std::nullopt;
   const BisectionSummary& before = base->summary;
-  const BisectionSummary& after = estimate.summary;
+  const BisectionSummary& after = bisection.summary;
   if (!std::isfinite(before.ebb.value) || !std::isfinite(after.ebb.value)) return std::nullopt;
   const double noise = std::hypot(before.confidence95 / before.ebb, after.confidence95 / after.ebb);
-  Contrast contrast{name_of_case(estimate, all), name_of_case(*base, all), "",
+  Contrast contrast{name_of_case(bisection, all), name_of_case(*base, all), "",
                     before.ebb / after.ebb, std::max(least_change, noise)};
   if (std::abs(contrast.ratio - 1) < contrast.noise) return contrast;
   const double gain = 1 / contrast.ratio;
@@ -119,13 +120,13 @@ std::optional<Contrast> contrast_of(const BisectionEstimate& estimate, const Est
   return contrast;
 }
 
-std::vector<std::string> estimate_findings(const std::vector<const BisectionEstimate*>& finished,
-                                           const Estimates& all) {
-  const BisectionEstimate& first = *finished.front();
+std::vector<std::string> findings_of_all(const std::vector<const PredictedBisection*>& finished,
+                                         const PredictedBisections& all) {
+  const PredictedBisection& first = *finished.front();
   if (all.size() == 1 || std::isinf(first.summary.ebb.value)) return findings_of(first.summary);
   std::vector<Contrast> contrasts;
-  for (const BisectionEstimate* estimate : finished) {
-    if (const auto contrast = contrast_of(*estimate, all)) contrasts.push_back(*contrast);
+  for (const PredictedBisection* bisection : finished) {
+    if (const auto contrast = contrast_of(*bisection, all)) contrasts.push_back(*contrast);
   }
   // The mean comes before them, and the cut after.
   std::vector<std::string> findings = findings_of(contrasts, max_findings - 2);
@@ -136,57 +137,60 @@ std::vector<std::string> estimate_findings(const std::vector<const BisectionEsti
 
 }  // namespace
 
-std::string label_of(const BisectionEstimate& estimate, const Estimates& all) {
-  return description_of(estimate, all, true);
+std::string label_of(const PredictedBisection& bisection, const PredictedBisections& all) {
+  return description_of(bisection, all, true);
 }
 
-std::string suffix_of(const BisectionEstimate& estimate, const Estimates& all) {
-  return all.size() == 1 ? "" : fmt::format(" ({})", label_of(estimate, all));
+std::string suffix_of(const PredictedBisection& bisection, const PredictedBisections& all) {
+  return all.size() == 1 ? "" : fmt::format(" ({})", label_of(bisection, all));
 }
 
-Section section_of(const Estimates& estimates) {
+Section section_of(const PredictedBisections& bisections) {
   Section section{.title = "bisection bandwidth"};
-  if (estimates.empty()) return section;
-  const BisectionEstimate& first = estimates.front();
-  if (const std::string common = description_of(first, estimates, false); !common.empty()) {
+  if (bisections.empty()) return section;
+  const PredictedBisection& first = bisections.front();
+  if (const std::string common = description_of(first, bisections, false); !common.empty()) {
     section.title += fmt::format(" ({})", common);
   }
-  const auto suffix = [&](const BisectionEstimate& estimate) {
-    return suffix_of(estimate, estimates);
+  const auto suffix = [&](const PredictedBisection& bisection) {
+    return suffix_of(bisection, bisections);
   };
 
-  std::vector<const BisectionEstimate*> finished;
-  for (const BisectionEstimate& estimate : estimates) {
-    if (!estimate.skip) finished.push_back(&estimate);
+  std::vector<const PredictedBisection*> finished;
+  for (const PredictedBisection& bisection : bisections) {
+    if (!bisection.skip) finished.push_back(&bisection);
   }
-  if (estimates.size() > 1) section.answer = comparison_table(estimates);
-  if (!finished.empty()) section.findings = estimate_findings(finished, estimates);
-  const auto has_first_cut = [&](const BisectionEstimate& other) { return other.cut == first.cut; };
-  if (std::ranges::all_of(estimates, has_first_cut))
+  if (bisections.size() > 1) section.answer = comparison_table(bisections);
+  if (!finished.empty()) section.findings = findings_of_all(finished, bisections);
+  const auto has_first_cut = [&](const PredictedBisection& other) {
+    return other.cut == first.cut;
+  };
+  if (std::ranges::all_of(bisections, has_first_cut))
     section.findings.push_back(cut_finding(first.cut));
 
   if (!finished.empty()) {
     const double error =
-        std::ranges::max(estimates, {}, &BisectionEstimate::error_estimate).error_estimate;
+        std::ranges::max(bisections, {}, &PredictedBisection::error_estimate).error_estimate;
     if (error > 0) {
       section.notes.push_back(
           fmt::format("Under this much contention, flows' times were rounded, so the mean is an "
                       "estimate within about {}. --exact simulates every message at its own time.",
                       error_text(error)));
     }
-    const BisectionEstimate& estimate = estimate_to_detail(finished);
+    const PredictedBisection& bisection = case_to_detail(finished);
     section.exhibits.push_back(
         {fmt::format("Flows of {}, by % of uncontended bandwidth{}",
-                     detail::counted(estimate.summary.rounds, "round"), suffix(estimate)),
-         histogram_table(estimate.summary)});
-    if (!estimate.hottest_links.empty()) {
-      section.exhibits.push_back({"The hottest links" + suffix(estimate), hottest_table(estimate)});
+                     detail::counted(bisection.summary.rounds, "round"), suffix(bisection)),
+         histogram_table(bisection.summary)});
+    if (!bisection.hottest_links.empty()) {
+      section.exhibits.push_back(
+          {"The hottest links" + suffix(bisection), hottest_table(bisection)});
     }
   }
-  std::ranges::move(skips_of(estimates), std::back_inserter(section.notes));
-  for (const BisectionEstimate& estimate : estimates) {
-    if (!estimate.flows.empty())
-      section.exhibits.push_back({"Every flow" + suffix(estimate), flow_table(estimate.flows)});
+  std::ranges::move(skips_of(bisections), std::back_inserter(section.notes));
+  for (const PredictedBisection& bisection : bisections) {
+    if (!bisection.flows.empty())
+      section.exhibits.push_back({"Every flow" + suffix(bisection), flow_table(bisection.flows)});
   }
   return section;
 }

@@ -7,7 +7,7 @@
 
 #include "algorithms/base/text.hpp"
 #include "algorithms/runtime/layout.hpp"
-#include "sim/model/nccl.hpp"
+#include "sim/predict/algorithm_request.hpp"
 
 namespace tutti::scenarios {
 namespace {
@@ -48,12 +48,9 @@ Measured& Measurements::add(const CollectiveStudy& call, const std::string& algo
         fmt::format("the size is above the limit of {}", to_string(Bytes{max_measured_bytes})));
   if (!(time.value >= 1e-15 && time.value <= 1e18)) throw InputError("the time must be above 0");
   check_measurement_count(cases.size() + 1);
-  std::string name = "auto";
-  if (const auto nccl = topology::NcclRequest::parse(algorithm)) {
-    name = nccl->text();
-  } else if (detail::to_lower(algorithm) != name) {
-    name = usual_spelling(Choice{call.collective, algorithm});
-  }
+  const sim::AlgorithmRequest request = sim::parse_algorithm(call.collective, algorithm);
+  const auto* choice = std::get_if<Choice>(&request);
+  const std::string name = choice != nullptr ? usual_spelling(*choice) : sim::text_of(request);
   const Bytes element{element_of(call.type, Op::none).size};
   const Bytes rounded{detail::count_for_size(call.collective, size, element, ranks) *
                       element.value};

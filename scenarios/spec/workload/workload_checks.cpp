@@ -75,17 +75,18 @@ class WorkloadChecker {
 
   void check_all(const Steps& steps) {
     check(steps);
-    for (const auto& [way, balance] : balances_) {
+    for (const auto& [channel, balance] : balances_) {
       const auto odd = std::ranges::find_if(balance.by_sender, [](const Traffic& each) {
         return each.messages != 0 || each.bytes != 0;
       });
       if (odd == balance.by_sender.end()) continue;
       const auto sender = odd - balance.by_sender.begin();
-      throw FaultAt{balance.last_step,
-                    fmt::format("what rank {} of a group sends to rank {} differs in {} from what "
-                                "that rank receives; a 'send: {}' needs a 'recv: {}' to match",
-                                sender, sender + way.second, odd->messages != 0 ? "number" : "size",
-                                way.second, -way.second)};
+      throw FaultAt{
+          balance.last_step,
+          fmt::format("what rank {} of a group sends to rank {} differs in {} from what "
+                      "that rank receives; a 'send: {}' needs a 'recv: {}' to match",
+                      sender, sender + channel.second, odd->messages != 0 ? "number" : "size",
+                      channel.second, -channel.second)};
     }
   }
 

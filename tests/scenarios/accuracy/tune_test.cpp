@@ -7,8 +7,7 @@
 #include <tutti/simulate.hpp>
 
 #include "algorithms/runtime/context.hpp"
-#include "algorithms/runtime/selector.hpp"
-#include "algorithms/selection/tuning.hpp"
+#include "algorithms/selection/tuned_selector.hpp"
 #include "tests/algorithms/variants.hpp"
 #include "tests/scenarios/accuracy/folder.hpp"
 #include "tests/support/errors.hpp"
@@ -28,7 +27,7 @@ const std::string two_leaves =
 
 Selection selected(const Tuning& tuning, Rank ranks, Collective collective, std::size_t bytes) {
   const Group group{Hierarchy{ranks}};
-  return detail::select({.collective = collective, .group = &group, .count = bytes}, &tuning);
+  return selection::select({.collective = collective, .group = &group, .count = bytes}, &tuning);
 }
 
 TEST(TuningFile, Version1StillOpensAndAnEntryStartsAtItsSize) {
@@ -53,7 +52,8 @@ TEST(TuningFile, EntriesForTheJobsHostsComeFirst) {
   const auto tuning = Tuning::load(source_dir() / "tests/formats/tuning-2.txt");
   const auto chosen = [&](Collective collective, const Hierarchy& hierarchy) {
     const Group group{hierarchy};
-    return detail::select({.collective = collective, .group = &group, .count = 100}, tuning.get())
+    return selection::select({.collective = collective, .group = &group, .count = 100},
+                             tuning.get())
         .choice.text();
   };
   EXPECT_EQ(chosen(Collective::allreduce, filled(8, {2})), "hierarchical:levels=1,leaders=one");
@@ -88,7 +88,8 @@ TEST(TuningFile, AnEntryThatCannotServeACallChangesNoResult) {
   const MemoryJob job{Hierarchy{5}};
   const auto tuning = std::make_shared<const Tuning>(
       "tutti-tuning 1\nranks 5\nallreduce 0 ring\nreduce 0 pipelined-tree\nalltoall 0 bruck", "t");
-  for (Rank rank = 0; rank < job.size(); ++rank) job[rank].context()->session().tuning = tuning;
+  for (Rank rank = 0; rank < job.size(); ++rank)
+    job[rank].context()->session().selector = selection::selector_with(tuning);
   const auto explained = [&](const Check& what) {
     EXPECT_EQ(job.check(what), "") << describe(what);
     Trial trial{what, 0, job.size()};

@@ -1,3 +1,5 @@
+#include <csignal>
+
 #include "tests/scenarios/accuracy/folder.hpp"
 
 namespace tutti::test {
@@ -76,7 +78,7 @@ TEST_F(Validate, ComparesOnlyTheSameCaseAndSaysWhatIsLeft) {
             row_of("auto", 2, {{"chosen", "swing"}}),
             row_of("binomial", 1, {{"collective", "broadcast"}, {"iters", 20}})});
   EXPECT_THAT(prose_of(on_scenario),
-              AllOf(HasSubstr("Over 2 cases"),
+              AllOf(HasSubstr("Over 1 case "),
                     HasSubstr("1 case had no measurement, such as allreduce ring"),
                     HasSubstr("1 case of auto ran another"), HasSubstr("--separate"),
                     HasSubstr("2 measurements went unused")));
@@ -129,6 +131,22 @@ TEST_F(Validate, TakesWhatBenchPrintsUnderALauncher) {
            "int8 --iters 3 --separate --format json > m.json"));
   EXPECT_THAT(column_of<std::string>(rows_of(on_cluster), "algorithm"),
               ElementsAre("ring", "bruck"));
+}
+
+TEST_F(Validate, CtrlCPrintsTheFinishedComparisons) {
+  // The first case takes milliseconds and the second hours. The first line of progress says when.
+  measured({row_of("binary-tree:segment=1K", 1, {{"bytes", 8}}),
+            row_of("binary-tree:segment=1K", 1, {{"bytes", 1ULL << 40U}})});
+  const Outcome outcome =
+      shell(here("set -m; tutti validate --measured m.json --cluster " + cluster +
+                 R"( --jobs 1 --exact --max-messages 999999999999 \
+        --format json 2>log &
+      until grep -qs '1 of 2' log; do sleep 0.1; done
+      kill -INT -- -$!; wait $!; echo "status $?" >&2)"));
+  EXPECT_THAT(outcome.err, HasSubstr("status " + std::to_string(128 + SIGINT)));
+  const Json result = Json::parse(outcome.out);
+  EXPECT_EQ(result["interrupted"], true);
+  EXPECT_THAT(column_of<int>(result["rows"], "bytes"), ElementsAre(8));
 }
 
 TEST_F(Validate, MeasuresEachPlacementOnItsEmulatedNetwork) {

@@ -15,9 +15,9 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 
 std::vector<std::string> crossed(const Cluster& cluster, RankLocation from, RankLocation to,
-                                 Way way = {}) {
+                                 RouteOptions options = {}) {
   Route route;
-  find_route(cluster, from, to, way, route);
+  find_route(cluster, from, to, options, route);
   std::vector<std::string> names;
   for (const LinkId id : route.links)
     names.push_back(id < link_count(cluster) ? link_name(cluster, id) : "memory");

@@ -90,6 +90,7 @@ TEST(Yaml, MayBeIndentedWithTabs) {
   EXPECT_EQ(
       yaml::parse("a:\n\t-\tb: 1\n\t\tc:\t2\n  # note\n\t- d: 3\n\t  e: 4\n", "c.yaml").to_string(),
       "{a: [{b: 1, c: 2}, {d: 3, e: 4}]}");
+  EXPECT_EQ(yaml::parse("a:\n\t- 'b\tc'\n", "c.yaml").at("a").items()[0].text(), "b\tc");
 }
 
 TEST(HostKeys, AreAllReadAndAllChangeTheDigest) {
