@@ -70,6 +70,12 @@ std::vector<Case> cases_for(const Choice& choice, Rank ranks, const Scope& scope
 std::vector<Case> cases_with(const std::vector<std::size_t>& counts, const Choice& choice,
                              Rank ranks, const Scope& scope);
 
+/// The choice, and all that it names for its phases.
+std::vector<const Choice*> choices_in(const Choice& choice);
+
+/// The algorithm's claims, less those that a named phase does not make.
+Traits traits_of(const Choice& choice);
+
 /// The least that a parameter of kind `bytes` is set to, also in nested choices; 0 if there is
 /// none.
 std::size_t smallest_size_in(const Choice& choice);

@@ -26,15 +26,21 @@ std::vector<EntryId> last_write(const RankOutput& result, std::size_t offset) {
   return writer == no_entry ? std::vector<EntryId>{} : std::vector{writer};
 }
 
+bool runs_schedule(const Choice& choice) {
+  return std::ranges::any_of(
+      choices_in(choice), [](const Choice* each) { return each->algorithm().schedule != nullptr; });
+}
+
 }  // namespace
 
 Prover::Prover(const Choice& choice, Rank ranks, std::uint64_t seed, bool explains)
     : choice_(&choice),
       collective_(choice.algorithm().collective),
+      traits_(traits_of(choice)),
       seed_(seed),
       explains_(explains),
       // MSCCL has only operators for which a + b and b + a have the same bits.
-      terms_(ranks, /*sorts_operands=*/choice.algorithm().schedule != nullptr),
+      terms_(ranks, /*sorts_operands=*/runs_schedule(choice)),
       groups_(ranks, seed) {}
 
 std::string Prover::refusal(const Case& what) {
@@ -131,7 +137,6 @@ void Prover::check_reproducible(const Case& what, const RankOutput& result,
 
 Prover::Outcome Prover::run(const Case& what, TimingSchedule* schedule, const Outcome* earlier,
                             const Inspect& inspect) {
-  const Traits& traits = choice_->algorithm().traits;
   const Group& world = groups_.of(what.hosts);
   const Specification specification{collective_, what};
   Execution execution{world, specification.element(), terms_, schedule};
@@ -141,14 +146,14 @@ Prover::Outcome Prover::run(const Case& what, TimingSchedule* schedule, const Ou
     Outcome outcome;
     for (const RankOutput& result : results) {
       if (!reduces(collective_)) break;
-      if (traits.same_bits_on_every_rank && collective_ == Collective::allreduce) {
+      if (traits_.same_bits_on_every_rank && collective_ == Collective::allreduce) {
         check_same_bits(result, results[0].runs, "same_bits_on_every_rank", "on rank 0");
       }
-      if (traits.same_bits_in_every_run && earlier != nullptr) {
+      if (traits_.same_bits_in_every_run && earlier != nullptr) {
         check_same_bits(result, (*earlier)[result.rank], "same_bits_in_every_run",
                         "under another schedule");
       }
-      if (traits.reproducible) check_reproducible(what, result, involved);
+      if (traits_.reproducible) check_reproducible(what, result, involved);
       outcome.push_back(result.runs);
     }
     if (inspect) inspect(world, execution.trace());

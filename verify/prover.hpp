@@ -51,6 +51,7 @@ class Prover {
 
   const Choice* choice_;
   Collective collective_;
+  Traits traits_;
   std::uint64_t seed_;
   bool explains_;
   Terms terms_;

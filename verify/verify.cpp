@@ -45,9 +45,10 @@ bool is_more_telling(const Counterexample& a, const Counterexample& b) {
   return std::pair{is_false_claim(a.fault), a.ranks} < std::pair{is_false_claim(b.fault), b.ranks};
 }
 
-std::vector<std::string> remarks_on(const Algorithm& algorithm) {
+std::vector<std::string> remarks_on(const Choice& choice) {
+  const Algorithm& algorithm = choice.algorithm();
   std::vector<std::string> remarks;
-  if (algorithm.collective == Collective::allreduce && !algorithm.traits.same_bits_on_every_rank)
+  if (algorithm.collective == Collective::allreduce && !traits_of(choice).same_bits_on_every_rank)
     remarks.emplace_back(
         "ranks add in different orders, so their floating-point results can differ");
   if (algorithm.schedule)
@@ -74,7 +75,7 @@ void add_part(Report& total, Report part, const Choice& variant) {
 // is unfinished, or is a sample of the author's that could not be run.
 Report merged(std::span<const Choice> variants, std::span<const std::optional<VariantReport>> parts,
               const Scope& scope) {
-  Report total{.remarks = remarks_on(variants.front().algorithm())};
+  Report total{.remarks = remarks_on(variants.front())};
   if (parts.front()) {
     total.verdict = parts.front()->report.verdict;
     total.sampled_from = parts.front()->report.sampled_from;

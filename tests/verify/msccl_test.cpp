@@ -142,6 +142,11 @@ TEST(Schedules, AreSaidToAddInDifferentOrdersOnlyIfTheyDo) {
     EXPECT_THAT(verdict, testing::StartsWith("proved"));
     EXPECT_EQ(verdict.find("different orders") != std::string::npos, differ) << verdict;
     EXPECT_EQ(row_for("tutti algorithms allreduce", text).at("same_bits_on_every_rank"), !differ);
+    const Json as_phase = row_for(
+        "tutti verify allreduce --algorithms hierarchical:allreduce=mine --ranks 2,3 --counts 100",
+        text);
+    EXPECT_EQ(as_phase.at("verdict"), "proved");
+    EXPECT_EQ(as_phase.at("remarks").empty(), !differ);
   }
 }
 
