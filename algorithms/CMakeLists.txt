@@ -13,6 +13,8 @@ tutti_optimise_together(algorithms collectives/allreduce/recursive_doubling.cpp
   runtime/basic_communicator.cpp runtime/context.cpp runtime/session.cpp)
 # Highway includes it again for each instruction set.
 set_source_files_properties(runtime/operators/kernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# g++ vectorises its loops only at -O3.
+set_source_files_properties(runtime/operators/average.cpp PROPERTIES COMPILE_OPTIONS -O3)
 
 # A library of its own, so that programs that only run collectives need no yaml-cpp.
 if(TUTTI_BUILD_COMMAND)

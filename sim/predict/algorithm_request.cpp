@@ -1,6 +1,7 @@
 #include "sim/predict/algorithm_request.hpp"
 
 #include "algorithms/base/text.hpp"
+#include "algorithms/runtime/operators/average.hpp"
 #include "algorithms/selection/tuned_selector.hpp"
 
 namespace tutti::sim {
@@ -56,8 +57,13 @@ std::string text_of(const AlgorithmRequest& request) {
 }
 
 ResolvedCall resolve(const AlgorithmRequest& request, const Cluster& cluster,
-                     const topology::Placement& placement, const Shape& shape,
-                     const Element& element, const selection::Tuning* tuning) {
+                     const topology::Placement& placement, Shape shape, Element element,
+                     const selection::Tuning* tuning) {
+  // tutti sends wider sums for an average, but NCCL sends the elements' own type.
+  if (detail::is_average(element) && !std::holds_alternative<topology::NcclRequest>(request)) {
+    element = detail::sum_element_of(element);
+    shape.element_size = {element.size};
+  }
   ResolvedCall call = std::visit(RequestResolver{cluster, placement, shape, tuning}, request);
   throw_if_refused(call.choice.refusal(shape));
   call.count = shape.count;

@@ -43,7 +43,7 @@ struct ResolvedCall {
 
 /// Decides what the ranks of `shape.group` run. `tuning` may be null. Throws Refusal.
 ResolvedCall resolve(const AlgorithmRequest& request, const Cluster& cluster,
-                     const topology::Placement& placement, const Shape& shape,
-                     const Element& element, const selection::Tuning* tuning);
+                     const topology::Placement& placement, Shape shape, Element element,
+                     const selection::Tuning* tuning);
 
 }  // namespace tutti::sim

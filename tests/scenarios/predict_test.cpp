@@ -128,6 +128,19 @@ TEST(Predict, WhatWasAssumedIsListed) {
   EXPECT_THAT(prose_of(command), ContainsRegex("Assumed.* latency=.*host.overhead="));
 }
 
+TEST(Predict, AnAverageSendsItsWiderSumsButNcclDoesNot) {
+  const auto seconds = [](const std::string& op) {
+    return column_of<double>(
+        rows_of("tutti predict allreduce --cluster rails:hosts=2,bandwidth=400Gbps,host=dgx-h100 "
+                "--algorithms ring,nccl --sizes 1GiB --op " +
+                op),
+        "seconds");
+  };
+  const std::vector<double> sum = seconds("sum");
+  EXPECT_THAT(seconds("average"),
+              ElementsAre(testing::DoubleNear(2 * sum[0], 0.02 * sum[0]), sum[1]));
+}
+
 TEST(Predict, CtrlCPrintsTheFinishedRows) {
   // The first case takes milliseconds and the second hours. The first line of progress says when.
   const TemporaryFolder folder;

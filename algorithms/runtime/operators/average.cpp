@@ -25,7 +25,9 @@ struct SplitDouble {
 
 template <class T>
 auto zero_sum_for() {
-  if constexpr (std::is_integral_v<T>) {
+  if constexpr (sizeof(T) == 1) {
+    return std::int32_t{};
+  } else if constexpr (std::is_integral_v<T>) {
     return std::conditional_t<sizeof(T) == 8, Int128, std::int64_t>{};
   } else if constexpr (sizeof(T) == 2) {
     return float{};
@@ -55,23 +57,22 @@ SumOf<T> sum_of_one(T number) {
 }
 
 /// The rounding of a long sum can carry a mean of finite values past the largest one.
-template <class T>
-T within_range(double mean, double scale) {
-  const double largest = std::numeric_limits<T>::max() * scale;
+double unscaled_within_range(double mean) {
+  constexpr double largest = std::numeric_limits<double>::max() * SplitDouble::huge_scale;
   const bool is_past = std::abs(mean) > largest && std::abs(mean) < HUGE_VAL;
-  return static_cast<T>((is_past ? std::copysign(largest, mean) : mean) / scale);
+  return (is_past ? std::copysign(largest, mean) : mean) / SplitDouble::huge_scale;
 }
 
 template <class T>
 T mean_of_sum(SumOf<T> sum, Rank terms) {
-  if constexpr (std::is_integral_v<T>) {
-    return static_cast<T>(sum / terms);
-  } else if constexpr (std::is_same_v<T, float>) {
-    return within_range<float>(sum / terms, 1);
-  } else {
-    constexpr double scale = SplitDouble::huge_scale;
+  if constexpr (std::is_same_v<T, double>) {
     if (sum.huge == 0) return sum.rest / terms;
-    return within_range<double>((sum.huge + (sum.rest * scale)) / terms, scale);
+    return unscaled_within_range((sum.huge + (sum.rest * SplitDouble::huge_scale)) / terms);
+  } else if constexpr (sizeof(T) <= 2) {
+    // A double holds such sums exactly, and is divided faster.
+    return static_cast<T>(static_cast<double>(sum) / terms);
+  } else {
+    return static_cast<T>(sum / terms);
   }
 }
 

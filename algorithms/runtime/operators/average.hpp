@@ -1,7 +1,8 @@
 // The arithmetic of `average`: numbers are widened, summed, and divided into their own type again.
 //
 // | Type                     | Sum                                                          |
-// | integers up to 32 bits   | int64                                                        |
+// | 8-bit integers           | int32, which has room for 2^23 ranks                         |
+// | 16- and 32-bit integers  | int64                                                        |
 // | 64-bit integers          | 128 bits                                                     |
 // | float16, bfloat16        | float, scaled down by a power of two that covers the ranks   |
 // | float                    | double                                                       |
