@@ -167,7 +167,7 @@ training() {
   training_step '64 experts, 2:1' 'oversubscription: 2' "$experts, ep: 64, pp: 4, sharding: optimizer"
 }
 
-errors() { (cd "$root" && benchmarks/simulator/errors.sh); }
+errors() { python3 "$root/benchmarks/simulator/errors.py" --tutti "$tutti"; }
 
 (($#)) || set -- smpi large contended training errors
 for part in "$@"; do "$part"; done

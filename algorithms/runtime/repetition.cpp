@@ -32,7 +32,8 @@ Steps::Steps(Channel& channel, Rank first, Rank last, Kind kind)
     sampling->skipped_shifts = true;
   }
   if (kind == Kind::overlapped || kind == Kind::concurrent) channel.weight_.overlapped = true;
-  if (kind == Kind::concurrent) channel.weight_.concurrent = true;
+  if (kind == Kind::concurrent)
+    channel.weight_.concurrent = sampling->skipped_concurrent_steps = true;
   pick_next();
 }
 

@@ -13,6 +13,7 @@ struct Sampling {
 
   // Set by the loops.
   bool skipped_shifts = false;
+  bool skipped_concurrent_steps = false;
   double max_like_weight = 1;  ///< the most that a step stood for, among steps that are alike
   /// Only pipelines of one length are shortened, so that one extrapolation serves them all.
   std::size_t pipeline_count = 0;

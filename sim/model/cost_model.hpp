@@ -25,8 +25,6 @@ class CostModel {
   CostModel(const Topology& topology, KernelCosts kernels)
       : topology_(&topology), processor_(&ideal_host()), kernels_(kernels) {}
 
-  bool uses_processor() const { return processor_ == &topology_->host; }
-
   /// The delay before a call's first message, during which the processor is free.
   Seconds launch() const { return kernels_.launch; }
 

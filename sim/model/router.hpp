@@ -90,6 +90,7 @@ class Router {
                   std::vector<LinkId>& links) const;
 
   bool is_adaptive() const { return adaptive_; }
+  bool hashes_flows() const { return hashed_ && !adaptive_; }
   bool takes_detours() const { return takes_detours_; }
   /// They are found on first use.
   const Pools& pools(const Topology& topology) const;

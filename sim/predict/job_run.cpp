@@ -60,7 +60,8 @@ std::size_t JobRun::samples_of(const RepeatStep& repeat, std::size_t count,
 bool JobRun::report_sampling() const {
   bool cut_short = false;
   for (const auto& [call, loops] : loops_) {
-    sampling()->skipped_shifts = sampling()->skipped_shifts || loops.skipped_shifts;
+    sampling()->skipped_shifts |= loops.skipped_shifts;
+    sampling()->skipped_concurrent_steps |= loops.skipped_concurrent_steps;
     sampling()->max_like_weight = std::max(sampling()->max_like_weight, loops.max_like_weight);
     cut_short = cut_short || loops.skipped_segments();
   }

@@ -10,6 +10,7 @@
 
 #include "algorithms/base/log.hpp"
 #include "algorithms/base/workers.hpp"
+#include "sim/predict/blind_spots.hpp"
 #include "sim/predict/extrapolation.hpp"
 
 namespace tutti::sim {
@@ -19,7 +20,10 @@ namespace {
 constexpr double good_error = 0.004;
 constexpr double unknown_error = 0.1;
 constexpr double min_error = 0.002;
-constexpr double min_contended_error = 0.01;
+// Of the time that is not compute, where samples agree with each other. These two are fitted:
+// `benchmarks/simulator/errors.py --seed 1 --keep FOLDER` lists the cases that they must cover.
+constexpr double min_uncontended_error = 0.015;
+constexpr double min_contended_error = 0.03;
 constexpr double grid_error = 0.02;
 constexpr double drift_error = 0.15;
 constexpr double unchecked_error = 0.025;  // of an extrapolation with no second one to compare
@@ -28,6 +32,14 @@ constexpr double unchecked_error = 0.025;  // of an extrapolation with no second
 // second.
 constexpr double effort_of_first_level = 3e4;
 constexpr double effort_of_contended_flow = 10;
+
+// Samples miss less beside a background call than beside a straggler or another job, and nearly
+// every training step has one. So it is worth only a few seconds to avoid them.
+constexpr double max_load_with_background_calls = 3e6;
+
+// Where flows share links, a whole run may be needed in the end. So it is made before the samples
+// have taken more than this share of its work.
+constexpr double max_wasted_share = 0.25;
 
 // A case with few messages and at most this many ranks gets a grid only if thousands of flows meet.
 constexpr Rank max_small_case_ranks = 256;
@@ -59,26 +71,24 @@ double difference(const Run& before, const Run& after) {
   return largest;
 }
 
-// Compute is the same in every sample, so only this share of the time is uncertain.
-double communicating_share(const Run& run) {
-  double largest = 0;
-  for (const JobResult& job : run.jobs)
-    largest = std::max(largest, difference(job.compute, job.seconds));
-  return largest;
+bool alltoalls_fit(const Plan& plan, const PredictOptions& options) {
+  return largest_alltoall(plan) <= 2 * options.small_case;
 }
 
-bool has_background_call(const PlanSteps& steps) {
-  return std::ranges::any_of(steps, [](const PlanStep& step) {
-    if (const auto* repeat = std::get_if<RepeatStep>(&step))
-      return has_background_call(repeat->steps);
-    const auto* call = std::get_if<CallStep>(&step);
-    return call != nullptr && call->handle.has_value();
-  });
+// The most work that is simulated in full without trying a sample.
+double max_unsampled_load(const Plan& plan, const PredictOptions& options) {
+  const Interference interference = interference_in(plan);
+  if (interference == Interference::none || !options.avoids_blind_spots ||
+      !alltoalls_fit(plan, options))
+    return options.small_case;
+  const auto limit = static_cast<double>(options.max_unsampled_messages);
+  if (interference != Interference::background_call) return limit;
+  return std::min(limit, max_load_with_background_calls);
 }
 
 bool runs_in_full(const Plan& plan, const PredictOptions& options) {
   const double stated = load_of(plan.stated);
-  return options.exact || (stated > 0 && stated <= options.small_case);
+  return options.exact || (stated > 0 && stated <= max_unsampled_load(plan, options));
 }
 
 void check_limit(double messages, std::uint64_t limit) {
@@ -105,13 +115,13 @@ class Sampler {
 
   Run predict() {
     Run result =
-        runs_in_full(plan_, options_)
-            ? run_in_full(options_.exact ? "an exact time is asked for" : "the case is small")
-            : refine(first_level());
+        runs_in_full(plan_, options_) ? run_in_full(reason_not_to_sample()) : refine(first_level());
     result.simulated_messages = simulated_;
     if (!result.exact) {
+      const double unseen = contended_ ? min_contended_error : min_uncontended_error;
       result.error_estimate =
-          std::max(result.error_estimate, contended_ ? min_contended_error : min_error);
+          std::max({result.error_estimate, min_error, unseen * communicating_share(result),
+                    interference_error(plan_, result), collision_error(plan_, result)});
     }
     if (grid_.in_use() || small_grid_.in_use()) {
       keep_to_capacity(result);
@@ -131,25 +141,40 @@ class Sampler {
   }
 
  private:
+  std::string_view reason_not_to_sample() const {
+    if (options_.exact) return "an exact time is asked for";
+    return has_few_messages()
+               ? "the case is small"
+               : "a straggler, a background call or another job can disturb its loops";
+  }
+
   Run refine(SampleLevel level) {
     if (level.corrected.exact || options_.rough) return level.corrected;
     // An algorithm that states no cost has now shown it.
-    if (load_of(plan_.stated) == 0 && has_few_messages() && within_limit(expected_messages_))
-      return run_in_full("the case turned out to be small");
+    if (load_of(plan_.stated) == 0 && expected_messages_ <= max_unsampled_load(plan_, options_) &&
+        within_limit(expected_messages_))
+      return run_in_full(reason_not_to_sample());
+    if (collision_error(plan_, level.raw) > min_uncontended_error &&
+        alltoalls_fit(plan_, options_) && plan_.has_one_step() && within_limit(expected_messages_))
+      return run_in_full("samples miss the collisions of hashed routes");
 
     while (level.error > (grid_.in_use() ? 2 * good_error : good_error)) {
       const double allowed = effort_allowed(level.error) - effort_;
+      // With several steps, both the repeats and the loops within calls get twice the samples.
+      const double growth = plan_.has_one_step() ? 2 : 4;
+      const double load_after_next = load_ + (growth * level.load);
+      const double whole_load = std::max(expected_messages_, load_of(plan_.stated));
       // Where shifts or a deep pipeline are this uncertain, more samples rarely settle it.
       const double uncertainty =
           sampling_.skipped_shifts ? level.error : level.corrected.error_estimate;
-      const double whole_load = std::max(expected_messages_, load_of(plan_.stated));
-      if (level.checked && uncertainty > unchecked_error && within_limit(whole_load) &&
+      const bool disagree = level.checked && uncertainty > unchecked_error;
+      const bool save_little = contended_ && load_ <= max_wasted_share * whole_load &&
+                               load_after_next > max_wasted_share * whole_load;
+      if ((disagree || save_little) && within_limit(whole_load) &&
           level.effort / level.load * whole_load <= allowed) {
-        return run_in_full("the samples disagree");
+        return run_in_full(disagree ? "the samples disagree" : "more samples would save little");
       }
-      // With several steps, both the repeats and the loops within calls get twice the samples.
-      const double growth = plan_.has_one_step() ? 2 : 4;
-      if (!within_limit(growth * level.load) ||
+      if (!within_limit(growth * level.load) || load_after_next > whole_load ||
           growth * level.effort > (level.checked ? allowed : effort_to_check())) {
         log("more samples would cost more than their gain, or exceed the limit on messages");
         break;
@@ -337,10 +362,10 @@ class Sampler {
 Run sample_workload(const Plan& plan, const PredictOptions& options) {
   PredictOptions for_one_call = options;
   for_one_call.small_case = 0;
+  for_one_call.avoids_blind_spots = false;
   for_one_call.reports_progress = false;
   ShortPipelines pipelines;
   double pipeline_error = 0;
-  bool shares_processor = false;
   for (const JobPlan& job : plan.jobs) {
     Plan alone{plan.cluster, {job}};
     JobPlan& one_call = alone.jobs.front();
@@ -353,13 +378,9 @@ Run sample_workload(const Plan& plan, const PredictOptions& options) {
       if (!measured) continue;
       pipelines.emplace(&job.calls[i], measured->first);
       pipeline_error = std::max(pipeline_error, measured->second);
-      if (first.costs.uses_processor() && has_background_call(job.steps)) shares_processor = true;
     }
   }
   Run result = Sampler{plan, options, std::move(pipelines)}.predict();
-  // The segments that are left out meet other calls on the links, but not on the processor.
-  if (shares_processor)
-    pipeline_error = std::max(pipeline_error, unknown_error * communicating_share(result));
   if (!result.exact) result.error_estimate = std::max(result.error_estimate, pipeline_error);
   return result;
 }

@@ -8,7 +8,7 @@
 
 namespace tutti::sim {
 
-/// A plan with no more messages than this is not sampled.
+/// A plan with no more messages than this is never sampled.
 inline constexpr double max_small_case_messages = 150'000;
 
 struct PredictOptions {
@@ -20,6 +20,8 @@ struct PredictOptions {
   std::uint64_t max_unsampled_messages = std::numeric_limits<std::uint64_t>::max();
   bool trace = false;
   double small_case = max_small_case_messages;
+  /// A larger case runs in full too, within the limits, if its loops can be disturbed.
+  bool avoids_blind_spots = true;
   bool rough = false;  ///< one sample is enough, whatever its error
   bool reports_progress = true;
 };

@@ -1,6 +1,7 @@
 // The simulation's record of a message. Transfers takes it through its stages.
 #pragma once
 
+#include <memory>
 #include <string>
 #include <vector>
 
@@ -62,7 +63,7 @@ struct Message final : Activity {
   detail::Weight weight;
   double represented = 0;  ///< the number of messages that it counts as
   Word word = 0;
-  std::string payload;
+  std::unique_ptr<std::string> payload;  ///< only among actors
   Stage stage = Stage::leaving;
   bool matched = false;
   bool parked = false;  ///< its stage is over, but the next needs a receive

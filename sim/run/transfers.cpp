@@ -14,10 +14,10 @@ void Message::happen() {
 }
 
 bool Transfers::send(Rank rank, Operation& send, const CallModel& model, double represented) {
-  std::string payload = with_actors_ ? detail::pack(send) : std::string{};
-  const Bytes size{with_actors_ ? payload.size() : detail::fixed_size(send)};
+  auto payload = with_actors_ ? std::make_unique<std::string>(detail::pack(send)) : nullptr;
+  const Bytes size{payload ? payload->size() : detail::fixed_size(send)};
   Message& message = new_message(rank, send, model, size);
-  if (with_actors_) message.payload = std::move(payload);
+  message.payload = std::move(payload);
   message.tag = send.tag;
   message.signature = send.call->signature;
   message.word = send.word;
@@ -173,10 +173,8 @@ void Transfers::finish_sending(Message& message) {
 void Transfers::deliver(Message& message) {
   if (message.receive != nullptr) {
     message.receive->word = message.word;
-    if (with_actors_) {
-      const std::string payload = std::move(message.payload);
-      detail::unpack(*message.receive, std::as_bytes(std::span{payload}));
-    }
+    if (const auto payload = std::move(message.payload))
+      detail::unpack(*message.receive, std::as_bytes(std::span{*payload}));
   }
   matcher_.release(*message.connection);
   scheduler_.complete(message.to, message.receive, message.size);

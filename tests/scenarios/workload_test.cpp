@@ -198,7 +198,8 @@ TEST(Workload, SamplesAgreeWithEveryMessage) {
       {{Repeat{{2000}, {{chain}}}}}};
   for (const std::vector<Workload::Step>& body : bodies) {
     const Workload workload{{{"near", 2}, {"far", 16}}, {{Repeat{{3}, body}}}};
-    const WorkloadResult sampled = predict_workload(job, workload);
+    // Without a limit, a workload with background calls would run in full.
+    const WorkloadResult sampled = predict_workload(job, workload, {.max_messages = 180'000});
     const WorkloadResult exact = predict_workload(job, workload, {.exact = true});
     EXPECT_NEAR(sampled.together.seconds / exact.together.seconds, 1, 0.03)
         << &body - bodies.data();

@@ -34,7 +34,7 @@ sim::Run all_in_simgrid(const sim::Plan& plan) {
 sim::Run by_default(const sim::Plan& plan) { return sim::predict(plan, {.exact = false}); }
 sim::Run sampled_even_if_small(sim::Plan plan) {
   plan.stated = {1};
-  return sim::predict(plan, {.exact = false, .small_case = 0});
+  return sim::predict(plan, {.exact = false, .small_case = 0, .avoids_blind_spots = false});
 }
 
 double bytes_of(const Prediction& prediction) {

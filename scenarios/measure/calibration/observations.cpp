@@ -32,6 +32,7 @@ Observation observe_collective(const Cluster& cluster, const topology::Placement
     return sim::predict(resolve(changed, placement, workload),
                         {.exact = false,
                          .small_case = rough ? rough_small_case : sim::max_small_case_messages,
+                         .avoids_blind_spots = false,
                          .rough = rough})
         .seconds;
   };

@@ -173,9 +173,8 @@ Section section_of(const PredictedBisections& bisections) {
         std::ranges::max(bisections, {}, &PredictedBisection::error_estimate).error_estimate;
     if (error > 0) {
       section.notes.push_back(
-          fmt::format("Under this much contention, flows' times were rounded, so the mean is an "
-                      "estimate within about {}. --exact simulates every message at its own time.",
-                      error_text(error)));
+          "Under this much contention, flows' times were rounded, so the mean is an estimate. " +
+          sampling_error_note(error));
     }
     const PredictedBisection& bisection = case_to_detail(finished);
     section.exhibits.push_back(

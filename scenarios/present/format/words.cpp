@@ -23,6 +23,14 @@ std::string percent(double fraction) { return fmt::format("{:.0f}%", 100 * fract
 
 std::string error_text(double fraction) { return fmt::format("±{:.1f}%", 100 * fraction); }
 
+// The figures are those of docs/accuracy.md.
+std::string sampling_error_note(double largest) {
+  return fmt::format(
+      "The sampling error is up to about {}, and --exact avoids it. The model's own error comes on "
+      "top: without calibration, its median on real clusters has been 6 to 42%.",
+      error_text(largest));
+}
+
 std::string as_shell_word(const std::string& word) {
   const bool plain = word.find_first_of(" \t\n'\"\\$`&|;<>()*?[]{}#~!") == std::string::npos;
   return plain ? word : launch::quoted_for_shell(word);

@@ -16,6 +16,8 @@ std::string range_text(Bytes first, Bytes last);
 std::string percent(double fraction);
 /// `±0.4%`
 std::string error_text(double fraction);
+/// What a ± means, and how far the model itself has been from measurements.
+std::string sampling_error_note(double largest);
 /// Quoted only if a shell needs it: after `$(...)`, needless quotes would stay in the word.
 std::string as_shell_word(const std::string& word);
 

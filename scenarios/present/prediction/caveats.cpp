@@ -30,8 +30,7 @@ std::string estimates_note(const Grids& grids) {
           ? "These times are estimates"
           : fmt::format("{} of {} times {}", errors.size(), results,
                         errors.size() == 1 ? "is an estimate" : "are estimates");
-  return fmt::format("{}, within about {}. --exact simulates every message at its own time.",
-                     subject, error_text(std::ranges::max(errors)));
+  return fmt::format("{}. {}", subject, sampling_error_note(std::ranges::max(errors)));
 }
 
 // ` from 2 MiB to 16 MiB with spines=2`

@@ -112,8 +112,7 @@ std::string sampling_note(const std::vector<const WorkloadRun*>& finished) {
   for (const WorkloadRun* run : finished)
     error = std::max(error, run->result.together.error_estimate);
   if (error == 0) return "";
-  return fmt::format("Times are estimates, within about {}. --exact simulates every message.",
-                     error_text(error));
+  return "Times are estimates. " + sampling_error_note(error);
 }
 
 }  // namespace

@@ -1,0 +1,30 @@
+// What samples cannot see, however well they agree with each other.
+//
+// A sample takes w steps for one step that is w times as long. That holds only while nothing else
+// has a time scale of its own: a delay travels round a ring at one rank a step, and another job
+// fits into a pause that was stretched.
+#pragma once
+
+#include "sim/predict/run.hpp"
+
+namespace tutti::sim {
+
+/// What can act on a loop from outside, in rising order of the harm to a sample.
+enum class Interference : std::uint8_t { none, background_call, straggler, other_job };
+
+Interference interference_in(const Plan& plan);
+
+/// The messages of the plan's largest alltoall. They may all be in flight, and in memory, at once.
+double largest_alltoall(const Plan& plan);
+
+/// The largest share of a job's time that is not compute. Compute is the same in every sample.
+double communicating_share(const Run& run);
+
+/// How far off a sampled run may be through interference, as a fraction of its time.
+double interference_error(const Plan& plan, const Run& run);
+
+/// The same through the collisions of hashed routes, which a message that is spread over all
+/// uplinks misses.
+double collision_error(const Plan& plan, const Run& run);
+
+}  // namespace tutti::sim
