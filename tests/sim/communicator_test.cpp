@@ -33,6 +33,22 @@ std::string letter(const Communicator& world) {
   return std::string(1, static_cast<char>('a' + world.rank()));
 }
 
+TEST(Communicator, MatchesManyPendingMessagesInReverse) {
+  constexpr int tags = 300;
+  const auto run = simulate(cluster, {.ranks = 2}, [](Communicator& world) {
+    Ints received(2 * tags);
+    for (int i = 0; i < 2 * tags && world.rank() == 0; ++i) world.send(i, 1, i % tags);
+    for (int tag = tags - 1; tag >= 0 && world.rank() == 1; --tag) {
+      world.recv(received[tag], 0, tag);
+      world.recv(received[tags + tag], 0, tag);
+    }
+    return received;
+  });
+  Ints sent(2 * tags);
+  std::iota(sent.begin(), sent.end(), 0);
+  EXPECT_EQ(run.results[1], sent);
+}
+
 TEST(Communicator, ReducesRangesAndScalarsInPlaceOrNot) {
   EXPECT_THAT(on_ranks([](Communicator& world) {
                 Ints data{world.rank(), 1};
