@@ -89,7 +89,7 @@ TEST(Samples, AreTriedAndMustBeServed) {
   };
   Algorithm algorithm = mine(run, {{"dims", Parameter::Kind::word, "auto"}});
   EXPECT_TRUE(verify::is_correct(algorithm, {.ranks = {2}}));
-  EXPECT_FALSE(verify::is_correct(Choice{algorithm, "dims=2x2x2"}, {.ranks = {2}}));
+  EXPECT_FALSE(verify::is_correct(algorithm, "dims=2x2x2", {.ranks = {2}}));
   EXPECT_THAT(found_in(with_samples({.settings = {"dims=2x2x2"}}, algorithm), {.ranks = {2}}).text,
               HasSubstr("dims=2x2x2, 2 ranks"));
 

@@ -30,6 +30,13 @@ inline testing::AssertionResult is_correct(const Algorithm& algorithm, const Sco
   return is_correct(Choice{algorithm}, scope);
 }
 
+/// With settings, as in `dims=2x3x4`.
+testing::AssertionResult is_correct(const Algorithm& algorithm,
+                                    const std::convertible_to<std::string_view> auto& settings,
+                                    const Scope& scope = {}) {
+  return is_correct(Choice{algorithm, settings}, scope);
+}
+
 /// Real data on random clusters, then long vectors. RapidCheck prints its seed, and the trial that
 /// fails, shrunk.
 inline testing::AssertionResult matches_reference(const Choice& choice) {
