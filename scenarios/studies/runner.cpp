@@ -9,7 +9,7 @@
 namespace tutti::scenarios {
 namespace {
 
-// A rank takes about 3 KB, so a larger job has to be asked for.
+// A rank takes about 5 KB, so a larger job has to be asked for.
 constexpr Rank max_ranks_by_default = 1 << 21;
 
 std::vector<float> link_loads(const sim::Run& run) {

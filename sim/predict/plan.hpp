@@ -94,7 +94,7 @@ using PlanSteps = std::vector<PlanStep>;
 struct RepeatStep {
   std::vector<std::size_t> counts;  ///< one, or one for each rank of a group of the split
   std::size_t split = 0;
-  PlanSteps steps{};
+  PlanSteps steps;
   /// Whether each iteration finishes all that it starts, so that a few can stand for all.
   bool may_sample = false;
   /// Whether no rank can run ahead of its peers into the next iteration. One sample is then enough.
