@@ -13,6 +13,8 @@ struct KernelCosts {
   Seconds launch;
   double network_efficiency = 1;
   double gpu_efficiency = 1;
+
+  friend bool operator==(const KernelCosts&, const KernelCosts&) = default;
 };
 
 /// It points into the topology.
@@ -48,6 +50,8 @@ class CostModel {
     if (medium == Medium::memory) return topology_->host.copy_efficiency(message);
     return medium == Medium::network ? kernels_.network_efficiency : kernels_.gpu_efficiency;
   }
+
+  friend bool operator==(const CostModel&, const CostModel&) = default;
 
  private:
   static const HostModel& ideal_host() {

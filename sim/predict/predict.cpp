@@ -168,7 +168,8 @@ class Sampler {
       const double uncertainty =
           sampling_.skipped_shifts ? level.error : level.corrected.error_estimate;
       const bool disagree = level.checked && uncertainty > unchecked_error;
-      const bool save_little = contended_ && load_ <= max_wasted_share * whole_load &&
+      const bool save_little = options_.avoids_blind_spots && contended_ &&
+                               load_ <= max_wasted_share * whole_load &&
                                load_after_next > max_wasted_share * whole_load;
       if ((disagree || save_little) && within_limit(whole_load) &&
           level.effort / level.load * whole_load <= allowed) {

@@ -67,9 +67,7 @@ Message& Transfers::new_message(Rank rank, Operation& send, const CallModel& mod
   message.weight = send.weight;
   message.model = model;
   send.state = &message;
-  message.queue = &queue_for(
-      *message.connection,
-      {send.adapter, send.adapter == 0 && model.costs->stripes(size), send.weight.concurrent != 0});
+  message.queue = &queue_for(*message.connection, route_options(send, *model.costs, size));
   return message;
 }
 

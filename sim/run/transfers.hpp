@@ -8,6 +8,12 @@
 
 namespace tutti::sim {
 
+/// All that the route of a message depends on, besides its ends.
+inline topology::RouteOptions route_options(const detail::Operation& send,
+                                            const topology::CostModel& costs, Bytes size) {
+  return {send.adapter, send.adapter == 0 && costs.stripes(size), send.weight.concurrent};
+}
+
 class Transfers {
  public:
   /// With `with_actors`, ranks are SimGrid actors, and messages carry their data.
