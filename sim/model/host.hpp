@@ -22,6 +22,12 @@ struct GpuModel {
   Seconds latency{};         ///< between two GPUs
   bool mesh = false;
   bool reduces_in_switch = false;  ///< the real fabric can (NVLS); the model cannot
+
+  // Of one GPU. Each is 0 where it is not known.
+  Bytes memory{};
+  Bandwidth memory_bandwidth{};
+  double flops = 0;      ///< the dense 16-bit peak, each second
+  double fp8_flops = 0;  ///< the dense 8-bit peak; 0 also for a GPU without FP8
 };
 
 inline constexpr auto nccl_algorithms = std::to_array<std::string_view>({"ring", "tree"});

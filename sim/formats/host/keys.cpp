@@ -35,6 +35,10 @@ void read(const yaml::Node& node, double* fraction) {
 void read(const yaml::Node& node, HostKey::Count count) {
   *count.value = static_cast<std::uint32_t>(node.count(1, count.most));
 }
+void read(const yaml::Node& node, HostKey::Flops rate) {
+  *rate.value = node.as(detail::parse_flops);
+  if (*rate.value < 1e6) node.fail("give the peak of one GPU, such as 989TFLOPS");
+}
 void read(const yaml::Node& node, const HostKey::Either& either) {
   *either.value = node.choice("value", either.words) == 1;
 }
@@ -131,6 +135,10 @@ struct HostDescription {
     const yaml::Node* gpus = map.find("gpus");
     model = preset->name == "typical" && gpus != nullptr ? typical_gpu_host() : preset->model;
     if (gpus != nullptr) read(*gpus, HostKey::Count{&model.gpus.count, max_gpus_per_host});
+    if (const yaml::Node* given = map.find("gpu_memory_bandwidth")) {
+      read(*given, &model.gpus.memory_bandwidth);
+      derive_memory_rates(model);
+    }
     adapters = std::clamp(model.gpus.count, 1U, max_adapters);
     if (const yaml::Node* given = map.find("adapters"))
       read(*given, HostKey::Count{&adapters, max_adapters});

@@ -16,6 +16,9 @@ struct HostPreset {
 /// The first is the default.
 const std::vector<HostPreset>& host_presets();
 
+/// Sets the rates of reductions and copies from the bandwidth of the GPU's memory.
+void derive_memory_rates(HostModel& host);
+
 /// What is assumed of GPUs that have no preset.
 const HostModel& typical_gpu_host();
 

@@ -23,6 +23,10 @@ std::vector<HostKey> host_keys(HostModel& host) {
       {"gpu_latency", &host.gpus.latency, always},
       {"gpu_fabric", HostKey::Either{&host.gpus.mesh, {"switch", "mesh"}}},
       {"gpu_domain", HostKey::Count{&host.gpus.domain, max_hosts}},
+      {"gpu_memory", &host.gpus.memory, if_set},
+      {"gpu_memory_bandwidth", &host.gpus.memory_bandwidth, if_set},
+      {"gpu_flops", HostKey::Flops{&host.gpus.flops}, if_set},
+      {"gpu_fp8_flops", HostKey::Flops{&host.gpus.fp8_flops}, if_set},
       {"stripe", HostKey::Count{&host.stripe, max_adapters}, if_set},
       {"nccl.peer", &host.nccl.peer, never, nccl_transfers}};
   for (std::size_t algorithm = 0; algorithm < nccl_algorithms.size(); ++algorithm) {
@@ -54,6 +58,9 @@ struct FieldText {
   }
   std::string operator()(const double* fraction) const { return fmt::format("{:.4g}", *fraction); }
   std::string operator()(HostKey::Count count) const { return std::to_string(*count.value); }
+  std::string operator()(HostKey::Flops rate) const {
+    return fmt::format("{:.4g} TFLOPS", *rate.value / 1e12);
+  }
   std::string operator()(const HostKey::Either& either) const {
     return std::string{either.words[*either.value ? 1 : 0]};
   }
@@ -79,6 +86,7 @@ struct FieldNumbers {
   }
   void operator()(double* fraction) { all.push_back(*fraction); }
   void operator()(HostKey::Count count) { all.push_back(*count.value); }
+  void operator()(HostKey::Flops rate) { all.push_back(*rate.value); }
   void operator()(const HostKey::Either& either) { all.push_back(*either.value ? 1 : 0); }
   template <class Quantity>
   void operator()(BySize<Quantity>* curve) {

@@ -24,9 +24,13 @@ struct HostKey {
     bool* value;
     std::array<std::string_view, 2> words;  ///< for false and for true
   };
+  /// Operations a second.
+  struct Flops {
+    double* value;
+  };
   /// A `double` is a fraction, above 0 and at most 1.
   using Field = std::variant<Seconds*, Bandwidth*, Bytes*, double*, Count, Either, BySize<Seconds>*,
-                             BySize<Bandwidth>*, std::optional<BySize<Seconds>>*>;
+                             BySize<Bandwidth>*, std::optional<BySize<Seconds>>*, Flops>;
 
   enum class Printed : std::uint8_t {
     always,  ///< and listed as assumed, unless the description or its preset gives it

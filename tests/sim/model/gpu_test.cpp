@@ -41,6 +41,22 @@ TEST(Presets, GiveGpusAndAdaptersAndAnyKeyOverridesOneValue) {
   EXPECT_EQ(host_model(generated("rails:hosts=1,host=gb200-nvl72")).gpus.domain, 18);
 }
 
+TEST(Presets, DescribeTheGpuItself) {
+  const HostModel h200 = host_model(generated("rails:hosts=1,host=dgx-h200"));
+  EXPECT_EQ(h200.gpus.memory, parse_bytes("141GiB"));
+  EXPECT_DOUBLE_EQ(h200.gpus.flops, 989e12);
+  EXPECT_DOUBLE_EQ(h200.copy_rate.best().value, 4800e9 / 2);
+
+  const HostModel own = host_model(generated(
+      "rails:hosts=1,host=a100-4,host.gpu_flops=1PFLOPS,host.gpu_memory_bandwidth=3TB/s"));
+  EXPECT_TRUE(own.gpus.mesh);
+  EXPECT_DOUBLE_EQ(own.gpus.flops, 1e15);
+  EXPECT_DOUBLE_EQ(own.reduce_rate.best().value, 1e12);
+  EXPECT_EQ(host_model(generated("rails:hosts=1,host.gpus=2")).gpus.flops, 0);
+  EXPECT_THAT(refusal_of_cluster("rails:hosts=1,host=mi300x,host.gpu_flops=900"),
+              HasSubstr("not a rate of operations"));
+}
+
 TEST(Presets, KeepTheAdaptersOfAGivenFabric) {
   const Cluster cluster = test::from_yaml(
       "{kind: graph, hosts: [a, b], switches: [x, y], links: [[a, x], [b, x], [a, y], [b, y]], "

@@ -100,7 +100,8 @@ TEST(HostKeys, AreAllReadAndAllChangeTheDigest) {
     return model->digest();
   };
   // By the alternatives of HostKey::Field.
-  const std::array values{"3us", "3GB/s", "3KiB", "0.3", "3", "mesh", "3us", "3GB/s", "3us"};
+  const std::array values{"3us",  "3GB/s", "3KiB",  "0.3", "3",
+                          "mesh", "3us",   "3GB/s", "3us", "3TFLOPS"};
   std::set<std::uint64_t> digests{digest_with({})};
   HostModel host;
   for (const HostKey& key : host_keys(host)) {
