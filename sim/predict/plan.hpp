@@ -56,6 +56,11 @@ struct CallStep {
 /// A message to the rank `to` places further on in the group, and one from the rank `from` places
 /// further on. There is none for 0, or past an end of the group.
 struct TransferStep {
+  static bool has_peer(const Channel& channel, Rank distance) {
+    return distance != 0 && distance >= -channel.rank() &&
+           distance < channel.size() - channel.rank();
+  }
+
   std::size_t split = 0;
   Rank to = 0;
   Rank from = 0;
@@ -92,6 +97,8 @@ struct PlanStep;
 using PlanSteps = std::vector<PlanStep>;
 
 struct RepeatStep {
+  std::size_t count_at(Rank position) const { return counts[counts.size() > 1 ? position : 0]; }
+
   std::vector<std::size_t> counts;  ///< one, or one for each rank of a group of the split
   std::size_t split = 0;
   PlanSteps steps;

@@ -284,6 +284,7 @@ class Sampler {
     Run result = run(plan_, {.sampling = sampling,
                              .pipelines = pipelines_,
                              .grid = options_.exact ? std::nullopt : std::optional{grid},
+                             .folds = options_.folds,
                              .simulation = {.trace = options_.trace, .on_progress = watch}});
     check_limits(result.tally);
     if (result.sampling) sampling_ = *result.sampling;
@@ -301,20 +302,16 @@ class Sampler {
   // As stated until there has been a run, and then as counted.
   bool has_few_messages() const { return expected_messages_ <= options_.small_case; }
 
-  static bool is_sampled(const Tally& tally) {
-    return tally.represented > static_cast<double>(tally.messages);
-  }
-
   void check_limits(const Tally& tally) const {
     check_limit(static_cast<double>(simulated_ + tally.messages),
-                runs_ > 0 || is_sampled(tally)
+                runs_ > 0 || tally.sampled
                     ? options_.max_messages
                     : std::min(options_.max_messages, options_.max_unsampled_messages));
   }
 
   // Most sampled cases end after their second run, which takes twice as long as their first.
   void report_progress(const Tally& tally) const {
-    const double runs_ahead = runs_ == 0 && is_sampled(tally) ? 2 : 0;
+    const double runs_ahead = runs_ == 0 && tally.sampled ? 2 : 0;
     const double before = std::exp2(runs_) - 1;
     const double present = std::exp2(runs_);
     const double share_of_run = std::min(tally.represented / expected_messages_, 1.0);
@@ -332,6 +329,8 @@ class Sampler {
                                sampling->pipeline_count);
       if (!pipelines_.empty()) methods += ", with shortened pipelines";
     }
+    if (result.rank_classes > 0)
+      methods += fmt::format(", folded into {} of {} ranks", result.rank_classes, plan_.ranks());
     if (result.grid && result.grid->in_use()) methods += ", on a time grid";
     log(fmt::format("run {} took {}: {} of {} messages, {} contended flows{}", runs_,
                     to_string(result.seconds), result.tally.messages, result.messages,

@@ -13,24 +13,43 @@ namespace {
 
 using SizesOnlyRanks = std::deque<SizesOnlyRank>;
 
-void start_ranks(Simulation& simulation, JobRun& job, SizesOnlyRanks& ranks) {
+// Makes and starts the first rank of each class. Returns the one that stands for each of the job's.
+std::vector<SizesOnlyRank*> start_ranks(Simulation& simulation, const Symmetry& symmetry,
+                                        JobRun& job, SizesOnlyRanks& ranks) {
   const topology::Placement& placement = *job.plan.placement;
-  for (Rank rank = 0; rank < placement.ranks(); ++rank) ranks.emplace_back(simulation, job, rank);
-  std::vector<Seconds> delays(ranks.size(), job.plan.start);
-  for (const Straggler& straggler : placement.stragglers) {
-    delays.at(straggler.rank) += straggler.delay;
-    ranks.at(straggler.rank).slowdown *= straggler.slowdown;
+  std::vector<SizesOnlyRank*> all;
+  for (Rank rank = 0; rank < placement.ranks(); ++rank) {
+    const Rank own = job.first_rank + rank;
+    const auto first = static_cast<Rank>(simulation.folding.ranks.first_of(own));
+    if (first == own) {
+      const auto* stand_ins = symmetry.stand_ins.empty() ? nullptr : &symmetry.stand_ins.at(own);
+      all.push_back(&ranks.emplace_back(simulation, job, rank, stand_ins));
+    } else {
+      all.push_back(all[first - job.first_rank]);
+      simulation.scheduler.add(own, *all.back());
+    }
+    if (job.watches(rank)) all.back()->watched.push_back(rank);
   }
-  for (std::size_t i = 0; i < ranks.size(); ++i) ranks[i].wake_after(delays[i]);
+  std::map<const SizesOnlyRank*, Seconds> delays;
+  for (const Straggler& straggler : placement.stragglers) {
+    delays[all.at(straggler.rank)] += straggler.delay;
+    all.at(straggler.rank)->slowdown *= straggler.slowdown;
+  }
+  for (SizesOnlyRank& rank : ranks) {
+    const auto late = delays.find(&rank);
+    rank.wake_after(job.plan.start + (late != delays.end() ? late->second : Seconds{}));
+  }
+  return all;
 }
 
-void check_finished(const Simulation& simulation, const JobPlan& job, const SizesOnlyRanks& ranks) {
+void check_finished(const Simulation& simulation, const JobRun& run, const SizesOnlyRanks& ranks) {
   if (std::ranges::all_of(ranks, &SizesOnlyRank::finished)) return;
+  const JobPlan& job = run.plan;
   if (job.labels.size() < 2)
     throw CommunicationError("deadlock:" + simulation.describe_unmatched());
   std::map<Label, Rank> first_waiting;
-  for (Rank rank = 0; rank < std::ssize(ranks); ++rank) {
-    if (!ranks[rank].finished) first_waiting.try_emplace(ranks[rank].waits_in, rank);
+  for (const SizesOnlyRank& rank : ranks) {
+    if (!rank.finished) first_waiting.try_emplace(rank.waits_in, rank.rank() - run.first_rank);
   }
   std::string text = "deadlock:";
   for (const auto& [label, rank] : first_waiting)
@@ -88,6 +107,7 @@ Run record_of(Simulation& simulation, const topology::Topology& topology) {
       static_cast<std::uint64_t>(std::round(std::min(record.tally.represented, 0x1p63)));
   record.simulated_messages = record.tally.messages;
   record.contended_flows = simulation.fabric.contended_flows();
+  record.rank_classes = simulation.folding.ranks.count;
   record.carried = simulation.fabric.carried();
   record.bottleneck = record.carried.bottleneck;
   record.bytes_by_level = bytes_by_level(topology, record.carried);
@@ -114,17 +134,24 @@ Run run(const Plan& plan, RunSettings settings) {
     jobs.emplace_back(plan, job, settings, static_cast<Rank>(locations.size()));
     std::ranges::copy(job.placement->locations, std::back_inserter(locations));
   }
-  Simulation simulation{plan.cluster, locations, settings.simulation};
+  Symmetry symmetry;
+  if (settings.folds && !settings.simulation.trace)
+    symmetry = find_symmetry(plan.cluster, locations, jobs);
+  Simulation simulation{plan.cluster, locations, settings.simulation, std::move(symmetry.folding)};
   std::vector<SizesOnlyRanks> ranks(jobs.size());
-  for (std::size_t i = 0; i < jobs.size(); ++i) start_ranks(simulation, jobs[i], ranks[i]);
+  std::vector<const SizesOnlyRank*> by_rank;
+  for (std::size_t i = 0; i < jobs.size(); ++i)
+    std::ranges::copy(start_ranks(simulation, symmetry, jobs[i], ranks[i]),
+                      std::back_inserter(by_rank));
 
   Engine::instance().run(settings.grid ? &*settings.grid : nullptr);
 
-  for (std::size_t i = 0; i < jobs.size(); ++i) check_finished(simulation, plan.jobs[i], ranks[i]);
+  for (std::size_t i = 0; i < jobs.size(); ++i) check_finished(simulation, jobs[i], ranks[i]);
   simulation.check_all_received();
   Run record = record_of(simulation, plan.cluster.topology());
+  record.operations_followed = symmetry.operations_followed;
+  for (const SizesOnlyRank* rank : by_rank) add_rank(record, *rank);
   for (std::size_t i = 0; i < jobs.size(); ++i) {
-    for (const SizesOnlyRank& rank : ranks[i]) add_rank(record, rank);
     record.jobs.push_back(result_of(jobs[i], ranks[i], simulation.fabric, record.bottleneck));
     if (jobs[i].report_sampling()) record.exact = false;
   }

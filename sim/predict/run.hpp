@@ -23,6 +23,8 @@ struct RunSettings {
   /// For a sampled plan of several steps. With one step, the caller extrapolates the whole run.
   ShortPipelines pipelines{};
   std::optional<TimeGrid> grid{};  ///< without it, every flow starts and ends at its own time
+  /// Whether ranks that behave alike are simulated once (symmetry.hpp). A trace prevents it.
+  bool folds = true;
   Simulation::Settings simulation{};
 };
 
@@ -47,6 +49,8 @@ struct Run : Result {
   // What the choice of the next run depends on.
   Tally tally;
   std::uint64_t contended_flows = 0;
+  std::size_t rank_classes = 0;              ///< 0 unless the ranks were folded
+  std::uint64_t operations_followed = 0;     ///< to find the classes
   std::optional<detail::Sampling> sampling;  ///< as set, and with what the loops skipped
   std::optional<TimeGrid> grid;              ///< as set, and with whether it came into use
 };

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "algorithms/runtime/layout.hpp"
 #include "algorithms/runtime/pool.hpp"
 
 namespace tutti::sim {
@@ -13,11 +12,6 @@ detail::Operation& new_timed_operation(const detail::Call& call) {
       detail::Operation{.call = &call, .kind = detail::Operation::Kind::copy};
 }
 
-Blocks row_of_blocks(const std::vector<std::vector<std::size_t>>& rows, Rank position) {
-  const std::vector<std::size_t>& row = rows[std::min<std::size_t>(position, rows.size() - 1)];
-  return Blocks::at(row.data(), static_cast<Rank>(row.size() - 1));
-}
-
 // Context 0 is for flows and protocols. A split has one for collectives and one for transfers.
 std::uint32_t context_of(std::size_t split, bool for_transfers) {
   return static_cast<std::uint32_t>(1 + (2 * split) + (for_transfers ? 1 : 0));
@@ -25,16 +19,22 @@ std::uint32_t context_of(std::size_t split, bool for_transfers) {
 
 }  // namespace
 
-SizesOnlyRank::SizesOnlyRank(Simulation& simulation, JobRun& job, Rank rank)
+SizesOnlyRank::SizesOnlyRank(Simulation& simulation, JobRun& job, Rank rank,
+                             const Symmetry::StandIns* stand_ins)
     : SimulatedEndpoint(simulation, job.first_rank + rank),
       job_(&job),
       job_rank_(rank),
-      watched_(job.watches(rank)),
+      stand_ins_(stand_ins),
       task_(take_all()),
       poller_(job.may_poll ? std::make_unique<Poller>() : nullptr) {}
 
 void SizesOnlyRank::post(detail::Operation& operation) {
   operation.peer += job_->first_rank;
+  if (stand_ins_ != nullptr && !operation.sends()) {
+    const Symmetry::Pair pair = stand_ins_->at(operation.peer);
+    operation.peer = pair.from;
+    return simulation().transfers.receive(pair.to, operation);
+  }
   SimulatedEndpoint::post(operation);
   if (operation.weight.shortened == 0 || !operation.sends()) return;
   const auto& call = static_cast<const ActiveCall&>(*operation.call);
@@ -136,8 +136,7 @@ Task SizesOnlyRank::take(const ProtocolStep& step, double weight) {
 }
 
 Task SizesOnlyRank::take(const RepeatStep& step, double weight) {
-  const Rank position = job_->plan.splits[step.split].member(job_rank_).rank;
-  const std::size_t count = step.counts[step.counts.size() > 1 ? position : 0];
+  const std::size_t count = step.count_at(job_->plan.splits[step.split].member(job_rank_).rank);
   const std::size_t samples = job_->samples_of(step, count, outer_samples_);
   const std::size_t outer = outer_samples_;
   if (step.may_sample) outer_samples_ *= samples;
@@ -173,10 +172,10 @@ Task SizesOnlyRank::communicate(const Communication& step, double weight) {
 
 SizesOnlyRank::ActiveCall SizesOnlyRank::new_call(double weight, std::size_t split) {
   const Split& groups = job_->plan.splits[split];
-  return {{.endpoint = this,
-           .group = groups.groups[groups.member(job_rank_).group],
-           .sampling = job_->sampling()},
-          {.costs = &simulation().host_costs, .weight = weight}};
+  return {{{.endpoint = this,
+            .group = groups.groups[groups.member(job_rank_).group],
+            .sampling = job_->sampling()},
+           {.costs = &simulation().host_costs, .weight = weight}}};
 }
 
 SizesOnlyRank::ActiveCall SizesOnlyRank::call_for(const CallStep& step, double weight) {
@@ -208,28 +207,7 @@ Task SizesOnlyRank::perform(ActiveCall& call, const CallStep& step) {
   const GroupCall& planned = job_->plan.calls[step.call];
   const Split::Member member = job_->plan.splits[planned.split].member(job_rank_);
   const ResolvedCall& what = planned.by_group[member.group];
-  const Collective collective = what.choice.algorithm().collective;
-  call.element = what.element;
-  call.signature = {.count = what.count,
-                    .sequence = call.signature.sequence,
-                    .root = what.root,
-                    .collective = collective,
-                    .type = what.element.type,
-                    .op = what.element.op};
-  call.model.costs = &what.costs;
-  call.state = &call.model;
-
-  Arguments arguments =
-      detail::even_arguments(what.choice, what.count, call.group->size(), what.root);
-  if (planned.uneven) {
-    arguments.blocks = row_of_blocks(planned.uneven->received, member.rank);
-    arguments.input_blocks = row_of_blocks(planned.uneven->sent, member.rank);
-  }
-  const detail::Extents extents = detail::extents_of(collective, arguments, member.rank);
-  call.data.count = extents.data;
-  call.input.count = collective == Collective::alltoall ? extents.input : 0;
-  arguments.data = call.data.whole();
-  arguments.input = call.input.whole();
+  const Arguments arguments = call.prepare(planned, member);
 
   const Seconds start = now();
   begin(call);
@@ -241,17 +219,10 @@ Task SizesOnlyRank::perform(ActiveCall& call, const CallStep& step) {
 
 Task SizesOnlyRank::perform(ActiveCall& call, const TransferStep& step) {
   const Channel channel = open_protocol(call, step.size);
-  const auto exists = [&](Rank distance) {
-    return distance != 0 && distance >= -channel.rank() &&
-           distance < channel.size() - channel.rank();
-  };
-  if (!exists(step.from) && !exists(step.to)) co_return;
+  if (!TransferStep::has_peer(channel, step.from) && !TransferStep::has_peer(channel, step.to))
+    co_return;
   const Seconds start = now();
-  const Slice data = call.data.whole();
-  const Request in = exists(step.from) ? channel.recv(channel.rank() + step.from, data) : Request{};
-  const Request out = exists(step.to) ? channel.send(channel.rank() + step.to, data) : Request{};
-  co_await in;
-  co_await out;
+  co_await transfer(channel, step, call.data.whole());
   record_call(step.label, call.model.weight, start, step.handle.has_value());
 }
 
@@ -300,8 +271,8 @@ void SizesOnlyRank::record_call(Label label, double weight, Seconds start, bool 
   StepTimes& times = job_->times_of(job_rank_, label);
   times.calls += weight;
   times.seconds += now() - start;
-  if (watched_ && now() > start)
-    job_->add_to_timeline({job_rank_, label, in_background, start, now()});
+  if (now() == start) return;
+  for (const Rank rank : watched) job_->add_to_timeline({rank, label, in_background, start, now()});
 }
 
 // Each step restarts the cause, so its straggling is when the rank that held this one up got there.

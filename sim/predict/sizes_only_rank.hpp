@@ -5,13 +5,16 @@
 #include <list>
 
 #include "sim/engine/fiber.hpp"
-#include "sim/predict/job_run.hpp"
+#include "sim/predict/sizes_only_call.hpp"
+#include "sim/predict/symmetry.hpp"
 
 namespace tutti::sim {
 
 class SizesOnlyRank final : public SimulatedEndpoint {
  public:
-  SizesOnlyRank(Simulation& simulation, JobRun& job, Rank rank);
+  /// `stand_ins` is null unless the rank stands for a class.
+  SizesOnlyRank(Simulation& simulation, JobRun& job, Rank rank,
+                const Symmetry::StandIns* stand_ins);
 
   void post(detail::Operation& operation) override;
   void progress(bool /*wait*/) override {}
@@ -22,7 +25,8 @@ class SizesOnlyRank final : public SimulatedEndpoint {
   /// The delay counts as straggling.
   void wake_after(Seconds delay);
 
-  double slowdown = 1;  ///< of its compute
+  double slowdown = 1;        ///< of its compute
+  std::vector<Rank> watched;  ///< the ranks of the job's timeline that it stands for
 
   bool finished = false;
   Seconds finish;
@@ -39,10 +43,7 @@ class SizesOnlyRank final : public SimulatedEndpoint {
     double bytes = 0;
   };
 
-  struct ActiveCall : detail::Call {
-    CallModel model{};
-    detail::Buffer data{};
-    detail::Buffer input{};
+  struct ActiveCall : SizesOnlyCall {
     std::optional<Seconds> rest{};  ///< see ShortPipeline
     mutable std::vector<LeftOut> left_out{};
   };
@@ -93,7 +94,7 @@ class SizesOnlyRank final : public SimulatedEndpoint {
 
   JobRun* job_;
   Rank job_rank_;
-  bool watched_;
+  const Symmetry::StandIns* stand_ins_;
   std::size_t outer_samples_ = 1;
   std::list<Background> background_;  // the oldest first
   Task task_;

@@ -16,9 +16,10 @@ constexpr double slack = 1 + 1e-9;
 }  // namespace
 
 Fabric::Fabric(const Cluster& cluster, std::span<const topology::RankLocation> locations,
-               bool bypass)
+               const Folding& folding, bool bypass)
     : cluster_(cluster),
       locations_(locations),
+      folding_(folding),
       bypass_(bypass),
       first_copier_(cluster.topology().end_of_pools()),
       resources_(first_copier_ + locations.size()),
@@ -27,11 +28,12 @@ Fabric::Fabric(const Cluster& cluster, std::span<const topology::RankLocation> l
 void Fabric::route(Rank from, Rank to, topology::RouteOptions options, MessagePath& path) {
   topology::find_route(cluster_, locations_[from], locations_[to], options, route_);
   path.medium_ = route_.medium;
+  path.flow_.class_size_ = folding_.ranks.size_of(from);
   assign_links(path.flow_, route_.links_of(route_.paths.front()));
   if (route_.medium == topology::Route::Medium::memory) {
     ResourceState& copier = resources_[first_copier_ + from];
     copier.rate = copier.capacity = topology::host_model(cluster_).copy_rate.best().value;
-    add_usage(path.flow_, copier);
+    add_usage(path.flow_, copier, 1);
   }
   path.branches_.reset();
   if (route_.paths.size() == 1) return;
@@ -39,6 +41,7 @@ void Fabric::route(Rank from, Rank to, topology::RouteOptions options, MessagePa
   path.branches_->fabric = this;
   path.branches_->route = route_;
   path.branches_->flows.resize(route_.paths.size());
+  for (FlowState& flow : path.branches_->flows) flow.class_size_ = path.flow_.class_size_;
 }
 
 void Fabric::assign_links(FlowState& flow, std::span<const topology::LinkId> links) {
@@ -48,28 +51,26 @@ void Fabric::assign_links(FlowState& flow, std::span<const topology::LinkId> lin
   flow.latency_ = {};
   flow.peak_rate_ = unlimited;
   for (const topology::LinkId id : links) {
-    ResourceState& resource = resources_[id];
+    ResourceState& resource = resources_[folding_.links.first_of(id)];
     if (resource.rate == 0) {
       const topology::LinkModel link = topology::link(cluster_, id);
       resource.rate = link.goodput.value;
       resource.capacity = link.shared ? resource.rate : unlimited;
       resource.latency = link.latency;
     }
-    add_usage(flow, resource);
+    add_usage(flow, resource, static_cast<double>(flow.class_size_) / folding_.links.size_of(id));
   }
 }
 
-void Fabric::add_usage(FlowState& flow, ResourceState& resource) {
+void Fabric::add_usage(FlowState& flow, ResourceState& resource, double coefficient) {
   std::vector<Usage>& usages = flow.usages_;
   flow.latency_ += resource.latency;
-  if (resource.last_usage < usages.size() && usages[resource.last_usage].resource == &resource) {
-    const double coefficient = ++usages[resource.last_usage].coefficient;
-    flow.peak_rate_ = std::min(flow.peak_rate_, resource.capacity / coefficient);
-    return;
+  if (resource.last_usage >= usages.size() || usages[resource.last_usage].resource != &resource) {
+    resource.last_usage = usages.size();
+    usages.push_back({&resource, &flow});
   }
-  resource.last_usage = usages.size();
-  usages.push_back({&resource, &flow});
-  flow.peak_rate_ = std::min(flow.peak_rate_, resource.rate);
+  const double total = usages[resource.last_usage].coefficient += coefficient;
+  flow.peak_rate_ = std::min({flow.peak_rate_, resource.rate, resource.capacity / total});
 }
 
 bool Fabric::start(MessagePath& path, const Load& load, Event& done) {
@@ -98,9 +99,10 @@ void Fabric::Branches::happen() {
 
 bool Fabric::start_flow(FlowState& flow, const Load& load, Event& done) {
   const double bytes = load.bytes / load.efficiency;
-  const double work = load.counted_bytes / load.efficiency;
+  const double counted = load.counted_bytes / flow.class_size_;
+  const double work = counted / load.efficiency;
   for (const Usage& usage : flow.usages_) {
-    usage.resource->bytes += usage.coefficient * load.counted_bytes;
+    usage.resource->bytes += usage.coefficient * counted;
     usage.resource->work += usage.coefficient * work;
   }
   if (load.work != nullptr) {
@@ -214,7 +216,7 @@ CarriedTraffic Fabric::carried() const {
                          {}};
   std::vector<double> work(first_copier_);
   for (topology::LinkId id = 0; id < first_copier_; ++id) {
-    const ResourceState& resource = resources_[id];
+    const ResourceState& resource = resources_[folding_.links.first_of(id)];
     if (resource.bytes == 0) continue;
     work[id] = resource.work;
     topology::for_each_carrier(cluster_, id, [&](topology::LinkId carrier, double share) {
@@ -235,9 +237,10 @@ Bottleneck Fabric::bottleneck(std::span<const double> work) const {
   topology::LinkId busiest = 0;
   Seconds longest;
   for (topology::LinkId id = 0; id < std::min(work.size(), first_copier_); ++id) {
-    if (work[id] == 0 || resources_[id].capacity == unlimited) continue;
+    const topology::LinkId first = folding_.links.first_of(id);
+    if (work[first] == 0 || resources_[first].capacity == unlimited) continue;
     topology::for_each_carrier(cluster_, id, [&](topology::LinkId carrier, double share) {
-      const Seconds busy{share * work[id] / topology::link(cluster_, carrier).goodput.value};
+      const Seconds busy{share * work[first] / topology::link(cluster_, carrier).goodput.value};
       // Links whose times differ only by rounding tie, and the first of them is named.
       if (busy <= slack * longest) return;
       busiest = carrier;

@@ -6,6 +6,9 @@
 // carry the peak rates of all its flows together, it slows none of them. A flow whose resources are
 // all like that bypasses SimGrid, and is only a timer. Once one of them is asked for more, its
 // flows go to SimGrid with the bytes that they have left.
+//
+// Where ranks are folded, a flow stands for those of its sender's whole class. It uses the first
+// link of each class of links, with the number of those flows on that link as its coefficient.
 #pragma once
 
 #include <memory>
@@ -17,6 +20,7 @@
 #include "sim/model/balancer.hpp"
 #include "sim/model/network.hpp"
 #include "sim/model/route.hpp"
+#include "sim/run/folding.hpp"
 
 namespace tutti::sim {
 
@@ -36,7 +40,7 @@ class Fabric final : private Event {
     ResourceState* resource = nullptr;
     FlowState* flow = nullptr;
     Usage* next_bypassing = nullptr;  // of the same resource
-    double coefficient = 1;           // a whole number, as SimGrid needs
+    double coefficient = 0;           // a whole number, as SimGrid needs
   };
 
   // It is used again for each message, one at a time.
@@ -50,6 +54,7 @@ class Fabric final : private Event {
     std::vector<Usage> usages_;
     Seconds latency_;
     double peak_rate_ = 0;
+    std::uint32_t class_size_ = 1;
 
     Event* done_ = nullptr;
     Seconds timer_due_;
@@ -88,7 +93,7 @@ class Fabric final : private Event {
 
   struct Load {
     double bytes = 0;
-    double counted_bytes = 0;  ///< by which the resources' totals grow
+    double counted_bytes = 0;  ///< by which the totals grow, for the sender's whole class
     double efficiency = 1;     ///< the resources carry the bytes divided by this
     /// By LinkId, or null: a further total to which the counted bytes over the efficiency are
     /// added.
@@ -96,7 +101,8 @@ class Fabric final : private Event {
   };
 
   /// Without `bypass`, all flows go to SimGrid. Tests use that as the reference.
-  Fabric(const Cluster& cluster, std::span<const topology::RankLocation> locations, bool bypass);
+  Fabric(const Cluster& cluster, std::span<const topology::RankLocation> locations,
+         const Folding& folding, bool bypass);
 
   /// Throws InputError if there is no route.
   void route(Rank from, Rank to, topology::RouteOptions options, MessagePath& path);
@@ -129,7 +135,7 @@ class Fabric final : private Event {
   };
 
   void assign_links(FlowState& flow, std::span<const topology::LinkId> links);
-  static void add_usage(FlowState& flow, ResourceState& resource);
+  static void add_usage(FlowState& flow, ResourceState& resource, double coefficient);
   bool start_flow(FlowState& flow, const Load& load, Event& done);
   void hand_over_flows_of(ResourceState& resource);
   void hand_over(FlowState& flow, double bytes);
@@ -142,6 +148,7 @@ class Fabric final : private Event {
   Engine& engine_ = Engine::instance();
   const Cluster& cluster_;
   std::span<const topology::RankLocation> locations_;
+  const Folding& folding_;
   bool bypass_;
   std::size_t first_copier_;
   std::vector<ResourceState> resources_;  // by LinkId, and then each rank's copying

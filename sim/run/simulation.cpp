@@ -8,10 +8,11 @@
 namespace tutti::sim {
 
 Simulation::Simulation(const Cluster& cluster, std::span<const topology::RankLocation> locations,
-                       Settings settings)
+                       Settings settings, Folding classes)
     : host_costs(cluster.topology()),
+      folding(std::move(classes)),
       scheduler(locations.size(), settings.trace),
-      fabric(cluster, locations, settings.bypass),
+      fabric(cluster, locations, folding, settings.bypass),
       transfers(scheduler, fabric, locations.size(), settings.with_actors),
       settings_(std::move(settings)) {}
 
@@ -26,7 +27,7 @@ void Simulation::count(std::uint64_t& counter) {
 }
 
 SimulatedEndpoint::SimulatedEndpoint(Simulation& simulation, Rank rank)
-    : rank_(rank), simulation_(&simulation) {
+    : rank_(rank), class_size_(simulation.folding.ranks.size_of(rank)), simulation_(&simulation) {
   scheduler().add(rank, *this);
 }
 
@@ -52,6 +53,8 @@ void SimulatedEndpoint::post(detail::Operation& operation) {
   // A shortened pipeline's time is made up for afterwards, but its traffic is counted in full.
   if (weight.shortened != 0) represented *= operation.call->sampling->segments_per_sample();
   Tally& tally = simulation_->tally;
+  tally.sampled = tally.sampled || represented > 1;
+  represented *= class_size_;
   tally.represented += represented;
   simulation_->count(tally.messages);
   const bool eager = simulation_->transfers.send(rank_, operation, model, represented);

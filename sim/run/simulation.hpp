@@ -13,6 +13,7 @@ struct Tally {
   std::uint64_t messages = 0;
   std::uint64_t copies = 0;  ///< local operations
   double represented = 0;    ///< the number of messages that the simulated ones stand for
+  bool sampled = false;      ///< some message stands for others of its own rank
   bool eager_steps = false;  ///< a sampled step that waits for arrivals sent an eager message
 };
 
@@ -27,9 +28,9 @@ class Simulation {
     std::function<void(const Tally&)> on_progress{};
   };
 
-  /// `locations`, by rank, must outlive it.
+  /// `locations`, by rank, must outlive it. Only the first rank of each class gets an endpoint.
   Simulation(const Cluster& cluster, std::span<const topology::RankLocation> locations,
-             Settings settings);
+             Settings settings, Folding classes = {});
   Simulation(const Simulation&) = delete;
   Simulation& operator=(const Simulation&) = delete;
 
@@ -39,6 +40,7 @@ class Simulation {
   void check_all_received() const;
 
   const topology::CostModel host_costs;
+  const Folding folding;
   Scheduler scheduler;
   Fabric fabric;
   Transfers transfers;
@@ -76,6 +78,7 @@ class SimulatedEndpoint : public ScheduledRank {
   const CallModel& model_of(const detail::Call& call) const;
 
   Rank rank_;
+  std::uint32_t class_size_;
   Simulation* simulation_;
 };
 

@@ -1,0 +1,181 @@
+// Colour refinement: ranks and links start with colours of their own properties, and take those of
+// their neighbours into them until no class splits any more.
+#include "sim/predict/symmetry.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace tutti::sim {
+namespace {
+
+using topology::LinkId;
+
+// Ranks that exchange messages have classes of one size, so one small class shows that all are.
+constexpr std::size_t min_class_size = 4;
+
+Classes classes_of(std::span<const Digest> colours) {
+  Classes classes{std::vector<std::uint32_t>(colours.size()),
+                  std::vector<std::uint32_t>(colours.size())};
+  std::unordered_map<std::uint64_t, std::uint32_t> firsts;
+  for (std::uint32_t i = 0; i < colours.size(); ++i) {
+    classes.first[i] = firsts.try_emplace(colours[i].value, i).first->second;
+    ++classes.sizes[classes.first[i]];
+  }
+  classes.count = firsts.size();
+  return classes;
+}
+
+bool has_small_class(const Classes& classes) {
+  return std::ranges::any_of(classes.sizes,
+                             [](std::size_t size) { return size > 0 && size < min_class_size; });
+}
+
+// A straggler or a root is a class of its own, and hashed routes differ from rank to rank.
+bool may_fold(const Cluster& cluster, const std::deque<JobRun>& jobs) {
+  const auto has_special_rank = [](const JobRun& job) {
+    return !job.plan.placement->stragglers.empty() ||
+           std::ranges::any_of(job.plan.calls, [](const GroupCall& call) {
+             return call.by_group.size() < min_class_size &&
+                    has_root(call.by_group.front().choice.algorithm().collective);
+           });
+  };
+  return !cluster.topology().router->hashes_flows() && std::ranges::none_of(jobs, has_special_rank);
+}
+
+class Refinement {
+ public:
+  Refinement(Outline outline, std::size_t links)
+      : outline_(std::move(outline)), colours_(std::move(outline_.digests)), link_colours_(links) {}
+
+  /// Returns false if a route depends on the traffic.
+  bool add_routes(const Cluster& cluster, std::span<const topology::RankLocation> locations) {
+    topology::Route route;
+    for (std::size_t rank = 0; rank < colours_.size(); ++rank) {
+      for (const Outline::Queue& queue : outline_.queues[rank]) {
+        topology::find_route(cluster, locations[rank], locations[queue.to], queue.options, route);
+        if (route.adaptive_rate.value > 0) return false;
+        for (const topology::Route::Path& path : route.paths) {
+          colours_[rank].add(path.share);
+          colours_[rank].add((path.count << 8U) | static_cast<unsigned>(route.medium));
+          for (const LinkId id : route.links_of(path)) add_link(cluster, id);
+        }
+        colours_[rank].add(0);
+      }
+      links_.end_list();
+    }
+    outline_.queues = {};
+    return true;
+  }
+
+  /// Finds where each rank stands in the lists of its peers. Returns false if it is not in one.
+  bool add_places() {
+    const ListsByRank<Rank>& peers = outline_.peers;
+    // The ranks that list a peer are visited in ascending order, so its sorted list finds them.
+    std::vector<std::uint32_t> sorted(peers.items.size());
+    std::vector<std::size_t> next(peers.starts);
+    for (std::size_t rank = 0; rank < colours_.size(); ++rank) {
+      const std::span<const Rank> own = peers[rank];
+      const auto places = std::span{sorted}.subspan(peers.starts[rank], own.size());
+      std::iota(places.begin(), places.end(), 0);
+      std::ranges::sort(places, {}, [&](std::uint32_t place) { return own[place]; });
+    }
+    for (Rank rank = 0; rank < std::ssize(colours_); ++rank) {
+      for (const Rank peer : peers[rank]) {
+        if (next[peer] == peers.starts[peer + 1]) return false;
+        const std::uint32_t place = sorted[next[peer]++];
+        if (peers[peer][place] != rank) return false;
+        colours_[rank].add(place);
+      }
+    }
+    return true;
+  }
+
+  std::optional<Folding> refine() {
+    Folding folding;
+    for (std::size_t round = 0; round < max_rounds(); ++round) {
+      refine_links();
+      refine_ranks();
+      Folding finer{classes_of(colours_), classes_of(link_colours_)};
+      if (has_small_class(finer.ranks)) break;
+      if (finer.ranks.count == folding.ranks.count && finer.links.count == folding.links.count)
+        return finer;
+      folding = std::move(finer);
+    }
+    return std::nullopt;
+  }
+
+  Symmetry::StandIns stand_ins_for(Rank rank, const Classes& classes) const {
+    Symmetry::StandIns stand_ins;
+    for (const Rank peer : outline_.peers[rank]) {
+      const std::span<const Rank> list = outline_.peers[peer];
+      const auto first = static_cast<Rank>(classes.first_of(peer));
+      const std::size_t place = std::ranges::find(list, rank) - list.begin();
+      stand_ins[peer] = {first, outline_.peers[first][place]};
+    }
+    return stand_ins;
+  }
+
+ private:
+  void add_link(const Cluster& cluster, LinkId id) {
+    links_.items.push_back(id);
+    Digest& colour = link_colours_[id];
+    if (colour.value != 0) return;
+    const topology::LinkModel link = topology::link(cluster, id);
+    colour.add(link.goodput.value);
+    colour.add(link.latency.value);
+    colour.add(link.shared);
+  }
+
+  // A colour moves one rank a round, so a ring may need very many. Past the first few, they may
+  // take about a tenth of the time that the simulation would.
+  std::size_t max_rounds() const {
+    const std::size_t work = links_.items.size() + (5 * (colours_.size() + link_colours_.size()));
+    return 40 + (4 * outline_.operations / work);
+  }
+
+  // A sum, because the routes on a link have no order.
+  void refine_links() {
+    for (Digest& colour : link_colours_) colour.add(0);
+    for (std::size_t rank = 0; rank < colours_.size(); ++rank) {
+      for (std::uint64_t place = colours_[rank].value; const LinkId id : links_[rank])
+        link_colours_[id].value += topology::Chooser::mixed(++place);
+    }
+  }
+
+  void refine_ranks() {
+    std::vector<Digest> finer = colours_;
+    for (std::size_t rank = 0; rank < finer.size(); ++rank) {
+      for (const Rank peer : outline_.peers[rank]) finer[rank].add(colours_[peer].value);
+      for (const LinkId id : links_[rank]) finer[rank].add(link_colours_[id].value);
+    }
+    colours_ = std::move(finer);
+  }
+
+  Outline outline_;
+  ListsByRank<LinkId> links_;  // of all the rank's routes
+  std::vector<Digest> colours_;
+  std::vector<Digest> link_colours_;
+};
+
+}  // namespace
+
+Symmetry find_symmetry(const Cluster& cluster, std::span<const topology::RankLocation> locations,
+                       std::deque<JobRun>& jobs) {
+  if (!may_fold(cluster, jobs)) return {};
+  std::optional<Outline> outline =
+      outline_of(cluster, jobs, locations.size(), locations.size() / min_class_size);
+  if (!outline || has_small_class(classes_of(outline->digests))) return {};
+  const std::uint64_t operations = outline->operations;
+  Refinement refinement{std::move(*outline), cluster.topology().end_of_pools()};
+  if (!refinement.add_places() || !refinement.add_routes(cluster, locations)) return {};
+  std::optional<Folding> folding = refinement.refine();
+  if (!folding) return {};
+  Symmetry symmetry{std::move(*folding), {}, operations};
+  const Classes& ranks = symmetry.folding.ranks;
+  for (Rank rank = 0; rank < std::ssize(locations); ++rank) {
+    if (ranks.sizes[rank] > 0) symmetry.stand_ins[rank] = refinement.stand_ins_for(rank, ranks);
+  }
+  return symmetry;
+}
+
+}  // namespace tutti::sim
