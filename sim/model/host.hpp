@@ -15,6 +15,17 @@ namespace tutti::topology {
 inline constexpr Bandwidth free_rate{std::numeric_limits<double>::infinity()};
 inline constexpr Bytes no_limit{std::numeric_limits<std::uint64_t>::max()};
 
+/// The shares of a GPU's peak rates that the kernels of a training step reach. Each value is 0
+/// where the fitted default applies, which is in scenarios/spec/training/compute.cpp.
+struct ComputeModel {
+  double matmul = 0;
+  double fp8 = 0;
+  double flash = 0;
+  double cudnn = 0;
+  double memory = 0;
+  Seconds launch{};  ///< the host's time to start the kernels of one layer's forward pass
+};
+
 struct GpuModel {
   std::uint32_t count = 0;   ///< in each host
   std::uint32_t domain = 1;  ///< hosts that share one GPU fabric
@@ -28,6 +39,7 @@ struct GpuModel {
   Bandwidth memory_bandwidth{};
   double flops = 0;      ///< the dense 16-bit peak, each second
   double fp8_flops = 0;  ///< the dense 8-bit peak; 0 also for a GPU without FP8
+  ComputeModel compute{};
 };
 
 inline constexpr auto nccl_algorithms = std::to_array<std::string_view>({"ring", "tree"});

@@ -17,7 +17,12 @@ constexpr Bytes gib(std::uint64_t count) { return {count << 30U}; }
 
 // The bandwidth is the number of links times the rate that NCCL, or AMD's RCCL, expects of each.
 constexpr GpuModel a100{
-    .bandwidth{12 * 20e9}, .memory = gib(80), .memory_bandwidth{2039e9}, .flops = 312e12};
+    .bandwidth{12 * 20e9},
+    .memory = gib(80),
+    .memory_bandwidth{2039e9},
+    .flops = 312e12,
+    // FlashAttention-2 was written for this GPU. Its paper (arXiv:2307.08691) gives 50 to 73%.
+    .compute{.flash = 0.62}};
 constexpr GpuModel h100{.bandwidth{18 * 20.6e9},
                         .reduces_in_switch = true,
                         .memory = gib(80),

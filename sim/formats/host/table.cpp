@@ -27,6 +27,12 @@ std::vector<HostKey> host_keys(HostModel& host) {
       {"gpu_memory_bandwidth", &host.gpus.memory_bandwidth, if_set},
       {"gpu_flops", HostKey::Flops{&host.gpus.flops}, if_set},
       {"gpu_fp8_flops", HostKey::Flops{&host.gpus.fp8_flops}, if_set},
+      {"gpu_compute.matmul", &host.gpus.compute.matmul, if_set},
+      {"gpu_compute.fp8", &host.gpus.compute.fp8, if_set},
+      {"gpu_compute.flash", &host.gpus.compute.flash, if_set},
+      {"gpu_compute.cudnn", &host.gpus.compute.cudnn, if_set},
+      {"gpu_compute.memory", &host.gpus.compute.memory, if_set},
+      {"gpu_compute.launch", &host.gpus.compute.launch, if_set},
       {"stripe", HostKey::Count{&host.stripe, max_adapters}, if_set},
       {"nccl.peer", &host.nccl.peer, never, nccl_transfers}};
   for (std::size_t algorithm = 0; algorithm < nccl_algorithms.size(); ++algorithm) {
