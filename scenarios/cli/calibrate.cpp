@@ -10,6 +10,7 @@
 #include "scenarios/measure/bench/measure.hpp"
 #include "scenarios/measure/validation/what_ran.hpp"
 #include "scenarios/present/calibration/calibration.hpp"
+#include "scenarios/present/measured_steps.hpp"
 #include "scenarios/present/validation.hpp"
 #include "scenarios/spec/job_settings.hpp"
 #include "scenarios/spec/measurements.hpp"
@@ -36,6 +37,11 @@ CalibrationAnswer calibrate_from_files(const CalibrateOptions& options) {
   const topology::DescribedCluster base = options.cluster.load();
   Measurements measurements = options.measured.read(options.measured_job);
   if (!options.output.empty()) detail::check_writable(options.output);
+  if (!measurements.steps.empty()) {
+    const std::vector<ComparedStep> steps =
+        plan_steps(measurements.steps, base.cluster, options.measured_job);
+    return answer_of(fit_compute(steps), base.keys, notes_on(steps, measurements.notes));
+  }
   const Scenario scenario =
       scenario_for_what_ran(measurements.cases, base.cluster, options.measured_job, options.study);
   const std::vector<StudyResult> predictions = run_studies(scenario, options.study);

@@ -8,6 +8,7 @@
 #include "scenarios/measure/validation/what_ran.hpp"
 #include "scenarios/outputs.hpp"
 #include "scenarios/present/emulation.hpp"
+#include "scenarios/present/measured_steps.hpp"
 #include "scenarios/present/validation.hpp"
 #include "scenarios/scenario_file.hpp"
 #include "scenarios/spec/plugins.hpp"
@@ -64,6 +65,28 @@ Validation validate_emulated(const std::vector<StudyResult>& predictions,
   return validation;
 }
 
+int report_validation(Results results, const std::vector<std::string>& notes, Format format,
+                      const Outputs& outputs) {
+  if (was_interrupted()) results.header.push_back({"interrupted", true});
+  print(results, format);
+  if (!is_for_people(format)) std::ranges::for_each(notes, warn);
+  const std::vector<OutputFile> files = outputs.files_of(results.page.value());
+  write_files(files);
+  for (const OutputFile& file : files) warn("wrote " + file.path.string());
+  end_if_interrupted(results.rows.size());
+  return 0;
+}
+
+std::vector<ComparedStep> compare_steps(const std::vector<MeasuredStep>& measured,
+                                        const Overrides& overrides, StudyOptions options) {
+  std::vector<ComparedStep> steps =
+      plan_steps(measured, overrides.cluster.load().cluster, read_job(overrides.job));
+  const DeferredInterruption deferred;
+  options.stop = was_interrupted;
+  predict_steps(steps, options);
+  return steps;
+}
+
 int run_validate_command(CommandLine& line) {
   std::string name;
   bool emulate = false;
@@ -93,9 +116,19 @@ int run_validate_command(CommandLine& line) {
   declare_work(line, options);
   line.parse();
 
-  auto [measurements, reading_notes] = measured.read(read_job(overrides.job));
-  if (emulate != measurements.empty()) throw InputError("give either --emulate or --measured FILE");
+  auto [measurements, measured_steps, reading_notes] = measured.read(read_job(overrides.job));
+  if (emulate != measured.paths.empty())
+    throw InputError("give either --emulate or --measured FILE");
   if (iters > 0 && !emulate) throw InputError("--iters needs --emulate");
+  if (!measured_steps.empty()) {
+    if (!name.empty() || overrides.cluster.description.empty())
+      throw InputError(
+          "training steps need --cluster, a --measured for each file, and no scenario");
+    outputs.check();
+    const std::vector<ComparedStep> steps = compare_steps(measured_steps, overrides, options);
+    const std::vector<std::string> notes = notes_on(steps, reading_notes);
+    return report_validation(results_of(steps, notes), notes, format, outputs);
+  }
   const Scenario scenario = name.empty() ? scenario_from_flags(measurements, overrides, options)
                                          : scenario_beside(measured.paths, name, overrides);
   check_measurable(scenario);
@@ -119,15 +152,7 @@ int run_validate_command(CommandLine& line) {
     end_if_interrupted(0);
     throw InputError("there is nothing to compare. " + detail::joined(notes, " "));
   }
-  Results results = results_of(scenario, validation);
-  if (was_interrupted()) results.header.push_back({"interrupted", true});
-  print(results, format);
-  if (!is_for_people(format)) std::ranges::for_each(notes, warn);
-  const std::vector<OutputFile> files = outputs.files_of(*results.page);
-  write_files(files);
-  for (const OutputFile& file : files) warn("wrote " + file.path.string());
-  end_if_interrupted(results.rows.size());
-  return 0;
+  return report_validation(results_of(scenario, validation), notes, format, outputs);
 }
 
 }  // namespace

@@ -6,19 +6,45 @@
 #include "scenarios/kinds/study_kind.hpp"
 #include "scenarios/spec/workload/workload_checks.hpp"
 #include "scenarios/spec/workload_file.hpp"
+#include "scenarios/studies/culprits.hpp"
 
 namespace tutti::scenarios {
 namespace {
 
 constexpr auto workload_keys = std::to_array<std::string_view>({"workload", "training", "jobs"});
 
-void read_program(const yaml::Node& map, JobSpec& spec) {
+void read_training_job(const yaml::Node& map, const TrainingRequest& request, JobSpec& spec) {
+  if (!request.searched.empty()) {
+    spec.search = std::make_shared<const LayoutSpace>(layouts_for(request, spec.job));
+    return;
+  }
+  spec.training = plan_training(request.training, spec.job);
+  spec.workload = spec.training->workload;
+  map.blame([&] { check_workload(spec.workload, spec.job); });
+}
+
+// A value that cannot be read is an error at once. Values that do not go together make only this
+// variant impossible.
+void read_program(const yaml::Node& map, JobSpec& spec, bool may_search) {
   const yaml::Node* training = map.find("training");
   if ((training == nullptr) == (map.find("workload") == nullptr))
     map.fail("a job needs either 'workload' or 'training'");
-  if (training != nullptr) spec.training = read_training(*training, spec.job);
-  spec.workload =
-      spec.training ? spec.training->workload : read_workload(map.at("workload"), spec.job);
+  yaml::Node keys;
+  try {
+    if (training != nullptr) {
+      const TrainingRequest request = read_training(*training);
+      keys = request.keys;
+      if (!may_search && !request.searched.empty())
+        keys.at(request.searched.front()).fail("a search needs a study of its own, without 'jobs'");
+      read_training_job(*training, request, spec);
+    } else {
+      keys = map.at("workload");
+      spec.workload = read_workload(keys);
+      check_workload(spec.workload, spec.job);
+    }
+  } catch (const FaultAt& fault) {
+    spec.impossible = {fault.what(), with_place(keys, fault)};
+  }
 }
 
 Study read_workload_study(const yaml::Node& item) {
@@ -34,11 +60,11 @@ Study read_workload_study(const yaml::Node& item) {
 
 JobSpec read_lone_job(const yaml::Node& study, const Setting& setting, yaml::Node keys) {
   keys.set("placement", {yaml::Node::Kind::scalar, setting.placement_name, ""});
-  JobSpec spec{{setting, {}}, std::move(keys)};
+  JobSpec spec{{setting, {}}, std::move(keys), setting.request};
   spec.name = study.find("name") != nullptr       ? study.text_or_nothing("name")
               : study.find("training") != nullptr ? "training"
                                                   : "workload";
-  read_program(study, spec);
+  read_program(study, spec, /*may_search=*/true);
   return spec;
 }
 
@@ -66,11 +92,11 @@ Setting read_neighbours(const yaml::Node& list, const yaml::Node& common, const 
     placed.push_back((hosts != nullptr ? *hosts : entry).blame([&] {
       return settings_for(cluster, options, folder).front();
     }));
-    JobSpec& spec = jobs.emplace_back(JobSpec{{placed.back(), {}}, keys});
+    JobSpec& spec = jobs.emplace_back(JobSpec{{placed.back(), {}}, keys, placed.back().request});
     spec.name = entry.find("name") != nullptr ? entry.text_or_nothing("name")
                                               : fmt::format("job {}", jobs.size());
     if (const yaml::Node* start = entry.find("start")) spec.start = start->as(parse_seconds);
-    read_program(entry, spec);
+    read_program(entry, spec, /*may_search=*/false);
   }
   try {
     check_neighbours({jobs.begin(), jobs.end()});
@@ -90,6 +116,11 @@ std::vector<Setting> place_jobs(const StudyVariant& variant) {
   return settings;
 }
 
+void check_some_possible(const Study& study, const yaml::Node& /*item*/) {
+  if (std::ranges::all_of(study.settings, &Setting::impossibility))
+    throw InputError(study.settings.front().impossibility()->error);
+}
+
 TraceRequest trace_request_for(const Study& study, const WorkloadRun& run) {
   TraceRequest request{run.setting->workloads(), static_cast<double>(run.result.together.messages),
                        run.result.jobs};
@@ -105,8 +136,10 @@ TraceRequest trace_request_for(const Study& study, const WorkloadRun& run) {
 }
 
 StudyAnswer answer_workloads(const Study& study, const StudyOptions& options) {
-  const WorkloadRuns runs =
+  WorkloadRuns runs =
       run_study(std::any_cast<const WorkloadStudy&>(study.subject), study.settings, options);
+  for (const WorkloadRun* run : shown_in_detail(runs))
+    runs[run - runs.data()].culprits = culprits_of(*run, options);
   StudyAnswer answer = answer_from(runs, options);
   for (const WorkloadRun* run : finished_runs(runs))
     answer.traces.push_back(trace_request_for(study, *run));
@@ -120,6 +153,7 @@ StudyKind workload_study_kind() {
           .subject = typeid(WorkloadStudy),
           .read = read_workload_study,
           .place = place_jobs,
+          .check = check_some_possible,
           .answer = answer_workloads,
           .has_timeline = true};
 }

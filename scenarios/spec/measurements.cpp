@@ -91,18 +91,23 @@ void check_hosts(Rank ranks, Rank ranks_per_host, const Cluster& cluster) {
 void read_measurements(std::string_view text, const std::string& name, const LogFacts& facts,
                        Measurements& into) {
   const topology::Source source{text, name};
-  const std::size_t before = into.cases.size();
+  const std::size_t before = into.cases.size() + into.steps.size();
   if (detail::trim(text).empty()) source.fail(0, "it is empty");
   if (!read_csv(source, facts, into) && !read_logs(source, facts, into) &&
       !read_json(source, facts, into)) {
     source.fail(0,
                 "this is not the JSON of 'tutti bench', a log of nccl-tests, OSU or the Intel MPI "
                 "Benchmarks, or CSV with the columns "
-                "collective,algorithm,ranks,ranks_per_host,bytes,seconds");
+                "collective,algorithm,ranks,ranks_per_host,bytes,seconds, or with gpus, seconds "
+                "and the keys of training");
   }
-  if (into.cases.size() > before) return;
-  source.fail(0, fmt::format("it holds no measurement of a collective or of bisection{}{}",
-                             into.notes.empty() ? "" : ". ", detail::joined(into.notes, " ")));
+  if (!into.cases.empty() && !into.steps.empty())
+    source.fail(
+        0, "training steps and collectives need a command each; calibrate one after the other");
+  if (into.cases.size() + into.steps.size() > before) return;
+  source.fail(
+      0, fmt::format("it holds no measurement of a collective or of bisection, and no step{}{}",
+                     into.notes.empty() ? "" : ". ", detail::joined(into.notes, " ")));
 }
 
 void MeasuredOptions::declare(Flags& flags) {

@@ -19,7 +19,7 @@ std::vector<Setting> settings_for(const Cluster& cluster, const JobOptions& job,
         is_regular_file(folder / name, ignored);
     Job each = job.job;
     each.placement = is_file ? (folder / name).string() : name;
-    settings.push_back({PlacedJob{cluster, each}, name});
+    settings.push_back({PlacedJob{cluster, each}, name, each});
   }
   return settings;
 }
@@ -27,6 +27,13 @@ std::vector<Setting> settings_for(const Cluster& cluster, const JobOptions& job,
 Rank Setting::ranks_per_host() const {
   return static_cast<Rank>(
       std::ranges::max(placement().locations, {}, &topology::RankLocation::slot).slot + 1);
+}
+
+const Impossibility* Setting::impossibility() const {
+  for (const JobSpec& job : jobs) {
+    if (job.impossible) return &*job.impossible;
+  }
+  return nullptr;
 }
 
 void label_settings(std::vector<Setting>& settings) {

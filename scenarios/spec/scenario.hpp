@@ -7,6 +7,7 @@
 #include <variant>
 
 #include "scenarios/spec/options.hpp"
+#include "scenarios/spec/training/candidates.hpp"
 #include "sim/formats/load.hpp"
 #include "sim/model/network.hpp"
 
@@ -25,10 +26,20 @@ struct Variant {
   std::vector<SweptValue> values{};
 };
 
+/// Why a variant of a sweep cannot run.
+struct Impossibility {
+  std::string reason;
+  std::string error;  ///< the same with its place
+};
+
 /// A job of a workload, with what the file said of it.
 struct JobSpec : WorkloadJob {
   yaml::Node keys;  ///< those of a scenario's `job`
+  Job request;      ///< what they stand for
   std::optional<TrainingStep> training{};
+  // With either of these there is no workload.
+  std::shared_ptr<const LayoutSpace> search{};
+  std::optional<Impossibility> impossible{};
 };
 
 /// Its jobs are in the settings, since a sweep may change them.
@@ -39,6 +50,7 @@ struct WorkloadStudy {
 /// One job on one cluster. A study has one for each variant of its sweep and each placement.
 struct Setting : PlacedJob {
   std::string placement_name;
+  Job request{};  ///< that was placed
   Variant variant{};
   std::string label{};  ///< what tells it from the study's other settings; see label_settings
   std::shared_ptr<const topology::DescribedCluster> described{};  ///< only in a scenario file
@@ -46,6 +58,8 @@ struct Setting : PlacedJob {
 
   /// On the host that has most.
   Rank ranks_per_host() const;
+  /// Of the first job that has one, or null.
+  const Impossibility* impossibility() const;
   std::vector<WorkloadJob> workloads() const { return {jobs.begin(), jobs.end()}; }
 };
 

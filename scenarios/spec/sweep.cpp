@@ -9,7 +9,7 @@
 #include "algorithms/base/spelling.hpp"
 #include "algorithms/base/text.hpp"
 #include "scenarios/spec/options.hpp"
-#include "scenarios/spec/workload_file.hpp"
+#include "scenarios/spec/training/keys.hpp"
 #include "sim/formats/load.hpp"
 
 namespace tutti::scenarios {
@@ -137,7 +137,7 @@ yaml::Node SweepPoint::applied_to(yaml::Node study) const {
     if (study.find(owner) == nullptr)
       value.fail(fmt::format("it applies only to a study with '{}'", owner));
     const bool removes = value.is_scalar() && detail::to_lower(value.text()) == "none" &&
-                         !path.ends_with("sharding");
+                         !path.ends_with("sharding") && !path.ends_with("recompute");
     value.blame([&] { study.replace(path, removes ? nullptr : &value); });
   }
   return study;

@@ -6,7 +6,6 @@
 
 #include "algorithms/base/text.hpp"
 #include "scenarios/spec/flags.hpp"
-#include "scenarios/spec/workload/training_layout.hpp"
 #include "scenarios/spec/workload/workload_checks.hpp"
 #include "sim/model/topology.hpp"
 
@@ -114,27 +113,9 @@ std::vector<Workload::Step> read_steps(const Node& list) {
   return steps;
 }
 
-Training read_training_keys(const Node& map) {
-  static constexpr auto shardings = std::to_array<std::string_view>({"none", "optimizer", "full"});
-  map.allow(training_keys());
-  Training training;
-  for (const auto& [key, member, least] : training_counts()) {
-    const Node* value = training.*member < least ? &map.at(key) : map.find(key);
-    if (value != nullptr) training.*member = value->count();
-    if (value != nullptr && key != "experts" && key != "vocabulary") value->count(1);
-  }
-  training.gpu_flops = map.at("gpu_flops").as(detail::parse_flops);
-  if (const Node* gated = map.find("gated")) training.gated = gated->flag();
-  if (const Node* skew = map.find("skew")) training.skew = skew->number();
-  if (const Node* sharding = map.find("sharding"))
-    training.sharding = static_cast<Sharding>(sharding->choice("sharding", shardings));
-  training.algorithm = map.text_or_nothing("algorithm");
-  return training;
-}
-
 }  // namespace
 
-Workload read_workload(const Node& map, const PlacedJob& job) {
+Workload read_workload(const Node& map) {
   map.allow({"groups", "steps"});
   Workload workload{.steps = read_steps(map.at("steps"))};
   if (const Node* groups = map.find("groups")) {
@@ -142,28 +123,15 @@ Workload read_workload(const Node& map, const PlacedJob& job) {
       workload.groups.push_back(
           {group.key(), static_cast<Rank>(group.count(1, topology::max_ranks))});
   }
-  try {
-    check_workload(workload, job);
-  } catch (const FaultAt& fault) {
-    fail_at(map, fault);
-  }
   return workload;
 }
 
-TrainingStep read_training(const Node& map, const PlacedJob& job) {
+std::string with_place(const Node& root, const FaultAt& fault) {
   try {
-    TrainingStep step = plan_training(read_training_keys(map), job);
-    map.blame([&] { check_workload(step.workload, job); });
-    return step;
-  } catch (const FaultAt& fault) {
-    fail_at(map, fault);
+    fail_at(root, fault);
+  } catch (const InputError& error) {
+    return error.what();
   }
-}
-
-std::vector<std::string_view> training_keys() {
-  std::vector<std::string_view> keys{"gpu_flops", "gated", "sharding", "skew", "algorithm"};
-  for (const TrainingCount& count : training_counts()) keys.push_back(count.key);
-  return keys;
 }
 
 void fail_at(const Node& root, const FaultAt& fault) {

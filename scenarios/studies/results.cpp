@@ -4,6 +4,7 @@
 
 #include "algorithms/runtime/layout.hpp"
 #include "scenarios/spec/checks.hpp"
+#include "scenarios/studies/layout_search.hpp"
 
 namespace tutti::scenarios {
 
@@ -36,11 +37,22 @@ PredictedBisections run_study(const BisectionStudy& study, const std::vector<Set
 WorkloadRuns run_study(const WorkloadStudy& study, const std::vector<Setting>& settings,
                        const StudyOptions& options) {
   std::vector<std::vector<WorkloadJob>> cases;
-  cases.reserve(settings.size());
-  for (const Setting& setting : settings) cases.push_back(setting.workloads());
+  for (const Setting& setting : settings) {
+    if (setting.impossibility() == nullptr && !setting.jobs.front().search)
+      cases.push_back(setting.workloads());
+  }
+  std::vector<WorkloadResult> results = predict_jobs(cases, options);
+  auto next = results.begin();
   WorkloadRuns runs;
-  for (WorkloadResult& result : predict_jobs(cases, options))
-    runs.push_back({&study, &settings[runs.size()], std::move(result)});
+  for (const Setting& setting : settings) {
+    if (const Impossibility* impossible = setting.impossibility()) {
+      runs.push_back({&study, &setting, {.skip = Skip{.refusal = impossible->reason}}});
+    } else if (setting.jobs.front().search) {
+      std::ranges::move(search_layouts(study, setting, options), std::back_inserter(runs));
+    } else {
+      runs.push_back({&study, &setting, std::move(*next++)});
+    }
+  }
   return runs;
 }
 

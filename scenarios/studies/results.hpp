@@ -19,10 +19,31 @@ struct PredictedBisection : BisectionResult {
   const Setting* setting = nullptr;
 };
 
+/// A search stops when no layout that is left can beat the best by this share.
+inline constexpr double least_search_gain = 0.01;
+
+struct SearchEffort {
+  const Setting* origin = nullptr;  ///< whose job has the search
+  std::size_t simulated = 0;
+  std::size_t not_ruled_out = 0;  ///< by their bound, when it reached its limit
+};
+
+/// The worst of some slow ranks or slow cables.
+struct Culprit {
+  Rank rank = 0;
+  std::string cable{};  ///< empty for a rank
+  double slowdown = 1;
+  std::size_t count = 0;  ///< of its kind
+  Seconds time_without{};
+};
+
 struct WorkloadRun {
   const WorkloadStudy* study = nullptr;
   const Setting* setting = nullptr;
   WorkloadResult result;
+  std::shared_ptr<const Setting> found_setting{};  ///< owns `setting`, if a search made it
+  std::optional<SearchEffort> search{};
+  std::vector<Culprit> culprits{};
 };
 
 using WorkloadRuns = std::vector<WorkloadRun>;

@@ -54,17 +54,18 @@ TEST(ShippedScenarios, RacksSpeedUpAllButALargeAlltoall) {
   EXPECT_NEAR(times[6] / times[7], 750.0 / 400, 0.1);
 }
 
-TEST(ShippedScenarios, ADeeperPipelineHasALargerBubbleAndShardedWeightsWin) {
+TEST(ShippedScenarios, TheBestLayoutsFitAndHaveTheBubbleOfTheirPipeline) {
   if (sanitized) GTEST_SKIP() << "1,024 ranks are too slow under a sanitizer";
   const Json rows = rows_of("tutti run layouts");
-  const auto times = column_of<double>(rows, "seconds");
-  ASSERT_EQ(times.size(), 6);
-  EXPECT_EQ(std::ranges::min(times), times[5]);
-  // Stages over microbatches: 3/16, 7/32, 3/8 and 7/8, of a stage's time.
-  for (const auto& [row, bubble] :
-       {std::pair{0, 3.0 / 16}, {2, 7.0 / 32}, {3, 3.0 / 8}, {4, 7.0 / 8}})
-    EXPECT_NEAR(rows[row].at("waiting_seconds").get<double>() / times[row], bubble / (1 + bubble),
-                0.06);
+  ASSERT_EQ(rows.size(), 10);
+  EXPECT_TRUE(std::ranges::is_sorted(column_of<double>(rows, "seconds")));
+  for (const Json& row : rows) {
+    const auto number = [&](const char* field) { return row.at(field).get<double>(); };
+    EXPECT_LE(number("memory_bytes_per_gpu"), 80 * 0x1p30);
+    const double microbatches = 512 / number("dp") / number("microbatch");
+    const double bubble = (number("pp") - 1) / microbatches / number("virtual_stages");
+    EXPECT_NEAR(number("waiting_seconds") / number("seconds"), bubble / (1 + bubble), 0.06);
+  }
 }
 
 TEST(ShippedScenarios, ExpertsPayForOversubscriptionOnceTheUplinksAreFull) {

@@ -102,9 +102,9 @@ TEST(WorkloadFile, RefusesWithTheLine) {
            job,
        ":5: hosts: the jobs 'x' and 'y' overlap on host3"},
       {"- jobs:\n  - {hosts: 'host[7-8]', " + job, ":4: hosts: unknown host 'host8'"},
-      {gpt + "gpu_flops: 1TFLOPS, pp: 8}", ":5: pp: 8 does not divide layers 4"},
+      {gpt + "gpu_flops: 1TFLOPS, pp: 8}", ":5: pp: 8 stages are too many for 4 layers"},
       {gpt + "gpu_flops: 500}", ":5: gpu_flops: '500' is not a rate of operations"},
-      {gpt + "gpu_flops: 1TFLOPS}\n  sweep: {tp: [2, 8]}", ":6: tp: 8 does not divide heads 4"},
+      {gpt + "gpu_flops: 1TFLOPS}\n  sweep: {tp: [8]}", ":6: tp: 8 does not divide heads 4"},
       {"- {collective: barrier}\nsweep: {tp: [2]}",
        ":4: tp: it applies only to a study with 'training'"}};
   const TemporaryFolder folder;

@@ -6,6 +6,7 @@
 #include "algorithms/base/text.hpp"
 #include "scenarios/present/fabric/fabric.hpp"
 #include "scenarios/present/html/bars.hpp"
+#include "scenarios/present/workload/training.hpp"
 #include "scenarios/present/workload/workload.hpp"
 
 namespace tutti::scenarios {
@@ -65,8 +66,10 @@ std::vector<Figure> figures_of(const WorkloadRuns& runs) {
   StepColours palette;
   std::vector<Track> breakdowns;
   for (const WorkloadRun& run : runs) {
-    for (std::size_t i = 0; i < run.result.jobs.size(); ++i)
+    for (std::size_t i = 0; i < run.result.jobs.size(); ++i) {
       breakdowns.push_back(breakdown_of(label_of(runs, run, i), run.result.jobs[i], palette));
+      if (!fits_in_memory(&run)) breakdowns.back().text += ", does not fit";
+    }
   }
   std::vector<Figure> figures{
       {"Where the time goes: compute, then exposed communication", track_chart(breakdowns)}};

@@ -7,6 +7,7 @@
 #include "scenarios/present/common/skip.hpp"
 #include "scenarios/present/format/words.hpp"
 #include "scenarios/present/prediction/prediction.hpp"
+#include "scenarios/present/workload/training.hpp"
 #include "scenarios/present/workload/workload.hpp"
 
 namespace tutti::scenarios {
@@ -34,9 +35,9 @@ std::string time_finding(const WorkloadRuns& runs, const WorkloadRun& run) {
                   to_string(job.seconds), share_text(job.exposed - job.waiting, job));
   if (job.waiting > least_share * job.seconds) {
     const std::optional<TrainingStep>& training = run.setting->jobs.front().training;
-    text +=
-        fmt::format(" and {} waiting for other ranks{}", share_text(job.waiting, job),
-                    training && training->training.pp > 1 ? ", as in the pipeline's bubble" : "");
+    const bool is_bubble = training && training->training.pp > 1 && run.culprits.empty();
+    text += fmt::format(" and {} waiting for other ranks{}", share_text(job.waiting, job),
+                        is_bubble ? ", as in the pipeline's bubble" : "");
   }
   return opening(runs, run, text + ".");
 }
@@ -52,20 +53,73 @@ std::string cause_finding(const JobResult& job) {
                      to_string(worst.bottleneck.busy));
 }
 
-std::string sweep_finding(const std::vector<const WorkloadRun*>& finished) {
-  if (finished.size() < 2) return "";
-  const auto [fastest, slowest] = std::ranges::minmax(finished, {}, cost_of_run);
+std::string culprit_finding(const WorkloadRuns& runs, const WorkloadRun& run,
+                            const Culprit& culprit) {
+  const bool is_cable = !culprit.cable.empty();
+  const std::string fault =
+      is_cable ? fmt::format("the cable {} has only {} of the usual rate", culprit.cable,
+                             percent(1 / culprit.slowdown))
+               : fmt::format("rank {}, on {}, computes {} as long as it should", culprit.rank,
+                             run.setting->host_of(culprit.rank), times(culprit.slowdown));
+  const std::string_view kind = is_cable ? "cable" : "rank";
+  const std::string mended = culprit.count == 1
+                                 ? fmt::format("that {}", kind)
+                                 : fmt::format("all {} slow {}s", culprit.count, kind);
+  return opening(runs, run,
+                 fmt::format("{}. With {} at full speed, {} would take {} and not {}.", fault,
+                             mended, subject_of(run, 0), to_string(culprit.time_without),
+                             to_string(run.result.jobs.front().seconds)));
+}
+
+// Of the fastest case that does not fit, or else of the winner.
+std::string memory_finding(const WorkloadRuns& runs) {
+  const std::vector<const WorkloadRun*> finished = finished_runs(runs);
+  std::vector<const WorkloadRun*> too_large = finished;
+  std::erase_if(too_large, fits_in_memory);
+  if (finished.empty()) return "";
+  const WorkloadRun& run =
+      *std::ranges::min(too_large.empty() ? finished : too_large, {}, cost_of_run);
+  const std::vector<JobSpec>& jobs = run.setting->jobs;
+  const auto job = std::ranges::find_if(jobs, [&](const JobSpec& each) {
+    return each.training && each.training->fits == too_large.empty();
+  });
+  if (job == jobs.end() || (too_large.empty() && run.study->has_neighbours)) return "";
+  const std::string subject = subject_of(run, job - jobs.begin());
+  const std::string text = opening(runs, run, fmt::format("{} {}.", subject, memory_text(*job)));
+  if (too_large.empty()) return text;
+  if (finished.size() == 1) return "The layout does not fit in memory. " + text;
+  return fmt::format("{} of the {} cases {} not fit in memory. {}", too_large.size(),
+                     finished.size(), too_large.size() == 1 ? "does" : "do", text);
+}
+
+std::string sweep_finding(const WorkloadRuns& runs) {
+  const std::vector<const WorkloadRun*> contenders = contenders_among(runs);
+  const bool all_fit = contenders.size() == finished_runs(runs).size();
+  if (contenders.size() == 1 && !all_fit) {
+    return fmt::format("Only {} fits in memory ({}).", name_in_sentence(*contenders[0]->setting),
+                       to_string(contenders[0]->result.jobs[0].seconds));
+  }
+  if (contenders.size() < 2) return "";
+  const auto [fastest, slowest] = std::ranges::minmax(contenders, {}, cost_of_run);
   const auto tokens_of = [](const WorkloadRun* run) {
     const std::optional<TrainingStep>& training = run->setting->jobs.front().training;
     return training ? training->tokens : 0;
   };
   const std::string whose = fastest->study->has_neighbours ? " for " + subject_of(*fastest, 0) : "";
-  if (cost_of_run(slowest) <= (1 + least_share) * cost_of_run(fastest))
-    return fmt::format("All {} cases are equally fast{}, within 0.5%.", finished.size(), whose);
+  if (cost_of_run(slowest) <= (1 + least_share) * cost_of_run(fastest)) {
+    if (fastest->search) {
+      return fmt::format("The fastest is {} ({}). The others shown are within 0.5% of it.",
+                         name_in_sentence(*fastest->setting),
+                         to_string(fastest->result.jobs[0].seconds));
+    }
+    return fmt::format("All {} cases{} are equally fast{}, within 0.5%.", contenders.size(),
+                       all_fit ? "" : " that fit", whose);
+  }
   const double ratio = cost_of_run(slowest) / cost_of_run(fastest);
   return fmt::format(
-      "The fastest{} is {} ({}). The slowest, {}, {}{} ({}).", whose,
-      name_in_sentence(*fastest->setting), to_string(fastest->result.jobs[0].seconds),
+      "The fastest{}{} is {} ({}). The slowest{}, {}, {}{} ({}).", whose,
+      all_fit ? "" : " that fits", name_in_sentence(*fastest->setting),
+      to_string(fastest->result.jobs[0].seconds), slowest->search ? " shown" : "",
       name_in_sentence(*slowest->setting),
       ratio < 2 ? "adds " + percent(ratio - 1) : "takes " + times(ratio) + " as long",
       tokens_of(fastest) != tokens_of(slowest) ? " for each token" : "",
@@ -90,23 +144,6 @@ std::string neighbours_finding(const WorkloadRuns& runs, const WorkloadRun& run)
                              percent(busiest.busy / result.together.seconds)));
 }
 
-std::string compute_note(const std::vector<const WorkloadRun*>& finished) {
-  std::vector<std::string> rates;
-  std::vector<std::string> models;
-  for (const WorkloadRun* run : finished) {
-    for (const JobSpec& job : run->setting->jobs) {
-      if (!job.training) continue;
-      detail::add_once(rates, fmt::format("{:.4g}", job.training->training.gpu_flops / 1e12));
-      detail::add_once(models, fmt::format("{:.4g}", job.training->parameters / 1e9));
-    }
-  }
-  if (rates.empty()) return "";
-  return fmt::format(
-      "Compute time is not simulated: it is the FLOPs of {} billion parameters over the stated "
-      "sustained rate, {} TFLOP/s for each GPU.",
-      detail::joined(models, " or "), detail::joined(rates, " or "));
-}
-
 std::string sampling_note(const std::vector<const WorkloadRun*>& finished) {
   double error = 0;
   for (const WorkloadRun* run : finished)
@@ -119,20 +156,28 @@ std::string sampling_note(const std::vector<const WorkloadRun*>& finished) {
 
 std::vector<std::string> findings_of(const WorkloadRuns& runs) {
   const std::vector<const WorkloadRun*> finished = finished_runs(runs);
-  std::vector<std::string> findings{sweep_finding(finished)};
+  std::vector<std::string> findings{sweep_finding(runs)};
+  const bool all_fit = std::ranges::all_of(finished, fits_in_memory);
+  if (!all_fit) findings.push_back(memory_finding(runs));
+  for (const WorkloadRun* run : shown_in_detail(runs)) {
+    for (const Culprit& culprit : run->culprits)
+      findings.push_back(culprit_finding(runs, *run, culprit));
+  }
   for (const WorkloadRun* run : shown_in_detail(runs)) {
     const std::string neighbours = neighbours_finding(runs, *run);
     findings.push_back(neighbours);
     if (!neighbours.empty() && finished.size() > 1) continue;
     findings.push_back(time_finding(runs, *run) + cause_finding(run->result.jobs.front()));
   }
+  if (all_fit) findings.push_back(memory_finding(runs));
   std::erase(findings, "");
   return findings;
 }
 
 std::vector<std::string> notes_of(const WorkloadRuns& runs) {
   const std::vector<const WorkloadRun*> finished = finished_runs(runs);
-  std::vector<std::string> notes{compute_note(finished), sampling_note(finished)};
+  std::vector<std::string> notes = training_notes(finished);
+  notes.push_back(sampling_note(finished));
   std::ranges::move(skips_of(runs), std::back_inserter(notes));
   std::erase(notes, "");
   return notes;

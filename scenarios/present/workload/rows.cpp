@@ -1,6 +1,7 @@
 #include "scenarios/present/common/fields.hpp"
 #include "scenarios/present/common/settings.hpp"
 #include "scenarios/present/common/skip.hpp"
+#include "scenarios/present/workload/training.hpp"
 #include "scenarios/present/workload/workload.hpp"
 
 namespace tutti::scenarios {
@@ -42,13 +43,6 @@ Row neighbour_fields(const WorkloadResult& result, std::size_t index) {
           {"shared_links", shared}};
 }
 
-Row training_fields(const TrainingStep& step, Seconds seconds) {
-  return {{"parameters", step.parameters},
-          {"tokens_per_second", step.tokens / seconds.value},
-          {"gpu_flops", step.training.gpu_flops},
-          {"state_bytes_per_gpu", step.state_per_gpu}};
-}
-
 }  // namespace
 
 std::vector<Row> rows_of(const WorkloadRuns& runs) {
@@ -64,7 +58,7 @@ std::vector<Row> rows_of(const WorkloadRuns& runs) {
       if (!result.jobs.empty()) {
         append(row, job_fields(result, result.jobs[i]));
         if (run.study->has_neighbours) append(row, neighbour_fields(result, i));
-        if (spec.training) append(row, training_fields(*spec.training, result.jobs[i].seconds));
+        if (spec.training) append(row, training_fields(spec, result.jobs[i]));
       }
       if (result.skip || !result.jobs.empty()) rows.push_back(std::move(row));
     }

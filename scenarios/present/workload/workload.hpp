@@ -16,7 +16,10 @@ std::vector<std::string> findings_of(const WorkloadRuns& runs);
 /// What was assumed of compute, how good the estimates are, and what was skipped.
 std::vector<std::string> notes_of(const WorkloadRuns& runs);
 
-/// The runs that are shown step by step: the first, and the fastest or else the slowest.
+/// The finished runs that fit in memory, and so may win.
+std::vector<const WorkloadRun*> contenders_among(const WorkloadRuns& runs);
+/// The runs that are shown step by step: the first, and the fastest or else the slowest. They are
+/// contenders, if there are any.
 std::vector<const WorkloadRun*> shown_in_detail(const WorkloadRuns& runs);
 
 /// What tells one job of one run from the others of its study; empty if it is the only one.

@@ -85,7 +85,7 @@ yaml::Node workload_node(const Workload& workload) {
   yaml::Node groups;
   for (const auto& [name, size] : workload.groups) groups.put(name, node_of(size));
   yaml::Node map;
-  map.put("groups", std::move(groups));
+  if (!workload.groups.empty()) map.put("groups", std::move(groups));
   map.put("steps", steps_node(workload.steps));
   return map;
 }
@@ -111,6 +111,12 @@ std::string workloads_as_yaml(const Scenario& scenario) {
     const auto* subject = std::any_cast<WorkloadStudy>(&study.subject);
     if (subject == nullptr) continue;
     for (const Setting& setting : study.settings) {
+      if (setting.impossibility() != nullptr) continue;
+      if (setting.jobs.front().search) {
+        throw InputError(
+            "--print-workload: a search has no steps until it has run; replace 'auto' by the "
+            "values that it finds");
+      }
       yaml::Node map;
       map.put("name",
               node_of(study.name + (study.settings.size() > 1 ? ", " + setting.label : "")));

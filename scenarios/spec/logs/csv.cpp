@@ -1,11 +1,13 @@
 // Columns collective, algorithm, ranks, ranks_per_host, bytes and seconds, in any order and among
 // others. A flag stands in for one that is missing or empty, except for the last two.
+// With the column gpus and without bytes, the rows are training steps.
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <map>
 
 #include "algorithms/base/place.hpp"
+#include "algorithms/base/spelling.hpp"
 #include "algorithms/base/text.hpp"
 #include "algorithms/base/yaml/node.hpp"
 #include "scenarios/spec/logs/readers.hpp"
@@ -34,7 +36,8 @@ LinePrefix prefix_of_heading(std::string_view line) {
 
 class CsvReader {
  public:
-  CsvReader(const LogFacts& facts, Measurements& into) : facts_(facts), into_(into) {}
+  CsvReader(std::filesystem::path file, const LogFacts& facts, Measurements& into)
+      : file_(std::move(file)), facts_(facts), into_(into) {}
 
   bool has_heading() const { return !columns_.empty(); }
   /// The line of a row whose quotation mark is still open, or 0.
@@ -56,7 +59,11 @@ class CsvReader {
     if (cells_.size() > width_)
       throw InputError(
           fmt::format("the row has {} cells, but the heading has {}", cells_.size(), width_));
-    read_row();
+    if (has_steps_) {
+      read_step();
+    } else {
+      read_row();
+    }
     return true;
   }
 
@@ -91,19 +98,36 @@ class CsvReader {
     std::vector<std::string> names = cells_;
     for (std::string& name : names) std::ranges::replace(name = yaml::plain_key(name), ' ', '_');
     const auto has = [&](std::string_view name) { return std::ranges::count(names, name) > 0; };
+    has_steps_ =
+        !has("bytes") && !has("collective") && (has("gpus") || has("layers") || has("model"));
     // Further down, one such word may as well belong to a log.
-    if (title_lines_ == 0 ? !has("collective") && !has("seconds")
-                          : !has("bytes") || !has("seconds"))
+    if (title_lines_ == 0 ? !has("collective") && !has("seconds") && !has_steps_
+                          : !(has("bytes") || has_steps_) || !has("seconds"))
       return false;
     for (const std::string& name : names) {
       if (!columns_.emplace(name, width_++).second && !name.empty())
         throw InputError(fmt::format("the column '{}' is there twice", name));
     }
-    for (const char* name : {"bytes", "seconds"}) {
+    for (const char* name : {has_steps_ ? "gpus" : "bytes", "seconds"}) {
       if (!columns_.contains(name))
         throw InputError(fmt::format("the column '{}' is missing", name));
     }
+    if (has_steps_) check_step_columns();
     return true;
+  }
+
+  // A misspelt key would silently describe another step, but a column of remarks does no harm.
+  void check_step_columns() {
+    std::vector<std::string_view> known = training_keys();
+    known.insert(known.end(), {"gpus", "seconds", "memory_bytes"});
+    for (const auto& [name, index] : columns_) {
+      if (name.empty() || std::ranges::count(known, name) > 0) continue;
+      const std::string message = detail::unknown_name("column", name, known);
+      if (message.find("did you mean") != std::string::npos) throw InputError(message);
+      detail::add_once(
+          into_.notes,
+          fmt::format("The column '{:.80}' is no key of training, and was left out.", name));
+    }
   }
 
   std::string cell(const std::string& column) const {
@@ -120,18 +144,54 @@ class CsvReader {
     return text.empty() ? *otherwise : detail::at_place(column, [&] { return read(text); });
   }
 
+  static Rank parse_ranks(const std::string& text) {
+    const std::uint64_t ranks = parse_whole_cell(text);
+    if (ranks < 1 || ranks > topology::max_ranks)
+      throw InputError(fmt::format("{} is not from 1 to {}", ranks, topology::max_ranks));
+    return static_cast<Rank>(ranks);
+  }
+
+  // Spreadsheets that write a decimal comma separate cells by something else.
+  std::string as_number(std::string text) const {
+    if (separator_ != ',') std::ranges::replace(text, ',', '.');
+    return text.ends_with(".0") ? text.substr(0, text.size() - 2) : text;
+  }
+
+  Seconds time_in(const std::string& column) const {
+    return value(column, [&](const std::string& text) {
+      return parse_seconds(as_number(text) + (text.ends_with('s') ? "" : " s"));
+    });
+  }
+
+  void read_step() {
+    if (into_.steps.size() == max_measured_steps)
+      throw InputError(
+          fmt::format("there are more steps than the limit of {}", max_measured_steps));
+    yaml::Node keys;
+    for (const std::string_view key : training_keys()) {
+      const std::string text = cell(std::string{key});
+      if (text.empty()) continue;
+      keys.put(key, yaml::scalar(key == "model" ? (file_.parent_path() / text).string()
+                                                : as_number(text)));
+    }
+    MeasuredStep step{detail::file_line(file_.string(), row_line_), value("gpus", parse_ranks),
+                      read_training(keys)};
+    if (!step.request.searched.empty()) {
+      throw InputError(
+          fmt::format("{}: give the value that ran, not auto", step.request.searched.front()));
+    }
+    const std::string outcome = detail::to_lower(cell("seconds"));
+    step.fits = outcome != "oom";
+    if (step.fits && outcome != "fits") step.seconds = time_in("seconds");
+    if (step.seconds && step.seconds->value <= 0) throw InputError("the time must be above 0");
+    const Bytes memory = value(
+        "memory_bytes", [&](const std::string& text) { return parse_bytes(as_number(text)); },
+        Bytes{});
+    if (memory.value > 0) step.memory = memory;
+    into_.steps.push_back(std::move(step));
+  }
+
   void read_row() {
-    const auto parse_ranks = [](const std::string& text) {
-      const std::uint64_t ranks = parse_whole_cell(text);
-      if (ranks < 1 || ranks > topology::max_ranks)
-        throw InputError(fmt::format("{} is not from 1 to {}", ranks, topology::max_ranks));
-      return static_cast<Rank>(ranks);
-    };
-    const auto parse_time = [&](std::string text) {
-      // Spreadsheets that write a decimal comma separate cells by something else.
-      if (separator_ != ',') std::ranges::replace(text, ',', '.');
-      return parse_seconds(text.ends_with('s') ? text : text + " s");
-    };
     if (value("wrong", parse_whole_cell, 0) > 0) throw InputError("the run gave wrong results");
     const Rank ranks =
         value("ranks", parse_ranks, facts_.ranks > 0 ? std::optional{facts_.ranks} : std::nullopt);
@@ -145,17 +205,19 @@ class CsvReader {
     LogFacts facts = facts_;
     if (!cell("algorithm").empty()) facts.algorithm = cell("algorithm");
     const Seconds time =
-        value(columns_.contains("measured_seconds") ? "measured_seconds" : "seconds", parse_time);
+        time_in(columns_.contains("measured_seconds") ? "measured_seconds" : "seconds");
     into_.add(call, facts, ranks, value("bytes", parse_bytes), time).ranks_per_host =
         value("ranks_per_host", parse_ranks, 0);
   }
 
+  std::filesystem::path file_;
   const LogFacts& facts_;
   Measurements& into_;
   std::size_t title_lines_ = 0;
   LinePrefix prefix_;
   char separator_ = ',';
   std::map<std::string, std::size_t> columns_;
+  bool has_steps_ = false;
   std::size_t width_ = 0;
   std::vector<std::string> cells_;
   bool in_quotes_ = false;
@@ -165,7 +227,7 @@ class CsvReader {
 }  // namespace
 
 bool read_csv(const topology::Source& source, const LogFacts& facts, Measurements& into) {
-  CsvReader reader{facts, into};
+  CsvReader reader{source.path, facts, into};
   source.for_each_numbered_line(
       [&](std::string_view line, std::size_t number) { return reader.read(line, number); });
   if (reader.open_row() > 0) source.fail(reader.open_row(), "a quotation mark is never closed");

@@ -5,6 +5,8 @@
 #include <tutti/bisection.hpp>
 #include <tutti/predict.hpp>
 
+#include "scenarios/spec/training/keys.hpp"
+
 namespace tutti::scenarios {
 
 /// What a prediction and a measurement must share to be about the same thing.
@@ -37,6 +39,16 @@ struct Measured {
   Rank ranks_per_host = 0;
 };
 
+/// One training step, or only whether it fitted in memory.
+struct MeasuredStep {
+  std::string place;  ///< `file:line`
+  Rank gpus = 0;
+  TrainingRequest request;
+  bool fits = true;
+  std::optional<Seconds> seconds{};
+  std::optional<Bytes> memory{};  ///< the peak on the fullest GPU
+};
+
 /// What a log does not say itself.
 struct LogFacts {
   std::optional<Collective> collective{};
@@ -60,11 +72,13 @@ struct Measurements {
   void leave_out_benchmark(std::string_view name);
 
   std::vector<Measured> cases;
+  std::vector<MeasuredStep> steps{};
   std::vector<std::string> notes;  ///< sentences on what was left out or assumed
 };
 
 inline constexpr std::uint64_t max_measured_bytes = std::uint64_t{1} << 59;
 inline constexpr std::size_t max_measurements = 100'000;
+inline constexpr std::size_t max_measured_steps = 5000;
 
 /// Throws InputError above the limit.
 void check_measurement_count(std::size_t count);

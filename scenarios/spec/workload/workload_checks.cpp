@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <set>
 
 #include "algorithms/base/spelling.hpp"
 #include "algorithms/base/text.hpp"
@@ -18,7 +19,7 @@ namespace {
 
 using Steps = std::vector<Workload::Step>;
 
-// Each rank keeps its times for each step.
+// Each rank keeps its times for each name, and each group its algorithm for each call.
 constexpr std::size_t max_steps_times_ranks = std::size_t{1} << 26U;
 constexpr double max_iterations_in_all = 1e12;
 constexpr Seconds max_step_time{1e6};
@@ -114,19 +115,33 @@ class WorkloadChecker {
   void check(const Steps& steps) {
     path_.emplace_back("steps");
     steps_ += steps.size();
-    const std::size_t limit = std::min(max_steps, max_steps_times_ranks / grid_.ranks());
     if (steps.empty()) throw FaultAt{path_, "it is empty"};
-    if (steps_ > limit) {
-      throw FaultAt{path_, fmt::format("a workload on {} has a limit of {}; use repeat",
-                                       detail::counted(grid_.ranks(), "rank"),
-                                       detail::counted(limit, "step"))};
+    if (steps_ > max_steps) {
+      throw FaultAt{path_, fmt::format("a workload has a limit of {}; use repeat",
+                                       detail::counted(max_steps, "step"))};
     }
     for (std::size_t i = 0; i < steps.size(); ++i) {
+      count_if_different(steps[i]);
       path_.push_back(std::to_string(i));
       std::visit([this](const auto& action) { check(action); }, steps[i].action);
       path_.pop_back();
     }
     path_.pop_back();
+  }
+
+  void count_if_different(const Workload::Step& step) {
+    if (std::holds_alternative<Workload::Repeat>(step.action) ||
+        std::holds_alternative<Workload::Wait>(step.action))
+      return;
+    const auto* call = std::get_if<Workload::Call>(&step.action);
+    const bool has_new_name = step.name.empty() || names_.insert(step.name).second;
+    if (!has_new_name && (call == nullptr || std::ranges::count(calls_, *call) > 0)) return;
+    const std::size_t limit = std::min(max_different_steps, max_steps_times_ranks / grid_.ranks());
+    if (++different_steps_ <= limit) return;
+    throw FaultAt{
+        path_, fmt::format("a workload on {} has a limit of {} that differ or have no "
+                           "name; use repeat",
+                           detail::counted(grid_.ranks(), "rank"), detail::counted(limit, "step"))};
   }
 
   void check(const Workload::Compute& compute) const {
@@ -135,6 +150,7 @@ class WorkloadChecker {
 
   void check(const Workload::Call& call) {
     const RankGrid::Mask mask = at("group", [&] { return mask_for_call(call); });
+    if (std::ranges::count(calls_, call) > 0) return;
     const Rank ranks = grid_.group_size(mask);
     at("size", [&] { check_step_size(call.size); });
     at("op", [&] { element_of(call); });
@@ -151,6 +167,7 @@ class WorkloadChecker {
     });
     at("algorithm", [&] { check_algorithm(call, mask); });
     if (!call.async.empty()) detail::add_once(started_, call.async);
+    calls_.push_back(call);
   }
 
   RankGrid::Mask mask_for_call(const Workload::Call& call) const {
@@ -244,6 +261,9 @@ class WorkloadChecker {
   RankGrid grid_;
   FaultAt::Path path_;
   std::size_t steps_ = 0;
+  std::size_t different_steps_ = 0;
+  std::set<std::string> names_;
+  std::vector<Workload::Call> calls_;  // that are checked
   double iterations_ = 1;
   std::vector<Loop> loops_;
   std::vector<std::string> started_;

@@ -1,10 +1,13 @@
-// A transformer's sizes, and whether a layout divides them.
+// Whether a layout divides a transformer and its job, and the defaults of both.
 #pragma once
 
 #include <span>
 #include <tutti/training.hpp>
 
 namespace tutti::scenarios {
+
+/// The product of any three fits 64 bits.
+inline constexpr std::size_t max_training_count = std::size_t{1} << 21U;
 
 /// A whole number of Training, under its name in a file.
 struct TrainingCount {
@@ -17,5 +20,9 @@ std::span<const TrainingCount> training_counts();
 
 /// With every default filled in. Throws FaultAt, with the key.
 Training completed(Training training, const PlacedJob& job);
+
+/// The ranks that hold copies of one weight, of a completed layout.
+std::size_t dense_replicas(const Training& layout);
+std::size_t expert_replicas(const Training& layout);
 
 }  // namespace tutti::scenarios

@@ -1,0 +1,12 @@
+// What slow ranks and slow cables cost a workload.
+#pragma once
+
+#include "scenarios/studies/results.hpp"
+
+namespace tutti::scenarios {
+
+/// Predicts a finished run again without its slow ranks, and again with its slow cables at the
+/// usual rate, if it has either. Gives those that cost the first job a noticeable time.
+std::vector<Culprit> culprits_of(const WorkloadRun& run, StudyOptions options);
+
+}  // namespace tutti::scenarios
