@@ -9,6 +9,7 @@
 #include "scenarios/present/common/cluster.hpp"
 #include "scenarios/present/common/settings.hpp"
 #include "scenarios/present/trace.hpp"
+#include "scenarios/studies/runner.hpp"
 
 namespace tutti::scenarios {
 namespace {
@@ -44,13 +45,15 @@ Answer answer(const Scenario& scenario, StudyOptions options, const Outputs& out
   Answer whole{{.header = {{"cluster", fields_of(scenario.cluster())}}}};
   Page& page = whole.results.page.emplace(page_of(scenario));
   std::vector<TraceRequest> requests;
+  Stages stages{options};
+  std::size_t stages_left = scenario.studies.size() + (traces ? 1 : 0);
   for (const Study& study : scenario.studies) {
     if (options.stopped()) break;
-    StudyAnswer part = kind_of(study).answer(study, options);
+    StudyAnswer part = kind_of(study).answer(study, stages.next_of(stages_left--));
     add_study(whole, scenario, study, part);
     if (traces) std::ranges::move(part.traces, std::back_inserter(requests));
   }
-  const Trace trace = traces ? trace_of(requests, options) : Trace{};
+  const Trace trace = traces ? trace_of(requests, stages.next(1)) : Trace{};
   if (options.stopped()) {
     whole.results.header.push_back({"interrupted", true});
     page.introduction.emplace_back("Interrupted: these answers rest on the finished cases alone.");

@@ -147,15 +147,19 @@ std::vector<BisectionResult> predict_bisection(const PlacedJob& job, const Bisec
   scenarios::check_bisection(study, {&job, 1});
   std::vector<BisectionResult> results;
   if (options.stopped()) return results;
-  const std::optional<topology::Cut> found = scenarios::find_cut(
-      [&] { return topology::balanced_cut(job.cluster(), job.placement()); }, options);
+  const std::vector<Bytes> sizes = scenarios::checked_sizes(study.sizes, /*allows_zero=*/false);
+  std::size_t stages_left = 1 + (study.patterns.size() * study.methods.size() * sizes.size());
+  scenarios::Stages stages{options};
+  const std::optional<topology::Cut> found =
+      scenarios::find_cut([&] { return topology::balanced_cut(job.cluster(), job.placement()); },
+                          stages.next_of(stages_left--));
   if (!found) return results;
   const topology::Cut& cut = *found;
   for (const TrafficPattern pattern : study.patterns) {
     for (const BisectionMethod method : study.methods) {
-      for (const Bytes size : scenarios::checked_sizes(study.sizes, /*allows_zero=*/false)) {
+      for (const Bytes size : sizes) {
         BisectionResult result{{}, pattern, method, size, {cut.bandwidth, cut.exact, cut.full}};
-        if (scenarios::Rounds{result, job, study, options}.run())
+        if (scenarios::Rounds{result, job, study, stages.next_of(stages_left--)}.run())
           results.push_back(std::move(result));
       }
     }

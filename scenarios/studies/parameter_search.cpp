@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <set>
 #include <tutti/registry.hpp>
@@ -11,6 +12,7 @@
 #include "algorithms/selection/candidates.hpp"
 #include "algorithms/selection/selector.hpp"
 #include "scenarios/spec/checks.hpp"
+#include "scenarios/studies/runner.hpp"
 #include "scenarios/studies/tuning_ranges.hpp"
 
 namespace tutti::scenarios {
@@ -71,12 +73,17 @@ std::vector<std::string> other_phases(const Choice& choice, const Parameter& par
   return values;
 }
 
+// How many batches a search takes is not known beforehand, so each counts as this much of the rest.
+constexpr double batch_portion = 0.25;
+
+// Larger sizes have more segments, and so take longer.
+double weight_of(const SizeResult& at) { return std::sqrt(static_cast<double>(at.size.value + 1)); }
+
 // At one size and placement.
 class SizeSearch {
  public:
-  SizeSearch(const Grid& grid, const Group& group, const SizeResult& at,
-             const StudyOptions& options)
-      : grid_(grid), at_(at), options_(options), shape_(shape_of(*grid.study, group, at.size)) {
+  SizeSearch(const Grid& grid, const Group& group, const SizeResult& at, Stages& batches)
+      : grid_(grid), at_(at), batches_(batches), shape_(shape_of(*grid.study, group, at.size)) {
     for (const AlgorithmResult& result : at.algorithms) {
       if (result.prediction)
         times_[result.chosen.empty() ? result.name : result.chosen] = result.prediction->seconds;
@@ -147,7 +154,8 @@ class SizeSearch {
       }
       if (study.algorithms.empty()) break;
       const std::string before = text;
-      const std::vector<SizeResult> tried = predict(*grid_.setting, study, options_);
+      const std::vector<SizeResult> tried =
+          predict(*grid_.setting, study, batches_.next(batch_portion));
       for (const AlgorithmResult& result : tried.front().algorithms) {
         if (result.prediction) times_[result.name] = result.prediction->seconds;
         if (beats(result.name, text)) text = result.name;
@@ -159,7 +167,7 @@ class SizeSearch {
 
   const Grid& grid_;
   const SizeResult& at_;
-  const StudyOptions& options_;
+  Stages& batches_;
   Shape shape_;
   std::map<std::string, Seconds> times_;
 };
@@ -184,13 +192,20 @@ void add_to_grid(Grid& grid, const std::string& text, std::size_t size,
 }  // namespace
 
 void search_parameters(Grids& grids, const StudyOptions& options) {
+  Stages stages{options};
+  double left = 0;
+  for (const Grid& grid : grids) {
+    for (const SizeResult& at : grid.sizes) left += weight_of(at);
+  }
   for (const Grid& grid : grids) {
     const Group group = grid.setting->placement().group();
     for (std::size_t size = 0; size < grid.sizes.size(); ++size) {
       if (options.stopped()) return;
-      const std::string found = SizeSearch{grid, group, grid.sizes[size], options}.search();
+      const double weight = weight_of(grid.sizes[size]);
+      Stages batches{stages.next(weight / std::exchange(left, left - weight))};
+      const std::string found = SizeSearch{grid, group, grid.sizes[size], batches}.search();
       if (found.empty()) continue;
-      for (Grid& each : grids) add_to_grid(each, found, size, options);
+      for (Grid& each : grids) add_to_grid(each, found, size, batches.next(batch_portion));
     }
   }
 }

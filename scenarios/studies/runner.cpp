@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 
 #include "algorithms/selection/tuning.hpp"
 #include "scenarios/studies/resolve.hpp"
@@ -38,15 +39,42 @@ CaseOutcome predict_case(const Case& what, const StudyOptions& options,
   }
 }
 
+// The quickest cases come first, so that an interruption leaves the most results. The others are
+// mixed, so that the time which some have taken says how long the rest will take.
+std::vector<std::size_t> order_of(const std::vector<Case>& cases) {
+  constexpr double quick_share = 0.05;
+  std::vector<std::size_t> order(cases.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](std::size_t i) { return cases[i].weight; });
+  double left = 0;
+  for (const Case& each : cases) left += quick_share * each.weight;
+  const auto others =
+      std::ranges::find_if(order, [&](std::size_t i) { return (left -= cases[i].weight) < 0; });
+  std::ranges::sort(others, order.end(), {}, [](std::size_t i) {
+    return std::fmod(static_cast<double>(i) * std::numbers::phi, 1);
+  });
+  return order;
+}
+
 }  // namespace
+
+StudyOptions Stages::next(double portion) {
+  const double first = done_;
+  const double length = (1 - done_) * portion;
+  done_ += length;
+  StudyOptions part = whole_;
+  if (!whole_.on_progress) return part;
+  part.on_progress = [first, length, report = whole_.on_progress](StudyProgress progress) {
+    progress.share = first + (length * progress.share);
+    report(progress);
+  };
+  return part;
+}
 
 std::vector<CaseOutcome> predict_cases(std::string_view task, const std::vector<Case>& cases,
                                        const StudyOptions& options) {
   const auto tuning = tuning_of(options);
-  // Quick cases come first, so that an interruption leaves the most results.
-  std::vector<std::size_t> order(cases.size());
-  std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](std::size_t i) { return cases[i].weight; });
+  const std::vector<std::size_t> order = order_of(cases);
   std::vector<double> weights;
   for (const std::size_t i : order) weights.push_back(cases[i].weight);
 

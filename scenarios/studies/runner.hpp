@@ -9,6 +9,21 @@
 
 namespace tutti::scenarios {
 
+/// Makes the progress of several batches of simulations that of one piece of work.
+class Stages {
+ public:
+  explicit Stages(StudyOptions whole) : whole_(std::move(whole)) {}
+
+  /// The options for the next stage, which is expected to take this portion of what is left.
+  StudyOptions next(double portion);
+  /// The same for the first of `count` equal stages that are left.
+  StudyOptions next_of(std::size_t count) { return next(1 / static_cast<double>(count)); }
+
+ private:
+  StudyOptions whole_;
+  double done_ = 0;
+};
+
 /// As detail::run_in_workers, with one piece of work for each weight, its share of the whole.
 template <class Work, class Done>
 void run_simulations(std::string_view task, const std::vector<double>& weights,
@@ -17,6 +32,7 @@ void run_simulations(std::string_view task, const std::vector<double>& weights,
   if (options.stopped()) return;
   StudyProgress progress{.task = task, .total = weights.size()};
   const double whole = std::accumulate(weights.begin(), weights.end(), 0.0);
+  double shown = 0;  // a piece whose worker ran out of memory starts again
   const auto count = [&](std::size_t piece) {
     ++progress.finished;
     progress.share += weights[piece] / whole;
@@ -36,6 +52,7 @@ void run_simulations(std::string_view task, const std::vector<double>& weights,
   const auto on_tick = [&](std::span<const detail::WorkerProgress> running) {
     StudyProgress now = progress;
     for (const auto& [piece, share] : running) now.share += share * weights[piece] / whole;
+    now.share = shown = std::max(shown, now.share);
     if (options.on_progress) options.on_progress(now);
     return options.stopped();
   };

@@ -12,6 +12,7 @@
 #include "scenarios/spec/checks.hpp"
 #include "scenarios/studies/open_mpi.hpp"
 #include "scenarios/studies/parameter_search.hpp"
+#include "scenarios/studies/runner.hpp"
 #include "scenarios/studies/winners.hpp"
 #include "sim/model/topology.hpp"
 
@@ -134,10 +135,13 @@ TuneResult tune(const TuneRequest& request, StudyOptions options) {
   result.ranks = ranks_of(request.settings);
   for (const Setting& setting : request.settings)
     detail::add_once(result.hosts, setting.placement().hierarchy.domains(0));
-  for (const CollectiveStudy& study : studies_of(request)) {
-    Grids grids = run_study(study, request.settings, options);
-    if (request.target == TuneTarget::tutti && asks_for_all(request.study))
-      search_parameters(grids, options);
+  const std::vector<CollectiveStudy> studies = studies_of(request);
+  const bool searches = request.target == TuneTarget::tutti && asks_for_all(request.study);
+  Stages stages{options};
+  std::size_t stages_left = studies.size() * (searches ? 2 : 1);
+  for (const CollectiveStudy& study : studies) {
+    Grids grids = run_study(study, request.settings, stages.next_of(stages_left--));
+    if (searches) search_parameters(grids, stages.next_of(stages_left--));
     // The winner among some of the candidates would be misleading.
     result.interrupted = options.stopped();
     if (result.interrupted) break;

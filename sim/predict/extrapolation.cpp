@@ -44,13 +44,16 @@ double share_of_segments(const Run& run) { return 1 / run.sampling->segments_per
 // A paced pipeline takes the time of the longer run, and then as long as its busiest link or
 // processor needs for the remaining work. Segments too short to hide a hop's latency wait for that.
 Run extrapolate_paced(const Run& shorter, Run whole, double spans) {
-  const auto [added, part] = std::ranges::max(
+  const auto [least, busy_part] = std::ranges::max(
       {std::pair{(1 - share_of_segments(whole)) * whole.bottleneck.busy, &CriticalPath::bandwidth},
-       {spans * (whole.busiest_processor - shorter.busiest_processor), &CriticalPath::reduction},
-       {spans * (whole.critical_path.latency - shorter.critical_path.latency),
-        &CriticalPath::latency}},
+       {spans * (whole.busiest_processor - shorter.busiest_processor), &CriticalPath::reduction}},
       {}, [](const auto& pace) { return pace.first; });
+  const Seconds added =
+      std::max(least, spans * (whole.critical_path.latency - shorter.critical_path.latency));
+  const auto part = added > least ? &CriticalPath::latency : busy_part;
   lengthen(whole, added);
+  // Latency also grows when the critical path takes another way, so it needs to be confirmed.
+  whole.error_estimate = added > least ? (added - least) / whole.seconds : 0;
   whole.critical_path.*part += added;
   return whole;
 }

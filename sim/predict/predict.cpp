@@ -12,6 +12,7 @@
 #include "algorithms/base/workers.hpp"
 #include "sim/predict/blind_spots.hpp"
 #include "sim/predict/extrapolation.hpp"
+#include "sim/predict/policy.hpp"
 
 namespace tutti::sim {
 namespace {
@@ -26,20 +27,21 @@ constexpr double min_uncontended_error = 0.015;
 constexpr double min_contended_error = 0.03;
 constexpr double grid_error = 0.02;
 constexpr double drift_error = 0.15;
-constexpr double unchecked_error = 0.025;  // of an extrapolation with no second one to compare
 
-// Effort is counted in the messages of a small job that share no link: about three million a
-// second.
+// In the unit of policy.hpp.
 constexpr double effort_of_first_level = 3e4;
 constexpr double effort_of_contended_flow = 10;
+constexpr double effort_of_following = 0.25;  // an operation, to find the ranks that are alike
+
+// A workload whose distinct calls have no more messages is tried in full first, since it may fold.
+constexpr double max_messages_to_follow = 3e6;
+
+// Each takes about a kilobyte.
+constexpr double max_messages_in_flight = 1e6;
 
 // Samples miss less beside a background call than beside a straggler or another job, and nearly
 // every training step has one. So it is worth only a few seconds to avoid them.
 constexpr double max_load_with_background_calls = 3e6;
-
-// Where flows share links, a whole run may be needed in the end. So it is made before the samples
-// have taken more than this share of its work.
-constexpr double max_wasted_share = 0.25;
 
 // A case with few messages and at most this many ranks gets a grid only if thousands of flows meet.
 constexpr Rank max_small_case_ranks = 256;
@@ -50,14 +52,24 @@ double load_so_far(const Tally& tally) {
 }
 
 // A larger job misses the processor's caches more often.
-double effort_of(const Run& run, Rank ranks) {
+double effort_to_simulate(const Run& run) {
+  const auto ranks =
+      static_cast<double>(run.rank_classes > 0 ? run.rank_classes : run.rank_seconds.size());
   return (load_so_far(run.tally) +
           (effort_of_contended_flow * static_cast<double>(run.contended_flows))) *
-         std::clamp(std::sqrt(ranks / 512.0), 1.0, 5.0);
+         std::clamp(std::sqrt(ranks / 512), 1.0, 5.0);
 }
 
-// The effort that reducing this error is worth: a second for each per cent, up to twenty.
-double effort_allowed(double error) { return 3e8 * std::min(error, 0.2); }
+// As stated, with each distinct call counted once.
+double distinct_load(const Plan& plan) {
+  double load = 0;
+  for (const JobPlan& job : plan.jobs) {
+    for (const GroupCall& call : job.calls) {
+      for (const ResolvedCall& each : call.by_group) load += load_of(each.stated);
+    }
+  }
+  return load;
+}
 
 double difference(Seconds before, Seconds after) {
   const double change = std::abs((after - before).value);
@@ -86,113 +98,159 @@ double max_unsampled_load(const Plan& plan, const PredictOptions& options) {
   return std::min(limit, max_load_with_background_calls);
 }
 
-bool runs_in_full(const Plan& plan, const PredictOptions& options) {
-  const double stated = load_of(plan.stated);
-  return options.exact || (stated > 0 && stated <= max_unsampled_load(plan, options));
+[[noreturn]] void throw_past(std::uint64_t limit) {
+  throw TooManyMessages(fmt::format("the case simulates more than {} messages", limit));
 }
 
 void check_limit(double messages, std::uint64_t limit) {
-  if (messages > static_cast<double>(limit))
-    throw TooManyMessages(fmt::format("the case simulates more than {} messages", limit));
+  if (messages > static_cast<double>(limit)) throw_past(limit);
 }
+
+struct Work {
+  double load = 0;
+  double simulating = 0;  // effort
+  double following = 0;   // likewise
+
+  double effort() const { return simulating + following; }
+  Work operator-(const Work& earlier) const {
+    return {load - earlier.load, simulating - earlier.simulating, following - earlier.following};
+  }
+};
 
 struct SampleLevel {
   Run raw;
   Run corrected;  // with the level before
-  double effort = 0;
-  double load = 0;
+  Work work;
   double error = 0;
   bool checked = true;  // whether anything is known of the error
 };
 
 class Sampler {
  public:
-  Sampler(const Plan& plan, const PredictOptions& options, ShortPipelines pipelines = {})
-      : plan_(plan),
-        options_(options),
-        pipelines_(std::move(pipelines)),
-        expected_messages_(plan.stated.messages) {}
+  Sampler(const Plan& plan, const PredictOptions& options)
+      : plan_(plan), options_(options), expected_messages_(plan.stated.messages) {}
 
   Run predict() {
-    Run result =
-        runs_in_full(plan_, options_) ? run_in_full(reason_not_to_sample()) : refine(first_level());
+    std::optional<Run> whole = run_without_samples();
+    if (!whole && !plan_.has_one_step()) measure_pipelines();
+    Run result = whole ? std::move(*whole) : refine(first_level());
     result.simulated_messages = simulated_;
     if (!result.exact) {
       const double unseen = contended_ ? min_contended_error : min_uncontended_error;
-      result.error_estimate =
-          std::max({result.error_estimate, min_error, unseen * communicating_share(result),
-                    interference_error(plan_, result), collision_error(plan_, result)});
+      result.error_estimate = std::max({result.error_estimate, min_error, pipeline_error_,
+                                        unseen * communicating_share(result), blind_error(result)});
     }
     if (grid_.in_use() || small_grid_.in_use()) {
-      keep_to_capacity(result);
       result.exact = false;
       result.error_estimate = std::hypot(result.error_estimate, grid_error);
     }
+    if (!result.exact) keep_to_capacity(result);
     return result;
   }
 
-  /// For a plan of one call: how to shorten its pipeline, if it has a long one, and the error.
-  std::optional<std::pair<ShortPipeline, double>> measure_pipeline() {
-    const SampleLevel level = first_level();
-    if (!last_pipeline_) return std::nullopt;
-    const Run whole = refine(level);
-    const Seconds rest = std::max(whole.seconds - last_pipeline_->seconds, Seconds{});
-    return std::pair{ShortPipeline{last_pipeline_->sampling->periods, rest}, whole.error_estimate};
+ private:
+  std::optional<Run> run_without_samples() {
+    const double stated = load_of(plan_.stated);
+    const auto limit = static_cast<double>(options_.max_unsampled_messages);
+    if (options_.exact) {
+      check_limit(distinct_load(plan_), options_.max_unsampled_messages);
+      if (auto whole = run_in_full(limit, "an exact time is asked for")) return whole;
+      throw_past(options_.max_unsampled_messages);
+    }
+    const double most = max_unsampled_load(plan_, options_);
+    const bool may_fold = !plan_.has_one_step() && distinct_load(plan_) <= max_messages_to_follow;
+    if (stated == 0 || (stated > most && !may_fold)) return std::nullopt;
+    if (stated <= most) check_limit(stated, options_.max_unsampled_messages);
+    return run_in_full(std::min(most, limit), reason_not_to_sample());
   }
 
- private:
   std::string_view reason_not_to_sample() const {
-    if (options_.exact) return "an exact time is asked for";
-    return has_few_messages()
-               ? "the case is small"
+    return has_few_messages() || interference_in(plan_) == Interference::none
+               ? "that costs little"
                : "a straggler, a background call or another job can disturb its loops";
+  }
+
+  // The time of a workload is not linear in the length of a pipeline, since calls hide behind
+  // compute and behind each other. So each call's pipeline is first extrapolated alone.
+  void measure_pipelines() {
+    PredictOptions for_one_call = options_;
+    for_one_call.small_case = 0;
+    for_one_call.avoids_blind_spots = false;
+    for_one_call.reports_progress = false;
+    for (const JobPlan& job : plan_.jobs) {
+      Plan alone{plan_.cluster, {job}};
+      JobPlan& one_call = alone.jobs.front();
+      one_call.start = {};
+      for (std::size_t i = 0; i < job.calls.size(); ++i) {
+        const ResolvedCall& first = job.calls[i].by_group.front();
+        one_call.steps = {CallStep{}};
+        one_call.calls = {job.calls[i]};
+        one_call.name = fmt::format("{}, a call of {} alone", job.name, first.choice.text());
+        Sampler sampler{alone, for_one_call};
+        const SampleLevel level = sampler.first_level();
+        if (const std::optional<Run>& last = sampler.last_pipeline_; last) {
+          const Run whole = sampler.refine(level);
+          pipelines_[&job.calls[i]] = {last->sampling->periods,
+                                       std::max(whole.seconds - last->seconds, Seconds{})};
+          pipeline_error_ = std::max(pipeline_error_, whole.error_estimate);
+        }
+      }
+    }
   }
 
   Run refine(SampleLevel level) {
     if (level.corrected.exact || options_.rough) return level.corrected;
     // An algorithm that states no cost has now shown it.
     if (load_of(plan_.stated) == 0 && expected_messages_ <= max_unsampled_load(plan_, options_) &&
-        within_limit(expected_messages_))
-      return run_in_full(reason_not_to_sample());
-    if (collision_error(plan_, level.raw) > min_uncontended_error &&
-        alltoalls_fit(plan_, options_) && plan_.has_one_step() && within_limit(expected_messages_))
-      return run_in_full("samples miss the collisions of hashed routes");
-
-    while (level.error > (grid_.in_use() ? 2 * good_error : good_error)) {
-      const double allowed = effort_allowed(level.error) - effort_;
-      // With several steps, both the repeats and the loops within calls get twice the samples.
-      const double growth = plan_.has_one_step() ? 2 : 4;
-      const double load_after_next = load_ + (growth * level.load);
-      const double whole_load = std::max(expected_messages_, load_of(plan_.stated));
-      // Where shifts or a deep pipeline are this uncertain, more samples rarely settle it.
-      const double uncertainty =
-          sampling_.skipped_shifts ? level.error : level.corrected.error_estimate;
-      const bool disagree = level.checked && uncertainty > unchecked_error;
-      const bool save_little = options_.avoids_blind_spots && contended_ &&
-                               load_ <= max_wasted_share * whole_load &&
-                               load_after_next > max_wasted_share * whole_load;
-      if ((disagree || save_little) && within_limit(whole_load) &&
-          level.effort / level.load * whole_load <= allowed) {
-        return run_in_full(disagree ? "the samples disagree" : "more samples would save little");
-      }
-      if (!within_limit(growth * level.load) || load_after_next > whole_load ||
-          growth * level.effort > (level.checked ? allowed : effort_to_check())) {
-        log("more samples would cost more than their gain, or exceed the limit on messages");
-        break;
-      }
-      level = next_level(level);
-      if (level.corrected.exact) return level.corrected;
+        within_limit(expected_messages_)) {
+      if (auto whole = run_in_full(expected_messages_, reason_not_to_sample())) return *whole;
     }
-    log(fmt::format("extrapolated to {}, with samples that differ by {:.2g}%",
-                    to_string(level.corrected.seconds), 100 * level.error));
-    level.corrected.error_estimate = level.error;
-    return level.corrected;
+    for (;;) {
+      const Decision decision = decide(prospects_after(level));
+      if (decision.action == Decision::Action::sample_more) {
+        level = next_level(level);
+        if (level.corrected.exact) return level.corrected;
+      } else if (decision.action == Decision::Action::run_in_full) {
+        if (auto whole = run_in_full(2 * share_ * whole_load(), decision.reason)) return *whole;
+        share_ = 1;  // the sample folded, but the whole does not
+      } else {
+        log(fmt::format("extrapolated to {}, with samples that differ by {:.2g}%, because {}",
+                        to_string(level.corrected.seconds), 100 * level.error, decision.reason));
+        level.corrected.error_estimate = level.error;
+        return level.corrected;
+      }
+    }
   }
 
-  // A single call always gets a second level. That of a long workload could take minutes.
-  double effort_to_check() const {
-    return plan_.has_one_step() ? std::numeric_limits<double>::infinity()
-                                : 2e4 * std::max(plan_.ranks(), 512);
+  Prospects prospects_after(const SampleLevel& level) const {
+    // With several steps, both the repeats and the loops within calls get twice the samples.
+    const double growth = plan_.has_one_step() ? 2 : 4;
+    const double next = (growth * level.work.simulating) + (2 * level.work.following);
+    const double load = share_ * whole_load();
+    const double followed = share_ < 1 ? 2 * effort_of_following * distinct_load(plan_) : 0;
+    // Where shifts or a deep pipeline are uncertain, more samples rarely settle it.
+    const double unsettled = sampling_.skipped_shifts ? level.error
+                             : sampling_.paced        ? 0
+                                                      : level.corrected.error_estimate;
+    return {.error = level.error,
+            .tolerance = grid_.in_use() ? 2 * good_error : good_error,
+            // A single call always gets a second level. That of a long workload could take minutes.
+            .must_check = !level.checked &&
+                          (plan_.has_one_step() || next <= 2e4 * std::max(plan_.ranks(), 512)),
+            .lasting_error = std::max(level.checked ? unsettled : 0, blind_error(level.corrected)),
+            .spent = spent_.effort(),
+            .next_samples = next,
+            .in_full = (level.work.simulating / level.work.load * load) + followed,
+            .may_sample_more = within_limit(growth * level.work.load),
+            .may_run_in_full =
+                (options_.avoids_blind_spots || unsettled > large_error) && within_limit(load) &&
+                (!sampling_.skipped_concurrent_steps || load <= max_messages_in_flight)};
+  }
+
+  double whole_load() const { return std::max(expected_messages_, load_of(plan_.stated)); }
+
+  double blind_error(const Run& run) const {
+    return std::max(interference_error(plan_, run), collision_error(plan_, run));
   }
 
   SampleLevel first_level() {
@@ -205,8 +263,8 @@ class Sampler {
     // One sample of steps says nothing of its own error.
     level.checked = !sampling_.skipped_steps();
     level.error =
-        std::max(unchecked_error, level.checked ? level.raw.error_estimate
-                                                : unknown_error * communicating_share(level.raw));
+        std::max(large_error, level.checked ? level.raw.error_estimate
+                                            : unknown_error * communicating_share(level.raw));
     return level;
   }
 
@@ -225,6 +283,7 @@ class Sampler {
                         ? std::max(difference(before.corrected, level.corrected), correction / 3)
                         : correction / 2;
     }
+    if (sampling_.paced) return level;
     // Agreement with an uncertain result proves little.
     level.error = std::max(
         {level.error, level.corrected.error_estimate, before.corrected.error_estimate / 4});
@@ -239,13 +298,9 @@ class Sampler {
   }
 
   SampleLevel measure_level() {
-    const double effort_before = effort_;
-    const double load_before = load_;
+    const Work before = spent_;
     const Run result = sample();
-    return {.raw = result,
-            .corrected = result,
-            .effort = effort_ - effort_before,
-            .load = load_ - load_before};
+    return {.raw = result, .corrected = result, .work = spent_ - before};
   }
 
   // With the present strata, and with a pipeline twice as long as before.
@@ -253,12 +308,12 @@ class Sampler {
     if (!last_pipeline_ || sampling_.skipped_steps()) {
       sampling_.skipped_shifts = false;
       sampling_.max_like_weight = 1;
-      Run result = run_with(sampling_);
+      Run result = run_sample();
       if (!sampling_.skipped_segments()) return result;
       last_pipeline_ = std::move(result);
     }
     sampling_.periods *= 2;
-    Run longer = run_with(sampling_);
+    Run longer = run_sample();
     if (!sampling_.skipped_segments()) return longer;
     Run whole = extrapolate_pipeline(*last_pipeline_, longer);
     last_pipeline_ = std::move(longer);
@@ -266,37 +321,54 @@ class Sampler {
   }
 
   bool within_limit(double load) const {
-    return load_ + load <= static_cast<double>(options_.max_messages);
+    return spent_.load + load <= static_cast<double>(options_.max_messages);
   }
 
-  Run run_in_full(std::string_view reason) {
-    log(fmt::format("every message is simulated, because {}", reason));
-    return run_with(std::nullopt);
+  // Returns nothing if more than `max_load` would have to be simulated.
+  std::optional<Run> run_in_full(double max_load, std::string_view reason) {
+    PreparedRun prepared{plan_, settings(std::nullopt, 1)};
+    if (prepared.share() * load_of(plan_.stated) > max_load) return std::nullopt;
+    log(fmt::format("nothing is skipped, because {}", reason));
+    return finish(std::move(prepared));
   }
 
-  Run run_with(const std::optional<detail::Sampling>& sampling) {
-    const auto watch = [&](const Tally& tally) {
+  // Most sampled cases end after two or three runs, each twice as long as the one before.
+  Run run_sample() { return finish({plan_, settings(sampling_, runs_ == 0 ? 0.2 : 0.5)}); }
+
+  // `portion` is the run's likely share of the work that is left.
+  RunSettings settings(const std::optional<detail::Sampling>& sampling, double portion) {
+    const auto watch = [this, portion, before = progress_](const Tally& tally) {
       check_limits(tally);
-      if (options_.reports_progress && expected_messages_ > 0) report_progress(tally);
+      if (!options_.reports_progress || expected_messages_ == 0) return;
+      const double done = std::min(tally.represented / expected_messages_, 1.0);
+      progress_ = before + ((1 - before) * portion * done);
+      detail::report_progress(progress_);
     };
-    TimeGrid& grid =
-        plan_.ranks() <= max_small_case_ranks && has_few_messages() ? small_grid_ : grid_;
-    Run result = run(plan_, {.sampling = sampling,
-                             .pipelines = pipelines_,
-                             .grid = options_.exact ? std::nullopt : std::optional{grid},
-                             .folds = options_.folds,
-                             .simulation = {.trace = options_.trace, .on_progress = watch}});
+    return {.sampling = sampling,
+            .pipelines = pipelines_,
+            .grid = options_.exact ? std::nullopt : std::optional{grid()},
+            .simulation = {.trace = options_.trace, .on_progress = watch}};
+  }
+
+  Run finish(PreparedRun&& prepared) {
+    share_ = prepared.share();
+    Run result = std::move(prepared).run();
     check_limits(result.tally);
     if (result.sampling) sampling_ = *result.sampling;
-    if (result.grid) grid = *result.grid;
+    if (result.grid) grid() = *result.grid;
     ++runs_;
     simulated_ += result.tally.messages;
-    load_ += load_so_far(result.tally);
-    effort_ += effort_of(result, plan_.ranks());
+    spent_.load += load_so_far(result.tally);
+    spent_.simulating += effort_to_simulate(result);
+    spent_.following += effort_of_following * static_cast<double>(result.operations_followed);
     contended_ = contended_ || result.contended_flows > 0;
     expected_messages_ = result.tally.represented;
     log_run(result);
     return result;
+  }
+
+  TimeGrid& grid() {
+    return plan_.ranks() <= max_small_case_ranks && has_few_messages() ? small_grid_ : grid_;
   }
 
   // As stated until there has been a run, and then as counted.
@@ -307,15 +379,6 @@ class Sampler {
                 runs_ > 0 || tally.sampled
                     ? options_.max_messages
                     : std::min(options_.max_messages, options_.max_unsampled_messages));
-  }
-
-  // Most sampled cases end after their second run, which takes twice as long as their first.
-  void report_progress(const Tally& tally) const {
-    const double runs_ahead = runs_ == 0 && tally.sampled ? 2 : 0;
-    const double before = std::exp2(runs_) - 1;
-    const double present = std::exp2(runs_);
-    const double share_of_run = std::min(tally.represented / expected_messages_, 1.0);
-    detail::report_progress((before + (present * share_of_run)) / (before + present + runs_ahead));
   }
 
   void log_run(const Run& result) const {
@@ -343,7 +406,8 @@ class Sampler {
 
   const Plan& plan_;
   const PredictOptions& options_;
-  const ShortPipelines pipelines_;
+  ShortPipelines pipelines_;
+  double pipeline_error_ = 0;
   const bool logs_ = detail::log_level() == detail::LogLevel::debug;
   TimeGrid grid_;
   TimeGrid small_grid_{/*small_case=*/true};
@@ -353,48 +417,18 @@ class Sampler {
   int runs_ = 0;
   bool contended_ = false;
   std::uint64_t simulated_ = 0;
-  double load_ = 0;
-  double effort_ = 0;
+  Work spent_;
+  double share_ = 1;  // of the ranks that the last run simulated
+  double progress_ = 0;
 };
-
-// The time of a workload is not linear in the length of a pipeline, since calls hide behind compute
-// and behind each other. So each call's pipeline is first extrapolated alone.
-Run sample_workload(const Plan& plan, const PredictOptions& options) {
-  PredictOptions for_one_call = options;
-  for_one_call.small_case = 0;
-  for_one_call.avoids_blind_spots = false;
-  for_one_call.reports_progress = false;
-  ShortPipelines pipelines;
-  double pipeline_error = 0;
-  for (const JobPlan& job : plan.jobs) {
-    Plan alone{plan.cluster, {job}};
-    JobPlan& one_call = alone.jobs.front();
-    one_call.start = {};
-    for (std::size_t i = 0; i < job.calls.size(); ++i) {
-      const ResolvedCall& first = job.calls[i].by_group.front();
-      one_call.steps = {CallStep{i}};
-      one_call.name = fmt::format("{}, a call of {} alone", job.name, first.choice.text());
-      const auto measured = Sampler{alone, for_one_call}.measure_pipeline();
-      if (!measured) continue;
-      pipelines.emplace(&job.calls[i], measured->first);
-      pipeline_error = std::max(pipeline_error, measured->second);
-    }
-  }
-  Run result = Sampler{plan, options, std::move(pipelines)}.predict();
-  if (!result.exact) result.error_estimate = std::max(result.error_estimate, pipeline_error);
-  return result;
-}
 
 }  // namespace
 
 Run predict(const Plan& plan, const PredictOptions& options) {
-  const bool in_full = runs_in_full(plan, options);
-  const double load = std::ceil(load_of(plan.stated));
   // Even the smallest sample has about one message for each rank.
-  const double least = in_full ? load : std::min<double>(load, plan.ranks());
+  const double least = std::min<double>(std::ceil(load_of(plan.stated)), plan.ranks());
   check_limit(std::max(least, load_of(plan.unavoidable)), options.max_unsampled_messages);
-  return in_full || plan.has_one_step() ? Sampler{plan, options}.predict()
-                                        : sample_workload(plan, options);
+  return Sampler{plan, options}.predict();
 }
 
 }  // namespace tutti::sim

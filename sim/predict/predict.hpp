@@ -19,7 +19,6 @@ struct PredictOptions {
   /// The same, but only while no loop has been sampled.
   std::uint64_t max_unsampled_messages = std::numeric_limits<std::uint64_t>::max();
   bool trace = false;
-  bool folds = true;  ///< as in RunSettings
   double small_case = max_small_case_messages;
   /// A larger case runs in full too, within the limits, if its loops can be disturbed.
   bool avoids_blind_spots = true;

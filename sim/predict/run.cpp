@@ -127,16 +127,34 @@ void add_rank(Run& record, const SizesOnlyRank& rank) {
 
 }  // namespace
 
-Run run(const Plan& plan, RunSettings settings) {
-  std::vector<topology::RankLocation> locations;
-  std::deque<JobRun> jobs;
+struct PreparedRun::State {
+  const Plan& plan;
+  RunSettings settings;
+  std::vector<topology::RankLocation> locations{};
+  std::deque<JobRun> jobs{};
+  Symmetry symmetry{};
+};
+
+PreparedRun::PreparedRun(const Plan& plan, RunSettings settings)
+    : state_(new State{plan, std::move(settings)}) {
+  State& state = *state_;
   for (const JobPlan& job : plan.jobs) {
-    jobs.emplace_back(plan, job, settings, static_cast<Rank>(locations.size()));
-    std::ranges::copy(job.placement->locations, std::back_inserter(locations));
+    state.jobs.emplace_back(plan, job, state.settings, static_cast<Rank>(state.locations.size()));
+    std::ranges::copy(job.placement->locations, std::back_inserter(state.locations));
   }
-  Symmetry symmetry;
-  if (settings.folds && !settings.simulation.trace)
-    symmetry = find_symmetry(plan.cluster, locations, jobs);
+  if (state.settings.folds && !state.settings.simulation.trace)
+    state.symmetry = find_symmetry(plan.cluster, state.locations, state.jobs);
+}
+
+PreparedRun::~PreparedRun() = default;
+
+double PreparedRun::share() const {
+  const auto classes = static_cast<double>(state_->symmetry.folding.ranks.count);
+  return classes > 0 ? classes / state_->plan.ranks() : 1;
+}
+
+Run PreparedRun::run() && {
+  auto& [plan, settings, locations, jobs, symmetry] = *state_;
   Simulation simulation{plan.cluster, locations, settings.simulation, std::move(symmetry.folding)};
   std::vector<SizesOnlyRanks> ranks(jobs.size());
   std::vector<const SizesOnlyRank*> by_rank;
@@ -160,6 +178,10 @@ Run run(const Plan& plan, RunSettings settings) {
   if (record.sampling && (record.sampling->skipped_steps() || record.sampling->skipped_segments()))
     record.exact = false;
   return record;
+}
+
+Run run(const Plan& plan, RunSettings settings) {
+  return PreparedRun{plan, std::move(settings)}.run();
 }
 
 }  // namespace tutti::sim

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 
 #include "algorithms/runtime/sampling.hpp"
 #include "sim/predict/plan.hpp"
@@ -59,5 +60,21 @@ struct Run : Result {
 /// next. All ranks of a job start together, stragglers apart. A deadlock is a CommunicationError
 /// that says who waits for whom.
 Run run(const Plan& plan, RunSettings settings = {});
+
+/// The same in two parts, for a caller that decides by the first whether to go on.
+class PreparedRun {
+ public:
+  /// Finds the ranks that behave alike.
+  PreparedRun(const Plan& plan, RunSettings settings);
+  ~PreparedRun();
+
+  /// The share of the ranks that would be simulated.
+  double share() const;
+  Run run() &&;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
 
 }  // namespace tutti::sim

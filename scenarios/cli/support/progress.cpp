@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <cmath>
 #include <cstdio>
 #include <utility>
 
-#include "algorithms/base/text.hpp"
 #include "scenarios/cli/support/output.hpp"
 #include "scenarios/cli/support/terminal.hpp"
 
@@ -31,8 +31,7 @@ std::string time_left(double elapsed, double share) {
 bool any_simulation_failed() { return simulation_failed; }
 
 ProgressBar::ProgressBar()
-    : on_terminal_(isatty(STDERR_FILENO) != 0),
-      next_due_(batch_start_ + (on_terminal_ ? 100ms : 2s)) {}
+    : on_terminal_(isatty(STDERR_FILENO) != 0), next_due_(start_ + (on_terminal_ ? 100ms : 2s)) {}
 
 void ProgressBar::clear() {
   if (std::exchange(drawn_, false)) std::fputs("\r\033[K", stderr);
@@ -41,19 +40,12 @@ void ProgressBar::clear() {
 void ProgressBar::show(const StudyProgress& progress) {
   if (progress.failed > 0) simulation_failed = true;
   const Clock::time_point now = Clock::now();
-  if (progress.finished == progress.total) {
-    batch_start_ = now;
-    return clear();
-  }
+  if (progress.share > 1 - 1e-9) return clear();
   if (now < next_due_) return;
   next_due_ = now + (on_terminal_ ? 100ms : 5s);
-  const double elapsed = std::chrono::duration<double>(now - batch_start_).count();
-  const std::string count = progress.total == 1
-                                ? fmt::format("{:.0f}%", 100 * progress.share)
-                                : fmt::format("{} of {}", detail::with_commas(progress.finished),
-                                              detail::counted(progress.total, progress.piece));
-  const std::string state =
-      fmt::format("{}, {:.0f} s, {}", count, elapsed, time_left(elapsed, progress.share));
+  const double elapsed = std::chrono::duration<double>(now - start_).count();
+  const std::string state = fmt::format("{:.0f}%, {:.0f} s, {}", std::floor(100 * progress.share),
+                                        elapsed, time_left(elapsed, progress.share));
   if (!on_terminal_) return warn(fmt::format("{}: {}", progress.task, state));
   constexpr int cells = 24;
   std::string bar;

@@ -27,7 +27,7 @@ class ProgressBar {
 
   bool on_terminal_;
   bool drawn_ = false;
-  Clock::time_point batch_start_ = Clock::now();
+  Clock::time_point start_ = Clock::now();
   Clock::time_point next_due_;
 };
 

@@ -1,0 +1,36 @@
+// What to do after a sample: take it, double it, or simulate everything. It weighs errors against
+// effort, which is counted and never timed, so that a command always gives the same digits.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace tutti::sim {
+
+/// An error that calls for a run in full, even if the samples so far have been costly.
+inline constexpr double large_error = 0.025;
+
+/// Errors are fractions of the time. Effort is counted in the messages of a small job that share no
+/// link: about three million a second.
+struct Prospects {
+  double error = 0;          ///< as far as the samples show it
+  double tolerance = 0;      ///< the error that is not worth reducing
+  bool must_check = false;   ///< nothing is known of the error yet, and that is worth finding out
+  double lasting_error = 0;  ///< what more samples are unlikely to reduce
+  double spent = 0;
+  double next_samples = 0;
+  double in_full = 0;
+  bool may_sample_more = true;  ///< within the limit on messages
+  bool may_run_in_full = true;  ///< likewise
+};
+
+struct Decision {
+  enum class Action : std::uint8_t { accept, sample_more, run_in_full };
+
+  Action action;
+  std::string_view reason;
+};
+
+Decision decide(const Prospects& prospects);
+
+}  // namespace tutti::sim
