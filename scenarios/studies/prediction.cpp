@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 
 #include "algorithms/runtime/layout.hpp"
 #include "scenarios/spec/checks.hpp"
@@ -47,6 +48,11 @@ std::optional<Cost> choose(AlgorithmResult& algorithm, const PlacedJob& job, con
   }
 }
 
+// Asking the Selector again would be slow in a new process. `nccl` also brings its own costs.
+const std::string& what_runs(const AlgorithmResult& algorithm) {
+  return algorithm.name == "auto" ? algorithm.chosen : algorithm.name;
+}
+
 double likely_effort(const Cost& stated, Rank ranks, bool exact) {
   constexpr double usual_samples_per_rank = 200;
   const double sampled = std::max(sim::max_small_case_messages, usual_samples_per_rank * ranks);
@@ -66,24 +72,28 @@ class CollectiveCases {
     const Group group = job.placement().group();
     for (SizeResult& at : sizes) {
       const Shape shape = shape_of(study_, group, at.size);
+      // `auto` mostly chooses an algorithm that the study also names.
+      std::map<std::string, std::size_t> known;
       for (AlgorithmResult& algorithm : at.algorithms) {
         const auto stated = choose(algorithm, job, shape, element_of(study_), tuning_.get());
         if (!stated) continue;
+        const auto [place, is_new] = known.try_emplace(what_runs(algorithm), cases_.size());
+        places_.push_back({&algorithm, at.size, place->second});
+        if (!is_new) continue;
         const std::string name = fmt::format("{} at {}", algorithm.name, to_string(at.size));
         cases_.push_back({.jobs = {{job, lower(study_, at.size, algorithm), name}},
                           .weight = likely_effort(*stated, job.ranks(), options_.exact),
                           .with_link_loads = options_.link_loads && &at == &sizes.back()});
-        places_.emplace_back(&algorithm, at.size);
       }
     }
   }
 
   void predict() const {
-    std::vector<CaseOutcome> outcomes = predict_cases(name_of(study_.collective), cases_, options_);
-    for (std::size_t i = 0; i < outcomes.size(); ++i) {
-      const auto [algorithm, size] = places_[i];
+    const std::vector<CaseOutcome> outcomes =
+        predict_cases(name_of(study_.collective), cases_, options_);
+    for (const auto& [algorithm, size, i] : places_) {
       algorithm->skip = outcomes[i].skip;
-      algorithm->prediction = std::move(outcomes[i].result);
+      algorithm->prediction = outcomes[i].result;
       if (!algorithm->prediction || size.value == 0) continue;
       Prediction& prediction = *algorithm->prediction;
       const Rank ranks = cases_[i].jobs.front().job.ranks();
@@ -93,19 +103,24 @@ class CollectiveCases {
   }
 
  private:
+  struct Place {
+    AlgorithmResult* algorithm;
+    Bytes size;
+    std::size_t case_index;
+  };
+
   const CollectiveStudy& study_;
   const StudyOptions& options_;
   std::shared_ptr<const selection::Tuning> tuning_;
   std::vector<Case> cases_;
-  std::vector<std::pair<AlgorithmResult*, Bytes>> places_;
+  std::vector<Place> places_;
 };
 
 }  // namespace
 
 Workload lower(const CollectiveStudy& study, Bytes size, const AlgorithmResult& algorithm) {
   Workload::Call call = call_of(study, size);
-  // Asking the Selector again would be slow in a new process. `nccl` also brings its own costs.
-  call.algorithm = algorithm.name == "auto" ? algorithm.chosen : algorithm.name;
+  call.algorithm = what_runs(algorithm);
   return {.steps = {{call}}};
 }
 

@@ -52,8 +52,8 @@ Run extrapolate_paced(const Run& shorter, Run whole, double spans) {
       std::max(least, spans * (whole.critical_path.latency - shorter.critical_path.latency));
   const auto part = added > least ? &CriticalPath::latency : busy_part;
   lengthen(whole, added);
-  // Latency also grows when the critical path takes another way, so it needs to be confirmed.
-  whole.error_estimate = added > least ? (added - least) / whole.seconds : 0;
+  // Latency also grows when the critical path takes another way, so that pace is only a guess.
+  whole.error_estimate = added > least ? ((added - least) / whole.seconds) / 4 : 0;
   whole.critical_path.*part += added;
   return whole;
 }

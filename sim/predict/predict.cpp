@@ -183,6 +183,11 @@ class Sampler {
       one_call.start = {};
       for (std::size_t i = 0; i < job.calls.size(); ++i) {
         const ResolvedCall& first = job.calls[i].by_group.front();
+        // One extrapolation must serve all groups.
+        if (std::ranges::any_of(job.calls[i].by_group, [&](const ResolvedCall& each) {
+              return each.choice.text() != first.choice.text();
+            }))
+          continue;
         one_call.steps = {CallStep{}};
         one_call.calls = {job.calls[i]};
         one_call.name = fmt::format("{}, a call of {} alone", job.name, first.choice.text());
@@ -229,9 +234,8 @@ class Sampler {
     const double load = share_ * whole_load();
     const double followed = share_ < 1 ? 2 * effort_of_following * distinct_load(plan_) : 0;
     // Where shifts or a deep pipeline are uncertain, more samples rarely settle it.
-    const double unsettled = sampling_.skipped_shifts ? level.error
-                             : sampling_.paced        ? 0
-                                                      : level.corrected.error_estimate;
+    const double unsettled =
+        sampling_.skipped_shifts ? level.error : level.corrected.error_estimate;
     return {.error = level.error,
             .tolerance = grid_.in_use() ? 2 * good_error : good_error,
             // A single call always gets a second level. That of a long workload could take minutes.
@@ -283,7 +287,6 @@ class Sampler {
                         ? std::max(difference(before.corrected, level.corrected), correction / 3)
                         : correction / 2;
     }
-    if (sampling_.paced) return level;
     // Agreement with an uncertain result proves little.
     level.error = std::max(
         {level.error, level.corrected.error_estimate, before.corrected.error_estimate / 4});

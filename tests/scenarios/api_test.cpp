@@ -53,6 +53,16 @@ TEST(PredictApi, TakesSeveralJobsAndReportsProgress) {
   EXPECT_DOUBLE_EQ(last.share, 1);
 }
 
+TEST(PredictApi, ProgressRunsOnceThroughAllBatches) {
+  std::vector<double> shares;
+  predict_bisection(
+      behind_one_uplink(), {.sizes = {{1000}, {2000}}},
+      {.on_progress = [&](const StudyProgress& now) { shares.push_back(now.share); }});
+  ASSERT_GT(shares.size(), 4);
+  EXPECT_TRUE(std::ranges::is_sorted(shares, [](double a, double b) { return a < b - 1e-9; }));
+  EXPECT_NEAR(shares.back(), 1, 1e-9);
+}
+
 TEST(PredictApi, SaysWhyACaseHasNoPrediction) {
   const CollectiveStudy study{.algorithms = {"ring", "swing:dims=3x3"}, .sizes = {{1024}}};
   const auto skipped = predict(eight_hosts(), study, {.max_messages = 100})[0].algorithms;

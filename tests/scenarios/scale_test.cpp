@@ -37,8 +37,23 @@ TEST(Scale, SmallCasesAreExactAndSoIsAnyOnRequest) {
     const Json row = rows_of("tutti predict allreduce --algorithms ring --sizes 1MiB" + rest)[0];
     EXPECT_EQ(row["exact"], true);
     EXPECT_EQ(row["error_estimate"], 0);
-    EXPECT_EQ(row["simulated_messages"], row["messages"]);
+    // Equal blocks let one rank stand for all.
+    const int class_size = row["ranks"] == 64 ? 64 : 1;
+    EXPECT_EQ(class_size * row["simulated_messages"].get<int>(), row["messages"]);
   }
+}
+
+TEST(Scale, AFoldedWorkloadIsExactFarPastTheLimitOnMessages) {
+  const TemporaryFolder folder;
+  const Json row = rows_of("tutti run " + folder.write("s.yaml", R"(
+cluster: {kind: switch, hosts: 1024, bandwidth: 1GB/s, latency: 1us, host: ideal}
+studies:
+  - workload: {steps: [{repeat: 4000, steps: [{collective: allreduce, size: 1000,
+                                               algorithm: recursive-doubling}]}]}
+)"))[0];
+  EXPECT_EQ(row["exact"], true);
+  EXPECT_NEAR(row["seconds"], 4000 * 10 * 3e-6, 1e-9);
+  EXPECT_EQ(row["simulated_messages"], 4000 * 10);
 }
 
 TEST(Scale, TheLimitIsOnWhatIsSimulated) {

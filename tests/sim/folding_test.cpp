@@ -1,0 +1,154 @@
+// One rank for each class, beside the simulation of every rank.
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include <random>
+#include <tutti/registry.hpp>
+
+#include "sim/formats/job.hpp"
+#include "tests/support/plans.hpp"
+#include "tests/support/sanitized.hpp"
+
+namespace tutti::test {
+namespace {
+
+struct Figures {
+  std::size_t classes = 0;
+  std::string bottleneck;
+  std::vector<double> values;
+
+  void serialize(auto& archive) { archive(classes, bottleneck, values); }
+};
+
+Figures figures_of(const sim::Run& run) {
+  Figures figures{run.rank_classes,
+                  run.bottleneck.name,
+                  {static_cast<double>(run.messages), run.bottleneck.busy.value}};
+  std::vector<double>& values = figures.values;
+  for (const Seconds finish : run.rank_seconds) values.push_back(finish.value);
+  std::ranges::copy(run.carried.link_bytes, std::back_inserter(values));
+  std::ranges::copy(run.carried.host_bytes, std::back_inserter(values));
+  for (const JobResult& job : run.jobs) {
+    for (const StepResult& step : job.by_step)
+      values.insert(values.end(), {step.bytes, step.calls, step.bottleneck.busy.value});
+    values.push_back(static_cast<double>(job.timeline.size()));
+  }
+  return figures;
+}
+
+// Returns the number of classes, which is 0 if nothing folded.
+std::size_t expect_folding_changes_nothing(const sim::Plan& plan) {
+  const auto [folded, whole] = run_in_worker([&] {
+    const Figures first = figures_of(sim::run(plan));
+    return std::array{first,
+                      first.classes > 0 ? figures_of(sim::run(plan, {.folds = false})) : first};
+  });
+  EXPECT_EQ(folded.bottleneck, whole.bottleneck);
+  EXPECT_EQ(folded.values.size(), whole.values.size());
+  for (std::size_t i = 0; i < whole.values.size() && !testing::Test::HasFailure(); ++i)
+    EXPECT_NEAR(folded.values.at(i), whole.values[i], 1e-9 * whole.values[i]) << "figure " << i;
+  return folded.classes;
+}
+
+std::size_t classes_of_call(const std::string& description, const Choice& choice,
+                            std::size_t count = 1 << 16, const Job& job = {}) {
+  const Cluster cluster{description};
+  const topology::Placement placement = topology::place(cluster, job);
+  return expect_folding_changes_nothing(plan_of_call(cluster, placement, choice, count));
+}
+
+TEST(Folding, ChangesNoFigureOfAnyAlgorithm) {
+  const std::vector<std::string> shapes{
+      "switch:hosts=16",
+      "leaf-spine:leaves=4,hosts_per_leaf=4,spines=1",
+      "leaf-spine:leaves=8,hosts_per_leaf=2,spines=2,routing=adaptive",
+      "fat-tree:down=2x2x4,up=1x2x1",
+      "torus:dims=4x4",
+      "rails:hosts=4,host=dgx-h100",
+      "rails:hosts=4,hosts_per_leaf=2,oversubscription=2,host=dgx-a100"};
+  std::mt19937 random{1};
+  std::size_t cases = 0;
+  std::size_t folded = 0;
+  for (const Collective collective : all_collectives) {
+    if (has_root(collective)) continue;
+    for (const Algorithm* algorithm : algorithms_for(collective)) {
+      for (int draw = 0; draw < (sanitized ? 1 : 5); ++draw) {
+        const std::string description = shapes[random() % shapes.size()] + ",bandwidth=100Gbps";
+        Job job{.placement = random() % 3 == 0 ? "cyclic" : "block"};
+        if (!description.starts_with("rails")) job.ranks_per_host = 1 << (random() % 2);
+        const std::size_t count =
+            collective == Collective::barrier ? 0 : 1U << (9 + (random() % 10));
+        const Cluster cluster{description};
+        const topology::Placement placement = topology::place(cluster, job);
+        const Group group = placement.group();
+        const Choice choice{*algorithm};
+        if (!choice
+                 .refusal({.collective = collective,
+                           .group = &group,
+                           .count = count,
+                           .element_size = {4}})
+                 .empty())
+          continue;
+        SCOPED_TRACE(fmt::format("{} {} of {} on {}, {} ranks, {}", name_of(collective),
+                                 choice.text(), count, description, placement.ranks(),
+                                 job.placement));
+        ++cases;
+        if (expect_folding_changes_nothing(plan_of_call(cluster, placement, choice, count)) > 0)
+          ++folded;
+      }
+    }
+  }
+  EXPECT_GT(folded, cases / 3);
+}
+
+TEST(Folding, FindsTheClassesOfARing) {
+  const Choice ring{Collective::allreduce, "ring"};
+  const std::string leaves = "leaf-spine:leaves=8,hosts_per_leaf=4,spines=2,bandwidth=1GB/s";
+  EXPECT_EQ(classes_of_call("switch:hosts=32,bandwidth=1GB/s", ring), 1);
+  EXPECT_EQ(classes_of_call(leaves, ring), 4);
+  EXPECT_EQ(classes_of_call(leaves + ",degrade=host9:50%", ring), 0);
+  EXPECT_EQ(classes_of_call(leaves, ring, (1 << 16) + 1), 0);
+  EXPECT_EQ(classes_of_call(leaves, ring, 1 << 16, {.stragglers = {{3, {1e-3}}}}), 0);
+}
+
+// All ranks post the same operations, but one of them waits earlier than the others.
+Task exchange_twice(Channel channel, Arguments arguments) {
+  const Rank peer = channel.rank() ^ 1;
+  const Request out = channel.send(peer, arguments.data.part(0, 3));
+  const Request in = channel.recv(peer, arguments.data.part(1, 3));
+  if (channel.rank() == 5) co_await in;
+  const Request more = channel.copy(arguments.data.part(2, 3), arguments.data.part(0, 3));
+  if (channel.rank() != 5) co_await in;
+  co_await out;
+  co_await more;
+}
+
+Task exchange_after_a_look_at_the_clock(Channel channel, Arguments arguments) {
+  if (channel.now().value > 1) co_return;
+  const Request out = channel.send(channel.rank() ^ 1, arguments.data.part(0, 3));
+  co_await channel.recv(channel.rank() ^ 1, arguments.data.part(1, 3));
+  co_await out;
+}
+
+TEST(Folding, RanksDifferIfTheyWaitDifferentlyOrReadTheClock) {
+  for (const auto run : {exchange_twice, exchange_after_a_look_at_the_clock}) {
+    const Algorithm algorithm{.name = "mine", .run = run};
+    EXPECT_EQ(classes_of_call("switch:hosts=16,bandwidth=1GB/s", Choice{algorithm}, 3000), 0);
+  }
+}
+
+TEST(Folding, KeepsTheStagesOfAPipelineApart) {
+  const Cluster cluster{"leaf-spine:leaves=4,hosts_per_leaf=8,spines=2,bandwidth=1GB/s"};
+  const topology::Placement placement = topology::place(cluster, {});
+  const sim::TransferStep receive{.from = -8, .size = {200'000}};
+  const sim::TransferStep send{.to = 8, .size = {200'000}, .handle = 0};
+  sim::JobPlan job{
+      placement,
+      {sim::RepeatStep{.counts = {3}, .steps = {receive, sim::ComputeStep{{1e-4}, 1}, send}}}};
+  job.labels = {{"transfer"}, {"compute", true}};
+  job.watched = {0, 13, 14};
+  EXPECT_EQ(expect_folding_changes_nothing({cluster, {job}}), 4);
+}
+
+}  // namespace
+}  // namespace tutti::test
