@@ -23,6 +23,11 @@ void check_traceable(const Scenario& scenario) {
 }
 
 void add_study(Answer& whole, const Scenario& scenario, const Study& study, StudyAnswer& part) {
+  for (const auto& [variant, why] : study.unplaced) {
+    append(part.rows.emplace_back(fields_of(variant)), {{"skipped", why.reason}});
+    part.skips.push_back(fmt::format("Skipped {}: {}.", variant.name, why.reason));
+    part.section.notes.push_back(part.skips.back());
+  }
   std::string& title = whole.results.page->sections.emplace_back(std::move(part.section)).title;
   if (const std::string job = job_summary(study.settings); !job.empty()) title += ", " + job;
   if (study.named_by_user) title = fmt::format("{}: {}", study.name, title);

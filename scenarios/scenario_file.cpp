@@ -22,6 +22,16 @@ constexpr std::size_t max_studies = 1000;
 constexpr std::size_t max_parts_in_all = std::size_t{12} << 20;
 constexpr std::size_t max_ranks_in_all = std::size_t{32} << 20;
 
+// Empty if the cluster has room for the job's ranks.
+std::string lack_of_room(const Cluster& cluster, const Job& job) {
+  try {
+    const PlacedJob placed{cluster, {.ranks = job.ranks, .ranks_per_host = job.ranks_per_host}};
+    return "";
+  } catch (const InputError& error) {
+    return error.what();
+  }
+}
+
 class ScenarioReader {
  public:
   ScenarioReader(const Node& document, std::filesystem::path folder, const Overrides& overrides)
@@ -57,16 +67,18 @@ class ScenarioReader {
     study.named_by_user = item.find("name") != nullptr;
     if (study.named_by_user) study.name = item.text_or_nothing("name");
     for (const SweepPoint& point : points_of(inherited(item, "sweep"))) {
-      std::ranges::move(read_settings(kind, point.applied_to(item), point),
+      std::ranges::move(read_settings(kind, point.applied_to(item), point, study.unplaced),
                         std::back_inserter(study.settings));
     }
+    if (study.settings.empty()) throw InputError(study.unplaced.front().why.error);
     label_settings(study.settings);
     if (kind.check != nullptr) kind.check(study, item);
     return study;
   }
 
   std::vector<Setting> read_settings(const StudyKind& kind, const Node& item,
-                                     const SweepPoint& point) {
+                                     const SweepPoint& point,
+                                     std::vector<UnplacedVariant>& unplaced) {
     refuse_clash(item, point);
     Node cluster = cluster_map(item, point);
     Node job;
@@ -82,7 +94,14 @@ class ScenarioReader {
     const Node& culprit = !point.changes.empty() ? *point.changes.back().value
                           : job_node != nullptr  ? *job_node
                                                  : item;
-    std::vector<Setting> settings = kind.place({item, loaded->cluster, job, folder_, culprit});
+    std::vector<Setting> settings;
+    try {
+      settings = kind.place({item, loaded->cluster, job, folder_, culprit});
+    } catch (const InputError& error) {
+      const std::string reason = lack_of_room(loaded->cluster, read_job(job).job);
+      if (reason.empty()) throw;
+      unplaced.push_back({point.variant, {reason, error.what()}});
+    }
     for (Setting& setting : settings) {
       setting.variant = point.variant;
       setting.described = loaded;

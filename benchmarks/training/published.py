@@ -55,6 +55,8 @@ class RunSet:
     cluster_keys: str = ""
     #: Keys that the source gives outside its table.
     unlisted: Row = field(default_factory=dict)
+    #: A few layers of a model say less of real training, so they only check the defaults.
+    is_shortened: bool = False
 
     @property
     def gpu(self) -> str:
@@ -100,6 +102,7 @@ class Defaults:
 
 
 def fit_defaults(sets: list[RunSet]) -> Defaults:
+    sets = [each for each in sets if not each.is_shortened]
     known = [each for each in sets if "matmul" in each.own_values]
     exponent, _ = statistics.linear_regression(
         [math.log(PETAFLOPS[each.gpu]) for each in known],
@@ -194,7 +197,7 @@ def main() -> None:
     parser.add_argument("--only", help="show the sets whose name has this text", default="")
     options = parser.parse_args()
     folder = options.folder
-    with_peaks = RunSet(folder, "simumax-b200")
+    with_peaks = RunSet(folder, "simumax-b200", is_shortened=True)
     sets = [RunSet(folder, "vtrain-a100", ",host.adapters=4"), RunSet(folder, "selene-a100"),
             RunSet(folder, "foundry-h100"), RunSet(folder, "nemo-h100"),
             RunSet(folder, "bridge-h100"),

@@ -63,11 +63,18 @@ struct Setting : PlacedJob {
   std::vector<WorkloadJob> workloads() const { return {jobs.begin(), jobs.end()}; }
 };
 
+/// A variant whose job is too large for its cluster, so that it has no setting.
+struct UnplacedVariant {
+  Variant variant;
+  Impossibility why;
+};
+
 struct Study {
   std::string name;
   std::any subject;  ///< a CollectiveStudy, or the like type of another kind in scenarios/kinds/
   std::vector<Setting> settings{};
   bool named_by_user = false;
+  std::vector<UnplacedVariant> unplaced{};
 
   std::vector<PlacedJob> jobs() const { return {settings.begin(), settings.end()}; }
 };

@@ -74,6 +74,14 @@ TEST_F(Scenario, ASweepGivesEveryCombination) {
   EXPECT_EQ(rows[2]["mean_fraction"], 0.5);
 }
 
+TEST_F(Scenario, AVariantThatIsTooLargeForItsClusterIsASkippedRow) {
+  const Json rows = rows_of(run(two_leaves + across + "sweep: {ranks: [9, 8]}"));
+  EXPECT_THAT(column_of<std::string>(rows, "variant"), ElementsAre("ranks=8", "ranks=9"));
+  EXPECT_THAT(rows[1].at("skipped"), HasSubstr("9 ranks do not fit"));
+  EXPECT_THAT(refusal_of(run(two_leaves + across + "sweep: {placement: [block, blok]}")),
+              HasSubstr("unknown placement"));
+}
+
 TEST_F(Scenario, ASweepMayNameItsVariants) {
   const std::string command = run(two_leaves + across + R"(sweep:
   - {name: two spines, spines: 2}

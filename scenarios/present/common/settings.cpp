@@ -54,14 +54,17 @@ Row fields_of(const Setting& setting) {
   Row fields{{"ranks", setting.ranks()}, {"placement", setting.placement_name}};
   if (const std::string& hosts = setting.placement().hostlist; !hosts.empty())
     fields.push_back({"hostlist", hosts});
-  if (setting.variant.name.empty()) return fields;
+  if (!setting.variant.name.empty()) append(fields, fields_of(setting.variant));
+  return fields;
+}
+
+Row fields_of(const Variant& variant) {
   Row swept;
-  for (const SweptValue& each : setting.variant.values) {
+  for (const SweptValue& each : variant.values) {
     swept.push_back(
         {each.key, std::visit([](const auto& value) { return Value{value}; }, each.value)});
   }
-  append(fields, {{"variant", setting.variant.name}, {"sweep", swept}});
-  return fields;
+  return {{"variant", variant.name}, {"sweep", swept}};
 }
 
 Page page_of(const Scenario& scenario) {

@@ -14,6 +14,7 @@ std::string job_summary(const std::vector<Setting>& settings);
 
 /// `ranks`, `placement`, and in a sweep `variant` and `sweep`.
 Row fields_of(const Setting& setting);
+Row fields_of(const Variant& variant);
 
 /// A page with the scenario's name, its clusters and what was assumed of them, but no sections.
 Page page_of(const Scenario& scenario);

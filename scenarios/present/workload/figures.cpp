@@ -6,7 +6,6 @@
 #include "algorithms/base/text.hpp"
 #include "scenarios/present/fabric/fabric.hpp"
 #include "scenarios/present/html/bars.hpp"
-#include "scenarios/present/workload/training.hpp"
 #include "scenarios/present/workload/workload.hpp"
 
 namespace tutti::scenarios {
@@ -41,6 +40,31 @@ Track breakdown_of(std::string name, const JobResult& job, StepColours& palette)
   return track;
 }
 
+// A search's label is too long for a bar, so the caption has the keys and the bar their values.
+std::string bar_name(const WorkloadRuns& runs, const WorkloadRun& run, std::size_t job) {
+  const std::optional<TrainingStep>& step = run.setting->jobs[job].training;
+  std::string name = label_of(runs, run, job);
+  if (run.search && step) {
+    const Setting& origin = *run.search->origin;
+    std::vector<std::string> values;
+    for (const std::string_view key : origin.jobs.front().search->keys)
+      values.push_back(layout_value(step->training, key));
+    name = (is_one_search(runs) ? "" : origin.label + ": ") + detail::joined(values);
+  }
+  if (!step || step->fits) return name;
+  return name.empty() ? "does not fit" : "does not fit: " + name;
+}
+
+std::string searched_keys_note(const WorkloadRuns& runs) {
+  std::vector<std::string> lists;
+  for (const WorkloadRun& run : runs) {
+    if (!run.search) continue;
+    const std::vector<std::string_view>& keys = run.search->origin->jobs.front().search->keys;
+    detail::add_once(lists, detail::joined({keys.begin(), keys.end()}));
+  }
+  return lists.empty() ? "" : fmt::format(" (by {})", detail::joined(lists, "; or by "));
+}
+
 std::vector<Track> timeline_of(const WorkloadRun& run, StepColours& palette) {
   std::vector<Track> tracks;
   for (const JobResult& job : run.result.jobs) {
@@ -66,13 +90,12 @@ std::vector<Figure> figures_of(const WorkloadRuns& runs) {
   StepColours palette;
   std::vector<Track> breakdowns;
   for (const WorkloadRun& run : runs) {
-    for (std::size_t i = 0; i < run.result.jobs.size(); ++i) {
-      breakdowns.push_back(breakdown_of(label_of(runs, run, i), run.result.jobs[i], palette));
-      if (!fits_in_memory(&run)) breakdowns.back().text += ", does not fit";
-    }
+    for (std::size_t i = 0; i < run.result.jobs.size(); ++i)
+      breakdowns.push_back(breakdown_of(bar_name(runs, run, i), run.result.jobs[i], palette));
   }
   std::vector<Figure> figures{
-      {"Where the time goes: compute, then exposed communication", track_chart(breakdowns)}};
+      {"Where the time goes: compute, then exposed communication" + searched_keys_note(runs),
+       track_chart(breakdowns)}};
   const auto named = [&](const WorkloadRun* run, const std::string& caption) {
     return runs.size() > 1 ? fmt::format("{} ({})", caption, run->setting->label) : caption;
   };

@@ -28,16 +28,26 @@ std::string subject_of(const WorkloadRun& run, std::size_t job) {
   return run.setting->jobs[job].training ? "a step" : "the workload";
 }
 
+std::string_view reason_for_waiting(const WorkloadRun& run) {
+  const std::optional<TrainingStep>& step = run.setting->jobs.front().training;
+  if (!step || step->training.pp == 1 || !run.culprits.empty()) return "";
+  const Training& layout = step->training;
+  const JobResult& job = run.result.jobs.front();
+  const double bubble = static_cast<double>(layout.pp - 1) /
+                        static_cast<double>(layout.microbatches * layout.virtual_stages);
+  return job.waiting > 2 * bubble * (job.seconds - job.waiting)
+             ? ", mostly for stages that take longer than its own"
+             : ", as in the pipeline's bubble";
+}
+
 std::string time_finding(const WorkloadRuns& runs, const WorkloadRun& run) {
   const JobResult& job = run.result.jobs.front();
   std::string text =
       fmt::format("{} takes {}, of which {} is exposed communication", subject_of(run, 0),
                   to_string(job.seconds), share_text(job.exposed - job.waiting, job));
   if (job.waiting > least_share * job.seconds) {
-    const std::optional<TrainingStep>& training = run.setting->jobs.front().training;
-    const bool is_bubble = training && training->training.pp > 1 && run.culprits.empty();
     text += fmt::format(" and {} waiting for other ranks{}", share_text(job.waiting, job),
-                        is_bubble ? ", as in the pipeline's bubble" : "");
+                        reason_for_waiting(run));
   }
   return opening(runs, run, text + ".");
 }
@@ -119,7 +129,10 @@ std::string sweep_finding(const WorkloadRuns& runs) {
   return fmt::format(
       "The fastest{}{} is {} ({}). The slowest{}, {}, {}{} ({}).", whose,
       all_fit ? "" : " that fits", name_in_sentence(*fastest->setting),
-      to_string(fastest->result.jobs[0].seconds), slowest->search ? " shown" : "",
+      to_string(fastest->result.jobs[0].seconds),
+      slowest->search ? " shown"
+      : all_fit       ? ""
+                      : " of those",
       name_in_sentence(*slowest->setting),
       ratio < 2 ? "adds " + percent(ratio - 1) : "takes " + times(ratio) + " as long",
       tokens_of(fastest) != tokens_of(slowest) ? " for each token" : "",

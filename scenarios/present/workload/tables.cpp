@@ -17,12 +17,6 @@ std::string rounded_count(double count) {
   return detail::with_commas(static_cast<std::uint64_t>(std::round(std::min(count, 0x1p63))));
 }
 
-bool is_one_search(const WorkloadRuns& runs) {
-  const std::optional<SearchEffort>& first = runs.front().search;
-  const std::optional<SearchEffort>& last = runs.back().search;
-  return first && last && first->origin == last->origin;
-}
-
 Row summary_line(const WorkloadRuns& runs, const WorkloadRun& run, std::size_t index,
                  bool marks_fit) {
   const JobResult& job = run.result.jobs[index];
@@ -79,6 +73,12 @@ std::string label_of(const WorkloadRuns& runs, const WorkloadRun& run, std::size
   if (runs.size() > 1) parts.push_back(run.setting->label);
   if (run.study->has_neighbours) parts.push_back(run.setting->jobs[job].name);
   return detail::joined(parts, ": ");
+}
+
+bool is_one_search(const WorkloadRuns& runs) {
+  const std::optional<SearchEffort>& first = runs.front().search;
+  const std::optional<SearchEffort>& last = runs.back().search;
+  return first && last && first->origin == last->origin;
 }
 
 std::vector<const WorkloadRun*> contenders_among(const WorkloadRuns& runs) {

@@ -16,6 +16,8 @@ std::vector<std::string> findings_of(const WorkloadRuns& runs);
 /// What was assumed of compute, how good the estimates are, and what was skipped.
 std::vector<std::string> notes_of(const WorkloadRuns& runs);
 
+/// Whether all runs are the layouts that one search found.
+bool is_one_search(const WorkloadRuns& runs);
 /// The finished runs that fit in memory, and so may win.
 std::vector<const WorkloadRun*> contenders_among(const WorkloadRuns& runs);
 /// The runs that are shown step by step: the first, and the fastest or else the slowest. They are

@@ -159,7 +159,7 @@ StepList StepWriter::behind(const StepList& calls, const StepList& work) const {
 }
 
 StepList StepWriter::backward_layers(LayerKind kind, std::size_t count) const {
-  const StepList gradients = layers(kind, count, PassKind::backward, "backward");
+  StepList gradients = layers(kind, count, PassKind::backward, "backward");
   if (of_.recompute != Recompute::full) return gradients;
   return layers(kind, count, PassKind::forward, "recompute") + gradients;
 }
