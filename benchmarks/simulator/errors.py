@@ -223,6 +223,10 @@ def compare(tutti: str, folder: Path, kind: str, scenario: Keys) -> Comparison:
     exact, default = json.loads(kept.read_text()), predict(tutti, file)
     error, stated = max((abs(row["seconds"] / reference["seconds"] - 1), row["error_estimate"])
                         for row, reference in zip(default["rows"], exact["rows"], strict=True))
+    for row in default["rows"]:
+        least = max(row.get("lower_bound_seconds") or 0, row.get("bottleneck_seconds") or 0)
+        if row["seconds"] < (1 - 1e-6) * least:
+            print(f"{file}: {row['seconds']} s is below the bound or the busiest link, {least} s")
     ratio = default["cpu"] / exact["cpu"] if exact["cpu"] > MIN_TIMED_SECONDS else None
     return Comparison(kind, file, error, stated, ratio)
 
@@ -239,7 +243,7 @@ def print_row(title: str, cases: list[Comparison]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tutti", default="build/bin/tutti")
-    parser.add_argument("--seed", type=int, default=2027)
+    parser.add_argument("--seed", type=int, default=3011)
     parser.add_argument("--cases", type=int, default=304)
     parser.add_argument("--keep", type=Path,
                         help="keeps the scenarios and exact results there, and lists the misses")

@@ -30,6 +30,7 @@ constexpr double drift_error = 0.15;
 
 // In the unit of policy.hpp.
 constexpr double effort_of_first_level = 3e4;
+constexpr double effort_to_check = 2e4;  // for each rank: the most that a second level may take
 constexpr double effort_of_contended_flow = 10;
 constexpr double effort_of_following = 0.25;  // an operation, to find the ranks that are alike
 
@@ -238,9 +239,7 @@ class Sampler {
         sampling_.skipped_shifts ? level.error : level.corrected.error_estimate;
     return {.error = level.error,
             .tolerance = grid_.in_use() ? 2 * good_error : good_error,
-            // A single call always gets a second level. That of a long workload could take minutes.
-            .must_check = !level.checked &&
-                          (plan_.has_one_step() || next <= 2e4 * std::max(plan_.ranks(), 512)),
+            .must_check = !level.checked && next <= effort_to_check * std::max(plan_.ranks(), 512),
             .lasting_error = std::max(level.checked ? unsettled : 0, blind_error(level.corrected)),
             .spent = spent_.effort(),
             .next_samples = next,
