@@ -7,6 +7,7 @@
 #include <algorithm>
 
 #include "scenarios/spec/training/closed_form.hpp"
+#include "scenarios/studies/runner.hpp"
 #include "sim/model/network.hpp"
 
 namespace tutti::scenarios {
@@ -44,9 +45,10 @@ class LayoutSearch {
       waiting_.push_back({&layout, closed_form(layout, Outlook::likely)});
     }
     std::ranges::stable_sort(waiting_, {}, &Contender::likely);
-    simulate_next(layouts_shown);
+    Stages stages{options_};
+    simulate_next(layouts_shown, stages.next(0.8));
     while (drop_hopeless() && runs_.size() < max_finalists && !options_.stopped())
-      simulate_next(finalists_at_once);
+      simulate_next(finalists_at_once, stages.next(0.2));
     const SearchEffort effort{&setting_, runs_.size(), waiting_.size()};
     runs_.resize(std::min(runs_.size(), layouts_shown));
     for (WorkloadRun& run : runs_) run.search = effort;
@@ -71,7 +73,7 @@ class LayoutSearch {
     return !waiting_.empty();
   }
 
-  void simulate_next(std::size_t count) {
+  void simulate_next(std::size_t count, const StudyOptions& options) {
     count = std::min(count, waiting_.size());
     std::vector<std::shared_ptr<const Setting>> settings;
     std::vector<std::vector<WorkloadJob>> cases;
@@ -80,7 +82,7 @@ class LayoutSearch {
       cases.push_back(settings.back()->workloads());
     }
     waiting_.erase(waiting_.begin(), waiting_.begin() + static_cast<std::ptrdiff_t>(count));
-    std::vector<WorkloadResult> results = predict_jobs(cases, options_);
+    std::vector<WorkloadResult> results = predict_jobs(cases, options);
     for (std::size_t i = 0; i < count; ++i)
       runs_.push_back({&study_, settings[i].get(), std::move(results[i]), settings[i]});
     std::ranges::stable_sort(runs_, {}, simulated_time);

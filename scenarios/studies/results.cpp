@@ -5,6 +5,7 @@
 #include "algorithms/runtime/layout.hpp"
 #include "scenarios/spec/checks.hpp"
 #include "scenarios/studies/layout_search.hpp"
+#include "scenarios/studies/runner.hpp"
 
 namespace tutti::scenarios {
 
@@ -41,14 +42,19 @@ WorkloadRuns run_study(const WorkloadStudy& study, const std::vector<Setting>& s
     if (setting.impossibility() == nullptr && !setting.jobs.front().search)
       cases.push_back(setting.workloads());
   }
-  std::vector<WorkloadResult> results = predict_jobs(cases, options);
+  std::size_t searches = std::ranges::count_if(
+      settings, [](const Setting& setting) { return setting.jobs.front().search != nullptr; });
+  Stages stages{options};
+  std::vector<WorkloadResult> results;
+  if (!cases.empty()) results = predict_jobs(cases, stages.next_of(searches + 1));
   auto next = results.begin();
   WorkloadRuns runs;
   for (const Setting& setting : settings) {
     if (const Impossibility* impossible = setting.impossibility()) {
       runs.push_back({&study, &setting, {.skip = Skip{.refusal = impossible->reason}}});
     } else if (setting.jobs.front().search) {
-      std::ranges::move(search_layouts(study, setting, options), std::back_inserter(runs));
+      std::ranges::move(search_layouts(study, setting, stages.next_of(searches--)),
+                        std::back_inserter(runs));
     } else {
       runs.push_back({&study, &setting, std::move(*next++)});
     }

@@ -95,7 +95,7 @@ std::string memory_finding(const WorkloadRuns& runs) {
   });
   if (job == jobs.end() || (too_large.empty() && run.study->has_neighbours)) return "";
   const std::string subject = subject_of(run, job - jobs.begin());
-  const std::string text = opening(runs, run, fmt::format("{} {}.", subject, memory_text(*job)));
+  std::string text = opening(runs, run, fmt::format("{} {}.", subject, memory_text(*job)));
   if (too_large.empty()) return text;
   if (finished.size() == 1) return "The layout does not fit in memory. " + text;
   return fmt::format("{} of the {} cases {} not fit in memory. {}", too_large.size(),

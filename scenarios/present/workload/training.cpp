@@ -33,9 +33,8 @@ std::string search_note(const SearchEffort& effort) {
       fmt::format("The search{} looked at {}", variant.empty() ? "" : " with " + variant,
                   detail::counted(space.possible, "possible layout"));
   if (!space.fits) return start + ". None fits in memory, so it shows the one that needs least.";
-  const std::string text =
-      fmt::format("{}, of which {} fit in memory, and simulated {}.", start,
-                  detail::with_commas(space.candidates.size()), effort.simulated);
+  std::string text = fmt::format("{}, of which {} fit in memory, and simulated {}.", start,
+                                 detail::with_commas(space.candidates.size()), effort.simulated);
   if (effort.simulated == space.candidates.size()) return text;
   if (effort.not_ruled_out == 0) {
     return fmt::format("{} By a closed-form bound, no other is more than {} faster than the best.",
