@@ -1,5 +1,5 @@
 // A large case is run at rising levels of detail, each with twice the samples of the one before,
-// until two levels agree or the next would cost too much. Their difference is the error estimate.
+// for as long as the policy asks for more. The difference of the last two is the error estimate.
 #include "sim/predict/predict.hpp"
 
 #include <fmt/core.h>
@@ -282,9 +282,11 @@ class Sampler {
     } else {
       level.corrected = extrapolate_weights(plan_, before.raw, level.raw);
       const double correction = difference(level.raw, level.corrected);
-      level.error = before.checked
-                        ? std::max(difference(before.corrected, level.corrected), correction / 3)
-                        : correction / 2;
+      // A guess at a pipeline's pace that this level has withdrawn says little against it.
+      const bool withdrawn = sampling_.paced && before.corrected.error_estimate > 0 &&
+                             level.corrected.error_estimate == 0;
+      const double change = withdrawn ? 0 : difference(before.corrected, level.corrected);
+      level.error = before.checked ? std::max(change, correction / 3) : correction / 2;
     }
     // Agreement with an uncertain result proves little.
     level.error = std::max(
