@@ -148,7 +148,7 @@ def draw_workload(rng: random.Random) -> Keys:
 
 def draw_model(rng: random.Random) -> Keys:
     return {"layers": rng.choice([8, 16]), "hidden": rng.choice([2048, 4096]), "sequence": 4096,
-            "gpu_flops": rng.choice(["150TFLOPS", "500TFLOPS"]),
+            "gpu_flops": rng.choice(["100TFLOPS", "300TFLOPS"]),
             "sharding": rng.choice(["none", "optimizer", "full"]),
             "microbatches": rng.choice([2, 4, 8])}
 
