@@ -11,8 +11,8 @@ constexpr double negligible_effort = 3e5;
 // more than this share of the whole.
 constexpr double max_wasted_share = 0.2;
 
-// About a tenth of a second for an error of 1%, ten seconds for 5%, and at most twenty.
-double effort_worth(double error) { return std::min(2.4e11 * error * error * error, 6e7); }
+// About half a second for an error of 1%, ten seconds for 5%, and at most twenty.
+double effort_worth(double error) { return std::min(1.2e10 * error * error, 6e7); }
 
 }  // namespace
 
