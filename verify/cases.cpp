@@ -94,6 +94,7 @@ std::vector<int> torus_of(int nodes) {
 Geometry geometry_of(Hosts hosts, const Hierarchy& hierarchy, std::uint64_t seed) {
   Geometry geometry = Geometry::of(hierarchy);
   geometry.gpu_mesh = hosts == Hosts::shared || hosts == Hosts::uneven;
+  if (hosts == Hosts::cyclic) geometry.reducing_switches = {.gpu = true, .network = true};
   if (hosts != Hosts::shared) geometry.torus = torus_of(hierarchy.domains(0));
   const std::vector<int> routers = detail::shuffled<int>(hierarchy.domains(0), seed);
   std::vector<int> taken(hierarchy.domains(0));

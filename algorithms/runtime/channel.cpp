@@ -81,6 +81,20 @@ Slice fresh(const Slice& slice) { return {slice.buffer, slice.offset, slice.coun
   return request;
 }
 
+Request post_slices(Operation message, const Slices& data) {
+  for (const Slice& extent : data.extents()) check(message.call, extent, message.site);
+  if (data.size() == 1) {
+    message.data = data[0];
+  } else if (data.count() != 0) {
+    message.data.count = data.count();
+    message.slices = &data;
+  }
+  auto* operation = new (room_for_operation()) Operation{message};
+  Request request{operation};
+  message.call->endpoint->post(*operation);
+  return request;
+}
+
 [[gnu::always_inline]] inline Request post_local(const Call* call, Kind kind, detail::Weight weight,
                                                  const Slice& to, const Slice& left,
                                                  const Slice& right, Site site) {
@@ -116,6 +130,38 @@ Request Channel::recv(Rank from, Slice data, Site site) const {
 Request Channel::recv_combine(Rank from, Slice data, Order order, Site site) const {
   return post_message(call_, Kind::recv_combine, job_rank_of_peer(from, site), first_lane_, weight_,
                       data, site, order);
+}
+
+Request Channel::send(Rank to, const Slices& data, Site site) const {
+  return post_slices({.call = call_,
+                      .kind = Kind::send,
+                      .peer = job_rank_of_peer(to, site),
+                      .tag = tag_of(*call_, first_lane_),
+                      .weight = weight_,
+                      .adapter = adapter_,
+                      .site = site},
+                     data);
+}
+
+Request Channel::recv(Rank from, const Slices& data, Site site) const {
+  return post_slices({.call = call_,
+                      .kind = Kind::recv,
+                      .peer = job_rank_of_peer(from, site),
+                      .tag = tag_of(*call_, first_lane_),
+                      .weight = weight_,
+                      .site = site},
+                     data);
+}
+
+Request Channel::recv_combine(Rank from, const Slices& data, Order order, Site site) const {
+  return post_slices({.call = call_,
+                      .kind = Kind::recv_combine,
+                      .order = order,
+                      .peer = job_rank_of_peer(from, site),
+                      .tag = tag_of(*call_, first_lane_),
+                      .weight = weight_,
+                      .site = site},
+                     data);
 }
 
 Request Channel::send_word(Rank to, Word word, Site site) const {

@@ -38,7 +38,8 @@ const Geometry& Group::geometry() const {
   if (geometry_) return *geometry_;
   if (job_ == this) return geometry_.emplace(Geometry::of(hierarchy_));
   const Geometry& whole = job_->geometry();
-  Geometry& own = geometry_.emplace(Geometry{{}, whole.torus, whole.gpu_mesh});
+  Geometry& own =
+      geometry_.emplace(Geometry{{}, whole.torus, whole.gpu_mesh, whole.reducing_switches});
   for (const Rank member : members_) own.positions.push_back(whole.positions[member]);
   return own;
 }

@@ -96,10 +96,12 @@ struct Operation {
   Tag tag = 0;
   Weight weight{};
   /// Numbers the queues of all adapters: 1 + adapter + queue × max_adapters. 0 is the rank's own.
+  /// Higher numbers are those of a SwitchLeg.
   std::uint16_t adapter = 0;
-  Slice data{};   ///< what is sent, or written
-  Slice left{};   ///< what copy and combine read
-  Slice right{};  ///< what combine reads too
+  Slice data{};                    ///< what is sent, or written
+  Slice left{};                    ///< what copy and combine read
+  Slice right{};                   ///< what combine reads too
+  const Slices* slices = nullptr;  ///< of a message that has several; `data` then has only a count
   Word word = 0;
   Waiter* waiter = nullptr;
   std::source_location site{};
@@ -113,6 +115,16 @@ struct Operation {
   bool carries_word() const { return kind == Kind::send_word || kind == Kind::recv_word; }
   bool is_local() const { return kind == Kind::copy || kind == Kind::combine; }
 };
+
+/// Calls `visit` with each slice of the operation's data that is not empty.
+template <class Visit>
+void for_each_slice(const Operation& operation, const Visit& visit) {
+  const std::size_t slices = operation.slices != nullptr ? operation.slices->size() : 1;
+  for (std::size_t i = 0; i < slices; ++i) {
+    const Slice slice = operation.slices != nullptr ? (*operation.slices)[i] : operation.data;
+    if (slice.count != 0) visit(slice);
+  }
+}
 
 /// Whether `receive` takes a message that was sent with this signature. If the message is shorter
 /// and the receive allows that, the receive's slice is cut to its length.

@@ -25,9 +25,16 @@ using Length = std::uint64_t;
                   describe(receive.call->signature), bytes, receive.peer, receive.data.count));
 }
 
+template <class Visit>
+void for_each_object(const Operation& operation, const Visit& visit) {
+  for_each_slice(operation, [&](Slice slice) {
+    for (std::string& object : std::span{objects_of(slice), slice.count}) visit(object);
+  });
+}
+
 void unpack_objects(const Operation& receive, std::span<const std::byte> message) {
   std::span<const std::byte> rest = message;
-  for (std::string& local : std::span{objects_of(receive.data), receive.data.count}) {
+  for_each_object(receive, [&](std::string& local) {
     Length length = 0;
     if (rest.size() < sizeof length) throw_size_mismatch(receive, message.size());
     std::memcpy(&length, rest.data(), sizeof length);
@@ -40,24 +47,50 @@ void unpack_objects(const Operation& receive, std::span<const std::byte> message
     } else {
       local = std::move(incoming);
     }
-  }
+  });
   if (!rest.empty()) throw_size_mismatch(receive, message.size());
 }
 
 }  // namespace
 
+std::span<std::byte> memory_from(Operation& operation, std::size_t offset) {
+  if (operation.slices == nullptr) return memory_of(operation).subspan(offset);
+  const Element& element = operation.call->element;
+  const Slice rest = operation.slices->from(offset / element.size);
+  return std::span{address_of(rest, element), rest.count * element.size}.subspan(offset %
+                                                                                 element.size);
+}
+
+void copy_out(Operation& send, std::size_t offset, std::span<std::byte> room) {
+  for (std::size_t done = 0; done < room.size();) {
+    const std::span<const std::byte> memory = memory_from(send, offset + done);
+    const std::size_t size = std::min(memory.size(), room.size() - done);
+    std::memcpy(&room[done], memory.data(), size);
+    done += size;
+  }
+}
+
+[[gnu::noinline]] void absorb_in_slices(Operation& receive, std::size_t offset,
+                                        std::span<const std::byte> piece) {
+  for (std::size_t done = 0; done < piece.size();) {
+    const std::span<std::byte> memory = memory_from(receive, offset + done);
+    const std::size_t size = std::min(memory.size(), piece.size() - done);
+    absorb_at(receive, memory.data(), piece.subspan(done, size));
+    done += size;
+  }
+}
+
 std::string pack(Operation& send) {
   std::string message;
   if (!is_framed(send)) {
-    const std::span<std::byte> memory = memory_of(send);
-    if (!memory.empty())
-      message.assign(reinterpret_cast<const char*>(memory.data()), memory.size());
+    message.resize(fixed_size(send));
+    copy_out(send, 0, std::as_writable_bytes(std::span{message}));
     return message;
   }
-  for (const std::string& object : std::span{objects_of(send.data), send.data.count}) {
+  for_each_object(send, [&](const std::string& object) {
     const Length length = object.size();
     message.append(reinterpret_cast<const char*>(&length), sizeof length).append(object);
-  }
+  });
   return message;
 }
 

@@ -31,11 +31,18 @@ inline std::size_t fixed_size(const Operation& operation) {
                                   : operation.data.count * operation.call->element.size;
 }
 
-/// The memory of a message that is not framed: its slice, or its word.
+/// The memory of a message of one slice or one word that is not framed.
 inline std::span<std::byte> memory_of(Operation& operation) {
   if (operation.carries_word()) return std::as_writable_bytes(std::span{&operation.word, 1});
   return {address_of(operation.data, operation.call->element), fixed_size(operation)};
 }
+
+/// The memory of any message that is not framed, from `offset` bytes into it up to the end of that
+/// slice.
+std::span<std::byte> memory_from(Operation& operation, std::size_t offset);
+
+/// Copies the bytes of a send that is not framed, from `offset` on, until `room` is full.
+void copy_out(Operation& send, std::size_t offset, std::span<std::byte> room);
 
 /// A copy of what any send carries.
 std::string pack(Operation& send);
@@ -59,11 +66,8 @@ inline std::size_t alignment_of(const Element& element) {
 void combine_misaligned(const Operation& receive, std::byte* local,
                         std::span<const std::byte> piece);
 
-/// Stores or combines a piece of a message that is not framed, `offset` bytes into it. For
-/// recv_combine the piece is whole elements.
-inline void absorb(Operation& receive, std::size_t offset, std::span<const std::byte> piece) {
-  if (piece.empty()) return;
-  std::byte* local = memory_of(receive).data() + offset;
+inline void absorb_at(const Operation& receive, std::byte* local,
+                      std::span<const std::byte> piece) {
   const Element& element = receive.call->element;
   if (receive.kind != Operation::Kind::recv_combine) {
     std::memcpy(local, piece.data(), piece.size());
@@ -72,6 +76,17 @@ inline void absorb(Operation& receive, std::size_t offset, std::span<const std::
   } else {
     combine_misaligned(receive, local, piece);
   }
+}
+
+void absorb_in_slices(Operation& receive, std::size_t offset, std::span<const std::byte> piece);
+
+/// Stores or combines a piece of a message that is not framed, `offset` bytes into it. For
+/// recv_combine the piece is whole elements.
+inline void absorb(Operation& receive, std::size_t offset, std::span<const std::byte> piece) {
+  if (piece.empty()) return;
+  if (receive.slices != nullptr) [[unlikely]]
+    return absorb_in_slices(receive, offset, piece);
+  absorb_at(receive, memory_of(receive).data() + offset, piece);
 }
 
 /// Stores or combines a whole message of any kind. Throws CommunicationError if it does not fit.

@@ -10,7 +10,7 @@ function dot(at_x, at_y, series) {
 
 BEGIN {
   split("#009e73 #0072b2 #d55e00 #cc79a7", colours)
-  split("H100 (NCCL),MareNostrum 5 (NCCL),MareNostrum 5 (MPI),Leonardo (MPI)", names, ",")
+  split("Ten machines (NCCL),MareNostrum 5 (NCCL),MareNostrum 5 (MPI),Leonardo (MPI)", names, ",")
   split("10 µs,1 ms,100 ms", times, ",")
   print "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 820 340\" font-family=\"sans-serif\" font-size=\"12\">"
   print "<rect width=\"820\" height=\"340\" fill=\"white\"/>"

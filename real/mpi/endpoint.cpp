@@ -107,22 +107,22 @@ void MpiEndpoint::post_waiting(Peer& peer) {
 
 void MpiEndpoint::send(Operation& operation) {
   Transfer& transfer = start_transfer(operation);
-  if (detail::is_framed(operation)) {
-    transfer.framed = detail::pack(operation);
-    transfer.memory = std::as_writable_bytes(std::span{transfer.framed});
-  } else {
-    transfer.memory = detail::memory_of(operation);
-  }
+  const bool framed = detail::is_framed(operation);
+  if (framed) transfer.framed = detail::pack(operation);
+  transfer.length = framed ? transfer.framed.size() : detail::fixed_size(operation);
   Peer& peer = peer_of(operation.peer);
   transfer.synchronous = ++peer.sent % max_lead == 0;
-  const bool whole = transfer.memory.size() <= Envelope::capacity && !transfer.synchronous;
+  const bool whole = transfer.length <= Envelope::capacity && !transfer.synchronous;
   transfer.awaits_request = !whole && peer.sends_in_pieces == max_held_by_mpi;
   if (!whole) transfer.kind = transfer.awaits_request ? Header::Kind::offer : Header::Kind::pieces;
   Header header = header_of(operation, transfer.kind);
-  header.length = transfer.memory.size();
+  header.length = transfer.length;
   if (whole) {
-    send_envelope(operation.peer, header, transfer.memory, &transfer);
-    return;
+    if (!framed && operation.slices == nullptr)
+      return send_envelope(operation.peer, header, detail::memory_of(operation), &transfer);
+    if (!framed) transfer.framed = detail::pack(operation);
+    return send_envelope(operation.peer, header, std::as_bytes(std::span{transfer.framed}),
+                         &transfer);
   }
   last_pieces_tag_ = (last_pieces_tag_ % max_tag_) + 1;
   header.pieces_tag = transfer.pieces_tag = last_pieces_tag_;
@@ -187,8 +187,7 @@ void MpiEndpoint::deliver(Operation& operation, const Header& header,
   }
   Transfer& transfer = start_transfer(operation);
   if (framed) transfer.framed.resize(header.length);
-  transfer.memory =
-      framed ? std::as_writable_bytes(std::span{transfer.framed}) : detail::memory_of(operation);
+  transfer.length = header.length;
   transfer.pieces_tag = header.pieces_tag;
   transfer.pieces_left = pieces_in(header.length, operation);
   transfer.kind = header.kind;
@@ -221,24 +220,30 @@ void MpiEndpoint::send_envelope(Rank to, const Header& header, std::span<const s
               add_request({.transfer = transfer, .scratch = scratch, .announces = announces})));
 }
 
+// Both ends cut a message into the same pieces, whatever its slices. A piece that does not lie in
+// one slice goes through scratch.
 void MpiEndpoint::post_pieces(Transfer& transfer) {
-  const Operation& operation = *transfer.operation;
+  Operation& operation = *transfer.operation;
+  const bool framed = detail::is_framed(operation);
   for (; transfer.pieces_left > 0 && transfer.requests < pieces_in_flight; --transfer.pieces_left) {
     Ticket ticket{.transfer = &transfer, .offset = transfer.posted_bytes};
-    const std::size_t bytes =
-        std::min(piece_size(operation), transfer.memory.size() - ticket.offset);
-    std::byte* address = transfer.memory.data() + ticket.offset;
+    const std::size_t bytes = std::min(piece_size(operation), transfer.length - ticket.offset);
+    const std::span<std::byte> memory =
+        framed ? std::as_writable_bytes(std::span{transfer.framed}).subspan(ticket.offset)
+               : detail::memory_from(operation, ticket.offset);
+    std::byte* address = memory.data();
     transfer.posted_bytes += bytes;
+    if (memory.size() < bytes || (operation.kind == Operation::Kind::recv_combine && !framed)) {
+      ticket.absorbs = !operation.sends();
+      ticket.scratch = take_scratch(std::max(bytes, sizeof(Envelope))).first(bytes);
+      address = ticket.scratch.data();
+      if (operation.sends()) detail::copy_out(operation, ticket.offset, ticket.scratch);
+    }
     if (operation.sends()) {
       const auto start = transfer.synchronous ? TUTTI_PMPI(Issend) : TUTTI_PMPI(Isend);
       check("MPI_Isend", start(address, static_cast<int>(bytes), MPI_BYTE, transfer.peer,
                                transfer.pieces_tag, comm_, add_request(ticket)));
       continue;
-    }
-    if (operation.kind == Operation::Kind::recv_combine && !detail::is_framed(operation)) {
-      ticket.combines = true;
-      ticket.scratch = take_scratch(std::max(bytes, sizeof(Envelope))).first(bytes);
-      address = ticket.scratch.data();
     }
     TUTTI_MPI(Irecv, address, static_cast<int>(bytes), MPI_BYTE, transfer.peer, transfer.pieces_tag,
               comm_, add_request(ticket));
@@ -252,7 +257,7 @@ MPI_Request* MpiEndpoint::add_request(const Ticket& ticket) {
 }
 
 void MpiEndpoint::on_finished(const Ticket& ticket) {
-  if (ticket.combines) detail::absorb(*ticket.transfer->operation, ticket.offset, ticket.scratch);
+  if (ticket.absorbs) detail::absorb(*ticket.transfer->operation, ticket.offset, ticket.scratch);
   if (ticket.scratch.data() != nullptr) {
     detail::scratch_release(ticket.scratch.data(),
                             std::max(ticket.scratch.size(), sizeof(Envelope)));
@@ -273,7 +278,7 @@ void MpiEndpoint::finish(Transfer& transfer, Peer& peer) {
   if (!operation.sends() && transfer.kind == Header::Kind::offer) --peer.requested;
   operation.state = nullptr;
   if (detail::is_framed(operation)) {
-    if (!operation.sends()) detail::unpack(operation, transfer.memory);
+    if (!operation.sends()) detail::unpack(operation, std::as_bytes(std::span{transfer.framed}));
     std::string{}.swap(transfer.framed);
   }
   idle_transfers_.push_back(&transfer);

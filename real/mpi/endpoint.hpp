@@ -48,7 +48,7 @@ class MpiEndpoint : public detail::Endpoint {
     bool synchronous = false;
     Header::Kind kind = Header::Kind::whole;
     bool awaits_request = false;
-    std::span<std::byte> memory{};
+    std::size_t length = 0;
     std::string framed{};
     std::size_t pieces_left = 0;  ///< to post
     std::size_t posted_bytes = 0;
@@ -59,9 +59,9 @@ class MpiEndpoint : public detail::Endpoint {
   struct Ticket {
     Transfer* transfer = nullptr;  ///< null for the inbox and for `waiting` envelopes
     std::size_t offset = 0;
-    std::span<std::byte> scratch{};  ///< an envelope to send, or a piece to combine
-    bool combines = false;
-    bool announces = false;  ///< it is the envelope of a send
+    std::span<std::byte> scratch{};  ///< an envelope to send, or a piece that is staged
+    bool absorbs = false;            ///< the scratch is to be combined, or stored in several slices
+    bool announces = false;          ///< it is the envelope of a send
   };
 
   struct UnexpectedMessage {

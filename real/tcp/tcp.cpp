@@ -17,6 +17,11 @@ constexpr std::size_t small_frame = 8192 + 64;
 /// Waking for each packet of a long frame would take much of a core from the program.
 constexpr std::size_t bytes_per_wake_up = 128 << 10;
 
+// A read reports a broken connection, after what had arrived before it broke.
+std::size_t taken(ssize_t written) {
+  return static_cast<std::size_t>(std::max<ssize_t>(written, 0));
+}
+
 class TcpLink final : public Link {
  public:
   TcpLink(Descriptor socket, Seconds timeout) : socket_(std::move(socket)) {
@@ -31,21 +36,21 @@ class TcpLink final : public Link {
   }
 
   std::size_t write(ByteView head, ByteView body) override {
-    ssize_t written = 0;
-    if (head.size() + body.size() <= small_frame) {
-      std::array<std::byte, small_frame> frame;
-      std::ranges::copy(body, std::ranges::copy(head, frame.begin()).out);
-      written = ::send(socket_.get(), frame.data(), head.size() + body.size(), send_flags);
-    } else {
-      std::array parts{iovec{const_cast<std::byte*>(head.data()), head.size()},
-                       iovec{const_cast<std::byte*>(body.data()), body.size()}};
-      msghdr message{};
-      message.msg_iov = parts.data();
-      message.msg_iovlen = parts.size();
-      written = ::sendmsg(socket_.get(), &message, send_flags);
-    }
-    // A read reports a broken connection, after what had arrived before it broke.
-    return static_cast<std::size_t>(std::max<ssize_t>(written, 0));
+    if (head.size() + body.size() > small_frame) return write_parts(std::array{head, body});
+    std::array<std::byte, small_frame> frame;
+    std::ranges::copy(body, std::ranges::copy(head, frame.begin()).out);
+    return taken(::send(socket_.get(), frame.data(), head.size() + body.size(), send_flags));
+  }
+
+  std::size_t write_parts(std::span<const ByteView> parts) override {
+    std::array<iovec, max_parts> vectors;
+    std::ranges::transform(parts, vectors.begin(), [](ByteView part) {
+      return iovec{const_cast<std::byte*>(part.data()), part.size()};
+    });
+    msghdr message{};
+    message.msg_iov = vectors.data();
+    message.msg_iovlen = parts.size();
+    return taken(::sendmsg(socket_.get(), &message, send_flags));
   }
 
   pollfd prepare_to_sleep(bool writing, std::size_t bytes_due) override {

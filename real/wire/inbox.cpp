@@ -83,7 +83,8 @@ void Inbox::check_fit(Operation& receive, const Header& header) const {
 }
 
 void Inbox::accept(Operation& receive, std::size_t length, Offer offer) {
-  if (offer.address != 0 && receive.kind == Operation::Kind::recv && !is_framed(receive)) {
+  if (offer.address != 0 && receive.kind == Operation::Kind::recv && !is_framed(receive) &&
+      receive.slices == nullptr) {
     pulls_.emplace_back(&receive, offer);
     return;
   }
@@ -228,8 +229,8 @@ std::size_t Inbox::read_body(Link& link) {
   }
   Operation& receive = *target_->receive;
   if (receive.kind == Operation::Kind::recv_combine) return read_and_combine(link, *target_);
-  const std::size_t size =
-      read_into(link, memory_of(receive).subspan(target_->arrived, body_left_));
+  const std::span<std::byte> memory = memory_from(receive, target_->arrived);
+  const std::size_t size = read_into(link, memory.first(std::min(memory.size(), body_left_)));
   target_->arrived += size;
   return size;
 }

@@ -22,6 +22,18 @@ class Link {
   /// Takes as much of `head`, and then of `body`, as it can. Returns how much that was.
   virtual std::size_t write(ByteView head, ByteView body) = 0;
 
+  static constexpr std::size_t max_parts = 128;
+  /// The same for up to `max_parts`.
+  virtual std::size_t write_parts(std::span<const ByteView> parts) {
+    std::size_t all = 0;
+    for (const ByteView part : parts) {
+      const std::size_t written = write({}, part);
+      all += written;
+      if (written < part.size()) break;
+    }
+    return all;
+  }
+
   /// The next bytes that have arrived, at most `room.size()`. They are in `room`, or in the link's
   /// own memory until the next read.
   ByteView read(std::span<std::byte> room) {

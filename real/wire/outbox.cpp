@@ -1,5 +1,7 @@
 #include "real/wire/outbox.hpp"
 
+#include <array>
+
 #include "algorithms/runtime/payload.hpp"
 
 namespace tutti::real {
@@ -14,14 +16,14 @@ constexpr std::size_t min_single_copy_size = std::size_t{64} << 10;
 constexpr std::size_t max_bytes_sent_at_once = 4096;
 
 // Most messages of a reduction are combined on arrival, which takes no second copy anyway.
-bool is_for_single_copy(const Operation& send, ByteView content, const Link* link) {
-  return content.size() >= min_single_copy_size && send.call->signature.op == Op::none &&
-         !is_framed(send) && link != nullptr && link->allows_single_copy();
+bool is_for_single_copy(const Operation& send, std::size_t size, const Link* link) {
+  return size >= min_single_copy_size && send.call->signature.op == Op::none && !is_framed(send) &&
+         send.slices == nullptr && link != nullptr && link->allows_single_copy();
 }
 
-Header header_of(const Operation& send, ByteView content, FrameKind kind) {
+Header header_of(const Operation& send, std::size_t size, FrameKind kind) {
   return {.tag = send.tag,
-          .length = content.size(),
+          .length = size,
           .signature = send.call->signature,
           .kind = kind,
           .is_word = send.carries_word()};
@@ -29,41 +31,52 @@ Header header_of(const Operation& send, ByteView content, FrameKind kind) {
 
 }  // namespace
 
-ByteView Outbox::content_of(Operation& send) {
-  if (!is_framed(send)) return memory_of(send);
+ByteView Outbox::Body::from(std::size_t offset) const {
+  if (offset == size) return {};
+  if (sliced == nullptr) return {memory + start + offset, size - offset};
+  const ByteView slice = memory_from(*sliced, start + offset);
+  return slice.first(std::min(slice.size(), size - offset));
+}
+
+Outbox::Body Outbox::content_of(Operation& send) {
+  if (!is_framed(send)) {
+    if (send.slices != nullptr) return {nullptr, fixed_size(send), &send};
+    return {memory_of(send).data(), fixed_size(send)};
+  }
   const auto [entry, is_new] = packed_.try_emplace(&send);
   if (is_new) entry->second = pack(send);
-  return std::as_bytes(std::span{entry->second});
+  return {std::as_bytes(std::span{entry->second}).data(), entry->second.size()};
 }
 
 void Outbox::post(Operation& send, Link* link) {
   ++sends_;
-  if (link == nullptr || !frames_.empty() || is_framed(send)) return post_in_turn(send, link);
+  if (link == nullptr || !frames_.empty() || is_framed(send) || send.slices != nullptr)
+    return post_in_turn(send, link);
   const ByteView content = memory_of(send);
-  if (!has_credit_for(content) || is_for_single_copy(send, content, link))
+  if (!has_credit_for(content.size()) || is_for_single_copy(send, content.size(), link))
     return post_in_turn(send, link);
   credit_ -= cost_of(content.size());
-  Header header = header_of(send, content, FrameKind::message);
+  Header header = header_of(send, content.size(), FrameKind::message);
   header.credit = static_cast<std::uint32_t>(std::exchange(owed_, 0));
   const std::size_t written = link->write(bytes_of(header), content);
   if (written != sizeof header + content.size() ||
       (link->has_send_queue() && credit_ + max_bytes_sent_at_once < window_ && link->unsent() != 0))
-    return keep({header, content, &send, written});
+    return keep({header, {content.data(), content.size()}, &send, written});
   --sends_;
   ledger_.endpoint.complete(send);
 }
 
 [[gnu::noinline]] void Outbox::post_in_turn(Operation& send, Link* link) {
-  const ByteView content = content_of(send);
-  const bool single_copy = is_for_single_copy(send, content, link);
-  if (has_credit_for(content) && !single_copy) {
-    credit_ -= cost_of(content.size());
-    queue(header_of(send, content, FrameKind::message), content, &send);
+  const Body content = content_of(send);
+  const bool single_copy = is_for_single_copy(send, content.size, link);
+  if (has_credit_for(content.size) && !single_copy) {
+    credit_ -= cost_of(content.size);
+    queue(header_of(send, content.size, FrameKind::message), content, &send);
   } else {
     offered_.push(offers_++, &send);
     if (single_copy)
-      queue({.tag = reinterpret_cast<std::uintptr_t>(content.data()), .kind = FrameKind::address});
-    queue(header_of(send, content, FrameKind::offer));
+      queue({.tag = reinterpret_cast<std::uintptr_t>(content.memory), .kind = FrameKind::address});
+    queue(header_of(send, content.size, FrameKind::offer));
   }
   if (link != nullptr) flush(*link);
 }
@@ -73,20 +86,45 @@ void Outbox::post(Operation& send, Link* link) {
   written_bytes_ += frame.written;
 }
 
-[[gnu::noinline]] void Outbox::queue(Header header, ByteView body, Operation* completes) {
+[[gnu::noinline]] void Outbox::queue(Header header) { queue(header, {}, nullptr); }
+
+[[gnu::noinline]] void Outbox::queue(Header header, Body body, Operation* completes) {
   header.credit = static_cast<std::uint32_t>(std::exchange(owed_, 0));
   keep({header, body, completes});
 }
 
 void Outbox::queue_data() {
   Operation& send = *requested_.front();
-  const ByteView rest = content_of(send).subspan(send.progress);
-  const ByteView body = rest.first(std::min(rest.size(), max_body_size));
-  const bool last = body.size() == rest.size();
-  send.progress += body.size();
-  queue({.tag = send.tag, .length = body.size(), .kind = FrameKind::data}, body,
+  const Body content = content_of(send);
+  const Body body =
+      content.part(send.progress, std::min(content.size - send.progress, max_body_size));
+  send.progress += body.size;
+  const bool last = send.progress == content.size;
+  queue({.tag = send.tag, .length = body.size, .kind = FrameKind::data}, body,
         last ? &send : nullptr);
   if (last) requested_.pop_front();
+}
+
+// Returns whether the link took anything.
+bool Outbox::write(Link& link, Frame& frame) {
+  if (frame.written == frame.size()) return false;
+  const std::size_t of_header = std::min(frame.written, sizeof(Header));
+  const ByteView head = bytes_of(frame.header).subspan(of_header);
+  std::size_t offset = frame.written - of_header;
+  std::size_t written = 0;
+  if (frame.body.sliced == nullptr) {
+    written = link.write(head, frame.body.from(offset));
+  } else {
+    std::array<ByteView, Link::max_parts> parts;
+    std::size_t count = 0;
+    if (!head.empty()) parts[count++] = head;
+    for (; count < parts.size() && offset < frame.body.size; offset += parts[count++].size())
+      parts[count] = frame.body.from(offset);
+    written = link.write_parts(std::span{parts}.first(count));
+  }
+  frame.written += written;
+  written_bytes_ += written;
+  return written != 0;
 }
 
 // One data frame a turn, so that a fast reader does not keep this rank from its own reading.
@@ -95,15 +133,8 @@ void Outbox::queue_data() {
   bool moved = false;
   for (; written_frames_ < frames_.size(); ++written_frames_) {
     Frame& frame = frames_[written_frames_];
-    const std::size_t size = sizeof(Header) + frame.body.size();
-    if (frame.written == size) continue;
-    const std::size_t of_header = std::min(frame.written, sizeof(Header));
-    const std::size_t written = link.write(bytes_of(frame.header).subspan(of_header),
-                                           frame.body.subspan(frame.written - of_header));
-    moved = moved || written != 0;
-    frame.written += written;
-    written_bytes_ += written;
-    if (frame.written < size) break;
+    moved = write(link, frame) || moved;
+    if (frame.written < frame.size()) break;
   }
   const std::size_t unsent = written_frames_ != 0 && link.has_send_queue() ? link.unsent() : 0;
   for (; written_frames_ != 0; --written_frames_, frames_.pop_front()) {

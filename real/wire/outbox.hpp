@@ -43,21 +43,39 @@ class Outbox {
   }
 
  private:
+  /// Bytes that lie together in memory, or in the slices of a send.
+  struct Body {
+    /// The bytes from `offset` on, as far as they lie together.
+    ByteView from(std::size_t offset) const;
+    Body part(std::size_t offset, std::size_t length) const {
+      return {memory, length, sliced, start + offset};
+    }
+
+    const std::byte* memory = nullptr;
+    std::size_t size = 0;
+    detail::Operation* sliced = nullptr;
+    std::size_t start = 0;  ///< in either
+  };
+
   struct Frame {
+    std::size_t size() const { return sizeof(Header) + body.size; }
+
     Header header;
-    ByteView body;
+    Body body;
     detail::Operation* completes = nullptr;
     std::size_t written = 0;
   };
 
   detail::Operation& withdraw_offer(const Header& answer);
-  ByteView content_of(detail::Operation& send);
-  bool has_credit_for(ByteView content) const {
-    return content.size() <= max_body_size && cost_of(content.size()) <= credit_;
+  Body content_of(detail::Operation& send);
+  bool has_credit_for(std::size_t size) const {
+    return size <= max_body_size && cost_of(size) <= credit_;
   }
   void post_in_turn(detail::Operation& send, Link* link);
   void keep(const Frame& frame);
-  void queue(Header header, ByteView body = {}, detail::Operation* completes = nullptr);
+  void queue(Header header);
+  void queue(Header header, Body body, detail::Operation* completes);
+  bool write(Link& link, Frame& frame);
   void queue_data();
   void finish(detail::Operation& send);
 

@@ -58,6 +58,26 @@ std::vector<std::string> accuracy_findings(const ErrorSummary& accuracy) {
   return findings;
 }
 
+Table band_table(const std::vector<SizeBand>& bands) {
+  Table table{{"sizes", "cases", "median error", "with signs", "worst"}};
+  for (const SizeBand& band : bands) {
+    table.lines.push_back(
+        {band.up_to ? "up to " + to_string(*band.up_to) : "above " + to_string(band.above),
+         std::to_string(band.cases), fmt::format("{:.1f}%", 100 * band.median_error),
+         signed_percent(band.signed_median), signed_percent(band.worst_error)});
+  }
+  return table;
+}
+
+Row band_row(const SizeBand& band) {
+  return {{"above_bytes", band.above},
+          {"up_to_bytes", band.up_to ? Value{*band.up_to} : Value{}},
+          {"cases", band.cases},
+          {"median_error", Fraction{band.median_error}},
+          {"signed_median_error", Fraction{band.signed_median}},
+          {"worst_error", Fraction{std::abs(band.worst_error)}}};
+}
+
 std::vector<Figure> accuracy_figures(const std::vector<Comparison>& cases) {
   std::vector<Series> times;
   std::vector<Series> ratios;
@@ -152,9 +172,6 @@ std::vector<std::string> notes_of(const Caveats& caveats) {
   const auto note = [&](std::size_t count, const std::string& text) {
     if (count > 0) notes.push_back(fmt::format("{} {}.", detail::counted(count, "case"), text));
   };
-  note(caveats.in_switches,
-       "of allreduce came from runs that beat the lower bound, so the switches reduced them "
-       "(NVLS). They count only if no other case does");
   note(caveats.unpredicted, "had no prediction; 'tutti run' or 'tutti predict' says why");
   if (!caveats.unmeasured.empty())
     note(caveats.unmeasured.size(),
@@ -186,6 +203,8 @@ Results results_of(const Scenario& scenario, const Validation& validation) {
                            .findings = accuracy_findings(accuracy),
                            .notes = notes_of(validation.caveats),
                            .figures = accuracy_figures(validation.cases)});
+  if (accuracy.bands.size() > 1)
+    page.sections.back().exhibits.push_back({"Errors by size", band_table(accuracy.bands)});
   for (const Study& study : scenario.studies) {
     const auto own = std::ranges::equal_range(validation.cases, &study, {}, &Comparison::study);
     if (!own.empty()) page.sections.push_back(study_section(own));
@@ -193,6 +212,8 @@ Results results_of(const Scenario& scenario, const Validation& validation) {
 
   List winners;
   for (const Contest& contest : accuracy.contests) winners.emplace_back(contest_row(contest));
+  List bands;
+  for (const SizeBand& band : accuracy.bands) bands.emplace_back(band_row(band));
   Results results{
       .header = {{"cluster", fields_of(scenario.cluster())},
                  {"summary", Row{{"cases", validation.cases.size()},
@@ -203,7 +224,8 @@ Results results_of(const Scenario& scenario, const Validation& validation) {
                                  {"worst_loss", Fraction{accuracy.worst_loss}},
                                  {"median_error", Fraction{accuracy.median_error}},
                                  {"counted", accuracy.counted}}},
-                 {"winners", winners}},
+                 {"winners", winners},
+                 {"bands", bands}},
       .page = std::move(page)};
   for (const Comparison& comparison : validation.cases)
     results.rows.push_back(comparison_row(comparison));

@@ -36,7 +36,7 @@ class LoadedCluster final : public selection::ClusterModel {
           cable.failed);
     }
     add(topology.efficiency, topology.router->flow_of({}, {}), topology.loopback.has_value(),
-        topology.loopback && topology.loopback->shared);
+        topology.loopback && topology.loopback->shared, topology.sharp);
     for (const double number : numbers_of(topology.host)) add(number);
     return digest;
   }

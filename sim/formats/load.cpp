@@ -20,8 +20,9 @@ namespace {
 
 using yaml::Node;
 
-constexpr auto shared_keys = std::to_array<std::string_view>(
-    {"kind", "bandwidth", "latency", "efficiency", "routing", "seed", "degrade", "fail", "host"});
+constexpr auto shared_keys =
+    std::to_array<std::string_view>({"kind", "bandwidth", "latency", "efficiency", "routing",
+                                     "seed", "degrade", "fail", "host", "network", "sharp"});
 constexpr Seconds typical_latency{500e-9};
 
 const std::vector<Kind>& all_kinds() {
@@ -237,7 +238,7 @@ DescribedCluster load_cluster(const Node& description, const std::vector<std::st
   topology.routing = routing.policy;
   complete_cables(topology, keys, kind.name == "file");
   topology.index_ports();
-  read_host(topology, keys.find("host"), /*generated=*/kind.name != "file" && kind.name != "graph");
+  read_host(topology, keys, /*generated=*/kind.name != "file" && kind.name != "graph");
   derive_levels(topology);
   keys.blame([&] { add_gpu_cables(topology); });
   if (draft.cut) topology.known_cut = draft.cut(topology);

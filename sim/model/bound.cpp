@@ -1,7 +1,7 @@
 // The bound is the greatest of three that each hold for every algorithm:
 // - the farthest rank must be reached;
 // - round every GPU, GPU domain, host and group of hosts, some bytes must cross the cables;
-// - the ranks together must combine (p - 1) vectors.
+// - the ranks together must combine (p - 1) vectors, unless switches can.
 // Sources: Chan, Heimlich, Purkayastha and van de Geijn, "Collective communication: theory,
 // practice, and experience", 2007; Patarasuk and Yuan, "Bandwidth optimal all-reduce algorithms",
 // 2009.
@@ -21,7 +21,8 @@ struct Call {
   Collective collective;
   double size;
   double ranks;
-  HostId source;  // the root's host, or else that of rank 0
+  HostId source;         // the root's host, or else that of rank 0
+  bool switches_reduce;  // between the groups of ranks in question
 };
 
 struct HostGroup {
@@ -62,8 +63,9 @@ double time_across(const Call& call, const std::vector<HostGroup>& groups, NodeI
     count += 1;
     capacity += group.capacity;
   }
-  // An element takes count - 1 messages to be summed somewhere, and as many to be spread.
-  if (call.collective != Collective::allreduce) return time;
+  // An element takes count - 1 messages to be summed somewhere, and as many to be spread. A switch
+  // that reduces needs only one from each group.
+  if (call.collective != Collective::allreduce || call.switches_reduce) return time;
   return std::max(time, 2 * (count - 1) * call.size / capacity);
 }
 
@@ -108,7 +110,7 @@ double time_on_cables(const Topology& topology, const Call& call,
 }
 
 // A GPU has its links, and its own adapters if the job leaves its domain.
-double time_on_gpu_links(const Topology& topology, const Call& call, const Placement& placement,
+double time_on_gpu_links(const Topology& topology, Call call, const Placement& placement,
                          RankLocation source, bool leaves_domain) {
   std::vector<HostGroup> gpus(topology.hosts * topology.host.gpus.count);
   for (const Cable& cable : topology.gpu_cables) {
@@ -130,6 +132,7 @@ double time_on_gpu_links(const Topology& topology, const Call& call, const Place
         gpu.capacity += capacity_of(topology, topology.cables[ports[rail] / 2]);
     }
   }
+  call.switches_reduce = call.switches_reduce || topology.host.gpus.reduces_in_switch;
   return time_across(call, gpus, gpu_at(topology, source));
 }
 
@@ -157,7 +160,7 @@ double time_in_memory(const Topology& topology, const Call& call) {
 }
 
 double time_combining(const HostModel& host, const Call& call) {
-  if (!reduces(call.collective)) return 0;
+  if (!reduces(call.collective) || call.switches_reduce || host.gpus.reduces_in_switch) return 0;
   const double vectors = call.ranks - (call.collective == Collective::exscan ? 2 : 1);
   return vectors * call.size / call.ranks / host.reduce_rate.best().value;
 }
@@ -196,7 +199,7 @@ Seconds lower_bound(const Cluster& cluster, const Placement& placement, Collecti
   if (placement.ranks() < 2 || (size.value == 0 && !is_barrier)) return {};
   const RankLocation source = placement.locations.at(has_root(collective) ? root : 0);
   const Call call{collective, is_barrier ? 0 : static_cast<double>(size.value),
-                  static_cast<double>(placement.ranks()), source.host};
+                  static_cast<double>(placement.ranks()), source.host, topology.sharp};
   const HostModel& host = topology.host;
   const Seconds overhead =
       std::min(host.overhead.best(), host.overhead_of(/*through_memory=*/true).best());

@@ -43,6 +43,9 @@ class CostModel {
   bool needs_handshake(Bytes message, Medium medium) const {
     return message > processor_->eager_limit && !(medium == Medium::memory && topology_->loopback);
   }
+  bool has_reducing_switches(Medium medium) const {
+    return topology::has_reducing_switches(*topology_, medium);
+  }
   /// Whether the message is split over several adapters.
   bool stripes(Bytes message) const { return processor_->stripes(message); }
   /// The share of a link's goodput that carries the message's own bytes.

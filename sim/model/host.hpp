@@ -9,6 +9,7 @@
 #include <tutti/units.hpp>
 
 #include "sim/model/by_size.hpp"
+#include "sim/model/nccl_model.hpp"
 
 namespace tutti::topology {
 
@@ -32,7 +33,7 @@ struct GpuModel {
   Bandwidth bandwidth{};     ///< usable by one GPU in each direction, over all its links
   Seconds latency{};         ///< between two GPUs
   bool mesh = false;
-  bool reduces_in_switch = false;  ///< the real fabric can (NVLS); the model cannot
+  bool reduces_in_switch = false;  ///< NVLS; never on a mesh
 
   // Of one GPU. Each is 0 where it is not known.
   Bytes memory{};
@@ -40,32 +41,6 @@ struct GpuModel {
   double flops = 0;      ///< the dense 16-bit peak, each second
   double fp8_flops = 0;  ///< the dense 8-bit peak; 0 also for a GPU without FP8
   ComputeModel compute{};
-};
-
-inline constexpr auto nccl_algorithms = std::to_array<std::string_view>({"ring", "tree"});
-inline constexpr auto nccl_protocols = std::to_array<std::string_view>({"ll", "ll128", "simple"});
-
-/// What NCCL pays with one algorithm and protocol. Hops include the wire: see nccl.hpp.
-struct NcclCosts {
-  Seconds base;
-  Seconds gpu_hop;
-  Seconds network_hop;
-  double efficiency = 1;
-};
-
-/// The defaults are the constants that NCCL 2.30 tunes itself by, in src/graph/tuning.cc.
-struct NcclModel {
-  static constexpr double tree_efficiency = 0.92;
-
-  /// By algorithm and protocol.
-  std::array<std::array<NcclCosts, 3>, 2> costs{
-      {{{{{6.6e-6}, {0.6e-6}, {2.7e-6}, 0.5},
-         {{14e-6}, {1.9e-6}, {4e-6}, 0.92},
-         {{8.4e-6}, {3.4e-6}, {14e-6}, 1}}},
-       {{{{6.8e-6}, {0.6e-6}, {5e-6}, tree_efficiency / 3.8},
-         {{14e-6}, {1.25e-6}, {8.5e-6}, tree_efficiency * 120 / 128},
-         {{8.4e-6}, {4e-6}, {14e-6}, tree_efficiency}}}}};
-  Seconds peer{1e-6};  ///< to post a message to another GPU domain, in an alltoall
 };
 
 /// The defaults are those of an ideal host.
@@ -80,7 +55,7 @@ struct HostModel {
   BySize<Seconds> call_overhead{};  ///< processor time to start a collective, by its vector's size
   std::uint32_t stripe = 1;         ///< adapters that one large message uses
   GpuModel gpus{};
-  NcclModel nccl{};
+  nccl::Model nccl{};
 
   const BySize<Seconds>& overhead_of(bool through_memory) const {
     return through_memory && memory_overhead ? *memory_overhead : overhead;

@@ -71,6 +71,7 @@ Hierarchy hierarchy_of(const Topology& topology, const std::vector<HostId>& host
 
 Geometry geometry_of(const Topology& topology, const std::vector<RankLocation>& locations) {
   Geometry geometry{{}, topology.torus, topology.host.gpus.mesh};
+  geometry.reducing_switches = {topology.host.gpus.reduces_in_switch, topology.sharp};
   geometry.positions.reserve(locations.size());
   for (const auto [host, slot] : locations) {
     const std::size_t working = topology.forwards(host) ? 1 : topology.ports(host).size();

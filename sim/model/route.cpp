@@ -3,11 +3,14 @@
 #include <algorithm>
 #include <tutti/channel.hpp>
 
+#include "algorithms/runtime/switch_leg.hpp"
 #include "sim/model/gpu_fabric.hpp"
 #include "sim/model/router.hpp"
 
 namespace tutti::topology {
 namespace {
+
+using detail::SwitchLeg;
 
 // Of each kind, for adaptive routing to choose among.
 constexpr std::uint64_t adaptive_paths = 8;
@@ -26,10 +29,13 @@ class RouteFinder {
     route_.links.clear();
     route_.paths.clear();
     route_.adaptive_rate = {};
+    const std::optional<SwitchLeg> leg = SwitchLeg::of(options.adapter);
+    if (leg) options.adapter = 0;
     if (topology_.host.gpus.count > 0 &&
         topology_.gpu_domain_of(from_.host) == topology_.gpu_domain_of(to_.host) &&
         add_gpu_links(topology_, gpu_at(topology_, from_), gpu_at(topology_, to_), route_.links)) {
       route_.medium = Route::Medium::gpu_fabric;
+      if (leg && has_reducing_switches(topology_, route_.medium)) keep_to_gpu_leg(*leg);
       return end_path(1);
     }
     if (from_.host == to_.host) {
@@ -38,11 +44,47 @@ class RouteFinder {
       return end_path(1);
     }
     route_.medium = Route::Medium::network;
+    if (leg && has_reducing_switches(topology_, route_.medium)) return add_network_leg(*leg);
     const std::uint32_t stripes = options.striped ? topology_.host.stripe : 1;
     for (std::uint32_t stripe = 0; stripe < stripes; ++stripe) add_stripe(options, stripe, stripes);
   }
 
  private:
+  // The route is the sender's link to the switch, and the receiver's from it. The root's own block
+  // goes through the switch too, so a trunk takes both directions of the root's link.
+  void keep_to_gpu_leg(SwitchLeg leg) {
+    std::vector<LinkId>& links = route_.links;
+    const auto roots = links.begin() + (leg.multicasts ? 0 : 1);
+    if (leg.is_trunk) {
+      links.push_back(*roots ^ 1U);
+    } else {
+      links.erase(roots);
+    }
+  }
+
+  // The tree is made of the routes to its root, which a multicast takes backwards. A branch climbs
+  // one cable for each level of switches, until it meets the tree.
+  void add_network_leg(SwitchLeg leg) {
+    const auto [member, root] = leg.multicasts ? std::pair{to_, from_} : std::pair{from_, to_};
+    std::vector<LinkId>& links = route_.links;
+    const Terminals ends = terminals(topology_, member, root);
+    cross_host(member, ends.start, /*outward=*/true);
+    const std::size_t in_host = links.size();
+    router_.add_path(topology_, ends, router_.flow_of(root, root), links);
+    if (leg.is_trunk) {
+      cross_host(root, ends.end, /*outward=*/false);
+    } else {
+      const int leaf_level = topology_.host.gpus.domain > 1 ? 2 : 1;
+      links.resize(std::min(links.size(), in_host + 1 + std::max(leg.level - leaf_level, 0)));
+    }
+    for (LinkId& id : links) {
+      if (leg.multicasts && id < topology_.first_memory() &&
+          topology_.cable(id / 2).sharing != Cable::Sharing::both_ways)
+        id ^= 1U;
+    }
+    end_path(1);
+  }
+
   void add_stripe(RouteOptions options, std::uint32_t stripe, std::uint32_t stripes) {
     // Stripes are spaced out, so that those of neighbouring ranks interleave.
     const auto directed = [&](RankLocation at) {
@@ -127,6 +169,11 @@ class RouteFinder {
 };
 
 }  // namespace
+
+bool has_reducing_switches(const Topology& topology, Route::Medium medium) {
+  if (medium == Route::Medium::gpu_fabric) return topology.host.gpus.reduces_in_switch;
+  return medium == Route::Medium::network && topology.sharp;
+}
 
 void find_route(const Cluster& cluster, RankLocation from, RankLocation to, RouteOptions options,
                 Route& route) {

@@ -35,7 +35,11 @@ struct Route {
   Bandwidth adaptive_rate;
 };
 
-/// Throws InputError if there is none.
+/// Whether the switches of a medium can reduce and multicast.
+bool has_reducing_switches(const Topology& topology, Route::Medium medium);
+
+/// Throws InputError if there is none. If the options name a leg of a switch operation that the
+/// switches can do, the route has only that leg's links.
 void find_route(const Cluster& cluster, RankLocation from, RankLocation to, RouteOptions options,
                 Route& route);
 

@@ -84,6 +84,7 @@ class Topology {
   /// False for a platform whose routes follow no graph. Its graph is then a star that bounds them.
   bool wired = true;
   double efficiency = 1;
+  bool sharp = false;  ///< the network's switches can reduce and multicast
   HostModel host;
   /// What a platform file says of messages inside a host. It is their whole cost: they need no
   /// handshake.

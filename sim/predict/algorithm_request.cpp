@@ -1,5 +1,7 @@
 #include "sim/predict/algorithm_request.hpp"
 
+#include <fmt/core.h>
+
 #include "algorithms/base/text.hpp"
 #include "algorithms/runtime/operators/average.hpp"
 #include "algorithms/selection/tuned_selector.hpp"
@@ -24,21 +26,27 @@ struct RequestResolver {
   }
 
   ResolvedCall operator()(const topology::NcclRequest& request) const {
-    throw_if_refused(topology::nccl_refusal(cluster, shape.collective, request));
     std::vector<topology::RankLocation> locations;
     for (Rank rank = 0; rank < shape.ranks(); ++rank)
       locations.push_back(placement.locations[shape.group->job_rank(rank)]);
-    topology::NcclPlan plan =
-        topology::plan_nccl(cluster, locations, shape.collective, shape.size(), request);
+    const topology::nccl::Call call{shape.collective, shape.size(), element};
+    throw_if_refused(topology::nccl_refusal(cluster, locations, call, request));
+    topology::NcclPlan plan = topology::plan_nccl(cluster, locations, call, request);
+    const std::string reason =
+        call.is_transfer()
+            ? "NCCL makes this call of plain sends and receives"
+            : fmt::format("{} has the least latency + bytes / bandwidth, by NCCL's constants",
+                          topology::nccl::scheme_names[plan.method.scheme]);
     return {.choice = std::move(plan.choice),
             .costs = {cluster.topology(), plan.costs},
-            .reason = "the least latency + bytes / bandwidth, by NCCL's constants",
-            .protocol = topology::nccl_protocols[plan.protocol]};
+            .reason = reason,
+            .protocol = topology::nccl::protocol_names[plan.method.protocol]};
   }
 
   const Cluster& cluster;
   const topology::Placement& placement;
   const Shape& shape;
+  const Element& element;
   const selection::Tuning* tuning;
 };
 
@@ -64,7 +72,8 @@ ResolvedCall resolve(const AlgorithmRequest& request, const Cluster& cluster,
     element = detail::sum_element_of(element);
     shape.element_size = {element.size};
   }
-  ResolvedCall call = std::visit(RequestResolver{cluster, placement, shape, tuning}, request);
+  ResolvedCall call =
+      std::visit(RequestResolver{cluster, placement, shape, element, tuning}, request);
   throw_if_refused(call.choice.refusal(shape));
   call.count = shape.count;
   call.element = element;

@@ -59,12 +59,13 @@ struct Message final : Activity {
   detail::Tag tag = 0;
   detail::Signature signature;
   Bytes size;
-  Seconds overhead;  ///< at each end, for all the steps that it stands for
+  Seconds overhead;  ///< at the receiver, for all the steps that it stands for
   detail::Weight weight;
   double represented = 0;  ///< the number of messages that it counts as
   Word word = 0;
   std::unique_ptr<std::string> payload;  ///< only among actors
   Stage stage = Stage::leaving;
+  bool in_switch = false;  ///< it is a leg of an operation that switches carry out
   bool matched = false;
   bool parked = false;  ///< its stage is over, but the next needs a receive
 

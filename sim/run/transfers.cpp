@@ -3,10 +3,12 @@
 #include <algorithm>
 
 #include "algorithms/runtime/payload.hpp"
+#include "algorithms/runtime/switch_leg.hpp"
 
 namespace tutti::sim {
 
 using detail::Operation;
+using detail::SwitchLeg;
 using Stage = Message::Stage;
 
 void Message::happen() {
@@ -25,14 +27,20 @@ bool Transfers::send(Rank rank, Operation& send, const CallModel& model, double 
   if (model.traffic != nullptr)
     model.traffic->bytes += represented * static_cast<double>(size.value);
   const topology::Route::Medium medium = message.queue->path.medium();
-  message.overhead = message.steps() * model.costs->overhead(size, medium);
+  Seconds own_overhead = message.steps() * model.costs->overhead(size, medium);
+  message.overhead = own_overhead;
+  if (const auto leg = SwitchLeg::of(send.adapter);
+      leg && model.costs->has_reducing_switches(medium)) {
+    message.in_switch = true;
+    // The root handles only one message, which is the trunk's.
+    if (!leg->is_trunk) (leg->multicasts ? own_overhead : message.overhead) = {};
+  }
   Matcher::add_message(message);
 
-  const bool eager = !model.costs->needs_handshake(size, medium);
-  enter(
-      message, eager ? Stage::leaving : Stage::requesting,
-      scheduler_.occupy(rank, message.overhead) + (eager ? Seconds{} : message.handshake_latency()),
-      &CriticalPath::latency);
+  const bool eager = message.in_switch || !model.costs->needs_handshake(size, medium);
+  enter(message, eager ? Stage::leaving : Stage::requesting,
+        scheduler_.occupy(rank, own_overhead) + (eager ? Seconds{} : message.handshake_latency()),
+        &CriticalPath::latency);
   return eager;
 }
 
@@ -75,9 +83,14 @@ Message& Transfers::new_message(Rank rank, Operation& send, const CallModel& mod
 SendQueue& Transfers::queue_for(Connection& connection, topology::RouteOptions options) {
   SendQueue* queue = &connection.queue;
   if (std::exchange(connection.routed, true)) {
-    if (queue->options == options || queue->path.medium() != topology::Route::Medium::network)
-      return *queue;
-    const auto known = std::ranges::find(connection.other_queues, options, &SendQueue::options);
+    // Outside the network, only the legs of switch operations have routes of their own.
+    const auto serves = [options](const SendQueue& each) {
+      return each.options == options ||
+             (each.path.medium() != topology::Route::Medium::network &&
+              !SwitchLeg::of(each.options.adapter) && !SwitchLeg::of(options.adapter));
+    };
+    if (serves(*queue)) return *queue;
+    const auto known = std::ranges::find_if(connection.other_queues, serves);
     if (known != connection.other_queues.end()) return *known;
     queue = &connection.other_queues.emplace_front();
   }
@@ -118,8 +131,8 @@ void Transfers::advance(Message& message) {
       return enter(message, Stage::arriving, scheduler_.occupy(message.to, message.overhead),
                    &CriticalPath::latency);
     case Stage::arriving: {
-      const bool reduces =
-          message.receive != nullptr && message.receive->kind == Operation::Kind::recv_combine;
+      const bool reduces = !message.in_switch && message.receive != nullptr &&
+                           message.receive->kind == Operation::Kind::recv_combine;
       const Seconds work =
           reduces ? message.steps() * message.model.costs->combine(message.size) : Seconds{};
       return enter(message, Stage::reducing, scheduler_.occupy(message.to, work),

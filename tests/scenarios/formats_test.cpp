@@ -39,7 +39,7 @@ TEST(StoredResults, LoseNoFieldAndChangeNoType) {
   const std::vector<std::pair<std::string, std::string>> commands{
       {"gpus", "run scenario-1-gpus.yaml"},
       {"workloads", "run scenario-1-workloads.yaml"},
-      {"cluster", "cluster --cluster cluster-1-gpus.yaml"},
+      {"cluster", "cluster --cluster cluster-1-gpus.yaml --set sharp=true --set host.nvls=false"},
       {"audit",
        "audit --cluster leaf-spine:leaves=3,hosts_per_leaf=2,spines=1,bandwidth=1GB/s,"
        "host.adapters=2,degrade=host0--leaf0#1:25%,fail=host3--leaf1#2"},
@@ -104,7 +104,7 @@ TEST(StoredCluster, OfGpusKeepsEveryKey) {
   EXPECT_DOUBLE_EQ(host.nccl.peer.value, 7e-6);
   std::vector<double> efficiencies;
   for (const auto& protocols : host.nccl.costs) {
-    for (const topology::NcclCosts& costs : protocols) {
+    for (const topology::nccl::Costs& costs : protocols) {
       // The sample's times rise by a microsecond from one entry to the next.
       const double rise = 1e-6 * static_cast<double>(efficiencies.size());
       EXPECT_THAT(

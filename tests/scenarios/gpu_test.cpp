@@ -164,6 +164,8 @@ TEST(Gpus, NoAlgorithmBeatsTheLowerBound) {
     for (const char* key :
          {",host.gpu_fabric=mesh", ",cross_rail=false", ",routing=adaptive", ",host.stripe=2"})
       keys += from(0, 2) == 0 ? key : "";
+    if (round % 8 == 4) keys += ",sharp=true";
+    if (round % 12 < 8 && keys.find("mesh") == std::string::npos) keys += ",host.nvls=true";
     keys += std::array{"", ",fail=host0.gpu1", ",fail=host0--leaf1"}[from(0, 2)];
     const PlacedJob job{
         Cluster{keys}, {.ranks_per_host = static_cast<Rank>(from(1, gpus)), .placement = "random"}};
@@ -178,7 +180,7 @@ TEST(Gpus, NoAlgorithmBeatsTheLowerBound) {
 }
 
 TEST(Nccl, PaysItsLatenciesForAShortAllreduce) {
-  const std::string cluster = "rails:hosts=4,bandwidth=400Gbps,host=dgx-h100";
+  const std::string cluster = "rails:hosts=4,bandwidth=400Gbps,latency=500ns,host=dgx-h100";
   const auto microseconds = [&](const std::string& choice) {
     return 1e6 * predicted_on(cluster, allreduce, choice, {128})
                      .algorithms[0]
@@ -218,7 +220,6 @@ TEST(Nccl, IsNearPublishedRunsWithAPresetAlone) {
 TEST(Nccl, SaysWhatItCannotDo) {
   const std::string on_gpus =
       " --sizes 1KiB --cluster rails:hosts=1,bandwidth=400Gbps,host=dgx-h100 --algorithms nccl";
-  EXPECT_THAT(prose_of("tutti predict allreduce" + on_gpus), HasSubstr("NVLS"));
   EXPECT_THAT(prose_of("tutti predict scan" + on_gpus), HasSubstr("NCCL has no scan"));
   EXPECT_THAT(prose_of("tutti predict allgather" + on_gpus + ":algorithm=tree"),
               HasSubstr("only for allreduce"));

@@ -129,10 +129,11 @@ TEST(Predict, WhatWasAssumedIsListed) {
 }
 
 TEST(Predict, AnAverageSendsItsWiderSumsButNcclDoesNot) {
+  // NVLS has no average, so only without it do both calls take the same algorithm.
   const auto seconds = [](const std::string& op) {
     return column_of<double>(
         rows_of("tutti predict allreduce --cluster rails:hosts=2,bandwidth=400Gbps,host=dgx-h100 "
-                "--algorithms ring,nccl --sizes 1GiB --op " +
+                "--set host.nvls=false --algorithms ring,nccl --sizes 1GiB --op " +
                 op),
         "seconds");
   };

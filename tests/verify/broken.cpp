@@ -55,6 +55,31 @@ Task send_first(Channel c, Arguments a) {
   }
 }
 
+// Rank 0 sends the halves of its vector as one message, and the others put them where `places`
+// says.
+Task halves_into(Channel c, Slice data, std::array<Slice, 2> places) {
+  const std::array halves{data.part(0, 2), data.part(1, 2)};
+  const Slices out{halves};
+  const Slices in{places};
+  if (c.rank() != 0) co_await c.recv(0, in);
+  for (Rank r = 1; c.rank() == 0 && r < c.size(); ++r) co_await c.send(r, out);
+}
+Task slices_swapped(Channel c, Arguments a) {
+  co_await collect(c, a.data);
+  const std::array places{a.data.part(1, 2), a.data.part(0, 2)};
+  co_await halves_into(c, a.data, places);
+}
+Task slices_overlap(Channel c, Arguments a) {
+  co_await collect(c, a.data);
+  const std::array places{a.data.part(0, 2), a.data.sub(0, a.data.count / 2)};
+  co_await halves_into(c, a.data, places);
+}
+
+Task multicast_from_others(Channel c, Arguments a) {
+  co_await c.reduce_in_switch(a.data, Blocks{a.data.count, 1});
+  co_await c.multicast(a.data, Blocks{a.data.count, c.size()});
+}
+
 Task early_reuse(Channel c, Arguments a) {
   if (c.rank() == 0) co_return co_await star(c, a.data);
   const Request out = c.send(0, a.data);
@@ -238,6 +263,11 @@ std::vector<Broken> broken_algorithms() {
        "2 ranks, 1 element, not commutative: rank 0, elements [0,1) hold x1 + x0", 2},
       {BROKEN(allgather, send_first), "deadlock",
        "2 ranks, 0 elements a block: ranks wait for each other: rank 0 → rank 1 → rank 0", 2},
+      {BROKEN(allreduce, slices_swapped), "wrong-element", "2 ranks, 2 elements: rank 1, elem", 2},
+      {BROKEN(allreduce, slices_overlap), "misuse",
+       "2 ranks, 2 elements: the slices of a receive overlap", 1},
+      {BROKEN(allreduce, multicast_from_others), "missing",
+       "2 ranks, 2 elements: rank 0, elements [1,2) lack rank 0's contribution", 2},
       {BROKEN(allreduce, early_reuse), "buffer-race",
        "2 ranks, 1 element: rank 1's data[0,1) is used again before", 2},
       {BROKEN(allreduce, shared_lane), "lane-race",

@@ -21,12 +21,15 @@ inline std::uint64_t with_operation(std::uint64_t digest, const detail::Operatio
   add(operation.peer);
   add(operation.tag);
   add(operation.word);
-  for (const Slice* slice : {&operation.data, &operation.left, &operation.right}) {
-    if (slice->count == 0) continue;
-    add(slice->buffer->count);
-    add(slice->offset);
-    add(slice->count);
-  }
+  const auto add_slice = [&](Slice slice) {
+    if (slice.count == 0) return;
+    add(slice.buffer->count);
+    add(slice.offset);
+    add(slice.count);
+  };
+  for_each_slice(operation, add_slice);
+  add_slice(operation.left);
+  add_slice(operation.right);
   return digest ^ (digest >> 29U);
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "algorithms/runtime/switch_leg.hpp"
 #include "verify/symbolic/digest.hpp"
 
 namespace tutti::verify {
@@ -43,11 +44,12 @@ Machine::Machine(Trace& trace, Terms& terms, std::function<void(Operation&)> fin
 EntryId Machine::record(Operation& operation, StrandId strand) {
   const auto id = static_cast<EntryId>(trace_->entries.size());
   operation.progress = id;
+  const bool names_adapter = operation.adapter != 0 && !detail::SwitchLeg::of(operation.adapter);
   TraceEntry& entry = trace_->entries.emplace_back(
       TraceEntry{.kind = operation.kind,
                  .lane = static_cast<std::uint16_t>(operation.tag % Channel::all_lanes),
                  .adapter = static_cast<std::int16_t>(
-                     operation.adapter == 0 ? -1 : (operation.adapter - 1) % Channel::max_adapters),
+                     names_adapter ? (operation.adapter - 1) % Channel::max_adapters : -1),
                  .peer = operation.peer,
                  .storage = operation.data.buffer,
                  .offset = operation.data.offset,
@@ -55,7 +57,8 @@ EntryId Machine::record(Operation& operation, StrandId strand) {
                  .site = operation.site,
                  .origin = &operation.call->origin,
                  .posted = trace_->tick(strand)});
-  if (entry.count != 0) entry.buffer = memory_of(operation.data, id).name();
+  if (entry.count != 0)
+    entry.buffer = operation.slices != nullptr ? "slices" : memory_of(operation.data, id).name();
   std::uint64_t& digest = trace_->strands[strand].digest;
   digest = with_operation(digest, operation);
   if (id == max_entries_) throw TooManyOperations{};
@@ -80,6 +83,47 @@ Intervals Machine::read(Slice slice, EntryId entry) const {
 
 void Machine::claim(Slice slice, EntryId entry) const {
   if (slice.count != 0) memory_of(slice, entry).lend_to_writer(slice.offset, slice.count, entry);
+}
+
+Intervals Machine::read_message(const Operation& operation) const {
+  if (operation.slices == nullptr) return read(operation.data, entry_of(operation));
+  Intervals content;
+  for_each_slice(operation, [&](Slice slice) {
+    for (const Interval& run : read(slice, entry_of(operation))) extend(content, run);
+  });
+  return content;
+}
+
+void Machine::claim_message(const Operation& receive) const {
+  const EntryId entry = entry_of(receive);
+  if (receive.slices == nullptr) return claim(receive.data, entry);
+  std::vector<Slice> slices;
+  for_each_slice(receive, [&](Slice slice) { slices.push_back(slice); });
+  std::ranges::sort(slices, {}, [](Slice slice) {
+    return std::pair{reinterpret_cast<std::uintptr_t>(slice.buffer), slice.offset};
+  });
+  const auto overlap = [](Slice a, Slice b) { return is_same(a, b) || overlaps_in_part(a, b); };
+  if (std::ranges::adjacent_find(slices, overlap) != slices.end())
+    throw Fault{"misuse", "the slices of a receive overlap", {entry}};
+  for (const Slice slice : slices) claim(slice, entry);
+}
+
+void Machine::store_message(const Operation& receive, const Intervals& content) const {
+  const EntryId entry = entry_of(receive);
+  if (receive.slices == nullptr)
+    return memory_of(receive.data, entry).store(receive.data.offset, content, entry);
+  auto next = content.begin();
+  Interval rest;
+  for_each_slice(receive, [&](Slice slice) {
+    Intervals own;
+    for (std::size_t left = slice.count; left > 0; left -= own.back().count) {
+      if (rest.count == 0) rest = *next++;
+      own.push_back({std::min(left, rest.count), rest.term, rest.element});
+      rest.count -= own.back().count;
+      rest.element += own.back().count;
+    }
+    memory_of(slice, entry).store(slice.offset, own, entry);
+  });
 }
 
 void Machine::apply_local(Operation& operation) {
@@ -132,15 +176,14 @@ void Machine::deliver(const Message& send, const Message& receive) {
   Operation& operation = *receive.operation;
   operation.word = send.word;
   if (carries_word(received)) trace_->words.emplace_back(receive.entry, send.word);
-  if (const Slice to = operation.data; to.count != 0) {
-    Memory& memory = memory_of(to, receive.entry);
+  if (operation.data.count != 0) {
     if (operation.kind == Kind::recv) {
-      memory.store(to.offset, send.payload, receive.entry);
+      store_message(operation, send.payload);
     } else {
       const bool local_first = operation.order == Order::local_first;
       const Intervals& left = local_first ? receive.payload : send.payload;
       const Intervals& right = local_first ? send.payload : receive.payload;
-      memory.store(to.offset, terms_->combine(left, right, receive.entry), receive.entry);
+      store_message(operation, terms_->combine(left, right, receive.entry));
     }
   }
   finish_(operation);
@@ -156,8 +199,8 @@ void Machine::post(Operation& operation, StrandId strand, bool buffered) {
   }
   const bool sends = operation.sends();
   Message message{.entry = entry, .operation = &operation, .word = operation.word};
-  if (sends || operation.kind == Kind::recv_combine) message.payload = read(operation.data, entry);
-  if (!sends) claim(operation.data, entry);
+  if (sends || operation.kind == Kind::recv_combine) message.payload = read_message(operation);
+  if (!sends) claim_message(operation);
   if (sends && buffered) finish_(*std::exchange(message.operation, nullptr));
 
   std::list<Message>& waiting = enter_queue(entry).waiting;

@@ -51,6 +51,9 @@ class Machine {
   Memory& memory_of(Slice slice, EntryId entry) const;
   Intervals read(Slice slice, EntryId entry) const;
   void claim(Slice slice, EntryId entry) const;
+  Intervals read_message(const Operation& operation) const;
+  void claim_message(const Operation& receive) const;
+  void store_message(const Operation& receive, const Intervals& content) const;
   void apply_local(Operation& operation);
   Queue& enter_queue(EntryId entry);
   void deliver(const Message& send, const Message& receive);

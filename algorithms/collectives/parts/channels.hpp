@@ -31,6 +31,8 @@ class Channels {
   Rank domains() const { return static_cast<Rank>(members_.size()); }
   Rank domain_of(Rank rank) const { return domain_of_[rank]; }
   Rank size_of(Rank domain) const { return static_cast<Rank>(members_[domain].size()); }
+  /// In topology order.
+  std::span<const Rank> members(Rank domain) const { return members_[domain]; }
   Rank largest() const { return largest_; }
   /// Working adapters of the domain that has the fewest.
   int adapters() const { return domain_adapters_; }

@@ -5,7 +5,7 @@
 #include <source_location>
 #include <tutti/group.hpp>
 #include <tutti/request.hpp>
-#include <tutti/slice.hpp>
+#include <tutti/slices.hpp>
 #include <tutti/task.hpp>
 #include <tutti/units.hpp>
 
@@ -87,6 +87,26 @@ class Channel {
   /// Receives and combines into `data`, with no copy in between.
   Request recv_combine(Rank from, Slice data, Order order, Site site = Site::current()) const;
 
+  /// The same for a message of several slices, which each end cuts as it likes. Those of a receive
+  /// do not overlap.
+  Request send(Rank to, const Slices& data, Site site = Site::current()) const;
+  Request recv(Rank from, const Slices& data, Site site = Site::current()) const;
+  Request recv_combine(Rank from, const Slices& data, Order order,
+                       Site site = Site::current()) const;
+  // A temporary view would not outlive the request.
+  Request send(Rank to, const Slices&& data) const = delete;
+  Request recv(Rank from, const Slices&& data) const = delete;
+  Request recv_combine(Rank from, const Slices&& data, Order order) const = delete;
+
+  /// Work in switches, which every rank of the channel awaits with the same blocks. There may be
+  /// fewer blocks than ranks. Where no switch can do the work, and in every real job, it is done by
+  /// messages.
+  ///
+  /// Combines block r of all ranks into block r of rank r, and reorders the operands.
+  Task reduce_in_switch(Slice data, Blocks blocks, Site site = Site::current()) const;
+  /// Copies block r of rank r to all ranks.
+  Task multicast(Slice data, Blocks blocks, Site site = Site::current()) const;
+
   /// The slices are the same or do not overlap.
   Request copy(Slice to, Slice from, Site site = Site::current()) const;
   /// Sets `to` to the call's operator applied to `left` and `right`, element by element.
@@ -132,6 +152,7 @@ class Channel {
   friend std::size_t paced_pipeline_length(Channel& channel, std::size_t count);
 
   Rank job_rank_of_peer(Rank peer, const Site& site) const;
+  auto switch_legs(bool multicasts) const;
 
   const detail::Call* call_;
   const Group* group_;

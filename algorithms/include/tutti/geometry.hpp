@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <tutti/hierarchy.hpp>
 #include <vector>
 
@@ -17,6 +18,12 @@ struct Geometry {
     int router = 0;  ///< on a torus, its host's place; the first dimension counts fastest
   };
 
+  /// Which switches can reduce and multicast.
+  struct ReducingSwitches {
+    bool gpu = false;
+    bool network = false;
+  };
+
   /// For ranks of which only the hierarchy is known.
   static Geometry of(const Hierarchy& hierarchy);
 
@@ -26,6 +33,7 @@ struct Geometry {
   std::vector<Position> positions;  ///< by rank
   std::vector<int> torus{};         ///< its sides; empty on any other network
   bool gpu_mesh = false;            ///< GPUs are joined in pairs, and not by a switch
+  std::optional<ReducingSwitches> reducing_switches{};  ///< not known in a job without a cluster
 };
 
 }  // namespace tutti

@@ -51,8 +51,8 @@ FileCalibration calibrate(const Cluster& cluster, const Validation& validation, 
   }
   if (observations.empty())
     throw InputError(
-        "there is nothing to fit: that takes collectives of two ranks or more, which switches did "
-        "not reduce and whose calls did not overlap (tutti bench --separate)");
+        "there is nothing to fit: that takes collectives of two ranks or more, "
+        "whose calls did not overlap (tutti bench --separate)");
 
   calibration.fit = fit_cluster(cluster, observations, {}, options);
   const std::size_t adapters =

@@ -43,9 +43,10 @@ Observation observe_collective(const Cluster& cluster, const topology::Placement
                           .reduces = reduces(call.collective),
                           .is_collective = true};
   note_placement(&cluster, placement, observation);
-  if (!algorithm.protocol.empty())
-    observation.nccl_protocol = std::ranges::find(topology::nccl_protocols, algorithm.protocol) -
-                                topology::nccl_protocols.begin();
+  if (algorithm.protocol.empty()) return observation;
+  observation.nccl_stand_in = algorithm.chosen.substr(0, algorithm.chosen.find(':'));
+  observation.nccl_protocol = algorithm.protocol;
+  observation.is_transfer = topology::nccl::Call{call.collective, size}.is_transfer();
   return observation;
 }
 

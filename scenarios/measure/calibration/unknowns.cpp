@@ -30,13 +30,16 @@ constexpr double highest_rate = 1e13;
 double cost_of(Seconds time) { return std::max(time.value, least_time); }
 double cost_of(Bandwidth rate) { return 1 / std::min(rate.value, highest_rate); }
 
-bool is_on_network(const Observation& each) { return each.crosses_hosts && !each.nccl_protocol; }
+bool is_on_network(const Observation& each) { return each.crosses_hosts && !each.is_of_nccl(); }
 
 // NCCL's calls have costs of their own, in place of the host's.
 Affects affected_by(const HostKey& key, bool has_gpus) {
-  return [from = key.fitted_from, protocol = key.protocol, has_gpus](const Observation& each) {
+  return [from = key.fitted_from, stand_in = key.stand_in, protocol = key.protocol,
+          has_gpus](const Observation& each) {
     using enum HostKey::FittedFrom;
-    const bool is_plain = !each.nccl_protocol;
+    const bool is_plain = !each.is_of_nccl();
+    const bool is_its_method = !is_plain && (stand_in.empty() || stand_in == each.nccl_stand_in) &&
+                               (protocol.empty() || protocol == each.nccl_protocol);
     const bool in_memory = is_plain && each.shares_host && !has_gpus;
     switch (from) {
       case messages: return is_plain;
@@ -45,8 +48,9 @@ Affects affected_by(const HostKey& key, bool has_gpus) {
       case reductions: return is_plain && each.reduces;
       case copies: return each.copies || in_memory;
       case gpu_links: return each.shares_host;
-      case nccl_transfers: return !is_plain && !each.reduces;
-      case nccl_protocol: return each.nccl_protocol == protocol;
+      case nccl_calls: return is_its_method;
+      case nccl_on_network: return is_its_method && each.crosses_hosts;
+      case nccl_transfers: return each.is_transfer;
       case nothing: break;
     }
     return false;
@@ -74,11 +78,17 @@ class UnknownList {
   std::vector<Unknown> take() { return std::move(unknowns_); }
 
   void add_network(FitScope scope) {
+    // Once it is written in the cluster, it replaces the efficiency that NCCL typically has.
+    const double typical =
+        is_observed(&Observation::is_of_nccl) ? host_.nccl.network.efficiency : 1;
     add({"efficiency",
          Unit::fraction,
-         1 / topology_.efficiency,
+         1 / (topology_.efficiency * typical),
          known_roughly,
-         [](Topology& topology, double value) { topology.efficiency = value; },
+         [](Topology& topology, double value) {
+           topology.efficiency = value;
+           topology.host.nccl.network.efficiency = 1;
+         },
          &Observation::crosses_hosts,
          {},
          scope.any_bandwidth ? 0.0 : 1.0});
@@ -134,6 +144,8 @@ class UnknownList {
     unknown.unit = Unit::fraction;
     unknown.cost = 1 / *fraction;
     unknown.least_cost = 1;
+    // NCCL's efficiencies multiply each other, so each has less room.
+    unknown.spread /= 2;
     unknown.set = [=](Topology& topology, double value) {
       field_at<double>(topology, index) = value;
     };

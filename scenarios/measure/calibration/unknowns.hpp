@@ -21,8 +21,13 @@ struct Observation {
   bool reduces = false;
   bool copies = false;  ///< it is a local copy and nothing else
   bool is_collective = false;
-  std::optional<std::size_t> nccl_protocol{};
+  /// What `nccl` chose: an algorithm of the catalogue, and a protocol. Empty for other calls.
+  std::string nccl_stand_in{};
+  std::string nccl_protocol{};
+  bool is_transfer = false;  ///< as for nccl::Call
   double weight = 1;
+
+  bool is_of_nccl() const { return !nccl_protocol.empty(); }
 };
 
 /// A cost: a time or, for a rate or an efficiency, its inverse. Predictions are linear in costs for

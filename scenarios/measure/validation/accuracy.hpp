@@ -14,8 +14,19 @@ struct Contest {
   double loss() const { return (predicted_winner->measured / measured_winner->measured) - 1; }
 };
 
+/// The errors of the sizes above `above`, up to `up_to`.
+struct SizeBand {
+  Bytes above;
+  std::optional<Bytes> up_to;  ///< the last band has no end
+  std::size_t cases = 0;
+  double median_error = 0;
+  double signed_median = 0;
+  double worst_error = 0;  ///< with its sign
+};
+
 struct ErrorSummary {
   std::vector<Contest> contests;  ///< one for each study, setting and size with two algorithms
+  std::vector<SizeBand> bands;    ///< those that have cases
   std::size_t counted = 0;
   double mean_error = 0;
   double median_error = 0;

@@ -8,7 +8,6 @@
 
 #include "algorithms/base/text.hpp"
 #include "scenarios/spec/checks.hpp"
-#include "sim/model/network.hpp"
 
 namespace tutti::scenarios {
 namespace {
@@ -109,24 +108,6 @@ void match(std::span<Comparison> cases, const std::vector<Measured>& measurement
   }
 }
 
-// An allreduce that beats the lower bound was reduced in switches, and then so were its other
-// sizes.
-void discount_switches(std::span<Comparison> cases, Caveats& caveats) {
-  std::set<std::string> algorithms;
-  for (const Comparison& comparison : cases) {
-    const auto* cell = std::get_if<GridCell>(&comparison.prediction);
-    if (comparison.key.collective == Collective::allreduce &&
-        comparison.measured < cell->at->lower_bound &&
-        topology::host_model(comparison.setting->cluster()).gpus.reduces_in_switch)
-      algorithms.insert(comparison.key.algorithm);
-  }
-  for (Comparison& comparison : cases) {
-    if (!algorithms.contains(comparison.key.algorithm)) continue;
-    comparison.counted = false;
-    ++caveats.in_switches;
-  }
-}
-
 }  // namespace
 
 Validation validate(const std::vector<StudyResult>& predictions, const Measurer& measure) {
@@ -141,9 +122,7 @@ Validation validate(const std::vector<StudyResult>& predictions, const Measurer&
   for (auto first = cases.begin(); first != cases.end();) {
     const auto last = std::find_if(
         first, cases.end(), [&](const Comparison& next) { return next.setting != first->setting; });
-    const std::size_t before = validation.cases.size();
     match({first, last}, measure(*first->study, *first->setting), validation);
-    discount_switches(std::span{validation.cases}.subspan(before), validation.caveats);
     first = last;
   }
   return validation;

@@ -23,7 +23,7 @@ struct Comparison {
   Seconds predicted;
   std::string chosen{};
   Seconds measured{};
-  bool counted = true;  ///< false if real switches reduced it, or its timed calls overlapped
+  bool counted = true;  ///< false if its timed calls overlapped
 
   double error() const { return (predicted - measured) / measured; }
 };
@@ -36,7 +36,6 @@ struct Caveats {
   std::size_t overlapping = 0;        ///< calls were timed back to back, where they overlap
   std::vector<CaseKey> unused;        ///< measurements
   std::optional<double> competition;  ///< the share of the processors that other programs took
-  std::size_t in_switches = 0;        ///< cases that are not counted
   std::vector<std::string> of_files;  ///< sentences from reading the measurements
 };
 

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "algorithms/base/text.hpp"
+#include "sim/formats/host/nccl_presets.hpp"
 #include "sim/formats/host/presets.hpp"
 #include "sim/formats/host/table.hpp"
 #include "sim/model/draft.hpp"
@@ -32,6 +33,7 @@ void read(const yaml::Node& node, double* fraction) {
   *fraction = node.number();
   if (*fraction < 1e-9 || *fraction > 1) node.fail("give a fraction above 0 and at most 1");
 }
+void read(const yaml::Node& node, bool* truth) { *truth = node.flag(); }
 void read(const yaml::Node& node, HostKey::Count count) {
   *count.value = static_cast<std::uint32_t>(node.count(1, count.most));
 }
@@ -135,6 +137,9 @@ struct HostDescription {
     const yaml::Node* gpus = map.find("gpus");
     model = preset->name == "typical" && gpus != nullptr ? typical_gpu_host() : preset->model;
     if (gpus != nullptr) read(*gpus, HostKey::Count{&model.gpus.count, max_gpus_per_host});
+    if (const yaml::Node* given = map.find("gpu_fabric"))
+      read(*given, std::get<HostKey::Either>(
+                       std::ranges::find(table, "gpu_fabric", &HostKey::name)->field));
     if (const yaml::Node* given = map.find("gpu_memory_bandwidth")) {
       read(*given, &model.gpus.memory_bandwidth);
       derive_memory_rates(model);
@@ -151,7 +156,7 @@ struct HostDescription {
 
   yaml::Node map;
   const HostPreset* preset = nullptr;
-  HostModel model;  ///< the preset's, with the number of GPUs
+  HostModel model;  ///< the preset's, with the keys that other defaults follow
   std::uint32_t adapters = 1;
 };
 
@@ -162,13 +167,32 @@ std::size_t most_adapters(const Topology& topology) {
   return most;
 }
 
+// The cluster's own latency and efficiency replace those that are typical of its network.
+void read_network(Topology& topology, const yaml::Node& keys) {
+  std::vector<std::string_view> names;
+  for (const NetworkPreset& each : network_presets) names.push_back(each.name);
+  const yaml::Node* network = keys.find("network");
+  const std::size_t index = network != nullptr ? network->choice("network", names) : 0;
+  if (const yaml::Node* sharp = keys.find("sharp")) read(*sharp, &topology.sharp);
+  if (topology.host.gpus.count == 0) {
+    if (network != nullptr)
+      topology.notes.emplace_back("The key 'network' is for nccl, and these hosts have no GPUs.");
+    return;
+  }
+  apply_nccl_presets(topology.host, network_presets[index]);
+  if (keys.find("latency") != nullptr) topology.host.nccl.network.latency = {};
+  if (keys.find("efficiency") != nullptr) topology.host.nccl.network.efficiency = 1;
+}
+
 }  // namespace
 
 std::uint32_t rails_wanted(const yaml::Node* keys) { return HostDescription{keys}.adapters; }
 
-void read_host(Topology& topology, const yaml::Node* host_key, bool generated) {
+void read_host(Topology& topology, const yaml::Node& cluster_keys, bool generated) {
+  const yaml::Node* host_key = cluster_keys.find("host");
   const HostDescription described{host_key};
   HostModel& host = topology.host = described.model;
+  read_network(topology, cluster_keys);
   if (topology.loopback) {
     host.memory_bandwidth = topology.loopback->goodput;
     host.memory_latency = topology.loopback->latency;
@@ -195,11 +219,13 @@ void read_host(Topology& topology, const yaml::Node* host_key, bool generated) {
   if (const yaml::Node* stripe = described.map.find("stripe");
       stripe != nullptr && host.stripe > most_adapters(topology))
     stripe->fail(fmt::format("no host has {} adapters; raise host.adapters", host.stripe));
+  if (const yaml::Node* nvls = described.map.find("nvls");
+      nvls != nullptr && host.gpus.reduces_in_switch && host.gpus.mesh)
+    nvls->fail("a mesh of GPUs has no switch to reduce in; set host.gpu_fabric=switch");
   host.gpus.reduces_in_switch = host.gpus.reduces_in_switch && !host.gpus.mesh;
-  if (host.gpus.reduces_in_switch) {
+  if (topology.sharp && host.gpus.count > 0 && !host.gpus.reduces_in_switch) {
     topology.notes.emplace_back(
-        "These GPUs can reduce inside switches (NVLS, SHARP). That is not modelled, so a real "
-        "allreduce may be faster.");
+        "Without host.nvls, only in-switch uses sharp. NCCL's CollNet is not modelled.");
   }
 }
 

@@ -5,10 +5,10 @@
 
 namespace tutti::topology {
 
-/// Applies the key `host`, which may be absent: sets the model, lists what it assumed, and adds
-/// adapters. A preset adds its own only where the cables were `generated`. Ports must be indexed,
-/// and stay so.
-void read_host(Topology& topology, const yaml::Node* host_key, bool generated);
+/// Applies the keys `host`, `network` and `sharp`, which may be absent: sets the model, lists what
+/// it assumed, and adds adapters. A preset adds its own only where the cables were `generated`.
+/// Ports must be indexed, and stay so.
+void read_host(Topology& topology, const yaml::Node& cluster_keys, bool generated);
 
 /// The adapters that the key `host` asks for, or else one for each GPU.
 std::uint32_t rails_wanted(const yaml::Node* keys);

@@ -3,6 +3,8 @@
 namespace tutti::topology {
 namespace {
 
+using enum nccl::Hardware::Processor;
+
 // A server of the 2020s with a network stack that bypasses the kernel.
 HostModel typical_host() {
   return {.overhead = Seconds{250e-9},
@@ -48,26 +50,31 @@ GpuModel with_memory(GpuModel gpu, Bytes memory, Bandwidth bandwidth) {
 }
 
 // GPUs write into buffers that are set up beforehand, so no message waits for a handshake.
-HostModel switched_host(std::uint32_t count, const GpuModel& gpu) {
+HostModel switched_host(std::uint32_t count, const GpuModel& gpu, nccl::Hardware hardware = {}) {
   HostModel host = typical_host();
   host.eager_limit = no_limit;
   host.gpus = gpu;
   host.gpus.count = count;
   host.gpus.latency = {0.6e-6};
+  host.nccl.hardware = hardware;
+  host.nccl.in_switch.efficiency = nccl::nvls_efficiencies[hardware.generation];
   derive_memory_rates(host);
   return host;
 }
 
-HostModel mesh_host(std::uint32_t count, const GpuModel& gpu) {
-  HostModel host = switched_host(count, gpu);
+HostModel mesh_host(std::uint32_t count, const GpuModel& gpu, nccl::Hardware hardware) {
+  HostModel host = switched_host(count, gpu, hardware);
   host.gpus.mesh = true;
   host.gpus.reduces_in_switch = false;
   return host;
 }
 
 HostModel gb200_nvl72() {
-  HostModel host = switched_host(4, with_memory(b200, gib(186), {8000e9}));
+  HostModel host = switched_host(4, with_memory(b200, gib(186), {8000e9}), {nccl::blackwell, arm});
   host.gpus.domain = 18;
+  // NCCL's search gives each of 32 heads 20 GB/s, which is about this share of what the links
+  // allow.
+  host.nccl.in_switch.rack_efficiency = 0.9;
   host.gpus.flops = 2500e12;
   host.gpus.fp8_flops = 5000e12;
   return host;
@@ -91,14 +98,15 @@ const std::vector<HostPreset>& host_presets() {
   static const std::vector<HostPreset> presets{
       {"typical", typical_host()},
       {"ideal", {.gpus = {.bandwidth = free_rate}}},
-      {"dgx-a100", switched_host(8, a100)},
+      {"dgx-a100", switched_host(8, a100, {nccl::ampere, amd})},
       {"dgx-h100", switched_host(8, h100)},
       {"dgx-h200", switched_host(8, with_memory(h100, gib(141), {4800e9}))},
-      {"dgx-b200", switched_host(8, b200)},
+      {"dgx-b200", switched_host(8, b200, {nccl::blackwell})},
       {"gb200-nvl72", gb200_nvl72()},
-      {"a100-4", mesh_host(4, with_memory(a100, gib(40), {1555e9}))},
-      {"gh200-4", mesh_host(4, with_memory(h100, gib(96), {4000e9}))},
-      {"mi300x", mesh_host(8, mi300x)}};
+      {"a100-4", mesh_host(4, with_memory(a100, gib(40), {1555e9}),
+                           {.generation = nccl::ampere, .processor = amd, .ll128 = false})},
+      {"gh200-4", mesh_host(4, with_memory(h100, gib(96), {4000e9}), {nccl::hopper, arm})},
+      {"mi300x", mesh_host(8, mi300x, {nccl::hopper, amd})}};
   return presets;
 }
 

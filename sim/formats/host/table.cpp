@@ -5,6 +5,55 @@
 #include "sim/model/topology.hpp"
 
 namespace tutti::topology {
+namespace {
+
+void add_nccl_keys(nccl::Model& model, std::vector<HostKey>& keys) {
+  using enum HostKey::FittedFrom;
+  const auto add = [&](const std::string& name, HostKey::Field field, HostKey::FittedFrom from,
+                       std::string_view stand_in = {}, std::string_view protocol = {}) {
+    keys.push_back({"nccl." + name, field, HostKey::Printed::never, from, stand_in, protocol});
+  };
+  add("ll128", &model.hardware.ll128, nothing);
+  add("network.latency", &model.network.latency, nccl_on_network);
+  add("network.stall", &model.network.stall, nccl_on_network);
+  add("peer", &model.peer, nccl_transfers);
+  add("alltoall.base", &model.transfers.base, nccl_transfers);
+  add("alltoall.efficiency", &model.transfers.efficiency, nccl_transfers);
+  add("alltoall.gpu_efficiency", &model.transfers.gpu_efficiency, nccl_transfers);
+  for (const nccl::Scheme scheme : {nccl::ring, nccl::tree}) {
+    const std::string_view stand_in = nccl::stand_ins[scheme];
+    for (const nccl::Protocol protocol : {nccl::ll, nccl::ll128, nccl::simple}) {
+      const std::string_view name = nccl::protocol_names[protocol];
+      const std::string start = fmt::format("{}.{}.", nccl::scheme_names[scheme], name);
+      nccl::Costs& costs = model.costs[scheme][protocol];
+      // Transfers start as a ring does, and a ring of one rank a domain has the tree's hops.
+      const std::string_view starters =
+          scheme == nccl::ring && protocol == nccl::simple ? "" : stand_in;
+      add(start + "base", &costs.base, nccl_calls, starters, name);
+      add(start + "gpu_hop", &costs.gpu_hop, nccl_calls, starters, name);
+      add(start + "network_hop", &costs.network_hop, nccl_on_network,
+          scheme == nccl::tree ? "" : stand_in, name);
+      add(start + "efficiency", &costs.efficiency, nccl_calls, stand_in, name);
+      if (scheme == nccl::ring)
+        add(start + "floor", &model.ring_floors[protocol], nccl_on_network, stand_in, name);
+    }
+  }
+  add("crossing_efficiency", &model.crossing_efficiency, nccl_on_network);
+  const std::string_view in_switch = nccl::stand_ins[nccl::nvls];
+  add("nvls.base", &model.in_switch.base, nccl_calls, in_switch);
+  add("nvls.network_hop", &model.in_switch.network_hop, nccl_on_network, in_switch);
+  add("nvls.sharp_hop", &model.in_switch.sharp_hop, nccl_on_network, in_switch);
+  add("nvls.fill", &model.in_switch.fill, nccl_calls, in_switch);
+  add("nvls.efficiency", &model.in_switch.efficiency, nccl_calls, in_switch);
+  add("nvls.rack_efficiency", &model.in_switch.rack_efficiency, nccl_calls, in_switch);
+  const std::string_view pat = nccl::stand_ins[nccl::pat];
+  add("pat.base", &model.aggregated_trees.base, nccl_calls, pat);
+  add("pat.network_hop", &model.aggregated_trees.network_hop, nccl_calls, pat);
+  add("pat.rank", &model.aggregated_trees.rank, nccl_calls, pat);
+  add("pat.efficiency", &model.aggregated_trees.efficiency, nccl_calls, pat);
+}
+
+}  // namespace
 
 std::vector<HostKey> host_keys(HostModel& host) {
   using enum HostKey::Printed;
@@ -33,22 +82,9 @@ std::vector<HostKey> host_keys(HostModel& host) {
       {"gpu_compute.cudnn", &host.gpus.compute.cudnn, if_set},
       {"gpu_compute.memory", &host.gpus.compute.memory, if_set},
       {"gpu_compute.launch", &host.gpus.compute.launch, if_set},
-      {"stripe", HostKey::Count{&host.stripe, max_adapters}, if_set},
-      {"nccl.peer", &host.nccl.peer, never, nccl_transfers}};
-  for (std::size_t algorithm = 0; algorithm < nccl_algorithms.size(); ++algorithm) {
-    for (std::size_t protocol = 0; protocol < nccl_protocols.size(); ++protocol) {
-      const auto add = [&](std::string_view name, HostKey::Field field) {
-        keys.push_back({fmt::format("nccl.{}.{}.{}", nccl_algorithms[algorithm],
-                                    nccl_protocols[protocol], name),
-                        field, never, nccl_protocol, protocol});
-      };
-      NcclCosts& costs = host.nccl.costs[algorithm][protocol];
-      add("base", &costs.base);
-      add("gpu_hop", &costs.gpu_hop);
-      add("network_hop", &costs.network_hop);
-      add("efficiency", &costs.efficiency);
-    }
-  }
+      {"nvls", &host.gpus.reduces_in_switch, if_set},
+      {"stripe", HostKey::Count{&host.stripe, max_adapters}, if_set}};
+  add_nccl_keys(host.nccl, keys);
   return keys;
 }
 
@@ -63,6 +99,7 @@ struct FieldText {
     return *size == no_limit ? "unlimited" : to_string(*size);
   }
   std::string operator()(const double* fraction) const { return fmt::format("{:.4g}", *fraction); }
+  std::string operator()(const bool* truth) const { return *truth ? "true" : "false"; }
   std::string operator()(HostKey::Count count) const { return std::to_string(*count.value); }
   std::string operator()(HostKey::Flops rate) const {
     return fmt::format("{:.4g} TFLOPS", *rate.value / 1e12);
@@ -91,6 +128,7 @@ struct FieldNumbers {
     all.push_back(static_cast<double>(quantity->value));
   }
   void operator()(double* fraction) { all.push_back(*fraction); }
+  void operator()(bool* truth) { all.push_back(*truth ? 1 : 0); }
   void operator()(HostKey::Count count) { all.push_back(*count.value); }
   void operator()(HostKey::Flops rate) { all.push_back(*rate.value); }
   void operator()(const HostKey::Either& either) { all.push_back(*either.value ? 1 : 0); }

@@ -30,7 +30,7 @@ struct HostKey {
   };
   /// A `double` is a fraction, above 0 and at most 1.
   using Field = std::variant<Seconds*, Bandwidth*, Bytes*, double*, Count, Either, BySize<Seconds>*,
-                             BySize<Bandwidth>*, std::optional<BySize<Seconds>>*, Flops>;
+                             BySize<Bandwidth>*, std::optional<BySize<Seconds>>*, Flops, bool*>;
 
   enum class Printed : std::uint8_t {
     always,  ///< and listed as assumed, unless the description or its preset gives it
@@ -46,17 +46,23 @@ struct HostKey {
     reductions,
     copies,
     gpu_links,
-    nccl_transfers,  ///< NCCL's calls that reduce nothing
-    nccl_protocol,
+    nccl_calls,
+    nccl_on_network,  ///< those that leave a GPU domain
+    nccl_transfers,   ///< alltoall, gather and scatter
   };
 
-  bool needs_gpus() const { return name.starts_with("gpu_") || name.starts_with("nccl."); }
+  bool needs_gpus() const {
+    return name.starts_with("gpu_") || name.starts_with("nccl.") || name == "nvls";
+  }
 
   std::string name;  ///< without `host.`
   Field field;
   Printed printed = Printed::never;
   FittedFrom fitted_from = FittedFrom::nothing;
-  std::size_t protocol = 0;  ///< in nccl_protocols, for FittedFrom::nccl_protocol
+  /// Of NCCL's calls, only those that run this algorithm of the catalogue and this protocol. An
+  /// empty name stands for any.
+  std::string_view stand_in{};
+  std::string_view protocol{};
 };
 
 /// Every key, always in the same order. The fields point into `host`.

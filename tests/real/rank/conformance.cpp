@@ -132,6 +132,31 @@ Task combines(Ring ring, std::size_t count, Order order, bool arrives_early) {
   }
 }
 
+// The sender's slices go backwards through its buffer, and the receiver's leave gaps elsewhere.
+Task several_slices(Ring ring, std::size_t count, bool combining, bool arrives_early) {
+  const std::array sent{ring.out.sub(count / 3, count - (count / 3)), ring.out.sub(0, 0),
+                        ring.out.sub(0, count / 3)};
+  const std::array received{ring.in.sub(0, count / 2), ring.in.sub((count / 2) + 1, 1),
+                            ring.in.sub((count / 2) + 3, count - (count / 2) - 1)};
+  const Slices outgoing{sent};
+  const Slices incoming{received};
+  const Request out = ring.channel.send(ring.next(), outgoing);
+  if (arrives_early) co_await ring.meet();
+  const Request in = combining
+                         ? ring.channel.recv_combine(ring.previous(), incoming, Order::local_first)
+                         : ring.channel.recv(ring.previous(), incoming);
+  co_await in;
+  co_await out;
+  for (std::size_t place = 0, i = 0; place < count + 3; ++place) {
+    Item wanted = item(ring.channel.rank(), ring.in.offset + place);
+    if (place != count / 2 && place != (count / 2) + 2 && i < count) {
+      const Item arrived = item(ring.previous(), (i++ + (count / 3)) % count);
+      wanted = combining ? merged(wanted, arrived) : arrived;
+    }
+    if (ring.at(place) != wanted) expect(false, "element " + std::to_string(place) + " of slices");
+  }
+}
+
 Task many_small_messages(Ring ring) {
   constexpr std::size_t count = 1500;
   std::vector<Request> sends;
@@ -190,6 +215,10 @@ void conformance(const BasicCommunicator& world, const std::string& /*argument*/
     for (const std::size_t count : {std::size_t{0}, std::size_t{1}, std::size_t{30'001}, large}) {
       const Order order = early == (count == 1) ? Order::local_first : Order::incoming_first;
       run(world, count, [=](Ring ring) { return combines(ring, count, order, early); });
+    }
+    for (const std::size_t count : {std::size_t{5}, std::size_t{1001}, large}) {
+      for (const bool combining : {false, true})
+        run(world, count, [=](Ring ring) { return several_slices(ring, count, combining, early); });
     }
   }
   run(world, 4001, no_lane_blocks_another);

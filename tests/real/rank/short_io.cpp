@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <cstdlib>
 #include <random>
+#include <vector>
 
 namespace {
 
@@ -41,14 +42,19 @@ extern "C" ssize_t send(int socket, const void* data, std::size_t size, int flag
 }
 
 extern "C" ssize_t sendmsg(int socket, const msghdr* message, int flags) {
-  if (std::getenv("SHORT_IO") == nullptr || message->msg_iovlen != 2) {
+  if (std::getenv("SHORT_IO") == nullptr || message->msg_iovlen < 2) {
     return syscall(SYS_sendmsg, socket, message, flags);
   }
-  iovec parts[2] = {message->msg_iov[0], message->msg_iov[1]};
-  const std::size_t size = allowance(parts[0].iov_len + parts[1].iov_len);
-  parts[0].iov_len = std::min(parts[0].iov_len, size);
-  parts[1].iov_len = size - parts[0].iov_len;
+  std::vector<iovec> parts(message->msg_iov, message->msg_iov + message->msg_iovlen);
+  std::size_t wanted = 0;
+  for (const iovec& part : parts) wanted += part.iov_len;
+  std::size_t left = allowance(wanted);
+  if (left == 0) return refuse();
+  for (iovec& part : parts) {
+    part.iov_len = std::min(part.iov_len, left);
+    left -= part.iov_len;
+  }
   msghdr shorter = *message;
-  shorter.msg_iov = parts;
-  return size == 0 ? refuse() : syscall(SYS_sendmsg, socket, &shorter, flags);
+  shorter.msg_iov = parts.data();
+  return syscall(SYS_sendmsg, socket, &shorter, flags);
 }

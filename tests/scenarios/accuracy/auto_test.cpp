@@ -58,7 +58,8 @@ TEST(AutoOnClusters, IsNearTheBestOnUnlikeOnes) {
            predict(placed, {collective, {"auto", "all"}, {{1 << 10}, {64 << 10}, {4 << 20}}})) {
         const AlgorithmResult& own = at.algorithms.front();
         for (const AlgorithmResult& rival : at.algorithms) {
-          if (!rival.prediction) continue;
+          // A real job cannot use the switches, so `auto` may not either.
+          if (!rival.prediction || rival.name == "in-switch") continue;
           EXPECT_LT(own.prediction->seconds / rival.prediction->seconds, 1.25)
               << description << " " << at.size.value << ": " << own.chosen << " against "
               << rival.name;

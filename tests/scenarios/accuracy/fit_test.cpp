@@ -85,6 +85,20 @@ TEST_F(FitToFiles, FitsNcclsCosts) {
   EXPECT_LT(errors_on("check.csv")["mean_error"], 0.04);
 }
 
+TEST_F(FitToFiles, FitsNcclsFloorsSwitchesAndAlltoall) {
+  const std::string plan = "rails:hosts=6,bandwidth=200Gbps,host=dgx-h100,host.gpus=3";
+  const std::string truth = plan +
+                            ",host.nccl.ring.simple.floor=60us,host.nccl.nvls.efficiency=0.6,"
+                            "host.nccl.alltoall.efficiency=0.5";
+  const std::string sizes = " --sizes 4MiB..256MiB --factor 4 --algorithms nccl";
+  const std::string ring = "allgather" + sizes + ":protocol=simple";
+  const std::string nvls = "allreduce" + sizes + " --ranks 3";
+  measure("fit.csv", truth, {ring + " --ranks 9", "alltoall" + sizes + " --ranks 9", nvls});
+  measure("check.csv", truth, {ring, "alltoall" + sizes, nvls});
+  EXPECT_GT(fit(plan)["unfitted"]["mean_error"], 0.2);
+  EXPECT_LT(errors_on("check.csv")["mean_error"], 0.05);
+}
+
 TEST_F(FitToFiles, PredictsLargerJobsOnRealMachines) {
   const std::filesystem::path data = source_dir() / "../shared/measurements";
   if (!exists(data)) GTEST_SKIP() << "the published measurements are not beside this checkout";

@@ -43,6 +43,24 @@ class Validate : public InFolder {
   std::string on_scenario = here("tutti validate s.yaml --measured m.json");
 };
 
+TEST_F(Validate, GivesTheErrorsOfEachBandOfSizes) {
+  std::vector<Json> rows;
+  for (const auto& [bytes, error] : {std::pair{64 << 10, 0.5},
+                                     {1 << 20, -0.4},
+                                     {2 << 20, -0.1},
+                                     {16 << 20, 0.2},
+                                     {1 << 30, 0.05}})
+    rows.push_back(row_of("ring", 1.5e-6 * bytes / (1 + error), {{"bytes", bytes}}));
+  measured(rows);
+  const Json bands = json_of(on_cluster).at("bands");
+  EXPECT_THAT(column_of<int>(bands, "above_bytes"), ElementsAre(0, 64 << 10, 512 << 20));
+  EXPECT_THAT(column_of<int>(bands, "cases"), ElementsAre(1, 3, 1));
+  EXPECT_NEAR(bands[1]["median_error"], 0.2, 1e-6);
+  EXPECT_NEAR(bands[1]["signed_median_error"], -0.1, 1e-6);
+  EXPECT_NEAR(bands[1]["worst_error"], 0.4, 1e-6);
+  EXPECT_THAT(prose_of(on_cluster), HasSubstr("up to 16 MiB 3 20.0% -10.0% -40.0%"));
+}
+
 TEST_F(Validate, GivesTheErrorsAndSaysWhoWon) {
   measured({row_of("ring", 2.0), row_of("recursive-doubling", 1.25)});
   scenario("");

@@ -100,12 +100,14 @@ TEST(HostKeys, AreAllReadAndAllChangeTheDigest) {
     return model->digest();
   };
   // By the alternatives of HostKey::Field.
-  const std::array values{"3us",  "3GB/s", "3KiB",  "0.3", "3",
-                          "mesh", "3us",   "3GB/s", "3us", "3TFLOPS"};
+  const std::array values{"3us", "3GB/s", "3KiB", "0.3",     "3", "mesh",
+                          "3us", "3GB/s", "3us",  "3TFLOPS", ""};
   std::set<std::uint64_t> digests{digest_with({})};
   HostModel host;
   for (const HostKey& key : host_keys(host)) {
-    const std::string setting = fmt::format("host.{}={}", key.name, values.at(key.field.index()));
+    std::string value = values.at(key.field.index());
+    if (bool* const* truth = std::get_if<bool*>(&key.field)) value = **truth ? "false" : "true";
+    const std::string setting = fmt::format("host.{}={}", key.name, value);
     EXPECT_TRUE(digests.insert(digest_with({setting})).second) << setting;
   }
   EXPECT_TRUE(digests.contains(digest_with({})));

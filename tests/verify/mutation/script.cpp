@@ -11,7 +11,8 @@ namespace {
 using detail::Operation;
 using Kind = Operation::Kind;
 
-struct UsesWords {};
+// A line of a script has one slice, and no word.
+struct HasNoScript {};
 
 // Control flow does not depend on data, so one rank can run alone if everything ends at once.
 class Recorder final : public detail::Endpoint, detail::Observer {
@@ -29,7 +30,7 @@ class Recorder final : public detail::Endpoint, detail::Observer {
   Place place_of(Slice slice) { return {numbers_[slice.buffer], slice.offset, slice.count}; }
 
   void post(Operation& operation) override {
-    if (operation.carries_word()) throw UsesWords{};
+    if (operation.carries_word() || operation.slices != nullptr) throw HasNoScript{};
     operation.progress = script.requests++;
     script.lines.push_back({operation.progress, false, operation.kind, operation.order,
                             operation.peer, static_cast<unsigned>(operation.tag),
@@ -85,7 +86,7 @@ std::vector<Script> record(const Choice& choice, const Group& world, std::size_t
     arguments.input = input.whole();
     try {
       choice.run(Channel{call, world, rank}, arguments).start();
-    } catch (const UsesWords&) {
+    } catch (const HasNoScript&) {
       return {};
     }
     scripts.push_back(std::move(recorder.script));
