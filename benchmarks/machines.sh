@@ -10,6 +10,7 @@ fi
 # shellcheck source=benchmarks/machines/common.sh
 source benchmarks/machines/common.sh
 
+# shellcheck disable=SC2016 # these are variables of jq
 errors='def percent: (. * 1000 | round / 10 | tostring) + "%";
   def errors: map(.error | fabs) | sort;
   def middle: sort | (.[(length - 1) / 2 | floor] + .[length / 2 | floor]) / 2;
@@ -31,21 +32,21 @@ band_row() {
 
 cases_to_fit >cases
 bench-refit left-out <cases >left-out-keys
+keys_without() { awk -v name="$1" '$1 == name { print $2 }' left-out-keys; }
 printf '\n| Machine | Cases | To 64 KiB | To 16 MiB | To 512 MiB | Above | Worst |\n|---|--:|--:|--:|--:|--:|--:|\n'
 while read -r name network cluster; do
   mv "$name.json" "$name.shipped"
-  validate_machine "$name" "$cluster,network=$network$(awk -v name="$name" '$1 == name { print $2 }' left-out-keys)"
+  validate_machine "$name" "$cluster,network=$network$(keys_without "$name")"
   mv "$name.json" "$name.left-out"
   band_row "\`$name\`" "$name.left-out"
 done < <(nvidia_machines)
-band_row "All ten, each left out" ./*.left-out
-band_row "All ten, with the shipped constants" ./*.shipped
+# Its algorithms were forced, so it stands apart from the others.
+rm marenostrum5-nccl.{left-out,shipped}
+band_row "The first ten, each left out" ./*.left-out
+band_row "The first ten, with the shipped constants" ./*.shipped
 
 validate_machine amd-mi300x rails:hosts=2,bandwidth=400Gbps,host=mi300x,network=roce
 band_row "\`amd-mi300x\`" amd-mi300x.json
-marenostrum=rails:hosts=16,bandwidth=200Gbps,host=dgx-h100,host.gpus=4
-validate marenostrum "$marenostrum" "$data"/marenostrum5-nccl-{fit,check}.csv
-band_row "\`marenostrum5-nccl\`" marenostrum.json
 # Bus bandwidths in GB/s at 8 GiB, from Oracle's guide.
 awk 'BEGIN {
   print "collective,algorithm,ranks,bytes,seconds"
@@ -70,7 +71,8 @@ polaris_rows() { awk -F, -v ranks="$1" 'NR == 1 || $3 == ranks' "$data/nccl/pola
 polaris_rows 8 >polaris-fit.csv
 polaris_rows 32 >polaris-check.csv
 cp "$data"/*-{fit,check}.csv .
-polaris=$(nvidia_machines | awk '$1 == "polaris" { print $3 ",network=" $2 }')
+for part in fit check; do cp "polaris-$part.csv" "polaris-left-out-$part.csv"; done
+cluster_of() { nvidia_machines | awk -v name="$1" '$1 == name { print $3 ",network=" $2 }'; }
 
 printf '\n| Runs | Ranks: fit → check | Cases | Median error, unfitted | Fitted | Mean | Worst |\n|---|---|--:|--:|--:|--:|--:|\n'
 jq -r '.[] | "0 0 \(.measured_seconds) \(.seconds)"' ./*.left-out >points
@@ -82,17 +84,19 @@ while read -r series name cluster; do
   jq -rs --arg name "$name" "$errors"' def ranks: map(.ranks) | unique | map(tostring) | join(", ");
     ["`\($name)`", "\(.[0] | ranks) → \(.[1] | ranks)", (.[1] | length, median), (.[2] | median, mean, worst)] | row' \
     fitted_on.json unfitted.json fitted.json
+  [[ $series != - ]] || continue
   jq -rs --arg series "$series" 'keys[] as $panel | .[$panel][] | "\($panel) \($series) \(.measured_seconds) \(.seconds)"' \
     unfitted.json fitted.json >>points
 done <<SETS
-0 polaris $polaris$(awk '$1 == "polaris" { print $2 }' left-out-keys)
-1 marenostrum5-nccl $marenostrum
+- polaris $(cluster_of polaris)
+0 polaris-left-out $(cluster_of polaris)$(keys_without polaris)
+1 marenostrum5-nccl $(cluster_of marenostrum5-nccl)
 2 marenostrum5-mpi switch:hosts=60,bandwidth=200Gbps
 3 leonardo-mpi switch:hosts=2048,bandwidth=100Gbps,host.adapters=4
 SETS
 awk -f "$root/benchmarks/machines/plot.awk" points >"$root/build/machines.svg"
 
-h100=$(nvidia_machines | awk '$1 == "h100" { print $3 }')$(awk '$1 == "h100" { print $2 }' left-out-keys)
+h100=$(cluster_of h100)$(keys_without h100)
 quietly tutti calibrate --cluster "$h100" --output fitted.yaml \
   --measured="$data"/h100/{1-host-8-gpus,2-hosts-8-gpus,10-hosts-1-gpu}.log >/dev/null
 validate fitted fitted.yaml "$data/h100/10-hosts-8-gpus.log"
