@@ -25,7 +25,10 @@ std::vector<std::string> channel_settings(const nccl::Team& team, const nccl::Ca
   std::vector<std::string> settings;
   if (!(on_mesh && channels == team.rings && team.shares_domains()))
     settings.push_back(fmt::format("channels={}", channels));
-  if (is_ring) settings.emplace_back("adapters=same");
+  // On a mesh, crossing the host back to a ring's first rail would load some links twice. So where
+  // every rank has an adapter, a ring leaves by that of its last rank.
+  const bool leaves_at_once = on_mesh && team.adapters * team.domains >= team.ranks;
+  if (is_ring && !leaves_at_once) settings.emplace_back("adapters=same");
   return settings;
 }
 

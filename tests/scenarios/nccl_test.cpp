@@ -103,6 +103,12 @@ TEST(NcclTime, OfARingOverlapsItsFloorWithItsBytes) {
   }
 }
 
+TEST(NcclTime, OfARingThroughMeshesIsThatOfTheirLinks) {
+  EXPECT_THAT(microseconds_of("allgather --algorithms nccl --sizes 16GB",
+                              "hosts=2,host=mi300x,efficiency=1,host.nccl.crossing_efficiency=1"),
+              within(0.02, 15e9 / (8 * 48e3)));
+}
+
 TEST(NcclTime, OfNvlsHasALatencyAFillAndItsBytes) {
   const std::string keys =
       "hosts=1,host=dgx-h100,host.nccl.nvls.efficiency=0.8,host.nccl.nvls.fill=20us";
