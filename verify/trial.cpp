@@ -5,6 +5,7 @@
 #include <tutti/simulate.hpp>
 #include <tutti/trial.hpp>
 
+#include "algorithms/runtime/context.hpp"
 #include "sim/formats/job.hpp"
 #include "sim/formats/load.hpp"
 #include "verify/specification.hpp"
@@ -61,15 +62,16 @@ Case case_of(Collective collective, const Trial& trial) {
           .element_size = element.size};
 }
 
-bool serves(const Choice& choice, const Trial& trial, Hierarchy hierarchy) {
+bool serves(const Choice& choice, const Trial& trial, const Group& group) {
   const Collective collective = choice.algorithm().collective;
-  const Group group{std::move(hierarchy)};
   return choice.refusal(Specification{collective, case_of(collective, trial)}.shape(group)).empty();
 }
 
+// The switch can reduce, so that algorithms which need that are tried too.
 Setting one_switch(Rank ranks) {
-  Setting setting{fmt::format("{{kind: switch, hosts: {}, bandwidth: 100Gbps}}", ranks),
-                  {.ranks = ranks}};
+  Setting setting{
+      fmt::format("{{kind: switch, hosts: {}, bandwidth: 100Gbps, sharp: true}}", ranks),
+      {.ranks = ranks}};
   for (Rank rank = 0; rank < ranks; ++rank) setting.members.push_back(rank);
   return setting;
 }
@@ -78,7 +80,7 @@ std::string call_once(const BasicCommunicator& world, const Choice& choice, cons
                       const Trial& trial) {
   const Collective collective = choice.algorithm().collective;
   const Rank rank = world.rank();
-  if (!serves(choice, trial, world.hierarchy())) return {};
+  if (!serves(choice, trial, world.context()->group())) return {};
   const Values values = values_of(collective, trial);
   const std::size_t size = values.element().size;
   const Case what = case_of(collective, trial);
@@ -138,7 +140,7 @@ std::string to_string(const Trial& trial) {
 std::optional<Trial> served_trial(const Choice& choice, Trial trial) {
   const Setting& setting = trial.setting;
   if (serves(choice, trial,
-             topology::place(setting.load(), setting.job).hierarchy.among(setting.members)))
+             topology::place(setting.load(), setting.job).group().subset(setting.members)))
     return trial;
   std::vector<Rank> others = choice.algorithm().samples.ranks;
   for (Rank ranks = 2; ranks <= large_ranks.back(); ++ranks) others.push_back(ranks);
@@ -148,7 +150,7 @@ std::optional<Trial> served_trial(const Choice& choice, Trial trial) {
   for (const Rank ranks : others) {
     trial.setting = one_switch(ranks);
     trial.root = root % ranks;
-    if (serves(choice, trial, Hierarchy{ranks})) return trial;
+    if (serves(choice, trial, Group{Hierarchy{ranks}})) return trial;
   }
   return std::nullopt;
 }
