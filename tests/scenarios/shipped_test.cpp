@@ -49,7 +49,8 @@ TEST(ShippedScenarios, RacksSpeedUpAllButALargeAlltoall) {
   const auto times = column_of<double>(rows_of("tutti run racks"), "seconds");
   ASSERT_EQ(times.size(), 8);
   EXPECT_NEAR(times[0] / times[1], (64 / 50.0) / (71 / 721.8), 0.3);
-  EXPECT_NEAR(times[2] / times[3], 721.8 / 400, 0.1);
+  // NVLS trees send 2/8 of the vector on an adapter, and a rack's NVLS 33/32 on a GPU's links.
+  EXPECT_NEAR(times[2] / times[3], (2 / 400.0) / (33.0 / 32 / (721.8 * 0.74 * 0.9)), 0.1);
   EXPECT_NEAR(times[4] / times[5], 568.0 / 504, 0.05);
   EXPECT_NEAR(times[6] / times[7], 750.0 / 400, 0.1);
 }
