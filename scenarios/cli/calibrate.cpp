@@ -15,6 +15,7 @@
 #include "scenarios/spec/job_settings.hpp"
 #include "scenarios/spec/measurements.hpp"
 #include "scenarios/spec/options.hpp"
+#include "scenarios/studies/runner.hpp"
 
 namespace tutti::scenarios {
 namespace {
@@ -44,7 +45,8 @@ CalibrationAnswer calibrate_from_files(const CalibrateOptions& options) {
   }
   const Scenario scenario =
       scenario_for_what_ran(measurements.cases, base.cluster, options.measured_job, options.study);
-  const std::vector<StudyResult> predictions = run_studies(scenario, options.study);
+  Stages stages{options.study};
+  const std::vector<StudyResult> predictions = run_studies(scenario, stages.next(0.1));
   Validation validation = validate(predictions, measurements.cases);
   validation.caveats.of_files = measurements.notes;
   validation.caveats.unmeasured.clear();
@@ -53,7 +55,7 @@ CalibrationAnswer calibrate_from_files(const CalibrateOptions& options) {
                      detail::joined(notes_of(validation.caveats), " "));
   const yaml::Node* host = base.keys.find("host");
   const bool find_stripe = host == nullptr || host->is_scalar() || host->find("stripe") == nullptr;
-  return answer_of(calibrate(base.cluster, validation, find_stripe, options.study), base.keys,
+  return answer_of(calibrate(base.cluster, validation, find_stripe, stages.next(1)), base.keys,
                    notes_of(validation.caveats));
 }
 

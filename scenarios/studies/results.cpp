@@ -27,8 +27,9 @@ PredictedBisections run_study(const BisectionStudy& study, const std::vector<Set
                               const StudyOptions& options) {
   check_bisection(study, std::vector<PlacedJob>{settings.begin(), settings.end()});
   PredictedBisections bisections;
-  for (const Setting& setting : settings) {
-    for (BisectionResult& result : predict_bisection(setting, study, options)) {
+  Stages stages{options};
+  for (std::size_t left = settings.size(); const Setting& setting : settings) {
+    for (BisectionResult& result : predict_bisection(setting, study, stages.next_of(left--))) {
       bisections.push_back({std::move(result), &setting});
     }
   }
@@ -75,12 +76,14 @@ void check_measurable(const Scenario& scenario) {
 
 std::vector<StudyResult> run_studies(const Scenario& scenario, const StudyOptions& options) {
   std::vector<StudyResult> all;
-  for (const Study& study : scenario.studies) {
+  Stages stages{options};
+  for (std::size_t left = scenario.studies.size(); const Study& study : scenario.studies) {
     if (options.stopped()) break;
+    const StudyOptions stage = stages.next_of(left--);
     if (const auto* collective = std::any_cast<CollectiveStudy>(&study.subject))
-      all.push_back({&study, run_study(*collective, study.settings, options)});
+      all.push_back({&study, run_study(*collective, study.settings, stage)});
     if (const auto* bisection = std::any_cast<BisectionStudy>(&study.subject))
-      all.push_back({&study, run_study(*bisection, study.settings, options)});
+      all.push_back({&study, run_study(*bisection, study.settings, stage)});
   }
   return all;
 }

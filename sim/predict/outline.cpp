@@ -3,6 +3,7 @@
 #include <unordered_set>
 
 #include "algorithms/runtime/payload.hpp"
+#include "algorithms/runtime/switch_leg.hpp"
 #include "sim/predict/sizes_only_call.hpp"
 
 namespace tutti::sim {
@@ -102,6 +103,8 @@ class Outliner final : public detail::Endpoint, detail::Observer {
       const auto& call = static_cast<const SizesOnlyCall&>(*operation.call);
       const Bytes size{detail::fixed_size(operation)};
       queue = queue_of({peer, route_options(operation, *call.model.costs, size)}, place);
+      // An adapter matters only to the route, but a leg's kind also decides who pays the overhead.
+      if (detail::SwitchLeg::of(operation.adapter)) digest_.add(operation.adapter);
     }
     digest_.add((std::uint64_t{queue} << 32U) | place);
     digest_.add(operation.tag);

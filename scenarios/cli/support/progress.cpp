@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <utility>
 
+#include "algorithms/base/text.hpp"
 #include "scenarios/cli/support/output.hpp"
 #include "scenarios/cli/support/terminal.hpp"
 
@@ -44,8 +45,12 @@ void ProgressBar::show(const StudyProgress& progress) {
   if (now < next_due_) return;
   next_due_ = now + (on_terminal_ ? 100ms : 5s);
   const double elapsed = std::chrono::duration<double>(now - start_).count();
-  const std::string state = fmt::format("{:.0f}%, {:.0f} s, {}", std::floor(100 * progress.share),
-                                        elapsed, time_left(elapsed, progress.share));
+  std::string state = fmt::format("{:.0f}% after {:.0f} s, {}", std::floor(100 * progress.share),
+                                  elapsed, time_left(elapsed, progress.share));
+  if (progress.total > 1) {
+    state += fmt::format(" ({} of {})", detail::with_commas(progress.finished),
+                         detail::counted(progress.total, progress.piece));
+  }
   if (!on_terminal_) return warn(fmt::format("{}: {}", progress.task, state));
   constexpr int cells = 24;
   std::string bar;

@@ -31,7 +31,7 @@ class Fitter {
          const StudyOptions& options)
       : start_(start),
         observations_(observations),
-        options_(options),
+        batches_(options),
         unknowns_(unknowns_of(start.topology(), observations, scope)) {
     for (const Unknown& unknown : unknowns_) prior_.push_back(std::log(unknown.cost));
   }
@@ -74,13 +74,13 @@ class Fitter {
     return with_values(start_.topology(), values);
   }
 
-  /// `work(i)` for each observation, in workers that take several each.
+  /// `work(i)` for each observation, in workers that take several each. `portion` is as in Stages.
   std::vector<std::vector<double>> for_each_observation(
-      const std::function<std::vector<double>(std::size_t)>& work) const {
+      double portion, const std::function<std::vector<double>(std::size_t)>& work) {
     const std::size_t pieces = std::min<std::size_t>(observations_.size(), 16);
     std::vector<std::vector<double>> results(observations_.size());
     run_simulations(
-        "fit", std::vector<double>(pieces, 1), options_,
+        "fit", std::vector<double>(pieces, 1), batches_.next(portion),
         [&](std::size_t piece) {
           std::vector<std::vector<double>> some;
           for (std::size_t i = piece; i < results.size(); i += pieces) some.push_back(work(i));
@@ -93,9 +93,9 @@ class Fitter {
     return results;
   }
 
-  std::vector<Seconds> predict(const Cluster& cluster, bool rough) const {
+  std::vector<Seconds> predict(const Cluster& cluster, bool rough) {
     std::vector<Seconds> times;
-    for (const auto& time : for_each_observation([&](std::size_t i) {
+    for (const auto& time : for_each_observation(rough ? 0.03 : 0.15, [&](std::size_t i) {
            return std::vector{observations_[i].predict(cluster, rough).value};
          }))
       times.push_back({time.at(0)});
@@ -112,7 +112,7 @@ class Fitter {
   }
 
   void measure_slopes(const Logarithms& point, const std::vector<Seconds>& times) {
-    slopes_ = for_each_observation([&](std::size_t i) {
+    slopes_ = for_each_observation(0.2, [&](std::size_t i) {
       std::vector<double> slopes(point.size());
       for (std::size_t k = 0; k < point.size(); ++k) {
         if (!unknowns_[k].may_affect(observations_[i])) continue;
@@ -194,7 +194,7 @@ class Fitter {
 
   const Cluster& start_;
   const std::vector<Observation>& observations_;
-  const StudyOptions& options_;
+  Stages batches_;
   std::vector<Unknown> unknowns_;
   Logarithms prior_;
   // By observation and unknown: seconds for each unit of cost.

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "scenarios/measure/calibration/observations.hpp"
+#include "scenarios/studies/runner.hpp"
 #include "sim/model/bound.hpp"
 
 namespace tutti::scenarios {
@@ -54,12 +55,13 @@ FileCalibration calibrate(const Cluster& cluster, const Validation& validation, 
         "there is nothing to fit: that takes collectives of two ranks or more, "
         "whose calls did not overlap (tutti bench --separate)");
 
-  calibration.fit = fit_cluster(cluster, observations, {}, options);
   const std::size_t adapters =
       find_stripe && cluster.gpus() == 0 ? cluster.adapters() / cluster.hosts() : 1;
+  Stages fits{options};
+  calibration.fit = fit_cluster(cluster, observations, {}, fits.next(adapters > 1 ? 0.6 : 1));
   while (2 * calibration.stripe <= adapters && wants_faster_cables(calibration.fit)) {
     ClusterFit striped =
-        fit_cluster(with_stripe(cluster, 2 * calibration.stripe), observations, {}, options);
+        fit_cluster(with_stripe(cluster, 2 * calibration.stripe), observations, {}, fits.next(0.6));
     if (striped.loss > 0.9 * calibration.fit.loss) break;
     striped.before = calibration.fit.before;
     calibration.fit = std::move(striped);
