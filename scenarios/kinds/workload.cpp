@@ -7,6 +7,7 @@
 #include "scenarios/spec/workload/workload_checks.hpp"
 #include "scenarios/spec/workload_file.hpp"
 #include "scenarios/studies/culprits.hpp"
+#include "scenarios/studies/runner.hpp"
 
 namespace tutti::scenarios {
 namespace {
@@ -136,10 +137,11 @@ TraceRequest trace_request_for(const Study& study, const WorkloadRun& run) {
 }
 
 StudyAnswer answer_workloads(const Study& study, const StudyOptions& options) {
-  WorkloadRuns runs =
-      run_study(std::any_cast<const WorkloadStudy&>(study.subject), study.settings, options);
+  Stages stages{options};
+  WorkloadRuns runs = run_study(std::any_cast<const WorkloadStudy&>(study.subject), study.settings,
+                                stages.next(0.8));
   for (const WorkloadRun* run : shown_in_detail(runs))
-    runs[run - runs.data()].culprits = culprits_of(*run, options);
+    runs[run - runs.data()].culprits = culprits_of(*run, stages.next(0.5));
   StudyAnswer answer = answer_from(runs, options);
   for (const WorkloadRun* run : finished_runs(runs))
     answer.traces.push_back(trace_request_for(study, *run));

@@ -37,7 +37,8 @@ TEST(StoredResults, LoseNoFieldAndChangeNoType) {
   const TemporaryFolder folder;
   const std::string cluster = " --cluster switch:hosts=2,bandwidth=1GB/s";
   const std::vector<std::pair<std::string, std::string>> commands{
-      {"gpus", "run scenario-1-gpus.yaml"},
+      // Some fields belong to estimates, and without these flags every case is exact.
+      {"gpus", "run scenario-1-gpus.yaml --late 1=1us --max-messages 100000"},
       {"workloads", "run scenario-1-workloads.yaml"},
       {"cluster", "cluster --cluster cluster-1-gpus.yaml --set sharp=true --set host.nvls=false"},
       {"audit",

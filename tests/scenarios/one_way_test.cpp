@@ -11,7 +11,8 @@ using testing::ContainsRegex;
 using testing::HasSubstr;
 
 TEST(Prediction, ACollectiveIsAWorkloadOfOneStep) {
-  const PlacedJob job{Cluster{"leaf-spine:leaves=30,hosts_per_leaf=10,spines=5,bandwidth=100Gbps"}};
+  const PlacedJob job{
+      Cluster{"leaf-spine:leaves=100,hosts_per_leaf=10,spines=5,bandwidth=100Gbps"}};
   const Bytes size{64 << 20};
   const Prediction alone =
       predict(job, {.algorithms = {"ring"}, .sizes = {size}})[0].algorithms[0].prediction.value();
@@ -30,12 +31,11 @@ TEST(Prediction, TheDebugLogSaysWhatWasSkippedAndWhy) {
                  "--cluster switch:bandwidth=1GB/s,hosts=" + std::to_string(hosts))
         .err;
   };
-  EXPECT_THAT(
-      log_of(8, "debug"),
-      AllOf(HasSubstr("ring at 1 MiB: every message is simulated, because the case is small"),
-            HasSubstr("112 of 112 messages")));
-  EXPECT_THAT(log_of(300, "debug"),
-              AllOf(ContainsRegex("run 2 took .* of 179400 messages.*steps of each loop"),
+  EXPECT_THAT(log_of(8, "debug"),
+              AllOf(HasSubstr("ring at 1 MiB: nothing is skipped, because that costs little"),
+                    HasSubstr("14 of 112 messages"), HasSubstr("folded into 1 of 8 ranks")));
+  EXPECT_THAT(log_of(1000, "debug"),
+              AllOf(ContainsRegex("run 2 took .* of 1998000 messages.*steps of each loop"),
                     HasSubstr("extrapolated to")));
   EXPECT_EQ(log_of(8, "info"), "");
 }

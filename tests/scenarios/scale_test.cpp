@@ -58,7 +58,7 @@ studies:
 
 TEST(Scale, TheLimitIsOnWhatIsSimulated) {
   const std::string ring =
-      "tutti predict allreduce --algorithms ring --sizes 1MiB" + on_switch(512);
+      "tutti predict allreduce --algorithms ring --sizes 1MiB" + on_switch(500);
   EXPECT_LE(rows_of(ring + " --max-messages 30000")[0].at("simulated_messages"), 30000);
   EXPECT_THAT(rows_of(ring + " --max-messages 1000")[0].at("skipped"), HasSubstr("--max-messages"));
 }
@@ -67,7 +67,7 @@ TEST(Scale, EstimatesCloserThanTheirErrorsTie) {
   // With one chunk, the two send the same messages.
   const std::string command =
       "tutti predict allreduce --algorithms ring,segmented-ring,recursive-doubling" +
-      on_switch(300);
+      on_switch(1000);
   const Json rows = rows_of(command + " --sizes 16MiB");
   EXPECT_THAT(rows[0].at("tied_with"), ElementsAre("segmented-ring"));
   EXPECT_FALSE(rows[2].contains("tied_with"));

@@ -45,7 +45,7 @@ void ProgressBar::show(const StudyProgress& progress) {
   if (now < next_due_) return;
   next_due_ = now + (on_terminal_ ? 100ms : 5s);
   const double elapsed = std::chrono::duration<double>(now - start_).count();
-  std::string state = fmt::format("{:.0f}% after {:.0f} s, {}", std::floor(100 * progress.share),
+  std::string state = fmt::format("{:.0f}%, {:.0f} s, {}", std::floor(100 * progress.share),
                                   elapsed, time_left(elapsed, progress.share));
   if (progress.total > 1) {
     state += fmt::format(" ({} of {})", detail::with_commas(progress.finished),

@@ -27,7 +27,7 @@ std::string error_text(double fraction) { return fmt::format("±{:.1f}%", 100 * 
 std::string sampling_error_note(double largest) {
   return fmt::format(
       "The sampling error is up to about {}, and --exact avoids it. The model's own error comes on "
-      "top: without calibration, its median on real clusters has been 6 to 42%.",
+      "top: without calibration, its median on real clusters has been 5 to 42%.",
       error_text(largest));
 }
 

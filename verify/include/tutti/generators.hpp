@@ -84,6 +84,7 @@ inline rc::Gen<std::string> clusters() {
     keys += picking::key("latency", 0, 3) + "us";
     keys += picking::one_of({"", ", routing: ecmp", ", routing: shortest"});
     keys += picking::one_of({"", ", host: ideal", ", host: {eager_limit: 16B}"});
+    keys += picking::one_of({"", ", sharp: true"});
     return keys + "}";
   });
 }
