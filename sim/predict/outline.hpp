@@ -26,7 +26,8 @@ struct ListsByRank {
 /// A hash of a sequence of values.
 struct Digest {
   void add(std::integral auto more) {
-    value = topology::Chooser::mixed(value ^ static_cast<std::uint64_t>(more));
+    // Without the rotation, two digests that take in each other would become equal.
+    value = topology::Chooser::mixed(std::rotl(value, 1) ^ static_cast<std::uint64_t>(more));
   }
   void add(double more) { add(std::bit_cast<std::uint64_t>(more)); }
 

@@ -36,8 +36,12 @@ Figures figures_of(const sim::Run& run) {
   return figures;
 }
 
-// Returns the number of classes, which is 0 if nothing folded.
-std::size_t expect_folding_changes_nothing(const sim::Plan& plan) {
+struct Comparison {
+  std::size_t classes = 0;  ///< 0 if nothing folded
+  double change = 0;        ///< the largest of any figure, as a fraction
+};
+
+Comparison compare_with_every_rank(const sim::Plan& plan) {
   const auto [folded, whole] = run_in_worker([&] {
     const Figures first = figures_of(sim::run(plan));
     return std::array{first,
@@ -45,9 +49,21 @@ std::size_t expect_folding_changes_nothing(const sim::Plan& plan) {
   });
   EXPECT_EQ(folded.bottleneck, whole.bottleneck);
   EXPECT_EQ(folded.values.size(), whole.values.size());
-  for (std::size_t i = 0; i < whole.values.size() && !testing::Test::HasFailure(); ++i)
-    EXPECT_NEAR(folded.values.at(i), whole.values[i], 1e-9 * whole.values[i]) << "figure " << i;
-  return folded.classes;
+  // SimGrid joins events that are closer than its precision, which shows with a few bytes.
+  constexpr double resolution = 10 * sim::Engine::precision.value;
+  Comparison comparison{folded.classes};
+  for (std::size_t i = 0; i < whole.values.size(); ++i) {
+    const double distance = std::abs(folded.values.at(i) - whole.values[i]);
+    if (distance > resolution)
+      comparison.change = std::max(comparison.change, distance / whole.values[i]);
+  }
+  return comparison;
+}
+
+std::size_t expect_folding_changes_nothing(const sim::Plan& plan) {
+  const Comparison comparison = compare_with_every_rank(plan);
+  EXPECT_LE(comparison.change, 1e-9);
+  return comparison.classes;
 }
 
 std::size_t classes_of_call(const std::string& description, const Choice& choice,
@@ -57,7 +73,8 @@ std::size_t classes_of_call(const std::string& description, const Choice& choice
   return expect_folding_changes_nothing(plan_of_call(cluster, placement, choice, count));
 }
 
-TEST(Folding, ChangesNoFigureOfAnyAlgorithm) {
+// Draws calls of every algorithm that has no root, and returns the changes of those that fold.
+std::vector<double> changes_of_random_calls(const std::string& keys, double max_change) {
   const std::vector<std::string> shapes{
       "switch:hosts=16",
       "leaf-spine:leaves=4,hosts_per_leaf=4,spines=1",
@@ -68,19 +85,20 @@ TEST(Folding, ChangesNoFigureOfAnyAlgorithm) {
       "rails:hosts=4,hosts_per_leaf=2,oversubscription=2,host=dgx-a100"};
   std::mt19937 random{1};
   std::size_t cases = 0;
-  std::size_t folded = 0;
+  std::vector<double> changes;
   for (const Collective collective : all_collectives) {
     if (has_root(collective)) continue;
     for (const Algorithm* algorithm : algorithms_for(collective)) {
-      for (int draw = 0; draw < (sanitized ? 1 : 5); ++draw) {
-        const std::string description = shapes[random() % shapes.size()] + ",bandwidth=100Gbps";
+      for (int draw = 0; draw < (sanitized ? 1 : 16); ++draw) {
+        const std::string description =
+            shapes[random() % shapes.size()] + ",bandwidth=100Gbps" + keys;
         Job job{.placement = random() % 3 == 0 ? "cyclic" : "block"};
-        if (!description.starts_with("rails")) job.ranks_per_host = 1 << (random() % 2);
-        const std::size_t count =
-            collective == Collective::barrier ? 0 : 1U << (9 + (random() % 10));
+        if (!description.starts_with("rails")) job.ranks_per_host = 1 << (random() % 3);
         const Cluster cluster{description};
         const topology::Placement placement = topology::place(cluster, job);
         const Group group = placement.group();
+        std::size_t count = collective == Collective::barrier ? 0 : 1U << (random() % 19);
+        if (collective == Collective::alltoall) count = std::max<std::size_t>(count, group.size());
         const Choice choice{*algorithm};
         if (!choice
                  .refusal({.collective = collective,
@@ -93,12 +111,28 @@ TEST(Folding, ChangesNoFigureOfAnyAlgorithm) {
                                  choice.text(), count, description, placement.ranks(),
                                  job.placement));
         ++cases;
-        if (expect_folding_changes_nothing(plan_of_call(cluster, placement, choice, count)) > 0)
-          ++folded;
+        const auto [classes, change] =
+            compare_with_every_rank(plan_of_call(cluster, placement, choice, count));
+        EXPECT_LE(change, max_change);
+        if (classes > 0) changes.push_back(change);
       }
     }
   }
-  EXPECT_GT(folded, cases / 3);
+  EXPECT_GT(changes.size(), cases / 4);
+  return changes;
+}
+
+TEST(Folding, ChangesNoFigureWhereProcessorsAreFree) {
+  changes_of_random_calls(",host.overhead=0s,host.reduce_rate=unlimited,host.copy_rate=unlimited",
+                          1e-9);
+}
+
+// Work that reaches a processor at the same time is done in an arbitrary order. That order may
+// differ between ranks that are alike, and docs/simulation.md says how much it can matter.
+TEST(Folding, ChangesFewFiguresWhereWorkMeetsOnAProcessor) {
+  const std::vector<double> changes = changes_of_random_calls("", 0.13);
+  EXPECT_LE(std::ranges::count_if(changes, [](double change) { return change > 1e-9; }),
+            changes.size() / 20);
 }
 
 TEST(Folding, FindsTheClassesOfARing) {
@@ -109,6 +143,12 @@ TEST(Folding, FindsTheClassesOfARing) {
   EXPECT_EQ(classes_of_call(leaves + ",degrade=host9:50%", ring), 0);
   EXPECT_EQ(classes_of_call(leaves, ring, (1 << 16) + 1), 0);
   EXPECT_EQ(classes_of_call(leaves, ring, 1 << 16, {.stragglers = {{3, {1e-3}}}}), 0);
+}
+
+TEST(Folding, KeepsUnlikeRanksApartThatAreEachOthersFirstPeer) {
+  const Choice choice{Collective::allreduce,
+                      "hierarchical:leaders=one,reduce=binomial,broadcast=knomial"};
+  EXPECT_EQ(classes_of_call("switch:hosts=8,bandwidth=1GB/s", choice, 2, {.ranks_per_host = 4}), 4);
 }
 
 // All ranks post the same operations, but one of them waits earlier than the others.

@@ -28,9 +28,10 @@ TEST(Estimates, AgreeWithTheSimulatorWhereNothingIsInTheWay) {
       for (const AlgorithmResult& result : at.algorithms) {
         const auto estimate =
             selection::estimate_of({collective, result.name}, selection::Teams::of(group), shape);
-        // No level divides this job, and the traffic of the other depends on timing.
-        ASSERT_EQ(estimate.has_value(),
-                  result.name != "hierarchical" && result.name != "arrival-order")
+        // No level divides this job, no switch of it reduces, and the last depends on timing.
+        ASSERT_EQ(estimate.has_value(), result.name != "hierarchical" &&
+                                            result.name != "in-switch" &&
+                                            result.name != "arrival-order")
             << result.name;
         if (!estimate) continue;
         const bool in_plain_rounds =

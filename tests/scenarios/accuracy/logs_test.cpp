@@ -135,17 +135,17 @@ TEST(EmptyLogs, AreRefusedAsSuch) { EXPECT_THAT(cases_in(""), ElementsAre("log: 
 
 using MeasuredFiles = InFolder;
 
-TEST_F(MeasuredFiles, AnAllreduceThatSwitchesReducedIsShownButNotCounted) {
+TEST_F(MeasuredFiles, AnAllreduceCountsEvenIfItBeatsTheRing) {
   folder.write(
       "n.log",
       nccl_run("all_reduce_perf", "1073741824 268435456 float sum -1 100 0 0 0 100 0 0 0\n") +
           nccl_run("all_gather_perf", "1073741824 67108864 float none -1 9000 0 0 0 9000 0 0 0\n"));
   const Json answer = json_of(here(
       "tutti validate --measured n.log --cluster rails:hosts=4,bandwidth=400Gbps,host=dgx-h100"));
-  EXPECT_THAT(column_of<bool>(answer["rows"], "counted"), ElementsAre(false, true));
-  // Two channels, each at 50 GB/s, carry three quarters of the vector.
-  EXPECT_NEAR(answer["rows"][1]["seconds"], 0.75 * 1073741824 / 100e9, 1e-4);
-  EXPECT_EQ(answer["summary"]["median_error"], std::abs(answer["rows"][1]["error"].get<double>()));
+  EXPECT_THAT(column_of<bool>(answer["rows"], "counted"), ElementsAre(true, true));
+  const std::vector<double> errors = column_of<double>(answer["rows"], "error");
+  EXPECT_NEAR(answer["summary"]["median_error"], (std::abs(errors[0]) + std::abs(errors[1])) / 2,
+              1e-9);
 }
 
 TEST_F(MeasuredFiles, SayWhyAClusterCannotBeTheOneThatRanThem) {
