@@ -8,9 +8,8 @@
 #include <bit>
 #include <cmath>
 
-#include "algorithms/base/log.hpp"
-#include "algorithms/base/workers.hpp"
 #include "sim/predict/blind_spots.hpp"
+#include "sim/predict/case_runs.hpp"
 #include "sim/predict/extrapolation.hpp"
 #include "sim/predict/policy.hpp"
 
@@ -31,8 +30,6 @@ constexpr double drift_error = 0.15;
 // In the unit of policy.hpp.
 constexpr double effort_of_first_level = 3e4;
 constexpr double effort_to_check = 2e4;  // for each rank: the most that a second level may take
-constexpr double effort_of_contended_flow = 10;
-constexpr double effort_of_following = 0.25;  // an operation, to find the ranks that are alike
 
 // A workload whose distinct calls have no more messages is tried in full first, since it may fold.
 constexpr double max_messages_to_follow = 3e6;
@@ -43,23 +40,6 @@ constexpr double max_messages_in_flight = 1e6;
 // Samples miss less beside a background call than beside a straggler or another job, and nearly
 // every training step has one. So it is worth only a few seconds to avoid them.
 constexpr double max_load_with_background_calls = 3e6;
-
-// A case with few messages and at most this many ranks gets a grid only if thousands of flows meet.
-constexpr Rank max_small_case_ranks = 256;
-
-double load_so_far(const Tally& tally) {
-  return load_of({.messages = static_cast<double>(tally.messages),
-                  .copies = static_cast<double>(tally.copies)});
-}
-
-// A larger job misses the processor's caches more often.
-double effort_to_simulate(const Run& run) {
-  const auto ranks =
-      static_cast<double>(run.rank_classes > 0 ? run.rank_classes : run.rank_seconds.size());
-  return (load_so_far(run.tally) +
-          (effort_of_contended_flow * static_cast<double>(run.contended_flows))) *
-         std::clamp(std::sqrt(ranks / 512), 1.0, 5.0);
-}
 
 // As stated, with each distinct call counted once.
 double distinct_load(const Plan& plan) {
@@ -99,25 +79,6 @@ double max_unsampled_load(const Plan& plan, const PredictOptions& options) {
   return std::min(limit, max_load_with_background_calls);
 }
 
-[[noreturn]] void throw_past(std::uint64_t limit) {
-  throw TooManyMessages(fmt::format("the case simulates more than {} messages", limit));
-}
-
-void check_limit(double messages, std::uint64_t limit) {
-  if (messages > static_cast<double>(limit)) throw_past(limit);
-}
-
-struct Work {
-  double load = 0;
-  double simulating = 0;  // effort
-  double following = 0;   // likewise
-
-  double effort() const { return simulating + following; }
-  Work operator-(const Work& earlier) const {
-    return {load - earlier.load, simulating - earlier.simulating, following - earlier.following};
-  }
-};
-
 struct SampleLevel {
   Run raw;
   Run corrected;  // with the level before
@@ -129,19 +90,19 @@ struct SampleLevel {
 class Sampler {
  public:
   Sampler(const Plan& plan, const PredictOptions& options)
-      : plan_(plan), options_(options), expected_messages_(plan.stated.messages) {}
+      : plan_(plan), options_(options), runs_(plan, options) {}
 
   Run predict() {
     std::optional<Run> whole = run_without_samples();
     if (!whole && !plan_.has_one_step()) measure_pipelines();
     Run result = whole ? std::move(*whole) : refine(first_level());
-    result.simulated_messages = simulated_;
+    result.simulated_messages = runs_.simulated_messages();
     if (!result.exact) {
-      const double unseen = contended_ ? min_contended_error : min_uncontended_error;
+      const double unseen = runs_.contended() ? min_contended_error : min_uncontended_error;
       result.error_estimate = std::max({result.error_estimate, min_error, pipeline_error_,
                                         unseen * communicating_share(result), blind_error(result)});
     }
-    if (grid_.in_use() || small_grid_.in_use()) {
+    if (runs_.used_grid()) {
       result.exact = false;
       result.error_estimate = std::hypot(result.error_estimate, grid_error);
     }
@@ -155,18 +116,18 @@ class Sampler {
     const auto limit = static_cast<double>(options_.max_unsampled_messages);
     if (options_.exact) {
       check_limit(distinct_load(plan_), options_.max_unsampled_messages);
-      if (auto whole = run_in_full(limit, "an exact time is asked for")) return whole;
+      if (auto whole = runs_.run_in_full(limit, "an exact time is asked for")) return whole;
       throw_past(options_.max_unsampled_messages);
     }
     const double most = max_unsampled_load(plan_, options_);
     const bool may_fold = !plan_.has_one_step() && distinct_load(plan_) <= max_messages_to_follow;
     if (stated == 0 || (stated > most && !may_fold)) return std::nullopt;
     if (stated <= most) check_limit(stated, options_.max_unsampled_messages);
-    return run_in_full(std::min(most, limit), reason_not_to_sample());
+    return runs_.run_in_full(std::min(most, limit), reason_not_to_sample());
   }
 
   std::string_view reason_not_to_sample() const {
-    return has_few_messages() || interference_in(plan_) == Interference::none
+    return runs_.has_few_messages() || interference_in(plan_) == Interference::none
                ? "that costs little"
                : "a straggler, a background call or another job can disturb its loops";
   }
@@ -196,8 +157,8 @@ class Sampler {
         const SampleLevel level = sampler.first_level();
         if (const std::optional<Run>& last = sampler.last_pipeline_; last) {
           const Run whole = sampler.refine(level);
-          pipelines_[&job.calls[i]] = {last->sampling->periods,
-                                       std::max(whole.seconds - last->seconds, Seconds{})};
+          runs_.pipelines[&job.calls[i]] = {last->sampling->periods,
+                                            std::max(whole.seconds - last->seconds, Seconds{})};
           pipeline_error_ = std::max(pipeline_error_, whole.error_estimate);
         }
       }
@@ -207,50 +168,54 @@ class Sampler {
   Run refine(SampleLevel level) {
     if (level.corrected.exact || options_.rough) return level.corrected;
     // An algorithm that states no cost has now shown it.
-    if (load_of(plan_.stated) == 0 && expected_messages_ <= max_unsampled_load(plan_, options_) &&
-        within_limit(expected_messages_)) {
-      if (auto whole = run_in_full(expected_messages_, reason_not_to_sample())) return *whole;
+    if (load_of(plan_.stated) == 0 && runs_.whole_load() <= max_unsampled_load(plan_, options_) &&
+        runs_.within_limit(runs_.whole_load())) {
+      if (auto whole = runs_.run_in_full(runs_.whole_load(), reason_not_to_sample())) return *whole;
     }
-    for (;;) {
-      const Decision decision = decide(prospects_after(level));
+    for (double share = runs_.share();;) {
+      const Decision decision = decide(prospects_after(level, share));
       if (decision.action == Decision::Action::sample_more) {
         level = next_level(level);
+        share = std::max(share, runs_.share());
         if (level.corrected.exact) return level.corrected;
       } else if (decision.action == Decision::Action::run_in_full) {
-        if (auto whole = run_in_full(2 * share_ * whole_load(), decision.reason)) return *whole;
-        share_ = 1;  // the sample folded, but the whole does not
+        if (auto whole = runs_.run_in_full(2 * share * runs_.whole_load(), decision.reason))
+          return *whole;
+        share = 1;  // the sample folded, but the whole does not
       } else {
-        log(fmt::format("extrapolated to {}, with samples that differ by {:.2g}%, because {}",
-                        to_string(level.corrected.seconds), 100 * level.error, decision.reason));
+        runs_.log(fmt::format("extrapolated to {}, with samples that differ by {:.2g}%, because {}",
+                              to_string(level.corrected.seconds), 100 * level.error,
+                              decision.reason));
         level.corrected.error_estimate = level.error;
         return level.corrected;
       }
     }
   }
 
-  Prospects prospects_after(const SampleLevel& level) const {
+  // `share` is that of the ranks which a run in full is expected to simulate.
+  Prospects prospects_after(const SampleLevel& level, double share) const {
     // With several steps, both the repeats and the loops within calls get twice the samples.
     const double growth = plan_.has_one_step() ? 2 : 4;
     const double next = (growth * level.work.simulating) + (2 * level.work.following);
-    const double load = share_ * whole_load();
-    const double followed = share_ < 1 ? 2 * effort_of_following * distinct_load(plan_) : 0;
+    const double load = share * runs_.whole_load();
+    const double distinct = plan_.has_one_step() ? runs_.whole_load() : distinct_load(plan_);
+    const double followed = share < 1 ? 2 * effort_of_following * distinct : 0;
     // Where shifts or a deep pipeline are uncertain, more samples rarely settle it.
     const double unsettled =
         sampling_.skipped_shifts ? level.error : level.corrected.error_estimate;
-    return {.error = level.error,
-            .tolerance = grid_.in_use() ? 2 * good_error : good_error,
-            .must_check = !level.checked && next <= effort_to_check * std::max(plan_.ranks(), 512),
-            .lasting_error = std::max(level.checked ? unsettled : 0, blind_error(level.corrected)),
-            .spent = spent_.effort(),
-            .next_samples = next,
-            .in_full = (level.work.simulating / level.work.load * load) + followed,
-            .may_sample_more = within_limit(growth * level.work.load),
-            .may_run_in_full =
-                (options_.avoids_blind_spots || unsettled > large_error) && within_limit(load) &&
-                (!sampling_.skipped_concurrent_steps || load <= max_messages_in_flight)};
+    return {
+        .error = level.error,
+        .tolerance = runs_.used_grid() ? 2 * good_error : good_error,
+        .must_check = !level.checked && next <= effort_to_check * std::max(plan_.ranks(), 512),
+        .lasting_error = std::max(level.checked ? unsettled : 0, blind_error(level.corrected)),
+        .spent = runs_.spent().effort(),
+        .next_samples = next,
+        .in_full = (level.work.simulating / level.work.load * load) + followed,
+        .may_sample_more = runs_.within_limit(growth * level.work.load),
+        .may_run_in_full = (options_.avoids_blind_spots || unsettled > large_error) &&
+                           runs_.within_limit(load) &&
+                           (!sampling_.skipped_concurrent_steps || load <= max_messages_in_flight)};
   }
-
-  double whole_load() const { return std::max(expected_messages_, load_of(plan_.stated)); }
 
   double blind_error(const Run& run) const {
     return std::max(interference_error(plan_, run), collision_error(plan_, run));
@@ -297,14 +262,14 @@ class Sampler {
   // Eager senders drift apart by a few steps, and then different shifts meet on the links. Weighted
   // steps are too long for that, so samples can agree with each other and still be off.
   double drift_uncertainty(const Run& run) const {
-    if (!contended_ || !run.tally.eager_steps) return 0;
+    if (!runs_.contended() || !run.tally.eager_steps) return 0;
     return drift_error * (run.critical_path.bandwidth / run.seconds);
   }
 
   SampleLevel measure_level() {
-    const Work before = spent_;
+    const Work before = runs_.spent();
     const Run result = sample();
-    return {.raw = result, .corrected = result, .work = spent_ - before};
+    return {.raw = result, .corrected = result, .work = runs_.spent() - before};
   }
 
   // With the present strata, and with a pipeline twice as long as before.
@@ -312,118 +277,24 @@ class Sampler {
     if (!last_pipeline_ || sampling_.skipped_steps()) {
       sampling_.skipped_shifts = false;
       sampling_.max_like_weight = 1;
-      Run result = run_sample();
+      Run result = runs_.run_sample(sampling_);
       if (!sampling_.skipped_segments()) return result;
       last_pipeline_ = std::move(result);
     }
     sampling_.periods *= 2;
-    Run longer = run_sample();
+    Run longer = runs_.run_sample(sampling_);
     if (!sampling_.skipped_segments()) return longer;
     Run whole = extrapolate_pipeline(*last_pipeline_, longer);
     last_pipeline_ = std::move(longer);
     return whole;
   }
 
-  bool within_limit(double load) const {
-    return spent_.load + load <= static_cast<double>(options_.max_messages);
-  }
-
-  // Returns nothing if more than `max_load` would have to be simulated.
-  std::optional<Run> run_in_full(double max_load, std::string_view reason) {
-    PreparedRun prepared{plan_, settings(std::nullopt, 1)};
-    if (prepared.share() * load_of(plan_.stated) > max_load) return std::nullopt;
-    log(fmt::format("nothing is skipped, because {}", reason));
-    return finish(std::move(prepared));
-  }
-
-  // Most sampled cases end after two or three runs, each twice as long as the one before.
-  Run run_sample() { return finish({plan_, settings(sampling_, runs_ == 0 ? 0.2 : 0.5)}); }
-
-  // `portion` is the run's likely share of the work that is left.
-  RunSettings settings(const std::optional<detail::Sampling>& sampling, double portion) {
-    const auto watch = [this, portion, before = progress_](const Tally& tally) {
-      check_limits(tally);
-      if (!options_.reports_progress || expected_messages_ == 0) return;
-      const double done = std::min(tally.represented / expected_messages_, 1.0);
-      progress_ = before + ((1 - before) * portion * done);
-      detail::report_progress(progress_);
-    };
-    return {.sampling = sampling,
-            .pipelines = pipelines_,
-            .grid = options_.exact ? std::nullopt : std::optional{grid()},
-            .simulation = {.trace = options_.trace, .on_progress = watch}};
-  }
-
-  Run finish(PreparedRun&& prepared) {
-    share_ = prepared.share();
-    Run result = std::move(prepared).run();
-    check_limits(result.tally);
-    if (result.sampling) sampling_ = *result.sampling;
-    if (result.grid) grid() = *result.grid;
-    ++runs_;
-    simulated_ += result.tally.messages;
-    spent_.load += load_so_far(result.tally);
-    spent_.simulating += effort_to_simulate(result);
-    spent_.following += effort_of_following * static_cast<double>(result.operations_followed);
-    contended_ = contended_ || result.contended_flows > 0;
-    expected_messages_ = result.tally.represented;
-    log_run(result);
-    return result;
-  }
-
-  TimeGrid& grid() {
-    return plan_.ranks() <= max_small_case_ranks && has_few_messages() ? small_grid_ : grid_;
-  }
-
-  // As stated until there has been a run, and then as counted.
-  bool has_few_messages() const { return expected_messages_ <= options_.small_case; }
-
-  void check_limits(const Tally& tally) const {
-    check_limit(static_cast<double>(simulated_ + tally.messages),
-                runs_ > 0 || tally.sampled
-                    ? options_.max_messages
-                    : std::min(options_.max_messages, options_.max_unsampled_messages));
-  }
-
-  void log_run(const Run& result) const {
-    if (!logs_) return;
-    std::string methods;
-    if (const auto& sampling = result.sampling) {
-      if (sampling->skipped_steps())
-        methods += fmt::format(", about {} steps of each loop", sampling->strata);
-      if (sampling->skipped_segments())
-        methods += fmt::format(", {} of {} segments", sampling->pipeline_length(),
-                               sampling->pipeline_count);
-      if (!pipelines_.empty()) methods += ", with shortened pipelines";
-    }
-    if (result.rank_classes > 0)
-      methods += fmt::format(", folded into {} of {} ranks", result.rank_classes, plan_.ranks());
-    if (result.grid && result.grid->in_use()) methods += ", on a time grid";
-    log(fmt::format("run {} took {}: {} of {} messages, {} contended flows{}", runs_,
-                    to_string(result.seconds), result.tally.messages, result.messages,
-                    result.contended_flows, methods));
-  }
-
-  void log(std::string_view text) const {
-    if (logs_) fmt::print(stderr, "tutti: {}: {}\n", plan_.jobs.front().name, text);
-  }
-
   const Plan& plan_;
   const PredictOptions& options_;
-  ShortPipelines pipelines_;
+  CaseRuns runs_;
   double pipeline_error_ = 0;
-  const bool logs_ = detail::log_level() == detail::LogLevel::debug;
-  TimeGrid grid_;
-  TimeGrid small_grid_{/*small_case=*/true};
   detail::Sampling sampling_;
   std::optional<Run> last_pipeline_;  // the last run that shortened a pipeline
-  double expected_messages_;
-  int runs_ = 0;
-  bool contended_ = false;
-  std::uint64_t simulated_ = 0;
-  Work spent_;
-  double share_ = 1;  // of the ranks that the last run simulated
-  double progress_ = 0;
 };
 
 }  // namespace
