@@ -95,14 +95,19 @@ class CallPricer {
       return call.skew * slower_of((local - 1) / ranks, (ranks - local) / ranks);
     const bool is_allreduce = call.collective == Collective::allreduce;
     const double rounds = is_allreduce ? 2 : 1;
+    const double share = rounds * (ranks - 1) / ranks;
+    // For these calls NCCL has only rings, which lose some rate between GPU links and adapters.
+    const bool crosses = call.algorithm == "nccl" && !is_allreduce && local > 1 && ranks > local;
+    const double stretch = crosses ? 1 / topology_.host.nccl.crossing_efficiency : 1;
+    if (outlook_ == Outlook::best && crosses)
+      return stretch * slower_of(share * (local - 1) / local, share / local);
     if (outlook_ == Outlook::best) {
       const double inner_rounds = topology_.host.gpus.reduces_in_switch ? 1 : rounds;
       return slower_of(inner_rounds * (local - 1) / local,
                        rounds * (ranks - local) / ranks / local);
     }
-    const double share = rounds * (ranks - 1) / ranks;
     const double hops = is_allreduce ? 2 * (local + std::log2(ranks)) : ranks - 1;
-    return ring_start + (hops * ring_hop) + slower_of(share, share / local);
+    return ring_start + (hops * ring_hop) + (stretch * slower_of(share, share / local));
   }
 
   const topology::Topology& topology_;
