@@ -11,9 +11,6 @@ namespace {
 
 using detail::Operation;
 
-// An algorithm may never end, and no limit on messages applies here. These take about ten seconds.
-constexpr std::uint64_t max_operations = std::uint64_t{1} << 28U;
-
 struct NoOutline : std::exception {};
 
 // Completes every operation at once, and adds it to the outline of the rank that it is following.
@@ -124,7 +121,7 @@ class Outliner final : public detail::Endpoint, detail::Observer {
   }
 
   void post_local(Operation& operation) override {
-    if (++outline.operations > max_operations) throw NoOutline{};
+    if (++outline.operations > max_outlined_operations) throw NoOutline{};
     digest_.add(detail::fixed_size(operation));
     digest_.add(std::bit_cast<std::uint64_t>(operation.weight));
     operation.progress = note(static_cast<std::uint32_t>(operation.kind));

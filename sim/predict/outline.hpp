@@ -11,6 +11,9 @@
 
 namespace tutti::sim {
 
+/// An algorithm may never end, and no limit on messages applies here. These take about ten seconds.
+inline constexpr std::uint64_t max_outlined_operations = std::uint64_t{1} << 28U;
+
 /// A list for each rank, in one array.
 template <class Item>
 struct ListsByRank {

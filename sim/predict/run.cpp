@@ -142,7 +142,9 @@ PreparedRun::PreparedRun(const Plan& plan, RunSettings settings)
     state.jobs.emplace_back(plan, job, state.settings, static_cast<Rank>(state.locations.size()));
     std::ranges::copy(job.placement->locations, std::back_inserter(state.locations));
   }
-  if (state.settings.folds && !state.settings.simulation.trace)
+  const bool too_long = !state.settings.sampling && plan.has_one_step() &&
+                        2 * plan.stated.messages > static_cast<double>(max_outlined_operations);
+  if (state.settings.folds && !state.settings.simulation.trace && !too_long)
     state.symmetry = find_symmetry(plan.cluster, state.locations, state.jobs);
 }
 
