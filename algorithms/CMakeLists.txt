@@ -2,7 +2,7 @@ find_package(hwy REQUIRED)
 find_package(cereal REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
-list(FILTER sources EXCLUDE REGEX "/base/yaml/[^/]*$")
+list(FILTER sources EXCLUDE REGEX "/(base/yaml|recording/otf2)/[^/]*$")
 tutti_add_library(algorithms SOURCES ${sources}
   PUBLIC cereal::cereal PRIVATE hwy::hwy ${CMAKE_DL_LIBS})
 tutti_optimise_together(algorithms collectives/allreduce/recursive_doubling.cpp
@@ -15,6 +15,17 @@ tutti_optimise_together(algorithms collectives/allreduce/recursive_doubling.cpp
 set_source_files_properties(runtime/operators/kernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 # g++ vectorises its loops only at -O3.
 set_source_files_properties(runtime/operators/average.cpp PROPERTIES COMPILE_OPTIONS -O3)
+
+# Only a process that records, or reads a recording, loads this. Without OTF2 both are refused.
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(OTF2 QUIET IMPORTED_TARGET otf2>=3.0)
+if(OTF2_FOUND)
+  file(GLOB sources CONFIGURE_DEPENDS recording/otf2/*.cpp)
+  add_library(tutti-otf2 MODULE ${sources})
+  tutti_strict(tutti-otf2)
+  target_link_libraries(tutti-otf2 PRIVATE tutti::algorithms PkgConfig::OTF2)
+  install(TARGETS tutti-otf2 LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
+endif()
 
 # A library of its own, so that programs that only run collectives need no yaml-cpp.
 if(TUTTI_BUILD_COMMAND)

@@ -1,9 +1,11 @@
 #!/usr/bin/env bash
 # The tables of docs/accuracy.md: predictions beside an emulated network and this machine, and what
 # tuning gains. It takes about five minutes, and needs an otherwise idle machine.
-# Arguments name the parts to run: bulk small calibration local_ranks open_mpi tuning.
+# Arguments name the parts to run: bulk small calibration local_ranks replay open_mpi tuning.
 set -euo pipefail
 PATH=$PWD/build/bin:$PATH
+preload=$PWD/build/lib/libtutti-mpi.so
+melt=$PWD/benchmarks/recording/melt.lammps
 unset TUTTI_TUNING
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
@@ -95,6 +97,35 @@ local_ranks() {
     [.[] | select(.collective == "allgather")] | map(.error | fabs) | mean | percent]' --slurp shm.json tcp.json
 }
 
+# replayed NAME MBITS mpi|tutti PROGRAM...: records 4 ranks in shared memory, and replays and runs them on two clusters.
+replayed() {
+  local name=$1 rate=$2Mbps kind=$3 network options=()
+  shift 3
+  if [[ $kind == mpi ]]; then
+    set -- env LD_PRELOAD="$preload" "$@"
+    options=(--mpirun)
+    quietly mpirun.openmpi --allow-run-as-root --oversubscribe --mca btl self,vader -np 4 env TUTTI_RECORD=local "$@" >/dev/null
+  else
+    quietly tutti launch -n 4 --transport shm --record local -- "$@" >/dev/null
+  fi
+  for network in switch:hosts=4 leaf-spine:leaves=2,hosts_per_leaf=2,spines=1; do
+    local job=(--cluster "$network,bandwidth=$rate,efficiency=0.9564" --placement cyclic)
+    quietly tutti launch --emulate "${job[@]}" "${options[@]}" --record real -- "$@" >/dev/null
+    # shellcheck disable=SC2016 # these are jq's variables
+    quietly tutti replay local "${job[@]}" --format json |
+      rows '.rows[0] | [$name, $cluster, (.recorded_seconds, .seconds, $real | ms), (.exposed_seconds / .seconds | percent),
+        (.seconds / $real - 1 | signed)]' --arg name "$name" --arg cluster "${network%%:*}, $rate" \
+        --argjson real "$(tutti profile real --format json | jq .seconds)"
+  done
+}
+
+replay() {
+  table "Applications on 4 ranks, ms" Application Cluster "In shared memory" Replayed Measured Communication Error
+  replayed LAMMPS 50 mpi lmp -in "$melt" -var steps 200 -log none -screen none
+  replayed "Sample sort" 20 mpi bench-sample-sort
+  replayed "\`examples/pipeline.cpp\`" 2 tutti example-pipeline
+}
+
 # on_cluster PLACEMENT [FLAGS] -- PROGRAM...
 on_cluster() { quietly tutti launch --emulate "${cluster[@]}" --no-label --placement "$@"; }
 
@@ -137,5 +168,5 @@ tuning() {
   done
 }
 
-(($#)) || set -- bulk small calibration local_ranks open_mpi tuning
+(($#)) || set -- bulk small calibration local_ranks replay open_mpi tuning
 for part in "$@"; do "$part"; done

@@ -167,6 +167,10 @@ void write_file(const fs::path& path, std::string_view content) {
   if (!written) throw Error(fmt::format("{}: cannot write it: {}", path.string(), last_error()));
 }
 
+void guard_input(const fs::path& path) {
+  if (input_guards > 0) guarded_inputs.push_back(path);
+}
+
 void check_writable(const fs::path& path) {
   std::error_code ignored;
   if (fs::is_other(path, ignored)) return;

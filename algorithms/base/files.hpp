@@ -26,6 +26,9 @@ class InputGuard {
   ~InputGuard();
 };
 
+/// Tells the guard of a file that is read in some other way.
+void guard_input(const std::filesystem::path& path);
+
 /// Throws InputError if write_file could not create `path`, or would replace an input. For use
 /// after reading and before long work.
 void check_writable(const std::filesystem::path& path);

@@ -1,13 +1,31 @@
 #include <cstdlib>
 #include <tutti/basic_communicator.hpp>
 
-#include "algorithms/runtime/context.hpp"
+#include "algorithms/runtime/recorded_call.hpp"
 
 namespace tutti {
 namespace {
 
 /// Past this, a deadline would be lost in a clock's rounding.
 constexpr Seconds max_time_limit{1e7};
+
+template <class Drive>
+bool recorded_wait(const detail::Context& context, detail::InFlightCall& in_flight,
+                   const Drive& drive) {
+  const detail::RecordedCall record{context};
+  const bool done = drive();
+  record.waited_for(in_flight);
+  return done;
+}
+
+[[gnu::noinline]] void run_and_record(detail::Context& context, const RawCall& call,
+                                      const Options& options) {
+  detail::RecordedCall record{context};
+  const detail::Turn turn = context.take_turn();
+  context.run(call, options);
+  record.describe(call);
+  record.finished();
+}
 
 }  // namespace
 
@@ -26,40 +44,53 @@ Pending& Pending::operator=(Pending&& other) noexcept {
 }
 
 Pending::~Pending() {
-  if (in_flight_ && !in_flight_->completed) context_->session().finish_dropped(*in_flight_);
+  if (!in_flight_) return;
+  recorded_wait(*context_, *in_flight_, [this] {
+    if (!in_flight_->completed) context_->session().finish_dropped(*in_flight_);
+    return true;
+  });
 }
 
 bool Pending::test() {
   if (!in_flight_) return true;
-  const detail::Turn turn{context_->session()};
-  return context_->session().drive(*in_flight_, false);
+  return recorded_wait(*context_, *in_flight_, [this] {
+    const detail::Turn turn{context_->session()};
+    return context_->session().drive(*in_flight_, false);
+  });
 }
 
 void Pending::wait() {
   if (!in_flight_) return;
-  const detail::Turn turn{context_->session()};
-  context_->session().drive(*in_flight_, true);
+  recorded_wait(*context_, *in_flight_, [this] {
+    const detail::Turn turn{context_->session()};
+    return context_->session().drive(*in_flight_, true);
+  });
 }
 
 bool Pending::wait_for(Seconds time) {
   if (!in_flight_ || !(time > Seconds{})) return test();
   detail::Session& session = context_->session();
   const Seconds deadline = time > max_time_limit ? detail::never : session.endpoint().now() + time;
-  const detail::Turn turn{session};
-  return session.drive_until(*in_flight_,
-                             {.deadline = deadline, .stalls = deadline == detail::never});
+  return recorded_wait(*context_, *in_flight_, [&] {
+    const detail::Turn turn{session};
+    return session.drive_until(*in_flight_,
+                               {.deadline = deadline, .stalls = deadline == detail::never});
+  });
 }
 
 bool Pending::wait_unless(const std::function<bool()>& interrupted) {
   if (!in_flight_) return true;
   detail::Session& session = context_->session();
-  do {
-    const detail::Turn turn{session};
-    if (session.drive_until(*in_flight_,
-                            {.deadline = session.endpoint().now() + detail::time_between_asks}))
-      return true;
-  } while (!interrupted());
-  return test();  // which also tells the other ranks that this one no longer stalls
+  const bool done = recorded_wait(*context_, *in_flight_, [&] {
+    do {
+      const detail::Turn turn{session};
+      if (session.drive_until(*in_flight_,
+                              {.deadline = session.endpoint().now() + detail::time_between_asks}))
+        return true;
+    } while (!interrupted());
+    return false;
+  });
+  return done || test();  // which also tells the other ranks that this one no longer stalls
 }
 
 void Pending::cancel() {
@@ -78,14 +109,19 @@ const Hierarchy& BasicCommunicator::hierarchy() const { return context_->group()
 
 [[gnu::flatten, gnu::hot]] void BasicCommunicator::run(const RawCall& call,
                                                        const Options& options) const {
+  if (context_->recorded) [[unlikely]]
+    return run_and_record(*context_, call, options);
   const detail::Turn turn = context_->take_turn();
   context_->run(call, options);
 }
 
 Pending BasicCommunicator::start(const RawCall& call, const Options& options) const {
+  detail::RecordedCall record{*context_};
   const detail::Turn turn = context_->take_turn();
   auto in_flight = std::make_unique<detail::InFlightCall>();
   context_->launch(*in_flight, call, options);
+  record.describe(call);
+  record.started(*in_flight);
   return {context_, std::move(in_flight)};
 }
 

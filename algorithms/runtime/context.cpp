@@ -11,6 +11,7 @@
 #include "algorithms/runtime/call_report.hpp"
 #include "algorithms/runtime/layout.hpp"
 #include "algorithms/runtime/operators/average.hpp"
+#include "algorithms/runtime/recorded_call.hpp"
 
 namespace tutti::detail {
 namespace {
@@ -313,6 +314,7 @@ void Context::launch(InFlightCall& in_flight, const RawCall& call, const Options
 
 void Context::run_protocol(std::span<std::byte> bytes,
                            const std::function<Task(Channel, Slice)>& protocol) {
+  const RecordedCall record{*this};
   const Turn turn = take_turn();
   InFlightCall in_flight;
   in_flight.data = {bytes.data(), bytes.size()};
@@ -320,12 +322,15 @@ void Context::run_protocol(std::span<std::byte> bytes,
                             in_flight.data.whole());
   session_->launch(in_flight);
   session_->drive(in_flight, true);
+  record.finished_unseen(recording::function_named("protocol"));
 }
 
 std::shared_ptr<Context> Context::derive(std::span<const Rank> ranks, std::uint32_t id) const {
   const Group& subset = group_->subset(ranks);
-  return std::make_shared<Context>(session_, std::shared_ptr<const Group>{group_, &subset},
-                                   subset.rank_of(group_->job_rank(rank_)), id);
+  auto derived = std::make_shared<Context>(session_, std::shared_ptr<const Group>{group_, &subset},
+                                           subset.rank_of(group_->job_rank(rank_)), id);
+  record_subset(*this, ranks, *derived);
+  return derived;
 }
 
 }  // namespace tutti::detail

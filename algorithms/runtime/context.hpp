@@ -8,6 +8,8 @@
 
 namespace tutti::detail {
 
+struct RecordedCommunicator;
+
 class Context {
  public:
   Context(std::shared_ptr<Session> session, std::shared_ptr<const Group> group, Rank rank,
@@ -50,6 +52,9 @@ class Context {
 
   /// A context over some of these ranks, this one among them, with an id that they agreed on.
   std::shared_ptr<Context> derive(std::span<const Rank> ranks, std::uint32_t id) const;
+
+  /// Null unless its calls are recorded.
+  std::shared_ptr<const RecordedCommunicator> recorded;
 
  private:
   const CallPlan* repeated_plan(const RawCall& call, const Options& options) const;

@@ -5,7 +5,7 @@
 #include <tutti/error.hpp>
 
 #include "algorithms/runtime/call_report.hpp"
-#include "algorithms/runtime/context.hpp"
+#include "algorithms/runtime/recorded_call.hpp"
 
 namespace tutti {
 namespace {
@@ -75,15 +75,21 @@ std::optional<Rank> detail::Context::find_sender(int tag) {
 
 void BasicCommunicator::transfer(const RawMessage& message) const {
   context_->check(message);
+  detail::RecordedCall record{*context_};
+  record.describe(message);
   const detail::Turn turn = context_->take_turn();
   InFlightCall in_flight;
   context_->launch(in_flight, message);
   context_->session().drive(in_flight, true);
+  record.finished();
 }
 
 void BasicCommunicator::transfer(RawMessage outgoing, const RawMessage& incoming) const {
   context_->check(outgoing);
   context_->check(incoming);
+  detail::RecordedCall record{*context_};
+  record.describe(outgoing);
+  record.describe(incoming);
   std::vector<std::byte> copy;
   if (const auto memory = memory_in(outgoing); overlap(memory, memory_in(incoming))) {
     copy.assign(memory.begin(), memory.end());
@@ -96,6 +102,7 @@ void BasicCommunicator::transfer(RawMessage outgoing, const RawMessage& incoming
   context_->launch(in, incoming);
   context_->session().drive(in, true);
   context_->session().drive(out, true);
+  record.finished();
 }
 
 Pending BasicCommunicator::start_transfer(const RawMessage& message) const {
@@ -106,10 +113,13 @@ Pending detail::start_message(const BasicCommunicator& world, const RawMessage& 
                               std::function<void()> on_completion) {
   Context& context = *world.context();
   context.check(message);
+  RecordedCall record{context};
+  record.describe(message);
   const Turn turn = context.take_turn();
   auto in_flight = std::make_unique<InFlightCall>();
   in_flight->on_completion = std::move(on_completion);
   context.launch(*in_flight, message);
+  record.started(*in_flight);
   return {world.context(), std::move(in_flight)};
 }
 

@@ -8,6 +8,7 @@
 #include "algorithms/base/place.hpp"
 #include "algorithms/base/spelling.hpp"
 #include "algorithms/base/text.hpp"
+#include "algorithms/recording/recorder.hpp"
 #include "algorithms/runtime/endpoint_lock.hpp"
 #include "algorithms/runtime/loopback.hpp"
 #include "algorithms/runtime/pool.hpp"
@@ -40,6 +41,7 @@ Session::Session(std::shared_ptr<Endpoint> endpoint, Progress progress)
 }
 
 Session::~Session() {
+  if (recorder != nullptr) recorder->leave();
   endpoint_->log_summary();
   if (!progress_thread_) return;
   if (endpoint_->lock->is_inherited()) {
@@ -299,6 +301,7 @@ void Session::fail_with(const std::string& reason) {
 [[gnu::cold, gnu::noinline]] void Session::fail(std::string_view reason) {
   if (failure_) return;
   failure_ = std::current_exception();
+  if (recorder != nullptr) recorder->mark_failed();
   endpoint_->failed(reason);
   endpoint_->forget_ready();
   in_flight_.insert(in_flight_.end(), messages_.begin(), messages_.end());

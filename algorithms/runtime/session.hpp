@@ -15,7 +15,13 @@
 #include "algorithms/runtime/occupancy.hpp"
 #include "algorithms/runtime/selector.hpp"
 
+namespace tutti::recording {
+class Recorder;
+}
+
 namespace tutti::detail {
+
+struct RecordedRequest;
 
 /// What moves calls on while the program does something else: nothing, or a thread.
 enum class Progress : std::uint8_t { call, thread };
@@ -51,6 +57,7 @@ struct InFlightCall {
   std::size_t message_index = no_message;  ///< its place among the session's messages
   /// Runs once the task is done, to hand results to the caller.
   std::function<void()> on_completion;
+  std::shared_ptr<RecordedRequest> recorded;  ///< only in a job that is recorded
   Task task;
   /// Whoever completes it sets this last, so that its owner may then free it without a turn.
   std::atomic<bool> completed = false;
@@ -128,6 +135,7 @@ class Session {
   std::atomic<std::uint32_t> splits = 0;
   /// What `auto` follows, or null.
   std::shared_ptr<const Selector> selector;
+  recording::Recorder* recorder = nullptr;  ///< see record_calls
 
  private:
   friend class Turn;

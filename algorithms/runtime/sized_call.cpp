@@ -8,8 +8,8 @@
 #include <tutti/detail/typed_call.hpp>
 
 #include "algorithms/base/text.hpp"
-#include "algorithms/runtime/context.hpp"
 #include "algorithms/runtime/operators/types.hpp"
+#include "algorithms/runtime/recorded_call.hpp"
 
 namespace tutti::detail {
 namespace {
@@ -166,10 +166,12 @@ std::pair<std::size_t, std::size_t> results_of(const SizedCall& call, Rank rank,
 }
 
 void launch_sized(const BasicCommunicator& world, InFlightCall& in_flight, SizedCall call,
-                  const Options& options, Landing landing) {
+                  const Options& options, Landing landing, RecordedCall& record) {
   const Rank rank = world.rank();
   const std::shared_ptr<PackedBlocks> packed = pack_blocks(call, rank);
-  world.context()->launch(in_flight, raw_call_of(call, world), with_keyed_default(call, options));
+  const RawCall raw = raw_call_of(call, world);
+  world.context()->launch(in_flight, raw, with_keyed_default(call, options));
+  record.describe(raw);
   if (!landing && !packed && call.collective != exscan) return;
   in_flight.on_completion = [=, landing = std::move(landing),
                              results = results_of(call, rank, world.size())] {
@@ -191,17 +193,21 @@ void run_sized(const BasicCommunicator& world, const SizedCall& call, const Opti
 
 void run_sized(const BasicCommunicator& world, const SizedCall& call, const Options& options,
                Landing landing) {
+  RecordedCall record{*world.context()};
   const Turn turn = world.context()->take_turn();
   InFlightCall in_flight;
-  launch_sized(world, in_flight, call, options, std::move(landing));
+  launch_sized(world, in_flight, call, options, std::move(landing), record);
   world.context()->session().drive(in_flight, true);
+  record.finished();
 }
 
 Pending start_sized(const BasicCommunicator& world, const SizedCall& call, const Options& options,
                     Landing landing) {
+  RecordedCall record{*world.context()};
   const Turn turn = world.context()->take_turn();
   auto in_flight = std::make_unique<InFlightCall>();
-  launch_sized(world, *in_flight, call, options, std::move(landing));
+  launch_sized(world, *in_flight, call, options, std::move(landing), record);
+  record.started(*in_flight);
   return {world.context(), std::move(in_flight)};
 }
 

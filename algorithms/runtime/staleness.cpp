@@ -6,6 +6,7 @@
 #include <tutti/staleness.hpp>
 
 #include "algorithms/runtime/iteration_clock.hpp"
+#include "algorithms/runtime/recorded_call.hpp"
 #include "algorithms/runtime/split.hpp"
 
 namespace tutti {
@@ -51,6 +52,7 @@ Staleness::Staleness(const BasicCommunicator& world, std::int64_t bound)
   if (bound < 0) throw InputError(fmt::format("a staleness bound of {} is below 0", bound));
   state_->bound = bound;
   state_->context = detail::split(world, 0, 0);
+  detail::RecordedCall{*state_->context}.finished_unseen(recording::function_named("staleness"));
   {
     const detail::Turn turn = state_->context->take_turn();
     state_->clock.emplace(state_->context->open_call(state_->standing, {},

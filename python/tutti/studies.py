@@ -92,6 +92,23 @@ def run(scenario: str | os.PathLike[str] | Mapping[str, Any], *,
     return _study(lambda watch: _studies.run(text, is_document, _keywords(flags), watch), progress)
 
 
+def replay(path: str | os.PathLike[str], cluster: Description | Cluster, *,
+           progress: Progress = True, **flags: Any) -> Results:
+    """How long a recorded job, or a PyTorch profiler trace, would take on a cluster."""
+    from . import _studies
+
+    native = _loaded(cluster, flags)._native
+    return _study(lambda watch: _studies.replay(native, os.fspath(path), _keywords(flags), watch),
+                  progress)
+
+
+def profile(folder: str | os.PathLike[str], **flags: Any) -> Results:
+    """Where a recorded job's time went, and which rank the others waited for."""
+    from . import _studies
+
+    return _study(lambda _: _studies.profile(os.fspath(folder), _keywords(flags)), progress=False)
+
+
 def verify(collective: str | None = None, *, progress: Progress = True, **flags: Any) -> Results:
     """Proves algorithms right, or shows the smallest case in which they are wrong."""
     from . import _studies

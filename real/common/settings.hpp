@@ -38,6 +38,7 @@ struct Settings {
   bool strict = false;
   detail::Progress progress = detail::Progress::call;
   bool single_copy = true;
+  std::string record;  ///< the folder of the recording, or nothing
   detail::LogLevel log_level = detail::LogLevel::quiet;
   std::shared_ptr<const selection::Tuning> tuning;
   std::string tuning_digest = "none";  ///< for ranks to compare

@@ -7,6 +7,7 @@
 
 #include "algorithms/runtime/context.hpp"
 #include "algorithms/runtime/loopback.hpp"
+#include "algorithms/runtime/recorded_call.hpp"
 #include "algorithms/selection/tuned_selector.hpp"
 #include "real/job/environment.hpp"
 #include "real/job/link_endpoint.hpp"
@@ -87,14 +88,7 @@ real::Media media_of(const real::Settings& settings) {
           std::string{local.description} + (&local == &real::tcp_transport ? "" : " and TCP")};
 }
 
-}  // namespace
-
-Communicator connect(const ConnectOptions& options) {
-  return real::connect(real::read_settings(options));
-}
-
-Communicator real::connect(const Settings& settings) {
-  if (settings.transport == "mpi") return real::connect_over_mpi(settings);
+Communicator connect_over_links(const real::Settings& settings) {
   if (settings.rendezvous.empty()) {
     if (settings.size == 1)
       return Communicator{detail::world_context(
@@ -105,10 +99,23 @@ Communicator real::connect(const Settings& settings) {
         "rank 0 and a free port, or a running `tutti rendezvous`");
   }
   const std::shared_ptr<LinkEndpoint> endpoint = OpenEndpoints::open(with_real_host(settings));
-  const Roster& roster = endpoint->roster();
+  const real::Roster& roster = endpoint->roster();
   return Communicator{detail::world_context(
       endpoint, group_of(settings, roster.peers, roster.rank, media_of(settings)), roster.rank,
       selection::selector_with(settings.tuning), settings.progress)};
+}
+
+}  // namespace
+
+Communicator connect(const ConnectOptions& options) {
+  return real::connect(real::read_settings(options));
+}
+
+Communicator real::connect(const Settings& settings) {
+  Communicator world =
+      settings.transport == "mpi" ? connect_over_mpi(settings) : connect_over_links(settings);
+  if (!settings.record.empty()) detail::record_calls(world, settings.record);
+  return world;
 }
 
 }  // namespace tutti

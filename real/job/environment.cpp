@@ -154,6 +154,7 @@ Settings read_job_wide_settings(const ConnectOptions& options,
   read(settings.strict, "TUTTI_STRICT", detail::parse_bool, as_text(options.strict));
   settings.progress = detail::read_progress(options.progress);
   read(settings.single_copy, "TUTTI_SINGLE_COPY", detail::parse_bool);
+  settings.record = variable("TUTTI_RECORD").value_or("");
   settings.log_level = detail::log_level();
   settings.tuning = tuning ? std::move(tuning) : selection::Tuning::from_environment();
   if (settings.tuning)

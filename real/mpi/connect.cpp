@@ -8,7 +8,7 @@
 #include <tutti/mpi.hpp>
 
 #include "algorithms/base/text.hpp"
-#include "algorithms/runtime/context.hpp"
+#include "algorithms/runtime/recorded_call.hpp"
 #include "algorithms/selection/tuned_selector.hpp"
 #include "real/job/environment.hpp"
 #include "real/job/launchers.hpp"
@@ -196,7 +196,10 @@ Communicator wrap(MPI_Comm comm, const real::Settings& settings, Purpose purpose
 }  // namespace tutti::mpi
 
 tutti::Communicator tutti::from_mpi(MPI_Comm comm) {
-  return mpi::wrap(comm, real::read_settings_within_mpi());
+  const real::Settings settings = real::read_settings_within_mpi();
+  Communicator wrapped = mpi::wrap(comm, settings);
+  if (!settings.record.empty()) detail::record_calls(wrapped, settings.record);
+  return wrapped;
 }
 
 void tutti_connect_mpi(const tutti::real::Settings& settings,

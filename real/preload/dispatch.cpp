@@ -26,15 +26,6 @@ std::atomic<std::uint64_t> generation = 1;
 std::atomic<std::uint64_t> handled_calls;
 std::atomic<std::uint64_t> forwarded_calls;
 
-// Handles of another MPI mean nothing to this one, so not even forwarding would work.
-void require_same_mpi() {
-  static const bool same = dlsym(RTLD_DEFAULT, "PMPI_Init") == mpi::find_symbol("PMPI_Init");
-  if (same) return;
-  fmt::print(stderr, "tutti: libtutti-mpi.so was built for another MPI than this program uses\n");
-  std::fflush(nullptr);
-  std::_Exit(1);
-}
-
 int create_key() {
   const auto on_delete = [](MPI_Comm /*comm*/, int /*key*/, void* counterpart, void* /*extra*/) {
     ++generation;
@@ -111,6 +102,16 @@ bool lies_in_gpu(const Side& side) {
 }
 
 }  // namespace
+
+// Handles of another MPI mean nothing to this one, so not even forwarding would work.
+void require_same_mpi() {
+  static const bool same =
+      dlsym(RTLD_DEFAULT, "PMPI_Initialized") == mpi::find_symbol("PMPI_Initialized");
+  if (same) return;
+  fmt::print(stderr, "tutti: libtutti-mpi.so was built for another MPI than this program uses\n");
+  std::fflush(nullptr);
+  std::_Exit(1);
+}
 
 const real::Settings& settings() {
   static const real::Settings settings = [] {

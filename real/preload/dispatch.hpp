@@ -10,6 +10,9 @@
 
 namespace tutti::preload {
 
+/// Ends the process, with the reason, if the program uses another MPI than this library.
+void require_same_mpi();
+
 /// From the environment, read once.
 const real::Settings& settings();
 

@@ -4,6 +4,8 @@
 #include <tutti/error.hpp>
 
 #include "algorithms/base/text.hpp"
+#include "algorithms/recording/archive.hpp"
+#include "algorithms/recording/folder.hpp"
 #include "real/job/environment.hpp"
 #include "real/launch/agent.hpp"
 #include "scenarios/cli/support/command_line.hpp"
@@ -47,6 +49,20 @@ void require(bool condition, const char* otherwise) {
   if (!condition) throw InputError(otherwise);
 }
 
+// The ranks write the archive themselves, unless one of them has crashed.
+void finish_recording(const std::filesystem::path& folder) {
+  try {
+    recording::archive_what_is_left(folder);
+    if (exists(folder / recording::anchor_name)) return;
+    warn(
+        fmt::format("{} has no recording: no rank connected there, by tutti::connect or under the "
+                    "preload library",
+                    folder.string()));
+  } catch (const Error& error) {
+    warn(error.what());
+  }
+}
+
 int run_launch_command(CommandLine& line) {
   LaunchRequest request;
   launch::LaunchPlan& plan = request.plan;
@@ -54,6 +70,7 @@ int run_launch_command(CommandLine& line) {
   JobSettings settings;
   std::string placement;
   Rank ranks_per_host = 0;
+  std::string record = detail::variable("TUTTI_RECORD").value_or("");
   bool no_label = false;
   bool as_agent = false;
   for (const char* name : {"PATH", "LD_LIBRARY_PATH"}) {
@@ -74,6 +91,7 @@ int run_launch_command(CommandLine& line) {
               [&](const std::string& text) { plan.environment.push_back(setting_of(text)); })
       .repeatable = true;
   line.toggle("--no-label", "print the ranks' lines without '[2] '", no_label);
+  line.text("--record", "FOLDER", "record the ranks' calls there, for profile and replay", record);
   settings.declare(line);
   cluster.declare(line, false);
   line.text("--placement", "NAME",
@@ -105,6 +123,10 @@ int run_launch_command(CommandLine& line) {
 
   // What --env gives comes later, and so wins.
   std::vector<std::string> variables = settings.variables();
+  if (!record.empty()) {
+    record = std::filesystem::absolute(record);
+    variables.push_back("TUTTI_RECORD=" + record);
+  }
   if (has_cluster) std::ranges::move(cluster_variables(cluster), std::back_inserter(variables));
   plan.environment.insert(plan.environment.begin(), variables.begin(), variables.end());
   const real::Settings checked =
@@ -121,7 +143,12 @@ int run_launch_command(CommandLine& line) {
   request.on_deviations = [](const Deviations& deviations) {
     std::ranges::for_each(warnings_of(deviations), warn);
   };
-  return launch_job(std::move(request));
+  if (record.empty()) return launch_job(std::move(request));
+  recording::otf2();
+  recording::prepare_folder(record);
+  const int status = launch_job(std::move(request));
+  finish_recording(record);
+  return status;
 }
 
 }  // namespace

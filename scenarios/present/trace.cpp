@@ -71,7 +71,7 @@ std::string process_of(const TracedJob& traced, std::size_t process) {
     if (free == busy_until.size()) {
       busy_until.emplace_back();
       json += naming("thread", process, first_thread + free,
-                     fmt::format("rank {} on {}", rank, traced.job.host_of(rank)));
+                     fmt::format("rank {} on {}", rank, traced.host_of(rank)));
     }
     busy_until[free] = nanoseconds(slice.end);
     json += fmt::format(

@@ -3,6 +3,7 @@
 
 #include <any>
 #include <filesystem>
+#include <tutti/replay.hpp>
 #include <tutti/training.hpp>
 #include <variant>
 
@@ -40,6 +41,10 @@ struct JobSpec : WorkloadJob {
   // With either of these there is no workload.
   std::shared_ptr<const LayoutSpace> search{};
   std::optional<Impossibility> impossible{};
+  // Of a replay.
+  std::shared_ptr<const Recording> recording{};
+  std::optional<Seconds> recorded{};
+  std::vector<std::string> notes{};
 };
 
 /// Its jobs are in the settings, since a sweep may change them.

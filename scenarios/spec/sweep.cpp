@@ -25,6 +25,10 @@ std::string path_in_study(const std::string& key) {
   return std::ranges::count(training_keys(), key) > 0 ? "training." + key : "";
 }
 
+bool is_replay_key(std::string_view key) {
+  return key == "replay" || key == "compute_scale" || key == "algorithm";
+}
+
 Change change_for(const yaml::Node& entry) {
   const std::string key = yaml::plain_key(entry.key());
   if (key == "cluster") return {Target::whole_cluster, key, &entry};
@@ -35,7 +39,7 @@ Change change_for(const yaml::Node& entry) {
   // A bare `hosts` is the number that a cluster has.
   if (key != "hosts" && std::ranges::count(of_job, key) > 0) return {Target::job, key, &entry};
   if (topology::is_cluster_key(key)) return {Target::cluster, key, &entry};
-  if (!path_in_study(key).empty()) return {Target::workload, key, &entry};
+  if (!path_in_study(key).empty() || is_replay_key(key)) return {Target::workload, key, &entry};
   std::vector<std::string_view> known = topology::cluster_keys();
   std::ranges::copy(training_keys(), std::back_inserter(known));
   known.insert(known.end(), of_job.begin(), of_job.end());
@@ -132,7 +136,12 @@ yaml::Node SweepPoint::applied_to(yaml::Node study) const {
   for (const Change& change : changes) {
     if (change.target != Target::workload) continue;
     const yaml::Node& value = *change.value;
+    if (is_replay_key(change.key) && study.find("replay") != nullptr) {
+      study.put(change.key, value);
+      continue;
+    }
     const std::string path = path_in_study(change.key);
+    if (path.empty()) value.fail("it applies only to a study with 'replay'");
     const std::string owner = path.substr(0, path.find('.'));
     if (study.find(owner) == nullptr)
       value.fail(fmt::format("it applies only to a study with '{}'", owner));

@@ -67,7 +67,8 @@ Rank read_distance(const Node* value) {
 }
 
 Action read_transfer(const Node& step) {
-  step.allow({"shift", "send", "recv", "group", "size", "async", "name"});
+  step.allow({"shift", "send", "recv", "group", "size", "periodic", "async", "name"});
+  const Node* periodic = step.find("periodic");
   const Rank shift = read_distance(step.find("shift"));
   if (shift != 0 && (step.find("send") != nullptr || step.find("recv") != nullptr))
     step.at("shift").fail("it is a send and a recv already");
@@ -75,7 +76,8 @@ Action read_transfer(const Node& step) {
                             .from = read_distance(step.find("recv")) - shift,
                             .size = step.at("size").as(parse_bytes),
                             .group = read_dimensions(step),
-                            .async = step.text_or_nothing("async")};
+                            .async = step.text_or_nothing("async"),
+                            .periodic = periodic != nullptr && periodic->flag()};
 }
 
 Action read_wait(const Node& step) {

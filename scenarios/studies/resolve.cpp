@@ -11,6 +11,7 @@
 #include "scenarios/spec/checks.hpp"
 #include "scenarios/spec/workload/rank_grid.hpp"
 #include "scenarios/spec/workload/workload_checks.hpp"
+#include "scenarios/studies/recorded_plan.hpp"
 
 namespace tutti::scenarios {
 namespace {
@@ -29,7 +30,8 @@ std::string usual_name_of(const Workload::Call& call) {
 
 std::string usual_name_of(const Workload::Transfer& transfer) {
   const char* verb = transfer.from == 0 ? "send" : transfer.to == 0 ? "recv" : "shift";
-  return fmt::format("{} of {}{}", verb, to_string(transfer.size), in_group(transfer.group));
+  return fmt::format("{}{} of {}{}", transfer.periodic ? "periodic " : "", verb,
+                     to_string(transfer.size), in_group(transfer.group));
 }
 
 template <class Count>
@@ -107,6 +109,11 @@ class JobResolver {
     grid_ = {workload.groups, grid_.ranks()};
     job_.steps = resolve(workload.steps, {});
     watch(0);
+    if (workload.recorded) {
+      resolve_recorded(plan_, *workload.recorded, tuning_);
+      constexpr Rank spread_ranks = 8;
+      for (Rank i = 0; i < spread_ranks; ++i) watch(i * grid_.ranks() / spread_ranks);
+    }
     for (const Straggler& straggler : job_.placement->stragglers) watch(straggler.rank);
     std::ranges::sort(job_.watched);
   }
@@ -154,7 +161,8 @@ class JobResolver {
                              transfer.from,
                              transfer.size,
                              label_of(name.empty() ? usual_name_of(transfer) : name, false),
-                             handle_of(transfer.async)};
+                             handle_of(transfer.async),
+                             transfer.periodic};
   }
 
   sim::PlanStep resolve(const Workload::Wait& wait, const std::string& /*name*/, Iterations) {

@@ -7,11 +7,15 @@
 namespace tutti::scenarios {
 namespace {
 
+auto hosts_of(const PlacedJob& job) {
+  return [job](Rank rank) { return job.host_of(rank); };
+}
+
 void add_simulated(Trace& trace, const TraceRequest& request, sim::Result& result) {
   Rank first = 0;
   for (std::size_t i = 0; i < request.jobs.size(); ++i) {
     const WorkloadJob& job = request.jobs[i];
-    TracedJob& traced = trace.jobs.emplace_back(TracedJob{job.name, job.job});
+    TracedJob& traced = trace.jobs.emplace_back(TracedJob{job.name, hosts_of(job.job)});
     if (!request.predicted.empty()) traced.result = std::move(result.jobs[i]);
     for (sim::TraceEvent event : result.trace) {
       if (event.rank < first || event.rank >= first + job.job.ranks()) continue;
@@ -27,7 +31,8 @@ void add_predicted(Trace& trace, const TraceRequest& request) {
   (request.predicted.empty() ? trace.left_out : trace.abridged)
       .push_back(request.jobs.front().name);
   for (std::size_t i = 0; i < request.predicted.size(); ++i)
-    trace.jobs.push_back({request.jobs[i].name, request.jobs[i].job, request.predicted[i]});
+    trace.jobs.push_back(
+        {request.jobs[i].name, hosts_of(request.jobs[i].job), request.predicted[i]});
 }
 
 }  // namespace

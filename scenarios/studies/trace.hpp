@@ -20,7 +20,7 @@ struct TraceRequest {
 
 struct TracedJob {
   std::string name;
-  PlacedJob job;
+  std::function<std::string(Rank)> host_of;
   JobResult result{};  ///< its timeline has the steps
   std::vector<sim::TraceEvent> events{};
 };

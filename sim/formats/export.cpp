@@ -183,9 +183,17 @@ std::string to_simgrid(const Cluster& cluster) {
         "SimGrid XML lists a route for each pair of hosts, and {} hosts are above the limit of {}",
         topology.hosts, max_exported_hosts));
   }
+  // Without these settings, SMPI scales rates and latencies by factors that were fitted to one old
+  // cluster, charges acknowledgements to the way back, and limits a flow by TCP's window.
   std::string text = R"(<?xml version="1.0"?>
 <!DOCTYPE platform SYSTEM "https://simgrid.org/simgrid.dtd">
 <platform version="4.1">
+  <config id="tutti">
+    <prop id="smpi/bw-factor" value="0:1"/>
+    <prop id="smpi/lat-factor" value="0:1"/>
+    <prop id="network/crosstraffic" value="0"/>
+    <prop id="network/TCP-gamma" value="0"/>
+  </config>
   <zone id="tutti:cluster" routing="Full">
 )";
   for (HostId host = 0; host < topology.hosts; ++host) {

@@ -80,6 +80,7 @@ bool JobRun::watches(Rank rank) const {
 
 void JobRun::add_to_timeline(const StepSpan& span) {
   constexpr std::size_t max_spans = 500'000;
+  if (plan.is_streamed() && !settings_.simulation.trace) return drawn_spans_.add(timeline, span);
   if (timeline.size() < max_spans) timeline.push_back(span);
 }
 

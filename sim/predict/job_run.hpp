@@ -2,6 +2,7 @@
 #pragma once
 
 #include "sim/predict/run.hpp"
+#include "sim/predict/timeline.hpp"
 
 namespace tutti::sim {
 
@@ -49,6 +50,7 @@ class JobRun {
  private:
   RunSettings& settings_;
   bool is_only_step_;
+  SpanLimit drawn_spans_{max_drawn_spans};
   std::vector<std::vector<double>> work_;  // by label
   std::vector<StepTimes> times_;
   std::vector<std::uint32_t> sequences_;

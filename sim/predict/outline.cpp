@@ -44,7 +44,8 @@ class Outliner final : public detail::Endpoint, detail::Observer {
 
   void follow(const JobPlan& job, const PlanSteps& steps, Rank rank) {
     for (const PlanStep& step : steps) {
-      if (std::holds_alternative<FlowStep>(step) || std::holds_alternative<ProtocolStep>(step))
+      if (std::holds_alternative<FlowStep>(step) || std::holds_alternative<ProtocolStep>(step) ||
+          std::holds_alternative<StreamStep>(step))
         throw NoOutline{};
       if (const auto* transfer = std::get_if<TransferStep>(&step)) follow(job, *transfer, rank);
       if (const auto* repeat = std::get_if<RepeatStep>(&step)) {

@@ -1,6 +1,7 @@
 // All that a simulation needs to know: the jobs, their groups, and the algorithm of every call.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <memory>
 #include <optional>
@@ -54,11 +55,13 @@ struct CallStep {
 };
 
 /// A message to the rank `to` places further on in the group, and one from the rank `from` places
-/// further on. There is none for 0, or past an end of the group.
+/// further on. There is none for 0, or past an end of a group that is not periodic.
 struct TransferStep {
-  static bool has_peer(const Channel& channel, Rank distance) {
-    return distance != 0 && distance >= -channel.rank() &&
-           distance < channel.size() - channel.rank();
+  std::optional<Rank> peer_at(const Channel& channel, Rank distance) const {
+    const Rank ranks = channel.size();
+    const Rank peer = periodic ? (channel.rank() + (distance % ranks) + ranks) % ranks
+                               : channel.rank() + distance;
+    return peer != channel.rank() && peer >= 0 && peer < ranks ? std::optional{peer} : std::nullopt;
   }
 
   std::size_t split = 0;
@@ -67,6 +70,7 @@ struct TransferStep {
   Bytes size;
   Label label = 0;
   std::optional<Handle> handle{};
+  bool periodic = false;
 };
 
 struct ComputeStep {
@@ -91,6 +95,14 @@ struct ProtocolStep {
   Bytes size;
 };
 
+struct StreamedStep;
+
+/// Steps that differ from rank to rank, and may be too many to hold, as those of a recording. They
+/// are never sampled. `open` gives a function that reads a rank's next step, or returns false.
+struct StreamStep {
+  std::function<std::function<bool(StreamedStep&)>(Rank)> open;
+};
+
 struct PlanStep;
 
 /// Each rank takes the steps in order, and starts one as soon as it has finished the one before.
@@ -109,7 +121,7 @@ struct RepeatStep {
 };
 
 struct PlanStep : std::variant<CallStep, TransferStep, ComputeStep, WaitStep, FlowStep,
-                               ProtocolStep, RepeatStep> {
+                               ProtocolStep, StreamStep, RepeatStep> {
   using variant::variant;
 };
 
@@ -117,6 +129,10 @@ struct JobPlan {
   /// The placement must outlive the plan.
   explicit JobPlan(const topology::Placement& where, PlanSteps what = {})
       : placement(&where), world(new Group{where.group()}), steps(std::move(what)) {}
+
+  bool is_streamed() const {
+    return !steps.empty() && std::holds_alternative<StreamStep>(steps.front());
+  }
 
   const topology::Placement* placement;
   std::shared_ptr<const Group> world;  ///< it owns the groups of the splits
@@ -147,11 +163,15 @@ struct Plan {
     return all;
   }
 
-  /// Whether one job takes one step, which is no repeat. Nothing can then overlap with that step.
+  /// Whether one job takes one step, which is no repeat and no stream. Nothing can then overlap
+  /// with that step.
   bool has_one_step() const {
     const PlanSteps& steps = jobs.front().steps;
-    return jobs.size() == 1 && steps.size() == 1 && !std::holds_alternative<RepeatStep>(steps[0]);
+    return jobs.size() == 1 && steps.size() == 1 && !is_streamed() &&
+           !std::holds_alternative<RepeatStep>(steps[0]);
   }
+
+  bool is_streamed() const { return std::ranges::any_of(jobs, &JobPlan::is_streamed); }
 };
 
 }  // namespace tutti::sim

@@ -114,9 +114,10 @@ class Sampler {
   std::optional<Run> run_without_samples() {
     const double stated = load_of(plan_.stated);
     const auto limit = static_cast<double>(options_.max_unsampled_messages);
-    if (options_.exact) {
+    if (options_.exact || plan_.is_streamed()) {
       check_limit(distinct_load(plan_), options_.max_unsampled_messages);
-      if (auto whole = runs_.run_in_full(limit, "an exact time is asked for")) return whole;
+      const char* reason = options_.exact ? "an exact time is asked for" : "it is a recording";
+      if (auto whole = runs_.run_in_full(limit, reason)) return whole;
       throw_past(options_.max_unsampled_messages);
     }
     const double most = max_unsampled_load(plan_, options_);

@@ -43,9 +43,10 @@ Arguments SizesOnlyCall::prepare(const GroupCall& planned, Split::Member member)
 Task transfer(Channel channel, TransferStep step, Slice data) {
   Request in;
   Request out;
-  if (TransferStep::has_peer(channel, step.from))
-    in = channel.recv(channel.rank() + step.from, data);
-  if (TransferStep::has_peer(channel, step.to)) out = channel.send(channel.rank() + step.to, data);
+  const std::optional<Rank> from = step.peer_at(channel, step.from);
+  const std::optional<Rank> to = step.peer_at(channel, step.to);
+  if (from) in = channel.recv(*from, data);
+  if (to) out = channel.send(*to, data);
   co_await in;
   co_await out;
 }

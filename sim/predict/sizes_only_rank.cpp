@@ -219,8 +219,7 @@ Task SizesOnlyRank::perform(ActiveCall& call, const CallStep& step) {
 
 Task SizesOnlyRank::perform(ActiveCall& call, const TransferStep& step) {
   const Channel channel = open_protocol(call, step.size);
-  if (!TransferStep::has_peer(channel, step.from) && !TransferStep::has_peer(channel, step.to))
-    co_return;
+  if (!step.peer_at(channel, step.from) && !step.peer_at(channel, step.to)) co_return;
   const Seconds start = now();
   co_await transfer(channel, step, call.data.whole());
   record_call(step.label, call.model.weight, start, step.handle.has_value());

@@ -49,7 +49,7 @@ class SizesOnlyRank final : public SimulatedEndpoint {
   };
 
   struct Background {
-    ActiveCall call;
+    ActiveCall call{};
     Handle handle = 0;
     Label label = 0;
     Task task{};
@@ -74,6 +74,7 @@ class SizesOnlyRank final : public SimulatedEndpoint {
   Task take(const WaitStep& step, double weight);
   Task take(const FlowStep& step, double weight);
   Task take(const ProtocolStep& step, double weight);
+  Task take(const StreamStep& stream, double weight);
   Task take(const RepeatStep& step, double weight);
 
   template <class Communication>
@@ -87,6 +88,10 @@ class SizesOnlyRank final : public SimulatedEndpoint {
   Task finish_pipeline(const ActiveCall& call);
   template <class Test>
   Task wait_for_background(Test is_awaited);
+
+  Task perform_streamed(ActiveCall& call, StreamedStep step);
+  Request post_streamed(ActiveCall& call, const StreamedStep& step);
+  Task finish_streamed(Background& started);
 
   Request delay(const detail::Call& call, Seconds time);
   void record_call(Label label, double weight, Seconds start, bool in_background);

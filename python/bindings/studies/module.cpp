@@ -1,18 +1,21 @@
-// tutti._studies: what the commands predict, bisection, run, verify, audit and cluster do.
-// tutti/_studies.pyi describes it.
+// tutti._studies: what the commands predict, bisection, run, replay, profile, verify, audit and
+// cluster do. tutti/_studies.pyi describes it.
 #include <pybind11/stl.h>
 
 #include "algorithms/base/files.hpp"
 #include "python/bindings/common/interpreter.hpp"
 #include "python/bindings/studies/keywords.hpp"
 #include "scenarios/answer.hpp"
+#include "scenarios/kinds/replay.hpp"
 #include "scenarios/present/common/audit.hpp"
 #include "scenarios/present/common/cluster.hpp"
 #include "scenarios/present/html/html.hpp"
 #include "scenarios/present/verification.hpp"
+#include "scenarios/profile_answer.hpp"
 #include "scenarios/scenario_file.hpp"
 #include "scenarios/spec/options.hpp"
 #include "scenarios/spec/plugins.hpp"
+#include "scenarios/spec/recordings/replay_options.hpp"
 #include "scenarios/spec/verification.hpp"
 #include "scenarios/studies/cut.hpp"
 #include "sim/formats/export.hpp"
@@ -49,6 +52,15 @@ auto watched(const py::function& on_progress, const Work& work) {
   return work(options);
 }
 
+Reply deliver(const Answer& whole) {
+  write_files(whole.files);
+  Reply reply{whole.results};
+  reply.html = to_html_fragment(*whole.results.page);
+  reply.warnings = whole.skips;
+  reply.warnings.insert(reply.warnings.end(), whole.warnings.begin(), whole.warnings.end());
+  return reply;
+}
+
 /// `make_scenario()` is called once the flags are read.
 template <class Make>
 Reply answer_with(Flags& flags, const Keywords& keywords, const py::function& on_progress,
@@ -61,13 +73,7 @@ Reply answer_with(Flags& flags, const Keywords& keywords, const py::function& on
     declare_tuning(flags, options);
     read_keywords(flags, keywords);
     options.link_loads = true;
-    const Answer whole = answer(make_scenario(), options, outputs);
-    write_files(whole.files);
-    Reply reply{whole.results};
-    reply.html = to_html_fragment(*whole.results.page);
-    reply.warnings = whole.skips;
-    reply.warnings.insert(reply.warnings.end(), whole.warnings.begin(), whole.warnings.end());
-    return reply;
+    return deliver(answer(make_scenario(), options, outputs));
   });
 }
 
@@ -95,6 +101,27 @@ Reply bisect(const DescribedCluster& cluster, const Keywords& keywords,
   return answer_with(flags, keywords, on_progress, [&] {
     return Scenario{.studies = {study_of(options.study(), cluster.cluster, job)}};
   });
+}
+
+Reply replay_on(const DescribedCluster& cluster, const std::string& path, const Keywords& keywords,
+                const py::function& on_progress) {
+  ReplayOptions options;
+  JobOptions job;
+  Flags flags;
+  declare_replayed_job(flags, job);
+  declare_replay_options(flags, options);
+  return answer_with(flags, keywords, on_progress, [&] {
+    return Scenario{.studies = {replay_study(Recording{path}, options, cluster.cluster, job)}};
+  });
+}
+
+Reply profile_recording(const std::string& path, const Keywords& keywords) {
+  const GilReleased released;
+  Outputs outputs;
+  Flags flags;
+  outputs.declare(flags);
+  read_keywords(flags, keywords);
+  return deliver(answer_profile(path, outputs, /*with_figures=*/true));
 }
 
 Reply run_named_or_given(const std::string& scenario, bool is_document, const Keywords& keywords,
@@ -175,6 +202,8 @@ PYBIND11_MODULE(_studies, module) {
       });
   module.def("predict", predict_on)
       .def("bisection", bisect)
+      .def("replay", replay_on)
+      .def("profile", profile_recording)
       .def("run", run_named_or_given)
       .def("verify", prove);
 }

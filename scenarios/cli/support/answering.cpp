@@ -8,6 +8,22 @@
 
 namespace tutti::scenarios {
 
+void deliver(const Answer& whole, Format format) {
+  // A closed pipe must not cost the files, nor a full disk the rows.
+  try {
+    print(whole.results, format);
+  } catch (const Error&) {
+    write_files(whole.files);
+    throw;
+  }
+  if (!is_for_people(format)) {
+    for (const std::string& skip : whole.skips) warn(skip);
+  }
+  for (const std::string& warning : whole.warnings) warn(warning);
+  write_files(whole.files);
+  for (const auto& [path, content] : whole.files) warn("wrote " + path.string());
+}
+
 void Answering::declare(Flags& flags, bool traces) {
   declare_format(flags, format);
   outputs.declare(flags, traces);
@@ -23,19 +39,7 @@ void Answering::print_answer(const Scenario& scenario) {
     return answer(scenario, options, outputs);
   }();
 
-  // A closed pipe must not cost the files, nor a full disk the rows.
-  try {
-    print(whole.results, format);
-  } catch (const Error&) {
-    write_files(whole.files);
-    throw;
-  }
-  if (!is_for_people(format)) {
-    for (const std::string& skip : whole.skips) warn(skip);
-  }
-  for (const std::string& warning : whole.warnings) warn(warning);
-  write_files(whole.files);
-  for (const auto& [path, content] : whole.files) warn("wrote " + path.string());
+  deliver(whole, format);
   end_if_interrupted(whole.results.rows.size());
 }
 

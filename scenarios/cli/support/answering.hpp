@@ -5,6 +5,9 @@
 
 namespace tutti::scenarios {
 
+/// Prints the results and the warnings, and writes the files.
+void deliver(const Answer& whole, Format format);
+
 struct Answering {
   Format format = Format::table;
   StudyOptions options;

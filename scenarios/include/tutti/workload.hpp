@@ -6,6 +6,10 @@
 
 namespace tutti {
 
+namespace scenarios {
+struct RecordedSteps;
+}
+
 /// What every rank of a job does. docs/workloads.md gives the same as YAML, with the limits.
 struct Workload {
   /// One dimension of the grid of ranks.
@@ -47,6 +51,7 @@ struct Workload {
     Bytes size{};
     Dimensions group{};
     std::string async{};
+    bool periodic = false;  ///< the group is a ring, which has no ends
   };
 
   /// For all that was started under this name. A rank waits for the rest at its end.
@@ -69,6 +74,8 @@ struct Workload {
 
   std::vector<Group> groups{};  ///< the first varies fastest; together they hold all ranks
   std::vector<Step> steps{};
+  /// In place of both, from Recording::replay.
+  std::shared_ptr<const scenarios::RecordedSteps> recorded{};
 };
 
 struct WorkloadJob {

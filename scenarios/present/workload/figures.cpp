@@ -11,10 +11,13 @@
 namespace tutti::scenarios {
 namespace {
 
+constexpr std::string_view waiting_name = "waiting for other ranks";
+
 // A step has one colour in all pictures of its study.
 class StepColours {
  public:
   std::string_view of(const std::string& name) {
+    if (name == waiting_name) return colours::faint;
     detail::add_once(names_, name);
     return nth_colour(std::ranges::find(names_, name) - names_.begin());
   }
@@ -36,7 +39,7 @@ Track breakdown_of(std::string name, const JobResult& job, StepColours& palette)
   }
   for (const StepResult& step : job.by_step)
     add(step.name, step.exposed - step.waiting, palette.of(step.name));
-  add("waiting for other ranks", job.waiting, colours::faint);
+  add(std::string{waiting_name}, job.waiting, colours::faint);
   return track;
 }
 
@@ -65,9 +68,10 @@ std::string searched_keys_note(const WorkloadRuns& runs) {
   return lists.empty() ? "" : fmt::format(" (by {})", detail::joined(lists, "; or by "));
 }
 
-std::vector<Track> timeline_of(const WorkloadRun& run, StepColours& palette) {
+std::vector<Track> timeline_of(std::span<const JobResult> jobs, bool names_jobs,
+                               StepColours& palette) {
   std::vector<Track> tracks;
-  for (const JobResult& job : run.result.jobs) {
+  for (const JobResult& job : jobs) {
     std::map<std::pair<Rank, bool>, std::vector<Track::Piece>> pieces;
     for (const StepSpan& span : job.timeline) {
       const std::string& name = job.by_step[span.step].name;
@@ -76,8 +80,8 @@ std::vector<Track> timeline_of(const WorkloadRun& run, StepColours& palette) {
     }
     for (auto& [track, of_track] : pieces) {
       const auto [rank, in_background] = track;
-      tracks.push_back({fmt::format("{}rank {}{}", run.study->has_neighbours ? job.name + ", " : "",
-                                    rank, in_background ? ", background" : ""),
+      tracks.push_back({fmt::format("{}rank {}{}", names_jobs ? job.name + ", " : "", rank,
+                                    in_background ? ", background" : ""),
                         "", std::move(of_track), in_background});
     }
   }
@@ -85,6 +89,15 @@ std::vector<Track> timeline_of(const WorkloadRun& run, StepColours& palette) {
 }
 
 }  // namespace
+
+std::vector<Figure> figures_of_ranks(const std::vector<JobResult>& ranks, const JobResult& steps) {
+  StepColours palette;
+  std::vector<Track> breakdowns;
+  for (const JobResult& rank : ranks) breakdowns.push_back(breakdown_of(rank.name, rank, palette));
+  return {
+      {"Where the time goes: compute, then communication, then waiting", track_chart(breakdowns)},
+      {"Timeline", track_chart(timeline_of({&steps, 1}, /*names_jobs=*/false, palette))}};
+}
 
 std::vector<Figure> figures_of(const WorkloadRuns& runs) {
   StepColours palette;
@@ -107,7 +120,9 @@ std::vector<Figure> figures_of(const WorkloadRuns& runs) {
     const std::string note =
         run->result.together.exact ? "" : "; a block may stand for a step of many iterations";
     figures.push_back(
-        {named(run, "Timeline") + note, track_chart(timeline_of(*run, palette), longest.value)});
+        {named(run, "Timeline") + note,
+         track_chart(timeline_of(run->result.jobs, run->study->has_neighbours, palette),
+                     longest.value)});
     fabrics.push_back({named(run, "Load on the cables"), &run->setting->cluster(),
                        &run->result.together.link_loads, run->result.together.seconds});
   }

@@ -25,6 +25,7 @@ std::string opening(const WorkloadRuns& runs, const WorkloadRun& run, std::strin
 
 std::string subject_of(const WorkloadRun& run, std::size_t job) {
   if (run.study->has_neighbours) return fmt::format("“{}”", run.setting->jobs[job].name);
+  if (run.setting->jobs[job].recorded) return "the job";
   return run.setting->jobs[job].training ? "a step" : "the workload";
 }
 
@@ -49,6 +50,8 @@ std::string time_finding(const WorkloadRuns& runs, const WorkloadRun& run) {
     text += fmt::format(" and {} waiting for other ranks{}", share_text(job.waiting, job),
                         reason_for_waiting(run));
   }
+  if (const std::optional<Seconds> recorded = run.setting->jobs.front().recorded)
+    text += fmt::format(". It took {} where it was recorded", to_string(*recorded));
   return opening(runs, run, text + ".");
 }
 
@@ -190,6 +193,9 @@ std::vector<std::string> findings_of(const WorkloadRuns& runs) {
 std::vector<std::string> notes_of(const WorkloadRuns& runs) {
   const std::vector<const WorkloadRun*> finished = finished_runs(runs);
   std::vector<std::string> notes = training_notes(finished);
+  for (const WorkloadRun& run : runs) {
+    for (const std::string& note : run.setting->jobs.front().notes) detail::add_once(notes, note);
+  }
   notes.push_back(sampling_note(finished));
   std::ranges::move(skips_of(runs), std::back_inserter(notes));
   std::erase(notes, "");

@@ -54,6 +54,10 @@ std::vector<Row> rows_of(const WorkloadRuns& runs) {
       Row row{{"job", spec.name}};
       append(row, fields_of(*run.setting));
       std::ranges::find(row, "ranks", &Field::name)->value = spec.job.ranks();
+      if (spec.recorded) {
+        append(row, {{"recorded_seconds", *spec.recorded},
+                     {"notes", List(spec.notes.begin(), spec.notes.end())}});
+      }
       if (result.skip) append(row, {{"skipped", reason_of(*result.skip)}});
       if (!result.jobs.empty()) {
         append(row, job_fields(result, result.jobs[i]));

@@ -104,7 +104,8 @@ Section section_of(const WorkloadRuns& runs) {
       runs, [](const WorkloadRun& run) { return run.setting->jobs.front().training.has_value(); });
   Section section{.title = runs.front().study->has_neighbours ? "jobs that share the cluster"
                            : trains                           ? "one training step"
-                                                              : "workload",
+                           : runs.front().setting->jobs.front().recorded ? "replay"
+                                                                         : "workload",
                   .findings = findings_of(runs),
                   .notes = notes_of(runs)};
   const bool marks_fit = !std::ranges::all_of(finished_runs(runs), fits_in_memory);

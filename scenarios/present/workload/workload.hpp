@@ -12,6 +12,9 @@ std::vector<Figure> figures_of(const WorkloadRuns& runs);
 std::vector<Row> rows_of(const WorkloadRuns& runs);
 std::vector<std::string> skips_of(const WorkloadRuns& runs);
 
+/// The same two pictures for a recording: a bar for each of `ranks`, and the timeline of `steps`.
+std::vector<Figure> figures_of_ranks(const std::vector<JobResult>& ranks, const JobResult& steps);
+
 std::vector<std::string> findings_of(const WorkloadRuns& runs);
 /// What was assumed of compute, how good the estimates are, and what was skipped.
 std::vector<std::string> notes_of(const WorkloadRuns& runs);

@@ -60,6 +60,7 @@ void put_action(yaml::Node& step, const Workload::Transfer& transfer) {
   if (transfer.from != 0 && !is_shift) step.put("recv", node_of(transfer.from));
   put_one_or_list(step, "group", transfer.group);
   step.put("size", node_of(transfer.size));
+  if (transfer.periodic) step.put("periodic", node_of(true));
   put_unless_empty(step, "async", transfer.async);
 }
 
@@ -117,6 +118,9 @@ std::string workloads_as_yaml(const Scenario& scenario) {
             "--print-workload: a search has no steps until it has run; replace 'auto' by the "
             "values that it finds");
       }
+      if (setting.jobs.front().workload.recorded)
+        throw InputError(
+            "--print-workload: the ranks of a recording differ, so it has no steps to print");
       yaml::Node map;
       map.put("name",
               node_of(study.name + (study.settings.size() > 1 ? ", " + setting.label : "")));

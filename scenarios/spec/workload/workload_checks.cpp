@@ -202,8 +202,11 @@ class WorkloadChecker {
       throw FaultAt{path_, fmt::format("the distance does not fit a group of {} ranks", ranks)};
     for (Rank rank = 0; rank < ranks && ranks > 1; ++rank) {
       const std::uint64_t times = iterations_of(members[rank]);
-      if (transfer.to != 0) count(mask, rank, rank + transfer.to, times, transfer.size);
-      if (transfer.from != 0) count(mask, rank + transfer.from, rank, -times, transfer.size);
+      const auto peer_at = [&](Rank distance) {
+        return transfer.periodic ? (rank + distance + ranks) % ranks : rank + distance;
+      };
+      if (transfer.to != 0) count(mask, rank, peer_at(transfer.to), times, transfer.size);
+      if (transfer.from != 0) count(mask, peer_at(transfer.from), rank, -times, transfer.size);
     }
     if (!transfer.async.empty()) detail::add_once(started_, transfer.async);
   }
@@ -273,7 +276,9 @@ class WorkloadChecker {
 }  // namespace
 
 void check_workload(const Workload& workload, const PlacedJob& job) {
-  WorkloadChecker{workload, job}.check_all(workload.steps);
+  if (!workload.recorded) return WorkloadChecker{workload, job}.check_all(workload.steps);
+  if (!workload.steps.empty() || !workload.groups.empty())
+    throw InputError("the workload of a recording cannot have steps or groups of its own");
 }
 
 void check_neighbours(const std::vector<WorkloadJob>& jobs) {

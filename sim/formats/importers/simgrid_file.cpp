@@ -82,8 +82,9 @@ bool blank_out_config(std::string& text) {
        (begin = find_outside_comments(text, "<config", begin)) < text.size();) {
     const std::size_t end = find_outside_comments(text, last_tag, begin);
     if (end == text.size()) break;
+    // That of an exported platform only asks for the model that tutti has.
+    found = found || !std::string_view{text}.substr(begin).starts_with(R"(<config id="tutti">)");
     for (; begin < end + last_tag.size(); ++begin) text[begin] = text[begin] == '\n' ? '\n' : ' ';
-    found = true;
   }
   return found;
 }

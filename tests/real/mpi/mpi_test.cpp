@@ -196,6 +196,39 @@ TEST_P(EachMpi, ThePreloadChangesNoResult) {
   EXPECT_THAT(loaded.err, HasSubstr(fmt::format("rank 1: handled={} forwarded=2", handled)));
 }
 
+TEST_P(EachMpi, ThePreloadRecordsEveryKindOfCall) {
+  if (!exists(program("tutti")) || !exists(library_dir() / "libtutti-otf2.so"))
+    GTEST_SKIP() << "the command or OTF2 is not built";
+  const TemporaryFolder folder;
+  const std::string path = folder.path();
+  const auto preload = library_dir() / fmt::format("libtutti-mpi{}.so", GetParam().suffix);
+  const Outcome job =
+      mpirun(GetParam(), 3,
+             fmt::format("env LD_PRELOAD={} mpi-recorded{}", preload.string(), GetParam().suffix),
+             "TUTTI_RECORD=" + path);
+  ASSERT_EQ(job.status, 0) << job;
+  const std::string profile = "tutti profile " + path + " --format csv";
+  EXPECT_EQ(shell(profile + " | grep ^MPI_Sendrecv | cut -d, -f6").out, "1\n");
+  // A receive has the size of its message, and not that of its buffer.
+  EXPECT_THAT(
+      sorted_lines(shell(profile + " | cut -d, -f1-3").out),
+      testing::IsSupersetOf({"MPI_Sendrecv,1,80", "MPI_Irecv,3,160", "MPI_Isend,3,320",
+                             "MPI_Startall,2,480", "MPI_Mrecv,1,160", "MPI_Gatherv,1,24",
+                             "MPI_Alltoallv,1,36", "MPI_Allgather,1,60", "MPI_Iallreduce,1,400",
+                             "MPI_Bcast,1,200", "MPI_Comm_dup,1,0"}));
+  EXPECT_THAT(shell("tutti replay " + path + " --cluster switch:hosts=3,bandwidth=1GB/s"),
+              Prints("MPI_Alltoallv"));
+}
+
+TEST_P(EachMpi, TheTransportIsRecordedToo) {
+  if (!exists(program("recorded-program"))) GTEST_SKIP() << "the command or OTF2 is not built";
+  const TemporaryFolder folder;
+  const std::string path = folder.path();
+  EXPECT_EQ(run(2, "recorded-program", "TUTTI_TRANSPORT=mpi TUTTI_RECORD=" + path).status, 0);
+  EXPECT_EQ(shell("tutti profile " + path + " --format csv | grep ^barrier | cut -d, -f6").out,
+            "1\n");
+}
+
 TEST_P(EachMpi, ThePreloadServesProgramsAsPeopleWriteThem) {
   const auto preload = library_dir() / fmt::format("libtutti-mpi{}.so", GetParam().suffix);
   for (const char* habit :

@@ -1,0 +1,56 @@
+#!/usr/bin/env bash
+# What recording and replaying cost: the tables of docs/performance.md. It needs an idle machine.
+set -euo pipefail
+PATH=$PWD/build/bin:$PATH
+preload=$PWD/build/lib/libtutti-mpi.so
+melt=$PWD/benchmarks/recording/melt.lammps
+ranks=${RANKS:-2}
+rounds=${ROUNDS:-9}
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+cd "$work"
+
+median() { sort -g "$1" | awk '{ all[NR] = $1 } END { print all[int((NR + 1) / 2)] }'; }
+
+under_mpirun() {
+  mpirun.openmpi --allow-run-as-root --oversubscribe --mca pml ob1 --mca btl self,vader -np "$ranks" env "$@"
+}
+
+# Each of these takes settings for the ranks, and prints one time.
+allreduce() { tutti launch -n "$ranks" --no-label -- env "$@" bench-recorded-calls 500000; }
+messages() { under_mpirun "$@" bench-mpi-calls 750000; }
+lammps() {
+  local start=$EPOCHREALTIME
+  under_mpirun "$@" lmp -in "$melt" -var steps 1000 -log none -screen none
+  awk "BEGIN { print 1000 * ($EPOCHREALTIME - $start) }"
+}
+
+# compare FUNCTION TITLE PRELOAD: the three ways take turns.
+compare() {
+  rm -f plain off on
+  for ((round = 0; round < rounds; ++round)); do
+    "$1" >>plain
+    "$1" LD_PRELOAD="$3" >>off
+    "$1" LD_PRELOAD="$3" TUTTI_RECORD=job >>on
+  done
+  awk -v title="$2" -v preload="$3" -v plain="$(median plain)" -v off="$(median off)" -v on="$(median on)" 'BEGIN {
+    printf "| %s | %s | %.0f | %.0f | %+.0f, %+.1f%% |\n", title, preload == "" ? "" : sprintf("%.0f", plain),
+      off, on, on - off, 100 * (on / off - 1) }'
+}
+
+printf '\n### Recording, %s ranks: medians of %s runs\n\n' "$ranks" "$rounds"
+printf '| What | MPI alone | Not recorded | Recorded | Difference |\n|---|--:|--:|--:|--:|\n'
+compare allreduce "allreduce of 8 B, ns" ""
+compare messages "\`MPI_Irecv\`, \`MPI_Send\` or \`MPI_Wait\`, ns" "$preload"
+compare lammps "LAMMPS with its start and the writing of the archive, ms" "$preload"
+
+printf '\n### Replaying\n\n| Calls of all ranks | Kind | CPU, s | Peak memory, MiB | Archive, MiB |\n|--:|---|--:|--:|--:|\n'
+for calls in 100000 1000000 4000000; do
+  tutti launch -n "$ranks" --record allreduces -- bench-recorded-calls $((calls / ranks)) >/dev/null
+  under_mpirun LD_PRELOAD="$preload" TUTTI_RECORD=messages bench-mpi-calls $((calls / ranks)) >/dev/null
+  for kind in allreduces messages; do
+    /usr/bin/time -o used -f '%U %S %M' tutti replay $kind --cluster "switch:hosts=$ranks,bandwidth=100Gbps" >/dev/null
+    awk -v calls="$calls" -v kind=$kind -v size="$(du -sk $kind | cut -f1)" \
+      '{ printf "| %s | %s | %.2f | %.0f | %.0f |\n", calls, kind, $1 + $2, $3 / 1024, size / 1024 }' used
+  done
+done

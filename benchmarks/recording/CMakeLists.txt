@@ -1,0 +1,13 @@
+add_executable(bench-recorded-calls calls.cpp)
+tutti_configure(bench-recorded-calls)
+target_link_libraries(bench-recorded-calls PRIVATE tutti::real)
+
+if(TARGET tutti::mpi)
+  find_package(MPI REQUIRED COMPONENTS C)
+  foreach(name mpi_calls sample_sort)
+    string(REPLACE _ - program bench-${name})
+    add_executable(${program} ${name}.cpp)
+    target_compile_definitions(${program} PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+    target_link_libraries(${program} PRIVATE MPI::MPI_C)
+  endforeach()
+endif()
