@@ -121,8 +121,9 @@ replayed() {
 
 replay() {
   table "Applications on 4 ranks, ms" Application Cluster "In shared memory" Replayed Measured Communication Error
-  replayed LAMMPS 50 mpi lmp -in "$melt" -var steps 200 -log none -screen none
-  replayed "Sample sort" 20 mpi bench-sample-sort
+  replayed LAMMPS 20 mpi lmp -in "$melt" -var steps 100 -log none -screen none
+  replayed "Transposition, over tutti's TCP" 20 tutti bench-recorded-transpose
+  replayed "Transposition, over Open MPI's TCP" 20 mpi bench-mpi-transpose
   replayed "\`examples/pipeline.cpp\`" 2 tutti example-pipeline
 }
 

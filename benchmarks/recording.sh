@@ -13,7 +13,7 @@ cd "$work"
 median() { sort -g "$1" | awk '{ all[NR] = $1 } END { print all[int((NR + 1) / 2)] }'; }
 
 under_mpirun() {
-  mpirun.openmpi --allow-run-as-root --oversubscribe --mca pml ob1 --mca btl self,vader -np "$ranks" env "$@"
+  mpirun.openmpi --allow-run-as-root --oversubscribe --mca pml ob1 --mca btl self,vader -np "$ranks" env "$@" </dev/null
 }
 
 # Each of these takes settings for the ranks, and prints one time.

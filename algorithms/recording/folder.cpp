@@ -54,16 +54,16 @@ class JobJournals {
  public:
   explicit JobJournals(const fs::path& folder) {
     std::map<std::vector<Rank>, std::uint32_t> groups;
-    std::map<std::pair<std::uint32_t, std::uint32_t>, std::uint32_t> communicators;
+    std::map<std::pair<std::uint32_t, std::uint64_t>, std::uint32_t> communicators;
     for (Rank rank = 0; rank == 0 || rank < journals_.front().ranks; ++rank) {
       JournalReader& journal = journals_.emplace_back(folder, rank);
       definitions.hosts.push_back(journal.host);
       ids_.emplace_back();
-      for (auto& [members, ordinal] : journal.communicators) {
+      for (auto& [members, identity] : journal.communicators) {
         const auto [group, is_new_group] = groups.try_emplace(members, groups.size());
         if (is_new_group) definitions.groups.push_back(members);
         const auto [known, is_new] =
-            communicators.try_emplace({group->second, ordinal}, communicators.size());
+            communicators.try_emplace({group->second, identity}, communicators.size());
         if (is_new) definitions.communicators.push_back(group->second);
         ids_.back().push_back(known->second);
         members = std::vector<Rank>{};  // or memory would grow with the square of the ranks

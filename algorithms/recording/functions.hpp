@@ -31,17 +31,18 @@ inline constexpr auto function_names = std::to_array<std::string_view>({
     "MPI_Iallreduce", "MPI_Ireduce", "MPI_Iscan", "MPI_Iexscan", "MPI_Ireduce_scatter",
     "MPI_Ireduce_scatter_block",
 
+    "MPI_Neighbor_allgather", "MPI_Neighbor_allgatherv", "MPI_Neighbor_alltoall",
+    "MPI_Neighbor_alltoallv", "MPI_Neighbor_alltoallw", "MPI_Ineighbor_allgather",
+    "MPI_Ineighbor_allgatherv", "MPI_Ineighbor_alltoall", "MPI_Ineighbor_alltoallv",
+    "MPI_Ineighbor_alltoallw",
+
     "MPI_Comm_dup", "MPI_Comm_dup_with_info", "MPI_Comm_split", "MPI_Comm_split_type",
     "MPI_Comm_create", "MPI_Comm_create_group", "MPI_Cart_create", "MPI_Cart_sub",
     "MPI_Graph_create", "MPI_Dist_graph_create", "MPI_Dist_graph_create_adjacent",
 
     // From here on, only the time of a call is recorded, and not its traffic.
     "call on an intercommunicator", "staleness", "protocol", "MPI_Put", "MPI_Get", "MPI_Accumulate",
-    "MPI_Get_accumulate", "MPI_Fetch_and_op", "MPI_Compare_and_swap", "MPI_Rput", "MPI_Rget",
-    "MPI_Neighbor_allgather", "MPI_Neighbor_allgatherv", "MPI_Neighbor_alltoall",
-    "MPI_Neighbor_alltoallv", "MPI_Neighbor_alltoallw", "MPI_Ineighbor_allgather",
-    "MPI_Ineighbor_allgatherv", "MPI_Ineighbor_alltoall", "MPI_Ineighbor_alltoallv",
-    "MPI_Ineighbor_alltoallw"});
+    "MPI_Get_accumulate", "MPI_Fetch_and_op", "MPI_Compare_and_swap", "MPI_Rput", "MPI_Rget"});
 // clang-format on
 
 /// An index in function_names.

@@ -82,9 +82,9 @@ void Journal::add_clock_sample(ClockSample sample) {
   define(fmt::format("clock {} {}", sample.start, sample.end));
 }
 
-void Journal::add_communicator(std::span<const Rank> members, std::uint32_t ordinal) {
-  define(is_counting_up(members) ? fmt::format("first {} {}", ordinal, members.size())
-                                 : fmt::format("members {} {}", ordinal, fmt::join(members, " ")));
+void Journal::add_communicator(std::span<const Rank> members, std::uint64_t identity) {
+  define(is_counting_up(members) ? fmt::format("first {} {}", identity, members.size())
+                                 : fmt::format("members {} {}", identity, fmt::join(members, " ")));
 }
 
 void Journal::add_call(std::span<const Record> call) {
@@ -148,8 +148,8 @@ JournalReader::JournalReader(const fs::path& folder, Rank rank)
       require(static_cast<bool>(line >> sample.start >> sample.end));
       continue;
     }
-    auto& [members, ordinal] = communicators.emplace_back();
-    line >> ordinal;
+    auto& [members, identity] = communicators.emplace_back();
+    line >> identity;
     for (Rank member = 0; line >> member;) {
       require(member >= 0 && member < ranks + (word == "first" ? 1 : 0));
       members.push_back(member);

@@ -27,8 +27,8 @@ class Journal {
 
   void add_clock_sample(ClockSample sample);
   /// Communicators are numbered as they are added. On all members, one communicator has the same
-  /// `ordinal`, and no other with those members has it.
-  void add_communicator(std::span<const Rank> members, std::uint32_t ordinal);
+  /// `identity`, and no other with those members has it.
+  void add_communicator(std::span<const Rank> members, std::uint64_t identity);
   void add_call(std::span<const Record> call);
   /// Tells the other ranks that nothing more will be added.
   void close();
@@ -50,7 +50,7 @@ class Journal {
 struct JournalReader {
   struct Communicator {
     std::vector<Rank> members;
-    std::uint32_t ordinal = 0;
+    std::uint64_t identity = 0;
 
     friend auto operator<=>(const Communicator&, const Communicator&) = default;
   };

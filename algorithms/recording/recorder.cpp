@@ -1,12 +1,13 @@
 #include "algorithms/recording/recorder.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <cstdlib>
 #include <numeric>
 #include <tutti/error.hpp>
 
+#include "algorithms/base/text.hpp"
 #include "algorithms/base/threads.hpp"
 #include "algorithms/recording/archive.hpp"
 #include "algorithms/recording/folder.hpp"
@@ -87,9 +88,10 @@ Recorder::Recorder(std::filesystem::path folder, const Meeting& meeting)
     create_directories(journals_in(folder_), ignored);
     journal_ = std::make_unique<Journal>(journals_in(folder_), rank_, ranks_, own_host_name());
   });
+  // Records that have no communicator refer to this one.
   std::vector<Rank> all(ranks_);
   std::iota(all.begin(), all.end(), 0);
-  add_communicator(all, /*in_order=*/false);
+  add_communicator(all, 0);
 
   std::array<ClockSample, clock_barriers> samples;
   for (ClockSample& sample : samples) {
@@ -128,14 +130,22 @@ void Recorder::write(const Write& action) {
   }
 }
 
-std::uint32_t Recorder::add_communicator(std::span<const Rank> members, bool in_order) {
-  std::uint32_t number = 0;
+std::uint64_t Communicator::identity_of_child(std::uint64_t which) const {
+  return detail::stable_hash(fmt::format("{} {}", identity, which));
+}
+
+Communicator Recorder::add_communicator(std::span<const Rank> members,
+                                        std::optional<std::uint64_t> identity) {
+  Communicator added;
   write([&] {
-    journal_->add_communicator(members,
-                               in_order ? ++ordinals_[{members.begin(), members.end()}] : 0);
-    number = communicators_++;
+    if (!identity) {
+      const std::uint32_t ordinal = ++ordinals_[{members.begin(), members.end()}];
+      identity = detail::stable_hash(fmt::format("{}: {}", ordinal, fmt::join(members, " ")));
+    }
+    journal_->add_communicator(members, *identity);
+    added = {communicators_++, *identity};
   });
-  return number;
+  return added;
 }
 
 void Recorder::append(Function function, Time start, Time end, std::span<Record> records) {

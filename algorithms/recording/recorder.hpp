@@ -26,6 +26,14 @@ struct Meeting {
   std::function<void()> barrier;
 };
 
+struct Communicator {
+  std::uint32_t number = 0;  ///< for this rank's records
+  std::uint64_t identity = 0;
+
+  /// For a communicator that is made from this one. Its members agree on `which`.
+  std::uint64_t identity_of_child(std::uint64_t which) const;
+};
+
 /// Any thread may use it. If the disk fills up, it warns and stops, and the job goes on.
 class Recorder {
  public:
@@ -37,10 +45,11 @@ class Recorder {
 
   Rank rank() const { return rank_; }
 
-  /// Returns the number of a new communicator, whose members are ranks of the recording. Ranks must
-  /// add those that have the same members in the same order. Without `in_order`, all such
-  /// communicators count as one.
-  std::uint32_t add_communicator(std::span<const Rank> members, bool in_order = true);
+  /// `members` are ranks of the recording. All give the same `identity`, which no other
+  /// communicator of theirs has. Without one, they must add those that have the same members in the
+  /// same order.
+  Communicator add_communicator(std::span<const Rank> members,
+                                std::optional<std::uint64_t> identity = {});
   /// Never 0.
   std::uint32_t new_request() { return (requests_++ % UINT32_MAX) + 1; }
 

@@ -329,7 +329,7 @@ std::shared_ptr<Context> Context::derive(std::span<const Rank> ranks, std::uint3
   const Group& subset = group_->subset(ranks);
   auto derived = std::make_shared<Context>(session_, std::shared_ptr<const Group>{group_, &subset},
                                            subset.rank_of(group_->job_rank(rank_)), id);
-  record_subset(*this, ranks, *derived);
+  record_subset(*this, ranks, id, *derived);
   return derived;
 }
 

@@ -10,9 +10,8 @@ namespace tutti::detail {
 
 using recording::Record;
 
-struct RecordedCommunicator {
+struct RecordedCommunicator : recording::Communicator {
   std::vector<Rank> members;  // as the recording numbers them
-  std::uint32_t number = 0;
 };
 
 struct RecordedRequest {
@@ -43,10 +42,12 @@ recording::Function function_for(std::span<const Record> records) {
                                          : recording::function_named("recv");
 }
 
-void record_as(Context& context, std::vector<Rank> members) {
-  const std::uint32_t number = context.session().recorder->add_communicator(members);
-  context.recorded = std::make_shared<const RecordedCommunicator>(
-      RecordedCommunicator{std::move(members), number});
+void record_as(Context& context, std::vector<Rank> members,
+               std::optional<std::uint64_t> identity = {}) {
+  const recording::Communicator added =
+      context.session().recorder->add_communicator(members, identity);
+  context.recorded =
+      std::make_shared<const RecordedCommunicator>(RecordedCommunicator{added, std::move(members)});
 }
 
 }  // namespace
@@ -71,11 +72,12 @@ void record_calls(const BasicCommunicator& world, const std::filesystem::path& f
   record_as(*world.context(), std::move(members));
 }
 
-void record_subset(const Context& parent, std::span<const Rank> ranks, Context& subset) {
+void record_subset(const Context& parent, std::span<const Rank> ranks, std::uint32_t id,
+                   Context& subset) {
   if (!parent.recorded) return;
   std::vector<Rank> members;
   for (const Rank rank : ranks) members.push_back(parent.recorded->members[rank]);
-  record_as(subset, std::move(members));
+  record_as(subset, std::move(members), parent.recorded->identity_of_child(id));
 }
 
 recording::Time RecordedCall::begin() {

@@ -16,7 +16,8 @@ namespace tutti::detail {
 void record_calls(const BasicCommunicator& world, const std::filesystem::path& folder);
 
 /// The same for a context over some of the parent's ranks, if the parent is recorded.
-void record_subset(const Context& parent, std::span<const Rank> ranks, Context& subset);
+void record_subset(const Context& parent, std::span<const Rank> ranks, std::uint32_t id,
+                   Context& subset);
 
 /// One call of the program, from its start. Describe what it does, and then say how it ended.
 class RecordedCall {

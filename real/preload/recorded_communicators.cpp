@@ -1,5 +1,5 @@
-// The MPI functions that make communicators, and those whose traffic a recording cannot hold. MPI
-// serves them all; they are defined here to be recorded.
+// The MPI functions that make communicators, the one-sided ones and the neighbourhood collectives.
+// MPI serves them all; they are defined here to be recorded.
 #include "real/preload/recording.hpp"
 
 // NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): each MPI has its own names
@@ -52,6 +52,13 @@ TUTTI_DEFINE(Comm_free, (MPI_Comm * comm)) {
   TUTTI_UNSEEN(immediate, (TUTTI_LIST parameters, MPI_Request * request), \
                (TUTTI_LIST arguments, request))
 
+#define TUTTI_NEIGHBOURS(name, immediate, parameters, arguments, ...)       \
+  TUTTI_RECORD(name, , parameters, arguments,                               \
+               call.exchange_with_neighbours(comm, nullptr, __VA_ARGS__))   \
+  TUTTI_RECORD(immediate, , (TUTTI_LIST parameters, MPI_Request * request), \
+               (TUTTI_LIST arguments, request),                             \
+               call.exchange_with_neighbours(comm, request, __VA_ARGS__))
+
 // NOLINTEND(bugprone-macro-parentheses)
 
 TUTTI_UNSEEN_BOTH(Put, Rput,
@@ -81,27 +88,32 @@ TUTTI_UNSEEN(Compare_and_swap,
               MPI_Aint place, MPI_Win window),
              (data, expected, old, type, rank, place, window))
 
-TUTTI_UNSEEN_BOTH(Neighbor_allgather, Ineighbor_allgather,
-                  (const void* from, int sent, MPI_Datatype from_type, void* to, int taken,
-                   MPI_Datatype to_type, MPI_Comm comm),
-                  (from, sent, from_type, to, taken, to_type, comm))
-TUTTI_UNSEEN_BOTH(Neighbor_allgatherv, Ineighbor_allgatherv,
-                  (const void* from, int sent, MPI_Datatype from_type, void* to, const int* taken,
-                   const int* to_places, MPI_Datatype to_type, MPI_Comm comm),
-                  (from, sent, from_type, to, taken, to_places, to_type, comm))
-TUTTI_UNSEEN_BOTH(Neighbor_alltoall, Ineighbor_alltoall,
-                  (const void* from, int sent, MPI_Datatype from_type, void* to, int taken,
-                   MPI_Datatype to_type, MPI_Comm comm),
-                  (from, sent, from_type, to, taken, to_type, comm))
-TUTTI_UNSEEN_BOTH(Neighbor_alltoallv, Ineighbor_alltoallv,
-                  (const void* from, const int* sent, const int* from_places,
-                   MPI_Datatype from_type, void* to, const int* taken, const int* to_places,
-                   MPI_Datatype to_type, MPI_Comm comm),
-                  (from, sent, from_places, from_type, to, taken, to_places, to_type, comm))
-TUTTI_UNSEEN_BOTH(Neighbor_alltoallw, Ineighbor_alltoallw,
-                  (const void* from, const int* sent, const MPI_Aint* from_places,
-                   const MPI_Datatype* from_types, void* to, const int* taken,
-                   const MPI_Aint* to_places, const MPI_Datatype* to_types, MPI_Comm comm),
-                  (from, sent, from_places, from_types, to, taken, to_places, to_types, comm))
+TUTTI_NEIGHBOURS(Neighbor_allgather, Ineighbor_allgather,
+                 (const void* from, int sent, MPI_Datatype from_type, void* to, int taken,
+                  MPI_Datatype to_type, MPI_Comm comm),
+                 (from, sent, from_type, to, taken, to_type, comm), {sent, from_type},
+                 {taken, to_type})
+TUTTI_NEIGHBOURS(Neighbor_allgatherv, Ineighbor_allgatherv,
+                 (const void* from, int sent, MPI_Datatype from_type, void* to, const int* taken,
+                  const int* to_places, MPI_Datatype to_type, MPI_Comm comm),
+                 (from, sent, from_type, to, taken, to_places, to_type, comm), {sent, from_type},
+                 {taken, to_type})
+TUTTI_NEIGHBOURS(Neighbor_alltoall, Ineighbor_alltoall,
+                 (const void* from, int sent, MPI_Datatype from_type, void* to, int taken,
+                  MPI_Datatype to_type, MPI_Comm comm),
+                 (from, sent, from_type, to, taken, to_type, comm), {sent, from_type},
+                 {taken, to_type})
+TUTTI_NEIGHBOURS(Neighbor_alltoallv, Ineighbor_alltoallv,
+                 (const void* from, const int* sent, const int* from_places, MPI_Datatype from_type,
+                  void* to, const int* taken, const int* to_places, MPI_Datatype to_type,
+                  MPI_Comm comm),
+                 (from, sent, from_places, from_type, to, taken, to_places, to_type, comm),
+                 {sent, from_type}, {taken, to_type})
+TUTTI_NEIGHBOURS(Neighbor_alltoallw, Ineighbor_alltoallw,
+                 (const void* from, const int* sent, const MPI_Aint* from_places,
+                  const MPI_Datatype* from_types, void* to, const int* taken,
+                  const MPI_Aint* to_places, const MPI_Datatype* to_types, MPI_Comm comm),
+                 (from, sent, from_places, from_types, to, taken, to_places, to_types, comm),
+                 {sent, from_types}, {taken, to_types})
 
 // NOLINTEND(readability-inconsistent-declaration-parameter-name)

@@ -9,10 +9,10 @@ namespace tutti::preload {
 
 using recording::Record;
 
-struct MpiCall::Communicator {
-  std::uint32_t number = 0;
+struct MpiCall::Communicator : recording::Communicator {
   int rank = 0;
   int size = 0;  // 0 for one that cannot be recorded
+  std::uint64_t children = 0;
 };
 
 // What the program's handles stand for. It is never destroyed, since MPI may be called at exit.
@@ -20,6 +20,8 @@ struct RecordedHandles {
   struct Request {
     Record record;  // with a request number while it is active
     bool persistent = false;
+    /// The messages of a neighbourhood collective, in place of `record`.
+    std::vector<Record> parts{};
   };
 
   static RecordedHandles& all() {
@@ -27,7 +29,7 @@ struct RecordedHandles {
     return handles;
   }
 
-  static MpiCall::Communicator describe(MPI_Comm comm, bool in_order) {
+  static MpiCall::Communicator describe(MPI_Comm comm, std::optional<std::uint64_t> identity) {
     int is_inter = 0;
     TUTTI_PMPI(Comm_test_inter)(comm, &is_inter);
     if (is_inter != 0) return {};
@@ -45,14 +47,20 @@ struct RecordedHandles {
     TUTTI_PMPI(Group_free)(&own);
     TUTTI_PMPI(Group_free)(&world);
     if (std::ranges::count(members, MPI_UNDEFINED) > 0) return {};
-    described.number = recorder->add_communicator(members, in_order);
+    static_cast<recording::Communicator&>(described) =
+        recorder->add_communicator(members, identity);
     return described;
   }
 
-  void add(MPI_Comm comm) {
-    const MpiCall::Communicator described = describe(comm, /*in_order=*/true);
+  // Threads may make communicators at once, so only the order on one parent is the same on all
+  // ranks.
+  void add(MPI_Comm comm, MPI_Comm parent) {
     const auto lock = this->lock();
-    communicators[comm] = described;
+    std::optional<std::uint64_t> identity;
+    if (const auto known = communicators.find(parent);
+        known != communicators.end() && parent != comm)
+      identity = known->second.identity_of_child(++known->second.children);
+    if (comm != MPI_COMM_NULL) communicators[comm] = describe(comm, identity);
   }
 
   std::unique_lock<std::mutex> lock() {
@@ -88,6 +96,44 @@ bool was_cancelled(const MPI_Status& status) {
   return cancelled != 0;
 }
 
+struct Neighbours {
+  std::vector<int> sources;
+  std::vector<int> destinations;
+  bool are_on_grid = false;
+};
+
+Neighbours neighbours_in(MPI_Comm comm, int rank) {
+  int topology = 0;
+  int count = 0;
+  TUTTI_PMPI(Topo_test)(comm, &topology);
+  if (topology == MPI_DIST_GRAPH) {
+    int outgoing = 0;
+    int is_weighted = 0;
+    TUTTI_PMPI(Dist_graph_neighbors_count)(comm, &count, &outgoing, &is_weighted);
+    // MPI refuses a null pointer, even for no neighbours.
+    std::vector<int> sources(count + 1);
+    std::vector<int> destinations(outgoing + 1);
+    std::vector<int> weights(count + outgoing + 1);
+    TUTTI_PMPI(Dist_graph_neighbors)(comm, count, sources.data(), weights.data(), outgoing,
+                                     destinations.data(), &weights[count]);
+    sources.pop_back();
+    destinations.pop_back();
+    return {sources, destinations};
+  }
+  std::vector<int> ranks;
+  if (topology == MPI_CART) {
+    TUTTI_PMPI(Cartdim_get)(comm, &count);
+    ranks.resize(2 * count);
+    for (int i = 0; i < count; ++i)
+      TUTTI_PMPI(Cart_shift)(comm, i, 1, &ranks[2 * i], &ranks[(2 * i) + 1]);
+  } else {
+    TUTTI_PMPI(Graph_neighbors_count)(comm, rank, &count);
+    ranks.resize(count);
+    if (count > 0) TUTTI_PMPI(Graph_neighbors)(comm, rank, count, ranks.data());
+  }
+  return {ranks, ranks, topology == MPI_CART};
+}
+
 std::uint64_t bytes_of_all(const Amount& block, int ranks) {
   if (!block.is_uneven()) return block.bytes() * ranks;
   std::uint64_t bytes = 0;
@@ -110,7 +156,7 @@ void start_recording() {
     TUTTI_MPI(Query_thread, &threads);
     RecordedHandles::all().has_threads = threads == MPI_THREAD_MULTIPLE;
     recorder = &recording::Recorder::start(*folder, world);
-    RecordedHandles::all().add(MPI_COMM_WORLD);
+    RecordedHandles::all().add(MPI_COMM_WORLD, MPI_COMM_NULL);
   } catch (const std::exception& error) {
     mpi::abort_job(1, error.what());
   }
@@ -152,7 +198,8 @@ std::optional<MpiCall::Communicator> MpiCall::find(MPI_Comm comm) {
   RecordedHandles& handles = RecordedHandles::all();
   const auto lock = handles.lock();
   const auto [known, is_new] = handles.communicators.try_emplace(comm);
-  if (is_new) known->second = RecordedHandles::describe(comm, /*in_order=*/false);
+  // Those whose making was not seen count as one, if they have the same members.
+  if (is_new) known->second = RecordedHandles::describe(comm, 0);
   if (known->second.size > 0) return known->second;
   function_ = recording::function_named("call on an intercommunicator");
   unseen();
@@ -206,7 +253,8 @@ void MpiCall::collective(MPI_Comm comm, const MPI_Request* request, Collective c
                          const Amount& from, const Amount& to, int root) {
   const std::optional<Communicator> ranks = find(comm);
   if (!ranks) return;
-  const auto [number, rank, size] = *ranks;
+  const int rank = ranks->rank;
+  const int size = ranks->size;
   // Only a root knows the whole vector of a gather or a scatter.
   const Amount& whole = collective == Collective::scatter ? from : to;
   const Amount& part = collective == Collective::scatter ? to : from;
@@ -214,7 +262,7 @@ void MpiCall::collective(MPI_Comm comm, const MPI_Request* request, Collective c
   const std::uint64_t own = (knows_whole ? whole : part).bytes(rank);
   const std::uint64_t all = has_blocks(collective) && knows_whole ? bytes_of_all(whole, size) : own;
   Record record = recording::collective_record(collective, all, own, rank, root);
-  record.communicator = number;
+  record.communicator = ranks->number;
   record.is_uneven = name_of(function_).ends_with('v') || (knows_whole && whole.is_uneven());
   if (collective == Collective::alltoall && record.is_uneven) {
     record.sent = bytes_of_all(from, size);
@@ -229,8 +277,38 @@ void MpiCall::collective(MPI_Comm comm, const MPI_Request* request, Collective c
   add(record, request);
 }
 
+void MpiCall::exchange_with_neighbours(MPI_Comm comm, const MPI_Request* request,
+                                       const Amount& from, const Amount& to) {
+  const std::optional<Communicator> ranks = find(comm);
+  if (!ranks) return;
+  const Neighbours neighbours = neighbours_in(comm, ranks->rank);
+  std::vector<Record> parts;
+  // On a grid, a rank may be the neighbour on both sides, so each direction has a tag of its own.
+  const auto add_part = [&](Record part, int direction) {
+    part.tag = INT32_MAX - (neighbours.are_on_grid ? direction : 0);
+    part.communicator = ranks->number;
+    if (part.peer != MPI_PROC_NULL) parts.push_back(part);
+  };
+  for (int i = 0; const int peer : neighbours.destinations) {
+    add_part({.sent = from.bytes(i), .peer = peer, .kind = Record::Kind::send}, i);
+    ++i;
+  }
+  for (int i = 0; const int peer : neighbours.sources) {
+    add_part({.received = to.bytes(i), .peer = peer, .kind = Record::Kind::recv}, i ^ 1);
+    ++i;
+  }
+  if (request == nullptr || parts.empty()) {
+    records_.assign(parts.begin(), parts.end());
+    return;
+  }
+  for (Record& part : parts) activate(part);
+  RecordedHandles& handles = RecordedHandles::all();
+  const auto lock = handles.lock();
+  handles.requests.emplace(*request, RecordedHandles::Request{{}, false, std::move(parts)});
+}
+
 void MpiCall::create(MPI_Comm among, MPI_Comm created) {
-  if (created != MPI_COMM_NULL) RecordedHandles::all().add(created);
+  RecordedHandles::all().add(created, among);
   if (among != MPI_COMM_NULL) collective(among, nullptr, Collective::barrier, {}, {});
 }
 
@@ -245,7 +323,16 @@ void MpiCall::complete(MPI_Request request, const MPI_Status& status) {
   RecordedHandles& handles = RecordedHandles::all();
   const auto lock = handles.lock();
   const auto known = handles.find(request);
-  if (known == handles.requests.end() || known->second.record.request == 0) return;
+  if (known == handles.requests.end()) return;
+  if (!known->second.parts.empty()) {
+    for (const Record& part : known->second.parts) {
+      records_.push_back(part);
+      if (part.kind == Record::Kind::send) records_.back().kind = Record::Kind::send_completed;
+    }
+    handles.requests.erase(known);
+    return;
+  }
+  if (known->second.record.request == 0) return;
   Record& record = records_.emplace_back(known->second.record);
   known->second.record.request = 0;
   if (!known->second.persistent) handles.requests.erase(known);

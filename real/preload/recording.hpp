@@ -55,6 +55,9 @@ class MpiCall {
   /// amount is that of a block.
   void collective(MPI_Comm comm, const MPI_Request* request, Collective collective,
                   const Amount& from, const Amount& to, int root = 0);
+  /// A neighbourhood collective counts as a message to and from each neighbour.
+  void exchange_with_neighbours(MPI_Comm comm, const MPI_Request* request, const Amount& from,
+                                const Amount& to);
   /// Making a communicator counts as a barrier among the ranks that take part.
   void create(MPI_Comm among, MPI_Comm created);
   void start(MPI_Request persistent);

@@ -73,6 +73,27 @@ void make_collectives(MPI_Comm comm) {
   MPI_Comm_free(&half);
 }
 
+// A ring as a grid, and a line as a graph.
+void exchange_with_neighbours(MPI_Comm comm) {
+  const int periodic = 1;
+  MPI_Comm ring = MPI_COMM_NULL;
+  MPI_Cart_create(comm, 1, &size, &periodic, 0, &ring);
+  const std::array sent{1, 2};
+  const std::array received{2, 1};
+  const std::array places{0, 10};
+  MPI_Neighbor_alltoallv(out.data(), sent.data(), places.data(), MPI_INT, in.data(),
+                         received.data(), places.data(), MPI_INT, ring);
+  const int previous = rank - 1;
+  const int next = rank + 1;
+  const int weight = 1;
+  MPI_Comm line = MPI_COMM_NULL;
+  MPI_Dist_graph_create_adjacent(comm, rank > 0 ? 1 : 0, &previous, &weight, next < size ? 1 : 0,
+                                 &next, &weight, MPI_INFO_NULL, 0, &line);
+  MPI_Request request = MPI_REQUEST_NULL;
+  MPI_Ineighbor_allgather(out.data(), 7, MPI_INT, in.data(), 7, MPI_INT, line, &request);
+  MPI_Wait(&request, MPI_STATUS_IGNORE);
+}
+
 }  // namespace
 
 int main(int argc, char** argv) {
@@ -83,5 +104,6 @@ int main(int argc, char** argv) {
   MPI_Comm_dup(MPI_COMM_WORLD, &copy);
   exchange_messages(copy);
   make_collectives(MPI_COMM_WORLD);
+  exchange_with_neighbours(MPI_COMM_WORLD);
   MPI_Finalize();
 }

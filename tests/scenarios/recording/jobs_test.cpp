@@ -50,6 +50,14 @@ TEST(RecordedJobs, ARankWithAnotherClockIsNotTakenForLate) {
   EXPECT_EQ(row.at("latest_rank"), 1);
 }
 
+TEST(RecordedJobs, ThreadsThatSplitAtOnceMatchUp) {
+  const TemporaryFolder folder;
+  const std::string path = folder.path();
+  output_of("tutti launch -n 2 -x TUTTI_PROGRESS=thread --record " + path +
+            " -- test-rank threads");
+  EXPECT_FALSE(json_of("tutti profile " + path).contains("defect"));
+}
+
 TEST(RecordedJobs, ACrashLeavesEveryFinishedCall) {
   const TemporaryFolder folder;
   const std::string path = folder.path();

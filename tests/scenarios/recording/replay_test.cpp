@@ -169,6 +169,26 @@ TEST(Replay, ALongTimelineKeepsTheSharesOfItsSteps) {
   EXPECT_NEAR(seconds[1], 0.7 * 0.137, 0.003);
 }
 
+TEST(SimGridExport, SmpiAgreesOnAHaloExchange) {
+  if (shell("command -v smpirun").status != 0) GTEST_SKIP() << "smpirun is not installed";
+  const TemporaryFolder folder;
+  std::string actions;
+  for (int rank = 0; rank < 4; ++rank) {
+    actions += fmt::format(
+        "{0} init\n{0} irecv {1} 0 2000000\n{0} isend {2} 0 2000000\n{0} waitall\n{0} finalize\n",
+        rank, (rank + 3) % 4, (rank + 1) % 4);
+  }
+  folder.write("actions", actions);
+  folder.write("list", "actions\n");
+  folder.write("hosts", "host0\nhost1\nhost2\nhost3\n");
+  const std::string seconds = output_of(
+      fmt::format("cd {} && tutti cluster --cluster {} --export simgrid --output p.xml && "
+                  "smpirun -np 4 -platform p.xml -hostfile hosts -replay list 2>&1 | sed -n "
+                  "'s/.*Simulation time //p'",
+                  folder.path().string(), ideal_cluster));
+  EXPECT_NEAR(std::stod(seconds), 2e-3, 2e-5);
+}
+
 TEST(PeriodicShift, WrapsRoundTheGroup) {
   const Json rows = rows_of_studies(
       "  - workload: {steps: [{shift: 1, size: 2MB}]}\n"
