@@ -10,7 +10,7 @@ foreach(file IN LISTS files)
 endforeach()
 file(CREATE_LINK ../../bin ${package}/bin SYMBOLIC)
 
-# There are two modules, so that a rank of a real job loads no SimGrid.
+# There are two modules, so that a rank of a real job loads no simulator.
 function(tutti_add_python_module name)
   set(target tutti-python-${name})
   file(GLOB sources CONFIGURE_DEPENDS bindings/${name}/*.cpp)

@@ -5,22 +5,19 @@ tutti_add_library(topology SOURCES ${sources} HEADERS model/include
   PUBLIC tutti::algorithms PRIVATE tutti::yaml Boost::headers ${CMAKE_DL_LIBS})
 
 file(GLOB sources CONFIGURE_DEPENDS run/*.cpp predict/*.cpp)
-tutti_add_library(sim SOURCES ${sources} engine/fiber.cpp
-  PUBLIC tutti::algorithms tutti::topology PRIVATE Boost::context)
+tutti_add_library(sim SOURCES ${sources} engine/fiber.cpp engine/sharing.cpp engine/solver.cpp
+  PUBLIC tutti::algorithms tutti::topology PRIVATE Boost::context ${CMAKE_DL_LIBS})
 if(NOT TUTTI_WITH_SIMGRID)
-  target_sources(tutti-sim PRIVATE engine/no_simgrid.cpp)
   return()
 endif()
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(SimGrid REQUIRED IMPORTED_TARGET simgrid>=3.32)
-target_sources(tutti-sim PRIVATE engine/engine.cpp)
-target_link_libraries(tutti-sim PRIVATE PkgConfig::SimGrid)
 
-# The importer of SimGrid XML loads this when it meets such a file.
-add_library(tutti-simgrid-platform MODULE engine/platform.cpp)
-tutti_strict(tutti-simgrid-platform)
-target_include_directories(tutti-simgrid-platform PRIVATE model/include)
-target_link_libraries(tutti-simgrid-platform PRIVATE tutti::algorithms PkgConfig::SimGrid)
-add_dependencies(tutti-topology tutti-simgrid-platform)
-install(TARGETS tutti-simgrid-platform LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
+# It is loaded when flows first slow each other, or for a file of SimGrid XML.
+add_library(tutti-simgrid MODULE engine/platform.cpp engine/simgrid_solver.cpp)
+tutti_strict(tutti-simgrid)
+target_include_directories(tutti-simgrid PRIVATE model/include)
+target_link_libraries(tutti-simgrid PRIVATE tutti::algorithms PkgConfig::SimGrid)
+add_dependencies(tutti-topology tutti-simgrid)
+install(TARGETS tutti-simgrid LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})

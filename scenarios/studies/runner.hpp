@@ -56,6 +56,7 @@ void run_simulations(std::string_view task, const std::vector<double>& weights,
     if (options.on_progress) options.on_progress(now);
     return options.stopped();
   };
+  sim::Solver::expect_workers(weights.size());
   detail::run_in_workers(weights.size(), options.jobs, work, on_result, on_tick, on_death);
   on_tick({});
 }

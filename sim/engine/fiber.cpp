@@ -1,6 +1,10 @@
 #include "sim/engine/fiber.hpp"
 
-#include <boost/context/protected_fixedsize_stack.hpp>
+#include <cxxabi.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <new>
 #include <vector>
 
 // AddressSanitizer must be told of each change of stack. Without it these are null.
@@ -16,15 +20,29 @@ namespace {
 
 namespace context = boost::context;
 
+context::stack_context new_stack() {
+  constexpr std::size_t size = std::size_t{8} << 20U;
+  // Each guard page takes two of the 65,530 mappings that a process may have by default.
+  static thread_local int guards_left = 16'384;
+  void* bottom = mmap(nullptr, size, PROT_READ | PROT_WRITE,
+                      MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  if (bottom == MAP_FAILED) throw std::bad_alloc{};
+  madvise(bottom, size, MADV_NOHUGEPAGE);
+  if (guards_left-- > 0) mprotect(bottom, getpagesize(), PROT_NONE);
+  context::stack_context stack;
+  stack.size = size;
+  stack.sp = static_cast<char*>(bottom) + size;
+  return stack;
+}
+
 // Stacks are kept for the next fiber, because most live for a microsecond.
 struct Stacks {
-  static constexpr std::size_t size = std::size_t{1} << 20U;
   static inline thread_local std::vector<context::stack_context> spare;
 
   context::stack_context* taken;
 
   context::stack_context allocate() const {
-    if (spare.empty()) spare.push_back(context::protected_fixedsize_stack{size}.allocate());
+    if (spare.empty()) spare.push_back(new_stack());
     *taken = spare.back();
     spare.pop_back();
     return *taken;
@@ -44,12 +62,19 @@ void arrive(void* saved, const void** from_bottom = nullptr, std::size_t* from_s
 
 }  // namespace
 
+// A rank may wait inside a catch block, while others throw and catch exceptions of their own.
+void Fiber::swap_exceptions() {
+  std::swap(exceptions_, *reinterpret_cast<Exceptions*>(abi::__cxa_get_globals()));
+}
+
 Fiber::~Fiber() {
   if (!inside_) return;
   // Boost goes there and back without telling the sanitizer of either.
   void* saved = nullptr;
   leave_for(static_cast<char*>(stack_.sp) - stack_.size, stack_.size, &saved);
+  swap_exceptions();
   inside_ = {};
+  swap_exceptions();
   arrive(saved, &outer_bottom_, &outer_size_);
   leave_for(outer_bottom_, outer_size_, &saved);
   arrive(saved);
@@ -70,7 +95,9 @@ void Fiber::start(std::function<void()> body) {
 void Fiber::resume() {
   void* saved = nullptr;
   leave_for(static_cast<char*>(stack_.sp) - stack_.size, stack_.size, &saved);
+  swap_exceptions();
   inside_ = std::move(inside_).resume();
+  swap_exceptions();
   arrive(saved);
 }
 

@@ -1,5 +1,5 @@
-// A stack of its own for a rank, so that it can stand still inside Request::test, which is no
-// coroutine, while the other ranks go on.
+// A stack of its own for a rank, so that it can wait in code that is no coroutine while the other
+// ranks go on: in a user's program, or inside Request::test.
 #pragma once
 
 #include <boost/context/fiber.hpp>
@@ -22,6 +22,15 @@ class Fiber {
   void pause();
 
  private:
+  // The exceptions that are being thrown or handled, as the Itanium C++ ABI lays them out.
+  struct Exceptions {
+    void* caught = nullptr;
+    unsigned uncaught = 0;
+  };
+
+  void swap_exceptions();
+
+  Exceptions exceptions_;
   boost::context::fiber inside_;
   boost::context::fiber outside_;
   boost::context::stack_context stack_;

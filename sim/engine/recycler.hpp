@@ -9,8 +9,9 @@ namespace tutti::sim {
 template <class T>
 class Recycler {
  public:
-  T& take() {
-    if (unused_.empty()) return all_.emplace_back();
+  /// The arguments construct a new object, if there is none to reuse.
+  T& take(const auto&... arguments) {
+    if (unused_.empty()) return all_.emplace_back(arguments...);
     T* object = unused_.back();
     unused_.pop_back();
     return *object;

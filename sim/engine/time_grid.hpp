@@ -39,10 +39,10 @@ class TimeGrid {
     logarithms_ = {};
   }
 
-  /// SimGrid shares the links anew, at worst among all its flows.
-  void count_solution(std::size_t flows) {
+  /// The solver has computed so many `rates` anew.
+  void count_solution(std::size_t rates, std::size_t flows) {
     if (flows > (small_case_ ? max_exact_flows : few_flows))
-      excess_work_ += static_cast<double>(flows);
+      excess_work_ += static_cast<double>(rates);
     in_use_ = in_use_ || excess_work_ > cheap_work;
   }
 

@@ -1,5 +1,4 @@
-// Decides how much of a plan to simulate, and estimates the error of leaving out the rest. Call it
-// in a worker (workers.hpp): it starts SimGrid's engine.
+// Decides how much of a plan to simulate, and estimates the error of leaving out the rest.
 #pragma once
 
 #include <limits>

@@ -106,7 +106,7 @@ Run record_of(Simulation& simulation, const topology::Topology& topology) {
   record.messages =
       static_cast<std::uint64_t>(std::round(std::min(record.tally.represented, 0x1p63)));
   record.simulated_messages = record.tally.messages;
-  record.contended_flows = simulation.fabric.contended_flows();
+  record.contended_flows = simulation.sharing.contended_flows();
   record.rank_classes = simulation.folding.ranks.count;
   record.carried = simulation.fabric.carried();
   record.bottleneck = record.carried.bottleneck;
@@ -157,6 +157,7 @@ double PreparedRun::share() const {
 
 Run PreparedRun::run() && {
   auto& [plan, settings, locations, jobs, symmetry] = *state_;
+  if (settings.grid) settings.simulation.grid = &*settings.grid;
   Simulation simulation{plan.cluster, locations, settings.simulation, std::move(symmetry.folding)};
   std::vector<SizesOnlyRanks> ranks(jobs.size());
   std::vector<const SizesOnlyRank*> by_rank;
@@ -164,7 +165,7 @@ Run PreparedRun::run() && {
     std::ranges::copy(start_ranks(simulation, symmetry, jobs[i], ranks[i]),
                       std::back_inserter(by_rank));
 
-  Engine::instance().run(settings.grid ? &*settings.grid : nullptr);
+  simulation.engine.run();
 
   for (std::size_t i = 0; i < jobs.size(); ++i) check_finished(simulation, jobs[i], ranks[i]);
   simulation.check_all_received();

@@ -1,4 +1,4 @@
-// One simulation of a plan, without payload. Call it in a worker: it starts SimGrid's engine.
+// One simulation of a plan, without payload.
 #pragma once
 
 #include <map>

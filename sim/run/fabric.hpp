@@ -1,22 +1,17 @@
-// The resources that flows use (links, memories and the ranks' copy rates), and which of those
-// flows SimGrid has to see.
-//
-// A flow is a list of (resource, coefficient): at rate r, it takes coefficient × r of each
-// resource. Its peak rate is the highest that every resource allows it alone. While a resource can
-// carry the peak rates of all its flows together, it slows none of them. A flow whose resources are
-// all like that bypasses SimGrid, and is only a timer. Once one of them is asked for more, its
-// flows go to SimGrid with the bytes that they have left.
+// Turns messages into flows over resources (links, memories and the ranks' copy rates), and counts
+// what each resource carries.
 //
 // Where ranks are folded, a flow stands for those of its sender's whole class. It uses the first
 // link of each class of links, with the number of those flows on that link as its coefficient.
 #pragma once
 
+#include <deque>
 #include <memory>
 #include <span>
 #include <tutti/prediction.hpp>
 #include <vector>
 
-#include "sim/engine/engine.hpp"
+#include "sim/engine/sharing.hpp"
 #include "sim/model/balancer.hpp"
 #include "sim/model/network.hpp"
 #include "sim/model/route.hpp"
@@ -32,38 +27,11 @@ struct CarriedTraffic {
   Bottleneck bottleneck;
 };
 
-class Fabric final : private Event {
-  struct ResourceState;
-  class FlowState;
-
-  struct Usage {
-    ResourceState* resource = nullptr;
-    FlowState* flow = nullptr;
-    Usage* next_bypassing = nullptr;  // of the same resource
-    double coefficient = 0;           // a whole number, as SimGrid needs
-  };
-
+class Fabric {
   // It is used again for each message, one at a time.
-  class FlowState {
-    friend class Fabric;
-    struct End final : Event {
-      FlowState* flow = nullptr;
-      void happen() override;
-    };
-
-    std::vector<Usage> usages_;
-    Seconds latency_;
-    double peak_rate_ = 0;
-    std::uint32_t class_size_ = 1;
-
-    Event* done_ = nullptr;
-    Seconds timer_due_;
-    bool bypassing_ = false;
-    bool left_early_ = false;  // it gave up its resources just before its timer was due
-    // A flow that goes to SimGrid keeps its timer, which can only be the earlier of the two ends.
-    std::uint8_t ends_awaited_ = 0;
-    End timer_;
-    End simgrid_end_;
+  struct FlowState : Sharing::Flow {
+    Seconds latency;
+    std::uint32_t class_size = 1;
   };
 
   // A message that is striped or routed adaptively is several flows, each with its own fair share.
@@ -81,7 +49,7 @@ class Fabric final : private Event {
   /// memory meanwhile.
   class MessagePath {
    public:
-    Seconds latency() const { return flow_.latency_; }
+    Seconds latency() const { return flow_.latency; }
     topology::Route::Medium medium() const { return medium_; }
 
    private:
@@ -100,9 +68,8 @@ class Fabric final : private Event {
     std::vector<double>* work = nullptr;
   };
 
-  /// Without `bypass`, all flows go to SimGrid. Tests use that as the reference.
   Fabric(const Cluster& cluster, std::span<const topology::RankLocation> locations,
-         const Folding& folding, bool bypass);
+         const Folding& folding, Sharing& sharing);
 
   /// Throws InputError if there is no route.
   void route(Rank from, Rank to, topology::RouteOptions options, MessagePath& path);
@@ -110,53 +77,34 @@ class Fabric final : private Event {
   /// Starts a message's flows, after which `done` happens; or returns false if they take no time.
   bool start(MessagePath& path, const Load& load, Event& done);
 
-  /// How many flows have met on a resource that could not carry them all.
-  std::uint64_t contended_flows() const { return contended_flows_; }
   CarriedTraffic carried() const;
   /// The shared link or memory that is busy for longest with this total of Load::work.
   Bottleneck bottleneck(std::span<const double> work) const;
 
  private:
-  struct ResourceState {
-    double rate = 0;      // 0 until it is first used
-    double capacity = 0;  // infinite where every flow has the whole rate
-    double demand = 0;    // of its flows at their peak rates
+  struct ResourceState : Sharing::Resource {
     double bytes = 0;
     double work = 0;  // the bytes over their efficiency
-    Usage* first_bypassing = nullptr;
+    double rate = 0;
     Seconds latency;
-    std::size_t last_usage = 0;  // its index in the flow that was last given this resource
+    std::uint32_t id = 0;
+    std::uint32_t last_usage = 0;  // its index in the flow that was last given this resource
   };
 
-  struct JoiningFlow {
-    FlowState* flow;
-    double bytes;
-    Seconds since;
-  };
-
+  ResourceState& add_resource(std::size_t id, Bandwidth rate, bool shared, Seconds latency);
   void assign_links(FlowState& flow, std::span<const topology::LinkId> links);
   static void add_usage(FlowState& flow, ResourceState& resource, double coefficient);
   bool start_flow(FlowState& flow, const Load& load, Event& done);
-  void hand_over_flows_of(ResourceState& resource);
-  void hand_over(FlowState& flow, double bytes);
-  /// A tick of the grid, at which flows that began since the last one go to SimGrid.
-  void happen() override;
-  void start_in_simgrid(const JoiningFlow& joining);
-  static void end_bypass(FlowState& flow);
-  static void withdraw_demand(const FlowState& flow);
 
-  Engine& engine_ = Engine::instance();
   const Cluster& cluster_;
   std::span<const topology::RankLocation> locations_;
   const Folding& folding_;
-  bool bypass_;
+  Sharing& sharing_;
   std::size_t first_copier_;
-  std::vector<ResourceState> resources_;  // by LinkId, and then each rank's copying
+  std::deque<ResourceState> used_resources_;
+  std::vector<ResourceState*> resources_;  // by LinkId, and then each rank's copying; null if unused
   topology::Balancer balancer_;
-  std::uint64_t contended_flows_ = 0;
-  std::vector<JoiningFlow> joining_;
   topology::Route route_;
-  std::vector<Engine::Resource*> simgrid_path_;
 };
 
 }  // namespace tutti::sim

@@ -36,7 +36,7 @@ struct Activity : Event {
 
 class Scheduler {
  public:
-  Scheduler(std::size_t ranks, bool traces) : ranks_(ranks), traces_(traces) {}
+  Scheduler(Engine& engine, std::size_t ranks, bool traces) : engine_(engine), ranks_(ranks), traces_(traces) {}
 
   void add(Rank rank, ScheduledRank& endpoint) { ranks_[rank] = &endpoint; }
   Seconds now() const { return engine_.now(); }
@@ -91,7 +91,7 @@ class Scheduler {
 
   void wake_ranks();
 
-  Engine& engine_ = Engine::instance();
+  Engine& engine_;
   std::vector<ScheduledRank*> ranks_;
   std::vector<ScheduledRank*> to_wake_;
   CriticalPath cause_;

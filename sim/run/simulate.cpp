@@ -8,21 +8,28 @@
 #include "algorithms/base/workers.hpp"
 #include "algorithms/runtime/context.hpp"
 #include "algorithms/selection/tuned_selector.hpp"
+#include "sim/engine/fiber.hpp"
 #include "sim/formats/job.hpp"
 #include "sim/run/simulation.hpp"
 
 namespace tutti::detail {
 namespace {
 
-using sim::Engine;
 using Program = std::function<std::string(Communicator&)>;
 
-// A rank whose code blocks, on a SimGrid actor.
-class ActorRank final : public sim::SimulatedEndpoint {
+// A rank whose code blocks, on a stack of its own.
+class ActorRank final : public sim::SimulatedEndpoint, private sim::Event {
  public:
   using SimulatedEndpoint::SimulatedEndpoint;
 
-  void wake() override { Engine::instance().wake(*actor); }
+  /// Runs `body` until it first blocks.
+  void start(std::function<void()> body) { fiber_.start(std::move(body)); }
+  bool blocked() const { return blocked_; }
+
+  // The rank goes on after the other events of this moment.
+  void wake() override {
+    if (std::exchange(blocked_, false)) simulation().engine.after({}, *this);
+  }
 
   void progress(bool wait) override {
     if (!wait) return sleep(sim::time_of_a_poll);
@@ -30,7 +37,7 @@ class ActorRank final : public sim::SimulatedEndpoint {
     std::erase_if(deadlines_, [](const auto& deadline) { return deadline.second.rung; });
     if (terms.deadline != never && !deadlines_.contains(terms.deadline))
       set(deadlines_[terms.deadline], std::max(terms.deadline - now(), sim::time_of_a_poll));
-    Engine::instance().block(*actor);
+    block();
   }
 
   void compute(Seconds time) override {
@@ -53,7 +60,7 @@ class ActorRank final : public sim::SimulatedEndpoint {
     set(alarm, time);
     while (!alarm.rung) {
       if (meanwhile != nullptr) meanwhile->resume_in_background();
-      Engine::instance().block(*actor);
+      block();
     }
   }
 
@@ -66,7 +73,6 @@ class ActorRank final : public sim::SimulatedEndpoint {
     }
   }
 
-  Engine::Actor* actor = nullptr;
   Seconds delay;
   double slowdown = 1;
   /// Stands in for a progress thread on a core of its own: these calls go on during compute().
@@ -84,9 +90,17 @@ class ActorRank final : public sim::SimulatedEndpoint {
 
   void set(Alarm& alarm, Seconds time) {
     alarm.sleeper = this;
-    Engine::instance().after(time, alarm);
+    simulation().engine.after(time, alarm);
   }
 
+  void block() {
+    blocked_ = true;
+    fiber_.pause();
+  }
+  void happen() override { fiber_.resume(); }
+
+  sim::Fiber fiber_;
+  bool blocked_ = false;
   std::map<Seconds, Alarm> deadlines_;
 };
 
@@ -123,26 +137,23 @@ void run_rank(const std::shared_ptr<ActorRank>& rank, const std::shared_ptr<cons
 Outcome run_ranks(const Cluster& cluster, const topology::Placement& placement, Progress progress,
                   const Program& program) {
   const auto tuning = selection::Tuning::from_environment();
-  Engine& engine = Engine::instance();
   sim::Simulation simulation{cluster, placement.locations, {.with_actors = true}};
-  engine.on_deadlock = [&] {
-    ActorRank::end_with(CommunicationError("deadlock:" + simulation.describe_unmatched()));
-  };
   const std::shared_ptr<const Group> group{new Group{placement.group()}};
   Outcome outcome{std::vector<Seconds>(placement.locations.size()),
                   std::vector<std::string>(placement.locations.size())};
   std::vector<std::shared_ptr<ActorRank>> ranks;
-  for (Rank r = 0; r < placement.ranks(); ++r) {
+  for (Rank r = 0; r < placement.ranks(); ++r)
     ranks.push_back(std::make_shared<ActorRank>(simulation, r));
-    ranks.back()->actor =
-        &engine.spawn([&, r] { run_rank(ranks[r], group, tuning, progress, program, outcome); });
-  }
   for (const Straggler& straggler : placement.stragglers) {
     ranks.at(straggler.rank)->delay += straggler.delay;
     ranks.at(straggler.rank)->slowdown *= straggler.slowdown;
   }
   try {
-    engine.run();
+    for (const std::shared_ptr<ActorRank>& rank : ranks)
+      rank->start([&] { run_rank(rank, group, tuning, progress, program, outcome); });
+    simulation.engine.run();
+    if (std::ranges::any_of(ranks, &ActorRank::blocked))
+      throw CommunicationError("deadlock:" + simulation.describe_unmatched());
   } catch (...) {
     detail::fail_worker();  // before unwinding destroys what the actors use
   }
@@ -156,6 +167,7 @@ Simulated<std::string> simulate_serialised(const Cluster& cluster, const Job& jo
                                            const Program& program, const SimulateOptions& options) {
   const Progress progress = read_progress(options.progress);
   const topology::Placement placement = topology::place(cluster, job);
+  sim::Solver::expect_workers(1);
   Outcome outcome = run_in_worker([&] { return run_ranks(cluster, placement, progress, program); });
   Simulated<std::string> simulated;
   simulated.rank_seconds = std::move(outcome.seconds);

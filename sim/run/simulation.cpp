@@ -11,8 +11,9 @@ Simulation::Simulation(const Cluster& cluster, std::span<const topology::RankLoc
                        Settings settings, Folding classes)
     : host_costs(cluster.topology()),
       folding(std::move(classes)),
-      scheduler(locations.size(), settings.trace),
-      fabric(cluster, locations, folding, settings.bypass),
+      sharing(engine, settings.bypass, settings.grid),
+      scheduler(engine, locations.size(), settings.trace),
+      fabric(cluster, locations, folding, sharing),
       transfers(scheduler, fabric, locations.size(), settings.with_actors),
       settings_(std::move(settings)) {}
 

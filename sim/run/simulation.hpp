@@ -23,7 +23,8 @@ class Simulation {
     /// Ranks are actors that hold real data, not coroutines that name sizes.
     bool with_actors = false;
     bool trace = false;
-    bool bypass = true;  ///< see Fabric
+    bool bypass = true;  ///< see Sharing
+    TimeGrid* grid = nullptr;  ///< likewise
     /// Called every few thousand operations. It may throw, to end the simulation.
     std::function<void(const Tally&)> on_progress{};
   };
@@ -41,6 +42,8 @@ class Simulation {
 
   const topology::CostModel host_costs;
   const Folding folding;
+  Engine engine;
+  Sharing sharing;
   Scheduler scheduler;
   Fabric fabric;
   Transfers transfers;

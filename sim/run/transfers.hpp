@@ -16,7 +16,7 @@ inline topology::RouteOptions route_options(const detail::Operation& send,
 
 class Transfers {
  public:
-  /// With `with_actors`, ranks are SimGrid actors, and messages carry their data.
+  /// With `with_actors`, ranks run users' programs, and messages carry their data.
   Transfers(Scheduler& scheduler, Fabric& fabric, std::size_t ranks, bool with_actors)
       : scheduler_(scheduler), fabric_(fabric), matcher_(ranks), with_actors_(with_actors) {}
 

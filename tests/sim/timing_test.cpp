@@ -207,23 +207,6 @@ TEST(Engine, ARunDoesNotDependOnTheRunsBeforeIt) {
             }));
 }
 
-TEST(Engine, UnlistingFlowsChangesNoTime) {
-  const auto rank_seconds = [](bool unlist) {
-    return run_in_worker([unlist] {
-      sim::Engine::instance().unlist_flows = unlist;
-      std::vector<double> times;
-      for (const Seconds time :
-           predict(Cluster{"leaf-spine:leaves=4,hosts_per_leaf=6,spines=2,bandwidth=10Gbps"},
-                   {.ranks_per_host = 2, .placement = "random"}, allreduce_by("rabenseifner"), MiB)
-               .rank_seconds) {
-        times.push_back(time.value);
-      }
-      return times;
-    });
-  };
-  EXPECT_EQ(rank_seconds(true), rank_seconds(false));
-}
-
 Task receive_then_send(Channel channel, Arguments arguments) {
   co_await channel.recv((channel.rank() + 1) % channel.size(), arguments.data);
   co_await channel.send((channel.rank() + channel.size() - 1) % channel.size(), arguments.data);

@@ -6,7 +6,7 @@ build=$(realpath "$1")
 PATH=$build/bin:$PATH
 cluster=(--cluster 'switch:hosts=4,bandwidth=1Gbps')
 
-[[ $(ldd "$build/bin/tutti") != *libsimgrid* ]]
+[[ $(ldd "$build"/bin/tutti "$build"/lib/*.so) != *libsimgrid* ]]
 [[ $(tutti launch -n 2 -- tutti bench allreduce --sizes 1KiB --format json) == *'"wrong": 0'* ]]
 [[ $(tutti launch -n 2 -- tutti calibrate --sizes 8B..64KiB) == *'overhead:'* ]]
 [[ $(timeout 2 tutti rendezvous || true) == 'listening on '* ]]

@@ -117,7 +117,7 @@ void limit_worker() {
 }
 
 decltype(&tutti_load_platform) find_loader() {
-  void* module = dlopen(detail::own_module("libtutti-simgrid-platform.so").c_str(), RTLD_NOW);
+  void* module = dlopen(detail::own_module("libtutti-simgrid.so").c_str(), RTLD_NOW);
   void* loader = module == nullptr ? nullptr : dlsym(module, "tutti_load_platform");
   if (loader == nullptr) {
     throw InputError(

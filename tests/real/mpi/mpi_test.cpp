@@ -311,7 +311,7 @@ TEST(Mpi, TheRealLibraryAnswersInTheCommandEvenWithSimGridLoadedFirst) {
   if (!exists(program("tutti"))) GTEST_SKIP() << "the command is not built";
   const Outcome job =
       mpirun(found, 2,
-             R"sh(env LD_PRELOAD=$(ldd "$(command -v tutti)" | awk '/libsimgrid/ { print $3 }') \
+             R"sh(env LD_PRELOAD="$(pkg-config --variable=libdir simgrid)/libsimgrid.so" \
          tutti bench allreduce --transport mpi --sizes 1KiB --iters 2)sh",
              "");
   EXPECT_THAT(job, Prints("2 ranks on 1 host, transport mpi"));
