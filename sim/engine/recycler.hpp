@@ -17,6 +17,8 @@ class Recycler {
     return *object;
   }
   void give_back(T& object) { unused_.push_back(&object); }
+  /// Also those that have been given back.
+  const std::deque<T>& all() const { return all_; }
 
  private:
   std::deque<T> all_;

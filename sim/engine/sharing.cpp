@@ -96,8 +96,8 @@ void Sharing::note_change() {
 }
 
 void Sharing::tick() {
-  const Seconds changed =
-      first_change_ + Seconds{delays_of_changes_.value / static_cast<double>(std::exchange(changes_, 0))};
+  const Seconds changed = first_change_ + Seconds{delays_of_changes_.value /
+                                                  static_cast<double>(std::exchange(changes_, 0))};
   for (Resource* resource : overloaded_) {
     resource->awaits_tick_ = false;
     // A flow may have started at the very moment at which another ended.

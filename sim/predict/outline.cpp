@@ -104,9 +104,7 @@ class Outliner final : public detail::Endpoint, detail::Observer {
       // An adapter matters only to the route, but a leg's kind also decides who pays the overhead.
       if (detail::SwitchLeg::of(operation.adapter)) digest_.add(operation.adapter);
     }
-    digest_.add((std::uint64_t{queue} << 32U) | place);
-    digest_.add(operation.tag);
-    post_local(operation);
+    note_operation(operation, queue, place, operation.tag);
   }
 
   // The queues to one peer are a list that starts with the latest.
@@ -121,11 +119,13 @@ class Outliner final : public detail::Endpoint, detail::Observer {
     return added;
   }
 
-  void post_local(Operation& operation) override {
+  void post_local(Operation& operation) override { note_operation(operation); }
+
+  void note_operation(Operation& operation, auto... details) {
     if (++outline.operations > max_outlined_operations) throw NoOutline{};
-    digest_.add(detail::fixed_size(operation));
-    digest_.add(std::bit_cast<std::uint64_t>(operation.weight));
-    operation.progress = note(static_cast<std::uint32_t>(operation.kind));
+    operation.progress =
+        note(static_cast<std::uint32_t>(operation.kind), detail::fixed_size(operation),
+             std::bit_cast<std::uint64_t>(operation.weight), details...);
     complete(operation);
   }
 
@@ -133,8 +133,8 @@ class Outliner final : public detail::Endpoint, detail::Observer {
   enum Occurrence : std::uint8_t { forks = 16, joins, awaits, sets_event, sees_event };
 
   // Returns a number by which later occurrences can refer to this one.
-  std::uint32_t note(std::uint32_t occurrence, std::size_t refers_to = 0) {
-    digest_.add((std::uint64_t{strand} << 37U) ^ (refers_to << 5U) ^ occurrence);
+  std::uint32_t note(std::uint32_t occurrence, auto... details) {
+    digest_.add(occurrence, strand, details...);
     return ++serial_;
   }
 

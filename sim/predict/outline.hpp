@@ -32,6 +32,10 @@ struct Digest {
     // Without the rotation, two digests that take in each other would become equal.
     value = topology::Chooser::mixed(std::rotl(value, 1) ^ static_cast<std::uint64_t>(more));
   }
+  /// Several small numbers cost little more than one.
+  void add(std::uint64_t first, std::uint64_t second, std::integral auto... rest) {
+    add((first * 0xd1342543de82ef95) + second, rest...);
+  }
   void add(double more) { add(std::bit_cast<std::uint64_t>(more)); }
 
   std::uint64_t value = 0;

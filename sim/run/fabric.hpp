@@ -102,7 +102,8 @@ class Fabric {
   Sharing& sharing_;
   std::size_t first_copier_;
   std::deque<ResourceState> used_resources_;
-  std::vector<ResourceState*> resources_;  // by LinkId, and then each rank's copying; null if unused
+  std::vector<ResourceState*>
+      resources_;  // by LinkId, and then each rank's copying; null if unused
   topology::Balancer balancer_;
   topology::Route route_;
 };

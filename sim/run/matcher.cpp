@@ -32,23 +32,39 @@ void match(Message& message, detail::Operation& receive) {
 
 }  // namespace
 
-Connection& Matcher::between(Rank from, Rank to) {
-  if (Connection* last = last_used_[from]; last != nullptr && last->to == to) return *last;
-  Connection*& known = open_[key_of(from, to)];
-  if (known == nullptr) {
-    known = &storage_.take();
-    known->from = from;
-    known->to = to;
-    known->routed = false;
-    known->other_queues.clear();
+Connection* Matcher::find(Rank from, Rank to) const {
+  const Sender& sender = senders_[from];
+  for (std::size_t i = 0; i < Sender::near; ++i) {
+    if (sender.peers[i] == to) return sender.connections[i];
   }
-  return *known;
+  if (sender.others == 0) return nullptr;
+  const auto known = others_.find(key_of(from, to));
+  return known != others_.end() ? known->second : nullptr;
+}
+
+Connection& Matcher::between(Rank from, Rank to) {
+  if (Connection* known = find(from, to)) return *known;
+  Connection& connection = storage_.take();
+  connection.from = from;
+  connection.to = to;
+  connection.routed = false;
+  connection.other_queues.clear();
+  Sender& sender = senders_[from];
+  if (auto* free = std::ranges::find(sender.peers, Sender::nobody); free != sender.peers.end()) {
+    *free = to;
+    sender.connections[free - sender.peers.begin()] = &connection;
+  } else {
+    ++sender.others;
+    others_.emplace(key_of(from, to), &connection);
+  }
+  return connection;
 }
 
 Connection& Matcher::open(Rank from, Rank to) {
   Connection& connection = between(from, to);
   ++connection.users;
-  if (Connection* last = std::exchange(last_used_[from], &connection); last != &connection) {
+  if (Connection* last = std::exchange(senders_[from].last_used, &connection);
+      last != &connection) {
     ++connection.users;
     if (last != nullptr) release(*last);
   }
@@ -57,7 +73,13 @@ Connection& Matcher::open(Rank from, Rank to) {
 
 void Matcher::release(Connection& connection) {
   if (--connection.users > 0) return;
-  open_.erase(key_of(connection.from, connection.to));
+  Sender& sender = senders_[connection.from];
+  if (auto* peer = std::ranges::find(sender.peers, connection.to); peer != sender.peers.end()) {
+    *peer = Sender::nobody;
+  } else {
+    --sender.others;
+    others_.erase(key_of(connection.from, connection.to));
+  }
   storage_.give_back(connection);
 }
 
@@ -81,8 +103,8 @@ Message* Matcher::add_receive(Rank rank, detail::Operation& receive) {
 }
 
 void Matcher::withdraw(Rank rank, detail::Operation& receive) {
-  const auto known = open_.find(key_of(receive.peer, rank));
-  if (known != open_.end() && known->second->receives.remove(receive)) release(*known->second);
+  Connection* connection = find(receive.peer, rank);
+  if (connection != nullptr && connection->receives.remove(receive)) release(*connection);
 }
 
 std::string Matcher::describe_unmatched() const {
@@ -93,17 +115,18 @@ std::string Matcher::describe_unmatched() const {
     return fmt::format("in {} at {}:{}", describe(operation.call->signature),
                        operation.site.file_name(), operation.site.line());
   };
-  for (const auto& [key, pair] : open_) {
-    if (const detail::Operation* receive = pair->receives.any()) {
-      ends.emplace_back(pair->to, fmt::format("waits for a message from rank {} {}", pair->from,
-                                              where(*receive)));
-    }
-    if (const Message* message = pair->unmatched.any()) {
+  // Connections that are closed hold nothing.
+  for (const Connection& pair : storage_.all()) {
+    if (const detail::Operation* receive = pair.receives.any()) {
       ends.emplace_back(
-          pair->from,
+          pair.to, fmt::format("waits for a message from rank {} {}", pair.from, where(*receive)));
+    }
+    if (const Message* message = pair.unmatched.any()) {
+      ends.emplace_back(
+          pair.from,
           message->send != nullptr
-              ? fmt::format("waits for rank {} to receive {}", pair->to, where(*message->send))
-              : fmt::format("sent rank {} a message that it never received, in {}", pair->to,
+              ? fmt::format("waits for rank {} to receive {}", pair.to, where(*message->send))
+              : fmt::format("sent rank {} a message that it never received, in {}", pair.to,
                             describe(message->signature)));
     }
   }

@@ -1,6 +1,7 @@
 // Matches messages with receives, first in first out for each source, destination and tag.
 #pragma once
 
+#include <array>
 #include <forward_list>
 #include <string>
 #include <unordered_map>
@@ -81,7 +82,7 @@ struct Connection {
 /// not with the number of pairs. A match throws CommunicationError if the two ranks disagree.
 class Matcher {
  public:
-  explicit Matcher(std::size_t ranks) : last_used_(ranks) {}
+  explicit Matcher(std::size_t ranks) : senders_(ranks) {}
 
   /// Returns the connection, with one more user.
   Connection& open(Rank from, Rank to);
@@ -99,10 +100,22 @@ class Matcher {
   std::string describe_unmatched() const;
 
  private:
+  // Most ranks have few connections at a time. Those are found in one cache line, with no hashing.
+  struct alignas(64) Sender {
+    static constexpr std::size_t near = 4;
+    static constexpr Rank nobody = -1;
+
+    std::array<Rank, near> peers{nobody, nobody, nobody, nobody};
+    std::array<Connection*, near> connections{};
+    Connection* last_used = nullptr;  // it stays open, to spare routing it again
+    std::size_t others = 0;           // in `others_`
+  };
+
+  Connection* find(Rank from, Rank to) const;
   Connection& between(Rank from, Rank to);
 
-  std::unordered_map<std::uint64_t, Connection*> open_;
-  std::vector<Connection*> last_used_;  // by sender; it stays open, to spare routing it again
+  std::vector<Sender> senders_;
+  std::unordered_map<std::uint64_t, Connection*> others_;
   Recycler<Connection> storage_;
 };
 

@@ -36,7 +36,8 @@ struct Activity : Event {
 
 class Scheduler {
  public:
-  Scheduler(Engine& engine, std::size_t ranks, bool traces) : engine_(engine), ranks_(ranks), traces_(traces) {}
+  Scheduler(Engine& engine, std::size_t ranks, bool traces)
+      : engine_(engine), ranks_(ranks), traces_(traces) {}
 
   void add(Rank rank, ScheduledRank& endpoint) { ranks_[rank] = &endpoint; }
   Seconds now() const { return engine_.now(); }

@@ -23,7 +23,7 @@ class Simulation {
     /// Ranks are actors that hold real data, not coroutines that name sizes.
     bool with_actors = false;
     bool trace = false;
-    bool bypass = true;  ///< see Sharing
+    bool bypass = true;        ///< see Sharing
     TimeGrid* grid = nullptr;  ///< likewise
     /// Called every few thousand operations. It may throw, to end the simulation.
     std::function<void(const Tally&)> on_progress{};
