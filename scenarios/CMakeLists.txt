@@ -5,6 +5,7 @@ find_package(ZLIB REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(CMinpack REQUIRED IMPORTED_TARGET cminpack)
+pkg_check_modules(sodium REQUIRED IMPORTED_TARGET libsodium)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 file(GLOB_RECURSE command_sources CONFIGURE_DEPENDS cli/*.cpp)
@@ -15,7 +16,7 @@ set(components tutti::real tutti::yaml tutti::sim tutti::verify)
 tutti_add_library(scenarios SOURCES ${sources}
   PUBLIC tutti::algorithms tutti::topology
   PRIVATE ${components} Boost::headers nlohmann_json::nlohmann_json PkgConfig::CMinpack
-  EXPAT::EXPAT ZLIB::ZLIB ${CMAKE_DL_LIBS})
+  PkgConfig::sodium EXPAT::EXPAT ZLIB::ZLIB ${CMAKE_DL_LIBS})
 set_source_files_properties(spec/plugins.cpp PROPERTIES COMPILE_DEFINITIONS
   "TUTTI_LIBRARY_VERSION=\"${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}\"")
 set_source_files_properties(measure/calibration/live.cpp PROPERTIES COMPILE_DEFINITIONS

@@ -15,7 +15,8 @@ struct Answer {
 };
 
 /// The page has figures if an output needs them, or `options` ask for link loads.
-/// After a stop, the answer has what was finished, and no files.
+/// After a stop, the answer has what was finished, and no files. Of ranks that share the work, only
+/// rank 0 gets files.
 /// Throws InputError before any simulation, or Error.
 Answer answer(const Scenario& scenario, StudyOptions options, const Outputs& outputs = {});
 

@@ -47,6 +47,10 @@ void Outputs::declare(Flags& flags, bool traces) {
                trace);
 }
 
+void Outputs::declare_details(Flags& flags) {
+  flags.toggle("--details", "also print the long tables", details);
+}
+
 void Outputs::check() const {
   if (!report.empty()) check_report_path(report);
   if (!charts.empty()) check_chart_folder(charts);

@@ -18,9 +18,12 @@ struct Outputs {
   std::string report{};
   std::string charts{};  ///< a folder
   std::string trace{};
+  bool details = false;  ///< whether the printed answer has the long tables
 
   /// --report, --charts, --trace
   void declare(Flags& flags, bool traces = true);
+  /// --details
+  void declare_details(Flags& flags);
 
   bool need_figures() const { return !report.empty() || !charts.empty(); }
 

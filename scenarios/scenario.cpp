@@ -13,8 +13,11 @@ std::string run_scenario(const std::string& scenario, const ScenarioOptions& opt
   Overrides overrides;
   overrides.cluster.overrides = options.set;
 
-  const Outputs outputs{.report = options.report};
-  const Answer whole = answer(load_scenario(scenario, overrides), {.jobs = options.jobs}, outputs);
+  const Outputs outputs{.report = options.report, .details = options.details};
+  StudyOptions work{.jobs = options.jobs};
+  if (!options.cache.empty()) work.cache.emplace(options.cache);
+  if (options.distributed) work.distributed = join_ranks();
+  const Answer whole = answer(load_scenario(scenario, overrides), work, outputs);
   write_files(whole.files);
   return render(whole.results, format);
 }

@@ -6,7 +6,8 @@
 #include <map>
 
 #include "algorithms/base/text.hpp"
-#include "scenarios/kinds/study_kind.hpp"
+#include "scenarios/scenario_variants.hpp"
+#include "scenarios/spec/plugins.hpp"
 #include "scenarios/spec/shipped.hpp"
 #include "scenarios/spec/sweep.hpp"
 #include "sim/formats/load.hpp"
@@ -17,29 +18,20 @@ namespace {
 using yaml::Node;
 
 constexpr std::size_t max_studies = 1000;
-
-// All of a scenario's clusters and placements are in memory at once.
-constexpr std::size_t max_parts_in_all = std::size_t{12} << 20;
-constexpr std::size_t max_ranks_in_all = std::size_t{32} << 20;
-
-// Empty if the cluster has room for the job's ranks.
-std::string lack_of_room(const Cluster& cluster, const Job& job) {
-  try {
-    const PlacedJob placed{cluster, {.ranks = job.ranks, .ranks_per_host = job.ranks_per_host}};
-    return "";
-  } catch (const InputError& error) {
-    return error.what();
-  }
-}
+constexpr std::size_t max_draws = 10'000;
 
 class ScenarioReader {
  public:
   ScenarioReader(const Node& document, std::filesystem::path folder, const Overrides& overrides)
-      : document_(document), folder_(std::move(folder)), overrides_(overrides) {}
+      : document_(document),
+        overrides_(overrides),
+        placer_(std::move(folder), overrides.cluster.overrides) {}
 
   Scenario read() {
     yaml::check_version(document_);
-    document_.allow({"version", "name", "description", "cluster", "job", "sweep", "studies"});
+    document_.allow({"version", "name", "description", "cluster", "job", "sweep", "draws",
+                     "plugins", "schedules", "studies"});
+    load_plugins_of(document_);
     const Node& list = document_.at("studies");
     if (list.items().empty()) list.fail("it is empty");
     if (list.items().size() > max_studies) {
@@ -63,62 +55,43 @@ class ScenarioReader {
       item.fail("write a study as '- collective: allreduce' or '- bisection: {rounds: 100}'");
     }
     const StudyKind& kind = kind_in(item);
-    Study study = kind.read(item);
+    // Draws mean the same for every kind.
+    Node own_keys = item;
+    own_keys.erase("draws");
+    Study study = kind.read(own_keys);
     study.named_by_user = item.find("name") != nullptr;
     if (study.named_by_user) study.name = item.text_or_nothing("name");
-    for (const SweepPoint& point : points_of(inherited(item, "sweep"))) {
-      std::ranges::move(read_settings(kind, point.applied_to(item), point, study.unplaced),
-                        std::back_inserter(study.settings));
+    if (const Node* draws = inherited(item, "draws")) study.draws = draws->count(1, max_draws);
+    for (const SweepPoint& point : points_of(inherited(item, "sweep")))
+      placer_.add(study, kind, keys_of(own_keys, point));
+    const auto is_cut_apart = [](const UnplacedVariant& each) { return !each.cut_apart.empty(); };
+    if (study.settings.empty()) {
+      if (study.draws > 0 && std::ranges::any_of(study.unplaced, is_cut_apart)) return study;
+      throw InputError(study.unplaced.front().why.error);
     }
-    if (study.settings.empty()) throw InputError(study.unplaced.front().why.error);
     label_settings(study.settings);
     if (kind.check != nullptr) kind.check(study, item);
     return study;
   }
 
-  std::vector<Setting> read_settings(const StudyKind& kind, const Node& item,
-                                     const SweepPoint& point,
-                                     std::vector<UnplacedVariant>& unplaced) {
+  VariantKeys keys_of(const Node& item, const SweepPoint& point) const {
     refuse_clash(item, point);
-    Node cluster = cluster_map(item, point);
-    Node job;
-    for (const Node* layer : {document_.find("job"), item.find("job"), &overrides_.job}) {
-      if (layer == nullptr) continue;
-      read_job(*layer);
-      for (const Node& entry : layer->entries()) job.set(entry.key(), entry);
-    }
-    point.apply(cluster, job);
-
-    const auto loaded = load(cluster);
     const Node* job_node = inherited(item, "job");
     const Node& culprit = !point.changes.empty() ? *point.changes.back().value
                           : job_node != nullptr  ? *job_node
                                                  : item;
-    std::vector<Setting> settings;
-    try {
-      settings = kind.place({item, loaded->cluster, job, folder_, culprit});
-    } catch (const InputError& error) {
-      const std::string reason = lack_of_room(loaded->cluster, read_job(job).job);
-      if (reason.empty()) throw;
-      unplaced.push_back({point.variant, {reason, error.what()}});
+    VariantKeys keys{point.variant, point.applied_to(item), cluster_map(item, point), {}, culprit};
+    for (const Node* layer : {document_.find("job"), item.find("job"), &overrides_.job}) {
+      if (layer == nullptr) continue;
+      read_job(*layer);
+      for (const Node& entry : layer->entries()) keys.job.set(entry.key(), entry);
     }
-    for (Setting& setting : settings) {
-      setting.variant = point.variant;
-      setting.described = loaded;
-      ranks_ += setting.placement().locations.size();
-      for (std::size_t i = 1; i < setting.jobs.size(); ++i) ranks_ += setting.jobs[i].job.ranks();
-    }
-    if (ranks_ > max_ranks_in_all) {
-      culprit.fail(fmt::format("the scenario's jobs together have more ranks than the limit of {}",
-                               max_ranks_in_all));
-    }
-    if (parts_ > max_parts_in_all) {
-      culprit.fail(
-          fmt::format("the scenario's clusters together have more hosts, switches and cables than "
-                      "the limit of {}",
-                      max_parts_in_all));
-    }
-    return settings;
+    point.apply(keys.cluster, keys.job);
+    keys.only_names_cables =
+        !point.changes.empty() && std::ranges::all_of(point.changes, [](const Change& change) {
+          return change.key == "fail" || change.key.starts_with("degrade");
+        });
+    return keys;
   }
 
   Node cluster_map(const Node& item, const SweepPoint& point) const {
@@ -129,17 +102,6 @@ class ScenarioReader {
     }
     const Node* own = item.find("cluster");
     return topology::cluster_map(own != nullptr ? *own : document_.at("cluster"));
-  }
-
-  std::shared_ptr<const topology::DescribedCluster> load(const Node& map) {
-    std::string text = map.to_string();
-    if (const Node* path = map.find("path")) text += path->path().string();
-    if (const auto known = clusters_.find(text); known != clusters_.end()) return known->second;
-    const auto described = std::make_shared<const topology::DescribedCluster>(
-        topology::load_cluster(map, overrides_.cluster.overrides));
-    const Cluster& cluster = described->cluster;
-    parts_ += cluster.hosts() + cluster.switches() + cluster.cables();
-    return clusters_.emplace(text, described).first->second;
   }
 
   // Either the flag or the file would be ignored without a word.
@@ -153,7 +115,7 @@ class ScenarioReader {
       set.set(detail::trim(assignment.substr(0, assignment.find('='))), {});
     }
     for (const auto& [target, key, value] : point.changes) {
-      if (target == Change::Target::workload) continue;
+      if (target == Change::Target::workload || target == Change::Target::algorithms) continue;
       const Node& flags = target == Change::Target::job ? overrides_.job : set;
       if (target == Change::Target::whole_cluster ? replaced : has_path(flags, key)) {
         value->fail("the scenario sweeps this key, so the command line cannot set it");
@@ -175,12 +137,8 @@ class ScenarioReader {
   }
 
   const Node& document_;
-  std::filesystem::path folder_;
   const Overrides& overrides_;
-  // Most studies share theirs.
-  std::map<std::string, std::shared_ptr<const topology::DescribedCluster>> clusters_;
-  std::size_t parts_ = 0;
-  std::size_t ranks_ = 0;
+  VariantPlacer placer_;
 };
 
 }  // namespace

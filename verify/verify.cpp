@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <tutti/error.hpp>
 
-#include "algorithms/base/workers.hpp"
+#include "algorithms/base/text.hpp"
 #include "algorithms/collectives/msccl/schedule.hpp"
+#include "algorithms/distributed/distributed.hpp"
 #include "verify/examine.hpp"
 #include "verify/search.hpp"
 #include "verify/variants.hpp"
@@ -32,6 +33,16 @@ void check_scope(const Scope& scope) {
       throw InputError(
           fmt::format("the verifier takes elements of 1 to {} bytes", max_element_size));
   }
+}
+
+std::uint64_t digest_of_inputs(const std::vector<Choice>& variants, const Scope& scope) {
+  std::string all = detail::serialise(scope.ranks) + detail::serialise(scope.counts) +
+                    detail::serialise(scope.roots) + detail::serialise(scope.hosts) +
+                    detail::serialise(scope.element_sizes) +
+                    fmt::format("{} {}", scope.samples, scope.seed);
+  for (const Choice& variant : variants)
+    all += fmt::format(" {} {}", name_of(variant.algorithm().collective), variant.text());
+  return detail::stable_hash(all);
 }
 
 template <class T>
@@ -128,7 +139,7 @@ std::vector<Report> check(std::span<const Choice> choices, const Scope& scope) {
     parts[i] = std::move(part);
     ++done;
   };
-  detail::run_in_workers(
+  const detail::Batch batch = detail::batch_of(
       variants.size(), scope.jobs,
       [&](std::size_t i) { return examine(choices[owners[i]], variants[i], scope); }, keep,
       [&](auto /*running*/) {
@@ -138,6 +149,7 @@ std::vector<Report> check(std::span<const Choice> choices, const Scope& scope) {
       [&](std::size_t i, const detail::WorkerDied& death) {
         keep(i, {{.refusal = death.what()}, /*is_lost=*/true});
       });
+  detail::run_batch(batch, scope.distributed, digest_of_inputs(variants, scope));
   std::vector<Report> reports;
   for (std::size_t i = 0, first = 0; i < choices.size(); ++i) {
     const std::size_t count = std::ranges::count(owners, i);

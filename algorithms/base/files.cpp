@@ -14,7 +14,10 @@
 #include <system_error>
 #include <tutti/error.hpp>
 #include <tutti/units.hpp>
+#include <utility>
 #include <vector>
+
+#include "algorithms/base/text.hpp"
 
 namespace tutti::detail {
 namespace {
@@ -22,6 +25,7 @@ namespace {
 namespace fs = std::filesystem;
 using File = std::unique_ptr<std::FILE, int (*)(std::FILE*)>;
 
+thread_local InputDigest* input_digest = nullptr;
 thread_local int input_guards = 0;
 thread_local std::vector<fs::path> guarded_inputs;
 
@@ -29,28 +33,6 @@ std::string last_error() { return std::generic_category().message(errno); }
 
 fs::path folder_of(const fs::path& path) {
   return path.has_parent_path() ? path.parent_path() : ".";
-}
-
-std::string read_bytes(const fs::path& path, std::size_t limit) {
-  const auto check_size = [&](std::uintmax_t size) {
-    if (size <= limit) return;
-    throw InputError(fmt::format("{}: the file is larger than the limit of {}", path.string(),
-                                 to_string(Bytes{limit})));
-  };
-  std::error_code no_size;  // as of a pipe
-  if (const std::uintmax_t size = fs::file_size(path, no_size); !no_size) check_size(size);
-  const File file{std::fopen(path.c_str(), "rbe"), std::fclose};
-  std::string bytes;
-  std::array<char, 65536> block{};
-  while (file && std::feof(file.get()) == 0 && std::ferror(file.get()) == 0) {
-    const std::size_t length = std::fread(block.data(), 1, block.size(), file.get());
-    check_size(bytes.size() + length);
-    bytes.append(block.data(), length);
-  }
-  if (!file || std::ferror(file.get()) != 0) {
-    throw InputError(fmt::format("{}: cannot read it: {}", path.string(), last_error()));
-  }
-  return bytes;
 }
 
 std::string to_utf8(const fs::path& path, std::string bytes) {
@@ -146,6 +128,36 @@ bool replace_file(const fs::path& target, std::string_view content) {
 
 }  // namespace
 
+std::string read_bytes(const fs::path& path, std::size_t limit) {
+  const auto check_size = [&](std::uintmax_t size) {
+    if (size <= limit) return;
+    throw InputError(fmt::format("{}: the file is larger than the limit of {}", path.string(),
+                                 to_string(Bytes{limit})));
+  };
+  std::error_code no_size;  // as of a pipe
+  if (const std::uintmax_t size = fs::file_size(path, no_size); !no_size) check_size(size);
+  const File file{std::fopen(path.c_str(), "rbe"), std::fclose};
+  std::string bytes;
+  std::array<char, 65536> block{};
+  while (file && std::feof(file.get()) == 0 && std::ferror(file.get()) == 0) {
+    const std::size_t length = std::fread(block.data(), 1, block.size(), file.get());
+    check_size(bytes.size() + length);
+    bytes.append(block.data(), length);
+  }
+  if (!file || std::ferror(file.get()) != 0) {
+    throw InputError(fmt::format("{}: cannot read it: {}", path.string(), last_error()));
+  }
+  return bytes;
+}
+
+InputDigest::InputDigest() : outer_(std::exchange(input_digest, this)) {}
+InputDigest::~InputDigest() { input_digest = outer_; }
+
+void InputDigest::add(std::string_view text) {
+  for (InputDigest* each = input_digest; each != nullptr; each = each->outer_)
+    each->value_ = stable_hash(fmt::format("{} {}", each->value_, stable_hash(text)));
+}
+
 InputGuard::InputGuard() { ++input_guards; }
 
 InputGuard::~InputGuard() {
@@ -154,7 +166,9 @@ InputGuard::~InputGuard() {
 
 std::string read_text_file(const fs::path& path, std::size_t limit) {
   if (input_guards > 0) guarded_inputs.push_back(path);
-  return in_plain_form(to_utf8(path, read_bytes(path, limit)));
+  std::string text = in_plain_form(to_utf8(path, read_bytes(path, limit)));
+  InputDigest::add(text);
+  return text;
 }
 
 void write_file(const fs::path& path, std::string_view content) {

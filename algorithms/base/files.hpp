@@ -1,6 +1,7 @@
 // Every file that tutti reads or writes goes through here.
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <string>
 #include <string_view>
@@ -13,6 +14,26 @@ inline constexpr std::size_t max_text_file_size = std::size_t{256} << 20;
 /// if it cannot be read, is not text, or is larger than `limit` bytes.
 std::string read_text_file(const std::filesystem::path& path,
                            std::size_t limit = max_text_file_size);
+
+/// A file as it is. Throws InputError if it cannot be read, or is larger than `limit` bytes.
+std::string read_bytes(const std::filesystem::path& path, std::size_t limit);
+
+/// A digest of the text files that this thread reads while it lives.
+class InputDigest {
+ public:
+  InputDigest();
+  InputDigest(const InputDigest&) = delete;
+  InputDigest& operator=(const InputDigest&) = delete;
+  ~InputDigest();
+
+  std::uint64_t value() const { return value_; }
+  /// Counts text that was read earlier as read again.
+  static void add(std::string_view text);
+
+ private:
+  InputDigest* outer_;
+  std::uint64_t value_ = 0;
+};
 
 /// Writes the whole file or leaves it as it was. Throws Error.
 void write_file(const std::filesystem::path& path, std::string_view content);

@@ -14,24 +14,15 @@
 #include <cstdio>
 #include <cstring>
 #include <iostream>
-#include <list>
-#include <numeric>
-#include <optional>
-#include <vector>
 
+#include "algorithms/base/dispatcher.hpp"
 #include "algorithms/base/fork_shared.hpp"
 
 namespace tutti::detail {
 namespace {
 
 // A worker's reply is its text, and then one of these.
-enum class Outcome : char {
-  result = 'R',
-  input_error = 'I',
-  communication_error = 'C',
-  out_of_memory = 'M',
-  error = 'E'
-};
+using Outcome = WorkerReply::Outcome;
 
 int reply_pipe = -1;
 std::atomic<double>* own_progress = nullptr;
@@ -52,7 +43,9 @@ std::atomic<double>* own_progress = nullptr;
   throw Error(fmt::format("cannot {}: {}", doing, std::strerror(errno)));
 }
 
-class Worker {
+}  // namespace
+
+class WorkerPool::Worker {
  public:
   Worker(std::size_t index, const std::function<std::string(std::size_t)>& work) : index_(index) {
     std::array<int, 2> ends{};
@@ -93,26 +86,22 @@ class Worker {
     return length == 0;
   }
 
-  std::string result() {
+  WorkerReply reply() {
     const int status = reap();
     if (WIFSIGNALED(status)) {
       const bool killed = WTERMSIG(status) == SIGKILL;
-      throw WorkerDied(fmt::format("a worker process died: {}{}", strsignal(WTERMSIG(status)),
-                                   killed ? " (out of memory?)" : ""),
-                       killed);
+      return {index_, killed ? Outcome::out_of_memory : Outcome::died,
+              fmt::format("a worker process died: {}{}", strsignal(WTERMSIG(status)),
+                          killed ? " (out of memory?)" : "")};
     }
     if (WEXITSTATUS(status) != 0 || reply_.empty()) {
-      throw WorkerDied(
-          fmt::format("a worker process exited with status {} and no result", WEXITSTATUS(status)),
-          /*lacked_memory=*/false);
+      return {
+          index_, Outcome::died,
+          fmt::format("a worker process exited with status {} and no result", WEXITSTATUS(status))};
     }
     const auto outcome = static_cast<Outcome>(reply_.back());
     reply_.pop_back();
-    if (outcome == Outcome::input_error) throw InputError(reply_);
-    if (outcome == Outcome::communication_error) throw CommunicationError(reply_);
-    if (outcome == Outcome::out_of_memory) throw WorkerDied(reply_, /*lacked_memory=*/true);
-    if (outcome != Outcome::result) throw Error(reply_);
-    return std::move(reply_);
+    return {index_, outcome, std::move(reply_)};
   }
 
  private:
@@ -150,43 +139,34 @@ class Worker {
   std::string reply_;
 };
 
-// Returns false after a stop.
-bool run_each(std::span<const std::size_t> waiting, unsigned jobs,
-              const std::function<std::string(std::size_t)>& work,
-              const std::function<void(std::size_t, const std::string&)>& done,
-              const StopCheck& stop, const DeathHandler& died) {
-  constexpr int milliseconds_between_checks = 100;
-  std::list<Worker> workers;
-  std::vector<pollfd> pipes;
-  while (!waiting.empty() || !workers.empty()) {
-    std::vector<WorkerProgress> running;
-    for (const Worker& worker : workers) running.push_back({worker.index(), worker.share_done()});
-    if (stop && stop(running)) return false;
-    for (; !waiting.empty() && workers.size() < jobs; waiting = waiting.subspan(1))
-      workers.emplace_back(waiting.front(), work);
-    pipes.clear();
-    for (const Worker& worker : workers) pipes.push_back({worker.pipe(), POLLIN, 0});
-    if (poll(pipes.data(), pipes.size(), milliseconds_between_checks) < 0 && errno != EINTR) {
-      throw_system_error("wait for workers");
-    }
-    auto worker = workers.begin();
-    for (const pollfd& pipe : pipes) {
-      const auto current = worker++;
-      if (pipe.revents == 0 || !current->read_some()) continue;
-      std::optional<std::string> result;
-      try {
-        result = current->result();
-      } catch (const WorkerDied& death) {
-        died(current->index(), death);
-      }
-      if (result) done(current->index(), *result);
-      workers.erase(current);
-    }
-  }
-  return true;
+WorkerPool::WorkerPool(const Batch& batch) : batch_(batch) {}
+WorkerPool::~WorkerPool() = default;
+
+std::size_t WorkerPool::size() const { return workers_.size(); }
+
+void WorkerPool::start(std::size_t index) { workers_.emplace_back(index, batch_.work); }
+
+std::vector<WorkerProgress> WorkerPool::progress() const {
+  std::vector<WorkerProgress> running;
+  for (const Worker& worker : workers_) running.push_back({worker.index(), worker.share_done()});
+  return running;
 }
 
-}  // namespace
+std::vector<WorkerReply> WorkerPool::wait(Seconds time) {
+  std::vector<pollfd> pipes;
+  for (const Worker& worker : workers_) pipes.push_back({worker.pipe(), POLLIN, 0});
+  if (poll(pipes.data(), pipes.size(), static_cast<int>(1000 * time.value)) < 0 && errno != EINTR)
+    throw_system_error("wait for workers");
+  std::vector<WorkerReply> replies;
+  auto worker = workers_.begin();
+  for (const pollfd& pipe : pipes) {
+    const auto current = worker++;
+    if (pipe.revents == 0 || !current->read_some()) continue;
+    replies.push_back(current->reply());
+    workers_.erase(current);
+  }
+  return replies;
+}
 
 unsigned usable_cores() {
   cpu_set_t cores;
@@ -211,25 +191,6 @@ void fail_worker() {
   } catch (...) {
     reply_and_exit("a worker process threw something that is not a std::exception", Outcome::error);
   }
-}
-
-void run_serialised_work(std::size_t count, unsigned jobs,
-                         const std::function<std::string(std::size_t)>& work,
-                         const std::function<void(std::size_t, const std::string&)>& done,
-                         const StopCheck& stop, const DeathHandler& died) {
-  std::vector<std::size_t> all(count);
-  std::iota(all.begin(), all.end(), 0);
-  std::vector<std::size_t> to_retry;
-  const auto give_up = [&](std::size_t index, const WorkerDied& death) {
-    if (!died) throw death;
-    died(index, death);
-  };
-  const auto retry_later = [&](std::size_t index, const WorkerDied& death) {
-    if (!death.out_of_memory) return give_up(index, death);
-    to_retry.push_back(index);
-  };
-  if (run_each(all, jobs == 0 ? usable_cores() : jobs, work, done, stop, retry_later))
-    run_each(to_retry, 1, work, done, stop, give_up);
 }
 
 }  // namespace tutti::detail

@@ -26,6 +26,8 @@ namespace tutti::detail {
 struct WorkerProgress {
   std::size_t index = 0;
   double share = 0;  ///< as the worker last reported it
+
+  void serialize(auto& archive) { archive(index, share); }
 };
 
 /// A worker ended without a result: it crashed, was killed, or ran out of memory.
@@ -42,11 +44,33 @@ class WorkerDied : public Error {
 using StopCheck = std::function<bool(std::span<const WorkerProgress>)>;
 using DeathHandler = std::function<void(std::size_t, const WorkerDied&)>;
 
-/// The implementation of run_in_workers, on serialised results.
-void run_serialised_work(std::size_t count, unsigned jobs,
-                         const std::function<std::string(std::size_t)>& work,
-                         const std::function<void(std::size_t, const std::string&)>& done,
-                         const StopCheck& stop, const DeathHandler& died);
+/// The arguments of run_in_workers, on serialised results.
+struct Batch {
+  std::size_t count = 0;
+  unsigned jobs = 0;
+  std::function<std::string(std::size_t)> work;
+  std::function<void(std::size_t, const std::string&)> done;
+  StopCheck stop{};
+  DeathHandler died{};
+  /// A cache, if there is one. `find` is asked just before a piece would start, and `store` is
+  /// called as soon as one has finished.
+  std::function<std::optional<std::string>(std::size_t)> find{};
+  std::function<void(std::size_t, const std::string&)> store{};
+};
+
+template <class Work, class Done>
+Batch batch_of(std::size_t count, unsigned jobs, Work work, Done done, StopCheck stop = {},
+               DeathHandler died = {}) {
+  using Result = std::invoke_result_t<Work, std::size_t>;
+  return {count,
+          jobs,
+          [work](std::size_t i) { return serialise<Result>(work(i)); },
+          [done](std::size_t i, const std::string& bytes) { done(i, deserialise<Result>(bytes)); },
+          std::move(stop),
+          std::move(died)};
+}
+
+void run_batch(const Batch& batch);
 
 /// Runs `work(i)` for each i below `count`, each in a process of its own, `jobs` at a time (0: one
 /// per core). It returns anything that cereal can serialise. `done(i, result)` is called in this
@@ -62,11 +86,7 @@ void run_serialised_work(std::size_t count, unsigned jobs,
 template <class Work, class Done>
 void run_in_workers(std::size_t count, unsigned jobs, const Work& work, const Done& done,
                     const StopCheck& stop = {}, const DeathHandler& died = {}) {
-  using Result = std::invoke_result_t<Work, std::size_t>;
-  run_serialised_work(
-      count, jobs, [&](std::size_t i) { return serialise<Result>(work(i)); },
-      [&](std::size_t i, const std::string& bytes) { done(i, deserialise<Result>(bytes)); }, stop,
-      died);
+  run_batch(batch_of(count, jobs, std::cref(work), std::cref(done), stop, died));
 }
 
 /// Returns `work()`, computed in a process of its own. Throws as run_in_workers does.

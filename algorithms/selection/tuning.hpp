@@ -35,6 +35,7 @@ class Tuning {
   };
   Finding find(const Shape& shape) const;
 
+  const std::string& name() const { return name_; }
   /// Of the whole text, for ranks to compare.
   std::uint64_t digest() const { return digest_; }
 

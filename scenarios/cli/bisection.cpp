@@ -9,6 +9,7 @@ int run_bisection_command(CommandLine& line) {
   ClusterOptions cluster;
   JobOptions job;
   Answering answering;
+  answering.outputs.details = true;  // its tables are short
   cluster.declare(line);
   job.declare(line, /*late_ranks=*/false);
   options.declare_methods(line);

@@ -5,6 +5,7 @@
 
 #include "algorithms/base/files.hpp"
 #include "algorithms/base/spelling.hpp"
+#include "algorithms/distributed/distributed.hpp"
 #include "scenarios/cli/support/command_line.hpp"
 #include "scenarios/cli/support/progress.hpp"
 #include "scenarios/present/format/results.hpp"
@@ -76,6 +77,8 @@ int main(int count, char** words) {
     return dispatch({words + 1, words + count});
   } catch (const HelpShown&) {
     return 0;
+  } catch (const tutti::detail::EndedByRankZero&) {
+    return 0;  // rank 0 says why, and its status is the job's
   } catch (const tutti::InputError& error) {
     warn(error.what());
     return 2;

@@ -16,7 +16,7 @@ int run_tune_command(CommandLine& line) {
   ClusterOptions cluster;
   JobOptions job;
   ProgressBar progress;
-  StudyOptions options{.on_progress = progress.callback()};
+  StudyOptions options;
   Format format = Format::table;
   declare_plugins(line);
   line.single("COLLECTIVES", "", "a list, such as allreduce,broadcast (default: all with a choice)",
@@ -37,21 +37,28 @@ int run_tune_command(CommandLine& line) {
   call.declare(line);
   declare_format(line, format);
   declare_work(line, options);
+  declare_distributed(line, options.distributed);
   line.parse();
 
   request.study = call.study();
   request.settings = settings_for(cluster.load().cluster, job);
-  detail::check_writable(output);
+  const bool prints = !is_helper(options.distributed);
+  if (prints) {
+    detail::check_writable(output);
+    options.on_progress = progress.callback();
+  }
   const TuneResult result = [&] {
     const DeferredInterruption deferred;
     options.stop = was_interrupted;
     return tune(request, options);
   }();
+  if (!prints) return 0;
   progress.clear();
   const TuningAnswer tuned = answer_of(request, result, output);
   if (!result.interrupted) detail::write_file(output, tuned.file);
   print(tuned.results, format);
   for (const std::string& warning : tuned.warnings) warn("warning: " + warning);
+  report_cache(options);
   end_if_interrupted(tuned.results.rows.size());
   return 0;
 }

@@ -18,6 +18,7 @@ std::vector<verify::Report> check_with_progress(const std::vector<Choice>& choic
   scope.stop = was_interrupted;
   ProgressBar progress;
   scope.progress = [&](std::size_t done, std::size_t total) {
+    if (is_helper(scope.distributed)) return;
     progress.show(
         {"verify", done, total, static_cast<double>(done) / static_cast<double>(total), "variant"});
   };
@@ -48,10 +49,12 @@ int run_verify_command(CommandLine& line) {
   line.text("--dot", "FILE", "draws the first counterexample's events, for Graphviz", dot);
   declare_format(line, format);
   line.parse();
-  if (!dot.empty()) detail::check_writable(dot);
+  const bool prints = !is_helper(scope.distributed);
+  if (prints && !dot.empty()) detail::check_writable(dot);
 
   const std::vector<Choice> choices = choices_to_verify(collective, algorithms);
   const std::vector<verify::Report> reports = check_with_progress(choices, scope);
+  if (!prints) return 0;
 
   const Results results = results_of(choices, reports);
   print(results, format);

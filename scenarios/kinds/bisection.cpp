@@ -33,7 +33,8 @@ StudyKind bisection_study_kind() {
           .subject = typeid(BisectionStudy),
           .read = read_bisection,
           .check = check_flows,
-          .answer = answer_bisection};
+          .answer = answer_bisection,
+          .time = time_settings<BisectionStudy>};
 }
 
 }  // namespace tutti::scenarios

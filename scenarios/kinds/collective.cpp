@@ -5,6 +5,7 @@
 #include "scenarios/present/prediction/prediction.hpp"
 #include "scenarios/spec/checks.hpp"
 #include "scenarios/studies/prediction.hpp"
+#include "sim/predict/algorithm_request.hpp"
 
 namespace tutti::scenarios {
 namespace {
@@ -25,10 +26,58 @@ Study read_collective(const yaml::Node& item) {
   return {std::string{name_of(study.collective)}, study};
 }
 
-void check_roots(const Study& study, const yaml::Node& item) {
+bool takes_parameter(Collective collective, const std::string& text, const std::string& name) {
+  const sim::AlgorithmRequest request = sim::parse_algorithm(collective, text);
+  if (const auto* choice = std::get_if<Choice>(&request))
+    return std::ranges::count(choice->algorithm().parameters, name, &Parameter::name) > 0;
+  return std::holds_alternative<topology::NcclRequest>(request) &&
+         (name == "algorithm" || name == "protocol");
+}
+
+// Those that lack it stay as they are, for comparison.
+void set_parameter(CollectiveStudy& study, const yaml::Node& value) {
+  bool is_taken = false;
+  for (std::string& text : study.algorithms) {
+    if (!takes_parameter(study.collective, text, value.key())) continue;
+    is_taken = true;
+    text += fmt::format("{}{}={}", text.find(':') == std::string::npos ? ':' : ',', value.key(),
+                        value.text());
+  }
+  if (!is_taken) value.fail("no algorithm of the study has this parameter");
+  study.algorithms = value.blame([&] { return algorithms_of(study); });
+}
+
+// Empty unless the variant changes them.
+std::vector<std::string> swept_algorithms(const yaml::Node& item) {
+  const yaml::Node* list = item.find("swept_algorithms");
+  const yaml::Node* parameters = item.find("algorithm");
+  if (list == nullptr && parameters == nullptr) return {};
+  CollectiveStudy study{item.at("collective").as(parse_collective)};
+  Flags flags;
+  declare_algorithms(flags, study.algorithms);
+  if (list == nullptr) list = item.find("algorithms");
+  if (list != nullptr) flags.all().front().read(*list);
+  study.algorithms = (list != nullptr ? *list : item).blame([&] { return algorithms_of(study); });
+  if (parameters == nullptr) return study.algorithms;
+  for (const yaml::Node& value : parameters->entries()) set_parameter(study, value);
+  return study.algorithms;
+}
+
+std::vector<Setting> place_with_algorithms(const StudyVariant& variant) {
+  std::vector<Setting> settings = place_one_job(variant);
+  for (Setting& setting : settings) setting.algorithms = swept_algorithms(variant.item);
+  return settings;
+}
+
+void check_variants(const Study& study, const yaml::Node& item) {
   const auto& subject = std::any_cast<const CollectiveStudy&>(study.subject);
-  for (const Setting& setting : study.settings)
+  const std::size_t count = algorithms_of(subject, study.settings.front()).size();
+  for (const Setting& setting : study.settings) {
     key_or_whole(item, "root").blame([&] { check_root(subject, setting.ranks()); });
+    if (algorithms_of(subject, setting).size() == count) continue;
+    item.fail(fmt::format("the variants '{}' and '{}' must have equally many algorithms",
+                          study.settings.front().variant.name, setting.variant.name));
+  }
 }
 
 // Each algorithm at the largest size, the fastest first.
@@ -60,8 +109,10 @@ StudyKind collective_study_kind() {
   return {.keys = {"collective"},
           .subject = typeid(CollectiveStudy),
           .read = read_collective,
-          .check = check_roots,
+          .place = place_with_algorithms,
+          .check = check_variants,
           .answer = answer_collective,
+          .time = time_settings<CollectiveStudy>,
           .has_timeline = true};
 }
 

@@ -36,7 +36,7 @@ const StudyKind& kind_of(const Study& study) {
 }
 
 std::vector<std::string_view> study_keys() {
-  std::vector<std::string_view> keys{"name", "cluster", "job", "sweep"};
+  std::vector<std::string_view> keys{"name", "cluster", "job", "sweep", "draws"};
   for (const StudyKind& kind : study_kinds())
     keys.insert(keys.end(), kind.keys.begin(), kind.keys.end());
   return keys;

@@ -6,6 +6,8 @@
 #include "scenarios/present/format/page.hpp"
 #include "scenarios/present/format/row.hpp"
 #include "scenarios/spec/scenario.hpp"
+#include "scenarios/studies/results.hpp"
+#include "scenarios/studies/timing.hpp"
 #include "scenarios/studies/trace.hpp"
 
 namespace tutti::scenarios {
@@ -28,12 +30,14 @@ struct StudyAnswer {
   std::vector<std::string> skips;
   std::vector<std::string> warnings{};
   std::vector<TraceRequest> traces{};
+  std::vector<Timing> timings{};  ///< one for each row
 };
 
-/// For results that present/ has these four functions for.
+/// For results that present/ has these five functions for.
 template <class Cases>
 StudyAnswer answer_from(const Cases& cases, const StudyOptions& options) {
   StudyAnswer answer{section_of(cases), rows_of(cases), skips_of(cases)};
+  answer.timings = timings_of(cases);
   if (options.link_loads) answer.section.figures = figures_of(cases);
   return answer;
 }
@@ -49,8 +53,18 @@ struct StudyKind {
   void (*check)(const Study& study, const yaml::Node& item) = nullptr;
   /// After a stop, the answer has what was finished.
   StudyAnswer (*answer)(const Study& study, const StudyOptions& options) = nullptr;
+  /// The timings of these settings, without the cost of presenting them. It serves `draws`.
+  std::vector<Timing> (*time)(const Study& study, const std::vector<Setting>& settings,
+                              const StudyOptions& options) = nullptr;
   bool has_timeline = false;
 };
+
+/// StudyKind::time, for a subject that `run_study` takes.
+template <class Subject>
+std::vector<Timing> time_settings(const Study& study, const std::vector<Setting>& settings,
+                                  const StudyOptions& options) {
+  return timings_of(run_study(std::any_cast<const Subject&>(study.subject), settings, options));
+}
 
 #define TUTTI_STUDY_KIND(name) StudyKind name##_study_kind();
 #include "scenarios/kinds/list.inc"

@@ -157,6 +157,7 @@ StudyKind workload_study_kind() {
           .place = place_jobs,
           .check = check_some_possible,
           .answer = answer_workloads,
+          .time = time_settings<WorkloadStudy>,
           .has_timeline = true};
 }
 

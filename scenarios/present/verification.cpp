@@ -18,7 +18,7 @@ using verify::Verdict;
 
 std::string replay_of(const verify::Counterexample& counterexample) {
   std::string command = counterexample.replay;
-  for (const auto& [flag, path] : loaded_plugins())
+  for (const auto& [flag, path, digest] : loaded_plugins())
     command += fmt::format(" {} {}", flag, as_shell_word(path));
   return command;
 }

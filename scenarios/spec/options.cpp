@@ -3,11 +3,14 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <tutti/tutti.hpp>
 
 #include "algorithms/base/spelling.hpp"
 #include "algorithms/base/text.hpp"
 #include "algorithms/base/values.hpp"
+#include "algorithms/distributed/distributed.hpp"
 #include "scenarios/spec/checks.hpp"
+#include "scenarios/spec/plugins.hpp"
 #include "sim/formats/job.hpp"
 #include "sim/model/topology.hpp"
 
@@ -265,6 +268,22 @@ void declare_work(Flags& flags, StudyOptions& options) {
                  options.max_messages =
                      parse_count_between(text, 1, std::numeric_limits<std::int64_t>::max());
                });
+  flags.single("--cache", "FOLDER", "keep each finished simulation there, and reuse it",
+               [&options](const std::string& folder) { options.cache.emplace(folder); });
+}
+
+void declare_distributed(Flags& flags, std::optional<BasicCommunicator>& world) {
+  flags.single("--distributed", "", "under mpirun or srun, the ranks share the work; rank 0 prints",
+               [&world](const std::string& text) {
+                 if (detail::parse_bool(text)) world = join_ranks();
+               });
+}
+
+BasicCommunicator join_ranks() {
+  const BasicCommunicator world{connect().context()};
+  detail::require_same(world, detail::stable_hash(digest_of_code()),
+                       "its build of tutti, its plug-ins or its schedules");
+  return world;
 }
 
 void declare_tuning(Flags& flags, StudyOptions& options) {

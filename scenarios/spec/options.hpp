@@ -78,8 +78,16 @@ void declare_algorithms(Flags& flags, std::vector<std::string>& algorithms);
 void declare_seed(Flags& flags, std::uint64_t& seed);
 /// --jobs; 0 stands for one per core.
 void declare_jobs(Flags& flags, unsigned& jobs);
-/// --jobs, --exact, --max-messages
+/// --jobs, --exact, --max-messages, --cache
 void declare_work(Flags& flags, StudyOptions& options);
+/// --distributed. Declare it after the plug-ins, which the ranks compare.
+void declare_distributed(Flags& flags, std::optional<BasicCommunicator>& world);
+/// Joins the job of this process's launcher. Throws InputError if the ranks have different code.
+BasicCommunicator join_ranks();
+/// Whether another rank prints the results and writes the files.
+inline bool is_helper(const std::optional<BasicCommunicator>& world) {
+  return world && world->rank() != 0;
+}
 /// --tuning
 void declare_tuning(Flags& flags, StudyOptions& options);
 

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <fmt/core.h>
+#include <link.h>
 
 #include <filesystem>
 #include <fstream>
@@ -15,6 +16,7 @@
 #include "algorithms/base/files.hpp"
 #include "algorithms/base/place.hpp"
 #include "algorithms/base/text.hpp"
+#include "scenarios/cache/digest.hpp"
 #include "scenarios/spec/msccl.hpp"
 #include "verify/msccl.hpp"
 
@@ -83,6 +85,15 @@ void register_algorithms(void* library) {
   }
 }
 
+// The loader lists the libraries that it loaded for this one after it.
+std::string digest_of_library(void* library, const std::string& path) {
+  std::string digest = std::to_string(digests_of_loaded[std::filesystem::canonical(path)]);
+  const link_map* object = nullptr;
+  dlinfo(library, RTLD_DI_LINKMAP, static_cast<void*>(&object));
+  for (; object != nullptr; object = object->l_next) digest += build_of(object->l_ld);
+  return digest;
+}
+
 void load_plugin(const std::string& path) {
   static std::set<void*> libraries;
   detail::at_place(path, [&] {
@@ -90,7 +101,7 @@ void load_plugin(const std::string& path) {
     if (libraries.contains(library)) return;
     register_algorithms(library);
     libraries.insert(library);
-    plugins.push_back({"--plugin", path});
+    plugins.push_back({"--plugin", path, digest_of_library(library, path)});
   });
 }
 
@@ -114,12 +125,38 @@ void load_schedule(const std::string& path) {
     throw InputError(fmt::format("{}: {}; rename the file", path, error.what()));
   }
   digests_of_loaded[file] = digest;
-  plugins.push_back({"--schedule", path});
+  plugins.push_back({"--schedule", path, strong_digest(text)});
 }
 
 }  // namespace
 
 const std::vector<LoadedPlugin>& loaded_plugins() { return plugins; }
+
+std::string digest_of_code() {
+  std::string all = build_of_tutti();
+  for (const LoadedPlugin& plugin : plugins) all += " " + plugin.digest;
+  // A program may also register algorithms itself.
+  for (const Collective collective : all_collectives) {
+    for (const Algorithm* algorithm : algorithms_for(collective)) {
+      if (detail::is_built_in(*algorithm)) continue;
+      all += fmt::format(" {} {} {}", name_of(collective), algorithm->name,
+                         build_of(reinterpret_cast<const void*>(algorithm->run)));
+    }
+  }
+  return strong_digest(all);
+}
+
+void load_plugins_of(const yaml::Node& scenario) {
+  for (const auto& [key, load] :
+       {std::pair{"plugins", &load_plugin}, {"schedules", &load_schedule}}) {
+    const yaml::Node* files = scenario.find(key);
+    if (files == nullptr) continue;
+    for (const yaml::Node& file : files->items()) {
+      const std::string path = file.path();
+      file.blame([&, function = load] { function(path); });
+    }
+  }
+}
 
 void declare_plugins(Flags& flags) {
   flags.single("--plugin", "LIB", "a library with algorithms of your own; repeatable", load_plugin)

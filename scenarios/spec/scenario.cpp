@@ -36,6 +36,14 @@ const Impossibility* Setting::impossibility() const {
   return nullptr;
 }
 
+const Cluster& Scenario::cluster() const {
+  const Study& first = studies.front();
+  if (!first.settings.empty()) return first.settings.front().cluster();
+  return std::ranges::find_if(first.unplaced,
+                              [](const UnplacedVariant& each) { return each.described != nullptr; })
+      ->described->cluster;
+}
+
 void label_settings(std::vector<Setting>& settings) {
   const bool one_placement = std::ranges::all_of(settings, [&](const Setting& setting) {
     return setting.placement_name == settings.front().placement_name;

@@ -60,6 +60,9 @@ struct Setting : PlacedJob {
   std::string label{};  ///< what tells it from the study's other settings; see label_settings
   std::shared_ptr<const topology::DescribedCluster> described{};  ///< only in a scenario file
   std::vector<JobSpec> jobs{};  ///< of a WorkloadStudy; the first is this one
+  /// Of a CollectiveStudy whose sweep changes them; otherwise empty.
+  std::vector<std::string> algorithms{};
+  std::size_t draw = 1;  ///< the seeds of the cluster and the job are higher by `draw - 1`
 
   /// On the host that has most.
   Rank ranks_per_host() const;
@@ -68,10 +71,12 @@ struct Setting : PlacedJob {
   std::vector<WorkloadJob> workloads() const { return {jobs.begin(), jobs.end()}; }
 };
 
-/// A variant whose job is too large for its cluster, so that it has no setting.
+/// A variant that has no setting: its cluster cannot be built, or its job does not fit there.
 struct UnplacedVariant {
   Variant variant;
   Impossibility why;
+  std::shared_ptr<const topology::DescribedCluster> described{};  ///< if the cluster can be built
+  std::string cut_apart{};  ///< the placement, if its hosts cannot reach each other in any draw
 };
 
 struct Study {
@@ -80,6 +85,10 @@ struct Study {
   std::vector<Setting> settings{};
   bool named_by_user = false;
   std::vector<UnplacedVariant> unplaced{};
+  /// 0 without the key. With it, each of `settings` is the first of its draws that is connected,
+  /// and there are no settings at all if none is.
+  std::size_t draws = 0;
+  std::vector<Setting> further_draws{};
 
   std::vector<PlacedJob> jobs() const { return {settings.begin(), settings.end()}; }
 };
@@ -91,7 +100,7 @@ struct Scenario {
   bool from_file = false;  ///< rows then name their study
 
   /// Of the first study and variant.
-  const Cluster& cluster() const { return studies.front().settings.front().cluster(); }
+  const Cluster& cluster() const;
 };
 
 /// One for each placement. A hostfile is looked for in `folder`. Throws InputError.

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 #include <set>
+#include <tutti/registry.hpp>
 
 #include "algorithms/base/spelling.hpp"
 #include "algorithms/base/text.hpp"
@@ -29,11 +30,21 @@ bool is_replay_key(std::string_view key) {
   return key == "replay" || key == "compute_scale" || key == "algorithm";
 }
 
+bool is_parameter(const std::string& key) {
+  return std::ranges::any_of(all_collectives, [&](Collective collective) {
+    return std::ranges::any_of(algorithms_for(collective), [&](const Algorithm* algorithm) {
+      return std::ranges::count(algorithm->parameters, key, &Parameter::name) > 0;
+    });
+  });
+}
+
 Change change_for(const yaml::Node& entry) {
   const std::string key = yaml::plain_key(entry.key());
   if (key == "cluster") return {Target::whole_cluster, key, &entry};
   if (key.starts_with("cluster.")) return {Target::cluster, key.substr(key.find('.') + 1), &entry};
   if (key.starts_with("job.")) return {Target::job, key.substr(key.find('.') + 1), &entry};
+  if (key == "algorithms" || key.starts_with("algorithm."))
+    return {Target::algorithms, key, &entry};
 
   const std::vector<std::string> of_job = job_keys();
   // A bare `hosts` is the number that a cluster has.
@@ -43,6 +54,9 @@ Change change_for(const yaml::Node& entry) {
   std::vector<std::string_view> known = topology::cluster_keys();
   std::ranges::copy(training_keys(), std::back_inserter(known));
   known.insert(known.end(), of_job.begin(), of_job.end());
+  known.emplace_back("algorithms");
+  if (is_parameter(key))
+    entry.fail(fmt::format("for the parameter of an algorithm, write algorithm.{}", key));
   entry.fail(detail::unknown_name("cluster or job key", key, known));
 }
 
@@ -134,14 +148,22 @@ void SweepPoint::apply(yaml::Node& cluster, yaml::Node& job) const {
 
 yaml::Node SweepPoint::applied_to(yaml::Node study) const {
   for (const Change& change : changes) {
-    if (change.target != Target::workload) continue;
     const yaml::Node& value = *change.value;
+    if (change.target == Target::algorithms) {
+      if (study.find("collective") == nullptr)
+        value.fail("it applies only to a study with 'collective'");
+      study.set(change.key == "algorithms" ? "swept_algorithms" : change.key, value);
+    }
+    if (change.target != Target::workload) continue;
     if (is_replay_key(change.key) && study.find("replay") != nullptr) {
       study.put(change.key, value);
       continue;
     }
     const std::string path = path_in_study(change.key);
-    if (path.empty()) value.fail("it applies only to a study with 'replay'");
+    if (path.empty()) {
+      value.fail(fmt::format("it applies only to a study with 'replay'{}",
+                             change.key == "algorithm" ? "; a collective has 'algorithms'" : ""));
+    }
     const std::string owner = path.substr(0, path.find('.'));
     if (study.find(owner) == nullptr)
       value.fail(fmt::format("it applies only to a study with '{}'", owner));

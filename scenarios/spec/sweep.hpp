@@ -10,7 +10,7 @@ inline constexpr std::size_t max_variants = 1000;
 
 /// A new value for one key.
 struct Change {
-  enum class Target : std::uint8_t { whole_cluster, cluster, job, workload };
+  enum class Target : std::uint8_t { whole_cluster, cluster, job, workload, algorithms };
 
   Target target = Target::cluster;
   std::string key;  ///< without `cluster.` or `job.`
@@ -23,7 +23,9 @@ struct SweepPoint {
 
   /// Changes the maps of a cluster and a job. The value `none` takes a cluster's key away.
   void apply(yaml::Node& cluster, yaml::Node& job) const;
-  /// The map of a study with its workload changed. Throws InputError if it lacks a swept key.
+  /// The map of a study with its workload or its algorithms changed. Those are under
+  /// `swept_algorithms`, and parameters for them in the map `algorithm`. Throws InputError if the
+  /// study lacks a swept key.
   yaml::Node applied_to(yaml::Node study) const;
 };
 

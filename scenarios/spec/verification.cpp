@@ -97,6 +97,7 @@ void declare_scope(Flags& flags, verify::Scope& scope) {
       scope.samples, 1, max_samples);
   declare_seed(flags, scope.seed);
   declare_jobs(flags, scope.jobs);
+  declare_distributed(flags, scope.distributed);
 }
 
 std::vector<Choice> choices_to_verify(std::optional<Collective> collective,

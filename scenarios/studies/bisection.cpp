@@ -6,6 +6,7 @@
 #include "scenarios/spec/checks.hpp"
 #include "scenarios/studies/bisection_tally.hpp"
 #include "scenarios/studies/cut.hpp"
+#include "scenarios/studies/keys.hpp"
 #include "scenarios/studies/runner.hpp"
 #include "sim/model/congestion.hpp"
 #include "sim/model/names.hpp"
@@ -94,9 +95,16 @@ class Rounds {
         add_next_round(flows);
       }
     };
+    WorkKeys maker{"round", options_};
+    std::vector<std::string> keys;
+    for (std::size_t round = 0; round < count_; ++round) {
+      keys.push_back(maker.key(maker.digest_of(job_), job_.seed(), result_.pattern, result_.size,
+                               study_.reps, round));
+    }
     run_simulations(
         "bisection", std::vector<double>(count_, 1), options_, work, keep,
-        [&](std::size_t, const detail::WorkerDied& death) { result_.skip = skip_for(death); });
+        [&](std::size_t, const detail::WorkerDied& death) { result_.skip = skip_for(death); },
+        keys);
   }
 
   void add_next_round(const std::vector<sim::FlowTime>& simulated) {
@@ -150,9 +158,10 @@ std::vector<BisectionResult> predict_bisection(const PlacedJob& job, const Bisec
   const std::vector<Bytes> sizes = scenarios::checked_sizes(study.sizes, /*allows_zero=*/false);
   std::size_t stages_left = 1 + (study.patterns.size() * study.methods.size() * sizes.size());
   scenarios::Stages stages{options};
+  scenarios::WorkKeys keys{"cut", options};
   const std::optional<topology::Cut> found =
       scenarios::find_cut([&] { return topology::balanced_cut(job.cluster(), job.placement()); },
-                          stages.next_of(stages_left--));
+                          stages.next_of(stages_left--), {keys.digest_of(job)});
   if (!found) return results;
   const topology::Cut& cut = *found;
   for (const TrafficPattern pattern : study.patterns) {

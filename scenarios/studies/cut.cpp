@@ -7,7 +7,8 @@
 namespace tutti::scenarios {
 
 std::optional<topology::Cut> find_cut(const std::function<topology::Cut()>& search,
-                                      const StudyOptions& options) {
+                                      const StudyOptions& options,
+                                      const std::vector<std::string>& key) {
   std::optional<topology::Cut> cut;
   run_simulations(
       "narrowest cut", {1}, options,
@@ -15,7 +16,8 @@ std::optional<topology::Cut> find_cut(const std::function<topology::Cut()>& sear
         const auto [bandwidth, exact, full] = search();
         return std::tuple{bandwidth, exact, full};
       },
-      [&](std::size_t, const auto& fields) { cut = std::make_from_tuple<topology::Cut>(fields); });
+      [&](std::size_t, const auto& fields) { cut = std::make_from_tuple<topology::Cut>(fields); },
+      {}, key);
   return cut;
 }
 

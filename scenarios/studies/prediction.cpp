@@ -7,6 +7,7 @@
 
 #include "algorithms/runtime/layout.hpp"
 #include "scenarios/spec/checks.hpp"
+#include "scenarios/studies/keys.hpp"
 #include "scenarios/studies/runner.hpp"
 #include "sim/model/bound.hpp"
 
@@ -23,10 +24,7 @@ std::vector<SizeResult> empty_results(const PlacedJob& job, const CollectiveStud
     const Bytes size{detail::count_for_size(study.collective, requested, element, job.ranks()) *
                      element.value};
     if (!sizes.empty() && sizes.back().size == size) continue;
-    sizes.push_back(
-        {requested, size,
-         topology::lower_bound(job.cluster(), job.placement(), study.collective, size, study.root),
-         algorithms});
+    sizes.push_back({requested, size, {}, algorithms});
   }
   return sizes;
 }
@@ -48,6 +46,54 @@ std::optional<Cost> choose(AlgorithmResult& algorithm, const PlacedJob& job, con
   }
 }
 
+// All that is known of a job's results before they are simulated.
+struct Preparation {
+  std::vector<SizeResult> sizes;
+  std::vector<std::optional<Cost>> stated{};  // by size and then algorithm; empty until prepared
+
+  void serialize(auto& archive) { archive(sizes, stated); }
+};
+
+Preparation prepared(const PlacedJob& job, const CollectiveStudy& study, Preparation preparation,
+                     const selection::Tuning* tuning) {
+  // The Selector keeps its work in the group, so all sizes share one.
+  const Group group = job.placement().group();
+  for (SizeResult& at : preparation.sizes) {
+    at.lower_bound = topology::lower_bound(job.cluster(), job.placement(), study.collective,
+                                           at.size, study.root);
+    const Shape shape = shape_of(study, group, at.size);
+    for (AlgorithmResult& algorithm : at.algorithms)
+      preparation.stated.push_back(choose(algorithm, job, shape, element_of(study), tuning));
+  }
+  return preparation;
+}
+
+// Bounds and choices can take as long as a simulation, so in a sweep they too are spread over the
+// workers and cached.
+std::vector<Preparation> prepare(std::span<const PlacedJob> jobs,
+                                 std::span<const CollectiveStudy> studies,
+                                 const StudyOptions& options, Stages& stages) {
+  constexpr std::size_t max_jobs_in_turn = 4;
+  const auto tuning = tuning_of(options);
+  std::vector<Preparation> all;
+  for (std::size_t i = 0; i < jobs.size(); ++i) all.push_back({empty_results(jobs[i], studies[i])});
+  const auto work = [&](std::size_t i) {
+    return prepared(jobs[i], studies[i], all[i], tuning.get());
+  };
+  if (jobs.size() <= max_jobs_in_turn && !options.cache) {
+    for (std::size_t i = 0; i < jobs.size(); ++i) all[i] = work(i);
+    return all;
+  }
+  WorkKeys maker{"bounds and choices", options};
+  std::vector<std::string> keys;
+  for (std::size_t i = 0; i < jobs.size(); ++i)
+    keys.push_back(maker.key(maker.digest_of(jobs[i]), studies[i]));
+  run_simulations(
+      "bounds and choices", std::vector<double>(jobs.size(), 1), stages.next(0.1), work,
+      [&](std::size_t i, Preparation preparation) { all[i] = std::move(preparation); }, {}, keys);
+  return all;
+}
+
 // Asking the Selector again would be slow in a new process. `nccl` also brings its own costs.
 const std::string& what_runs(const AlgorithmResult& algorithm) {
   return algorithm.name == "auto" ? algorithm.chosen : algorithm.name;
@@ -64,26 +110,26 @@ double likely_effort(const Cost& stated, Rank ranks, bool exact) {
 class CollectiveCases {
  public:
   CollectiveCases(const CollectiveStudy& study, const StudyOptions& options)
-      : study_(study), options_(options), tuning_(tuning_of(options)) {}
+      : study_(study), options_(options) {}
 
-  /// `sizes` must stay in place until `predict` has filled them.
-  void add(const PlacedJob& job, std::vector<SizeResult>& sizes) {
-    // The Selector keeps its work in the group, so all sizes share one.
-    const Group group = job.placement().group();
-    for (SizeResult& at : sizes) {
-      const Shape shape = shape_of(study_, group, at.size);
+  /// The sizes must stay in place until `predict` has filled them.
+  void add(const PlacedJob& job, Preparation& preparation) {
+    if (preparation.stated.empty()) return;  // after a stop
+    auto next_stated = preparation.stated.begin();
+    for (SizeResult& at : preparation.sizes) {
       // `auto` mostly chooses an algorithm that the study also names.
       std::map<std::string, std::size_t> known;
       for (AlgorithmResult& algorithm : at.algorithms) {
-        const auto stated = choose(algorithm, job, shape, element_of(study_), tuning_.get());
+        const std::optional<Cost>& stated = *next_stated++;
         if (!stated) continue;
         const auto [place, is_new] = known.try_emplace(what_runs(algorithm), cases_.size());
         places_.push_back({&algorithm, at.size, place->second});
         if (!is_new) continue;
         const std::string name = fmt::format("{} at {}", algorithm.name, to_string(at.size));
-        cases_.push_back({.jobs = {{job, lower(study_, at.size, algorithm), name}},
-                          .weight = likely_effort(*stated, job.ranks(), options_.exact),
-                          .with_link_loads = options_.link_loads && &at == &sizes.back()});
+        cases_.push_back(
+            {.jobs = {{job, lower(study_, at.size, algorithm), name}},
+             .weight = likely_effort(*stated, job.ranks(), options_.exact),
+             .with_link_loads = records_link_loads(options_) && &at == &preparation.sizes.back()});
       }
     }
   }
@@ -94,6 +140,7 @@ class CollectiveCases {
     for (const auto& [algorithm, size, i] : places_) {
       algorithm->skip = outcomes[i].skip;
       algorithm->prediction = outcomes[i].result;
+      if (algorithm->prediction && !options_.link_loads) algorithm->prediction->link_loads = {};
       if (!algorithm->prediction || size.value == 0) continue;
       Prediction& prediction = *algorithm->prediction;
       const Rank ranks = cases_[i].jobs.front().job.ranks();
@@ -111,7 +158,6 @@ class CollectiveCases {
 
   const CollectiveStudy& study_;
   const StudyOptions& options_;
-  std::shared_ptr<const selection::Tuning> tuning_;
   std::vector<Case> cases_;
   std::vector<Place> places_;
 };
@@ -124,6 +170,21 @@ Workload lower(const CollectiveStudy& study, Bytes size, const AlgorithmResult& 
   return {.steps = {{call}}};
 }
 
+std::vector<std::vector<SizeResult>> predict_each(std::span<const PlacedJob> jobs,
+                                                  std::span<const CollectiveStudy> studies,
+                                                  const StudyOptions& options) {
+  if (jobs.empty()) return {};
+  Stages stages{options};
+  std::vector<Preparation> preparations = prepare(jobs, studies, options, stages);
+  const StudyOptions rest = stages.next(1);
+  CollectiveCases cases{studies.front(), rest};
+  for (std::size_t i = 0; i < jobs.size(); ++i) cases.add(jobs[i], preparations[i]);
+  cases.predict();
+  std::vector<std::vector<SizeResult>> results;
+  for (Preparation& each : preparations) results.push_back(std::move(each.sizes));
+  return results;
+}
+
 }  // namespace tutti::scenarios
 
 namespace tutti {
@@ -131,12 +192,7 @@ namespace tutti {
 std::vector<std::vector<SizeResult>> predict(std::span<const PlacedJob> jobs,
                                              const CollectiveStudy& study,
                                              const StudyOptions& options) {
-  std::vector<std::vector<SizeResult>> results;
-  for (const PlacedJob& job : jobs) results.push_back(scenarios::empty_results(job, study));
-  scenarios::CollectiveCases cases{study, options};
-  for (std::size_t i = 0; i < jobs.size(); ++i) cases.add(jobs[i], results[i]);
-  cases.predict();
-  return results;
+  return scenarios::predict_each(jobs, std::vector(jobs.size(), study), options);
 }
 
 std::vector<SizeResult> predict(const PlacedJob& job, const CollectiveStudy& study,

@@ -8,4 +8,9 @@ namespace tutti::scenarios {
 /// known.
 Workload lower(const CollectiveStudy& study, Bytes size, const AlgorithmResult& algorithm);
 
+/// As tutti::predict, with a study for each job. The studies differ only in their algorithms.
+std::vector<std::vector<SizeResult>> predict_each(std::span<const PlacedJob> jobs,
+                                                  std::span<const CollectiveStudy> studies,
+                                                  const StudyOptions& options);
+
 }  // namespace tutti::scenarios

@@ -2,9 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "algorithms/runtime/layout.hpp"
 #include "scenarios/spec/checks.hpp"
+#include "scenarios/studies/bisection_sweep.hpp"
 #include "scenarios/studies/layout_search.hpp"
+#include "scenarios/studies/prediction.hpp"
 #include "scenarios/studies/runner.hpp"
 
 namespace tutti::scenarios {
@@ -13,25 +17,32 @@ Bandwidth Grid::bus_bandwidth(Bytes size, Seconds time) const {
   return detail::bus_factor(study->collective, setting->ranks()) * (size / time);
 }
 
+std::vector<std::string> algorithms_of(const CollectiveStudy& study, const Setting& setting) {
+  return setting.algorithms.empty() ? algorithms_of(study) : setting.algorithms;
+}
+
 Grids run_study(const CollectiveStudy& study, const std::vector<Setting>& settings,
                 const StudyOptions& options) {
   const std::vector<PlacedJob> jobs{settings.begin(), settings.end()};
+  std::vector<CollectiveStudy> studies(settings.size(), study);
+  for (std::size_t i = 0; i < settings.size(); ++i)
+    studies[i].algorithms = algorithms_of(study, settings[i]);
   Grids grids;
-  for (std::vector<SizeResult>& sizes : predict(jobs, study, options)) {
-    grids.push_back({&study, &settings[grids.size()], algorithms_of(study), std::move(sizes)});
+  for (std::vector<SizeResult>& sizes : predict_each(jobs, studies, options)) {
+    const std::size_t i = grids.size();
+    grids.push_back({&study, &settings[i], studies[i].algorithms, std::move(sizes)});
   }
   return grids;
 }
 
 PredictedBisections run_study(const BisectionStudy& study, const std::vector<Setting>& settings,
                               const StudyOptions& options) {
-  check_bisection(study, std::vector<PlacedJob>{settings.begin(), settings.end()});
+  const std::vector<PlacedJob> jobs{settings.begin(), settings.end()};
   PredictedBisections bisections;
-  Stages stages{options};
-  for (std::size_t left = settings.size(); const Setting& setting : settings) {
-    for (BisectionResult& result : predict_bisection(setting, study, stages.next_of(left--))) {
-      bisections.push_back({std::move(result), &setting});
-    }
+  for (std::size_t i = 0;
+       std::vector<BisectionResult> & results : bisect_each(jobs, study, options)) {
+    for (BisectionResult& result : results) bisections.push_back({std::move(result), &settings[i]});
+    ++i;
   }
   return bisections;
 }
@@ -65,6 +76,12 @@ WorkloadRuns run_study(const WorkloadStudy& study, const std::vector<Setting>& s
 
 void check_measurable(const Scenario& scenario) {
   for (const Study& study : scenario.studies) {
+    const auto sweeps_algorithms = [](const Setting& each) { return !each.algorithms.empty(); };
+    if (study.draws > 0 || std::ranges::any_of(study.settings, sweeps_algorithms)) {
+      throw InputError(
+          fmt::format("the study '{}' has draws or sweeps its algorithms, so it cannot be measured",
+                      study.name));
+    }
     if (study.subject.type() == typeid(CollectiveStudy) ||
         study.subject.type() == typeid(BisectionStudy))
       continue;

@@ -56,6 +56,9 @@ struct StudyResult {
   std::variant<Grids, PredictedBisections> results;
 };
 
+/// The study's own, or those that the setting's variant has instead.
+std::vector<std::string> algorithms_of(const CollectiveStudy& study, const Setting& setting);
+
 /// These throw InputError before any simulation, or Error. After a stop they give what is finished.
 Grids run_study(const CollectiveStudy& study, const std::vector<Setting>& settings,
                 const StudyOptions& options);
@@ -64,7 +67,8 @@ PredictedBisections run_study(const BisectionStudy& study, const std::vector<Set
 WorkloadRuns run_study(const WorkloadStudy& study, const std::vector<Setting>& settings,
                        const StudyOptions& options);
 
-/// Throws InputError unless every study is a collective or a bisection.
+/// Throws InputError unless every study is a collective or a bisection, without draws or swept
+/// algorithms.
 void check_measurable(const Scenario& scenario);
 /// For a scenario that is measurable.
 std::vector<StudyResult> run_studies(const Scenario& scenario, const StudyOptions& options);

@@ -3,8 +3,12 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
+#include <unordered_map>
 
+#include "algorithms/base/text.hpp"
+#include "algorithms/distributed/distributed.hpp"
 #include "algorithms/selection/tuning.hpp"
+#include "scenarios/studies/keys.hpp"
 #include "scenarios/studies/resolve.hpp"
 
 namespace tutti::scenarios {
@@ -56,6 +60,26 @@ std::vector<std::size_t> order_of(const std::vector<Case>& cases) {
   return order;
 }
 
+std::string key_of_case(WorkKeys& keys, const Case& what) {
+  std::vector<std::string> jobs;
+  for (const WorkloadJob& job : what.jobs) jobs.push_back(keys.digest_of(job));
+  return keys.key(jobs, what.with_link_loads, what.with_trace);
+}
+
+// The pieces that have each distinct key, in the order of the first of them.
+std::vector<std::vector<std::size_t>> equal_pieces(std::size_t count,
+                                                   const std::vector<std::string>& keys) {
+  std::vector<std::vector<std::size_t>> sets;
+  std::unordered_map<std::string_view, std::size_t> set_of_key;
+  for (std::size_t piece = 0; piece < count; ++piece) {
+    const std::size_t set =
+        keys.empty() ? piece : set_of_key.try_emplace(keys[piece], sets.size()).first->second;
+    if (set == sets.size()) sets.emplace_back();
+    sets[set].push_back(piece);
+  }
+  return sets;
+}
+
 }  // namespace
 
 StudyOptions Stages::next(double portion) {
@@ -71,12 +95,66 @@ StudyOptions Stages::next(double portion) {
   return part;
 }
 
+void run_weighted_batch(std::string_view task, const std::vector<double>& weights,
+                        const StudyOptions& options, const detail::Batch& batch,
+                        const std::vector<std::string>& keys) {
+  if (options.stopped()) return;
+  const std::vector<std::vector<std::size_t>> sets = equal_pieces(batch.count, keys);
+  double whole = 0;
+  for (const std::vector<std::size_t>& set : sets) whole += weights[set.front()];
+  const auto share_of = [&](std::size_t i) { return weights[sets[i].front()] / whole; };
+  StudyProgress progress{.task = task, .total = sets.size()};
+  double shown = 0;  // a piece whose worker ran out of memory starts again
+  const auto count = [&](std::size_t i) {
+    ++progress.finished;
+    progress.share += share_of(i);
+  };
+  detail::Batch distinct{.count = sets.size(),
+                         .jobs = batch.jobs,
+                         .work = [&](std::size_t i) { return batch.work(sets[i].front()); },
+                         .done =
+                             [&](std::size_t i, const std::string& result) {
+                               count(i);
+                               for (const std::size_t piece : sets[i]) batch.done(piece, result);
+                             }};
+  distinct.died = [&](std::size_t i, const detail::WorkerDied& death) {
+    // A signal that stops the study may reach the workers too.
+    if (options.stopped()) return;
+    if (!batch.died) throw death;
+    count(i);
+    ++progress.failed;
+    for (const std::size_t piece : sets[i]) batch.died(piece, death);
+  };
+  distinct.stop = [&](std::span<const detail::WorkerProgress> running) {
+    StudyProgress now = progress;
+    for (const auto& [i, share] : running) now.share += share * share_of(i);
+    now.share = shown = std::max(shown, now.share);
+    if (options.on_progress) options.on_progress(now);
+    return options.stopped();
+  };
+  if (options.cache && !keys.empty()) {
+    distinct.find = [&](std::size_t i) { return options.cache->find(keys[sets[i].front()]); };
+    distinct.store = [&](std::size_t i, const std::string& result) {
+      options.cache->store(keys[sets[i].front()], result);
+    };
+  }
+  sim::Solver::expect_workers(sets.size());
+  detail::run_batch(distinct, keys.empty() ? std::nullopt : options.distributed,
+                    detail::stable_hash(detail::joined(keys, "")));
+  distinct.stop({});
+}
+
 std::vector<CaseOutcome> predict_cases(std::string_view task, const std::vector<Case>& cases,
                                        const StudyOptions& options) {
   const auto tuning = tuning_of(options);
   const std::vector<std::size_t> order = order_of(cases);
   std::vector<double> weights;
-  for (const std::size_t i : order) weights.push_back(cases[i].weight);
+  WorkKeys maker{"case", options};
+  std::vector<std::string> keys;
+  for (const std::size_t i : order) {
+    weights.push_back(cases[i].weight);
+    keys.push_back(key_of_case(maker, cases[i]));
+  }
 
   std::vector<CaseOutcome> outcomes(cases.size());
   run_simulations(
@@ -85,7 +163,8 @@ std::vector<CaseOutcome> predict_cases(std::string_view task, const std::vector<
       [&](std::size_t i, CaseOutcome outcome) { outcomes[order[i]] = std::move(outcome); },
       [&](std::size_t i, const detail::WorkerDied& death) {
         outcomes[order[i]].skip = skip_for(death);
-      });
+      },
+      keys);
   return outcomes;
 }
 

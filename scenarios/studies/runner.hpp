@@ -24,41 +24,28 @@ class Stages {
   double done_ = 0;
 };
 
+/// The implementation of run_simulations.
+void run_weighted_batch(std::string_view task, const std::vector<double>& weights,
+                        const StudyOptions& options, const detail::Batch& batch,
+                        const std::vector<std::string>& keys);
+
 /// As detail::run_in_workers, with one piece of work for each weight, its share of the whole.
+/// With a key for each piece (keys.hpp), equal pieces run once, and the options' cache and ranks
+/// are used.
 template <class Work, class Done>
 void run_simulations(std::string_view task, const std::vector<double>& weights,
                      const StudyOptions& options, const Work& work, const Done& done,
-                     const detail::DeathHandler& died = {}) {
-  if (options.stopped()) return;
-  StudyProgress progress{.task = task, .total = weights.size()};
-  const double whole = std::accumulate(weights.begin(), weights.end(), 0.0);
-  double shown = 0;  // a piece whose worker ran out of memory starts again
-  const auto count = [&](std::size_t piece) {
-    ++progress.finished;
-    progress.share += weights[piece] / whole;
-  };
-  const auto on_result = [&](std::size_t piece, auto result) {
-    count(piece);
-    done(piece, std::move(result));
-  };
-  const auto on_death = [&](std::size_t piece, const detail::WorkerDied& death) {
-    // A signal that stops the study may reach the workers too.
-    if (options.stopped()) return;
-    if (!died) throw death;
-    count(piece);
-    ++progress.failed;
-    died(piece, death);
-  };
-  const auto on_tick = [&](std::span<const detail::WorkerProgress> running) {
-    StudyProgress now = progress;
-    for (const auto& [piece, share] : running) now.share += share * weights[piece] / whole;
-    now.share = shown = std::max(shown, now.share);
-    if (options.on_progress) options.on_progress(now);
-    return options.stopped();
-  };
-  sim::Solver::expect_workers(weights.size());
-  detail::run_in_workers(weights.size(), options.jobs, work, on_result, on_tick, on_death);
-  on_tick({});
+                     const detail::DeathHandler& died = {},
+                     const std::vector<std::string>& keys = {}) {
+  run_weighted_batch(
+      task, weights, options,
+      detail::batch_of(weights.size(), options.jobs, std::cref(work), std::cref(done), {}, died),
+      keys);
+}
+
+/// A cached result has the links' loads, so that it also serves a later run that draws them.
+inline bool records_link_loads(const StudyOptions& options) {
+  return options.link_loads || options.cache.has_value();
 }
 
 /// Jobs that run at the same time, checked already.

@@ -57,7 +57,8 @@ std::vector<WorkloadResult> predict_jobs(std::span<const std::vector<WorkloadJob
   std::vector<Case> runs;
   for (const std::vector<WorkloadJob>& jobs : cases) {
     check_neighbours(jobs);
-    runs.push_back({.jobs = jobs, .with_link_loads = options.link_loads || jobs.size() > 1});
+    runs.push_back(
+        {.jobs = jobs, .with_link_loads = records_link_loads(options) || jobs.size() > 1});
     for (const WorkloadJob& job : jobs) {
       check_workload(job.workload, job.job);
       if (jobs.size() > 1) runs.push_back({.jobs = {job}, .with_link_loads = true});

@@ -2,16 +2,13 @@
 
 #include <fmt/core.h>
 
-#include <bit>
 #include <set>
 #include <tutti/error.hpp>
 
-#include "algorithms/base/text.hpp"
-#include "sim/formats/host/table.hpp"
+#include "sim/formats/digest.hpp"
 #include "sim/formats/host_finder.hpp"
 #include "sim/formats/load.hpp"
 #include "sim/model/placement.hpp"
-#include "sim/model/router.hpp"
 
 namespace tutti::topology {
 namespace {
@@ -20,26 +17,7 @@ class LoadedCluster final : public selection::ClusterModel {
  public:
   explicit LoadedCluster(Cluster cluster) : cluster_(std::move(cluster)) {}
 
-  std::uint64_t digest() const override {
-    const Topology& topology = cluster_.topology();
-    std::uint64_t digest = detail::stable_hash(routing_name(topology.routing));
-    const auto add = [&](auto... values) {
-      ((digest =
-            Chooser::mixed(digest ^ std::bit_cast<std::uint64_t>(static_cast<double>(values)))),
-       ...);
-    };
-    for (const std::string& name : topology.names)
-      digest = Chooser::mixed(digest ^ detail::stable_hash(name));
-    for (std::size_t i = 0; i < topology.cables.size() + topology.gpu_cables.size(); ++i) {
-      const Cable& cable = topology.cable(i);
-      add(cable.a, cable.b, cable.bandwidth.value, cable.latency.value, cable.sharing,
-          cable.failed);
-    }
-    add(topology.efficiency, topology.router->flow_of({}, {}), topology.loopback.has_value(),
-        topology.loopback && topology.loopback->shared, topology.sharp);
-    for (const double number : numbers_of(topology.host)) add(number);
-    return digest;
-  }
+  std::uint64_t digest() const override { return digest_of(cluster_.topology()); }
 
   std::shared_ptr<const Group> place(const Hierarchy& hierarchy,
                                      std::span<const std::string> hosts) const override {

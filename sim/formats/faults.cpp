@@ -4,11 +4,14 @@
 
 #include <algorithm>
 #include <charconv>
+#include <cmath>
 #include <map>
 #include <unordered_map>
 
+#include "algorithms/base/random.hpp"
 #include "algorithms/base/spelling.hpp"
 #include "algorithms/base/text.hpp"
+#include "sim/formats/kinds/impossible.hpp"
 #include "sim/model/gpu_fabric.hpp"
 #include "sim/model/names.hpp"
 
@@ -37,7 +40,7 @@ class CableFinder {
         if (name.substr(mark + 1) == std::to_string(i + 1)) cables = {parallel[i]};
       }
     }
-    if (cables.empty()) place.fail(unknown(name));
+    if (cables.empty()) refuse_cluster(place, unknown(name));
     return cables;
   }
 
@@ -154,9 +157,36 @@ void degrade(Topology& topology, const CableFinder& finder, const yaml::Node& li
   }
 }
 
+// From `1%`. Nothing if the text is a name.
+std::optional<double> share_in(std::string_view text, const yaml::Node& place) {
+  double number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  if (error != std::errc{} || detail::trim({end, text.end()}) != "%") return std::nullopt;
+  if (!(number >= 0 && number <= 100))
+    place.fail(fmt::format("'{}' is not a share from 0% to 100%", text));
+  return number / 100;
+}
+
+// With one seed, the cables of a smaller share are among those of a larger one.
+void fail_share(Topology& topology, double share, std::uint64_t seed) {
+  constexpr std::uint64_t stream = UINT32_MAX - 2;  // placements and pairings have others
+  std::vector<Cable*> between_switches;
+  for (Cable& cable : topology.cables) {
+    if (cable.a != cable.b && !topology.is_host(std::min(cable.a, cable.b)))
+      between_switches.push_back(&cable);
+  }
+  auto drawn = detail::shuffled<std::uint32_t>(between_switches.size(), seed, stream);
+  drawn.resize(static_cast<std::size_t>(std::llround(share * static_cast<double>(drawn.size()))));
+  for (const std::uint32_t i : drawn) between_switches[i]->failed = true;
+  if (share == 0 || !drawn.empty()) return;
+  topology.notes.push_back(fmt::format("{:g}% of the {} between switches rounds to none.",
+                                       100 * share,
+                                       detail::counted(between_switches.size(), "cable")));
+}
+
 }  // namespace
 
-void apply_faults(Topology& topology, const yaml::Node& keys) {
+void apply_faults(Topology& topology, const yaml::Node& keys, std::uint64_t seed) {
   const yaml::Node* slow = keys.find("degrade");
   const yaml::Node* broken = keys.find("fail");
   if (slow == nullptr && broken == nullptr) return;
@@ -167,6 +197,7 @@ void apply_faults(Topology& topology, const yaml::Node& keys) {
   for_each_piece(*broken, [&](std::string_view name, const yaml::Node& place) {
     if (!topology.wired)
       place.fail("this platform's routes follow no graph, so none can be recomputed");
+    if (const auto share = share_in(name, place)) return fail_share(topology, *share, seed);
     for (const std::size_t cable : finder.find(name, place)) topology.cable(cable).failed = true;
   });
   topology.index_ports();

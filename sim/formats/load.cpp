@@ -7,8 +7,10 @@
 #include <array>
 #include <unordered_set>
 
+#include "algorithms/base/files.hpp"
 #include "algorithms/base/spelling.hpp"
 #include "algorithms/base/text.hpp"
+#include "sim/formats/digest.hpp"
 #include "sim/formats/faults.hpp"
 #include "sim/formats/host/keys.hpp"
 #include "sim/formats/importers/format.hpp"
@@ -20,9 +22,9 @@ namespace {
 
 using yaml::Node;
 
-constexpr auto shared_keys =
-    std::to_array<std::string_view>({"kind", "bandwidth", "latency", "efficiency", "routing",
-                                     "seed", "degrade", "fail", "host", "network", "sharp"});
+constexpr auto shared_keys = std::to_array<std::string_view>(
+    {"kind", "bandwidth", "latency", "efficiency", "routing", "seed", "degrade", "fail", "host",
+     "network", "sharp", "price"});
 constexpr Seconds typical_latency{500e-9};
 
 const std::vector<Kind>& all_kinds() {
@@ -161,9 +163,10 @@ void complete_cables(Topology& topology, const Node& keys, bool replace) {
   bool assumed_latency = false;
   for (Cable& cable : topology.cables) {
     if (topology.is_stand_in(cable)) continue;
-    if (uplink_key != nullptr && !topology.is_host(std::min(cable.a, cable.b))) {
+    const bool takes_rate = replace || cable.bandwidth.value == 0;
+    if (uplink_key != nullptr && takes_rate && !topology.is_host(std::min(cable.a, cable.b))) {
       cable.bandwidth = uplink;
-    } else if (bandwidth_key != nullptr && (replace || cable.bandwidth.value == 0)) {
+    } else if (bandwidth_key != nullptr && takes_rate) {
       cable.bandwidth = bandwidth;
     } else if (cable.bandwidth.value == 0) {
       keys.fail(fmt::format(
@@ -183,6 +186,19 @@ void complete_cables(Topology& topology, const Node& keys, bool replace) {
       efficiency->fail("give the goodput over the line rate: above 0 and at most 1");
     }
   }
+}
+
+Prices read_prices(const Node& map) {
+  constexpr double max_price = 1e15;
+  map.allow({"switch", "cable", "adapter"});
+  const auto price_of = [&](std::string_view part) {
+    const Node* key = map.find(part);
+    const double price = key != nullptr ? key->number() : 0;
+    if (price < 0 || price > max_price)
+      key->fail(fmt::format("give a price from 0 to the limit of {:g}", max_price));
+    return price;
+  };
+  return {price_of("switch"), price_of("cable"), price_of("adapter")};
 }
 
 const Routing& routing_of(const Draft& draft, const Node& keys) {
@@ -209,6 +225,11 @@ Node cluster_map(const Node& description) {
   return with_dotted_keys_nested(keys);
 }
 
+std::uint64_t seed_of(const Node& keys) {
+  const Node* seed = keys.find("seed");
+  return seed != nullptr ? seed->count() : 1;
+}
+
 std::vector<std::string_view> cluster_keys() {
   std::vector<std::string_view> keys(shared_keys.begin(), shared_keys.end());
   for (const Kind& kind : all_kinds()) {
@@ -229,6 +250,7 @@ DescribedCluster load_cluster(const Node& description, const std::vector<std::st
   known.insert(known.end(), shared_keys.begin(), shared_keys.end());
   keys.allow(known);
 
+  const detail::InputDigest files;
   Draft draft = kind.build(keys);
   if (draft.hosts() == 0) keys.fail("the cluster has no hosts");
   draft.finish();
@@ -238,15 +260,16 @@ DescribedCluster load_cluster(const Node& description, const std::vector<std::st
   topology.routing = routing.policy;
   complete_cables(topology, keys, kind.name == "file");
   topology.index_ports();
-  read_host(topology, keys, /*generated=*/kind.name != "file" && kind.name != "graph");
+  topology.generated = kind.name != "file" && kind.name != "graph";
+  topology.origin = origin_of(keys, files.value());
+  if (const Node* prices = keys.find("price")) topology.prices = read_prices(*prices);
+  read_host(topology, keys, topology.generated);
   derive_levels(topology);
   keys.blame([&] { add_gpu_cables(topology); });
   if (draft.cut) topology.known_cut = draft.cut(topology);
-  apply_faults(topology, keys);
+  apply_faults(topology, keys, seed_of(keys));
   derive_parts(topology);
-  const Node* seed = keys.find("seed");
-  topology.router =
-      std::make_shared<Router>(topology, routing, seed != nullptr ? seed->count() : 1);
+  topology.router = std::make_shared<Router>(topology, routing, seed_of(keys));
   return {Cluster{std::make_shared<const Topology>(std::move(topology))}, std::move(keys)};
 }
 

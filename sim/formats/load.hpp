@@ -23,6 +23,9 @@ DescribedCluster load_cluster(std::string_view description,
 /// The map that a description stands for, which `Node::set` can then change for a sweep.
 yaml::Node cluster_map(const yaml::Node& description);
 
+/// The `seed` in such a map, or its default.
+std::uint64_t seed_of(const yaml::Node& keys);
+
 /// The keys that some kind of cluster takes.
 std::vector<std::string_view> cluster_keys();
 /// Whether some kind of cluster takes this key, such as `spines` or `host.overhead`.

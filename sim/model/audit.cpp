@@ -5,6 +5,7 @@
 
 #include "sim/model/fabric_pattern.hpp"
 #include "sim/model/heights.hpp"
+#include "sim/model/sets.hpp"
 #include "sim/model/weak_points.hpp"
 
 namespace tutti::topology {
@@ -124,10 +125,63 @@ void rank_by_cost(std::vector<Finding>& findings) {
   });
 }
 
+// The search for gaps takes seconds on the largest clusters, and those are generated.
+bool is_as_generated(const Topology& topology) {
+  std::vector<Bandwidth> rates(topology.level_names.size());
+  for (std::size_t i = 0; i < topology.cables.size() + topology.gpu_cables.size(); ++i) {
+    const Cable& cable = topology.cable(i);
+    if (rates[cable.level].value == 0) rates[cable.level] = cable.bandwidth;
+    if (cable.failed || cable.bandwidth != rates[cable.level]) return false;
+  }
+  return topology.generated;
+}
+
+// Missing cables are taken to be of the highest level that their node has.
+std::size_t level_of(const Topology& topology, const Finding& fault, NodeId node) {
+  if (fault.cable) return topology.cable(*fault.cable).level;
+  std::size_t level = 1;
+  for (const LinkId link : topology.all_ports(node))
+    level = std::max<std::size_t>(level, topology.cables[link / 2].level);
+  return level;
+}
+
 }  // namespace
 
 std::vector<Finding> find_faults(const Topology& topology) {
-  return topology.wired ? Design{topology}.faults() : std::vector<Finding>{};
+  if (!topology.wired || is_as_generated(topology)) return {};
+  return Design{topology}.faults();
+}
+
+// A cable counts if the levels below it join one of its ends to some of the hosts, but not to all.
+std::vector<Finding> faults_among(const Topology& topology, const std::vector<Finding>& faults,
+                                  const std::vector<HostId>& hosts) {
+  std::vector<Finding> found;
+  if (faults.empty()) return found;
+  for (const Finding& fault : faults) {
+    if (!fault.node && fault.cable &&
+        std::ranges::count(hosts, topology.cable(*fault.cable).a / topology.host.gpus.count) > 0)
+      found.push_back(fault);
+  }
+  DisjointSets joined{topology.nodes()};
+  for (std::size_t level = 1; level < topology.level_names.size(); ++level) {
+    std::vector<std::size_t> reached(topology.nodes());
+    for (const HostId host : hosts) ++reached[joined.find_set(host)];
+    const auto leads_out = [&](NodeId node) {
+      const std::size_t count = reached[joined.find_set(node)];
+      return count > 0 && count < hosts.size();
+    };
+    for (const Finding& fault : faults) {
+      if (!fault.node || level_of(topology, fault, *fault.node) != level) continue;
+      const Cable* cable = fault.cable ? &topology.cable(*fault.cable) : nullptr;
+      if (cable != nullptr ? leads_out(cable->a) || leads_out(cable->b) : leads_out(*fault.node))
+        found.push_back(fault);
+    }
+    for (const Cable& cable : topology.cables) {
+      if (cable.level == level) joined.union_set(cable.a, cable.b);
+    }
+  }
+  rank_by_cost(found);
+  return found;
 }
 
 std::vector<Finding> audit(const Topology& topology) {

@@ -33,7 +33,12 @@ struct Finding {
 /// Slow and missing cables and adapters, in no order.
 std::vector<Finding> find_faults(const Topology& topology);
 
-/// Those, and what is weak by design. Kinds stay together, and the costliest come first.
+/// Those of the faults that lie on a job's hosts, or on cables that lead from some of them towards
+/// the others.
+std::vector<Finding> faults_among(const Topology& topology, const std::vector<Finding>& faults,
+                                  const std::vector<HostId>& hosts);
+
+/// The faults, and what is weak by design. Kinds stay together, and the costliest come first.
 std::vector<Finding> audit(const Topology& topology);
 
 }  // namespace tutti::topology

@@ -25,6 +25,18 @@ std::size_t Cluster::cables() const {
   return static_cast<std::size_t>(working) - (topology_->wired ? 0 : hosts());
 }
 
+std::optional<double> Cluster::cost() const {
+  const std::optional<topology::Prices>& prices = topology_->prices;
+  if (!prices) return std::nullopt;
+  std::size_t all_adapters = 0;
+  for (topology::HostId host = 0; host < hosts(); ++host)
+    all_adapters += topology_->all_ports(host).size();
+  const std::size_t all_cables = topology_->cables.size() - (topology_->wired ? 0 : hosts());
+  return (prices->of_switch * static_cast<double>(switches())) +
+         (prices->of_cable * static_cast<double>(all_cables)) +
+         (prices->of_adapter * static_cast<double>(all_adapters));
+}
+
 namespace topology {
 
 const HostModel& host_model(const Cluster& cluster) { return cluster.topology().host; }

@@ -27,6 +27,8 @@ std::vector<HostId> round_robin_over_leaves(const Topology& topology, std::vecto
   return hosts;
 }
 
+constexpr std::string_view disconnection = "the job spans ";
+
 void check_connected(const Topology& topology, const std::vector<RankLocation>& locations) {
   const auto domain_of = [&](RankLocation location) {
     return topology.gpu_domain_of(location.host);
@@ -38,9 +40,9 @@ void check_connected(const Topology& topology, const std::vector<RankLocation>& 
   std::map<std::vector<NodeId>, HostId> seen;  // one host for each way of being attached
   const auto refuse = [&](HostId a, HostId b) {
     throw InputError(
-        fmt::format("the job spans {} and {}, which are not connected by working cables; keep it "
+        fmt::format("{}{} and {}, which are not connected by working cables; keep it "
                     "to one part of the cluster with --ranks or a hostfile",
-                    topology.names[a], topology.names[b]));
+                    disconnection, topology.names[a], topology.names[b]));
   };
   for (const RankLocation location : locations) {
     if (location.slot != 0) continue;
@@ -98,6 +100,11 @@ void check_stragglers(const Job& job, std::size_t ranks) {
 }
 
 }  // namespace
+
+std::string disconnection_in(const InputError& error) {
+  const std::string_view text = error.what();
+  return std::string{text.substr(std::min(text.find(disconnection), text.size()))};
+}
 
 void check_ranks(std::size_t ranks) {
   if (ranks > max_ranks) {

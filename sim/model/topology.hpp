@@ -67,6 +67,13 @@ inline std::string routing_name(RoutingPolicy policy) {
   return std::string{routing_names[static_cast<std::size_t>(policy)]};
 }
 
+/// Of one of each, in any one currency.
+struct Prices {
+  double of_switch = 0;
+  double of_cable = 0;
+  double of_adapter = 0;
+};
+
 class Router;
 
 class Topology {
@@ -75,6 +82,10 @@ class Topology {
   RoutingPolicy routing = RoutingPolicy::shortest;
   std::vector<Assumption> assumed;
   std::vector<std::string> notes;  ///< sentences on what an importer left out or decided
+  bool generated = false;  ///< by a regular kind, and not read from a file or a list of links
+  std::optional<Prices> prices;
+  /// A digest of the description and of the files that it names, without the prices.
+  std::uint64_t origin = 0;
 
   std::size_t hosts = 0;
   std::vector<std::string> names;  ///< by NodeId; no two are equal

@@ -6,5 +6,6 @@ tutti_add_test(scenarios SHARDS 4 SOURCES ${sources}
 tutti_add_plugin(test-dying plugins/dying.cpp)
 add_dependencies(test-scenarios tutti test-dying)
 add_subdirectory(accuracy)
+add_subdirectory(design)
 add_subdirectory(recording)
 

@@ -18,7 +18,8 @@ std::vector<std::string> shipped_names() {
 // The large ones have tests of their own, below.
 std::vector<std::string> small_shipped_names() {
   std::vector<std::string> names = shipped_names();
-  for (const char* large : {"experts", "layouts", "noisy-neighbour", "racks", "rails"})
+  for (const char* large : {"cheapest-fabric", "experts", "failed-cables", "layouts",
+                            "noisy-neighbour", "racks", "rails"})
     std::erase(names, large);
   return names;
 }
@@ -84,6 +85,26 @@ TEST(ShippedScenarios, ANeighbourIsNoisyOnlyUnderTheSameLeaves) {
   ASSERT_EQ(slowdowns.size(), 4);
   EXPECT_GT(slowdowns[0], 1.5);
   EXPECT_NEAR(slowdowns[2], 1, 1e-6);
+}
+
+TEST(ShippedScenarios, TheCheapestFabricForOneLeafIsTheMostOversubscribed) {
+  const TemporaryFolder folder;
+  // In full it takes several seconds, so its job shrinks to the hosts that every leaf holds.
+  EXPECT_THAT(
+      prose_of("cd " + folder.path().string() +
+               " && tutti run cheapest-fabric --show | sed 's/ep: 64, dp: 16/ep: 8, dp: 4/' > "
+               "a.yaml && tutti run a.yaml --ranks 32"),
+      testing::HasSubstr("within 5% of the fastest in every study is “7:1”"));
+}
+
+TEST(ShippedScenarios, FailedCablesHalveAShiftUnlessRoutesAdapt) {
+  if (sanitized) GTEST_SKIP() << "80 draws are too slow under a sanitizer";
+  const auto worst =
+      column_of<double>(rows_of("tutti run failed-cables --set hosts=128"), "worst_seconds");
+  ASSERT_EQ(worst.size(), 8);
+  // One of a leaf's 32 uplinks fails. Its flow shares another, or all share the 31 that are left.
+  EXPECT_NEAR(worst[5] / worst[4], 2, 0.02);
+  EXPECT_NEAR(worst[7] / worst[6], 32.0 / 31, 0.01);
 }
 
 class Shipped : public testing::TestWithParam<std::string> {};

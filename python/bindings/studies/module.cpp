@@ -68,8 +68,10 @@ Reply answer_with(Flags& flags, const Keywords& keywords, const py::function& on
   return watched(on_progress, [&](StudyOptions& options) {
     Outputs outputs;
     outputs.declare(flags);
+    outputs.declare_details(flags);
     declare_work(flags, options);
     declare_plugins(flags);
+    declare_distributed(flags, options.distributed);
     declare_tuning(flags, options);
     read_keywords(flags, keywords);
     options.link_loads = true;

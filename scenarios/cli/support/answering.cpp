@@ -26,20 +26,24 @@ void deliver(const Answer& whole, Format format) {
 
 void Answering::declare(Flags& flags, bool traces) {
   declare_format(flags, format);
+  outputs.declare_details(flags);
   outputs.declare(flags, traces);
   declare_work(flags, options);
+  declare_distributed(flags, options.distributed);
 }
 
 void Answering::print_answer(const Scenario& scenario) {
   const Answer whole = [&] {
     const DeferredInterruption deferred;
     ProgressBar progress;
-    options.on_progress = progress.callback();
+    if (!is_helper(options.distributed)) options.on_progress = progress.callback();
     options.stop = was_interrupted;
     return answer(scenario, options, outputs);
   }();
+  if (is_helper(options.distributed)) return;
 
   deliver(whole, format);
+  report_cache(options);
   end_if_interrupted(whole.results.rows.size());
 }
 

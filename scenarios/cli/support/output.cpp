@@ -7,6 +7,7 @@
 #include <cstdio>
 #include <system_error>
 
+#include "algorithms/base/text.hpp"
 #include "scenarios/cli/support/terminal.hpp"
 
 namespace tutti::scenarios {
@@ -35,6 +36,13 @@ void print(const Results& results, Format format) {
 void warn(std::string_view message) {
   std::fputs(for_terminal(STDERR_FILENO, printable(fmt::format("tutti: {}\n", message))).c_str(),
              stderr);
+}
+
+void report_cache(const StudyOptions& options) {
+  if (!options.cache) return;
+  warn(fmt::format("cache: reused {} and stored {}",
+                   detail::counted(options.cache->reused(), "result"),
+                   detail::with_commas(options.cache->stored())));
 }
 
 }  // namespace tutti::scenarios

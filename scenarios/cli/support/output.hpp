@@ -1,6 +1,8 @@
 // The command's standard output and standard error.
 #pragma once
 
+#include <tutti/study.hpp>
+
 #include "scenarios/present/format/results.hpp"
 #include "scenarios/spec/flags.hpp"
 
@@ -15,5 +17,8 @@ void print(const Results& results, Format format);
 
 /// A line on standard error, after `tutti: `.
 void warn(std::string_view message);
+
+/// Says on standard error what the cache has saved, if there is one.
+void report_cache(const StudyOptions& options);
 
 }  // namespace tutti::scenarios

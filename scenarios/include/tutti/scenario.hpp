@@ -11,6 +11,9 @@ struct ScenarioOptions {
   std::vector<std::string> set{};
   std::string report{};
   unsigned jobs = 0;  ///< 0 is one per core
+  std::string cache{};
+  bool distributed = false;  ///< all ranks get the text, and rank 0 writes the report
+  bool details = false;
 };
 
 /// Runs a scenario file, or the shipped scenario of that name, and returns what `tutti run` would

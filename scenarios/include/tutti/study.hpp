@@ -8,6 +8,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <tutti/basic_communicator.hpp>
 #include <tutti/cluster.hpp>
 #include <tutti/error.hpp>
 
@@ -56,6 +57,25 @@ class TuningFile {
   std::shared_ptr<const selection::Tuning> entries_;
 };
 
+/// A folder of finished simulations, which any number of processes may share. It is cheap to copy.
+class ResultCache {
+ public:
+  /// Makes the folder if it is missing. Throws InputError if it cannot be written.
+  explicit ResultCache(const std::filesystem::path& folder);
+
+  /// The results that this object and its copies have found there, and that they have added.
+  std::size_t reused() const;
+  std::size_t stored() const;
+
+  /// For tutti's own components. A damaged entry is not found. `store` throws Error.
+  std::optional<std::string> find(const std::string& key) const;
+  void store(const std::string& key, const std::string& result) const;
+
+ private:
+  struct State;
+  std::shared_ptr<State> state_;
+};
+
 /// How far a batch of simulations is.
 struct StudyProgress {
   std::string_view task;  ///< such as `allreduce`
@@ -79,6 +99,11 @@ struct StudyOptions {
   std::function<void(const StudyProgress&)> on_progress{};  ///< called several times a second
   /// Asked as often. Once it is true, the study returns what is finished.
   std::function<bool()> stop{};
+  /// Each simulation is stored here as soon as it has finished, and none that is here runs again.
+  std::optional<ResultCache> cache{};
+  /// Ranks that share the simulations. All run the same study with no messages of their own under
+  /// way, and all get its results. If rank 0 fails or stops, the others throw CommunicationError.
+  std::optional<BasicCommunicator> distributed{};
 
   bool stopped() const { return stop && stop(); }
 };

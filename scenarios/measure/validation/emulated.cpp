@@ -94,7 +94,7 @@ std::vector<Measured> measure_emulated(const Emulation& emulation, const Study& 
           : bench_flags(std::any_cast<const BisectionStudy&>(study.subject), setting);
   plan.command.insert(plan.command.end(), flags.begin(), flags.end());
   plan.command.emplace_back("--format=json");
-  for (const auto& [flag, path] : loaded_plugins())
+  for (const auto& [flag, path, digest] : loaded_plugins())
     plan.command.push_back(flag + "=" + std::filesystem::absolute(path).string());
   if (!emulation.tuning.empty()) plan.command.push_back("--tuning=" + emulation.tuning.string());
   Measurements measurements;

@@ -3,11 +3,13 @@
 
 #include "scenarios/present/format/page.hpp"
 #include "scenarios/studies/results.hpp"
+#include "scenarios/studies/timing.hpp"
 
 namespace tutti::scenarios {
 
 Row row_of(const PredictedBisection& bisection);
 std::vector<Row> rows_of(const PredictedBisections& bisections);
+std::vector<Timing> timings_of(const PredictedBisections& bisections);
 
 /// A sentence for each that was skipped.
 std::vector<std::string> skips_of(const PredictedBisections& bisections);

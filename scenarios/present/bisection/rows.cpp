@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "scenarios/present/bisection/bisection.hpp"
 #include "scenarios/present/bisection/summary.hpp"
 #include "scenarios/present/common/fields.hpp"
@@ -44,6 +46,29 @@ std::vector<Row> rows_of(const PredictedBisections& bisections) {
   std::vector<Row> rows;
   for (const PredictedBisection& bisection : bisections) rows.push_back(row_of(bisection));
   return rows;
+}
+
+std::vector<Timing> timings_of(const PredictedBisections& bisections) {
+  std::vector<Timing> timings;
+  if (bisections.empty()) return timings;
+  const auto question_of = [](const PredictedBisection& each) {
+    return std::tuple{each.pattern, each.method, each.size};
+  };
+  const auto main = std::tuple{bisections.front().pattern, bisections.front().method,
+                               std::ranges::max(bisections, {}, &PredictedBisection::size).size};
+  const bool has_one = std::ranges::count(bisections, main, question_of) == std::ssize(bisections);
+  for (const PredictedBisection& each : bisections) {
+    Timing& timing = timings.emplace_back(Timing{each.setting, each.setting->label});
+    if (!has_one) {
+      timing.question = fmt::format("for {} flows of {} ({})", to_string(each.pattern),
+                                    to_string(each.size), name_of(each.method));
+    }
+    timing.size = each.size;
+    // The mean time of a flow.
+    if (!each.skip) timing.seconds = each.summary.volume / each.summary.ebb;
+    timing.is_contender = question_of(each) == main;
+  }
+  return timings;
 }
 
 std::vector<std::string> skips_of(const PredictedBisections& bisections) {

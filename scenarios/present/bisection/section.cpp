@@ -189,7 +189,8 @@ Section section_of(const PredictedBisections& bisections) {
   std::ranges::move(skips_of(bisections), std::back_inserter(section.notes));
   for (const PredictedBisection& bisection : bisections) {
     if (!bisection.flows.empty())
-      section.exhibits.push_back({"Every flow" + suffix(bisection), flow_table(bisection.flows)});
+      section.exhibits.push_back(
+          {"Every flow" + suffix(bisection), flow_table(bisection.flows), /*is_detail=*/false});
   }
   return section;
 }

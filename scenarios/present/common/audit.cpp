@@ -3,10 +3,12 @@
 #include <fmt/core.h>
 
 #include <array>
+#include <map>
 
 #include "algorithms/base/text.hpp"
 #include "scenarios/present/common/cluster.hpp"
 #include "scenarios/present/common/runs.hpp"
+#include "scenarios/present/common/settings.hpp"
 #include "scenarios/present/format/table.hpp"
 #include "scenarios/present/format/words.hpp"
 #include "sim/model/names.hpp"
@@ -117,7 +119,56 @@ std::string heading_of(std::span<const Finding> findings) {
   return detail::counted(count, names.one, names.many);
 }
 
+std::vector<Finding> faults_met_by(const Setting& setting, const std::vector<Finding>& faults) {
+  std::vector<Finding> met;
+  for (std::size_t i = 0; met.empty() && i < std::max<std::size_t>(setting.jobs.size(), 1); ++i) {
+    std::vector<topology::HostId> hosts;
+    for (const auto [host, slot] : (i == 0 ? setting : setting.jobs[i].job).placement().locations) {
+      if (slot == 0) hosts.push_back(host);
+    }
+    met = faults_among(setting.cluster().topology(), faults, hosts);
+  }
+  return met;
+}
+
+std::string faults_text(const topology::Topology& fabric, const std::vector<Finding>& faults) {
+  constexpr std::size_t max_named = 3;
+  std::vector<std::string> kinds;
+  for (const std::span<const Finding> kind : runs_of(faults, &Finding::kind)) {
+    std::vector<std::string> names;
+    for (const Finding& fault : kind.first(std::min(kind.size(), max_named)))
+      names.push_back(places_of(fabric, fault).front());
+    kinds.push_back(fmt::format("{} ({}{})", heading_of(kind), detail::joined(names),
+                                kind.size() > max_named ? ", ..." : ""));
+  }
+  return detail::listed(kinds);
+}
+
 }  // namespace
+
+std::string faults_note(const std::vector<Setting>& settings) {
+  std::map<const topology::Topology*, std::vector<Finding>> by_cluster;
+  std::string note;
+  std::vector<std::string> others;
+  for (const Setting& setting : settings) {
+    const topology::Topology& fabric = setting.cluster().topology();
+    const auto [faults, is_new] = by_cluster.try_emplace(&fabric);
+    if (is_new) faults->second = find_faults(fabric);
+    if (faults->second.empty()) continue;
+    const std::vector<Finding> met = faults_met_by(setting, faults->second);
+    if (met.empty()) continue;
+    if (!note.empty()) {
+      others.push_back(name_in_sentence(setting));
+      continue;
+    }
+    note = fmt::format(
+        "{} part of the fabric has {}, which 'tutti audit' flags.",
+        settings.size() == 1 ? "The job's" : "With " + name_in_sentence(setting) + ", the job's",
+        faults_text(fabric, met));
+  }
+  if (others.empty()) return note;
+  return fmt::format("{} It also has faults with {}.", note, detail::first_few(others));
+}
 
 std::vector<std::string> summary_of(const std::vector<Finding>& findings) {
   std::vector<std::string> headings;

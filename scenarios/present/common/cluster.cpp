@@ -8,6 +8,7 @@
 #include "algorithms/base/text.hpp"
 #include "scenarios/present/common/audit.hpp"
 #include "scenarios/present/format/table.hpp"
+#include "scenarios/present/format/words.hpp"
 #include "sim/formats/host/keys.hpp"
 #include "sim/model/inventory.hpp"
 #include "sim/model/names.hpp"
@@ -118,6 +119,7 @@ std::vector<Fact> describe(const Cluster& cluster) {
   facts.push_back({"hosts", topology.hosts == 1 ? topology.names[0]
                                                 : fmt::format("{} to {}", topology.names[0],
                                                               topology.names[topology.hosts - 1])});
+  if (const auto cost = cluster.cost()) facts.push_back({"cost", cost_text(*cost)});
   describe_cables(topology, facts);
   facts.push_back({"hierarchy", hierarchy_of(topology)});
   facts.push_back({"routing", routing_name(topology.routing)});
@@ -169,6 +171,7 @@ Row fields_of(const Cluster& cluster) {
              {"cables", cluster.cables()},
              {"assumed", assumed}};
   if (cluster.gpus() > 0) fields.push_back({"gpus", cluster.gpus()});
+  if (const auto cost = cluster.cost()) fields.push_back({"cost", *cost});
   return fields;
 }
 
@@ -191,18 +194,20 @@ Results facts_of(const Cluster& cluster, const topology::Cut& cut) {
   Results results;
   for (const auto& [label, text] : facts)
     results.text += wrapped(text, fmt::format("{:<18} ", label));
-  results.header = {{"cluster", Row{{"hosts", cluster.hosts()},
-                                    {"adapters", cluster.adapters()},
-                                    {"switches", cluster.switches()},
-                                    {"cables", cluster.cables()},
-                                    {"kind", topology.kind},
-                                    {"routing", routing_name(topology.routing)},
-                                    {"parts", topology::connected_parts(topology).size()},
-                                    {"cut_bandwidth", cut.bandwidth},
-                                    {"cut_exact", cut.exact},
-                                    {"assumed", assumed},
-                                    {"notes", List(topology.notes.begin(), topology.notes.end())},
-                                    {"gpus", cluster.gpus()}}}};
+  Row fields{{"hosts", cluster.hosts()},
+             {"adapters", cluster.adapters()},
+             {"switches", cluster.switches()},
+             {"cables", cluster.cables()},
+             {"kind", topology.kind},
+             {"routing", routing_name(topology.routing)},
+             {"parts", topology::connected_parts(topology).size()},
+             {"cut_bandwidth", cut.bandwidth},
+             {"cut_exact", cut.exact},
+             {"assumed", assumed},
+             {"notes", List(topology.notes.begin(), topology.notes.end())},
+             {"gpus", cluster.gpus()}};
+  if (const auto cost = cluster.cost()) fields.push_back({"cost", *cost});
+  results.header = {{"cluster", fields}};
   for (const topology::CableClass& each : topology::cable_classes(topology)) {
     results.rows.push_back({{"level", each.level},
                             {"cables", each.count},

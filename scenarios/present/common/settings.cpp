@@ -28,6 +28,27 @@ std::vector<std::string> cluster_lines(const std::vector<Setting>& settings) {
   return lines;
 }
 
+Row variant_fields(const Variant& variant, const Cluster* cluster) {
+  Row fields;
+  if (!variant.name.empty()) {
+    Row swept;
+    for (const SweptValue& each : variant.values) {
+      swept.push_back(
+          {each.key, std::visit([](const auto& value) { return Value{value}; }, each.value)});
+    }
+    fields = {{"variant", variant.name}, {"sweep", swept}};
+  }
+  if (cluster == nullptr) return fields;
+  const std::optional<double> cost = cluster->cost();
+  if (variant.name.empty() && !cost) return fields;
+  append(fields, {{"switches", cluster->switches()}, {"cables", cluster->cables()}});
+  const auto failed =
+      std::ranges::count(cluster->topology().cables, true, &topology::Cable::failed);
+  if (failed > 0) fields.push_back({"failed_cables", failed});
+  if (cost) fields.push_back({"cost", *cost});
+  return fields;
+}
+
 }  // namespace
 
 std::string name_in_sentence(const Setting& setting) {
@@ -44,6 +65,7 @@ std::string job_summary(const std::vector<Setting>& settings) {
     }
     return size;
   };
+  if (settings.empty()) return "";
   const auto first = size_of(settings.front());
   if (std::ranges::count(settings, first, size_of) < std::ssize(settings)) return "";
   return fmt::format("{} on {}", detail::counted(first.first, "rank"),
@@ -54,17 +76,19 @@ Row fields_of(const Setting& setting) {
   Row fields{{"ranks", setting.ranks()}, {"placement", setting.placement_name}};
   if (const std::string& hosts = setting.placement().hostlist; !hosts.empty())
     fields.push_back({"hostlist", hosts});
-  if (!setting.variant.name.empty()) append(fields, fields_of(setting.variant));
+  append(fields, variant_fields(setting.variant, &setting.cluster()));
   return fields;
 }
 
-Row fields_of(const Variant& variant) {
-  Row swept;
-  for (const SweptValue& each : variant.values) {
-    swept.push_back(
-        {each.key, std::visit([](const auto& value) { return Value{value}; }, each.value)});
+Row fields_of(const UnplacedVariant& unplaced, std::size_t draws) {
+  Row fields =
+      variant_fields(unplaced.variant, unplaced.described ? &unplaced.described->cluster : nullptr);
+  if (!unplaced.cut_apart.empty()) {
+    fields.push_back({"placement", unplaced.cut_apart});
+    if (draws > 0) append(fields, {{"draws", draws}, {"disconnected", draws}});
   }
-  return {{"variant", variant.name}, {"sweep", swept}};
+  fields.push_back({"skipped", unplaced.why.reason});
+  return fields;
 }
 
 Page page_of(const Scenario& scenario) {
@@ -72,6 +96,7 @@ Page page_of(const Scenario& scenario) {
   if (!scenario.description.empty()) page.introduction.push_back(scenario.description);
   std::vector<std::string> assumed;
   for (const Study& study : scenario.studies) {
+    if (study.settings.empty()) continue;
     for (const std::string& line : cluster_lines(study.settings))
       detail::add_once(page.introduction, line);
     for (const Setting& setting : study.settings) {

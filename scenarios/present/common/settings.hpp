@@ -12,9 +12,10 @@ std::string name_in_sentence(const Setting& setting);
 /// `128 ranks on 32 hosts`, or nothing if the settings differ in that.
 std::string job_summary(const std::vector<Setting>& settings);
 
-/// `ranks`, `placement`, and in a sweep `variant` and `sweep`.
+/// `ranks`, `placement`, in a sweep `variant`, `sweep` and the counts of parts, and any `cost`.
 Row fields_of(const Setting& setting);
-Row fields_of(const Variant& variant);
+/// The row of a variant that has no setting.
+Row fields_of(const UnplacedVariant& unplaced, std::size_t draws);
 
 /// A page with the scenario's name, its clusters and what was assumed of them, but no sections.
 Page page_of(const Scenario& scenario);

@@ -35,7 +35,10 @@ bool is_direct_network(const topology::Topology& topology) {
 
 FabricDrawing drawing_of(const topology::Topology& topology) {
   if (!topology.torus.empty()) return draw_torus(topology);
-  return is_direct_network(topology) ? draw_circle(topology) : draw_tiers(topology);
+  const bool has_groups = std::ranges::any_of(topology.cables, [&](const topology::Cable& cable) {
+    return topology.level_names[cable.level] == "global";
+  });
+  return has_groups || is_direct_network(topology) ? draw_circle(topology) : draw_tiers(topology);
 }
 
 class HeatMap {

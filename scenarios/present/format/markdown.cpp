@@ -67,6 +67,7 @@ std::string to_markdown(const Page& page) {
     for (const std::string& finding : section.findings) list += "- " + block_text(finding) + '\n';
     add_paragraphs(section.notes);
     for (const Exhibit& exhibit : section.exhibits) {
+      if (!page.shows(exhibit)) continue;
       blocks.push_back("### " + inline_text(exhibit.caption) + '\n');
       blocks.push_back(to_markdown(exhibit.table));
     }

@@ -19,10 +19,10 @@ std::string answers_of(const Section& section) {
   return text;
 }
 
-std::string exhibits_of(const Section& section) {
+std::string exhibits_of(const Page& page, const Section& section) {
   std::string text;
   for (const Exhibit& exhibit : section.exhibits) {
-    text += '\n' + wrapped(exhibit.caption) + to_text(exhibit.table);
+    if (page.shows(exhibit)) text += '\n' + wrapped(exhibit.caption) + to_text(exhibit.table);
   }
   return text;
 }
@@ -32,9 +32,15 @@ std::string exhibits_of(const Section& section) {
 std::string to_text(const Page& page) {
   std::string text = page.title.empty() ? "" : wrapped(page.title);
   for (const std::string& paragraph : page.introduction) text += wrapped(paragraph);
-  for (const Section& section : page.sections) text += answers_of(section) + exhibits_of(section);
+  for (const Section& section : page.sections)
+    text += answers_of(section) + exhibits_of(page, section);
   if (!page.notes.empty()) text += '\n';
   for (const std::string& note : page.notes) text += wrapped(note);
+  const auto is_cut_short = [&](const Section& section) {
+    return !std::ranges::all_of(section.exhibits,
+                                [&](const auto& each) { return page.shows(each); });
+  };
+  if (std::ranges::any_of(page.sections, is_cut_short)) text += "--details adds the long tables.\n";
   return text;
 }
 

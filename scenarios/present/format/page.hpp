@@ -11,6 +11,7 @@ inline constexpr std::size_t max_findings = 5;
 struct Exhibit {
   std::string caption;
   Table table;
+  bool is_detail = true;  ///< false if the section would not answer its question without it
 };
 
 /// The inside of an SVG element. See charts.hpp.
@@ -42,6 +43,9 @@ struct Page {
   std::vector<std::string> introduction{};  ///< paragraphs
   std::vector<Section> sections{};
   std::vector<std::string> notes{};  ///< what was assumed
+  bool shows_details = true;         ///< in text and Markdown; a report always has them
+
+  bool shows(const Exhibit& exhibit) const { return shows_details || !exhibit.is_detail; }
 };
 
 std::string to_text(const Page& page);

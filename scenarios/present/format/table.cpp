@@ -1,6 +1,7 @@
 #include "scenarios/present/format/table.hpp"
 
 #include <algorithm>
+#include <array>
 #include <clocale>
 #include <cstdlib>
 #include <cwchar>
@@ -23,6 +24,30 @@ std::vector<std::string> unbreakable_words(std::string_view paragraph) {
     after_number = !after_number && !word.empty() && word.back() >= '0' && word.back() <= '9';
   }
   return words;
+}
+
+// In a column that has a ±, the quantities, the errors and what follows them each line up.
+void align_errors(Table& table, std::size_t column) {
+  std::vector<std::pair<std::string*, std::array<std::string, 3>>> cells;
+  std::array<std::size_t, 3> widths{};
+  for (std::vector<std::string>& line : table.lines) {
+    if (column >= line.size() || line[column].empty()) continue;
+    auto& parts = cells.emplace_back(&line[column], std::array<std::string, 3>{}).second;
+    for (const std::string_view word : detail::split(line[column], ' ')) {
+      if (word.empty()) continue;
+      std::string& part = parts[word.starts_with("±") ? 1 : word.ends_with("×") ? 2 : 0];
+      if (&part == parts.data() && !(parts[1] + parts[2]).empty()) return;  // it is prose
+      part.append(part.empty() ? "" : " ").append(word);
+    }
+    for (std::size_t i = 0; i < parts.size(); ++i)
+      widths[i] = std::max(widths[i], width_of(parts[i]));
+  }
+  if (widths[1] == 0) return;
+  for (const auto& [cell, parts] : cells) {
+    cell->clear();
+    for (std::size_t i = 0; i < parts.size() && widths[i] > 0; ++i)
+      cell->append((i > 0 ? 1 : 0) + widths[i] - width_of(parts[i]), ' ').append(parts[i]);
+  }
 }
 
 }  // namespace
@@ -62,7 +87,9 @@ bool holds_numbers(const Table& table, std::size_t column) {
   });
 }
 
-std::string to_text(const Table& table) {
+std::string to_text(const Table& unaligned) {
+  Table table = unaligned;
+  for (std::size_t i = 0; i < table.titles.size(); ++i) align_errors(table, i);
   std::vector<std::size_t> widths;
   const auto measure = [&](const std::vector<std::string>& line) {
     widths.resize(std::max(widths.size(), line.size()));
@@ -72,7 +99,8 @@ std::string to_text(const Table& table) {
   measure(table.titles);
   std::ranges::for_each(table.lines, measure);
   std::vector<bool> to_the_right;
-  for (std::size_t i = 0; i < widths.size(); ++i) to_the_right.push_back(holds_numbers(table, i));
+  for (std::size_t i = 0; i < widths.size(); ++i)
+    to_the_right.push_back(holds_numbers(unaligned, i));
 
   std::string text;
   const auto write = [&](const std::vector<std::string>& line) {

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "algorithms/base/text.hpp"
 #include "real/launch/hosts.hpp"
 
 namespace tutti::scenarios {
@@ -20,6 +21,11 @@ std::string range_text(Bytes first, Bytes last) {
 }
 
 std::string percent(double fraction) { return fmt::format("{:.0f}%", 100 * fraction); }
+
+std::string cost_text(double cost) {
+  if (cost < 1000 || cost > 1e18) return fmt::format("{:.5g}", cost);
+  return detail::with_commas(static_cast<std::uint64_t>(std::round(cost)));
+}
 
 std::string error_text(double fraction) { return fmt::format("±{:.1f}%", 100 * fraction); }
 

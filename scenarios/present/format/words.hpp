@@ -14,6 +14,8 @@ std::string times(double ratio);
 std::string range_text(Bytes first, Bytes last);
 /// `63%`
 std::string percent(double fraction);
+/// `1,250,000`, or `12.5`
+std::string cost_text(double cost);
 /// `±0.4%`
 std::string error_text(double fraction);
 /// What a ± means, and how far the model itself has been from measurements.

@@ -4,6 +4,7 @@
 #include "scenarios/present/common/fields.hpp"
 #include "scenarios/present/format/page.hpp"
 #include "scenarios/studies/comparisons.hpp"
+#include "scenarios/studies/timing.hpp"
 
 namespace tutti::scenarios {
 
@@ -25,6 +26,7 @@ std::string captioned(const Grids& grids, const Grid& grid, std::string_view cap
 /// The row of `tutti predict` for an algorithm that has a prediction or was skipped.
 Row row_of(const Grid& grid, const SizeResult& at, const AlgorithmResult& algorithm);
 std::vector<Row> rows_of(const Grids& grids);
+std::vector<Timing> timings_of(const Grids& grids);
 
 std::string_view name_of(Dominant::Part part);
 

@@ -63,4 +63,22 @@ std::vector<Row> rows_of(const Grids& grids) {
   return rows;
 }
 
+std::vector<Timing> timings_of(const Grids& grids) {
+  std::vector<Timing> timings;
+  for (const Grid& grid : grids) {
+    for (const SizeResult& at : grid.sizes) {
+      for (const AlgorithmResult& algorithm : at.algorithms) {
+        if (!algorithm.prediction && !algorithm.skip) continue;
+        Timing& timing = timings.emplace_back(Timing{grid.setting, grid.setting->label});
+        if (grid.sizes.size() > 1) timing.question = "at " + to_string(at.requested);
+        timing.size = at.requested;
+        timing.entrant = algorithm.name;
+        if (algorithm.prediction) timing.seconds = algorithm.prediction->seconds;
+        timing.is_contender = &at == &grid.sizes.back();
+      }
+    }
+  }
+  return timings;
+}
+
 }  // namespace tutti::scenarios

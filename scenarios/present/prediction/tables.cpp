@@ -162,7 +162,7 @@ void add_tables(const Grids& grids, Section& section) {
     if (wins_of(grid).empty()) continue;
     section.exhibits.push_back(
         {captioned(grids, grid, contest ? "The fastest at each size" : "At each size"),
-         wins_table(grid)});
+         wins_table(grid), /*is_detail=*/sweep || contest});
     if (!contest) continue;
     section.exhibits.push_back(
         {captioned(grids, grid, "Each algorithm's time over the fastest"), slowdown_table(grid)});

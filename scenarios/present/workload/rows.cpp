@@ -70,4 +70,21 @@ std::vector<Row> rows_of(const WorkloadRuns& runs) {
   return rows;
 }
 
+std::vector<Timing> timings_of(const WorkloadRuns& runs) {
+  std::vector<Timing> timings;
+  for (const WorkloadRun& run : runs) {
+    if (!run.result.skip && run.result.jobs.empty()) continue;
+    for (std::size_t i = 0; i < run.setting->jobs.size(); ++i) {
+      const JobSpec& spec = run.setting->jobs[i];
+      Timing& timing = timings.emplace_back(
+          Timing{run.search ? run.search->origin : run.setting, run.setting->label});
+      if (run.study->has_neighbours) timing.question = "for “" + spec.name + "”";
+      if (!run.result.jobs.empty()) timing.seconds = run.result.jobs[i].seconds;
+      timing.is_contender = i == 0 && fits_in_memory(&run);
+      if (spec.training) timing.work = spec.training->tokens;
+    }
+  }
+  return timings;
+}
+
 }  // namespace tutti::scenarios

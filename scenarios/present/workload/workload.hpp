@@ -4,12 +4,14 @@
 #include "scenarios/present/format/page.hpp"
 #include "scenarios/present/format/row.hpp"
 #include "scenarios/studies/comparisons.hpp"
+#include "scenarios/studies/timing.hpp"
 
 namespace tutti::scenarios {
 
 Section section_of(const WorkloadRuns& runs);
 std::vector<Figure> figures_of(const WorkloadRuns& runs);
 std::vector<Row> rows_of(const WorkloadRuns& runs);
+std::vector<Timing> timings_of(const WorkloadRuns& runs);
 std::vector<std::string> skips_of(const WorkloadRuns& runs);
 
 /// The same two pictures for a recording: a bar for each of `ranks`, and the timeline of `steps`.

@@ -73,7 +73,8 @@ class EventMaker {
     if (std::max(record.sent, record.received) > max_step_size.value)
       throw InputError(fmt::format("a call is above the limit of {}", to_string(max_step_size)));
     mix_in(record.function, record.kind, record.sent, record.received, record.peer, record.tag,
-           record.communicator, record.request);
+           record.communicator, record.request, record.collective, record.is_uneven,
+           record.has_objects);
     const EventIndex index = job_.events.size();
     Event event{.start = record.start,
                 .end = record.end,

@@ -40,7 +40,11 @@ std::string read_description(const std::filesystem::path& path) {
   static std::mutex mutex;
   static std::map<std::filesystem::path, std::string> drained;
   const std::scoped_lock lock{mutex};
-  if (!drained.contains(path)) drained.emplace(path, detail::read_text_file(path));
+  if (drained.contains(path)) {
+    detail::InputDigest::add(drained.at(path));
+  } else {
+    drained.emplace(path, detail::read_text_file(path));
+  }
   return drained.at(path);
 }
 

@@ -10,6 +10,26 @@ std::uint32_t count_of(const yaml::Node& keys, std::string_view key) {
   return static_cast<std::uint32_t>(keys.at(key).count(1, max_hosts));
 }
 
+double oversubscription_of(const yaml::Node& keys) {
+  const yaml::Node* key = keys.find("oversubscription");
+  if (key == nullptr) return 1;
+  const std::string& text = key->text();
+  const std::size_t colon = text.find(':');
+  double ratio = key->with_text(text.substr(0, colon)).number();
+  if (colon != std::string::npos) ratio /= key->with_text(text.substr(colon + 1)).number();
+  if (!(ratio >= 1 && ratio <= 1024))
+    key->fail("it is what a leaf takes in over what it can send up: from 1 to 1024, or as in 3:1");
+  return ratio;
+}
+
+Draft build_shape(const yaml::Node& keys, const std::function<Draft()>& shape) {
+  try {
+    return shape();
+  } catch (const InputError& error) {
+    refuse_cluster(keys, error.what());
+  }
+}
+
 std::vector<std::uint32_t> factors_of(const yaml::Node& node) {
   constexpr std::size_t max_factors = 12;
   std::vector<std::uint32_t> factors;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "algorithms/base/yaml/node.hpp"
+#include "sim/formats/kinds/impossible.hpp"
 #include "sim/model/draft.hpp"
 
 namespace tutti::topology {
@@ -23,5 +24,11 @@ namespace kinds {
 std::uint32_t count_of(const yaml::Node& keys, std::string_view key);
 /// `8x8x4` or `[8, 8, 4]`.
 std::vector<std::uint32_t> factors_of(const yaml::Node& node);
+/// `2`, `1.5` or `2:1`; 1 without the key.
+double oversubscription_of(const yaml::Node& keys);
+inline constexpr std::uint32_t usual_radix = 64;
+
+/// Returns `shape()`. An InputError from it becomes an ImpossibleCluster.
+Draft build_shape(const yaml::Node& keys, const std::function<Draft()>& shape);
 
 }  // namespace tutti::topology

@@ -10,21 +10,7 @@
 namespace tutti::topology {
 namespace {
 
-// `2`, `1.5` or `2:1`.
-double oversubscription_of(const yaml::Node& keys) {
-  const yaml::Node* key = keys.find("oversubscription");
-  if (key == nullptr) return 1;
-  const std::string& text = key->text();
-  const std::size_t colon = text.find(':');
-  double ratio = key->with_text(text.substr(0, colon)).number();
-  if (colon != std::string::npos) ratio /= key->with_text(text.substr(colon + 1)).number();
-  if (!(ratio >= 1 && ratio <= 1024))
-    key->fail("it is what a leaf takes in over what it can send up: from 1 to 1024, or as in 3:1");
-  return ratio;
-}
-
 Draft build_rails(const yaml::Node& keys) {
-  constexpr std::uint32_t usual_radix = 64;
   constexpr std::uint32_t usual_hosts_per_leaf = 32;
   const double ratio = oversubscription_of(keys);
   const yaml::Node* radix = keys.find("radix");
@@ -47,12 +33,14 @@ Draft build_rails(const yaml::Node& keys) {
   if (const yaml::Node* rate = keys.find("bandwidth"))
     layout.uplink_rate = (down / ratio / layout.uplinks) * rate->as(parse_bandwidth);
   if (radix != nullptr && down + layout.uplinks > layout.radix) {
-    radix->fail(fmt::format(
-        "a leaf needs {} ports for hosts and {} for uplinks; raise it, or lower hosts_per_leaf",
-        down, layout.uplinks));
+    refuse_cluster(
+        *radix,
+        fmt::format(
+            "a leaf needs {} ports for hosts and {} for uplinks; raise it, or lower hosts_per_leaf",
+            down, layout.uplinks));
   }
   layout.radix = std::max(layout.radix, down + layout.uplinks);
-  Draft draft = keys.blame([&] { return shapes::rails(layout); });
+  Draft draft = build_shape(keys, [&] { return shapes::rails(layout); });
   // This decides which jobs cross the oversubscribed uplinks at all.
   if (ratio != 1 && keys.find("hosts_per_leaf") == nullptr)
     draft.topology.assumed.push_back({"hosts_per_leaf", std::to_string(layout.hosts_per_leaf)});

@@ -6,7 +6,7 @@ namespace {
 
 Draft build_torus(const yaml::Node& keys) {
   const std::vector<std::uint32_t> sizes = factors_of(keys.at("dims"));
-  return keys.blame([&] { return shapes::torus(sizes); });
+  return build_shape(keys, [&] { return shapes::torus(sizes); });
 }
 
 }  // namespace

@@ -96,6 +96,11 @@ std::vector<Level> levels_of(const std::vector<std::uint32_t>& down,
 
 }  // namespace
 
+std::string shapes::tier_prefix(std::size_t tier) {
+  constexpr std::array names{"leaf", "spine", "core"};
+  return tier <= names.size() ? names[tier - 1] : fmt::format("tier{}_", tier);
+}
+
 Draft shapes::fat_tree(const std::vector<std::uint32_t>& down, const std::vector<std::uint32_t>& up,
                        Bandwidth uplink_rate) {
   const std::vector<Level> levels = levels_of(down, up);
@@ -103,12 +108,10 @@ Draft shapes::fat_tree(const std::vector<std::uint32_t>& down, const std::vector
   draft.topology.cables.reserve(levels.back().cable(levels.back().subtrees, 0, 0));
   NodeId below = draft.add_hosts("host", levels[0].subtrees);
   for (std::size_t l = 0; l < levels.size(); ++l) {
-    constexpr std::array names{"leaf", "spine", "core"};
     const Level& level = levels[l];
     const std::uint32_t width = level.width * level.up;
     const NodeId above =
-        draft.add_switches(l < names.size() ? names[l] : fmt::format("tier{}_", l + 1),
-                           level.subtrees / level.down * width);
+        draft.add_switches(tier_prefix(l + 1), level.subtrees / level.down * width);
     for (std::uint32_t subtree = 0; subtree < level.subtrees; ++subtree) {
       const NodeId parents = above + subtree / level.down * width;
       for (std::uint32_t i = 0; i < width; ++i) {

@@ -3,8 +3,6 @@
 // whose spines are joined in the same way. Only the leaves are oversubscribed.
 // Source: Wang, Ghobadi, Shakeri, Zhang and Hasani, "Rail-only: a low-cost high-performance network
 // for training LLMs with trillion parameters", 2024.
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <array>
 #include <map>
@@ -63,10 +61,8 @@ class RailBuilder {
   }
 
   NodeId add_switch(std::span<const NodeId> below, std::uint32_t cables_each, std::size_t tier) {
-    const std::string prefix = tier == 2   ? "spine"
-                               : tier == 3 ? "core"
-                                           : fmt::format("tier{}_", tier);
-    const NodeId added = draft_.add_switch(prefix + std::to_string(counts_[tier]++));
+    const NodeId added =
+        draft_.add_switch(shapes::tier_prefix(tier) + std::to_string(counts_[tier]++));
     for (const NodeId node : below) {
       for (std::uint32_t i = 0; i < cables_each; ++i)
         draft_.connect(node, added).bandwidth = layout_.uplink_rate;

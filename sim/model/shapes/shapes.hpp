@@ -14,9 +14,32 @@ Draft fat_tree(const std::vector<std::uint32_t>& down, const std::vector<std::ui
 /// The first dimension counts fastest.
 Draft torus(const std::vector<std::uint32_t>& sizes);
 
-/// Each group has `routers`, and each router has `hosts` and `global` cables to other groups.
-Draft dragonfly(std::uint32_t groups, std::uint32_t routers, std::uint32_t hosts,
-                std::uint32_t global);
+/// What the names of a tier's switches start with. The leaves are tier 1.
+std::string tier_prefix(std::size_t tier);
+
+struct SwitchTree {
+  std::uint32_t hosts = 0;
+  std::uint32_t adapters = 1;   ///< of a host, all on one leaf
+  std::uint32_t radix = 0;      ///< at least 4
+  double oversubscription = 1;  ///< the most that a leaf may have, in ports down over ports up
+};
+
+/// The fat tree with the fewest tiers, and then the fewest switches, that has these values.
+Draft switch_tree(const SwitchTree& wanted);
+
+/// The groups of a dragonfly or a dragonfly+, and the cables between them.
+struct Groups {
+  std::uint32_t count = 0;
+  std::uint32_t switches = 0;      ///< in a group, of those with global cables
+  std::uint32_t global_links = 0;  ///< of each of those
+  Bandwidth global_bandwidth{};    ///< 0 for none of their own
+  Seconds global_latency{-1};      ///< negative for none of their own
+};
+
+/// Each router has `hosts`, and `local_links` cables to each other router of its group.
+Draft dragonfly(const Groups& groups, std::uint32_t hosts, std::uint32_t local_links);
+/// Each group has `leaves`, and each leaf has `hosts` and a cable to each spine of its group.
+Draft dragonfly_plus(const Groups& groups, std::uint32_t leaves, std::uint32_t hosts);
 
 struct Rails {
   std::uint32_t hosts = 0;

@@ -57,7 +57,16 @@ inline std::string random_description(unsigned seed) {
   };
   std::string keys;
   const unsigned levels = from(1, 3);
-  if (seed % 4 == 0) {
+  if (seed % 12 == 8) {
+    keys = fmt::format("kind: fat-tree, radix: {}", from(4, 8));
+    keys += fmt::format(", hosts: {}", from(2, 12));
+    keys += fmt::format(", oversubscription: {}", from(1, 3));
+  } else if (seed % 12 == 10) {
+    keys = fmt::format("kind: dragonfly-plus, groups: {}", from(1, 3));
+    keys += fmt::format(", leaves_per_group: {}", from(1, 2));
+    keys += fmt::format(", spines_per_group: {}", from(1, 2));
+    keys += fmt::format(", hosts_per_leaf: {}", from(1, 2));
+  } else if (seed % 4 == 0) {
     keys = fmt::format("kind: fat-tree, uplink_bandwidth: {}Gbps", from(2, 16));
     keys += ", down: " + list(levels, levels == 3 ? 2 : 4);
     keys += ", up: " + list(levels, 2);
@@ -67,6 +76,7 @@ inline std::string random_description(unsigned seed) {
     keys = fmt::format("kind: dragonfly, routers_per_group: {}", from(1, 3));
     keys += fmt::format(", groups: {}", from(1, 4));
     keys += fmt::format(", hosts_per_router: {}", from(1, 2));
+    if (seed % 12 == 6) keys += ", local_links: 2, global_bandwidth: 4Gbps, global_latency: 2us";
   } else {
     const unsigned switches = from(1, 5);
     const unsigned hosts = from(2, 8);

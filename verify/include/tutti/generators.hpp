@@ -54,7 +54,7 @@ inline std::string graph() {
 
 inline std::string kind() {
   std::string text;
-  switch (number(0, 5)) {
+  switch (number(0, 7)) {
     case 0: return "switch" + key("hosts", 1, 12);
     case 1:
       text = "leaf-spine" + key("leaves", 1, 4);
@@ -69,7 +69,18 @@ inline std::string kind() {
     case 4:
       text = "dragonfly" + key("groups", 1, 4);
       text += key("routers_per_group", 1, 3);
+      text += key("local_links", 1, 2);
+      text += one_of({"", ", global_bandwidth: 7Gbps, global_latency: 5us"});
       return text + key("hosts_per_router", 1, 2);
+    case 5:
+      text = "fat-tree" + key("hosts", 1, 24);
+      text += key("radix", 4, 8);
+      return text + key("oversubscription", 1, 3);
+    case 6:
+      text = "dragonfly-plus" + key("groups", 1, 4);
+      text += key("leaves_per_group", 1, 2);
+      text += key("spines_per_group", 1, 2);
+      return text + key("hosts_per_leaf", 1, 2);
     default: return graph();
   }
 }

@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 #include <tutti/algorithm.hpp>
+#include <tutti/basic_communicator.hpp>
 #include <vector>
 
 namespace tutti::verify {
@@ -28,6 +29,8 @@ struct Scope {
   std::function<void(std::size_t done, std::size_t total)> progress{};
   /// Called as often. Once it returns true, `check` returns with what is finished.
   std::function<bool()> stop{};
+  /// Ranks that share the work. All call `check` with the same arguments, and get the same reports.
+  std::optional<BasicCommunicator> distributed{};
 };
 
 enum class Verdict : std::uint8_t {

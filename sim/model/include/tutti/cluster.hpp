@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <tutti/slice.hpp>
@@ -28,6 +29,8 @@ class Cluster {
   std::size_t switches() const;
   std::size_t cables() const;
   std::size_t gpus() const;
+  /// Of its switches, cables and adapters, failed ones too. Nothing if it has no `price` keys.
+  std::optional<double> cost() const;
 
   /// For tutti's own components.
   const topology::Topology& topology() const { return *topology_; }
