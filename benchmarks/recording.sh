@@ -4,7 +4,6 @@ set -euo pipefail
 PATH=$PWD/build/bin:$PATH
 preload=$PWD/build/lib/libtutti-mpi.so
 melt=$PWD/benchmarks/recording/melt.lammps
-ranks=${RANKS:-2}
 rounds=${ROUNDS:-9}
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
@@ -21,7 +20,7 @@ allreduce() { tutti launch -n "$ranks" --no-label -- env "$@" bench-recorded-cal
 messages() { under_mpirun "$@" bench-mpi-calls 750000; }
 lammps() {
   local start=$EPOCHREALTIME
-  under_mpirun "$@" lmp -in "$melt" -var steps 1000 -log none -screen none
+  under_mpirun "$@" lmp -in "$melt" -var steps 500 -log none -screen none
   awk "BEGIN { print 1000 * ($EPOCHREALTIME - $start) }"
 }
 
@@ -38,14 +37,17 @@ compare() {
       off, on, on - off, 100 * (on / off - 1) }'
 }
 
-printf '\n### Recording, %s ranks: medians of %s runs\n\n' "$ranks" "$rounds"
+printf '\n### Recording: medians of %s runs\n\n' "$rounds"
 printf '| What | MPI alone | Not recorded | Recorded | Difference |\n|---|--:|--:|--:|--:|\n'
-compare allreduce "allreduce of 8 B, ns" ""
-compare messages "\`MPI_Irecv\`, \`MPI_Send\` or \`MPI_Wait\`, ns" "$preload"
-compare lammps "LAMMPS with its start and the writing of the archive, ms" "$preload"
+# A rank alone waits for nobody, so the difference is the recorder's own time.
+ranks=1
+compare allreduce "allreduce of 8 B on one rank, ns" ""
+compare messages "\`MPI_Irecv\`, \`MPI_Send\` or \`MPI_Wait\` on one rank, ns" "$preload"
+ranks=2
+compare lammps "LAMMPS on two ranks, with its start and the writing of the archive, ms" "$preload"
 
 printf '\n### Replaying\n\n| Calls of all ranks | Kind | CPU, s | Peak memory, MiB | Archive, MiB |\n|--:|---|--:|--:|--:|\n'
-for calls in 100000 1000000 4000000; do
+for calls in 100000 1000000 3000000; do
   tutti launch -n "$ranks" --record allreduces -- bench-recorded-calls $((calls / ranks)) >/dev/null
   under_mpirun LD_PRELOAD="$preload" TUTTI_RECORD=messages bench-mpi-calls $((calls / ranks)) >/dev/null
   for kind in allreduces messages; do

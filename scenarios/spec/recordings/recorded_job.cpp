@@ -20,7 +20,7 @@ using recording::Record;
 std::filesystem::path anchor_of(const std::filesystem::path& path) {
   std::error_code ignored;
   const bool is_folder = is_directory(path, ignored);
-  const std::filesystem::path anchor = is_folder ? path / recording::anchor_name : path;
+  std::filesystem::path anchor = is_folder ? path / recording::anchor_name : path;
   if (anchor.filename() == recording::anchor_name)
     recording::archive_what_is_left(anchor.has_parent_path() ? anchor.parent_path() : ".");
   if (is_regular_file(anchor, ignored)) return anchor;

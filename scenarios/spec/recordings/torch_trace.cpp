@@ -39,7 +39,8 @@ class GzipBuffer : public std::streambuf {
     if (count < 0) throw InputError("the file is damaged, or cannot be read");
     has_ended = count == 0;
     if (has_ended) return traits_type::eof();
-    if ((total_ += count) > max_torch_trace_size) {
+    total_ += count;
+    if (total_ > max_torch_trace_size) {
       throw InputError(fmt::format("the trace is above the limit of {}",
                                    to_string(Bytes{max_torch_trace_size})));
     }
