@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# What recording and replaying cost: the tables of docs/performance.md. It needs an idle machine.
+# What recording and replaying cost: the tables of docs/performance.md. It needs an idle machine;
+# without one, LAMMPS=no leaves out the row that is wall time.
 set -euo pipefail
 PATH=$PWD/build/bin:$PATH
 preload=$PWD/build/lib/libtutti-mpi.so
@@ -44,15 +45,15 @@ ranks=1
 compare allreduce "allreduce of 8 B on one rank, ns" ""
 compare messages "\`MPI_Irecv\`, \`MPI_Send\` or \`MPI_Wait\` on one rank, ns" "$preload"
 ranks=2
-compare lammps "LAMMPS on two ranks, with its start and the writing of the archive, ms" "$preload"
+[[ ${LAMMPS:-} == no ]] ||
+  compare lammps "LAMMPS on two ranks, with its start and the writing of the archive, ms" "$preload"
 
-printf '\n### Replaying\n\n| Calls of all ranks | Kind | CPU, s | Peak memory, MiB | Archive, MiB |\n|--:|---|--:|--:|--:|\n'
-for calls in 100000 1000000 3000000; do
-  tutti launch -n "$ranks" --record allreduces -- bench-recorded-calls $((calls / ranks)) >/dev/null
-  under_mpirun LD_PRELOAD="$preload" TUTTI_RECORD=messages bench-mpi-calls $((calls / ranks)) >/dev/null
-  for kind in allreduces messages; do
-    /usr/bin/time -o used -f '%U %S %M' tutti replay $kind --cluster "switch:hosts=$ranks,bandwidth=100Gbps" >/dev/null
-    awk -v calls="$calls" -v kind=$kind -v size="$(du -sk $kind | cut -f1)" \
-      '{ printf "| %s | %s | %.2f | %.0f | %.0f |\n", calls, kind, $1 + $2, $3 / 1024, size / 1024 }' used
-  done
+printf '\n### Replaying halo exchanges and allreduces\n\n'
+printf '| Ranks | Calls of all ranks | CPU, s | Peak memory, MiB | Archive, MiB |\n|--:|--:|--:|--:|--:|\n'
+for job in "2 1000000" "64 100000" "64 1000000" "64 3000000"; do
+  read -r ranks calls <<<"$job"
+  bench-halo-recording halo "$ranks" "$calls"
+  /usr/bin/time -o used -f '%U %S %M' tutti replay halo --cluster fat-tree:k=8,bandwidth=100Gbps >/dev/null
+  awk -v job="$ranks | $calls" -v size="$(du -sk halo | cut -f1)" \
+    '{ printf "| %s | %.2f | %.0f | %.0f |\n", job, $1 + $2, $3 / 1024, size / 1024 }' used
 done

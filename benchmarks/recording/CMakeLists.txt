@@ -3,6 +3,10 @@ foreach(name calls transpose)
   target_link_libraries(bench-recorded-${name} PRIVATE tutti::real)
 endforeach()
 
+add_executable(bench-halo-recording halo_recording.cpp)
+tutti_configure(bench-halo-recording)
+target_link_libraries(bench-halo-recording PRIVATE tutti::algorithms)
+
 if(TARGET tutti::mpi)
   find_package(MPI REQUIRED COMPONENTS C)
   function(tutti_add_mpi_benchmark name source)
