@@ -8,7 +8,7 @@ cd "$work"
 mpirun=(mpirun.openmpi --allow-run-as-root --mca btl 'self,vader')
 
 cat >sweep.yaml <<END
-cluster: {kind: fat-tree, hosts: 128, radix: 16, bandwidth: 100Gbps, routing: ecmp, fail: 2%}
+cluster: {kind: fat-tree, hosts: 96, radix: 16, bandwidth: 100Gbps, routing: ecmp, fail: 2%}
 sweep:
   oversubscription: [1, 2, 3]
   cluster.seed: [$(seq -s, 100)]
