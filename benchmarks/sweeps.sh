@@ -48,7 +48,7 @@ END
 echo
 echo "| Ranks | Rank 0's own CPU time for each variant |"
 echo '|--:|--:|'
-for ranks in 2 16; do
+for ranks in 2 8; do
   "${mpirun[@]}" --oversubscribe -np "$ranks" python3 own_time.py "${run[@]}" --jobs 1 --distributed >rows 2>log
   cmp rows expected
   awk -v ranks="$ranks" '{ printf "| %d | %.2f ms |\n", ranks, $1 / 300 / 1e6 }' own
