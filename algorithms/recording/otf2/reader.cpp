@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 #include <exception>
+#include <fstream>
 #include <map>
 #include <memory>
 #include <tutti/error.hpp>
@@ -47,12 +48,18 @@ std::string text_and_free(char* text) {
   return copy;
 }
 
+// The library leaks what it has allocated if it cannot open the file, so the mark is checked first.
+OTF2_Reader* open_anchor(const fs::path& anchor) {
+  std::array<char, 6> head{};
+  std::ifstream{anchor, std::ios::binary}.read(head.data(), head.size());
+  const bool has_mark = std::string_view{head.data(), head.size()}.ends_with("OTF2");
+  return has_mark ? OTF2_Reader_Open(anchor.c_str()) : nullptr;
+}
+
 class ArchiveReader {
  public:
   ArchiveReader(fs::path anchor, Definitions& definitions)
-      : anchor_(std::move(anchor)),
-        reader_(OTF2_Reader_Open(anchor_.c_str())),
-        definitions_(definitions) {
+      : anchor_(std::move(anchor)), reader_(open_anchor(anchor_)), definitions_(definitions) {
     if (!reader_) throw InputError(fmt::format("{} is not an OTF2 archive", anchor_.string()));
     check_read(OTF2_Reader_SetSerialCollectiveCallbacks(reader()));
     check_version();
