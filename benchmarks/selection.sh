@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # How far untuned `auto` is from the best algorithm: in simulation on clusters drawn from a seed and
-# on 1,024 H100s, and measured on the emulated cluster. Arguments name the parts to run: drawn gpus
-# emulated. SEED and CLUSTERS steer the draw, and FABRICS lists cluster files to add to it.
+# on 1,024 H100s, and measured on the emulated cluster. Arguments name the parts to run: drawn large
+# gpus emulated. SEED and CLUSTERS steer the draw, and FABRICS lists cluster files to add to it.
 # The cases behind a summary go to standard error.
 set -euo pipefail
 PATH=$PWD/build/bin:$PATH
@@ -26,6 +26,11 @@ drawn() {
   # The model was adjusted on seeds 1 to 4.
   # shellcheck disable=SC2086 # a list of paths
   bench-selection "${SEED:-5}" "${CLUSTERS:-18}" "$work" ${FABRICS:-}
+}
+
+large() {
+  local ranks
+  for ranks in 1000 16000; do bench-selection "${SEED:-5}" large "$ranks"; done
 }
 
 gpus() {
@@ -62,5 +67,5 @@ emulated() {
     "$work/cases"
 }
 
-(($#)) || set -- drawn gpus emulated
+(($#)) || set -- drawn large gpus emulated
 for part in "$@"; do "$part"; done

@@ -9,6 +9,7 @@
 
 #include "algorithms/base/random.hpp"
 #include "algorithms/base/spelling.hpp"
+#include "verify/random_network.hpp"
 
 namespace tutti::verify {
 namespace {
@@ -217,7 +218,8 @@ Hierarchy hierarchy_of(Hosts hosts, Rank ranks, std::uint64_t seed) {
 const Group& JobGroups::of(Hosts hosts) {
   if (!groups_.contains(hosts)) {
     const Hierarchy hierarchy = hierarchy_of(hosts, ranks_, seed_);
-    groups_.try_emplace(hosts, hierarchy, geometry_of(hosts, hierarchy, seed_));
+    groups_.try_emplace(hosts, hierarchy, geometry_of(hosts, hierarchy, seed_),
+                        hosts == Hosts::random ? random_network(hierarchy, seed_) : nullptr);
   }
   return groups_.at(hosts);
 }

@@ -12,6 +12,7 @@ namespace {
 
 constexpr int top_power = 32;
 constexpr double count_ratio = 2.75;
+constexpr double max_copies = 2048;
 constexpr Rank max_ranks_swept = 256;
 constexpr double max_bytes_on_one_rank = 1 << 20;
 
@@ -125,7 +126,10 @@ void CountSweep::run_if_affordable(const Case& what, const Group& world,
                                    const std::function<std::size_t()>& run) {
   const auto bytes = static_cast<double>(what.count * what.element_size);
   if (bytes > max_bytes_) return;
-  const double stated = stated_cost(*choice_, what, world).messages;
+  const Cost cost = stated_cost(*choice_, what, world);
+  // Slices that are spread over a buffer take a proof quadratic time.
+  if (cost.copies > max_copies + (8.0 * what.ranks * what.ranks)) return;
+  const double stated = cost.messages;
   if (operations_per_message_ * stated > max_operations()) return;
 
   const std::size_t operations = run();

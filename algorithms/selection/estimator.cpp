@@ -106,12 +106,18 @@ Estimate Estimator::rounds(Pattern pattern, double bytes, Receipt receipt) const
   }
   const double latencies =
       with_handshake.value > 0 ? 1 + (2 * (with_handshake / traffic.latency_of_rounds)) : 1;
+  // With no handshake, later rounds reach a slow rank early and hold up the round that it is in.
+  constexpr double early_rounds = 1.1;
+  const double crowding =
+      !priced.costs.handshake && traffic.rounds.size() > 1 && network.is_uneven() ? early_rounds
+                                                                                  : 1;
   estimate.time = estimate.bottleneck();
   for (const Traffic::FlowChain& path : traffic.longest) {
     if (path.needs_handshakes && !priced.costs.handshake) continue;
-    estimate.time = std::max(estimate.time, (latencies * path.latency) + path.overhead +
-                                                for_length + priced.flow(path.seconds_per_byte) +
-                                                (path.combined_share * priced.combine));
+    estimate.time =
+        std::max(estimate.time, (latencies * path.latency) + path.overhead + for_length +
+                                    priced.flow(crowding * path.seconds_per_byte) +
+                                    (path.combined_share * priced.combine));
   }
   return logged(estimate, pattern, bytes, 1);
 }

@@ -30,6 +30,8 @@ LevelNetwork::LevelNetwork(Hierarchy hierarchy, std::vector<Site> sites, Medium 
       local_(local),
       remote_(remote),
       source_(std::move(source)),
+      is_uneven_(std::ranges::adjacent_find(sites_, std::not_equal_to{}, &Site::adapter) !=
+                 sites_.end()),
       links_(sites_.size(), {1 / local_.copy_rate.value, Estimate::processor}) {
   for (int level = 0; level < hierarchy_.levels(); ++level) {
     std::vector<double> sums(hierarchy_.domains(level));

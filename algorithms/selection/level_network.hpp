@@ -39,6 +39,7 @@ class LevelNetwork final : public Network {
   LinkCost link(std::uint32_t id) const override { return links_[id]; }
   Costs costs(Bytes message, bool through_memory) const override;
   Seconds copy_time(Bytes size) const override;
+  bool is_uneven() const override { return is_uneven_; }
   std::string_view source() const override { return source_; }
 
  private:
@@ -47,6 +48,7 @@ class LevelNetwork final : public Network {
   Medium local_;
   Medium remote_;
   std::string source_;
+  bool is_uneven_;
   std::vector<LinkCost> links_;        // each rank's processor, then two for each domain
   std::vector<std::uint32_t> firsts_;  // by level, in `links_`
 };

@@ -44,6 +44,13 @@ class Network {
     bool handshake = false;  ///< it waits for its receiver, and for two more latencies
   };
 
+  /// How the hosts of a group are cabled where they have no hierarchy, as in a torus. Hosts are
+  /// named as the domains of level 0.
+  struct Wiring {
+    std::vector<std::vector<int>> sites;  ///< the hosts of one switch, or one host that forwards
+    std::vector<std::pair<int, int>> neighbours;  ///< sites with no other between them
+  };
+
   virtual ~Network() = default;
 
   /// Appends the routes of flows between job ranks that are under way together.
@@ -55,6 +62,12 @@ class Network {
   virtual Seconds copy_time(Bytes size) const = 0;
   /// Whether such a message is split over several adapters.
   virtual bool stripes(Bytes /*message*/) const { return false; }
+
+  virtual Wiring wiring(const Group& /*group*/) const { return {}; }
+  /// Whether links that should be alike differ in rate, or are missing.
+  virtual bool is_uneven() const { return false; }
+  /// Whether it is uneven, or has a shape that no fixed algorithm was made for.
+  virtual bool is_irregular() const { return is_uneven(); }
 
   /// Where the model comes from, as in `the cluster`.
   virtual std::string_view source() const = 0;

@@ -7,6 +7,10 @@
 #include <fstream>
 #include <random>
 
+#include "algorithms/base/text.hpp"
+#include "sim/model/names.hpp"
+#include "sim/model/topology.hpp"
+
 namespace tutti::benchmarks {
 namespace {
 
@@ -81,6 +85,32 @@ std::string draw_network(Dice& dice, int kind, const std::filesystem::path& file
   }
 }
 
+// One or two cables are slow, and one may have failed if the cluster stays in one piece.
+void add_faults(Dice& dice, Drawn& drawn) {
+  const Cluster intact{drawn.description, drawn.overrides};
+  const topology::Topology& graph = intact.topology();
+  const auto any_cable = [&] {
+    const auto cables = static_cast<int>(graph.cables.size() + graph.gpu_cables.size());
+    return topology::cable_name(graph, dice.between(0, cables - 1));
+  };
+  std::vector<std::string> slow;
+  for (int count = dice.between(1, 2); count > 0; --count) {
+    const std::string cable = any_cable();
+    slow.push_back(fmt::format("{}:{}%", cable, dice.among({10, 25, 50})));
+  }
+  drawn.overrides.push_back("degrade=" + detail::joined(slow, ","));
+  drawn.overrides.push_back("fail=" + any_cable());
+  const Cluster damaged{drawn.description, drawn.overrides};
+  const std::vector<topology::NodeId>& parts = damaged.topology().parts;
+  const auto is_cut_off = [&](topology::NodeId node) {
+    return graph.is_host(node) ? damaged.topology().ports(node).empty()
+                               : parts[node] != parts.back();
+  };
+  for (topology::NodeId node = 0; node < graph.nodes(); ++node) {
+    if (is_cut_off(node)) return drawn.overrides.pop_back();
+  }
+}
+
 }  // namespace
 
 Drawn draw_cluster(std::uint64_t seed, int index, const std::filesystem::path& folder) {
@@ -114,6 +144,22 @@ Drawn draw_cluster(std::uint64_t seed, int index, const std::filesystem::path& f
   if (dice.between(0, 2) == 0) job.ranks = std::max(3, (job.ranks - dice.between(2, 5)) | 1);
   job.placement = placements[index % placements.size()];
   job.seed = seed;
+  if (index % 2 == 1) add_faults(dice, drawn);
+  return drawn;
+}
+
+Drawn draw_large_cluster(std::uint64_t seed, Rank ranks, bool damaged) {
+  Dice dice{seed, (2 * ranks) + (damaged ? 1 : 0)};
+  Drawn drawn{{}, {}, {.ranks = ranks, .ranks_per_host = dice.among({4, 8}), .seed = seed}};
+  const Rank hosts = ranks / drawn.job.ranks_per_host;
+  if (drawn.job.ranks_per_host == 8) {
+    drawn.description = fmt::format("rails:hosts={},host=dgx-h100", hosts);
+  } else {
+    drawn.description = fmt::format("leaf-spine:leaves={},hosts_per_leaf=25,spines={}", hosts / 25,
+                                    dice.between(8, 25));
+  }
+  drawn.overrides = {fmt::format("bandwidth={}Gbps", dice.among({100, 200, 400}))};
+  if (damaged) add_faults(dice, drawn);
   return drawn;
 }
 

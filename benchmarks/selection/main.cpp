@@ -1,5 +1,6 @@
 // bench-selection SEED CLUSTERS FOLDER [FABRIC...]: untuned `auto` over the best algorithm of the
 // catalogue, in simulation, and the time that choosing takes. Each FABRIC is a cluster to add.
+// bench-selection SEED large RANKS: the same on one intact and one damaged job of that many ranks.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -20,6 +21,9 @@ using enum Collective;
 constexpr std::array collectives{allreduce, reduce,  broadcast, allgather, reduce_scatter,
                                  gather,    scatter, alltoall,  barrier};
 
+// Larger jobs get fewer sizes and collectives, since every algorithm is simulated.
+constexpr Rank max_small_job = 256;
+
 struct Loss {
   double ratio;
   std::string what;
@@ -27,6 +31,10 @@ struct Loss {
 
 std::vector<Loss> losses_of(const PlacedJob& job, Collective collective, const std::string& name) {
   CollectiveStudy study{collective, {"auto", "all"}, size_range({512}, {128 << 20}, 8)};
+  if (job.ranks() > max_small_job) {
+    if (collective != allreduce && collective != broadcast && collective != allgather) return {};
+    study.sizes = {{256 << 10}, {256 << 20}};
+  }
   if (collective == barrier) study.sizes = {{0}};
   std::vector<Loss> losses;
   for (const SizeResult& at : predict(job, study, {.tuning = TuningFile{}})) {
@@ -117,6 +125,14 @@ int main(int count, char** words) {
   using namespace tutti::benchmarks;
   const std::vector<std::string> arguments(words + 1, words + count);
   std::vector<Drawn> clusters;
+  if (arguments.at(1) == "large") {
+    for (const bool damaged : {false, true}) {
+      clusters.push_back(
+          draw_large_cluster(std::stoull(arguments.at(0)), std::stoi(arguments.at(2)), damaged));
+    }
+    print_losses(clusters);
+    return 0;
+  }
   for (int i = 0; i < std::stoi(arguments.at(1)); ++i)
     clusters.push_back(draw_cluster(std::stoull(arguments.at(0)), i, arguments.at(2)));
   for (const std::string& fabric : std::span{arguments}.subspan(3))

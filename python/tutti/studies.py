@@ -116,6 +116,17 @@ def verify(collective: str | None = None, *, progress: Progress = True, **flags:
     return _study(lambda watch: _studies.verify(collective, _keywords(flags), watch), progress)
 
 
+def schedule(collective: str, cluster: Description | Cluster, *, output: str | os.PathLike[str],
+             progress: Progress = True, **flags: Any) -> Results:
+    """Proves an algorithm's schedule for a job, and writes it to `output` as MSCCL XML."""
+    from . import _studies
+
+    flags["output"] = os.fspath(output)
+    native = _loaded(cluster, flags)._native
+    return _study(lambda watch: _studies.schedule(native, collective, _keywords(flags), watch),
+                  progress)
+
+
 def audit(cluster: Description | Cluster, *, set: Mapping[str, Any] | None = None) -> Results:
     """Slow and missing cables, oversubscribed switches and single points of failure."""
     native = _loaded(cluster, {"set": set})._native
@@ -147,7 +158,7 @@ def _loaded(cluster: Description | Cluster, flags: dict[str, Any]) -> Cluster:
     changes = flags.pop("set", None)
     if changes or not isinstance(cluster, Cluster):
         cluster = Cluster(cluster, changes)
-    for output in (flags.get("report"), flags.get("trace")):
+    for output in (flags.get("report"), flags.get("trace"), flags.get("output")):
         if output and os.path.realpath(output) == os.path.realpath(cluster._name):
             raise InputError(f"{output}: it is an input of this study; write to another file")
     return cluster

@@ -153,6 +153,10 @@ class ScheduleReader {
     schedule_.channels = std::max(schedule_.channels, channel + 1);
     gpu().blocks.push_back(
         {peer_in(element, "send", channel), peer_in(element, "recv", channel), channel});
+    if (element.attribute("adapter") == nullptr) return;
+    gpu().blocks.back().adapter = static_cast<std::uint16_t>(
+        1 + number_in(element, "adapter", 0, Channel::max_adapters - 1) +
+        (Channel::max_adapters * number_in(element, "queue", 0, Channel::max_queues - 1)));
   }
 
   // `side` is `src` or `dst`.

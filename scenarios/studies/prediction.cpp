@@ -58,9 +58,9 @@ Preparation prepared(const PlacedJob& job, const CollectiveStudy& study, Prepara
                      const selection::Tuning* tuning) {
   // The Selector keeps its work in the group, so all sizes share one.
   const Group group = job.placement().group();
+  const topology::LowerBound bound{job.cluster(), job.placement(), study.collective, study.root};
   for (SizeResult& at : preparation.sizes) {
-    at.lower_bound = topology::lower_bound(job.cluster(), job.placement(), study.collective,
-                                           at.size, study.root);
+    at.lower_bound = bound.at(at.size);
     const Shape shape = shape_of(study, group, at.size);
     for (AlgorithmResult& algorithm : at.algorithms)
       preparation.stated.push_back(choose(algorithm, job, shape, element_of(study), tuning));

@@ -1,18 +1,20 @@
 // The bound is the greatest of three that each hold for every algorithm:
 // - the farthest rank must be reached;
-// - round every GPU, GPU domain, host and group of hosts, some bytes must cross the cables;
+// - some bytes must cross every cut: those round each GPU, GPU domain, host and group of hosts, and
+//   the worst of all, which maximum flows find;
 // - the ranks together must combine (p - 1) vectors, unless switches can.
 // Sources: Chan, Heimlich, Purkayastha and van de Geijn, "Collective communication: theory,
 // practice, and experience", 2007; Patarasuk and Yuan, "Bandwidth optimal all-reduce algorithms",
-// 2009.
+// 2009; Zhao et al., "ForestColl", 2024.
 #include "sim/model/bound.hpp"
 
 #include <algorithm>
-#include <limits>
+#include <numeric>
 
 #include "sim/model/gpu_fabric.hpp"
 #include "sim/model/graph_algorithms.hpp"
 #include "sim/model/router.hpp"
+#include "sim/model/wiring.hpp"
 
 namespace tutti::topology {
 namespace {
@@ -28,6 +30,7 @@ struct Call {
 struct HostGroup {
   double ranks = 0;
   double capacity = 0;  // in each direction
+  double borrowed = 0;  // more that it can use, but that another group counts as its own
 };
 
 // What must enter or leave a group of ranks, whichever is more.
@@ -59,7 +62,8 @@ double time_across(const Call& call, const std::vector<HostGroup>& groups, NodeI
     const HostGroup& group = groups[id];
     if (group.ranks == 0) continue;
     if (group.ranks == call.ranks) return 0;
-    time = std::max(time, bytes_across(call, group.ranks, id == source) / group.capacity);
+    time = std::max(
+        time, bytes_across(call, group.ranks, id == source) / (group.capacity + group.borrowed));
     count += 1;
     capacity += group.capacity;
   }
@@ -75,6 +79,11 @@ double capacity_of(const Topology& topology, const Cable& cable) {
                                                : topology.efficiency * cable.bandwidth.value;
 }
 
+double memory_capacity(const Topology& topology) {
+  const bool is_shared = !topology.loopback || topology.loopback->shared;
+  return is_shared ? topology.host.memory_bandwidth.value : infinity;
+}
+
 // Whether GPU links cross between these groups of hosts too.
 bool splits_gpu_domain(const Topology& topology, const std::vector<NodeId>& domains) {
   for (HostId host = 0; host < topology.hosts; ++host) {
@@ -83,21 +92,48 @@ bool splits_gpu_domain(const Topology& topology, const std::vector<NodeId>& doma
   return false;
 }
 
+// `domains` is equal for the nodes of one group.
+double time_between(const Topology& topology, const Call& call, const std::vector<HostGroup>& hosts,
+                    const std::vector<NodeId>& domains) {
+  if (splits_gpu_domain(topology, domains)) return 0;
+  std::vector<HostGroup> groups(topology.nodes());
+  for (HostId host = 0; host < topology.hosts; ++host)
+    groups[domains[host]].ranks += hosts[host].ranks;
+  for (const Cable& cable : topology.cables) {
+    if (domains[cable.a] == domains[cable.b]) continue;
+    groups[domains[cable.a]].capacity += capacity_of(topology, cable);
+    groups[domains[cable.b]].capacity += capacity_of(topology, cable);
+  }
+  return time_across(call, groups, domains[call.source]);
+}
+
+// The groups of a direct network: each switch with its hosts, and the halves of a torus.
+std::vector<std::vector<NodeId>> direct_domains(const Topology& topology) {
+  if (!is_direct(topology)) return {};
+  std::vector<NodeId> sites(topology.nodes());
+  std::iota(sites.begin(), sites.end(), 0);
+  for (HostId host = 0; host < topology.hosts; ++host) {
+    if (!topology.forwards(host) && !topology.all_ports(host).empty())
+      sites[host] = topology.head(std::ranges::min(topology.all_ports(host)));
+  }
+  std::vector<std::vector<NodeId>> all{sites};
+  const TorusLayout torus = find_torus(topology);
+  for (int stride = 1; const int side : torus.sides) {
+    std::vector<NodeId>& halves = all.emplace_back(topology.nodes());
+    for (HostId host = 0; host < topology.hosts; ++host)
+      halves[host] = halves[sites[host]] = torus.routers[host] / stride % side < side / 2 ? 0 : 1;
+    stride *= side;
+  }
+  return all;
+}
+
 double time_on_cables(const Topology& topology, const Call& call,
                       const std::vector<HostGroup>& hosts) {
   double time = 0;
-  for (const std::vector<NodeId>& domains : topology.domains) {
-    if (splits_gpu_domain(topology, domains)) continue;
-    std::vector<HostGroup> groups(topology.nodes());
-    for (HostId host = 0; host < topology.hosts; ++host)
-      groups[domains[host]].ranks += hosts[host].ranks;
-    for (const Cable& cable : topology.cables) {
-      if (domains[cable.a] == domains[cable.b]) continue;
-      groups[domains[cable.a]].capacity += capacity_of(topology, cable);
-      groups[domains[cable.b]].capacity += capacity_of(topology, cable);
-    }
-    time = std::max(time, time_across(call, groups, domains[call.source]));
-  }
+  for (const std::vector<NodeId>& domains : topology.domains)
+    time = std::max(time, time_between(topology, call, hosts, domains));
+  for (const std::vector<NodeId>& domains : direct_domains(topology))
+    time = std::max(time, time_between(topology, call, hosts, domains));
   std::vector<HostGroup> groups(topology.hosts);
   for (HostId host = 0; host < topology.hosts; ++host) {
     if (hosts[host].ranks == 0) continue;
@@ -109,31 +145,134 @@ double time_on_cables(const Topology& topology, const Call& call,
   return std::max(time, time_across(call, groups, topology.gpu_domain_of(call.source)));
 }
 
-// A GPU has its links, and its own adapters if the job leaves its domain.
+// How a job's GPUs reach each other and the network.
+class GpuAccess {
+ public:
+  GpuAccess(const Topology& topology, const Placement& placement, bool leaves_domain)
+      : uses_network(leaves_domain),
+        topology_(topology),
+        has_rank_(topology.hosts * topology.host.gpus.count),
+        detours_(has_rank_.size()) {
+    const std::uint32_t count = topology.host.gpus.count;
+    for (const RankLocation location : placement.locations)
+      has_rank_[gpu_at(topology, location)] = true;
+    for (const Cable& cable : topology.gpu_cables) {
+      const bool is_mesh = topology.is_gpu(cable.b);
+      // The link of a GPU without a rank leads only to that GPU's adapter.
+      if (!cable.failed ||
+          !(leaves_domain || (has_rank_[cable.a] && (!is_mesh || has_rank_[cable.b]))))
+        continue;
+      uses_network = uses_network || topology.host.gpus.domain > 1;
+      if (is_mesh) detours_[cable.a] = detours_[cable.b] = true;
+      if (!is_mesh) std::fill_n(detours_.begin() + (cable.a - (cable.a % count)), count, true);
+    }
+  }
+
+  // What a failed GPU link would carry goes through memory or the network instead.
+  bool uses_memory(GpuId gpu) const { return detours_[gpu]; }
+  bool has_detours() const { return std::ranges::count(detours_, true) > 0; }
+
+  // Calls `use(link)` for each adapter that a GPU reaches without the GPU fabric.
+  template <class Use>
+  void for_each_adapter(RankLocation gpu, const Use& use) const {
+    if (!uses_network) return;
+    const std::span<const LinkId> all = topology_.all_ports(gpu.host);
+    std::vector<LinkId> by_rail{all.begin(), all.end()};
+    std::ranges::sort(by_rail);
+    const std::uint32_t pairs = std::min(topology_.host.gpus.count, rails_of(topology_, gpu.host));
+    for (std::size_t rail = 0; rail < by_rail.size(); ++rail) {
+      if (rail % pairs == gpu.slot % pairs) use(by_rail[rail]);
+    }
+  }
+
+  bool uses_network;
+
+ private:
+  const Topology& topology_;
+  std::vector<bool> has_rank_;
+  std::vector<bool> detours_;
+};
+
 double time_on_gpu_links(const Topology& topology, Call call, const Placement& placement,
-                         RankLocation source, bool leaves_domain) {
+                         RankLocation source, const GpuAccess& access) {
   std::vector<HostGroup> gpus(topology.hosts * topology.host.gpus.count);
   for (const Cable& cable : topology.gpu_cables) {
-    const double rate = cable.bandwidth.value;
+    const double rate = cable.failed ? 0 : cable.bandwidth.value;
     gpus[cable.a].capacity += rate;
     if (topology.is_gpu(cable.b)) gpus[cable.b].capacity += rate;
   }
+  std::vector<bool> memory_counted(topology.hosts);
   for (const RankLocation location : placement.locations) {
     HostGroup& gpu = gpus[gpu_at(topology, location)];
     gpu.ranks = 1;
-    if (!leaves_domain) continue;
-    const std::uint32_t rails = rails_of(topology, location.host);
-    const std::uint32_t pairs = std::min(topology.host.gpus.count, rails);
-    const std::span<const LinkId> ports = topology.ports(location.host);
-    // Rails are counted with the failed ones, so with those it is not told which are its own.
-    const bool any = topology.forwards(location.host) || ports.size() < rails;
-    for (std::size_t rail = 0; rail < ports.size(); ++rail) {
-      if (any || rail % pairs == location.slot % pairs)
-        gpu.capacity += capacity_of(topology, topology.cables[ports[rail] / 2]);
-    }
+    access.for_each_adapter(location, [&](LinkId link) {
+      gpu.capacity += capacity_of(topology, topology.cables[link / 2]);
+    });
+    if (!access.uses_memory(gpu_at(topology, location))) continue;
+    (memory_counted[location.host] ? gpu.borrowed : gpu.capacity) += memory_capacity(topology);
+    memory_counted[location.host] = true;
   }
   call.switches_reduce = call.switches_reduce || topology.host.gpus.reduces_in_switch;
   return time_across(call, gpus, gpu_at(topology, source));
+}
+
+// The nodes are the cluster's, then the GPU fabric's, and then some for adapters and memories.
+CutFinder graph_of_gpus(const Topology& topology, const GpuAccess& access) {
+  const std::uint32_t count = topology.host.gpus.count;
+  const auto first_gpu = static_cast<NodeId>(topology.nodes());
+  CutFinder graph{first_gpu + (topology.hosts * count) + topology.gpu_domains.size()};
+  for (const Cable& cable : topology.gpu_cables) {
+    if (!cable.failed)
+      graph.connect(first_gpu + cable.a, first_gpu + cable.b, cable.bandwidth.value);
+  }
+  std::vector<NodeId> adapters(topology.cables.size());
+  for (std::size_t i = 0; i < topology.cables.size(); ++i) {
+    const Cable& cable = topology.cables[i];
+    const auto [low, high] = std::minmax(cable.a, cable.b);
+    adapters[i] = topology.forwards(low) ? low : graph.add_node();
+    if (low != high) graph.connect(adapters[i], high, capacity_of(topology, cable));
+  }
+  for (HostId host = 0; host < topology.hosts; ++host) {
+    const NodeId memory = graph.add_node();
+    for (std::uint32_t slot = 0; slot < count; ++slot) {
+      const GpuId gpu = gpu_at(topology, {host, slot});
+      if (access.uses_memory(gpu))
+        graph.connect(first_gpu + gpu, memory, memory_capacity(topology));
+      access.for_each_adapter({host, slot}, [&](LinkId link) {
+        graph.connect(first_gpu + gpu, topology.forwards(host) ? host : adapters[link / 2],
+                      capacity_of(topology, topology.cables[link / 2]));
+      });
+    }
+  }
+  return graph;
+}
+
+// On an even tree the groups' own cuts are the worst, so no flows are needed.
+double time_on_worst_cut(const Topology& topology, const Call& call, const Placement& placement,
+                         RankLocation source, const GpuAccess* access) {
+  constexpr double max_work = 2e7;  // about a second
+  const std::size_t ends = access != nullptr
+                               ? placement.locations.size()
+                               : static_cast<std::size_t>(placement.hierarchy.domains(0));
+  const std::size_t cables = topology.cables.size() + topology.gpu_cables.size();
+  if (static_cast<double>(ends * (ends + cables)) > max_work ||
+      !(is_direct(topology) || is_uneven(topology)))
+    return 0;
+  CutFinder graph =
+      access != nullptr ? graph_of_gpus(topology, *access) : CutFinder{topology.nodes()};
+  for (const Cable& cable : topology.cables) {
+    if (access == nullptr && cable.a != cable.b)
+      graph.connect(cable.a, cable.b, capacity_of(topology, cable));
+  }
+  const auto node_of = [&](RankLocation location) {
+    return access != nullptr ? static_cast<NodeId>(topology.nodes()) + gpu_at(topology, location)
+                             : location.host;
+  };
+  for (const RankLocation location : placement.locations) graph.add_rank(node_of(location));
+  if (!has_blocks(call.collective)) return call.size / graph.narrowest().capacity;
+  const CutFinder::Cut cut =
+      has_root(call.collective) ? graph.most_crowded(node_of(source)) : graph.most_crowded();
+  return cut.ranks * call.size / call.ranks / cut.capacity;
 }
 
 // No message between hosts has less latency than this.
@@ -149,14 +288,12 @@ double min_latency(const Topology& topology) {
 }
 
 double time_in_memory(const Topology& topology, const Call& call) {
-  const HostModel& host = topology.host;
-  if (topology.loopback && !topology.loopback->shared) return host.memory_latency.value;
   const double others = call.ranks - 1;
   double bytes = others * call.size;
   if (call.collective == Collective::allreduce) bytes *= 2;
   if (call.collective == Collective::gather || call.collective == Collective::scatter)
     bytes /= call.ranks;
-  return host.memory_latency.value + bytes / host.memory_bandwidth.value;
+  return bytes / memory_capacity(topology);
 }
 
 double time_combining(const HostModel& host, const Call& call) {
@@ -165,46 +302,72 @@ double time_combining(const HostModel& host, const Call& call) {
   return vectors * call.size / call.ranks / host.reduce_rate.best().value;
 }
 
-double time_moving(const Topology& topology, const Call& call, const Placement& placement,
-                   RankLocation source) {
+// For a call of one byte.
+std::vector<LowerBound::Line> lines_for_moving(const Topology& topology, const Call& call,
+                                               const Placement& placement, RankLocation source) {
   std::vector<HostGroup> hosts(topology.hosts);
   for (const RankLocation location : placement.locations) hosts[location.host].ranks += 1;
   const bool leaves_domain = std::ranges::any_of(placement.locations, [&](RankLocation location) {
     return topology.gpu_domain_of(location.host) != topology.gpu_domain_of(call.source);
   });
   const GpuModel& gpus = topology.host.gpus;
-  if (gpus.count == 0 && !leaves_domain) return time_in_memory(topology, call);
+  if (gpus.count == 0 && !leaves_domain)
+    return {{topology.host.memory_latency.value, time_in_memory(topology, call)}};
 
-  // What a failed GPU link would carry goes through memory or the network instead.
-  const bool on_gpu_links =
-      gpus.count > 0 && std::ranges::none_of(topology.gpu_cables, &Cable::failed);
-  double time =
-      on_gpu_links ? time_on_gpu_links(topology, call, placement, source, leaves_domain) : 0;
-  if (!leaves_domain) return on_gpu_links ? time + gpus.latency.value : 0;
+  std::vector<LowerBound::Line> lines;
+  if (gpus.count == 0) {
+    lines.push_back(
+        {min_latency(topology), time_on_worst_cut(topology, call, placement, source, nullptr)});
+  } else {
+    const GpuAccess access{topology, placement, leaves_domain};
+    const double hop =
+        std::min(gpus.latency.value, access.uses_network ? min_latency(topology) : infinity);
+    double latency = leaves_domain ? 0 : hop;
+    if (access.has_detours()) latency = std::min(latency, topology.host.memory_latency.value);
+    lines.push_back({latency, time_on_gpu_links(topology, call, placement, source, access)});
+    lines.push_back({latency, time_on_worst_cut(topology, call, placement, source, &access)});
+    // A GPU that has no detour is reached only by its links and adapters.
+    if (!leaves_domain && !std::ranges::all_of(placement.locations, [&](RankLocation location) {
+          return access.uses_memory(gpu_at(topology, location));
+        }))
+      lines.push_back({hop, 0});
+  }
+  if (!leaves_domain) return lines;
   // Another host of the source's GPU domain may be nearer to the others.
   if (gpus.domain == 1) {
     const std::vector<double> latencies = latencies_from(topology, call.source);
+    double& farthest = lines.emplace_back().seconds;
     for (const RankLocation location : placement.locations)
-      time = std::max(time, latencies[location.host]);
+      farthest = std::max(farthest, latencies[location.host]);
   }
-  return std::max(time, min_latency(topology) + time_on_cables(topology, call, hosts));
+  lines.push_back({min_latency(topology), time_on_cables(topology, call, hosts)});
+  return lines;
 }
 
 }  // namespace
 
-Seconds lower_bound(const Cluster& cluster, const Placement& placement, Collective collective,
-                    Bytes size, Rank root) {
+LowerBound::LowerBound(const Cluster& cluster, const Placement& placement, Collective collective,
+                       Rank root)
+    : is_barrier_(collective == Collective::barrier) {
+  if (placement.ranks() < 2) return;
   const Topology& topology = cluster.topology();
-  const bool is_barrier = collective == Collective::barrier;
-  if (placement.ranks() < 2 || (size.value == 0 && !is_barrier)) return {};
   const RankLocation source = placement.locations.at(has_root(collective) ? root : 0);
-  const Call call{collective, is_barrier ? 0 : static_cast<double>(size.value),
-                  static_cast<double>(placement.ranks()), source.host, topology.sharp};
+  const Call call{collective, is_barrier_ ? 0.0 : 1.0, static_cast<double>(placement.ranks()),
+                  source.host, topology.sharp};
   const HostModel& host = topology.host;
   const Seconds overhead =
       std::min(host.overhead.best(), host.overhead_of(/*through_memory=*/true).best());
-  return {std::max(time_moving(topology, call, placement, source) + (2 * overhead.value),
-                   time_combining(host, call))};
+  lines_ = lines_for_moving(topology, call, placement, source);
+  for (Line& line : lines_) line.seconds += 2 * overhead.value;
+  lines_.push_back({0, time_combining(host, call)});
+}
+
+Seconds LowerBound::at(Bytes size) const {
+  if (size.value == 0 && !is_barrier_) return {};
+  double time = 0;
+  for (const Line& line : lines_)
+    time = std::max(time, line.seconds + (line.per_byte * static_cast<double>(size.value)));
+  return {time};
 }
 
 }  // namespace tutti::topology

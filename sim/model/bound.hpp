@@ -6,9 +6,29 @@
 
 namespace tutti::topology {
 
-/// No algorithm that sends from rank to rank is faster than this in the simulator. `size` is that
-/// of the whole vector. Stragglers are not counted.
-Seconds lower_bound(const Cluster& cluster, const Placement& placement, Collective collective,
-                    Bytes size, Rank root = 0);
+/// No algorithm that sends from rank to rank is faster than this in the simulator. Stragglers are
+/// not counted.
+class LowerBound {
+ public:
+  struct Line {
+    double seconds = 0;
+    double per_byte = 0;
+  };
+
+  LowerBound(const Cluster& cluster, const Placement& placement, Collective collective,
+             Rank root = 0);
+
+  /// `size` is that of the whole vector.
+  Seconds at(Bytes size) const;
+
+ private:
+  bool is_barrier_;
+  std::vector<Line> lines_;  // each is a bound
+};
+
+inline Seconds lower_bound(const Cluster& cluster, const Placement& placement,
+                           Collective collective, Bytes size, Rank root = 0) {
+  return LowerBound{cluster, placement, collective, root}.at(size);
+}
 
 }  // namespace tutti::topology

@@ -1,10 +1,13 @@
 // A placed job as the Selector sees it: the simulator's own routes, links and hosts.
 
+#include <algorithm>
+#include <mutex>
 #include <unordered_map>
 
 #include "algorithms/selection/network.hpp"
 #include "sim/model/balancer.hpp"
 #include "sim/model/cost_model.hpp"
+#include "sim/model/wiring.hpp"
 
 namespace tutti::topology {
 namespace {
@@ -12,10 +15,11 @@ namespace {
 // After the cluster's links, each rank's copying has a number.
 class ClusterNetwork final : public selection::Network {
  public:
-  ClusterNetwork(Cluster cluster, std::vector<RankLocation> locations)
+  ClusterNetwork(Cluster cluster, std::vector<RankLocation> locations, std::vector<int> torus)
       : cluster_(std::move(cluster)),
         topology_(cluster_.topology()),
-        locations_(std::move(locations)) {}
+        locations_(std::move(locations)),
+        torus_(std::move(torus)) {}
 
   void route(std::span<const Flow> flows, FlowOptions options, Routes& routes) const override {
     constexpr double any_length = 1 << 20;
@@ -69,9 +73,33 @@ class ClusterNetwork final : public selection::Network {
 
   Seconds copy_time(Bytes size) const override { return costs_.copy(size); }
   bool stripes(Bytes message) const override { return costs_.stripes(message); }
+
+  Wiring wiring(const Group& group) const override {
+    std::vector<HostId> hosts(group.hierarchy().domains(0));
+    for (Rank rank = 0; rank < group.size(); ++rank)
+      hosts[group.hierarchy().domain(0, rank)] = locations_[group.job_rank(rank)].host;
+    return wiring_of(topology_, hosts);
+  }
+
+  bool is_uneven() const override {
+    std::call_once(examined_, [&] { examine(); });
+    return is_uneven_;
+  }
+  bool is_irregular() const override { return is_uneven() || has_odd_shape_; }
+
   std::string_view source() const override { return "the cluster"; }
 
  private:
+  // Of the networks in which hosts forward, the other algorithms serve only a torus of equal sides.
+  void examine() const {
+    is_uneven_ = topology::is_uneven(topology_);
+    const bool is_cube = !torus_.empty() && locations_.size() >= topology_.hosts &&
+                         std::ranges::count(torus_, torus_[0]) == std::ssize(torus_);
+    has_odd_shape_ = !is_cube && std::ranges::any_of(locations_, [&](RankLocation location) {
+      return topology_.forwards(location.host);
+    });
+  }
+
   Estimate::Level level_of(LinkId id) const {
     if (id >= topology_.first_pool()) return Estimate::uplink;
     if (id >= topology_.first_gpu_link()) return Estimate::host;
@@ -84,13 +112,18 @@ class ClusterNetwork final : public selection::Network {
   const Topology& topology_;
   CostModel costs_{topology_};
   std::vector<RankLocation> locations_;
+  std::vector<int> torus_;
+  mutable std::once_flag examined_;
+  mutable bool is_uneven_ = false;
+  mutable bool has_odd_shape_ = false;
 };
 
 }  // namespace
 
 Group Placement::group() const {
   if (!cluster) return Group{hierarchy};
-  return {hierarchy, geometry, std::make_shared<ClusterNetwork>(*cluster, locations)};
+  return {hierarchy, geometry,
+          std::make_shared<ClusterNetwork>(*cluster, locations, geometry.torus)};
 }
 
 }  // namespace tutti::topology

@@ -11,6 +11,7 @@
 #include "algorithms/base/random.hpp"
 #include "sim/model/compact.hpp"
 #include "sim/model/router.hpp"
+#include "sim/model/wiring.hpp"
 
 namespace tutti::topology {
 namespace {
@@ -72,7 +73,8 @@ Hierarchy hierarchy_of(const Topology& topology, const std::vector<HostId>& host
 }
 
 Geometry geometry_of(const Topology& topology, const std::vector<RankLocation>& locations) {
-  Geometry geometry{{}, topology.torus, topology.host.gpus.mesh};
+  const TorusLayout torus = find_torus(topology);
+  Geometry geometry{{}, torus.sides, topology.host.gpus.mesh};
   geometry.reducing_switches = {topology.host.gpus.reduces_in_switch, topology.sharp};
   geometry.positions.reserve(locations.size());
   for (const auto [host, slot] : locations) {
@@ -81,7 +83,7 @@ Geometry geometry_of(const Topology& topology, const std::vector<RankLocation>& 
         {.rail = static_cast<int>(slot % std::max(1U, rails_of(topology, host))),
          .adapters = std::max(1, static_cast<int>(working)),
          .gpu_domain = static_cast<int>(topology.gpu_domain_of(host)),
-         .router = topology.torus.empty() ? 0 : static_cast<int>(host)});
+         .router = torus.sides.empty() ? 0 : torus.routers[host]});
   }
   return geometry;
 }

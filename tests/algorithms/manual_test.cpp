@@ -105,7 +105,7 @@ TEST(Manual, StatesTheTrafficThatIsCounted) {
                                         {'k', count / 4},
                                         {'s', ranks - (1U << ((rounds + 1) / 2))}};
     for (const Algorithm* algorithm : whole_catalogue()) {
-      if (algorithm->cost == nullptr || algorithm->name == "hierarchical") continue;
+      if (algorithm->cost == nullptr || algorithm->spell_out != nullptr) continue;
       const Collective collective = algorithm->collective;
       const Row& row = rows.at(std::string{name_of(collective)} + " " + algorithm->name);
       const std::string text =

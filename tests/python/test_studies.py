@@ -81,6 +81,13 @@ def test_an_audit_names_a_slow_cable():
     assert (row["finding"], row["cost"]) == ("slow-cable", 0.75) and "host3" in row["where"]
 
 
+def test_a_schedule_is_written_and_read_back(tmp_path):
+    path = tmp_path / "written.xml"
+    [row] = tutti.schedule("allgather", TREE, ranks=4, algorithms="ring", output=path).rows
+    assert (row["chosen"], row["chunks"]) == ("ring", 4)
+    assert tutti.verify(schedule=str(path), algorithms="written", counts=1).passed
+
+
 def test_verify_proves_and_refutes(tmp_path):
     assert tutti.verify("allreduce", algorithms="ring", ranks=range(1, 5)).passed
     wrong = tmp_path / "idle.xml"

@@ -16,6 +16,7 @@
 #include <vector>
 
 #include "algorithms/collectives/parts/channels.hpp"
+#include "algorithms/collectives/parts/portions.hpp"
 
 namespace tutti {
 namespace {
@@ -128,6 +129,32 @@ std::size_t segments_per_channel(const parts::Channels& channels, const Choice& 
   return segments == 1 ? 1 : segments + (segments % 2);
 }
 
+template <int trees>
+void list_trees_of_channel(const Group& group, int index, int count, std::vector<Flow>& flows) {
+  const parts::Channels& channels = parts::Channels::of(group);
+  const int deepest = parts::doublings(channels.domains()) + 1;
+  const auto add = [&](Rank lower, Rank lower_step, Rank upper, Rank upper_step, int depth) {
+    for (const bool up : {true, false}) {
+      const Rank child = channels.visit(index, lower, lower_step, up);
+      const Rank parent = channels.visit(index, upper, upper_step, up);
+      flows.push_back({up ? child : parent, up ? parent : child, 1.0 / trees, up ? -depth : depth,
+                       channels.adapter(index, count, up ? lower : upper, 0), up});
+    }
+  };
+  for (int tree = 0; tree < trees; ++tree) {
+    for (Rank domain = 0; domain < channels.domains(); ++domain) {
+      for (Rank step = 1; step < channels.size_of(domain); ++step)
+        add(domain, step, domain, step - 1, deepest + step);
+    }
+    const auto node_of = [&](Rank domain) {
+      return parts::double_tree((index + tree) % 2 == 1, domain, channels.domains());
+    };
+    parts::for_each_edge(channels.domains(), node_of, [&](Rank child, Rank parent, int depth) {
+      add(child, 0, parent, 0, depth);
+    });
+  }
+}
+
 Task run_multi_tree_allreduce(Channel channel, Arguments arguments) {
   const parts::Channels* channels = &parts::Channels::of(channel.group());
   const int count = tree_channels(*channels, arguments.choice->number("channels"));
@@ -138,6 +165,9 @@ Task run_multi_tree_allreduce(Channel channel, Arguments arguments) {
   return in_window(channel, count, channel.lanes(), [=](Channel lane, std::size_t share) {
     const auto index = static_cast<int>(share);
     const int adapter = channels->adapter(index, count, channels->domain_of(lane.rank()), 0);
+    const parts::Portion portion =
+        parts::portion_of(lane.group(), list_trees_of_channel<2>, index, count,
+                          parts::shares_by_rate(*arguments.choice));
     // The trees share many edges, and each needs its own part of the adapter.
     const auto stream = [&](std::size_t tree) {
       const auto place = [&](bool up) {
@@ -146,7 +176,7 @@ Task run_multi_tree_allreduce(Channel channel, Arguments arguments) {
       return Stream{lane.via(adapter, static_cast<int>(tree)),
                     place(true),
                     place(false),
-                    arguments.data.part(share, count).part(tree % trees, trees),
+                    portion.of(arguments.data).part(tree % trees, trees),
                     segments / trees,
                     tree < trees ? length : 0};
     };
@@ -165,36 +195,19 @@ Cost multi_tree_allreduce_cost(const Shape& shape, const Choice& choice) {
 
 template <int trees>
 void list_channel_trees(const Group& group, int asked, std::vector<Flow>& flows) {
-  const parts::Channels& channels = parts::Channels::of(group);
-  const int count = tree_channels(channels, asked);
-  const int deepest = parts::doublings(channels.domains()) + 1;
-  for (int stream = 0; stream < count * trees; ++stream) {
-    const int index = stream / trees;
-    const auto add = [&](Rank lower, Rank lower_step, Rank upper, Rank upper_step, int depth) {
-      for (const bool up : {true, false}) {
-        const Rank child = channels.visit(index, lower, lower_step, up);
-        const Rank parent = channels.visit(index, upper, upper_step, up);
-        flows.push_back({up ? child : parent, up ? parent : child, 1.0 / (count * trees),
-                         up ? -depth : depth, channels.adapter(index, count, up ? lower : upper, 0),
-                         up});
-      }
-    };
-    for (Rank domain = 0; domain < channels.domains(); ++domain) {
-      for (Rank step = 1; step < channels.size_of(domain); ++step)
-        add(domain, step, domain, step - 1, deepest + step);
-    }
-    const auto node_of = [&](Rank domain) {
-      return parts::double_tree((index + (stream % trees)) % 2 == 1, domain, channels.domains());
-    };
-    parts::for_each_edge(channels.domains(), node_of, [&](Rank child, Rank parent, int depth) {
-      add(child, 0, parent, 0, depth);
-    });
+  const int count = tree_channels(parts::Channels::of(group), asked);
+  for (int index = 0; index < count; ++index) {
+    const std::size_t first = flows.size();
+    list_trees_of_channel<trees>(group, index, count, flows);
+    const double fraction =
+        parts::portion_of(group, list_trees_of_channel<2>, index, count).fraction();
+    for (Flow& flow : std::span{flows}.subspan(first)) flow.share *= fraction;
   }
 }
 
 std::optional<Estimate> estimate_allreduce_multi_tree(const Estimator& on, const Choice& choice) {
   const parts::Channels& channels = parts::Channels::of(on.group());
-  if (channels.gains_nothing(choice)) return std::nullopt;
+  if (!parts::shares_by_rate(choice) || channels.gains_nothing(choice)) return std::nullopt;
   const auto asked = static_cast<int>(choice.number("channels"));
   const auto segments = static_cast<double>(
       segments_per_channel(channels, choice, on.shape().count, on.shape().element_size));
@@ -223,7 +236,8 @@ Algorithm allreduce_multi_tree() {
        .name = "multi-tree",
        .run = run_multi_tree_allreduce,
        .summary = "for each channel, chains within hosts and two trees across them",
-       .parameters = {parts::segment_parameter(), parts::channels_parameter()},
+       .parameters = {parts::segment_parameter(), parts::channels_parameter(),
+                      parts::shares_parameter()},
        .formula = "2(l - 1 + 2 log₂(p/l))(α + nβ/k) + 2nβ/c",
        .cost = multi_tree_allreduce_cost});
 }

@@ -19,7 +19,7 @@ struct Device {
   std::vector<detail::StrandEvent> events;
 };
 
-// No step waits for a send, so they last until their thread block ends.
+// Most steps do not wait for their sends, so those last until their thread block ends.
 struct Outbox {
   std::vector<Scratch> held;
   std::vector<Request> sends;
@@ -52,9 +52,14 @@ Task run_step(Channel channel, const Device* device, const ThreadBlock* block,
     co_await channel.copy(result, source);
   }
   if (!action.sends) co_return;
+  if (block->adapter > 0) {
+    channel = channel.via((block->adapter - 1) % Channel::max_adapters,
+                          (block->adapter - 1) / Channel::max_adapters);
+  }
   const Slice outgoing = step->sends_copy ? room() : result;
   if (step->sends_copy) co_await channel.copy(outgoing, result);
   outbox->sends.push_back(channel.send(block->send_peer, outgoing));
+  if (step->awaits_send) co_await outbox->sends.back();
 }
 
 Task run_thread_block(Channel lane, Device* device, const ThreadBlock* block) {
@@ -67,7 +72,9 @@ Task run_thread_block(Channel lane, Device* device, const ThreadBlock* block) {
     co_await run_step(labelled(lane, step.label.c_str()), device, block, &step, &outbox);
     if (step.event) device->events[*step.event].set();
   }
-  for (const Request& send : outbox.sends) co_await send;
+  for (const Request& send : outbox.sends) {
+    if (send.active()) co_await send;
+  }
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "algorithms/collectives/msccl/plan.hpp"
 
 #include <algorithm>
+#include <map>
 #include <ranges>
 #include <tutti/error.hpp>
 
@@ -58,6 +59,70 @@ void mark_copies(const Schedule& schedule, Rank rank, const std::vector<BlockSte
   }
 }
 
+bool may_await_send(const ThreadBlock& block, const BlockStep& step) {
+  return step.action.sends && (step.sends_copy || step.event) && block.receive_peer < 0;
+}
+
+// Whether every thread block ends if those steps wait until their sends are received.
+bool ends_without_copies(const Schedule& schedule) {
+  struct Posts {
+    std::size_t sends = 0;
+    std::size_t receives = 0;
+  };
+  struct Progress {
+    std::size_t done = 0;
+    bool has_posted = false;  // the next step's first operation
+  };
+  std::map<std::tuple<Rank, Rank, unsigned>, Posts> connections;
+  std::vector<std::vector<Progress>> progress;
+  for (const Gpu& gpu : schedule.gpus) progress.emplace_back(gpu.blocks.size());
+  bool moved = true;
+  const auto advance = [&](Rank rank, const ThreadBlock& block, Progress& own) {
+    Posts& out = connections[{rank, block.send_peer, block.channel}];
+    Posts& in = connections[{block.receive_peer, rank, block.channel}];
+    for (; own.done < block.steps.size(); own = {own.done + 1}, moved = true) {
+      const BlockStep& step = block.steps[own.done];
+      if (step.awaits && progress[rank][step.awaits->block].done <= step.awaits->step) return false;
+      const bool blocks = may_await_send(block, step);
+      if ((step.action.receives || blocks) && !std::exchange(own.has_posted, true)) {
+        ++(blocks ? out.sends : in.receives);
+        moved = true;
+      }
+      if (blocks ? out.receives < out.sends : step.action.receives && in.sends < in.receives)
+        return false;
+      if (step.action.sends && !blocks) ++out.sends;
+    }
+    return true;
+  };
+  while (std::exchange(moved, false)) {
+    bool all_done = true;
+    for (Rank rank = 0; rank < schedule.ranks(); ++rank) {
+      for (std::size_t i = 0; const ThreadBlock& block : schedule.gpus[rank].blocks)
+        all_done = advance(rank, block, progress[rank][i++]) && all_done;
+    }
+    if (all_done) return true;
+  }
+  return false;
+}
+
+// A thread block that only sends has nothing better to do than to wait. That saves the copy, and
+// delays its signal as a full queue would in MSCCL.
+void replace_copies(Schedule& schedule) {
+  std::vector<BlockStep*> steps;
+  for (Gpu& gpu : schedule.gpus) {
+    for (ThreadBlock& block : gpu.blocks) {
+      for (BlockStep& step : block.steps) {
+        if (may_await_send(block, step)) steps.push_back(&step);
+      }
+    }
+  }
+  if (steps.empty() || !ends_without_copies(schedule)) return;
+  for (BlockStep* step : steps) {
+    step->awaits_send = true;
+    step->sends_copy = false;
+  }
+}
+
 }  // namespace
 
 void plan(Schedule& schedule) {
@@ -72,6 +137,7 @@ void plan(Schedule& schedule) {
     if (schedule.in_place) mark_copies(schedule, rank, order, /*in_place=*/true);
     if (schedule.out_of_place) mark_copies(schedule, rank, order, /*in_place=*/false);
   }
+  replace_copies(schedule);
 }
 
 }  // namespace tutti::msccl

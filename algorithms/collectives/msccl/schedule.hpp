@@ -43,6 +43,7 @@ struct BlockStep {
   // Set by algorithm_of.
   std::optional<std::size_t> event{};  ///< that it sets, for the steps that await it
   bool sends_copy = false;             ///< a later step overwrites what it sends
+  bool awaits_send = false;            ///< in place of that copy
 };
 
 struct ThreadBlock {
@@ -50,6 +51,7 @@ struct ThreadBlock {
   Rank receive_peer = -1;
   unsigned channel = 0;
   std::vector<BlockStep> steps{};
+  std::uint16_t adapter = 0;  ///< of its sends, as in an Operation; only predictions depend on it
 };
 
 struct Gpu {

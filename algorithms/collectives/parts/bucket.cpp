@@ -14,8 +14,7 @@
 namespace tutti::parts {
 namespace {
 
-// One colour's way through the dimensions. Its vector has a block for each node, in an order in
-// which the dimension of the first phase counts slowest.
+// One colour's way through the dimensions.
 struct Colour {
   int colours() const { return 2 * (torus.dimensions - fixed); }
 
@@ -24,28 +23,19 @@ struct Colour {
     return fixed + ((phase - fixed + (index / 2)) % (torus.dimensions - fixed));
   }
 
-  Rank node_at(Rank place) const {
-    Rank node = 0;
-    for (int phase = torus.dimensions; phase-- > 0;) {
-      const int dimension = dimension_of(phase);
-      node += (place % torus.sides[dimension]) * torus.stride(dimension);
-      place /= torus.sides[dimension];
+  // Appends its share of the block of each node that differs from `node` only in the dimensions of
+  // this phase and the later ones, where `node` has the coordinate 0.
+  void list_shares(const Arguments& arguments, int phase, Rank node,
+                   std::vector<Slice>& shares) const {
+    if (phase == torus.dimensions) {
+      const Slice block =
+          arguments.blocks.of(arguments.data, ranks != nullptr ? ranks[node] : node);
+      return shares.push_back(block.part(index, colours()));
     }
-    return node;
-  }
-
-  Rank place_of(Rank node) const {
-    Rank place = 0;
-    for (int phase = 0; phase < torus.dimensions; ++phase) {
-      const int dimension = dimension_of(phase);
-      const Rank side = torus.sides[dimension];
-      place = (place * side) + ((node / torus.stride(dimension)) % side);
-    }
-    return place;
-  }
-
-  Rank rank_at(Rank place) const {
-    return ranks != nullptr ? ranks[node_at(place)] : node_at(place);
+    const int dimension = dimension_of(phase);
+    const Rank stride = torus.stride(dimension);
+    for (Rank i = 0; i < torus.sides[dimension]; ++i)
+      list_shares(arguments, phase + 1, node + (i * stride), shares);
   }
 
   Torus torus;
@@ -75,64 +65,52 @@ Channel along(Channel nodes, const Torus& torus, int dimension) {
   return nodes.subgroup(nodes.group().subset(line));
 }
 
-// The blocks from place `first` on, of which this phase and the later ones deal with `count`.
-struct Bucket {
-  Slice data;
-  Blocks blocks;
-  Rank first = 0;
-  Rank count = 0;
-};
-
-Task run_phases(Collective collective, Channel nodes, const Colour* colour, int phase,
-                Bucket bucket) {
-  if (phase == colour->torus.dimensions) co_return;
-  const Channel line = along(nodes, colour->torus, colour->dimension_of(phase));
-  const Ring ring = colour->index % 2 == 0 ? Ring{line} : Ring{line}.reversed();
-  const Rank each = bucket.count / line.size();
+Task allreduce_phases(Channel nodes, Colour colour, int phase, Slice data, Blocks blocks,
+                      Rank first, Rank count) {
+  if (phase == colour.torus.dimensions) co_return;
+  const Channel line = along(nodes, colour.torus, colour.dimension_of(phase));
+  const Ring ring = colour.index % 2 == 0 ? Ring{line} : Ring{line}.reversed();
+  // This phase and the later ones deal with `count` of the blocks, from `first` on.
+  const Rank each = count / line.size();
   const auto range = [&](Rank from, Rank to) {
-    return bucket.blocks.range(bucket.data, bucket.first + (from * each),
-                               bucket.first + (to * each));
+    return blocks.range(data, first + (from * each), first + (to * each));
   };
-  const BlockTable table{line.size(), bucket.blocks.equal(),
+  const BlockTable table{line.size(), blocks.equal(),
                          [&](Rank i) { return range(i, i + 1).count; }};
-  const Slice data = range(0, line.size());
-  const Bucket own{bucket.data, bucket.blocks, bucket.first + (line.rank() * each), each};
-
-  if (collective != Collective::allgather)
-    co_await ring_reduce_scatter(line, ring, data, table.blocks());
-  co_await run_phases(collective, nodes, colour, phase + 1, own);
-  if (collective != Collective::reduce_scatter)
-    co_await ring_allgather(line, ring, data, table.blocks());
+  co_await ring_reduce_scatter(line, ring, range(0, line.size()), table.blocks());
+  co_await allreduce_phases(nodes, colour, phase + 1, data, blocks, first + (line.rank() * each),
+                            each);
+  co_await ring_allgather(line, ring, range(0, line.size()), table.blocks());
 }
 
-Task allreduce_colour(Channel nodes, Colour colour, Slice data) {
-  const Bucket all{data, {data.count, nodes.size()}, 0, nodes.size()};
-  co_await run_phases(Collective::allreduce, nodes, &colour, 0, all);
-}
-
-// Blocks have their owners, so the colour's share of each is staged in the colour's order.
-Task staged_colour(Collective collective, Channel nodes, Colour colour, Arguments arguments) {
-  const auto share_at = [&](Rank place) {
-    return arguments.blocks.of(arguments.data, colour.rank_at(place))
-        .part(colour.index, colour.colours());
-  };
-  const BlockTable table{nodes.size(), arguments.blocks.equal(),
-                         [&](Rank place) { return share_at(place).count; }};
-  const Scratch stage = nodes.scratch(table.blocks().total());
-  const auto staged_at = [&](Rank place) { return table.blocks().of(stage, place); };
-  const Rank own = colour.place_of(nodes.rank());
-  const bool gathers = collective == Collective::allgather;
-
-  if (gathers) co_await nodes.copy(staged_at(own), share_at(own));
-  for (const Rank place : Steps{nodes, 0, gathers ? 0 : nodes.size(), Steps::Kind::alike})
-    co_await nodes.copy(staged_at(place), share_at(place));
-  const Bucket all{stage, table.blocks(), 0, nodes.size()};
-  co_await run_phases(collective, nodes, &colour, 0, all);
-  if (!gathers) co_await nodes.copy(share_at(own), staged_at(own));
-  for (const Rank step : Steps{nodes, 1, gathers ? nodes.size() : 1, Steps::Kind::alike}) {
-    const Rank place = around(own, step, nodes.size());
-    co_await nodes.copy(share_at(place), staged_at(place));
+// Blocks have their owners, so those of a message do not lie together. The phases before this one
+// have fixed the coordinates that `corner` has.
+Task block_phases(Channel nodes, Colour colour, int phase, Rank corner, Arguments arguments) {
+  if (phase == colour.torus.dimensions) co_return;
+  const bool gathers = arguments.choice->algorithm().collective == Collective::allgather;
+  Channel line = along(nodes, colour.torus, colour.dimension_of(phase));
+  const Ring ring = colour.index % 2 == 0 ? Ring{line} : Ring{line}.reversed();
+  const Rank stride = colour.torus.stride(colour.dimension_of(phase));
+  const Rank own = corner + (line.rank() * stride);
+  if (gathers) co_await block_phases(nodes, colour, phase + 1, own, arguments);
+  std::vector<Slice> outgoing;
+  std::vector<Slice> incoming;
+  for (const Rank step : Steps{line, 1, line.size(), Steps::Kind::alike}) {
+    const Rank behind = gathers ? step - 1 : step;
+    outgoing.clear();
+    incoming.clear();
+    colour.list_shares(arguments, phase + 1, corner + (ring.behind(behind) * stride), outgoing);
+    colour.list_shares(arguments, phase + 1, corner + (ring.behind(behind + 1) * stride), incoming);
+    const Slices sent{outgoing};
+    const Slices received{incoming};
+    const Request receive =
+        gathers ? line.recv(ring.previous(), received)
+                : line.recv_combine(ring.previous(), received, Order::incoming_first);
+    const Request send = line.send(ring.next(), sent);
+    co_await receive;
+    co_await send;
   }
+  if (!gathers) co_await block_phases(nodes, colour, phase + 1, own, arguments);
 }
 
 Task run_bucket(Channel channel, Arguments arguments) {
@@ -141,9 +119,9 @@ Task run_bucket(Channel channel, Arguments arguments) {
   const auto run_colour = [=](Channel nodes, std::size_t index) {
     Colour colour = first;
     colour.index = static_cast<int>(index);
-    if (collective != Collective::allreduce)
-      return staged_colour(collective, nodes, colour, arguments);
-    return allreduce_colour(nodes, colour, arguments.data.part(index, colour.colours()));
+    if (collective != Collective::allreduce) return block_phases(nodes, colour, 0, 0, arguments);
+    const Slice data = arguments.data.part(index, colour.colours());
+    return allreduce_phases(nodes, colour, 0, data, {data.count, nodes.size()}, 0, nodes.size());
   };
   return in_window(channel.subgroup(*first.group), first.colours(), channel.lanes(), run_colour);
 }
@@ -155,6 +133,7 @@ Cost bucket_cost(const Shape& shape, const Choice& choice) {
   for (int i = 0; i < colour.torus.dimensions; ++i) steps += colour.torus.sides[i] - 1;
   Cost half = traffic(shape, colour.colours() * p * steps, p - 1);
   if (shape.collective == Collective::allreduce) return 2 * half;
+  // To list a slice takes a simulation about as long as a copy does.
   half.copies = colour.colours() * p * p;
   return half;
 }
@@ -191,7 +170,7 @@ std::optional<Estimate> estimate_bucket(const Estimator& on, const Choice& choic
   if (choice.word("dims") != "auto") return std::nullopt;
   const Colour colour = placed_colour(on.group());
   const bool has_both_halves = on.shape().collective == Collective::allreduce;
-  Estimate all = has_both_halves ? Estimate{} : on.copy(on.bytes());
+  Estimate all;
   for (int phase = 0; phase < colour.torus.dimensions; ++phase) {
     Estimate step = on.ring_step({list_phase, phase}, on.bytes(), receipt_of(on));
     if (has_both_halves)

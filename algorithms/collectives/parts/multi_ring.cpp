@@ -1,5 +1,7 @@
 #include "algorithms/collectives/parts/multi_ring.hpp"
 
+#include "algorithms/collectives/parts/portions.hpp"
+
 namespace tutti::parts {
 namespace {
 
@@ -13,20 +15,27 @@ int adapter_to_next(const Channels& channels, const Ring& ring, bool alternating
 }
 
 template <bool alternating>
-void list_channel_rings(const Group& group, int asked, std::vector<Flow>& flows) {
+void list_channel_ring(const Group& group, int index, int count, std::vector<Flow>& flows) {
   const Channels& channels = Channels::of(group);
-  const int count = channels.count(asked);
+  for (Rank rank = 0; rank < group.size(); ++rank) {
+    const Ring ring = channels.ring(index, alternating, rank);
+    flows.push_back(
+        {rank, ring.next(), 1, 0, adapter_to_next(channels, ring, alternating, index, count)});
+  }
+}
+
+template <bool alternating>
+void list_channel_rings(const Group& group, int asked, std::vector<Flow>& flows) {
+  const int count = Channels::of(group).count(asked);
   for (int index = 0; index < count; ++index) {
-    for (Rank rank = 0; rank < group.size(); ++rank) {
-      const Ring ring = channels.ring(index, alternating, rank);
-      flows.push_back({rank, ring.next(), 1.0 / count, 0,
-                       adapter_to_next(channels, ring, alternating, index, count)});
-    }
+    list_channel_ring<alternating>(group, index, count, flows);
+    const Portion portion = portion_of(group, list_channel_ring<alternating>, index, count);
+    for (Flow& flow : std::span{flows}.last(group.size())) flow.share = portion.fraction();
   }
 }
 
 std::optional<Pattern> channel_rings(const Group& group, const Choice& choice) {
-  if (Channels::of(group).gains_nothing(choice)) return std::nullopt;
+  if (!shares_by_rate(choice) || Channels::of(group).gains_nothing(choice)) return std::nullopt;
   return Pattern{.list = alternates(choice) ? list_channel_rings<true> : list_channel_rings<false>,
                  .argument = static_cast<int>(choice.number("channels")),
                  .takes_turns = Channels::of(group).largest() > 1};
@@ -47,7 +56,8 @@ std::vector<Parameter> multi_ring_parameters() {
            .kind = Parameter::Kind::word,
            .default_value = "alternate",
            .help = "whether a ring leaves a host on the rail of its last rank, or of its first",
-           .words = {"alternate", "same"}}};
+           .words = {"alternate", "same"}},
+          shares_parameter()};
 }
 
 std::vector<Parameter> multi_chain_parameters() {
@@ -59,7 +69,10 @@ std::vector<Parameter> multi_chain_parameters() {
 ChannelRing::ChannelRing(Channel all, const Choice& choice, int index, int count)
     : ring(Channels::of(all.group())
                .ring(index, alternates(choice), all.rank())
-               .for_share(index, count)),
+               .for_share(portion_of(
+                   all.group(),
+                   alternates(choice) ? list_channel_ring<true> : list_channel_ring<false>, index,
+                   count, shares_by_rate(choice)))),
       lane(all.via(
           adapter_to_next(Channels::of(all.group()), ring, alternates(choice), index, count))) {}
 

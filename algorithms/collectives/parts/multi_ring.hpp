@@ -8,7 +8,7 @@
 
 namespace tutti::parts {
 
-/// `channels` and `adapters`.
+/// `channels`, `adapters` and `shares`.
 std::vector<Parameter> multi_ring_parameters();
 /// The same after `segment`.
 std::vector<Parameter> multi_chain_parameters();

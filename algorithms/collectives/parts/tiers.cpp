@@ -26,6 +26,7 @@ Tiers::Tiers(const Group& group, Leaders leaders) {
   if (const auto& lowest = group.cached<detail::Split>();
       leaders == Leaders::by_segment && lowest.divides())
     batch_ = std::min<Rank>(lowest.largest(), segments_at_once);
+  const bool is_uneven = group.network() && group.network()->is_uneven();
   std::vector<Team> teams(batch_, {&group});
   while (teams.front().group->cached<detail::Split>().divides()) {
     std::vector<Team> locals;
@@ -33,10 +34,10 @@ Tiers::Tiers(const Group& group, Leaders leaders) {
     for (Rank turn = 0; const Team team : teams) {
       const auto& split = team.group->cached<detail::Split>();
       const Rank leader = leaders == Leaders::by_segment ? turn++ % split.largest() : 0;
-      // Hosts share nothing, so one of each size stands for all.
+      // Hosts share nothing, so one of each size stands for all, unless their links differ.
       std::set<Rank> sizes;
       for (Rank domain = 0; domain < split.domains(); ++domain) {
-        if (split.level() > 0 || sizes.insert(split.local(domain).size()).second)
+        if (split.level() > 0 || is_uneven || sizes.insert(split.local(domain).size()).second)
           locals.push_back({&split.local(domain), leader});
       }
       for (Rank piece = 0; piece < (leaders == Leaders::by_piece ? split.smallest() : 1); ++piece)

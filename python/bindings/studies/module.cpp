@@ -10,12 +10,14 @@
 #include "scenarios/present/common/audit.hpp"
 #include "scenarios/present/common/cluster.hpp"
 #include "scenarios/present/html/html.hpp"
+#include "scenarios/present/schedule.hpp"
 #include "scenarios/present/verification.hpp"
 #include "scenarios/profile_answer.hpp"
 #include "scenarios/scenario_file.hpp"
 #include "scenarios/spec/options.hpp"
 #include "scenarios/spec/plugins.hpp"
 #include "scenarios/spec/recordings/replay_options.hpp"
+#include "scenarios/spec/schedule_options.hpp"
 #include "scenarios/spec/verification.hpp"
 #include "scenarios/studies/cut.hpp"
 #include "sim/formats/export.hpp"
@@ -160,6 +162,27 @@ Reply prove(const std::optional<std::string>& collective, const Keywords& keywor
   });
 }
 
+Reply schedule_on(const DescribedCluster& cluster, const std::string& collective,
+                  const Keywords& keywords, const py::function& on_progress) {
+  return watched(on_progress, [&](StudyOptions& work) {
+    ScheduleOptions options{{parse_collective(collective)}, {}};
+    std::string output;
+    Flags flags;
+    options.declare(flags);
+    declare_tuning(flags, work);
+    flags.text("--output", "FILE", "", output);
+    read_keywords(flags, keywords);
+    if (output.empty()) throw InputError("output: name the XML file to write");
+    const PlacedJob job = options.place(cluster.cluster);
+    detail::check_writable(output);
+    const ExportedSchedule schedule = export_schedule(job, options.request, work);
+    detail::write_file(output, schedule.xml);
+    Reply reply{results_of(options.request, job.ranks(), schedule)};
+    reply.warnings = warnings_about(schedule);
+    return reply;
+  });
+}
+
 Reply facts(const DescribedCluster& described, const py::function& on_progress) {
   return watched(on_progress, [&](const StudyOptions& options) {
     const auto cut = find_cut([&] { return topology::balanced_cut(described.cluster); }, options);
@@ -207,6 +230,7 @@ PYBIND11_MODULE(_studies, module) {
       .def("replay", replay_on)
       .def("profile", profile_recording)
       .def("run", run_named_or_given)
+      .def("schedule", schedule_on)
       .def("verify", prove);
 }
 

@@ -13,6 +13,19 @@ inline Rank around(Rank rank, Rank steps, Rank ranks) { return (rank + steps + r
 /// `order=rank|topology`. In topology order a ring enters each host and each switch once.
 Parameter order_parameter();
 
+/// Parts [first, last) of a vector that is cut into `parts` nearly equal ones.
+struct Portion {
+  Slice of(Slice whole) const {
+    const std::size_t start = whole.count * first / parts;
+    return whole.sub(start, (whole.count * last / parts) - start);
+  }
+  double fraction() const { return static_cast<double>(last - first) / parts; }
+
+  std::uint16_t first = 0;
+  std::uint16_t last = 1;
+  std::uint16_t parts = 1;
+};
+
 /// A ring as one of its ranks sees it.
 class Ring {
  public:
@@ -32,9 +45,12 @@ class Ring {
 
   /// The same ring, for part `share` of `shares` of each block.
   Ring for_share(std::size_t share, std::size_t shares) const {
+    return for_share({static_cast<std::uint16_t>(share), static_cast<std::uint16_t>(share + 1),
+                      static_cast<std::uint16_t>(shares)});
+  }
+  Ring for_share(Portion portion) const {
     Ring ring = *this;
-    ring.share_ = static_cast<std::uint16_t>(share);
-    ring.shares_ = static_cast<std::uint16_t>(shares);
+    ring.portion_ = portion;
     return ring;
   }
 
@@ -45,7 +61,7 @@ class Ring {
   Rank previous() const { return behind(1); }
   Rank next() const { return behind(-1); }
 
-  Slice share_of(Slice whole) const { return shares_ == 1 ? whole : whole.part(share_, shares_); }
+  Slice share_of(Slice whole) const { return portion_.parts == 1 ? whole : portion_.of(whole); }
 
   /// What this ring carries of the block of the rank that is `steps` behind.
   Slice block_behind(Rank steps, Slice data, Blocks blocks) const {
@@ -57,8 +73,7 @@ class Ring {
   Rank position_;
   Rank size_;
   Rank direction_ = 1;
-  std::uint16_t share_ = 0;
-  std::uint16_t shares_ = 1;
+  Portion portion_;
 };
 
 Task ring_reduce_scatter(NestedChannel channel, Ring ring, Slice data, Blocks blocks);

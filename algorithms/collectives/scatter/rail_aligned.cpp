@@ -1,0 +1,29 @@
+// Rail-aligned scatter: as `linear`, but a block leaves on its receiver's rail, and crosses the
+// root's host. So the root uses all c adapters of its host.
+//
+// Cost: (p-1) α + (p-1)/p nβ/c, where β is that of one adapter.
+// Source: as for the rail-aligned alltoall.
+#include "algorithms/collectives/parts/linear.hpp"
+
+namespace tutti {
+namespace {
+
+Task run_rail_aligned_scatter(Channel channel, Arguments arguments) {
+  return parts::straight_from_root(channel, arguments, /*on_own_rail=*/true);
+}
+
+}  // namespace
+
+namespace catalogue {
+Algorithm scatter_rail_aligned() {
+  return with_estimate(parts::estimate_linear_on_rails,
+                       {.collective = Collective::scatter,
+                        .name = "rail-aligned",
+                        .run = run_rail_aligned_scatter,
+                        .summary = "as linear, through all adapters of the root's host",
+                        .formula = "(p-1) α + (p-1)/p nβ/c",
+                        .cost = parts::linear_cost});
+}
+}  // namespace catalogue
+
+}  // namespace tutti

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <tutti/schedule.hpp>
+
+#include "scenarios/spec/options.hpp"
+
+namespace tutti::scenarios {
+
+/// The flags of `tutti schedule`, but for the cluster's and the output's.
+struct ScheduleOptions {
+  ScheduleRequest request;
+  JobOptions job;
+
+  void declare(Flags& flags);
+  /// Throws InputError.
+  PlacedJob place(const Cluster& cluster) const;
+};
+
+}  // namespace tutti::scenarios
