@@ -181,8 +181,12 @@ std::optional<Estimate> estimate_forest(const Estimator& on, const Choice& choic
   constexpr double min_bytes = 64 << 10;
   constexpr double min_bytes_per_rank = 1 << 10;
   const selection::Network& network = network_of(on.group());
-  if (on.bytes() < std::max(min_bytes, min_bytes_per_rank * on.ranks()) || !network.is_irregular())
-    return std::nullopt;
+  if (on.bytes() < std::max(min_bytes, min_bytes_per_rank * on.ranks())) return std::nullopt;
+  // No other broadcast or reduce uses all ports of a torus, and a small one is planned at once.
+  constexpr Rank small_torus = 32;
+  const bool suits_torus = !on.group().geometry().torus.empty() &&
+                           (has_root(on.shape().collective) || on.ranks() <= small_torus);
+  if (!suits_torus && !network.is_irregular()) return std::nullopt;
   const std::shared_ptr<const Timetable> timetable = timetable_of(on.shape());
   return time_of(*timetable, network, on.bytes(), segment_count(*timetable, on.shape(), choice));
 }

@@ -29,9 +29,11 @@ TEST(Estimates, AgreeWithTheSimulatorWhereNothingIsInTheWay) {
         const auto estimate =
             selection::estimate_of({collective, result.name}, selection::Teams::of(group), shape);
         // No level divides this job, no switch of it reduces, and the last depends on timing.
-        ASSERT_EQ(estimate.has_value(), result.name != "hierarchical" &&
-                                            result.name != "in-switch" &&
-                                            result.name != "arrival-order")
+        // Nor does it have a fault for `forest`, or rails for the root of a gather.
+        ASSERT_EQ(estimate.has_value(),
+                  result.name != "hierarchical" && result.name != "forest" &&
+                      !(result.name == "rail-aligned" && has_root(collective)) &&
+                      result.name != "in-switch" && result.name != "arrival-order")
             << result.name;
         if (!estimate) continue;
         const bool in_plain_rounds =
