@@ -42,8 +42,8 @@ Estimate time_of(const Timetable& timetable, const selection::Network& network, 
   constexpr double contention = 1.18;
   const double lost = std::max((contention * load.contended) - std::ranges::max(load.busiest), 0.0);
   const Seconds flowing{bytes * (pace_of(load, segments) + lost) * costs.slowdown};
-  const Seconds waiting = (steps / static_cast<double>(steps_per_hop)) *
-                          (((costs.handshake ? 3 : 1) * load.latency) + (2 * costs.overhead));
+  // The overheads of these hops are among those of the busiest rank.
+  const Seconds waiting = (steps / steps_per_hop) * ((costs.handshake ? 3 : 1) * load.latency);
   // Even and odd segments take turns: those of one kind flow while the others are combined.
   const Seconds alone = flowing + shorter + overheads;
   const Seconds overlapped = std::max({flowing, estimate.bottleneck(), (0.5 * alone) + waiting});
