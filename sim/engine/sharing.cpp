@@ -112,7 +112,6 @@ void Sharing::tick() {
   if (solver_) {
     const std::span<const Solver::Rate> rates = solver_->solve();
     for (const auto [owner, rate] : rates) set_rate(*static_cast<Share*>(owner), rate, changed);
-    solved_rates_ += rates.size();
     if (grid_ != nullptr) grid_->count_solution(rates.size(), variables_);
   }
   set_alarm();

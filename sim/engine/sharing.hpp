@@ -79,8 +79,6 @@ class Sharing {
 
   /// How many flows have met on a resource that could not carry them all.
   std::uint64_t contended_flows() const { return contended_flows_; }
-  /// How many rates the solver has computed.
-  std::uint64_t solved_rates() const { return solved_rates_; }
 
  private:
   // The progress of a flow that has met an overloaded resource.
@@ -136,7 +134,6 @@ class Sharing {
   Recycler<Share> shares_;
   std::size_t variables_ = 0;
   std::uint64_t contended_flows_ = 0;
-  std::uint64_t solved_rates_ = 0;
 
   Wakeup tick_;
   // What has happened since the last tick.

@@ -7,6 +7,7 @@
 
 #include "algorithms/base/log.hpp"
 #include "algorithms/base/workers.hpp"
+#include "sim/predict/policy.hpp"
 
 namespace tutti::sim {
 namespace {
@@ -53,11 +54,20 @@ std::optional<Run> CaseRuns::run_in_full(double max_load, std::string_view reaso
   return finish(std::move(prepared));
 }
 
-// Most sampled cases end after two or three runs, each twice as long as the one before.
 Run CaseRuns::run_sample(detail::Sampling& sampling) {
-  Run result = finish({plan_, settings(sampling, runs_ == 0 ? 0.2 : 0.5)});
+  RunSettings how = settings(sampling, portion_of_next_sample());
+  how.folds = samples_fold_;
+  Run result = finish({plan_, std::move(how)});
+  samples_fold_ = result.rank_classes > 0;
   sampling = result.sampling.value_or(sampling);
   return result;
+}
+
+// Each sample takes two or four times as long as the one before. A costly one is mostly the last.
+double CaseRuns::portion_of_next_sample() const {
+  const double growth = growth_of_samples(plan_);
+  if (runs_ == 0) return 0.9 / (1 + growth);
+  return spent_.effort() * growth * (1 + growth) > effort_worth(large_error) ? 0.9 : 0.5;
 }
 
 // `portion` is the run's likely share of the work that is left.

@@ -12,6 +12,10 @@ namespace tutti::sim {
 /// For one operation of one rank, to find the ranks that are alike. The unit is that of policy.hpp.
 inline constexpr double effort_of_following = 0.25;
 
+/// By how much a sample's work exceeds that of the one before. With several steps, both the repeats
+/// and the loops within calls get twice the samples.
+inline double growth_of_samples(const Plan& plan) { return plan.has_one_step() ? 2 : 4; }
+
 /// Both throw TooManyMessages.
 [[noreturn]] void throw_past(std::uint64_t limit);
 void check_limit(double messages, std::uint64_t limit);
@@ -56,6 +60,7 @@ class CaseRuns {
   ShortPipelines pipelines;  ///< for the samples of a workload
 
  private:
+  double portion_of_next_sample() const;
   RunSettings settings(const std::optional<detail::Sampling>& sampling, double portion);
   Run finish(PreparedRun&& prepared);
   TimeGrid& grid();
@@ -69,6 +74,7 @@ class CaseRuns {
   TimeGrid grid_;
   TimeGrid small_grid_{/*small_case=*/true};
   int runs_ = 0;
+  bool samples_fold_ = true;  // once a sample has not, a longer one is not searched for symmetry
   bool contended_ = false;
   std::uint64_t simulated_ = 0;
   Work spent_;

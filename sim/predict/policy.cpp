@@ -11,10 +11,9 @@ constexpr double negligible_effort = 3e5;
 // more than this share of the whole.
 constexpr double max_wasted_share = 0.2;
 
-// About half a second for an error of 1%, ten seconds for 5%, and at most twenty.
-double effort_worth(double error) { return std::min(1.2e10 * error * error, 6e7); }
-
 }  // namespace
+
+double effort_worth(double error) { return std::min(1.2e10 * error * error, 6e7); }
 
 Decision decide(const Prospects& now) {
   using enum Decision::Action;

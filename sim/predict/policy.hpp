@@ -31,6 +31,10 @@ struct Decision {
   std::string_view reason;
 };
 
+/// The effort that removing an error is worth: about half a second for 1%, ten seconds for 5%, and
+/// at most twenty.
+double effort_worth(double error);
+
 Decision decide(const Prospects& prospects);
 
 }  // namespace tutti::sim

@@ -195,8 +195,7 @@ class Sampler {
 
   // `share` is that of the ranks which a run in full is expected to simulate.
   Prospects prospects_after(const SampleLevel& level, double share) const {
-    // With several steps, both the repeats and the loops within calls get twice the samples.
-    const double growth = plan_.has_one_step() ? 2 : 4;
+    const double growth = growth_of_samples(plan_);
     const double next = (growth * level.work.simulating) + (2 * level.work.following);
     const double load = share * runs_.whole_load();
     const double distinct = plan_.has_one_step() ? runs_.whole_load() : distinct_load(plan_);

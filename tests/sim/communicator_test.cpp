@@ -162,6 +162,22 @@ TEST(Communicator, BadArgumentsAreRefusedAndTheJobGoesOn) {
                                HasSubstr("root 5"), HasSubstr("5 equal blocks"), "5")));
 }
 
+TEST(Communicator, ARankMayCommunicateWhileItHandlesAnException) {
+  const auto rethrown = on_ranks([](Communicator& world) {
+    try {
+      try {
+        throw std::runtime_error(std::to_string(world.rank()));
+      } catch (const std::runtime_error&) {
+        world.barrier();
+        throw;
+      }
+    } catch (const std::runtime_error& error) {
+      return std::string{error.what()};
+    }
+  });
+  EXPECT_THAT(rethrown, ElementsAre("0", "1", "2", "3", "4"));
+}
+
 TEST(Communicator, MoreCallsInFlightThanThereAreSlots) {
   Ints expected(100);
   for (int i = 0; i < 100; ++i) expected[i] = 10 * i;
