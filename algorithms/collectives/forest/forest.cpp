@@ -135,8 +135,12 @@ Task run_forest(Channel channel, Arguments arguments) {
                     arguments.data.count, channel.element_size(), arguments.root};
   const std::shared_ptr<const Timetable> timetable = timetable_of(shape);
   const std::size_t segments = segment_count(*timetable, shape, *arguments.choice);
+  // A tree's first segments are one element longer, so short ones cannot stand for the others.
+  constexpr std::size_t min_sampled_elements = 64;
+  const bool may_sample = shape.count / segments >= min_sampled_elements * timetable->shares.size();
   const std::size_t length =
-      detail::pipeline_length(channel, segments, timetable->depth + steps_per_hop);
+      may_sample ? detail::pipeline_length(channel, segments, timetable->depth + steps_per_hop)
+                 : segments;
   const bool is_read_only = shape.collective == Collective::reduce && channel.rank() != shape.root;
   const Scratch partial = channel.scratch(is_read_only ? shape.count : 0);
   const Traveller traveller{*timetable, channel.rank(), arguments,

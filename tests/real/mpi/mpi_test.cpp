@@ -217,7 +217,7 @@ TEST_P(EachMpi, ThePreloadRecordsEveryKindOfCall) {
                              "MPI_Alltoallv,1,36", "MPI_Allgather,1,60", "MPI_Iallreduce,1,400",
                              "MPI_Bcast,1,200", "MPI_Comm_dup,1,0", "MPI_Neighbor_alltoallv,1,24",
                              "MPI_Ineighbor_allgather,1,56"}));
-  EXPECT_THAT(shell("tutti replay " + path + " --cluster switch:hosts=3,bandwidth=1GB/s"),
+  EXPECT_THAT(shell("tutti replay --details " + path + " --cluster switch:hosts=3,bandwidth=1GB/s"),
               Prints("MPI_Alltoallv"));
 }
 
