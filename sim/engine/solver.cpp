@@ -34,7 +34,8 @@ std::unique_ptr<Solver> Solver::make() {
 void Solver::expect_workers(std::size_t count) {
   constexpr std::size_t few = 4;
   static std::atomic<std::size_t> so_far = 0;
-  if ((so_far += count) > few) load_module();
+  so_far += count;
+  if (so_far > few) load_module();
 }
 
 }  // namespace tutti::sim
