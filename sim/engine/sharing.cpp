@@ -7,6 +7,7 @@ namespace tutti::sim {
 namespace {
 
 constexpr auto later = [](const auto& a, const auto& b) { return a.time > b.time; };
+constexpr auto is_stale = [](const auto& end) { return end.time != end.share->scheduled; };
 
 }  // namespace
 
@@ -166,7 +167,7 @@ void Sharing::schedule_end(Share& share) {
   ends_.push_back({due, &share});
   std::ranges::push_heap(ends_, later);
   if (ends_.size() < ends_to_clean_at_) return;
-  std::erase_if(ends_, [](const End& end) { return end.time != end.share->scheduled; });
+  std::erase_if(ends_, is_stale);
   std::ranges::make_heap(ends_, later);
   ends_to_clean_at_ = (4 * ends_.size()) + 64;
 }
@@ -183,7 +184,6 @@ void Sharing::set_alarm() {
 // Ends that differ only by rounding happen together, so that ranks which are in step stay so.
 void Sharing::alarm_rang() {
   alarms_.pop_back();
-  const auto is_stale = [](const End& end) { return end.time != end.share->scheduled; };
   while (!ends_.empty() &&
          (is_stale(ends_.front()) || ends_.front().time <= engine_.now() + Engine::precision)) {
     std::ranges::pop_heap(ends_, later);
