@@ -40,6 +40,12 @@ TEST(StoredResults, LoseNoFieldAndChangeNoType) {
       // Some fields belong to estimates, and without these flags every case is exact.
       {"gpus", "run scenario-1-gpus.yaml --late 1=1us --max-messages 100000"},
       {"workloads", "run scenario-1-workloads.yaml"},
+      {"design", "run scenario-1-design.yaml"},
+      {"training", "run scenario-1-training.yaml"},
+      {"profile", "profile recording-1"},
+      {"steps", "validate --cluster cluster-1-switches.yaml --measured measured-steps-1.csv"},
+      {"schedule", "schedule allgather --algorithms ring --sizes 2MB --output " +
+                       (folder.path() / "ring.xml").string() + cluster},
       {"cluster", "cluster --cluster cluster-1-gpus.yaml --set sharp=true --set host.nvls=false"},
       {"audit",
        "audit --cluster leaf-spine:leaves=3,hosts_per_leaf=2,spines=1,bandwidth=1GB/s,"
@@ -82,6 +88,47 @@ TEST(StoredScenario, OfGpusMeansWhatItDid) {
               Pointwise(DoubleNear(1e-9), std::vector{1e6 / 2e9, 1e6 / 500e6, 1e6 / 250e6}));
   // 511 steps of 1 KB.
   EXPECT_NEAR(rows[5].at("seconds"), 511e-6, 1e-9);
+}
+
+TEST(StoredScenario, OfADesignStudyMeansWhatItDid) {
+  const Json rows = rows_of(among_samples("tutti run scenario-1-design.yaml"));
+  ASSERT_EQ(rows.size(), 8);
+  // Four leaves and two spines, eight cables to hosts and eight between switches.
+  EXPECT_EQ(rows[0].at("cost"), (6 * 1000) + (16 * 10) + (8 * 100));
+  EXPECT_EQ(rows[3].at("failed_cables"), 1);
+  EXPECT_EQ(rows[3].at("draws"), 2);
+  // A chain of 7 hops passes on 4 segments of 250 KB, or one of 1 MB.
+  EXPECT_NEAR(rows[4].at("seconds"), (7 + 3) * 250e-6, 1e-9);
+  EXPECT_NEAR(rows[5].at("seconds"), 7e-3, 1e-9);
+  // The stored schedule swaps two blocks of 1 MB.
+  EXPECT_NEAR(rows[7].at("seconds"), 1e-3, 1e-9);
+}
+
+TEST(StoredSteps, KeepTheirTimesAndOutcomes) {
+  const Json rows = rows_of(among_samples(
+      "tutti validate --cluster calibrated-cluster-1-steps.yaml --measured measured-steps-1.csv"));
+  EXPECT_EQ(rows.at(1).at("measured_seconds"), 0.2);
+  EXPECT_THAT(column_of<bool>(rows, "measured_fits"), ElementsAre(true, true, false, true));
+}
+
+TEST(StoredCluster, WithReducingSwitchesAndFittedComputeKeepsItsValues) {
+  const Cluster cluster{stored("calibrated-cluster-1-steps.yaml")};
+  // Each of two groups has two leaves and a spine.
+  EXPECT_EQ(cluster.switches(), 2 * (2 + 1));
+  const topology::GpuModel& gpus = topology::host_model(cluster).gpus;
+  EXPECT_TRUE(gpus.reduces_in_switch);
+  EXPECT_EQ(gpus.memory.value, std::uint64_t{40} << 30);
+  EXPECT_DOUBLE_EQ(gpus.fp8_flops, 1e15);
+  EXPECT_DOUBLE_EQ(gpus.compute.memory, 0.7236);
+  EXPECT_DOUBLE_EQ(gpus.compute.launch.value, 888.01e-6);
+}
+
+TEST(StoredCluster, WithFittedNvlsStillFitsItsLog) {
+  const Json answer =
+      json_of(among_samples("tutti validate --cluster calibrated-cluster-1-nvls.yaml --measured " +
+                            (source_dir() / "examples/logs/small-jobs.log").string()));
+  // As the file's own heading says.
+  EXPECT_NEAR(answer.at("summary").at("worst_error"), 0.019, 0.01);
 }
 
 TEST(StoredCluster, OfGpusKeepsEveryKey) {
