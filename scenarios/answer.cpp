@@ -22,7 +22,7 @@ void check_traceable(const Scenario& scenario) {
                           [](const Study& study) { return kind_of(study).has_timeline; }))
     return;
   throw InputError(
-      "--trace: only collectives and workloads have a timeline, and no study predicts one");
+      "--trace: only collectives and workloads have a timeline, and this scenario has neither");
 }
 
 void add_draws(const Study& study, StudyAnswer& answer, StudyOptions options) {
@@ -52,9 +52,17 @@ std::string skip_of(const UnplacedVariant& unplaced, std::size_t draws) {
   const std::string& name = unplaced.variant.name;
   return fmt::format("Skipped {}: {}{}.", name.empty() ? unplaced.cut_apart + " placement" : name,
                      draws > 0 && !unplaced.cut_apart.empty()
-                         ? "every draw cuts the job apart. In the first, "
+                         ? "the job is disconnected in every draw. In the first, "
                          : "",
                      unplaced.why.reason);
+}
+
+// A sweep asks what its variants change, and any other study which algorithm is the fastest.
+std::string main_finding(const Study& study, const Section& section) {
+  if (section.findings.empty()) return section.headline;
+  const bool is_sweep = !study.settings.front().variant.name.empty();
+  return is_sweep || study.draws > 0 || section.headline.empty() ? section.findings.front()
+                                                                 : section.headline;
 }
 
 void add_study(Answer& whole, const Scenario& scenario, const Study& study, StudyAnswer& part) {
@@ -63,6 +71,9 @@ void add_study(Answer& whole, const Scenario& scenario, const Study& study, Stud
     part.skips.push_back(skip_of(unplaced, study.draws));
     part.section.notes.push_back(part.skips.back());
   }
+  if (const std::string finding = main_finding(study, part.section);
+      scenario.studies.size() > 1 && !finding.empty())
+    whole.results.page->summary.push_back(fmt::format("{}: {}", study.name, finding));
   std::string& title = whole.results.page->sections.emplace_back(std::move(part.section)).title;
   if (const std::string job = job_summary(study.settings); !job.empty()) title += ", " + job;
   if (study.draws > 0) title += ", " + detail::counted(study.draws, "draw");
@@ -99,11 +110,15 @@ Answer answer(const Scenario& scenario, StudyOptions options, const Outputs& out
     add_study(whole, scenario, study, part);
     if (traces) std::ranges::move(part.traces, std::back_inserter(requests));
   }
-  if (const auto overall = overall_choice(best_by_study)) page.sections.push_back(*overall);
+  if (const auto overall = overall_choice(best_by_study)) {
+    page.sections.push_back(*overall);
+    page.summary.clear();  // that section is the summary
+  }
   const Trace trace = traces ? trace_of(requests, stages.next(1)) : Trace{};
   if (options.stopped()) {
     whole.results.header.push_back({"interrupted", true});
-    page.introduction.emplace_back("Interrupted: these answers rest on the finished cases alone.");
+    page.introduction.emplace_back(
+        "Interrupted: these results cover only the cases that had finished.");
     return whole;
   }
   if (!writes) return whole;

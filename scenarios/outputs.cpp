@@ -40,10 +40,11 @@ void check_chart_folder(fs::path folder) {
 }  // namespace
 
 void Outputs::declare(Flags& flags, bool traces) {
-  flags.text("--report", "FILE.html", "also write a page with the findings and charts", report);
-  flags.text("--charts", "FOLDER", "also save each chart there, as SVG", charts);
+  flags.text("--report", "FILE.html", "also write an HTML report with the findings and charts",
+             report);
+  flags.text("--charts", "FOLDER", "also save each chart in this folder, as SVG", charts);
   if (traces)
-    flags.text("--trace", "FILE.json", "also write a timeline for Perfetto, of the largest size",
+    flags.text("--trace", "FILE.json", "also write a timeline of the largest size, for Perfetto",
                trace);
 }
 

@@ -44,7 +44,7 @@ Answer answer_profile(const std::filesystem::path& path, const Outputs& outputs,
   if (!names_recorded_job(path) && exists(path, ignored)) {
     detail::fail_at(path.string(),
                     "name the folder of a recording, or its traces.otf2. A PyTorch profiler trace "
-                    "has one rank, and so only 'tutti replay' reads it");
+                    "covers only one rank, so use 'tutti replay' for it");
   }
   outputs.check();
   const RecordedJob job{path};

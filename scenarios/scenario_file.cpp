@@ -33,9 +33,9 @@ class ScenarioReader {
                      "plugins", "schedules", "studies"});
     load_plugins_of(document_);
     const Node& list = document_.at("studies");
-    if (list.items().empty()) list.fail("it is empty");
+    if (list.items().empty()) list.fail("the list is empty");
     if (list.items().size() > max_studies) {
-      list.fail(fmt::format("there are more than the limit of {}", max_studies));
+      list.fail(fmt::format("there are more studies than the limit of {}", max_studies));
     }
     std::vector<Study> studies;
     std::map<std::string, int> uses;

@@ -103,7 +103,9 @@ void VariantPlacer::add_draws(Study& study, const StudyKind& kind, const Variant
       if (const auto misfit = misfit_of(study, kind, setting, keys.item))
         return study.unplaced.push_back({keys.variant, *misfit, first});
       if (study.draws > 0 && !setting.jobs.empty() && setting.jobs.front().search)
-        keys.item.fail("a search cannot have draws; replace 'auto' by the values that it finds");
+        keys.item.fail(
+            "a layout search cannot have draws; run it once, and replace each 'auto' with the "
+            "value that it finds");
       setting.variant = keys.variant;
       setting.described = loaded;
       setting.draw = draw + 1;

@@ -23,7 +23,7 @@ int run_algorithms_command(CommandLine& line) {
 
 Command algorithms_command() {
   return {.name = "algorithms",
-          .summary = "the catalogue of algorithms, with costs, traits and parameters",
+          .summary = "list the algorithms, with their costs, traits and parameters",
           .examples = "tutti algorithms allreduce",
           .run = run_algorithms_command};
 }

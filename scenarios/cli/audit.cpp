@@ -21,13 +21,12 @@ int run_audit_command(CommandLine& line) {
 }  // namespace
 
 Command audit_command() {
-  return {
-      .name = "audit",
-      .summary = "slow and missing cables, oversubscribed switches and single points of failure",
-      .examples =
-          "tutti audit --cluster fat-tree:k=4,bandwidth=100Gbps --set degrade=host3:25%\n"
-          "tutti audit --cluster ibnetdiscover.txt --format csv",
-      .run = run_audit_command};
+  return {.name = "audit",
+          .summary = "find slow and missing cables, oversubscription and single points of failure",
+          .examples =
+              "tutti audit --cluster fat-tree:k=4,bandwidth=100Gbps --set degrade=host3:25%\n"
+              "tutti audit --cluster ibnetdiscover.txt --format csv",
+          .run = run_audit_command};
 }
 
 }  // namespace tutti::scenarios

@@ -105,7 +105,7 @@ int run_bench_command(CommandLine& line) {
 
 Command bench_command() {
   return {.name = "bench",
-          .summary = "measures a collective or bisection bandwidth; run it under a launcher",
+          .summary = "measure a collective or bisection bandwidth; run it under a launcher",
           .examples =
               "tutti launch -n 2 -- tutti bench allreduce --sizes 1KiB..1MiB\n"
               "mpirun -np 4 tutti bench alltoall --algorithms all --transport mpi\n"

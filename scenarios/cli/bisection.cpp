@@ -9,7 +9,6 @@ int run_bisection_command(CommandLine& line) {
   ClusterOptions cluster;
   JobOptions job;
   Answering answering;
-  answering.outputs.details = true;  // its tables are short
   cluster.declare(line);
   job.declare(line, /*late_ranks=*/false);
   options.declare_methods(line);
@@ -25,7 +24,7 @@ int run_bisection_command(CommandLine& line) {
 
 Command bisection_command() {
   return {.name = "bisection",
-          .summary = "bisection bandwidth on paper, and the effective one under random traffic",
+          .summary = "predict bisection bandwidth, both on paper and under random traffic",
           .examples =
               "tutti bisection --cluster fat-tree:k=4,bandwidth=100Gbps\n"
               "tutti bisection --cluster fat-tree:k=8,bandwidth=100Gbps --method static",

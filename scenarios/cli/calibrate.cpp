@@ -32,9 +32,9 @@ struct CalibrateOptions {
 
 CalibrationAnswer calibrate_from_files(const CalibrateOptions& options) {
   if (options.cluster.description.empty())
-    throw InputError("--measured needs --cluster, the machine that was measured");
+    throw InputError("--measured needs --cluster, a description of the machine that was measured");
   if (options.measured_job.placements.size() > 1)
-    throw InputError("--placement: name the one that was measured");
+    throw InputError("--placement: name the one placement that was measured");
   const topology::DescribedCluster base = options.cluster.load();
   Measurements measurements = options.measured.read(options.measured_job);
   if (!options.output.empty()) detail::check_writable(options.output);
@@ -65,7 +65,8 @@ std::optional<CalibrationAnswer> calibrate_live(const CalibrateOptions& options)
   measured.read(measured_job);
   const std::vector<Bytes> size_list = sizes.list();
   if (size_list.size() < 3 || size_list.front() > Bytes{1024} || size_list.back() < bulk_size) {
-    throw InputError("--sizes: a fit needs three or more, from 1 KiB or less to 64 KiB or more");
+    throw InputError(
+        "--sizes: a fit needs at least three sizes, from 1 KiB or less to 64 KiB or more");
   }
   require_memory_for({2 * size_list.back().value});
   if (cluster.description.empty() && !cluster.overrides.empty())
@@ -80,7 +81,10 @@ std::optional<CalibrationAnswer> calibrate_live(const CalibrateOptions& options)
   bind_to_cores(world);
   const Probes probes = probe(world, size_list);
   if (world.rank() != 0) return std::nullopt;
-  if (!can_fit()) warn("without SimGrid nothing is fitted; the values are those of straight lines");
+  if (!can_fit())
+    warn(
+        "this build has no SimGrid, so the values come from straight lines through the "
+        "measurements and not from a fit of the simulator");
   return answer_of(probes, calibrate(probes, base ? &base->cluster : nullptr, study),
                    base ? &base->keys : nullptr, settings.transport);
 }
@@ -115,7 +119,7 @@ int run_calibrate_command(CommandLine& line) {
     calibration.results.text = calibration.file;
   } else {
     detail::write_file(output, calibration.file);
-    calibration.results.text += fmt::format("\nWrote {}, for --cluster.\n", output);
+    calibration.results.text += fmt::format("\nWrote {}. Pass it to --cluster.\n", output);
   }
   print(calibration.results, format);
   return 0;
@@ -126,7 +130,7 @@ int run_calibrate_command(CommandLine& line) {
 Command calibrate_command() {
   return {
       .name = "calibrate",
-      .summary = "fits a cluster file to a job that it measures under a launcher, or to logs",
+      .summary = "fit a cluster description to benchmark logs, or to a job that it measures itself",
       .examples =
           "tutti launch -n 2 -- tutti calibrate --output here.yaml\n"
           "tutti launch --hostfile hosts -- tutti calibrate --cluster plan.yaml --output real.yaml",

@@ -1,6 +1,7 @@
 #include "scenarios/present/common/cluster.hpp"
 
 #include "algorithms/base/files.hpp"
+#include "scenarios/cli/support/cluster_help.hpp"
 #include "scenarios/cli/support/command_line.hpp"
 #include "scenarios/cli/support/progress.hpp"
 #include "scenarios/spec/options.hpp"
@@ -45,11 +46,12 @@ int run_cluster_command(CommandLine& line) {
 
 Command cluster_command() {
   return {.name = "cluster",
-          .summary = "what was understood of a cluster, and the cluster in other formats",
+          .summary = "show how a cluster description was read, or export it to another format",
           .examples =
               "tutti cluster --cluster fat-tree:k=8,bandwidth=100Gbps\n"
               "tutti cluster --cluster topology.conf --set bandwidth=200Gbps --export yaml",
-          .run = run_cluster_command};
+          .run = run_cluster_command,
+          .more_help = cluster_keys_help};
 }
 
 }  // namespace tutti::scenarios

@@ -155,7 +155,7 @@ int run_launch_command(CommandLine& line) {
 
 Command launch_command() {
   return {.name = "launch",
-          .summary = "starts a program's ranks: here, on other hosts, or on an emulated cluster",
+          .summary = "start a program's ranks: here, on other hosts, or on an emulated cluster",
           .examples =
               "tutti launch -n 4 -- printenv TUTTI_RANK\n"
               "tutti launch --hostfile hosts -- ./train\n"

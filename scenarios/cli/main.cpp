@@ -6,6 +6,7 @@
 #include "algorithms/base/files.hpp"
 #include "algorithms/base/spelling.hpp"
 #include "algorithms/distributed/distributed.hpp"
+#include "scenarios/cli/support/cluster_help.hpp"
 #include "scenarios/cli/support/command_line.hpp"
 #include "scenarios/cli/support/progress.hpp"
 #include "scenarios/present/format/results.hpp"
@@ -13,31 +14,48 @@
 
 namespace tutti::scenarios {
 
+#define TUTTI_COMMAND_GROUP(title)
 #define TUTTI_COMMAND(name) Command name##_command();
 #include "scenarios/cli/list.inc"
 #undef TUTTI_COMMAND
+#undef TUTTI_COMMAND_GROUP
 
 namespace {
 
-std::vector<Command> all_commands() {
-  std::vector<Command> commands{
-#define TUTTI_COMMAND(name) name##_command(),
+struct CommandGroup {
+  std::string_view title;
+  std::vector<Command> commands{};
+};
+
+std::vector<CommandGroup> command_groups() {
+  std::vector<CommandGroup> groups;
+#define TUTTI_COMMAND_GROUP(title) groups.push_back({title});
+#define TUTTI_COMMAND(name) groups.back().commands.push_back(name##_command());
 #include "scenarios/cli/list.inc"
 #undef TUTTI_COMMAND
-  };
-  std::ranges::sort(commands, {}, &Command::name);
+#undef TUTTI_COMMAND_GROUP
+  return groups;
+}
+
+std::vector<Command> all_commands() {
+  std::vector<Command> commands;
+  for (const CommandGroup& group : command_groups())
+    commands.insert(commands.end(), group.commands.begin(), group.commands.end());
   return commands;
 }
 
-std::string overview(const std::vector<Command>& commands) {
+std::string overview() {
   std::string text =
-      "tutti: collective communication, proved, predicted and run\n\n"
-      "Usage: tutti COMMAND [FLAGS]\n\n";
-  for (const Command& command : commands) {
-    text += wrapped(command.summary, fmt::format("  {:<12}", command.name));
+      "tutti: prove, predict and run collective communication algorithms\n\n"
+      "Usage: tutti COMMAND [FLAGS]\n";
+  for (const auto& [title, commands] : command_groups()) {
+    text += fmt::format("\n{}:\n", title);
+    for (const Command& command : commands)
+      text += wrapped(command.summary, fmt::format("  {:<12}", command.name));
   }
-  return text +
-         "\n'tutti COMMAND --help' lists a command's flags.\n\n"
+  return text + '\n' + cluster_kinds_help() +
+         "\n'tutti COMMAND --help' lists a command's flags, and 'tutti cluster --help' the host's "
+         "keys.\n\n"
          "Examples:\n"
          "  tutti run demo\n"
          "  tutti predict allreduce --cluster fat-tree:k=4,bandwidth=100Gbps\n";
@@ -45,14 +63,14 @@ std::string overview(const std::vector<Command>& commands) {
 
 int dispatch(std::vector<std::string> words) {
   const std::vector<Command> commands = all_commands();
-  if (words.empty()) throw InputError("name a command\n\n" + overview(commands));
+  if (words.empty()) throw InputError("name a command\n\n" + overview());
   if (words[0] == "--version") {
     print("tutti " TUTTI_VERSION "\n");
     return 0;
   }
   if (words[0] == "--help" || words[0] == "-h" || words[0] == "help") {
     if (words.size() == 1) {
-      print(overview(commands));
+      print(overview());
       return 0;
     }
     words = {words[1], "--help"};

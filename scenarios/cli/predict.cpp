@@ -29,7 +29,7 @@ int run_predict_command(CommandLine& line) {
 
 Command predict_command() {
   return {.name = "predict",
-          .summary = "how long each algorithm takes on a cluster, which wins, and why",
+          .summary = "predict how long each algorithm takes on a cluster, which wins, and why",
           .examples =
               "tutti predict allreduce --cluster fat-tree:k=4,bandwidth=100Gbps\n"
               "tutti predict alltoall --cluster torus:dims=4x4,bandwidth=25Gbps --sizes 1MiB",

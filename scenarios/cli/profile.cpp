@@ -24,7 +24,7 @@ int run_profile_command(CommandLine& line) {
 
 Command profile_command() {
   return {.name = "profile",
-          .summary = "where a recorded job's time went, and which rank the others waited for",
+          .summary = "show where a recorded job spent its time, and which rank was late",
           .examples =
               "tutti launch -n 2 --record job -- tutti bench allreduce --sizes 1KiB &&\n"
               "tutti profile job\n"

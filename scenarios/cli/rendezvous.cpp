@@ -57,7 +57,7 @@ int run_rendezvous_command(CommandLine& line) {
 
 Command rendezvous_command() {
   return {.name = "rendezvous",
-          .summary = "a standing meeting point for jobs that something else starts",
+          .summary = "run a server where the ranks of jobs from other launchers meet",
           .examples =
               "tutti rendezvous\n"
               "TUTTI_TOKEN=$(cat token) tutti rendezvous --listen :7400",

@@ -32,15 +32,14 @@ int run_replay_command(CommandLine& line) {
 }  // namespace
 
 Command replay_command() {
-  return {
-      .name = "replay",
-      .summary = "how long a recorded job, or a PyTorch profiler trace, would take on a cluster",
-      .examples =
-          "tutti launch -n 2 --record job -- tutti bench allreduce --sizes 1KiB &&\n"
-          "tutti replay job --cluster switch:hosts=2,bandwidth=10Gbps\n"
-          "tutti replay trace.json.gz --cluster rails:hosts=8,bandwidth=400Gbps,host=dgx-h100 "
-          "--ranks 64",
-      .run = run_replay_command};
+  return {.name = "replay",
+          .summary = "predict a recorded job, or a PyTorch profiler trace, on any cluster",
+          .examples =
+              "tutti launch -n 2 --record job -- tutti bench allreduce --sizes 1KiB &&\n"
+              "tutti replay job --cluster switch:hosts=2,bandwidth=10Gbps\n"
+              "tutti replay trace.json.gz --cluster rails:hosts=8,bandwidth=400Gbps,host=dgx-h100 "
+              "--ranks 64",
+          .run = run_replay_command};
 }
 
 }  // namespace tutti::scenarios

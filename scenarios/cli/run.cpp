@@ -18,8 +18,9 @@ int run_run_command(CommandLine& line) {
   Answering answering;
   line.text("SCENARIO", "", "a scenario file, or the name of a shipped one", name);
   line.toggle("--list", "list the shipped scenarios", list);
-  line.toggle("--show", "print a shipped scenario's file, to start your own from", show);
-  line.toggle("--print-workload", "print the steps that training stands for, as a scenario to edit",
+  line.toggle("--show", "print a shipped scenario's file, as a starting point for your own", show);
+  line.toggle("--print-workload",
+              "print a training study's steps as a workload scenario that you can edit",
               print_workload);
   overrides.declare(line);
   declare_plugins(line);
@@ -46,7 +47,7 @@ int run_run_command(CommandLine& line) {
 
 Command run_command() {
   return {.name = "run",
-          .summary = "every study in a scenario file",
+          .summary = "run all studies of a scenario file, or of a shipped scenario",
           .examples =
               "tutti run --list\n"
               "tutti run demo --set spines=8\n"

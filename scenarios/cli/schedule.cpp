@@ -41,7 +41,7 @@ int run_schedule_command(CommandLine& line) {
 
 Command schedule_command() {
   return {.name = "schedule",
-          .summary = "proves an algorithm's schedule for a job, and writes it as MSCCL XML",
+          .summary = "prove an algorithm's schedule for a job, and write it as MSCCL XML",
           .examples =
               "tutti schedule allgather --algorithms forest --cluster "
               "switch:hosts=1,bandwidth=200Gbps,host=a100-4 --output trees.xml",

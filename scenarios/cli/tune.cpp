@@ -19,7 +19,8 @@ int run_tune_command(CommandLine& line) {
   StudyOptions options;
   Format format = Format::table;
   declare_plugins(line);
-  line.single("COLLECTIVES", "", "a list, such as allreduce,broadcast (default: all with a choice)",
+  line.single("COLLECTIVES", "",
+              "a list, such as allreduce,broadcast (default: all that have several algorithms)",
               [&](const std::string& list) {
                 for (const std::string_view name : detail::split(list, ',')) {
                   request.collectives.push_back(parse_collective(name));
@@ -28,9 +29,10 @@ int run_tune_command(CommandLine& line) {
   line.single("--for", "LIBRARY", "tutti (the default) or openmpi",
               [&](const std::string& name) { request.target = parse_tune_target(name); });
   line.text("--output", "FILE", "the file to write", output).required = true;
-  line.toggle("--keep-order", "only algorithms that serve non-commutative operators",
+  line.toggle("--keep-order", "consider only algorithms that support non-commutative operators",
               request.keep_order);
-  line.toggle("--unsafe", "for Open MPI, also the algorithms that get some legal calls wrong",
+  line.toggle("--unsafe",
+              "for Open MPI, also allow algorithms that give wrong results for some legal calls",
               request.unsafe);
   cluster.declare(line);
   job.declare(line);
@@ -66,13 +68,14 @@ int run_tune_command(CommandLine& line) {
 }  // namespace
 
 Command tune_command() {
-  return {.name = "tune",
-          .summary = "writes the predicted winners to a file that tutti or Open MPI follows",
-          .examples =
-              "tutti tune --cluster switch:hosts=8,bandwidth=10Gbps --output job.tuning\n"
-              "tutti tune allreduce --for openmpi --cluster fat-tree:k=4,bandwidth=25Gbps --output "
-              "rules.txt",
-          .run = run_tune_command};
+  return {
+      .name = "tune",
+      .summary = "write the fastest predicted algorithms to a tuning file for tutti or Open MPI",
+      .examples =
+          "tutti tune --cluster switch:hosts=8,bandwidth=10Gbps --output job.tuning\n"
+          "tutti tune allreduce --for openmpi --cluster fat-tree:k=4,bandwidth=25Gbps --output "
+          "rules.txt",
+      .run = run_tune_command};
 }
 
 }  // namespace tutti::scenarios

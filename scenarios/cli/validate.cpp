@@ -35,7 +35,7 @@ Scenario scenario_beside(const std::vector<std::string>& measured, const std::st
     using std::filesystem::path;
     if (measured.empty() || path{name}.extension() != path{measured.back()}.extension()) throw;
     throw InputError(
-        fmt::format("{}\nIf it holds measurements, give it a --measured of its own", error.what()));
+        fmt::format("{}\nIf this file holds measurements, put --measured before it", error.what()));
   }
 }
 
@@ -47,8 +47,8 @@ void warn_of_deviations(const Scenario& scenario) {
         detail::add_once(warnings, warning);
       if (setting.cluster().topology().efficiency != 1) continue;
       detail::add_once(warnings,
-                       "the prediction leaves out TCP's headers, which take 4.4% of each cable; "
-                       "--set efficiency=0.9564 counts them");
+                       "the prediction ignores TCP's headers, which take 4.4% of each cable's "
+                       "bandwidth; --set efficiency=0.9564 includes them");
     }
   }
   std::ranges::for_each(warnings, warn);
@@ -99,11 +99,14 @@ int run_validate_command(CommandLine& line) {
   StudyOptions options{.on_progress = progress.callback()};
   Format format = Format::table;
   declare_plugins(line);
-  line.text("SCENARIO", "", "a file or a shipped name (default: the measured cases on --cluster)",
+  line.text("SCENARIO", "",
+            "a scenario file or a shipped scenario (default: the measured cases, on --cluster)",
             name);
-  line.toggle("--emulate", "measure on the cluster as a shaped network of namespaces", emulate);
-  line.number("--iters", "timed calls of an emulated case; the median counts (default: 3)", iters,
-              1, 100'000);
+  line.toggle("--emulate",
+              "measure on an emulation of the cluster, built from rate-limited network namespaces",
+              emulate);
+  line.number("--iters", "timed calls of each emulated case; their median is used (default: 3)",
+              iters, 1, 100'000);
   measured.declare(line);
   overrides.declare(line);
   line.single("--tuning", "FILE", "a tuning file for auto to follow (default: TUTTI_TUNING)",
@@ -123,7 +126,8 @@ int run_validate_command(CommandLine& line) {
   if (!measured_steps.empty()) {
     if (!name.empty() || overrides.cluster.description.empty())
       throw InputError(
-          "training steps need --cluster, a --measured for each file, and no scenario");
+          "to validate training steps, give --cluster, a --measured for each file, and no "
+          "scenario");
     outputs.check();
     const std::vector<ComparedStep> steps = compare_steps(measured_steps, overrides, options);
     const std::vector<std::string> notes = notes_on(steps, reading_notes);
@@ -160,7 +164,7 @@ int run_validate_command(CommandLine& line) {
 Command validate_command() {
   return {
       .name = "validate",
-      .summary = "prediction beside measurement, with the error",
+      .summary = "compare predictions with measurements, and report the error",
       .examples =
           "tutti launch -n 2 -- tutti calibrate --sizes 8B..1MiB --output here.yaml &&\n"
           "  tutti launch -n 2 -- tutti bench allreduce --sizes 1MiB --format json > b.json &&\n"

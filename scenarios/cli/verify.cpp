@@ -46,7 +46,7 @@ int run_verify_command(CommandLine& line) {
   declare_algorithms(line, algorithms);
   declare_plugins(line);
   declare_scope(line, scope);
-  line.text("--dot", "FILE", "draws the first counterexample's events, for Graphviz", dot);
+  line.text("--dot", "FILE", "write the first counterexample's events as a Graphviz graph", dot);
   declare_format(line, format);
   line.parse();
   const bool prints = !is_helper(scope.distributed);
@@ -69,7 +69,7 @@ int run_verify_command(CommandLine& line) {
 
 Command verify_command() {
   return {.name = "verify",
-          .summary = "proves algorithms right, or shows the smallest case in which they are wrong",
+          .summary = "prove algorithms correct, or show the smallest case in which they fail",
           .examples =
               "tutti verify allreduce --algorithms ring --ranks 1..32,127\n"
               "tutti verify\n"

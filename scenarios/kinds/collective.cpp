@@ -75,7 +75,7 @@ void check_variants(const Study& study, const yaml::Node& item) {
   for (const Setting& setting : study.settings) {
     key_or_whole(item, "root").blame([&] { check_root(subject, setting.ranks()); });
     if (algorithms_of(subject, setting).size() == count) continue;
-    item.fail(fmt::format("the variants '{}' and '{}' must have equally many algorithms",
+    item.fail(fmt::format("the variants '{}' and '{}' must have the same number of algorithms",
                           study.settings.front().variant.name, setting.variant.name));
   }
 }

@@ -36,7 +36,8 @@ void read_program(const yaml::Node& map, JobSpec& spec, bool may_search) {
       const TrainingRequest request = read_training(*training);
       keys = request.keys;
       if (!may_search && !request.searched.empty())
-        keys.at(request.searched.front()).fail("a search needs a study of its own, without 'jobs'");
+        keys.at(request.searched.front())
+            .fail("a layout search ('auto') needs a study of its own, without 'jobs'");
       read_training_job(*training, request, spec);
     } else {
       keys = map.at("workload");
@@ -73,7 +74,7 @@ JobSpec read_lone_job(const yaml::Node& study, const Setting& setting, yaml::Nod
 Setting read_neighbours(const yaml::Node& list, const yaml::Node& common, const Cluster& cluster,
                         const std::filesystem::path& folder) {
   if (list.items().empty() || list.items().size() > max_jobs)
-    list.fail(fmt::format("give from 1 to the limit of {} jobs", max_jobs));
+    list.fail(fmt::format("the list must have from 1 job to the limit of {} jobs", max_jobs));
   const std::vector<std::string> of_job = job_keys();
   std::vector<std::string_view> known{"name", "start", "workload", "training"};
   known.insert(known.end(), of_job.begin(), of_job.end());
@@ -88,7 +89,7 @@ Setting read_neighbours(const yaml::Node& list, const yaml::Node& common, const 
     }
     const JobOptions options = read_job(keys);
     if (options.placements.size() > 1)
-      keys.at("placement").fail("jobs take one placement each; sweep over it to compare several");
+      keys.at("placement").fail("each job takes one placement; to compare several, use a sweep");
     const yaml::Node* hosts = entry.find("hosts");
     placed.push_back((hosts != nullptr ? *hosts : entry).blame([&] {
       return settings_for(cluster, options, folder).front();

@@ -67,7 +67,8 @@ Results list_algorithms(const std::vector<Collective>& collectives) {
     results.text += '\n';
   }
   results.text +=
-      "p ranks, n bytes in the whole vector, α latency of a message, β time of a byte\n";
+      "p is the number of ranks, n the bytes of the whole vector, α the latency and β the time per "
+      "byte\n";
   return results;
 }
 

@@ -101,8 +101,8 @@ Figure compared_figure(const ComparedSteps& steps) {
     const auto [least, most] = std::ranges::minmax(dots.points, {}, &Point::x);
     equal.points = {{least.x, least.x}, {most.x, most.x}};
   }
-  return {"Predicted time (up) against measured time (across)",
-          line_chart(Axis::seconds, Axis::seconds, {equal, dots})};
+  return {"Predicted against measured time",
+          line_chart(measured_axis, predicted_axis, {equal, dots})};
 }
 
 void add_times(const ComparedSteps& steps, Section& section, Row& summary) {
@@ -126,16 +126,19 @@ void add_memory(const ComparedSteps& steps, Section& section, Row& summary) {
     too_hopeful += each.step->fits && !each.measured->fits ? 1 : 0;
   }
   append(summary, {{"fits_cases", judged}, {"fits_right", right}});
-  std::string text = fmt::format("Fit or out-of-memory is right for {} of {}.", right,
-                                 detail::counted(judged, "run"));
+  std::string text =
+      fmt::format("The prediction of whether a run fits in memory is right for {} of {}.", right,
+                  detail::counted(judged, "run"));
   if (right < judged) {
-    text += fmt::format(" Of the others, {} ran out of memory, and {} fitted after all.",
-                        too_hopeful, judged - right - too_hopeful);
+    text += fmt::format(
+        " Of the others, {} ran out of memory unexpectedly, and {} fitted unexpectedly.",
+        too_hopeful, judged - right - too_hopeful);
   }
   const StepErrors peaks{steps, &ComparedStep::memory_error};
   if (!peaks.all.empty()) {
     summary.push_back({"median_memory_error", Fraction{peaks.median()}});
-    text += fmt::format(" The median error of the peak is {}.", to_text(Fraction{peaks.median()}));
+    text +=
+        fmt::format(" The median error of peak memory is {}.", to_text(Fraction{peaks.median()}));
   }
   section.findings.push_back(text);
 }
@@ -157,7 +160,7 @@ List add_contests(const ComparedSteps& steps, Section& section) {
                                  detail::counted(winners.size(), "sweep"));
   if (failed > 0) text += fmt::format(" ran out of memory in {}", failed);
   if (failed < winners.size()) {
-    text += fmt::format("{} really took at most {} longer than the fastest",
+    text += fmt::format("{} was measured to take at most {} longer than the fastest",
                         failed > 0 ? ", and otherwise" : "", to_text(Fraction{worst}));
   }
   section.findings.push_back(text + ".");
@@ -208,8 +211,8 @@ CalibrationAnswer answer_of(const ComputeFit& fit, const yaml::Node& base,
   page.sections.push_back(
       {.title = "Calibration to " + detail::counted(fit.after.size(), "measured training step"),
        .answer = table_of(errors, {"cluster", "median_error", "mean_error", "worst_error"}),
-       .findings = {"These are the errors of a closed form on the steps that were fitted. 'tutti "
-                    "validate' simulates others, which is the better test."}});
+       .findings = {"These are the errors of an analytic model on the steps that were fitted. A "
+                    "better test is 'tutti validate', which simulates other steps."}});
   return answer_with_values(base, fit.values, std::move(page), std::move(results));
 }
 

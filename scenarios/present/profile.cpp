@@ -15,7 +15,7 @@ namespace {
 Value rank_or_nothing(std::optional<Rank> rank) { return rank ? Value{*rank} : Value{}; }
 
 Table calls_table(const Profile& profile) {
-  Table table{{"call", "calls", "bytes", "time", "of it waiting", "latest rank"}};
+  Table table{{"call", "calls", "bytes", "time", "of which waiting", "latest rank"}};
   for (const CallProfile& call : profile.calls) {
     table.lines.push_back({call.call, detail::with_commas(call.calls), to_string(call.bytes),
                            to_string(call.seconds), to_string(call.waiting),
@@ -54,12 +54,12 @@ std::vector<std::string> profile_findings(const Profile& profile) {
   if (!profile.latest_rank || all.waiting < least_waiting * all.seconds) return findings;
   const RankProfile& latest = profile.ranks[*profile.latest_rank];
   const double others = static_cast<double>(profile.ranks.size()) - 1;
-  findings.push_back(fmt::format(
-      "Rank {}, on {}, is waited for most: the other ranks together waited {} for it. It computed "
-      "for {}, and they for {} on average.",
-      *profile.latest_rank, latest.host, to_string(latest.waited_for),
-      to_string(latest.times.compute),
-      to_string(1 / others * (all.compute - latest.times.compute))));
+  findings.push_back(
+      fmt::format("Rank {}, on {}, is waited for most: the other ranks together waited {} for it. "
+                  "It computed for {}, against an average of {} on the others.",
+                  *profile.latest_rank, latest.host, to_string(latest.waited_for),
+                  to_string(latest.times.compute),
+                  to_string(1 / others * (all.compute - latest.times.compute))));
   return findings;
 }
 
@@ -107,7 +107,7 @@ Results results_of(const Profile& profile) {
                            detail::counted(hosts.size(), "host")),
       .answer = calls_table(profile),
       .findings = profile_findings(profile),
-      .notes = {"Each figure of a call is that of the rank on which it is largest."},
+      .notes = {"Each figure in the table is the maximum over the ranks."},
       .exhibits = {ranks_exhibit(profile)}};
   if (!profile.defect.empty()) results.header.push_back({"defect", profile.defect});
   results.page = Page{.title{}, .sections = {std::move(section)}};

@@ -106,7 +106,7 @@ std::vector<std::string> warnings_of(const Trace& trace) {
   }
   if (!trace.abridged.empty()) {
     warnings.push_back(
-        fmt::format("{}, so of large workloads such as '{}' it has only the steps of a few ranks",
+        fmt::format("{}, so for large workloads such as '{}' it has only the steps of a few ranks",
                     limit, trace.abridged.front()));
   }
   for (const std::string& name : trace.failed)

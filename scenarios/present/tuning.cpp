@@ -27,7 +27,7 @@ std::vector<std::string> warnings_of(const TuneResult& result) {
     warnings.push_back(fmt::format(
         "For {}, some sizes were chosen without {}: {}", name_of(collective),
         detail::listed(algorithms),
-        worker_died ? "a worker process died, as when memory runs out."
+        worker_died ? "a worker process died, possibly because memory ran out."
                     : "too many messages to simulate. Rerun with a higher --max-messages."));
   }
   for (const auto& [hazard, collectives] : result.hazards) {
@@ -43,8 +43,8 @@ std::vector<std::string> warnings_of(const TuneResult& result) {
   }
   if (result.overhead_assumed) {
     warnings.emplace_back(
-        "The choices for short vectors rest on an assumed cost of a message, which is far too low "
-        "for TCP. 'tutti calibrate' measures it.");
+        "The choices for small sizes depend on an assumed overhead per message, which is far too "
+        "low for TCP. 'tutti calibrate' measures it.");
   }
   return warnings;
 }
@@ -74,10 +74,10 @@ Section tuning_section(const std::vector<Row>& rows, const std::string& job) {
   return {.title = "Tuning for " + job,
           .answer = table_of(rows, {"collective", "from_bytes", "algorithm", "openmpi_algorithm",
                                     "worst_loss", "best_speedup"}),
-          .findings = {
-              fmt::format("The worst loss is against the fastest algorithm tried, at any size and "
-                          "placement of the sweep.{}",
-                          has_speedup ? " The best speedup is over auto without this file." : "")}};
+          .findings = {fmt::format(
+              "The worst loss is relative to the fastest algorithm tried, at any size and "
+              "placement of the sweep.{}",
+              has_speedup ? " The best speedup is relative to auto without this file." : "")}};
 }
 
 }  // namespace

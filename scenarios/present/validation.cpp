@@ -42,8 +42,8 @@ std::string comparison_text(const Comparison& comparison) {
 
 std::vector<std::string> accuracy_findings(const ErrorSummary& accuracy) {
   std::vector<std::string> findings{
-      fmt::format("Over {} the mean error is {:.1f}% (with signs, {}; below 0, the prediction is "
-                  "too fast).",
+      fmt::format("Over {} the mean error is {:.1f}% (signed mean {}; a negative error means that "
+                  "the prediction is too fast).",
                   detail::counted(accuracy.counted, "case"), 100 * accuracy.mean_error,
                   signed_percent(accuracy.bias)),
       fmt::format("The median is {:.1f}%, and the worst {}: {}.", 100 * accuracy.median_error,
@@ -51,10 +51,11 @@ std::vector<std::string> accuracy_findings(const ErrorSummary& accuracy) {
   if (accuracy.contests.empty()) return findings;
   findings.push_back(fmt::format("The predicted winner won {} of {}", accuracy.won,
                                  detail::counted(accuracy.contests.size(), "contest")));
-  findings.back() += accuracy.won == accuracy.contests.size()
-                         ? "."
-                         : fmt::format(", and was at most {:.1f}% behind in the others.",
-                                       100 * accuracy.worst_loss);
+  findings.back() +=
+      accuracy.won == accuracy.contests.size()
+          ? "."
+          : fmt::format(", and was at most {:.1f}% slower than the winner in the others.",
+                        100 * accuracy.worst_loss);
   return findings;
 }
 
@@ -98,9 +99,9 @@ std::vector<Figure> accuracy_figures(const std::vector<Comparison>& cases) {
   std::ranges::sort(equal_ratios.points, {}, &Point::x);
   times.push_back(equal_times);
   ratios.push_back(equal_ratios);
-  return {{"Predicted time (up) against measured time (across)",
-           line_chart(Axis::seconds, Axis::seconds, times)},
-          {"Predicted over measured time, by size", line_chart(Axis::bytes, Axis::ratio, ratios)}};
+  return {{"Predicted against measured time", line_chart(measured_axis, predicted_axis, times)},
+          {"Predicted over measured time, by size",
+           line_chart(size_axis, {Axis::ratio, "predicted / measured"}, ratios)}};
 }
 
 // The cases are those of one study.
@@ -180,7 +181,7 @@ std::vector<std::string> notes_of(const Caveats& caveats) {
        "of auto ran another algorithm than predicted and cannot be compared; give the job the "
        "cluster's locations (tutti launch --cluster) and the same tuning file");
   note(caveats.overlapping,
-       "had calls timed back to back, where they overlap and look faster than one call is. They "
+       "had calls timed back to back, which overlap and so look faster than a single call. They "
        "count only if no other case does; measure with 'tutti bench --separate'");
   if (!caveats.unused.empty()) {
     notes.push_back(fmt::format("{} went unused, such as {}.",

@@ -1,8 +1,9 @@
 version: 1
 name: Which is the cheapest fabric within 5% of non-blocking?
 description: >
-  Fat trees for 1,024 hosts, from switches with 64 ports. The prices are examples: put in those of
-  your own quote. A mixture of experts exchanges tokens across leaves, and a ring hardly leaves them.
+  Fat trees for 1,024 hosts, built from 64-port switches. The prices are examples, so replace them
+  with your own quote. A mixture of experts sends many tokens between leaves, while a ring allreduce
+  sends little.
 cluster:
   kind: fat-tree
   hosts: 1024

@@ -1,8 +1,8 @@
 version: 1
 name: How much of a slow cable's cost can an algorithm win back?
 description: >
-  One cable of a 4 × 4 torus runs at a quarter of its speed, or has failed. Rings go at the pace of
-  their slowest cable, but 'forest' packs its trees into the network as it is.
+  One cable of a 4 × 4 torus runs at a quarter of its speed, or has failed. A ring is as slow as its
+  slowest cable, but the algorithm 'forest' builds spanning trees that suit the damaged network.
 cluster:
   kind: torus
   dims: 4x4

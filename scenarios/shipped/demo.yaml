@@ -1,5 +1,7 @@
 version: 1
-name: 2:1 leaf-spine, four ranks a host
+name: Which allreduce is fastest on 128 ranks?
+description: >
+  A 2:1 leaf-spine with four ranks per host, in block and in cyclic order.
 cluster:
   kind: leaf-spine
   leaves: 4

@@ -2,7 +2,7 @@ version: 1
 name: What does oversubscription cost a mixture of experts?
 description: >
   The 64 experts of a layer are spread over eight hosts, and so over two leaves of each rail. Every
-  layer sends its tokens there and back, and compute has to wait for both.
+  layer sends its tokens to the experts and back, and compute has to wait for both alltoalls.
 
 cluster:
   kind: rails

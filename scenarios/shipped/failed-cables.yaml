@@ -2,7 +2,8 @@ version: 1
 name: What do 1% of failed cables cost?
 description: >
   A non-blocking fat tree for 1,024 hosts loses 10 of the 1,024 cables between its switches, at
-  random. A job waits for its slowest flow, so it matters whether routes can spread the loss.
+  random. A job waits for its slowest flow, so the cost depends on whether the routing can spread
+  the displaced traffic over many cables.
 cluster: {kind: fat-tree, hosts: 1024, radix: 64, bandwidth: 400Gbps}
 sweep:
   routing: [dmodk, adaptive]

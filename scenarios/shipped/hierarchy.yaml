@@ -1,8 +1,8 @@
 version: 1
 name: When does hierarchy pay?
 description: >
-  Eight hosts with more and more ranks each. A hierarchical allreduce sends one vector a host over
-  the network; a flat one sends one a rank, unless its order happens to follow the hosts.
+  Eight hosts with 1, 4 and 8 ranks each. A hierarchical allreduce sends one vector per host over
+  the network. A flat one sends one per rank, unless its rank order happens to follow the hosts.
 cluster:
   kind: switch
   hosts: 8

@@ -1,9 +1,9 @@
 version: 1
 name: Which layout is fastest for a 70B model on 1,024 H100s?
 description: >
-  Every layout trains on the same 4 million tokens a step. Tensor parallelism exposes its collectives,
-  a pipeline has a bubble, and recomputation costs a second forward pass, but each of them saves
-  memory. The search simulates the most promising of the layouts that fit.
+  Every layout trains on the same 4 million tokens per step. Tensor parallelism, pipelining and
+  recomputation all save memory, but they cost exposed collectives, a pipeline bubble and a second
+  forward pass. The search simulates the most promising layouts that fit in memory.
 
 cluster:
   kind: rails

@@ -1,8 +1,9 @@
 version: 1
 name: What does a noisy neighbour cost?
 description: >
-  A training job has half of a 4:1 cluster, and a job that shuffles data has the rest. Where both
-  have hosts under every leaf, they share the uplinks. With leaves of their own, they share nothing.
+  A training job has half of a 4:1 cluster, and a job that shuffles data has the other half. If both
+  have hosts under every leaf, they share the uplinks. If each has its own leaves, they share no
+  link.
 
 cluster:
   kind: leaf-spine
@@ -12,8 +13,8 @@ cluster:
   bandwidth: 100Gbps
 
 sweep:
-  - {name: under the same leaves}
-  - {name: under their own leaves, jobs.training.hosts: "host[0-15]", jobs.shuffle.hosts: "host[16-31]"}
+  - {name: shared leaves}
+  - {name: separate leaves, jobs.training.hosts: "host[0-15]", jobs.shuffle.hosts: "host[16-31]"}
 
 studies:
   - jobs:

@@ -1,8 +1,8 @@
 version: 1
 name: What does a careless placement cost?
 description: >
-  A 4:1 leaf-spine, with ranks in order, distributed over the leaves, or at random. An algorithm that
-  follows the topology does not mind.
+  A 4:1 leaf-spine, with ranks placed in order, scattered over the leaves, or at random. An
+  algorithm that follows the topology takes the same time with all three.
 cluster:
   kind: leaf-spine
   leaves: 4

@@ -2,9 +2,9 @@ version: 1
 name: What do 72-GPU racks buy?
 description: >
   The same Blackwell GPUs, each with a 400 Gb/s adapter, in hosts of 8 and in racks whose 72 GPUs
-  share one NVLink fabric. A job within a rack never uses the network. In a larger one, an allreduce
-  can share out its traffic among all of a rack's adapters, but an alltoall still sends nearly all
-  of its bytes through each GPU's own.
+  share one NVLink fabric. A job within a rack never uses the network. In a larger job, an allreduce
+  spreads its traffic over all of a rack's adapters, but an alltoall still sends nearly all of each
+  GPU's data through that GPU's adapter.
 
 cluster:
   kind: rails

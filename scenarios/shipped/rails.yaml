@@ -1,9 +1,9 @@
 version: 1
 name: Is 2:1 or rail-only enough for 1,024 H100s?
 description: >
-  Spines are much of a GPU network's price. An allreduce keeps to its rails and sends little through
-  them. An alltoall sends most of its bytes through them, but NCCL crosses rails inside the host, so
-  it needs no cable between rails.
+  Spines are a large part of a GPU network's price. '2:1' has half of them, and 'rail-only' has no
+  path between rails. An allreduce sends little through the spines. An alltoall sends most of its
+  data through them, but NCCL changes rails inside the host, so it needs no path between rails.
 
 cluster:
   kind: rails

@@ -1,8 +1,8 @@
 version: 1
 name: How does allreduce scale with the number of hosts?
 description: >
-  Short vectors pay for each step, and long ones for each byte. A ring has the fewest bytes and by
-  far the most steps.
+  For small sizes the time depends on the number of steps, and for large sizes on the bytes sent. A
+  ring sends the fewest bytes, but takes by far the most steps.
 cluster:
   kind: leaf-spine
   leaves: 1
@@ -15,4 +15,4 @@ sweep:
 studies:
   - collective: allreduce
     algorithms: [recursive-doubling, rabenseifner, ring]
-    sizes: [8B, 64KiB, 16MiB]
+    sizes: [8B, 512B, 8KiB, 64KiB, 1MiB, 16MiB]

@@ -1,8 +1,8 @@
 version: 1
 name: A torus or a fat tree for 64 hosts?
 description: >
-  Every cable has the same speed, and every host one adapter. A torus is good to neighbours, and a
-  fat tree treats all pairs alike.
+  Every cable has the same speed, and every host has one adapter. A torus favours traffic between
+  neighbours, and a fat tree gives all pairs the same bandwidth.
 sweep:
   - name: fat tree
     cluster: {kind: fat-tree, down: 8x8, up: 1x8, bandwidth: 100Gbps, latency: 500ns}

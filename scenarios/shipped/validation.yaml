@@ -1,8 +1,8 @@
 version: 1
 name: How close do predictions come to a real TCP network?
 description: >
-  Eight hosts on two leaves that share one uplink each. 'tutti validate validation --emulate' builds
-  this network in the kernel and measures every case.
+  Eight hosts on two leaves, with one uplink per leaf. 'tutti run' only predicts the cases. 'tutti
+  validate validation --emulate' also builds this network in the kernel, and measures them.
 cluster:
   kind: leaf-spine
   leaves: 2

@@ -25,7 +25,7 @@ std::vector<Bytes> checked_sizes(std::vector<Bytes> sizes, bool allows_zero) {
     throw InputError(fmt::format("there are more sizes than the limit of {}", max_sizes));
   }
   std::ranges::sort(sizes);
-  if (sizes.front().value == 0 && !allows_zero) throw InputError("a size is at least 1 byte");
+  if (sizes.front().value == 0 && !allows_zero) throw InputError("a size must be at least 1 byte");
   sizes.erase(std::unique(sizes.begin(), sizes.end()), sizes.end());
   return sizes;
 }
@@ -48,7 +48,8 @@ void refuse_nccl(const std::vector<std::string>& algorithms) {
   for (const std::string& name : algorithms) {
     if (!topology::NcclRequest::parse(name)) continue;
     throw InputError(
-        "nccl can only be predicted; its algorithms are multi-ring, multi-tree and rail-aligned");
+        "nccl can only be predicted, not run; the nearest algorithms that can run are multi-ring, "
+        "multi-tree and rail-aligned");
   }
 }
 
@@ -94,8 +95,7 @@ void check_bisection(const BisectionStudy& study, std::span<const PlacedJob> job
   check_count("buckets", study.buckets, max_buckets);
   const std::vector<Bytes> sizes = checked_sizes(study.sizes, /*allows_zero=*/false);
   if (sizes.back().value > max_volume.value / study.reps) {
-    throw InputError(
-        fmt::format("the size times the reps is above the limit of {}", to_string(max_volume)));
+    throw InputError(fmt::format("size × reps is above the limit of {}", to_string(max_volume)));
   }
   std::uint64_t flows = 0;
   for (const PlacedJob& job : jobs) {

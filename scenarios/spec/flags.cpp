@@ -26,7 +26,7 @@ Items items_of(const yaml::Node& value) {
     }
     items.insert(items.end(), pieces.begin(), pieces.end());
   }
-  if (items.empty()) value.fail("it is empty");
+  if (items.empty()) value.fail("the list is empty");
   return items;
 }
 
@@ -61,7 +61,7 @@ void Flags::add_where(const Flags& group, const std::function<bool()>& applies,
   for (const Flag& flag : group.all()) {
     if (std::ranges::count(flags_, flag.name, &Flag::name) > 0) continue;
     add({flag.name, flag.value, flag.help, [=](const yaml::Node& value) {
-           if (!applies()) value.fail("it applies only to " + subject);
+           if (!applies()) value.fail("this option applies only to " + subject);
            flag.read(value);
          }});
   }

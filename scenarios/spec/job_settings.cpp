@@ -16,10 +16,11 @@ void JobSettings::declare(Flags& flags) {
       fmt::format("one of {} (default: auto)", fmt::join(real::transport_names(), ", ")),
       [this](const std::string& text) { options.transport = real::parse_transport(text); });
   flags.single("--timeout", "TIME",
-               "the longest wait for the start, or for a silent rank (default: 60s)",
+               "how long to wait for the job to start, or for a silent rank (default: 60s)",
                [this](const std::string& text) {
                  options.timeout = parse_seconds(text);
-                 if (options.timeout->value <= 0) throw InputError("it must be longer than 0");
+                 if (options.timeout->value <= 0)
+                   throw InputError("the timeout must be longer than 0");
                });
   flags.single("--interface", "NAME", "the network interface for TCP, by name or address",
                [this](const std::string& text) { options.interface = text; });

@@ -44,8 +44,8 @@ void note_disagreement(Measurements& measurements) {
   }
   if (worst <= max_ratio) return;
   measurements.notes.push_back(
-      fmt::format("Repeated measurements of one case differ by up to {:.2f}×, and their median "
-                  "counts. If they are of different jobs, give each job a command of its own.",
+      fmt::format("Repeated measurements of one case differ by up to {:.2f}×, and their median is "
+                  "used. If they come from different jobs, run tutti once for each job.",
                   worst));
 }
 
@@ -82,7 +82,7 @@ void check_gpus(const std::vector<Measured>& measurements, const Cluster& cluste
 void check_hosts(Rank ranks, Rank ranks_per_host, const Cluster& cluster) {
   const Rank hosts = (ranks + ranks_per_host - 1) / ranks_per_host;
   if (std::cmp_less_equal(hosts, cluster.hosts())) return;
-  throw InputError(fmt::format("--cluster: it has {}, but a measured job ran on {}",
+  throw InputError(fmt::format("--cluster: the cluster has {}, but a measured job ran on {}",
                                detail::counted(cluster.hosts(), "host"), hosts));
 }
 
@@ -92,7 +92,7 @@ void read_measurements(std::string_view text, const std::string& name, const Log
                        Measurements& into) {
   const topology::Source source{text, name};
   const std::size_t before = into.cases.size() + into.steps.size();
-  if (detail::trim(text).empty()) source.fail(0, "it is empty");
+  if (detail::trim(text).empty()) source.fail(0, "the file is empty");
   if (!read_csv(source, facts, into) && !read_logs(source, facts, into) &&
       !read_json(source, facts, into)) {
     source.fail(0,
@@ -102,12 +102,15 @@ void read_measurements(std::string_view text, const std::string& name, const Log
                 "and the keys of training");
   }
   if (!into.cases.empty() && !into.steps.empty())
-    source.fail(
-        0, "training steps and collectives need a command each; calibrate one after the other");
+    source.fail(0,
+                "training steps and collectives cannot be mixed in one command; calibrate one "
+                "after the other");
   if (into.cases.size() + into.steps.size() > before) return;
   source.fail(
-      0, fmt::format("it holds no measurement of a collective or of bisection, and no step{}{}",
-                     into.notes.empty() ? "" : ". ", detail::joined(into.notes, " ")));
+      0,
+      fmt::format(
+          "the file holds no measurement of a collective, of bisection or of a training step{}{}",
+          into.notes.empty() ? "" : ". ", detail::joined(into.notes, " ")));
 }
 
 void MeasuredOptions::declare(Flags& flags) {
@@ -116,10 +119,11 @@ void MeasuredOptions::declare(Flags& flags) {
               "the JSON of 'tutti bench', CSV, or a log of nccl-tests, OSU or IMB; repeatable",
               [this](const std::string& path) { paths.push_back(path); })
       .repeatable = true;
-  flags.single("--collective", "NAME", "of measurements that do not name theirs",
+  flags.single("--collective", "NAME", "the collective, for measurements that do not name theirs",
                [this](const std::string& name) { facts.collective = parse_collective(name); });
   flags.text("--algorithm", "NAME",
-             "of measurements that do not name theirs (default: nccl or auto)", facts.algorithm);
+             "the algorithm, for measurements that do not name theirs (default: nccl or auto)",
+             facts.algorithm);
 }
 
 Measurements MeasuredOptions::read(const JobOptions& job) const {

@@ -67,7 +67,8 @@ class ScheduleReader {
 
   void read(const XmlElement& element) {
     constexpr auto nesting = std::to_array<std::string_view>({"algo", "gpu", "tb", "step"});
-    if (element.depth >= nesting.size()) throw InputError("a <step> holds no elements");
+    if (element.depth >= nesting.size())
+      throw InputError("a <step> must not contain other elements");
     if (element.name != nesting[element.depth]) {
       throw InputError(fmt::format("an MSCCL schedule has <{}> here, not <{}>",
                                    nesting[element.depth], element.name));
@@ -106,7 +107,7 @@ class ScheduleReader {
                                  ? !schedule_.in_place
                                  : number_in(algo, "outofplace", 0, 1) == 1;
     if (!schedule_.in_place && !schedule_.out_of_place)
-      throw InputError("inplace and outofplace are both 0, so it serves no call");
+      throw InputError("inplace and outofplace are both 0, so the schedule applies to no call");
     read_runtime_settings(algo);
   }
 
@@ -179,7 +180,7 @@ class ScheduleReader {
     const std::string name = fmt::format("tb {}, step {}", block_id_, block.steps.size());
     detail::at_place(fmt::format("gpu {}, {}", rank_, name), [&] {
       if (text_in(element, "s") != std::to_string(block.steps.size()))
-        throw InputError(fmt::format("it is numbered {}", text_in(element, "s")));
+        throw InputError(fmt::format("the step is numbered {}", text_in(element, "s")));
       const std::size_t type = detail::index_of_name("type", text_in(element, "type"), step_types);
       block.steps.push_back(
           {fmt::format("{}:{}: {} ({})", file_, element.line, name, step_types[type]),
@@ -192,12 +193,12 @@ class ScheduleReader {
                      msccl::BlockStep& step) {
     const msccl::Action action = step.action;
     if (action.sends && block.send_peer < 0)
-      throw InputError("it sends, but its thread block has no peer to send to");
+      throw InputError("the step sends, but its thread block has no peer to send to");
     if (action.receives && block.receive_peer < 0)
-      throw InputError("it receives, but its thread block has no peer to receive from");
+      throw InputError("the step receives, but its thread block has no peer to receive from");
     if (action.reads && (action.receives || action.accumulates) && !reduces(schedule_.collective))
       throw InputError(
-          fmt::format("it reduces, but {} has no operator", name_of(schedule_.collective)));
+          fmt::format("the step reduces, but {} has no operator", name_of(schedule_.collective)));
     if (action.reads || action.stores) step.chunks = number_in(element, "cnt", 1, max_chunks);
     if (action.reads) step.source = chunk_in(element, "src", step.chunks);
     if (action.stores) step.destination = chunk_in(element, "dst", step.chunks);
@@ -214,9 +215,9 @@ class ScheduleReader {
     const std::vector<msccl::ThreadBlock>& blocks = schedule_.gpus[rank].blocks;
     const bool exists = found != blocks_.end() && awaited < blocks[found->second].steps.size();
     if (!exists || !blocks[found->second].steps[awaited].signals) {
-      throw InputError(
-          fmt::format("{}: it waits for tb {}, step {}, which {}", step.label, id, awaited,
-                      exists ? "has hasdep=\"0\" and so tells nobody" : "does not exist"));
+      throw InputError(fmt::format(
+          "{}: the step waits for tb {}, step {}, which {}", step.label, id, awaited,
+          exists ? "has hasdep=\"0\" and so never signals its completion" : "does not exist"));
     }
     step.awaits->block = found->second;
   }

@@ -104,8 +104,10 @@ Flags flags_of_job(JobOptions& job) {
 }  // namespace
 
 void ClusterOptions::declare(Flags& flags, bool required) {
-  flags.text("--cluster", "CLUSTER", "a file, or KIND:key=value,key=value", description).required =
-      required;
+  flags
+      .text("--cluster", "CLUSTER", "a file, or KIND:key=value,...; see 'tutti cluster --help'",
+            description)
+      .required = required;
   flags
       .single("--set", "KEY=VALUE", "overrides a key of the cluster; repeatable",
               [this](const std::string& text) { overrides.push_back(text); })
@@ -122,14 +124,14 @@ void JobOptions::declare(Flags& flags, bool late_ranks) {
              [this](const yaml::Node& value) {
                std::vector<std::string> lists;
                for (const yaml::Node& item : value.items()) lists.push_back(item.text());
-               if (lists.empty()) value.fail("it is empty");
+               if (lists.empty()) value.fail("the list is empty");
                job.hosts = detail::joined(lists, ",");
              }});
   flags.add({"--placement", "LIST",
              "block (default), cyclic, scattered, random, compact, or a hostfile",
              [this](const yaml::Node& value) {
                placements.clear();
-               if (value.items().empty()) value.fail("it is empty");
+               if (value.items().empty()) value.fail("the list is empty");
                for (const yaml::Node& item : value.items()) {
                  const bool whole = item.is_scalar() && topology::is_hostlist(item.text());
                  for (const std::string_view name : whole ? Items{item.text()} : items_of(item))
@@ -174,7 +176,7 @@ void SizeOptions::declare(Flags& flags) {
                ranges = size_ranges_in(items);
                list();
              });
-  flags.number("--factor", fmt::format("the step within a range of sizes (default: {})", factor),
+  flags.number("--factor", fmt::format("the factor between sizes in a range (default: {})", factor),
                factor, 2, 1U << 30U);
 }
 
@@ -212,7 +214,8 @@ void BisectionOptions::declare(Flags& flags) {
       partial.patterns.push_back(parse_traffic_pattern(item));
   });
   sizes.declare(flags);
-  flags.number("--rounds", fmt::format("random pairings (default: {})", partial.rounds),
+  flags.number("--rounds",
+               fmt::format("rounds, each with a new random pairing (default: {})", partial.rounds),
                partial.rounds, 1, max_repeats);
   flags.number("--reps",
                fmt::format("messages of a flow in each round (default: {})", partial.reps),
@@ -251,7 +254,7 @@ void declare_algorithms(Flags& flags, std::vector<std::string>& algorithms) {
 }
 
 void declare_seed(Flags& flags, std::uint64_t& seed) {
-  flags.number("--seed", fmt::format("fixes every random choice (default: {})", seed), seed);
+  flags.number("--seed", fmt::format("the seed of every random choice (default: {})", seed), seed);
 }
 
 void declare_jobs(Flags& flags, unsigned& jobs) {
@@ -262,18 +265,20 @@ void declare_work(Flags& flags, StudyOptions& options) {
   declare_jobs(flags, options.jobs);
   flags.toggle("--exact", "simulate every message; by default, large cases are sampled",
                options.exact);
-  flags.single("--max-messages", "N",
-               "skip cases that simulate more messages (default: no limit on sampled ones)",
-               [&options](const std::string& text) {
-                 options.max_messages =
-                     parse_count_between(text, 1, std::numeric_limits<std::int64_t>::max());
-               });
-  flags.single("--cache", "FOLDER", "keep each finished simulation there, and reuse it",
+  flags.single(
+      "--max-messages", "N",
+      "skip cases that would simulate more than N messages (default: no limit for sampled cases)",
+      [&options](const std::string& text) {
+        options.max_messages =
+            parse_count_between(text, 1, std::numeric_limits<std::int64_t>::max());
+      });
+  flags.single("--cache", "FOLDER", "store each finished simulation in this folder, and reuse it",
                [&options](const std::string& folder) { options.cache.emplace(folder); });
 }
 
 void declare_distributed(Flags& flags, std::optional<BasicCommunicator>& world) {
-  flags.single("--distributed", "", "under mpirun or srun, the ranks share the work; rank 0 prints",
+  flags.single("--distributed", "",
+               "share the work among the ranks of mpirun or srun; rank 0 prints",
                [&world](const std::string& text) {
                  if (detail::parse_bool(text)) world = join_ranks();
                });

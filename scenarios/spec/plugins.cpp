@@ -57,10 +57,11 @@ void* open_library(const std::string& path) {
   const std::string_view reason = dlerror();
   if (reason.starts_with("libtutti-") || reason.find("symbol: _ZN5tutti") != std::string::npos ||
       reason.find("symbol: _ZNK5tutti") != std::string::npos) {
-    throw InputError(fmt::format("it was built for another version than tutti {}; rebuild it ({})",
-                                 TUTTI_PLUGIN_VERSION, reason));
+    throw InputError(
+        fmt::format("the plug-in was built for another version than tutti {}; rebuild it ({})",
+                    TUTTI_PLUGIN_VERSION, reason));
   }
-  throw InputError(fmt::format("it cannot be loaded as a shared library ({})", reason));
+  throw InputError(fmt::format("the file cannot be loaded as a shared library ({})", reason));
 }
 
 template <class Function>
@@ -74,8 +75,8 @@ Function* find_function(void* library, const char* name) {
 void register_algorithms(void* library) {
   const std::string_view version = find_function<const char*()>(library, "tutti_plugin_version")();
   if (version != TUTTI_PLUGIN_VERSION) {
-    throw InputError(fmt::format("it was built for tutti {}, but this is {}; rebuild it", version,
-                                 TUTTI_PLUGIN_VERSION));
+    throw InputError(fmt::format("the plug-in was built for tutti {}, but this is {}; rebuild it",
+                                 version, TUTTI_PLUGIN_VERSION));
   }
   std::vector<Algorithm> algorithms;
   find_function<void(std::vector<Algorithm>*)>(library, "tutti_plugin_algorithms")(&algorithms);
@@ -159,11 +160,14 @@ void load_plugins_of(const yaml::Node& scenario) {
 }
 
 void declare_plugins(Flags& flags) {
-  flags.single("--plugin", "LIB", "a library with algorithms of your own; repeatable", load_plugin)
+  flags
+      .single("--plugin", "LIB", "a plug-in library with your own algorithms; repeatable",
+              load_plugin)
       .repeatable = true;
   flags
       .single("--schedule", "FILE",
-              "an MSCCL schedule, as an algorithm named after the file; repeatable", load_schedule)
+              "an MSCCL schedule, loaded as an algorithm named after the file; repeatable",
+              load_schedule)
       .repeatable = true;
 }
 

@@ -23,7 +23,7 @@ TuningFile::TuningFile(const std::filesystem::path& path)
     : entries_(selection::Tuning::load(path)) {}
 
 std::vector<Bytes> size_range(Bytes first, Bytes last, std::uint64_t factor) {
-  if (factor < 2) throw InputError("the factor between sizes is at least 2");
+  if (factor < 2) throw InputError("the factor between sizes must be at least 2");
   if (last < first) {
     throw InputError(
         fmt::format("the range from {} to {} runs backwards", to_string(first), to_string(last)));

@@ -89,7 +89,7 @@ std::string label_of(const std::vector<Change>& changes) {
 }
 
 void check_sweep_size(const yaml::Node& sweep, std::size_t count) {
-  if (count == 0) sweep.fail("it is empty");
+  if (count == 0) sweep.fail("the sweep is empty");
   if (count > max_variants) {
     sweep.fail(fmt::format("there are more variants than the limit of {}", max_variants));
   }
@@ -151,7 +151,7 @@ yaml::Node SweepPoint::applied_to(yaml::Node study) const {
     const yaml::Node& value = *change.value;
     if (change.target == Target::algorithms) {
       if (study.find("collective") == nullptr)
-        value.fail("it applies only to a study with 'collective'");
+        value.fail("this key applies only to a study with 'collective'");
       study.set(change.key == "algorithms" ? "swept_algorithms" : change.key, value);
     }
     if (change.target != Target::workload) continue;
@@ -161,12 +161,12 @@ yaml::Node SweepPoint::applied_to(yaml::Node study) const {
     }
     const std::string path = path_in_study(change.key);
     if (path.empty()) {
-      value.fail(fmt::format("it applies only to a study with 'replay'{}",
+      value.fail(fmt::format("this key applies only to a study with 'replay'{}",
                              change.key == "algorithm" ? "; a collective has 'algorithms'" : ""));
     }
     const std::string owner = path.substr(0, path.find('.'));
     if (study.find(owner) == nullptr)
-      value.fail(fmt::format("it applies only to a study with '{}'", owner));
+      value.fail(fmt::format("this key applies only to a study with '{}'", owner));
     const bool removes = value.is_scalar() && detail::to_lower(value.text()) == "none" &&
                          !path.ends_with("sharding") && !path.ends_with("recompute");
     value.blame([&] { study.replace(path, removes ? nullptr : &value); });
@@ -182,7 +182,7 @@ std::vector<SweepPoint> points_of(const yaml::Node* sweep) {
     if (!variant.named_by_user) variant.name = label_of(changes);
     for (const Change& change : changes) variant.values.push_back(value_of(change));
     if (!names.insert(variant.name).second) {
-      sweep->fail(fmt::format("the variant '{}' is there twice", variant.name));
+      sweep->fail(fmt::format("the variant '{}' appears twice", variant.name));
     }
   }
   return points;

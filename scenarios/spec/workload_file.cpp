@@ -34,7 +34,7 @@ std::vector<std::vector<Bytes>> read_matrix(const Node& rows) {
     matrix.emplace_back();
     for (const Node& size : row.items()) matrix.back().push_back(size.as(parse_bytes));
   }
-  if (matrix.empty()) rows.fail("it is empty");
+  if (matrix.empty()) rows.fail("the matrix is empty");
   return matrix;
 }
 
@@ -71,7 +71,7 @@ Action read_transfer(const Node& step) {
   const Node* periodic = step.find("periodic");
   const Rank shift = read_distance(step.find("shift"));
   if (shift != 0 && (step.find("send") != nullptr || step.find("recv") != nullptr))
-    step.at("shift").fail("it is a send and a recv already");
+    step.at("shift").fail("a shift already includes a send and a recv, so leave those out");
   return Workload::Transfer{.to = shift + read_distance(step.find("send")),
                             .from = read_distance(step.find("recv")) - shift,
                             .size = step.at("size").as(parse_bytes),

@@ -28,7 +28,8 @@ struct Timing {
   std::optional<Seconds> seconds{};  ///< nothing for a skipped case
   /// Whether it may stand for its setting: it is of the largest size or the first job, and it fits.
   bool is_contender = false;
-  double work = 1;  ///< a training step's tokens; times are compared for equal work
+  bool is_asked_for = false;  ///< whether the user named or loaded the algorithm
+  double work = 1;            ///< a training step's tokens; times are compared for equal work
   std::optional<Distribution> distribution{};
 
   /// With draws, their median.

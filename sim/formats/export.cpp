@@ -161,7 +161,8 @@ std::string to_yaml(const DescribedCluster& described) {
 std::string to_dot(const Cluster& cluster) {
   const Topology& topology = cluster.topology();
   if (!topology.wired)
-    throw InputError("this platform's routes follow no graph, so it has no DOT form");
+    throw InputError(
+        "this platform's routes do not form a graph of cables, so it cannot be written as DOT");
   std::string text = "graph cluster {\n  rankdir=BT;\n";
   for (NodeId node = 0; node < topology.nodes(); ++node) {
     text += fmt::format("  {} [kind={}, order={}];\n", dot_id(topology.names[node]),

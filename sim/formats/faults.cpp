@@ -112,9 +112,10 @@ Bandwidth degraded(Bandwidth rate, std::string_view text) {
   if (error != std::errc{} || !(unit.empty() || unit == "%")) return parse_bandwidth(text);
   const double part = unit.empty() ? number : number / 100;
   if (!(part >= 1e-9 && part <= 1)) {
-    throw InputError(fmt::format(
-        "'{}' is not a bandwidth such as 25Gbps, nor a part above 0 and up to 100% such as 25%",
-        text));
+    throw InputError(
+        fmt::format("'{}' is not a bandwidth such as 25Gbps, nor a percentage above 0 and up to "
+                    "100%, such as 25%",
+                    text));
   }
   return part * rate;
 }
@@ -163,7 +164,7 @@ std::optional<double> share_in(std::string_view text, const yaml::Node& place) {
   const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
   if (error != std::errc{} || detail::trim({end, text.end()}) != "%") return std::nullopt;
   if (!(number >= 0 && number <= 100))
-    place.fail(fmt::format("'{}' is not a share from 0% to 100%", text));
+    place.fail(fmt::format("'{}' is not a percentage from 0% to 100%", text));
   return number / 100;
 }
 
@@ -196,7 +197,9 @@ void apply_faults(Topology& topology, const yaml::Node& keys, std::uint64_t seed
   if (broken == nullptr) return;
   for_each_piece(*broken, [&](std::string_view name, const yaml::Node& place) {
     if (!topology.wired)
-      place.fail("this platform's routes follow no graph, so none can be recomputed");
+      place.fail(
+          "this platform's routes do not form a graph of cables, so they cannot be recomputed "
+          "after a failure");
     if (const auto share = share_in(name, place)) return fail_share(topology, *share, seed);
     for (const std::size_t cable : finder.find(name, place)) topology.cable(cable).failed = true;
   });

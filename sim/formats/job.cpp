@@ -89,7 +89,7 @@ Placement place(const Cluster& cluster, Job job) {
   }
   if (is_hostlist(job.placement)) {
     if (!job.hosts.empty())
-      throw InputError("the placement is a list of hosts, and so is 'hosts'; give one");
+      throw InputError("both the placement and 'hosts' are lists of hosts; give only one of them");
     job.hosts = std::exchange(job.placement, "block");
   }
   std::vector<std::string> notes;

@@ -22,19 +22,7 @@ namespace {
 
 using yaml::Node;
 
-constexpr auto shared_keys = std::to_array<std::string_view>(
-    {"kind", "bandwidth", "latency", "efficiency", "routing", "seed", "degrade", "fail", "host",
-     "network", "sharp", "price"});
 constexpr Seconds typical_latency{500e-9};
-
-const std::vector<Kind>& all_kinds() {
-  static const std::vector<Kind> all{
-#define TUTTI_KIND(name) kinds::name(),
-#include "sim/formats/kinds/list.inc"
-#undef TUTTI_KIND
-  };
-  return all;
-}
 
 std::vector<std::string_view> kind_names() {
   std::vector<std::string_view> names;
@@ -113,7 +101,7 @@ Node map_of(const Node& description, int depth) {
     map.set("path", description);
     return map;
   }
-  if (depth > 8) description.fail("cluster files name each other in a circle");
+  if (depth > 8) description.fail("the cluster files refer to each other in a cycle");
   Node document = yaml::parse(text, path);
   yaml::check_version(document);
   if (const Node* cluster = document.find("cluster")) {
@@ -183,7 +171,7 @@ void complete_cables(Topology& topology, const Node& keys, bool replace) {
   if (const Node* efficiency = keys.find("efficiency")) {
     topology.efficiency = efficiency->number();
     if (topology.efficiency < 1e-9 || topology.efficiency > 1) {
-      efficiency->fail("give the goodput over the line rate: above 0 and at most 1");
+      efficiency->fail("give the ratio of goodput to line rate: above 0 and at most 1");
     }
   }
 }
@@ -210,7 +198,7 @@ const Routing& routing_of(const Draft& draft, const Node& keys) {
     if (routing.policy == policy) return routing;
     offered.push_back(routing_name(routing.policy));
   }
-  key->fail(fmt::format("{} does not fit this cluster, which takes {}{}", routing_name(policy),
+  key->fail(fmt::format("{} does not fit this cluster, which supports {}{}", routing_name(policy),
                         detail::joined(offered),
                         policy == RoutingPolicy::tables
                             ? "; tables need an InfiniBand dump and the key 'routes'"
@@ -218,6 +206,15 @@ const Routing& routing_of(const Draft& draft, const Node& keys) {
 }
 
 }  // namespace
+
+const std::vector<Kind>& all_kinds() {
+  static const std::vector<Kind> all{
+#define TUTTI_KIND(name) kinds::name(),
+#include "sim/formats/kinds/list.inc"
+#undef TUTTI_KIND
+  };
+  return all;
+}
 
 Node cluster_map(const Node& description) {
   Node keys = map_of(description, 0);

@@ -69,7 +69,7 @@ studies: [{collective: allgather, algorithms: ring, sizes: 4MB}])");
   EXPECT_NE(colour_of(maps[0], "host3"), colour_of(maps[1], "host3"));
 }
 
-TEST_F(Charts, VariantsShareTheirAxesAndOnlyWinnersHaveColour) {
+TEST_F(Charts, VariantsShareTheirAxesAndEachNamedAlgorithmHasAColour) {
   folder_.write("s.yaml", R"(
 cluster: {kind: switch, hosts: 8, bandwidth: 1GB/s, latency: 1us, host: ideal}
 sweep: {bandwidth: [1GB/s, 10MB/s]}
@@ -83,10 +83,9 @@ studies:
   const auto colour_of = [&](const std::string& name) {
     return matches(times[0], "stroke=\"(#\\w+)\"[^>]*><title>" + name + "<").at(0);
   };
-  EXPECT_EQ(colour_of("binary-tree"), colour_of("double-binary-tree"));
-  EXPECT_THAT(
-      (std::set{colour_of("ring"), colour_of("recursive-doubling"), colour_of("binary-tree")}),
-      testing::SizeIs(3));
+  EXPECT_THAT((std::set{colour_of("ring"), colour_of("recursive-doubling"),
+                        colour_of("binary-tree"), colour_of("double-binary-tree")}),
+              testing::SizeIs(4));
   EXPECT_THAT(charts_of("run s.yaml", "time-of-the-fastest"),
               ElementsAre(AllOf(HasSubstr(">bandwidth=1GB/s<"), HasSubstr(">bandwidth=10MB/s<"))));
 }
@@ -112,7 +111,7 @@ TEST_F(Charts, ASmallFabricShowsEveryCableAndNamesEverySwitch) {
   EXPECT_EQ(cables_in(rails), 6 * 8);
   EXPECT_THAT(rails, AllOf(HasSubstr(">rail<"), HasSubstr(">leaf7</text>")));
   EXPECT_THAT((std::vector{tree, torus, dragonfly, rails}),
-              testing::Each(Not(HasSubstr("folded"))));
+              testing::Each(Not(HasSubstr("drawn as one"))));
 }
 
 TEST_F(Charts, HostsOnABackboneLieUnderTheirSwitch) {

@@ -50,10 +50,12 @@ TEST(Findings, CompareCasesThatDifferInOneThing) {
 cluster: {kind: leaf-spine, leaves: 2, hosts_per_leaf: 4, spines: 2, bandwidth: 1GB/s}
 sweep: {spines: [2, 1]}
 studies: [{bisection: {pattern: ["stride:1", "stride:4"], method: static}}])");
-  EXPECT_THAT(findings,
-              AllOf(Contains("A rank gets 50% less with “spines=1, stride:4” than with “spines=2, "
-                             "stride:4” (500 MB/s → 250 MB/s)."),
-                    Not(Contains(HasSubstr("75% less")))));
+  EXPECT_THAT(
+      findings,
+      AllOf(
+          Contains("A rank gets 50% less bandwidth with “spines=1, stride:4” than with “spines=2, "
+                   "stride:4” (500 MB/s → 250 MB/s)."),
+          Not(Contains(HasSubstr("75% less")))));
 }
 
 TEST(Findings, AutoHasNoCrossoverWithTheAlgorithmThatItChose) {

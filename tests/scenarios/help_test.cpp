@@ -2,12 +2,12 @@
 #include <algorithm>
 #include <regex>
 
+#include "sim/formats/load.hpp"
 #include "tests/scenarios/command.hpp"
 
 namespace tutti::test {
 namespace {
 
-using testing::ElementsAreArray;
 using testing::HasSubstr;
 
 std::vector<std::string> matches_in(const std::string& text, const std::string& pattern) {
@@ -29,8 +29,21 @@ TEST(Help, ListsTheCommandOfEveryFile) {
     if (file.path().extension() == ".cpp") files.push_back(file.path().stem());
   }
   std::erase(files, "main");
-  std::ranges::sort(files);
-  EXPECT_THAT(commands(), ElementsAreArray(files));
+  EXPECT_THAT(commands(), testing::UnorderedElementsAreArray(files));
+}
+
+TEST(Help, GroupsTheCommandsByJob) {
+  EXPECT_THAT(matches_in(output_of("tutti --help"), R"(:\n  ([a-z-]+)  )"),
+              testing::ElementsAre("run", "cluster", "algorithms", "launch"));
+}
+
+TEST(Help, ListsEveryKindOfClusterAndEveryKey) {
+  const std::string overview = prose_of("tutti --help");
+  for (const std::string_view key : topology::cluster_keys()) EXPECT_THAT(overview, HasSubstr(key));
+  EXPECT_THAT(overview, HasSubstr("leaf-spine: leaves, hosts_per_leaf, spines"));
+  EXPECT_THAT(
+      prose_of("tutti cluster --help"),
+      testing::AllOf(HasSubstr("torus: dims"), HasSubstr("mi300x"), HasSubstr("eager_limit")));
 }
 
 TEST(Help, TheFirstExampleWorksInAnEmptyFolder) {

@@ -58,7 +58,7 @@ TEST_F(MeasuredSteps, OpenAsASpreadsheetSavesThem) {
 TEST_F(MeasuredSteps, AreRefusedWithTheLine) {
   const std::string heading = "gpus,layers,hidden,sequence,tp,seconds\n";
   for (const auto& [csv, message] : std::vector<std::pair<std::string, std::string>>{
-           {heading + "2,2,64,64,auto,1", "steps.csv:2: tp: give the value that ran"},
+           {heading + "2,2,64,64,auto,1", "steps.csv:2: tp: give the value that the run used"},
            {heading + "2,2,64,64,1,0", "steps.csv:2: the time must be above 0"},
            {heading + "2,2,64,64,1,crashed", "steps.csv:2: seconds: "},
            {heading + "2,two,64,64,1,1", "steps.csv:2: layers: "},

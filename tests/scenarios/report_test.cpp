@@ -72,7 +72,7 @@ TEST(Formats, Version1OfAScenarioGivesVersion1OfTheResults) {
 
 TEST_F(Written, AReportLeadsWithFindingsAndKeepsNamesAsText) {
   const std::string page = write_report();
-  EXPECT_LT(page.find("The fastest with block placement is"), page.find("<svg"));
+  EXPECT_LT(page.find("The fastest algorithm with block placement is"), page.find("<svg"));
   for (const char* caption :
        {"The fastest algorithm at each size", "Time (block)", "Bus bandwidth (cyclic)",
         "Time of hierarchical", "Time relative to block", "Load on the cables",
@@ -107,7 +107,7 @@ TEST_F(Written, ALargeClusterIsFolded) {
       in_folder("tutti bisection --cluster fat-tree:k=16,bandwidth=1GB/s --method static "
                 "--rounds 2 --report page.html"));
   const std::string page = read("page.html");
-  EXPECT_THAT(page, AllOf(HasSubstr("folded"), HasSubstr(">1,024 hosts<")));
+  EXPECT_THAT(page, AllOf(HasSubstr("drawn as one"), HasSubstr(">1,024 hosts<")));
   EXPECT_LT(page.size(), 300'000);
 }
 

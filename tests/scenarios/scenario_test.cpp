@@ -90,8 +90,8 @@ TEST_F(Scenario, ASweepMayNameItsVariants) {
 )");
   EXPECT_THAT(column_of<double>(rows_of(command), "mean_fraction"), ElementsAre(0.5, 0.25, 1));
   EXPECT_THAT(prose_of(command),
-              AllOf(HasSubstr("50% less with “one fails” than with “two spines”"),
-                    HasSubstr("2.00× as much with “one switch”")));
+              AllOf(HasSubstr("50% less bandwidth with “one fails” than with “two spines”"),
+                    HasSubstr("2.00× as much bandwidth with “one switch”")));
 }
 
 TEST_F(Scenario, FlagsOverrideItUnlessItSweepsTheKey) {

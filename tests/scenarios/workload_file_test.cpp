@@ -50,8 +50,8 @@ TEST(WorkloadFile, TheAnswerHasFindingsPicturesAndATrace) {
   const std::string text = prose_of("cd " + folder.path().string() + " && " + run_sample() +
                                     " --report page.html --trace trace.json");
   EXPECT_THAT(text, HasSubstr("is exposed communication"));
-  EXPECT_THAT(text, HasSubstr("The most exposed step is “allreduce of 977 KiB in far”"));
-  EXPECT_THAT(text, HasSubstr("over the stated sustained rate, 0.001 TFLOP/s"));
+  EXPECT_THAT(text, HasSubstr("The largest exposed part is “allreduce of 977 KiB in far”"));
+  EXPECT_THAT(text, HasSubstr("divided by the stated sustained rate of 0.001 TFLOP/s"));
   EXPECT_THAT(text, HasSubstr("The jobs share 2 links"));
   EXPECT_THAT(detail::read_text_file(folder.path() / "page.html"),
               testing::AllOf(HasSubstr("Where the time goes"), HasSubstr("Timeline")));
@@ -73,7 +73,7 @@ TEST(WorkloadFile, RefusesWithTheLine) {
   const std::string job = "workload: {steps: [{compute: 1ms}]}}\n";
   const std::string gpt = "- training:\n    {layers: 4, hidden: 64, heads: 4, sequence: 8,\n     ";
   const std::vector<std::pair<std::string, std::string>> cases{
-      {steps + "{wait: grads}", ":7: wait: no step before it has 'async: grads'"},
+      {steps + "{wait: grads}", ":7: wait: no earlier step has 'async: grads'"},
       {steps + "{shift: 1, size: 1, async: grads}\n      - {wait: grad}",
        ":8: wait: unknown background call 'grad'; did you mean 'grads'?"},
       {steps + "{collective: barrier, group: c}", ":7: group: unknown group 'c'"},
@@ -82,7 +82,8 @@ TEST(WorkloadFile, RefusesWithTheLine) {
        ":7: root: the ranks of a group are 0 to 1"},
       {steps + "{collective: reduce, size: 8, algorithm: nccl}",
        ":7: algorithm: the hosts have no GPUs"},
-      {steps + "{collective: reduce, size: 8, skew: 2}", ":7: skew: it applies only to alltoall"},
+      {steps + "{collective: reduce, size: 8, skew: 2}",
+       ":7: skew: this key applies only to alltoall"},
       {steps + "{collective: alltoall, group: a, matrix: [[1, 2]]}",
        ":7: matrix: a group has 2 ranks"},
       {steps + "{shift: 2, group: a, size: 8}",
@@ -106,7 +107,7 @@ TEST(WorkloadFile, RefusesWithTheLine) {
       {gpt + "gpu_flops: 500}", ":5: gpu_flops: '500' is not a rate of operations"},
       {gpt + "gpu_flops: 1TFLOPS}\n  sweep: {tp: [8]}", ":6: tp: 8 does not divide heads 4"},
       {"- {collective: barrier}\nsweep: {tp: [2]}",
-       ":4: tp: it applies only to a study with 'training'"}};
+       ":4: tp: this key applies only to a study with 'training'"}};
   const TemporaryFolder folder;
   const std::filesystem::path file = folder.path() / "bad.yaml";
   for (const auto& [studies, message] : cases) {

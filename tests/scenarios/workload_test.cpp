@@ -218,7 +218,7 @@ TEST(Workload, TooManyStepsThatCannotBeSampledAreSkipped) {
 TEST(Workload, ErrorsNameTheStep) {
   const PlacedJob job{behind_one_spine(1)};
   EXPECT_THAT(error_of([&] { job_result(job, {.steps = {{Compute{}}, {Wait{"sum"}}}}); }),
-              testing::StartsWith("steps.1.wait: no step before it has 'async: sum'"));
+              testing::StartsWith("steps.1.wait: no earlier step has 'async: sum'"));
   const Workload both_receive_first{.steps = {{Transfer{0, 1, megabyte}, "from the next"},
                                               {Transfer{0, -1, megabyte}},
                                               {Transfer{1, 0, megabyte}},

@@ -167,7 +167,7 @@ TEST(SimGridXml, ASharedLinkCarriesBothDirections) {
 
 TEST(SimGridXml, BadFilesAreRefusedWithTheirCause) {
   const auto refusal_of = [](const std::string& body) { return error_of([&] { from_xml(body); }); };
-  EXPECT_THAT(refusal_of("<zone"), HasSubstr("platform.xml: SimGrid cannot load it"));
+  EXPECT_THAT(refusal_of("<zone"), HasSubstr("platform.xml: SimGrid cannot load the platform"));
   EXPECT_THAT(
       refusal_of(
           R"(<zone id="z" routing="Full"><host id="a" speed="1Gf"/><host id="a" speed="1Gf"/></zone>)"),

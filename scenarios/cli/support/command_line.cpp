@@ -122,6 +122,7 @@ std::string CommandLine::help() const {
     usage += fmt::format(" -- {}...", rest_flag_.name);
     arguments += help_line(rest_flag_);
   }
+  if (command_.more_help != nullptr) flags += '\n' + command_.more_help();
   std::string text = fmt::format(
       "{}\n{}\n\n{}{}\nExamples:\n",
       wrapped(command_.summary, fmt::format("tutti {}: ", command_.name)), usage, arguments, flags);

@@ -17,6 +17,7 @@ struct Command {
   /// Declares its flags, calls `parse`, and gives the exit status. An InputError that it throws
   /// becomes status 2, and any other exception status 1.
   int (*run)(CommandLine& line) = nullptr;
+  std::string (*more_help)() = nullptr;  ///< paragraphs between the flags and the examples
 };
 
 /// Thrown by `parse` once it has printed the help.

@@ -52,8 +52,8 @@ FileCalibration calibrate(const Cluster& cluster, const Validation& validation, 
   }
   if (observations.empty())
     throw InputError(
-        "there is nothing to fit: that takes collectives of two ranks or more, "
-        "whose calls did not overlap (tutti bench --separate)");
+        "there is nothing to fit: a fit needs collectives on two or more ranks, with calls that "
+        "did not overlap (tutti bench --separate)");
 
   const std::size_t adapters =
       find_stripe && cluster.gpus() == 0 ? cluster.adapters() / cluster.hosts() : 1;

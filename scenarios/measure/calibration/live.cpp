@@ -84,7 +84,8 @@ class LiveCalibrator {
   topology::Topology starting_topology() {
     if (base_ != nullptr && base_->gpus() > 0)
       throw InputError(
-          "--cluster: a job does not run on its GPUs; give a log of nccl-tests as --measured");
+          "--cluster: the cluster has GPUs, but tutti's own jobs do not use them; give a log of "
+          "nccl-tests as --measured");
     if (base_ != nullptr) return base_->topology();
     // A cluster needs a bandwidth, although no job on one host uses it.
     calibration_.bandwidth =
@@ -134,7 +135,8 @@ class LiveCalibrator {
     from_ = host_of(path.from);
     to_ = host_of(path.to);
     if (from_ >= start_.hosts || to_ >= start_.hosts || from_ == to_) {
-      if (start_.hosts < 2) throw InputError("--cluster: it has one host, but the job has several");
+      if (start_.hosts < 2)
+        throw InputError("--cluster: the cluster has one host, but the job has several");
       from_ = 0;
       to_ = 1;
       if (base_ != nullptr) calibration_.stand_ins = {start_.names[from_], start_.names[to_]};

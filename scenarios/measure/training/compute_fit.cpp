@@ -135,7 +135,8 @@ ComputeFit fit_compute(const std::vector<ComparedStep>& steps) {
   }
   if (usable.empty()) {
     throw InputError(
-        "there is nothing to fit: a step needs a time in 'seconds', and no 'gpu_flops' of its own");
+        "there is nothing to fit: a step needs a time in 'seconds', and must not state "
+        "'gpu_flops'");
   }
   return ComputeFitter{std::move(usable)}.fit();
 }

@@ -36,7 +36,8 @@ std::optional<double> ComparedStep::memory_error() const {
 
 std::vector<ComparedStep> plan_steps(const std::vector<MeasuredStep>& steps, const Cluster& cluster,
                                      const JobOptions& job) {
-  if (job.placements.size() > 1) throw InputError("--placement: name the one that was measured");
+  if (job.placements.size() > 1)
+    throw InputError("--placement: name the one placement that was measured");
   std::map<Rank, PlacedJob> placed;
   std::vector<ComparedStep> compared;
   std::string first_error;

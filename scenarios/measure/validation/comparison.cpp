@@ -73,9 +73,8 @@ void refuse_ambiguity(const Study& study, const Measured& measured) {
   }
   if (labels.size() < 2) return;
   throw InputError(
-      fmt::format("the study '{}' has {}, and the measurements do not say which they are of; "
-                  "choose with --placement, "
-                  "or give their rows a 'placement' or 'variant'",
+      fmt::format("the study '{}' has {}, and the measurements do not say which one was measured; "
+                  "choose with --placement, or give their rows a 'placement' or 'variant'",
                   study.name, detail::listed(labels)));
 }
 

@@ -30,7 +30,7 @@ std::vector<Figure> figures_of(const PredictedBisections& bisections) {
   std::vector<Figure> figures;
   if (bars.size() > 1)
     figures.push_back(
-        {"Bandwidth per rank, and its % of uncontended", bar_chart(bars, half_width)});
+        {"Bandwidth per rank (in brackets, of an uncontended flow)", bar_chart(bars, half_width)});
   figures.push_back(
       {"Flows by their bandwidth", histogram_chart(histograms, "% of uncontended bandwidth")});
   std::ranges::move(fabric_figures(fabrics), std::back_inserter(figures));

@@ -111,12 +111,12 @@ std::optional<Contrast> contrast_of(const PredictedBisection& bisection,
                     before.ebb / after.ebb, std::max(least_change, noise)};
   if (std::abs(contrast.ratio - 1) < contrast.noise) return contrast;
   const double gain = 1 / contrast.ratio;
-  contrast.sentence =
-      fmt::format("A rank gets {} with {} {} with {} ({} → {}).",
-                  gain >= 2 ? times(gain) + " as much"
-                            : percent(std::abs(gain - 1)) + (gain > 1 ? " more" : " less"),
-                  contrast.subject, gain >= 2 ? "as" : "than", contrast.baseline,
-                  to_string(before.ebb), to_string(after.ebb));
+  contrast.sentence = fmt::format(
+      "A rank gets {} with {} {} with {} ({} → {}).",
+      gain >= 2 ? times(gain) + " as much bandwidth"
+                : percent(std::abs(gain - 1)) + (gain > 1 ? " more bandwidth" : " less bandwidth"),
+      contrast.subject, gain >= 2 ? "as" : "than", contrast.baseline, to_string(before.ebb),
+      to_string(after.ebb));
   return contrast;
 }
 

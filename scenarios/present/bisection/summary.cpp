@@ -35,17 +35,17 @@ Row fields_of(const BisectionSummary& summary) {
 
 std::string headline_of(const BisectionSummary& summary, std::string_view context) {
   if (!std::isfinite(summary.ebb.value))
-    return "No flow leaves its host, and inside it takes no time.";
+    return "No flow leaves its host, and transfers inside a host take no time in this model.";
   std::string text = fmt::format("Effective bisection bandwidth{} is {} per rank", context,
                                  to_string(summary.ebb));
   if (summary.confidence95.value > 0) {
     text +=
         fmt::format(" (± {:.1f}% at 95% confidence)", 100 * (summary.confidence95 / summary.ebb));
   }
-  text += fmt::format(": {} of an uncontended flow's.", to_text(Fraction{summary.ebb_fraction}));
+  text += fmt::format(": {} of what a flow gets without contention.",
+                      to_text(Fraction{summary.ebb_fraction}));
   if (summary.by_host.size() == summary.by_rank.size()) return text;
-  return text +
-         fmt::format(" With all its ranks, a host gets {}.", to_string(summary.ebb_per_host));
+  return text + fmt::format(" A host gets {} over all its ranks.", to_string(summary.ebb_per_host));
 }
 
 std::vector<std::string> findings_of(const BisectionSummary& summary) {
@@ -55,9 +55,9 @@ std::vector<std::string> findings_of(const BisectionSummary& summary) {
   std::erase_if(hosts, [](const auto& host) { return host.ebb.value == 0; });
   const auto [slowest, fastest] = std::ranges::minmax(hosts, {}, &BisectionSummary::Receiver::ebb);
   if (fastest.ebb / slowest.ebb > 1.02) {
-    findings.push_back(fmt::format("By receiving host, flows range from {} ({}) to {} ({}).",
-                                   to_string(slowest.ebb), slowest.name, to_string(fastest.ebb),
-                                   fastest.name));
+    findings.push_back(
+        fmt::format("The mean bandwidth of a host's incoming flows ranges from {} ({}) to {} ({}).",
+                    to_string(slowest.ebb), slowest.name, to_string(fastest.ebb), fastest.name));
   }
   return findings;
 }

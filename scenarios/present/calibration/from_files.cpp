@@ -49,8 +49,8 @@ CalibrationAnswer answer_of(const FileCalibration& calibration, const yaml::Node
   page.sections.push_back(
       {.title = "Calibration to " + detail::counted(after.size(), "measured case"),
        .answer = table_of(errors, {"cluster", "median_error", "mean_error", "worst_error"}),
-       .findings = {"These are the errors on the cases that were fitted. 'tutti validate' gives "
-                    "those on others, which is the better test."}});
+       .findings = {"These errors are on the cases that were fitted. A better test is 'tutti "
+                    "validate' with other measurements."}});
   return answer_with_values(std::move(keys), calibration.fit.values, std::move(page),
                             std::move(results));
 }

@@ -20,13 +20,14 @@ std::vector<std::string> calibration_notes(const Probes& probes,
   }
   if (calibration.bandwidth && probes.host_count > 2) {
     notes.emplace_back(
-        "Switches and uplinks are not discovered, so all hosts hang on one switch; --cluster "
-        "calibrates a description of them.");
+        "Calibration does not discover switches and uplinks, so the model has all hosts on one "
+        "switch. To calibrate your real topology, describe it with --cluster.");
   }
   if (const auto& hosts = calibration.stand_ins) {
-    notes.push_back(fmt::format(
-        "The cluster does not name the measured hosts, so they were taken to lie like {} and {}.",
-        hosts->first, hosts->second));
+    notes.push_back(
+        fmt::format("The cluster does not name the measured hosts, so they were assumed to be "
+                    "placed like {} and {}.",
+                    hosts->first, hosts->second));
   }
   if (calibration.exceeded_line_rate) {
     notes.push_back(
@@ -36,7 +37,7 @@ std::vector<std::string> calibration_notes(const Probes& probes,
                     to_string_in_bits(*calibration.exceeded_line_rate)));
   }
   if (!probes.within_host)
-    notes.emplace_back("No two ranks shared a host, so messages within one were not measured.");
+    notes.emplace_back("No two ranks shared a host, so messages inside a host were not measured.");
   return notes;
 }
 
@@ -108,8 +109,8 @@ CalibrationAnswer answer_of(const Probes& probes, const LiveCalibration& calibra
        .answer =
            table_of(results.rows, {"probe", "bandwidth", "latency", "overhead", "largest_bytes",
                                    "mean_error", "worst_error", "bulk_error"}),
-       .findings = {"The errors are those of the fitted cluster against the times measured at all "
-                    "sizes. The bulk error is the worst from 64 KiB up."}});
+       .findings = {"The errors compare the fitted cluster with the measured times at all sizes. "
+                    "The bulk error is the worst from 64 KiB up."}});
   List calls;
   double errors = 0;
   for (const auto& [call, predicted] : calibration.calls) {
@@ -123,7 +124,7 @@ CalibrationAnswer answer_of(const Probes& probes, const LiveCalibration& calibra
   results.header.push_back({"calls", calls});
   if (!calls.empty()) {
     page.sections.back().findings.push_back(fmt::format(
-        "On {} between two ranks, which count for most in the fit, the mean error is {}.",
+        "On {} between two ranks, which have the most weight in the fit, the mean error is {}.",
         detail::counted(calls.size(), "collective"),
         to_text(Fraction{errors / static_cast<double>(calls.size())})));
   }

@@ -114,7 +114,7 @@ CalibrationAnswer answer_with_values(yaml::Node keys, const std::vector<FittedVa
 
   const std::string comment = as_comment(std::string{detail::trim(to_text(page))} + "\n");
   page.sections.front().exhibits.push_back(
-      {"Fitted values, each within a factor of one standard deviation", table});
+      {"Fitted values; 'within' is one standard deviation, as a factor", table});
   results.text = std::string{detail::trim(to_text(page))} + "\n";
   return {comment + yaml::to_document("cluster", std::move(keys)), std::move(results)};
 }

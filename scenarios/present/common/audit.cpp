@@ -167,7 +167,7 @@ std::string faults_note(const std::vector<Setting>& settings) {
         faults_text(fabric, met));
   }
   if (others.empty()) return note;
-  return fmt::format("{} It also has faults with {}.", note, detail::first_few(others));
+  return fmt::format("{} There are also faults with {}.", note, detail::first_few(others));
 }
 
 std::vector<std::string> summary_of(const std::vector<Finding>& findings) {
@@ -185,7 +185,8 @@ Results results_of(const Cluster& cluster, const std::vector<Finding>& findings)
     results.text += fabric.wired
                         ? "\nNothing is slow, missing or oversubscribed, and there is no single "
                           "point of failure.\n"
-                        : "\nIts routes follow no graph of cables, so there is nothing to audit.\n";
+                        : "\nThis platform's routes do not form a graph of cables, so there is "
+                          "nothing to audit.\n";
   }
   for (const std::span<const Finding> kind : runs_of(findings, &Finding::kind))
     results.text += "\n" + heading_of(kind) + "\n" + text_of_kind(fabric, kind);

@@ -102,8 +102,8 @@ std::string hierarchy_of(const Topology& topology) {
 void describe_parts(const Topology& topology, std::vector<Fact>& facts) {
   const std::vector<std::vector<HostId>> parts = connected_parts(topology);
   if (parts[0].size() == topology.hosts) return;
-  facts.push_back(
-      {"parts", fmt::format("{} that are not connected; a job must keep to one", parts.size())});
+  facts.push_back({"parts", fmt::format("{} that are not connected; a job must stay within one",
+                                        parts.size())});
   for (std::size_t i = 0; i < std::min(parts.size(), max_parts_listed); ++i) {
     std::vector<std::string> names;
     for (const HostId host : parts[i]) names.push_back(topology.names[host]);

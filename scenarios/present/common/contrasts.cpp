@@ -22,8 +22,9 @@ std::string equals_finding(const std::vector<Contrast>& equals) {
       std::ranges::count(equals, baseline, &Contrast::baseline) < std::ssize(equals))
     return fmt::format("{} changes make no difference, within {}.", equals.size(), percent(noise));
   if (noise > max_noise_of_equals) {
-    return fmt::format("An uncertainty of {} hides any difference between {} and {}.",
-                       percent(noise), baseline, detail::joined(subjects, " or "));
+    return fmt::format(
+        "{} cannot be told apart from {}: the difference is below the uncertainty of {}.",
+        detail::listed(subjects), baseline, percent(noise));
   }
   return fmt::format("{} {} as fast as {}, within {}.", detail::listed(subjects),
                      subjects.size() > 1 ? "are" : "is", baseline, percent(noise));

@@ -67,7 +67,13 @@ std::string job_summary(const std::vector<Setting>& settings) {
   };
   if (settings.empty()) return "";
   const auto first = size_of(settings.front());
-  if (std::ranges::count(settings, first, size_of) < std::ssize(settings)) return "";
+  if (std::ranges::count(settings, first, size_of) < std::ssize(settings)) {
+    const auto has_other_ranks = [&](const Setting& each) {
+      return size_of(each).first != first.first;
+    };
+    return std::ranges::any_of(settings, has_other_ranks) ? ""
+                                                          : detail::counted(first.first, "rank");
+  }
   return fmt::format("{} on {}", detail::counted(first.first, "rank"),
                      detail::counted(first.second, "host"));
 }

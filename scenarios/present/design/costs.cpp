@@ -87,7 +87,7 @@ std::string cheapest_finding(const std::vector<PricedCase>& cases, const std::st
 
 Table costs_table(const std::vector<PricedCase>& cases, bool has_times) {
   std::vector<Row> lines;
-  const std::string lag = has_times ? "over the fastest" : "over the fastest, at worst";
+  const std::string lag = has_times ? "vs fastest" : "vs fastest, at worst";
   for (const PricedCase& each : cases) {
     const Timing& timing = *each.timing;
     const Cluster& cluster = timing.setting->cluster();
@@ -110,7 +110,7 @@ void tabulate_costs(Section& section, const std::vector<PricedCase>& cases, bool
   section.exhibits.insert(section.exhibits.begin(),
                           {"All variants, the cheapest first", costs_table(cases, has_times)});
   section.notes.push_back(
-      fmt::format("Of {}, the table has those that are faster than every cheaper one.",
+      fmt::format("Of {}, the table lists only those that are faster than every cheaper one.",
                   detail::counted(cases.size(), "variant")));
 }
 
@@ -129,8 +129,8 @@ Figure cost_figure(const std::vector<PricedCase>& cases) {
   if (choice != cases.end()) add(*choice, nth_colour(1));
   for (const PricedCase& each : worth_their_cost(cases)) add(each, nth_colour(0));
   for (const PricedCase& each : cases) add(each, colours::reference);
-  return {fmt::format("Cost against time{}. Green is the choice, and blue is faster than all that "
-                      "is cheaper",
+  return {fmt::format("Time against cost{}. Green: the recommended variant. Blue: faster than "
+                      "every cheaper one",
                       question_suffix(unit)),
           cost_chart(points, (1 + tolerated_lag) * fastest,
                      percent(tolerated_lag) + " slower than the fastest")};
@@ -167,7 +167,7 @@ std::optional<Section> overall_choice(const std::vector<std::vector<Timing>>& be
   }
   if (studies < 2 || common.size() < 2) return std::nullopt;
   sort_by_cost(common);
-  Section section{.title = "All studies with prices together",
+  Section section{.title = "All priced studies together",
                   .findings = {cheapest_finding(common, " in every study")}};
   tabulate_costs(section, common, /*has_times=*/false);
   return section;

@@ -41,9 +41,10 @@ std::string spread_finding(const Timing& timing, bool is_alone) {
     return fmt::format("Every {}draw{} takes {}{}.", all.disconnected > 0 ? "connected " : "", with,
                        to_string(all.median()), question_suffix(timing));
   }
-  return fmt::format("The median draw{} takes {}{}, 95% take at most {}, and the worst {}.", with,
-                     to_string(all.median()), question_suffix(timing), to_string(all.p95()),
-                     to_string(all.worst()));
+  return fmt::format(
+      "The median draw{} takes {}{}, 95% of the draws take at most {}, and the worst takes {}.",
+      with, to_string(all.median()), question_suffix(timing), to_string(all.p95()),
+      to_string(all.worst()));
 }
 
 Contrast contrast_of_draws(const Timing& timing, const Timing& base) {
@@ -76,7 +77,7 @@ std::string disconnection_finding(const std::vector<Timing>& best) {
                                     : " with " + name_in_sentence(*timing.setting)));
   }
   if (parts.empty()) return "";
-  return fmt::format("The job is cut apart in {}. The times leave those out.",
+  return fmt::format("The job is disconnected in {}. The times exclude those draws.",
                      detail::first_few(parts));
 }
 
@@ -104,6 +105,21 @@ std::vector<std::string> draw_findings(const std::vector<Timing>& best) {
   findings.push_back(spread_finding(best.front(), best.size() == 1));
   std::erase(findings, "");
   return findings;
+}
+
+// The medians of the algorithms that the user asked for, in the setting of `first`.
+std::string medians_finding(const std::vector<Timing>& timings, const Timing& first,
+                            bool is_alone) {
+  std::vector<std::string> medians;
+  for (const Timing& timing : timings) {
+    if (timing.setting == first.setting && timing.is_contender && timing.is_asked_for &&
+        !timing.distribution->times.empty())
+      medians.push_back(fmt::format("{} for {}", to_string(timing.typical()), timing.entrant));
+  }
+  if (medians.empty()) return "";
+  return fmt::format("The median time{}{} is {}.", question_suffix(first),
+                     is_alone ? "" : " with " + name_in_sentence(*first.setting),
+                     detail::listed(medians));
 }
 
 Figure draws_figure(const std::vector<Timing>& best) {
@@ -153,6 +169,11 @@ void present_draws(Section& section, const std::vector<Timing>& timings, bool wi
         {"The draws of every case", draws_table(timings, /*names_questions=*/true, is_contest)});
   }
   section.findings = draw_findings(best);
+  if (const std::string medians = medians_finding(timings, best.front(), best.size() == 1);
+      is_contest && !medians.empty()) {
+    section.findings.resize(std::min(section.findings.size(), max_findings - 2));
+    section.findings.push_back(medians);
+  }
   if (std::ranges::any_of(best, [](const Timing& timing) {
         const Distribution& all = *timing.distribution;
         return all.disconnected + all.times.size() < all.draws;

@@ -6,9 +6,11 @@
 #include <optional>
 #include <utility>
 
+#include "algorithms/base/text.hpp"
 #include "scenarios/present/fabric/drawing.hpp"
 #include "scenarios/present/format/words.hpp"
 #include "scenarios/present/html/scale.hpp"
+#include "sim/model/audit.hpp"
 #include "sim/model/names.hpp"
 
 namespace tutti::scenarios {
@@ -134,15 +136,23 @@ class HeatMap {
 
   std::vector<std::string> notes_on(const FabricDrawing& drawing) const {
     const LinkId cable = busiest_in(0, topology_.first_gpu_link());
+    const std::string whole = in_seconds() ? " of " + to_string(fabric_.duration) : "";
     std::vector<std::string> notes{
-        busiest_load() > 0 ? "The busiest is " + text_of_link(cable) + "." : "No cable is used."};
+        busiest_load() > 0 ? fmt::format("The busiest cable is {}{}.", text_of_link(cable), whole)
+                           : "No cable is used."};
+    std::vector<std::string> slow;
+    for (const topology::Finding& fault : topology::find_faults(topology_)) {
+      if (fault.kind == topology::Finding::Kind::slow_cable && fault.cable)
+        slow.push_back(topology::cable_name(topology_, *fault.cable));
+    }
+    if (!slow.empty()) notes.push_back(fmt::format("Slow: {}.", detail::first_few(slow)));
     const LinkId inside = busiest_in(topology_.first_gpu_link(), topology_.first_memory());
     if (!topology_.gpu_cables.empty() && load_of(inside) > 0)
       notes.push_back("Links between GPUs are not drawn. The busiest is " + text_of_link(inside) +
                       ".");
     if (!drawing.how_to_read.empty()) notes.push_back(drawing.how_to_read);
     if (drawing.folded)
-      notes.emplace_back("Neighbours are folded into one, and the busiest of their cables shows.");
+      notes.emplace_back("Neighbouring nodes are drawn as one, with the busiest of their cables.");
     return notes;
   }
 

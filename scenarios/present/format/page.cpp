@@ -41,6 +41,8 @@ std::string to_text(const Page& page) {
                                 [&](const auto& each) { return page.shows(each); });
   };
   if (std::ranges::any_of(page.sections, is_cut_short)) text += "--details adds the long tables.\n";
+  if (!page.summary.empty()) text += heading("In short");
+  for (const std::string& sentence : page.summary) text += wrapped(sentence, "• ");
   return text;
 }
 

@@ -5,7 +5,7 @@
 
 namespace tutti::scenarios {
 
-/// Of a section, with its headline. More would bury the answer.
+/// The most findings of a section. More would bury the answer.
 inline constexpr std::size_t max_findings = 5;
 
 struct Exhibit {
@@ -43,7 +43,9 @@ struct Page {
   std::vector<std::string> introduction{};  ///< paragraphs
   std::vector<Section> sections{};
   std::vector<std::string> notes{};  ///< what was assumed
-  bool shows_details = true;         ///< in text and Markdown; a report always has them
+  /// A sentence for each section. Only text has it, at the end, where a terminal still shows it.
+  std::vector<std::string> summary{};
+  bool shows_details = true;  ///< in text and Markdown; a report always has them
 
   bool shows(const Exhibit& exhibit) const { return shows_details || !exhibit.is_detail; }
 };

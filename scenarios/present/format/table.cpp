@@ -26,27 +26,22 @@ std::vector<std::string> unbreakable_words(std::string_view paragraph) {
   return words;
 }
 
-// In a column that has a ±, the quantities, the errors and what follows them each line up.
+// In a column that has a ±, the quantities, the errors and the ratios each line up.
 void align_errors(Table& table, std::size_t column) {
-  std::vector<std::pair<std::string*, std::array<std::string, 3>>> cells;
+  const std::vector<CellParts> cells = parts_of_cells(table, column);
   std::array<std::size_t, 3> widths{};
-  for (std::vector<std::string>& line : table.lines) {
-    if (column >= line.size() || line[column].empty()) continue;
-    auto& parts = cells.emplace_back(&line[column], std::array<std::string, 3>{}).second;
-    for (const std::string_view word : detail::split(line[column], ' ')) {
-      if (word.empty()) continue;
-      std::string& part = parts[word.starts_with("±") ? 1 : word.ends_with("×") ? 2 : 0];
-      if (&part == parts.data() && !(parts[1] + parts[2]).empty()) return;  // it is prose
-      part.append(part.empty() ? "" : " ").append(word);
-    }
+  for (const CellParts& parts : cells) {
     for (std::size_t i = 0; i < parts.size(); ++i)
       widths[i] = std::max(widths[i], width_of(parts[i]));
   }
-  if (widths[1] == 0) return;
-  for (const auto& [cell, parts] : cells) {
-    cell->clear();
-    for (std::size_t i = 0; i < parts.size() && widths[i] > 0; ++i)
-      cell->append((i > 0 ? 1 : 0) + widths[i] - width_of(parts[i]), ' ').append(parts[i]);
+  for (std::size_t line = 0; line < cells.size(); ++line) {
+    if (column >= table.lines[line].size()) continue;
+    std::string& cell = table.lines[line][column];
+    cell.clear();
+    for (std::size_t i = 0; i < widths.size() && widths[i] > 0; ++i) {
+      const std::string& part = cells[line][i];
+      cell.append((i > 0 ? 1 : 0) + widths[i] - width_of(part), ' ').append(part);
+    }
   }
 }
 
@@ -77,6 +72,23 @@ Table table_of(const std::vector<Row>& rows, const std::vector<std::string>& fie
   return table;
 }
 
+std::vector<CellParts> parts_of_cells(const Table& table, std::size_t column) {
+  std::vector<CellParts> cells;
+  bool has_error = false;
+  for (const std::vector<std::string>& line : table.lines) {
+    CellParts& parts = cells.emplace_back();
+    if (column >= line.size()) continue;
+    for (const std::string_view word : detail::split(line[column], ' ')) {
+      if (word.empty()) continue;
+      std::string& part = parts[word.starts_with("±") ? 1 : word.ends_with("×") ? 2 : 0];
+      if (&part == parts.data() && !(parts[1] + parts[2]).empty()) return {};  // it is prose
+      part.append(part.empty() ? "" : " ").append(word);
+    }
+    has_error = has_error || !parts[1].empty();
+  }
+  return has_error ? cells : std::vector<CellParts>{};
+}
+
 bool holds_numbers(const Table& table, std::size_t column) {
   constexpr std::size_t max_number_width = 16;
   return std::ranges::all_of(table.lines, [&](const std::vector<std::string>& line) {
@@ -100,7 +112,7 @@ std::string to_text(const Table& unaligned) {
   std::ranges::for_each(table.lines, measure);
   std::vector<bool> to_the_right;
   for (std::size_t i = 0; i < widths.size(); ++i)
-    to_the_right.push_back(holds_numbers(unaligned, i));
+    to_the_right.push_back(holds_numbers(unaligned, i) || !parts_of_cells(unaligned, i).empty());
 
   std::string text;
   const auto write = [&](const std::vector<std::string>& line) {

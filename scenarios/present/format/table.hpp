@@ -1,6 +1,7 @@
 // Text for a terminal.
 #pragma once
 
+#include <array>
 #include <string>
 #include <vector>
 
@@ -18,6 +19,12 @@ struct Table {
 
 /// The named fields of each row, rounded for people. A field that no row has is left out.
 Table table_of(const std::vector<Row>& rows, const std::vector<std::string>& fields);
+
+/// A quantity, its error and a ratio, as in `17 ms`, `±0.4%` and `1.25×`. Each may be empty.
+using CellParts = std::array<std::string, 3>;
+/// The parts of each line's cell in this column. Empty unless the column has an error, and no
+/// prose.
+std::vector<CellParts> parts_of_cells(const Table& table, std::size_t column);
 
 bool holds_numbers(const Table& table, std::size_t column);
 

@@ -32,8 +32,8 @@ std::string error_text(double fraction) { return fmt::format("±{:.1f}%", 100 * 
 // The figures are those of docs/accuracy.md.
 std::string sampling_error_note(double largest) {
   return fmt::format(
-      "The sampling error is up to about {}, and --exact avoids it. The model's own error comes on "
-      "top: without calibration, its median on real clusters has been 5 to 42%.",
+      "The sampling error is up to about {}; --exact removes it. The model has its own error too: "
+      "uncalibrated, a median of 5 to 42% on real clusters.",
       error_text(largest));
 }
 

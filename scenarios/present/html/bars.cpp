@@ -94,11 +94,13 @@ Picture track_chart(const std::vector<Track>& tracks, double end) {
     svg.path(line({x, y - 3}, {x, y + 3}), {colours::reference});
     svg.text({x, y + 11}, to_string(Seconds{tick}));
   }
-  const double bottom = draw_legend(svg, {0, y + 22}, full_width, legend);
+  svg.text({start + (pixels_per_second * last / 2), y + 27}, "time");
+  const double bottom = draw_legend(svg, {start, y + 35}, full_width, legend);
   return svg.finish(full_width, bottom);
 }
 
-Picture map_chart(const std::vector<std::string>& columns, const std::vector<Strip>& strips) {
+Picture map_chart(const std::vector<std::string>& columns, const std::vector<Strip>& strips,
+                  std::string_view axis_title) {
   constexpr double pitch = 28;
   constexpr double column_title_width = 62;
   constexpr Lettering inside{.colour = colours::paper, .bold = true};
@@ -127,7 +129,8 @@ Picture map_chart(const std::vector<std::string>& columns, const std::vector<Str
   const auto stride = static_cast<std::size_t>(std::ceil(column_title_width / width));
   for (std::size_t i = 0; i < columns.size(); i += stride)
     svg.text({left_of(i) + (width / 2), y - 3}, columns[i]);
-  const double bottom = draw_legend(svg, {start, y + 8}, full_width, cut_short);
+  svg.text({(start + full_width) / 2, y + 14}, axis_title);
+  const double bottom = draw_legend(svg, {start, y + 23}, full_width, cut_short);
   return svg.finish(full_width, bottom);
 }
 

@@ -47,6 +47,7 @@ struct Strip {
   std::string name;
   std::vector<Span> spans{};
 };
-Picture map_chart(const std::vector<std::string>& columns, const std::vector<Strip>& strips);
+Picture map_chart(const std::vector<std::string>& columns, const std::vector<Strip>& strips,
+                  std::string_view axis_title);
 
 }  // namespace tutti::scenarios

@@ -14,13 +14,13 @@ namespace {
 
 using Style = Series::Style;
 
-constexpr double chart_height = 250;
-constexpr Point plot_first{66, chart_height - 24};
+constexpr double chart_height = 268;
+constexpr Point plot_first{88, chart_height - 42};
 constexpr Point plot_last{half_width - 24, 10};
 
 struct Plot {
-  Axis x;
-  Axis y;
+  TitledAxis x;
+  TitledAxis y;
   Scale across;
   Scale up;
 };
@@ -30,13 +30,15 @@ Svg grid_of(const Plot& plot) {
   for (const double tick : plot.up.ticks()) {
     const double y = plot.up.pixel(tick);
     svg.path(line({plot_first.x, y}, {plot_last.x, y}), {colours::grid});
-    svg.text({plot_first.x - 7, y}, text_of(plot.y, tick), {Anchor::end});
+    svg.text({plot_first.x - 7, y}, text_of(plot.y.kind, tick), {Anchor::end});
   }
   for (const double tick : plot.across.ticks()) {
     const double x = plot.across.pixel(tick);
     svg.path(line({x, plot_first.y}, {x, plot_last.y}), {colours::grid});
-    svg.text({x, plot_first.y + 13}, text_of(plot.x, tick));
+    svg.text({x, plot_first.y + 13}, text_of(plot.x.kind, tick));
   }
+  svg.text({(plot_first.x + plot_last.x) / 2, plot_first.y + 30}, plot.x.title);
+  svg.text({8, (plot_first.y + plot_last.y) / 2}, plot.y.title, {.angle = -90});
   return svg;
 }
 
@@ -47,6 +49,7 @@ Pen pen_of(const Series& series, std::size_t index) {
     case Style::faint: return {colours::faint};
     case Style::reference: return {colours::reference, 1, "5 4"};
     case Style::overlaid: return {series.colour, 2.2, dashes[index % dashes.size()]};
+    case Style::dashed: return {series.colour, 2.2, dashes[1]};
     case Style::dots: return {series.colour, 7, "0 6 7 7"};
     case Style::bold: break;
   }
@@ -61,8 +64,8 @@ void draw_series(Svg& svg, const Plot& plot, const Series& series, const Pen& pe
   if (series.style == Style::faint || series.style == Style::reference) return;
   for (std::size_t i = 0; i < pixels.size(); ++i) {
     svg.dot(pixels[i], series.style == Style::dots ? 4 : 2.6, pen.colour,
-            fmt::format("{} at {}: {}", series.name, text_of(plot.x, series.points[i].x),
-                        text_of(plot.y, series.points[i].y)));
+            fmt::format("{} at {}: {}", series.name, text_of(plot.x.kind, series.points[i].x),
+                        text_of(plot.y.kind, series.points[i].y)));
   }
 }
 
@@ -71,7 +74,7 @@ std::vector<LegendEntry> legend_of(const std::vector<Series>& all) {
   std::vector<LegendEntry> faint;
   for (std::size_t i = 0; i < all.size(); ++i)
     (all[i].style == Style::faint ? faint : legend).push_back({all[i].name, pen_of(all[i], i)});
-  if (faint.size() > 1) faint.front().name = fmt::format("{} others", faint.size());
+  if (faint.size() > 1) faint.front().name = fmt::format("{} other algorithms", faint.size());
   if (!faint.empty()) legend.push_back(faint.front());
   return legend;
 }
@@ -80,7 +83,7 @@ Picture draw_lines(const Plot& plot, const std::vector<Series>& all) {
   if (std::ranges::count(all, Style::reference, &Series::style) == std::ssize(all)) return {};
   Svg svg = grid_of(plot);
   for (const Style style :
-       {Style::faint, Style::reference, Style::bold, Style::overlaid, Style::dots}) {
+       {Style::faint, Style::reference, Style::bold, Style::dashed, Style::overlaid, Style::dots}) {
     for (std::size_t i = 0; i < all.size(); ++i) {
       if (all[i].style == style) draw_series(svg, plot, all[i], pen_of(all[i], i));
     }
@@ -91,16 +94,18 @@ Picture draw_lines(const Plot& plot, const std::vector<Series>& all) {
 
 }  // namespace
 
-Picture line_chart(Axis x, Axis y, const std::vector<Series>& series) {
+Picture line_chart(TitledAxis x, TitledAxis y, const std::vector<Series>& series) {
   return line_charts(x, y, {series}).front();
 }
 
-std::vector<Picture> line_charts(Axis x, Axis y, std::vector<std::vector<Series>> charts) {
+std::vector<Picture> line_charts(TitledAxis x, TitledAxis y,
+                                 std::vector<std::vector<Series>> charts) {
   std::vector<Point> all;
   for (std::vector<Series>& chart : charts) {
     for (Series& series : chart) {
-      std::erase_if(series.points,
-                    [&](Point point) { return !can_show(x, point.x) || !can_show(y, point.y); });
+      std::erase_if(series.points, [&](Point point) {
+        return !can_show(x.kind, point.x) || !can_show(y.kind, point.y);
+      });
       all.insert(all.end(), series.points.begin(), series.points.end());
     }
     std::erase_if(chart, [](const Series& series) { return series.points.empty(); });
@@ -110,8 +115,8 @@ std::vector<Picture> line_charts(Axis x, Axis y, std::vector<std::vector<Series>
   const auto [bottom, top] = std::ranges::minmax(all, {}, &Point::y);
   const Plot plot{x,
                   y,
-                  {x, left.x, right.x, plot_first.x, plot_last.x},
-                  {y, bottom.y, top.y, plot_first.y, plot_last.y}};
+                  {x.kind, left.x, right.x, plot_first.x, plot_last.x},
+                  {y.kind, bottom.y, top.y, plot_first.y, plot_last.y}};
   std::vector<Picture> pictures;
   for (const std::vector<Series>& chart : charts) pictures.push_back(draw_lines(plot, chart));
   return pictures;
@@ -126,12 +131,11 @@ Picture histogram_chart(const std::vector<Histogram>& histograms, std::string_vi
     tallest =
         std::max(tallest, static_cast<double>(std::ranges::max(each.counts)) / total_of(each));
   if (tallest == 0) return {};
-  const Plot plot{Axis::percent,
-                  Axis::percent,
+  const Plot plot{{Axis::percent, axis_title},
+                  {Axis::percent, "share of the flows"},
                   {Axis::percent, 0, 1, plot_first.x, plot_last.x},
                   {Axis::percent, 0, tallest, plot_first.y, plot_last.y}};
   Svg svg = grid_of(plot);
-  svg.text({plot.across.pixel(0.5), chart_height + 5}, axis_title);
   std::vector<LegendEntry> legend;
   for (const Histogram& each : histograms) {
     const double total = total_of(each);
@@ -147,7 +151,7 @@ Picture histogram_chart(const std::vector<Histogram>& histograms, std::string_vi
     legend.push_back({each.name, {each.colour, 8}});
   }
   if (legend.size() == 1) legend.clear();
-  const double bottom = draw_legend(svg, {0, chart_height + 15}, half_width, legend);
+  const double bottom = draw_legend(svg, {0, chart_height}, half_width, legend);
   return svg.finish(half_width, bottom);
 }
 

@@ -51,7 +51,8 @@ summary { cursor: pointer; color: #2563c9 }
 table { border-collapse: collapse; font-size: 13px; margin: 6px 0 14px;
         font-variant-numeric: tabular-nums }
 th, td { padding: 3px 10px; text-align: left; white-space: nowrap; border-bottom: 1px solid #e6eaf0 }
-.number { text-align: right }
+.number, .part { text-align: right }
+.part { padding-right: 0 }
 )css";
 
 std::string elements(std::string_view tag, const std::vector<std::string>& texts) {
@@ -61,21 +62,33 @@ std::string elements(std::string_view tag, const std::vector<std::string>& texts
   return html;
 }
 
+// A column with a ± becomes three, so that the parts of its cells line up.
 std::string html_of(const Table& table) {
-  std::vector<bool> numbers;
-  for (std::size_t i = 0; i < table.titles.size(); ++i) numbers.push_back(holds_numbers(table, i));
-  std::string html = "<table>\n";
-  const auto write = [&](std::string_view tag, const std::vector<std::string>& line) {
-    html += "<tr>";
-    for (std::size_t i = 0; i < line.size(); ++i) {
-      html += fmt::format("<{}{}>{}", tag, i < numbers.size() && numbers[i] ? " class=number" : "",
-                          detail::xml_escaped(line[i]));
+  std::vector<std::string> lines(table.lines.size(), "<tr>");
+  std::string html = "<table>\n<tr>";
+  std::size_t columns = table.titles.size();
+  for (const std::vector<std::string>& line : table.lines) columns = std::max(columns, line.size());
+  for (std::size_t column = 0; column < columns; ++column) {
+    const std::vector<CellParts> cells = parts_of_cells(table, column);
+    const std::string_view style = holds_numbers(table, column) ? " class=number" : "";
+    if (column < table.titles.size()) {
+      html += fmt::format("<th{}>{}", cells.empty() ? style : " class=number colspan=3",
+                          detail::xml_escaped(table.titles[column]));
     }
-    html += '\n';
-  };
-  write("th", table.titles);
-  for (const std::vector<std::string>& line : table.lines) write("td", line);
-  return html + "</table>\n";
+    for (std::size_t i = 0; i < lines.size(); ++i) {
+      if (column >= table.lines[i].size()) continue;
+      if (cells.empty()) {
+        lines[i] += fmt::format("<td{}>{}", style, detail::xml_escaped(table.lines[i][column]));
+        continue;
+      }
+      const auto& [quantity, error, ratio] = cells[i];
+      lines[i] += fmt::format("<td class=part>{}<td class=part>{}<td class=number>{}",
+                              detail::xml_escaped(quantity), detail::xml_escaped(error),
+                              detail::xml_escaped(ratio));
+    }
+  }
+  for (const std::string& line : lines) html += '\n' + line;
+  return html + "\n</table>\n";
 }
 
 std::string html_of(const Exhibit& exhibit, bool may_be_open) {

@@ -16,6 +16,7 @@ constexpr double slack = 1e-9;
 constexpr auto palette = std::to_array<std::string_view>(
     {"#2563c9", "#1a9a5c", "#cf3447", "#8250c4", "#b88a00", "#56707a", "#1f3566", "#e0700f",
      "#0f96ad", "#d1489e", "#8a8f12", "#8c5a3c"});
+static_assert(palette.size() == colour_count);
 
 bool is_linear(Axis axis) { return axis == Axis::bandwidth || axis == Axis::percent; }
 

@@ -35,7 +35,8 @@ class Scale {
   double step_ = 0;
 };
 
-/// For algorithms and steps.
+inline constexpr std::size_t colour_count = 12;
+/// For algorithms and steps. The colours repeat after `colour_count`.
 std::string_view nth_colour(std::size_t index);
 /// For placements and variants. The first few differ from the first few of nth_colour.
 std::string_view setting_colour(std::size_t index);

@@ -67,8 +67,6 @@ std::string winner_text(const Grid& grid, const WinningRange& range) {
 
 std::vector<std::string> notes_of(const Grids& grids) {
   std::vector<std::string> notes{estimates_note(grids)};
-  if (grids.size() > 1 && grids.front().algorithms.size() > 1)
-    notes.insert(notes.begin(), "Cases are compared by their fastest algorithms.");
   std::ranges::move(skips_of(grids), std::back_inserter(notes));
   std::erase(notes, "");
   return notes;
@@ -79,6 +77,7 @@ std::vector<std::string> skips_of(const Grids& grids) {
     std::string algorithm;
     std::string reason;
     std::vector<std::string> cases{};
+    std::size_t whole_grids = 0;  // in which it was skipped at every size
   };
   std::vector<Skipped> all;
   for (const Grid& grid : grids) {
@@ -94,12 +93,15 @@ std::vector<std::string> skips_of(const Grids& grids) {
       });
       if (same == all.end()) same = all.insert(all.end(), skip);
       detail::add_once(same->cases, skipped_cases(grid, skipped));
+      if (skipped.size() == grid.sizes.size()) ++same->whole_grids;
     }
   }
   std::vector<std::string> skips;
-  for (const auto& [algorithm, reason, cases] : all)
-    skips.push_back(
-        fmt::format("Skipped {}{}: {}.", algorithm, detail::joined(cases, ","), reason));
+  for (const auto& [algorithm, reason, cases, whole_grids] : all) {
+    const bool everywhere = grids.size() > 1 && whole_grids == grids.size();
+    skips.push_back(fmt::format("Skipped {}{}: {}.", algorithm,
+                                everywhere ? "" : detail::joined(cases, ";"), reason));
+  }
   return skips;
 }
 
@@ -117,8 +119,8 @@ std::vector<std::string> warnings_of(const Grids& grids) {
           continue;
         named.push_back(algorithm.name);
         warnings.push_back(
-            fmt::format("warning: {} takes {} at {}, which beats the lower bound of {}. It "
-                        "probably leaves out work: run tutti verify",
+            fmt::format("warning: {} takes {} at {}, which beats the lower bound of {}. The "
+                        "algorithm probably leaves out work; check it with 'tutti verify'",
                         algorithm.name, to_string(result->seconds), to_string(at.size),
                         to_string(at.lower_bound)));
       }

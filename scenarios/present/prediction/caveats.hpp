@@ -14,7 +14,7 @@ std::string time_text(const Prediction& prediction);
 /// `ring`, `auto (ring)` or `ring (tied with swing; direct left out)`.
 std::string winner_text(const Grid& grid, const WinningRange& range);
 
-/// How the grids were compared, how good their estimates are, and what was skipped.
+/// How good the estimates are, and what was skipped.
 std::vector<std::string> notes_of(const Grids& grids);
 
 /// The algorithms that were skipped, each with its sizes and the reason.

@@ -3,38 +3,53 @@
 #include <algorithm>
 
 #include "algorithms/base/text.hpp"
+#include "scenarios/present/common/settings.hpp"
 #include "scenarios/present/fabric/fabric.hpp"
 #include "scenarios/present/format/words.hpp"
 #include "scenarios/present/html/bars.hpp"
 #include "scenarios/present/html/charts.hpp"
 #include "scenarios/present/prediction/caveats.hpp"
 #include "scenarios/present/prediction/prediction.hpp"
+#include "scenarios/present/prediction/standings.hpp"
 
 namespace tutti::scenarios {
 namespace {
 
 using Style = Series::Style;
 
-// An algorithm that wins anywhere in a study has one colour in all its pictures.
-class WinnerColours {
+constexpr TitledAxis bus_bandwidth_axis{Axis::bandwidth, "bus bandwidth"};
+
+// An algorithm that wins anywhere in a study, or that the user asked for, has a label and the same
+// colour in all of the study's pictures.
+class AlgorithmColours {
  public:
-  explicit WinnerColours(const Grids& grids) {
+  explicit AlgorithmColours(const Grids& grids) {
     for (const Grid& grid : grids) {
-      for (const Win& win : wins_of(grid)) detail::add_once(winners_, win.algorithm);
+      for (const Win& win : wins_of(grid)) detail::add_once(labelled_, win.algorithm);
+    }
+    for (const Grid& grid : grids) {
+      for (std::size_t i = 0; i < grid.algorithms.size(); ++i) {
+        // With few algorithms there is room for all.
+        if (grid.algorithms.size() <= 3 || is_asked_for(grid, i)) detail::add_once(labelled_, i);
+      }
     }
   }
 
-  /// With few algorithms there is room for all.
-  bool stands_out(const Grid& grid, std::size_t algorithm) const {
-    return grid.algorithms.size() <= 3 || std::ranges::count(winners_, algorithm) > 0;
+  bool is_labelled(std::size_t algorithm) const {
+    return std::ranges::count(labelled_, algorithm) > 0;
   }
-  std::string_view of(std::size_t algorithm) const {
-    const auto place = std::ranges::find(winners_, algorithm);
-    return nth_colour((place - winners_.begin()) + (place == winners_.end() ? algorithm : 0));
+  std::string_view of(std::size_t algorithm) const { return nth_colour(place_of(algorithm)); }
+  Style style_of(std::size_t algorithm) const {
+    if (!is_labelled(algorithm)) return Style::faint;
+    return place_of(algorithm) < colour_count ? Style::bold : Style::dashed;
   }
 
  private:
-  std::vector<std::size_t> winners_;
+  std::size_t place_of(std::size_t algorithm) const {
+    return std::ranges::find(labelled_, algorithm) - labelled_.begin();
+  }
+
+  std::vector<std::size_t> labelled_;
 };
 
 std::span<const Grid> drawn_separately(const Grids& grids) {
@@ -47,12 +62,11 @@ Point point_on(Axis axis, const Grid& grid, Bytes size, Seconds time) {
   return {x_of(size), axis == Axis::seconds ? time.value : grid.bus_bandwidth(size, time).value};
 }
 
-std::vector<Series> algorithm_lines(const Grid& grid, Axis axis, const WinnerColours& colours) {
+std::vector<Series> algorithm_lines(const Grid& grid, Axis axis, const AlgorithmColours& colours) {
   std::vector<Series> all;
   for (std::size_t i = 0; i < grid.algorithms.size(); ++i) {
-    Series& series = all.emplace_back(
-        Series{grid.algorithms[i], colours.stands_out(grid, i) ? Style::bold : Style::faint,
-               colours.of(i)});
+    Series& series =
+        all.emplace_back(Series{grid.algorithms[i], colours.style_of(i), colours.of(i)});
     for (const SizeResult& at : grid.sizes) {
       const std::optional<Prediction>& result = at.algorithms[i].prediction;
       if (result) series.points.push_back(point_on(axis, grid, at.size, result->seconds));
@@ -65,16 +79,16 @@ std::vector<Series> algorithm_lines(const Grid& grid, Axis axis, const WinnerCol
   return all;
 }
 
-void add_algorithm_charts(const Grids& grids, const WinnerColours& colours,
+void add_algorithm_charts(const Grids& grids, const AlgorithmColours& colours,
                           std::vector<Figure>& figures) {
-  const auto charts_on = [&](Axis axis) {
+  const auto charts_on = [&](TitledAxis axis) {
     std::vector<std::vector<Series>> charts;
     for (const Grid& grid : drawn_separately(grids))
-      charts.push_back(algorithm_lines(grid, axis, colours));
-    return line_charts(Axis::bytes, axis, charts);
+      charts.push_back(algorithm_lines(grid, axis.kind, colours));
+    return line_charts(size_axis, axis, charts);
   };
-  const std::vector<Picture> times = charts_on(Axis::seconds);
-  const std::vector<Picture> rates = charts_on(Axis::bandwidth);
+  const std::vector<Picture> times = charts_on(time_axis);
+  const std::vector<Picture> rates = charts_on(bus_bandwidth_axis);
   for (std::size_t i = 0; i < times.size(); ++i) {
     figures.push_back({captioned(grids, grids[i], "Time"), times[i]});
     figures.push_back({captioned(grids, grids[i], "Bus bandwidth"), rates[i]});
@@ -92,11 +106,11 @@ std::vector<Series> overlaid(const Grids& grids, const Points& points_of) {
   return all;
 }
 
-Picture fastest_chart(const Grids& grids, Axis axis) {
-  return line_chart(Axis::bytes, axis, overlaid(grids, [&](const Grid& grid) {
+Picture fastest_chart(const Grids& grids, TitledAxis axis) {
+  return line_chart(size_axis, axis, overlaid(grids, [&](const Grid& grid) {
                       std::vector<Point> points;
                       for (const Win& win : wins_of(grid))
-                        points.push_back(point_on(axis, grid, win.at->size, win.seconds()));
+                        points.push_back(point_on(axis.kind, grid, win.at->size, win.seconds()));
                       return points;
                     }));
 }
@@ -112,7 +126,7 @@ Figure settings_figure(const Grids& grids) {
     return ratios_of(changes_between(grids[0], grid));
   };
   return {"Time relative to " + grids.front().setting->label,
-          line_chart(Axis::bytes, Axis::ratio, overlaid(grids, slowdown))};
+          line_chart(size_axis, {Axis::ratio, "relative time"}, overlaid(grids, slowdown))};
 }
 
 Figure hierarchy_figure(const Grids& grids) {
@@ -121,10 +135,11 @@ Figure hierarchy_figure(const Grids& grids) {
   Series flat{"the best flat algorithm", Style::reference, {}, all.front().points};
   for (Point& point : flat.points) point.y = 1;
   all.push_back(std::move(flat));
-  return {"Time of hierarchical relative to flat", line_chart(Axis::bytes, Axis::ratio, all)};
+  return {"Time of hierarchical relative to flat",
+          line_chart(size_axis, {Axis::ratio, "relative time"}, all)};
 }
 
-Figure winners_figure(const Grids& grids, const WinnerColours& colours) {
+Figure winners_figure(const Grids& grids, const AlgorithmColours& colours) {
   const std::vector<Bytes>& sizes = grids.front().study->sizes;
   std::vector<std::string> columns;
   for (const Bytes size : sizes) columns.push_back(to_string(size));
@@ -140,18 +155,18 @@ Figure winners_figure(const Grids& grids, const WinnerColours& colours) {
       strip.spans.back().last = column;
     }
   }
-  return {"The fastest algorithm at each size", map_chart(columns, strips)};
+  return {"The fastest algorithm at each size", map_chart(columns, strips, size_axis.title)};
 }
 
 std::vector<Figure> curves(const Grids& grids) {
-  const WinnerColours colours{grids};
+  const AlgorithmColours colours{grids};
   const bool contest = grids.front().algorithms.size() > 1;
   std::vector<Figure> figures;
   if (contest) figures.push_back(winners_figure(grids, colours));
   if (grids.size() > 1) {
     const std::string whose = contest ? " of the fastest algorithm" : "";
-    figures.push_back({"Time" + whose, fastest_chart(grids, Axis::seconds)});
-    figures.push_back({"Bus bandwidth" + whose, fastest_chart(grids, Axis::bandwidth)});
+    figures.push_back({"Time" + whose, fastest_chart(grids, time_axis)});
+    figures.push_back({"Bus bandwidth" + whose, fastest_chart(grids, bus_bandwidth_axis)});
   }
   if (contest || grids.size() == 1) add_algorithm_charts(grids, colours, figures);
   if (grids.size() > 1) figures.push_back(settings_figure(grids));
@@ -162,7 +177,7 @@ std::vector<Figure> curves(const Grids& grids) {
 // One bar for each setting, or a group of them where algorithms compete.
 Figure ranking_figure(const Grids& grids) {
   constexpr std::size_t max_bars = 48;
-  const WinnerColours colours{grids};
+  const AlgorithmColours colours{grids};
   const bool contest = grids.front().algorithms.size() > 1;
   const std::vector<Win> baseline = wins_of(grids.front());
   std::vector<Bar> bars;
@@ -171,9 +186,10 @@ Figure ranking_figure(const Grids& grids) {
       std::vector<Win> ranking = ranking_at(*win.at);
       std::erase_if(ranking, [&](const Win& entry) { return entry.algorithm == win.algorithm; });
       ranking.insert(ranking.begin(), win);
-      ranking.resize(std::clamp<std::size_t>(max_bars / grids.size(), 1, ranking.size()));
+      const std::size_t room = std::max<std::size_t>(max_bars / grids.size(), 1);
       const std::size_t first = bars.size();
       for (const Win& entry : ranking) {
+        if (bars.size() - first >= room && !is_asked_for(grid, entry.algorithm)) continue;
         bars.push_back({contest ? grid.algorithms[entry.algorithm] : grid.setting->label,
                         entry.seconds().value, time_text(*entry.outcome().prediction)});
       }
@@ -184,7 +200,10 @@ Figure ranking_figure(const Grids& grids) {
     }
   }
   if (bars.size() < 2) return {};
-  return {contest ? "Time, with the fastest in colour" : "Time", bar_chart(bars, full_width)};
+  std::string caption = contest ? "Time, with the fastest in colour" : "Time";
+  if (grids.size() > 1 && !baseline.empty())
+    caption += fmt::format(" (in brackets, relative to {})", name_in_sentence(*grids[0].setting));
+  return {caption, bar_chart(bars, full_width)};
 }
 
 }  // namespace

@@ -9,6 +9,7 @@
 #include "scenarios/present/format/words.hpp"
 #include "scenarios/present/prediction/caveats.hpp"
 #include "scenarios/present/prediction/prediction.hpp"
+#include "scenarios/present/prediction/standings.hpp"
 
 namespace tutti::scenarios {
 namespace {
@@ -50,7 +51,7 @@ std::string new_bottleneck_text(const TimeChange& change) {
   const Prediction& result = *change.after.outcome().prediction;
   const bool is_new = result.bottleneck.name != change.before.outcome().prediction->bottleneck.name;
   if (change.ratio() < 1 || !is_new || result.bottleneck.busy < 0.75 * result.seconds) return "";
-  return fmt::format(" There, {}.", busy_text(result));
+  return fmt::format(" In that case, {}.", busy_text(result));
 }
 
 Contrast contrast_of(const Grid& grid, const Grid& base, const std::vector<TimeChange>& changes) {
@@ -89,7 +90,10 @@ std::vector<std::string> comparison_findings(const Grids& grids) {
     const std::vector<TimeChange> changes = changes_between(base, grids[i]);
     if (!changes.empty()) contrasts.push_back(contrast_of(grids[i], base, changes));
   }
-  return findings_of(contrasts, max_comparisons);
+  std::vector<std::string> findings = findings_of(contrasts, max_comparisons);
+  if (!findings.empty() && grids.front().algorithms.size() > 1)
+    findings.front().insert(0, "Using the fastest algorithm for each, ");
+  return findings;
 }
 
 // A good algorithm that a change hurts far more than it hurts the fastest.
@@ -141,16 +145,16 @@ std::string cause_text(const Prediction& result) {
   const std::string share = percent(dominant.share);
   switch (dominant.part) {
     case Dominant::Part::latency:
-      return fmt::format("Latency and per-message overhead take {} of that.", share);
+      return fmt::format("Latency and per-message overhead take {} of the time.", share);
     case Dominant::Part::reduction:
-      return fmt::format("Combining and copying data take {} of that.", share);
+      return fmt::format("Local reductions and copies take {} of the time.", share);
     case Dominant::Part::straggling:
-      return fmt::format("Waiting for late ranks takes {} of that.", share);
+      return fmt::format("Waiting for late ranks takes {} of the time.", share);
     case Dominant::Part::bandwidth: break;
   }
   if (result.bottleneck.busy.value == 0)
-    return fmt::format("Moving bytes takes {} of that.", share);
-  return fmt::format("Bandwidth limits it: {}.", busy_text(result));
+    return fmt::format("Transferring data takes {} of the time.", share);
+  return fmt::format("The main cost is bandwidth: {}.", busy_text(result));
 }
 
 std::string limit_finding(const Grids& grids) {
@@ -188,17 +192,22 @@ std::string headline_of(const Grids& grids) {
     winners.back() +=
         (range.first == range.last ? " at " : " from ") + range_text(range.first, range.last);
   }
-  return fmt::format("The fastest{} is {}{}.", with(grids, grid), detail::listed(winners),
+  return fmt::format("The fastest algorithm{} is {}{}.", with(grids, grid), detail::listed(winners),
                      wins.size() == 1 ? ": " + time_text(*wins.front().outcome().prediction) : "");
 }
 
 std::vector<std::string> findings_of(const Grids& grids) {
   std::vector<std::string> findings = comparison_findings(grids);
+  const std::string standings =
+      standings_finding(grids.front(), grids.size() > 1 ? name_in_sentence(*grids[0].setting) : "");
+  findings.push_back(standings);
   findings.push_back(sensitivity_finding(grids));
   findings.push_back(hierarchy_finding(grids));
   findings.push_back(limit_finding(grids));
   std::erase(findings, "");
-  const std::size_t room = max_findings - (grids.front().algorithms.size() > 1 ? 1 : 0);
+  // The headline counts as one, unless that would take the place that the standings need.
+  const bool counts_headline = grids.front().algorithms.size() > 1 && standings.empty();
+  const std::size_t room = max_findings - (counts_headline ? 1 : 0);
   findings.resize(std::min(findings.size(), room));
   return findings;
 }

@@ -3,6 +3,7 @@
 #include "scenarios/present/common/settings.hpp"
 #include "scenarios/present/common/skip.hpp"
 #include "scenarios/present/prediction/prediction.hpp"
+#include "scenarios/present/prediction/standings.hpp"
 #include "scenarios/studies/winners.hpp"
 
 namespace tutti::scenarios {
@@ -74,6 +75,7 @@ std::vector<Timing> timings_of(const Grids& grids) {
         timing.size = at.requested;
         timing.entrant = algorithm.name;
         if (algorithm.prediction) timing.seconds = algorithm.prediction->seconds;
+        timing.is_asked_for = is_asked_for(grid, &algorithm - at.algorithms.data());
         timing.is_contender = &at == &grid.sizes.back();
       }
     }

@@ -165,7 +165,8 @@ void add_tables(const Grids& grids, Section& section) {
          wins_table(grid), /*is_detail=*/sweep || contest});
     if (!contest) continue;
     section.exhibits.push_back(
-        {captioned(grids, grid, "Each algorithm's time over the fastest"), slowdown_table(grid)});
+        {captioned(grids, grid, "Each algorithm's time relative to the fastest"),
+         slowdown_table(grid)});
   }
 }
 

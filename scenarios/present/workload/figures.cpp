@@ -65,7 +65,7 @@ std::string searched_keys_note(const WorkloadRuns& runs) {
     const std::vector<std::string_view>& keys = run.search->origin->jobs.front().search->keys;
     detail::add_once(lists, detail::joined({keys.begin(), keys.end()}));
   }
-  return lists.empty() ? "" : fmt::format(" (by {})", detail::joined(lists, "; or by "));
+  return lists.empty() ? "" : fmt::format(" (rows: {})", detail::joined(lists, "; or "));
 }
 
 std::vector<Track> timeline_of(std::span<const JobResult> jobs, bool names_jobs,
@@ -118,7 +118,9 @@ std::vector<Figure> figures_of(const WorkloadRuns& runs) {
   std::vector<LoadedFabric> fabrics;
   for (const WorkloadRun* run : shown) {
     const std::string note =
-        run->result.together.exact ? "" : "; a block may stand for a step of many iterations";
+        run->result.together.exact
+            ? ""
+            : "; sampled, so one block may stand for many iterations of a step";
     figures.push_back(
         {named(run, "Timeline") + note,
          track_chart(timeline_of(run->result.jobs, run->study->has_neighbours, palette),

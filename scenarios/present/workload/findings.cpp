@@ -17,6 +17,8 @@ namespace {
 constexpr double least_share = 0.005;
 
 std::string opening(const WorkloadRuns& runs, const WorkloadRun& run, std::string_view rest) {
+  if (runs.size() > 1 && is_one_search(runs) && &run == &runs.front())
+    return fmt::format("With the fastest layout, {}", rest);
   if (runs.size() > 1) return fmt::format("With {}, {}", name_in_sentence(*run.setting), rest);
   std::string sentence{rest};
   sentence.front() = static_cast<char>(std::toupper(static_cast<unsigned char>(sentence.front())));
@@ -37,8 +39,8 @@ std::string_view reason_for_waiting(const WorkloadRun& run) {
   const double bubble = static_cast<double>(layout.pp - 1) /
                         static_cast<double>(layout.microbatches * layout.virtual_stages);
   return job.waiting > 2 * bubble * (job.seconds - job.waiting)
-             ? ", mostly for stages that take longer than its own"
-             : ", as in the pipeline's bubble";
+             ? ", mostly for slower pipeline stages"
+             : ", which is about the pipeline's bubble";
 }
 
 std::string time_finding(const WorkloadRuns& runs, const WorkloadRun& run) {
@@ -51,7 +53,7 @@ std::string time_finding(const WorkloadRuns& runs, const WorkloadRun& run) {
                         reason_for_waiting(run));
   }
   if (const std::optional<Seconds> recorded = run.setting->jobs.front().recorded)
-    text += fmt::format(". It took {} where it was recorded", to_string(*recorded));
+    text += fmt::format(". The recorded run took {}", to_string(*recorded));
   return opening(runs, run, text + ".");
 }
 
@@ -59,7 +61,7 @@ std::string cause_finding(const JobResult& job) {
   const auto own_time = [](const StepResult& step) { return step.exposed - step.waiting; };
   const StepResult& worst = *std::ranges::max_element(job.by_step, {}, own_time);
   if (own_time(worst) <= least_share * job.seconds) return "";
-  std::string text = fmt::format(" The most exposed step is “{}”, with {} ({}).", worst.name,
+  std::string text = fmt::format(" The largest exposed part is “{}”, with {} ({}).", worst.name,
                                  to_string(own_time(worst)), share_text(own_time(worst), job));
   if (worst.bottleneck.kind == Bottleneck::Kind::none) return text;
   return fmt::format("{} It keeps {} busy for {}.", text, name_of(worst.bottleneck),
@@ -79,7 +81,7 @@ std::string culprit_finding(const WorkloadRuns& runs, const WorkloadRun& run,
                                  ? fmt::format("that {}", kind)
                                  : fmt::format("all {} slow {}s", culprit.count, kind);
   return opening(runs, run,
-                 fmt::format("{}. With {} at full speed, {} would take {} and not {}.", fault,
+                 fmt::format("{}. With {} at full speed, {} would take {} instead of {}.", fault,
                              mended, subject_of(run, 0), to_string(culprit.time_without),
                              to_string(run.result.jobs.front().seconds)));
 }

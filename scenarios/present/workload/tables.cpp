@@ -46,8 +46,8 @@ Row summary_line(const WorkloadRuns& runs, const WorkloadRun& run, std::size_t i
 }
 
 Table steps_table(const JobResult& job) {
-  Table table{
-      {"step", "calls", "time", "exposed", "of it waiting", "all ranks send", "busiest link"}};
+  Table table{{"step", "calls", "time", "exposed", "of which waiting", "sent by all ranks",
+               "busiest link"}};
   for (const StepResult& step : job.by_step) {
     table.lines.push_back({step.name, rounded_count(step.calls), to_string(step.seconds)});
     std::vector<std::string>& line = table.lines.back();

@@ -32,16 +32,18 @@ std::string search_note(const SearchEffort& effort) {
   const std::string start =
       fmt::format("The search{} looked at {}", variant.empty() ? "" : " with " + variant,
                   detail::counted(space.possible, "possible layout"));
-  if (!space.fits) return start + ". None fits in memory, so it shows the one that needs least.";
+  if (!space.fits)
+    return start + ". None fits in memory, so the result is the layout that needs the least.";
   std::string text = fmt::format("{}, of which {} fit in memory, and simulated {}.", start,
                                  detail::with_commas(space.candidates.size()), effort.simulated);
   if (effort.simulated == space.candidates.size()) return text;
   if (effort.not_ruled_out == 0) {
-    return fmt::format("{} By a closed-form bound, no other is more than {} faster than the best.",
-                       text, percent(least_search_gain));
+    return fmt::format(
+        "{} An analytic bound shows that no other is more than {} faster than the best.", text,
+        percent(least_search_gain));
   }
   return fmt::format(
-      "{} A closed form expects the others to be slower, but its bound does not rule out {} of "
+      "{} An analytic model expects the others to be slower, but its bound does not rule out {} of "
       "them.",
       text, detail::with_commas(effort.not_ruled_out));
 }
@@ -118,20 +120,21 @@ std::vector<std::string> training_notes(const std::vector<const WorkloadRun*>& f
       detail::add_once(rate > 0 ? at_stated_rate : modelled,
                        fmt::format("{:.4g}", job.training->parameters / 1e9));
       if (topology::host_model(job.job.cluster()).gpus.memory.value == 0)
-        detail::add_once(notes, "The hosts state no gpu_memory, so every layout is taken to fit.");
+        detail::add_once(notes, "The hosts have no gpu_memory, so every layout is assumed to fit.");
     }
   }
   if (!rates.empty()) {
-    notes.push_back(fmt::format(
-        "Compute time is not simulated: it is the FLOPs of {} billion parameters over the stated "
-        "sustained rate, {} TFLOP/s for each GPU.",
-        detail::joined(at_stated_rate, " or "), detail::joined(rates, " or ")));
+    notes.push_back(
+        fmt::format("Compute time is not simulated: it is the FLOPs of {} billion parameters "
+                    "divided by the stated sustained rate of {} TFLOP/s per GPU.",
+                    detail::joined(at_stated_rate, " or "), detail::joined(rates, " or ")));
   }
   if (!modelled.empty()) {
-    notes.push_back(fmt::format(
-        "Compute time is not simulated: it follows from the operators of {} billion parameters, "
-        "at fitted shares of the GPU's peak rates. 'tutti calibrate' fits those to your own steps.",
-        detail::joined(modelled, " or ")));
+    notes.push_back(
+        fmt::format("Compute time is not simulated: it is calculated from the operators of {} "
+                    "billion parameters, at fitted fractions of the GPU's peak rates. 'tutti "
+                    "calibrate' fits those fractions to your own steps.",
+                    detail::joined(modelled, " or ")));
   }
   return notes;
 }

@@ -115,8 +115,8 @@ std::string workloads_as_yaml(const Scenario& scenario) {
       if (setting.impossibility() != nullptr) continue;
       if (setting.jobs.front().search) {
         throw InputError(
-            "--print-workload: a search has no steps until it has run; replace 'auto' by the "
-            "values that it finds");
+            "--print-workload: a search has no steps until it has run; run it, and replace each "
+            "'auto' with the value that it finds");
       }
       if (setting.jobs.front().workload.recorded)
         throw InputError(

@@ -106,7 +106,7 @@ class CsvReader {
       return false;
     for (const std::string& name : names) {
       if (!columns_.emplace(name, width_++).second && !name.empty())
-        throw InputError(fmt::format("the column '{}' is there twice", name));
+        throw InputError(fmt::format("the column '{}' appears twice", name));
     }
     for (const char* name : {has_steps_ ? "gpus" : "bytes", "seconds"}) {
       if (!columns_.contains(name))
@@ -126,7 +126,7 @@ class CsvReader {
       if (message.find("did you mean") != std::string::npos) throw InputError(message);
       detail::add_once(
           into_.notes,
-          fmt::format("The column '{:.80}' is no key of training, and was left out.", name));
+          fmt::format("The column '{:.80}' is not a key of training, and was left out.", name));
     }
   }
 
@@ -177,8 +177,8 @@ class CsvReader {
     MeasuredStep step{detail::file_line(file_.string(), row_line_), value("gpus", parse_ranks),
                       read_training(keys)};
     if (!step.request.searched.empty()) {
-      throw InputError(
-          fmt::format("{}: give the value that ran, not auto", step.request.searched.front()));
+      throw InputError(fmt::format("{}: give the value that the run used, not auto",
+                                   step.request.searched.front()));
     }
     const std::string outcome = detail::to_lower(cell("seconds"));
     step.fits = outcome != "oom";

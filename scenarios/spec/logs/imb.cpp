@@ -53,7 +53,8 @@ class ImbReader final : public TableReader {
       // With -map, the line goes on: `4; rank order (rowwise):`.
       const std::uint64_t ranks = detail::parse_count(words[2].substr(0, words[2].find(';')));
       if (ranks < 1 || ranks > topology::max_ranks)
-        throw InputError(fmt::format("the processes are not from 1 to {}", topology::max_ranks));
+        throw InputError(
+            fmt::format("the number of processes must be from 1 to {}", topology::max_ranks));
       ranks_ = static_cast<Rank>(ranks);
     } else if (words[0] == "repetitions" || (words[0] == "bytes" && words[1].starts_with('#'))) {
       columns_.assign(words.begin(), words.end());
@@ -96,10 +97,9 @@ class ImbReader final : public TableReader {
     if (value_in("defects") > 0) throw InputError("the run gave wrong results");
     const bool scatters_sums = collective == Collective::reduce_scatter;
     if (scatters_sums && !divides_vector_.has_value()) {
-      detail::add_once(
-          into_.notes,
-          "A log of IMB lacks its version, so the size of a reduce-scatter is taken to "
-          "be one rank's block, as it is from 2019 on.");
+      detail::add_once(into_.notes,
+                       "A log of IMB lacks its version, so the size of a reduce-scatter is assumed "
+                       "to be one rank's block, as in IMB 2019 and later.");
     }
     const bool per_rank =
         has_blocks(collective) && !(scatters_sums && divides_vector_.value_or(false));

@@ -126,9 +126,9 @@ std::string row_place(const std::string& file, std::size_t number) {
 
 void read_tutti_rows(const Json& document, const std::string& file, Measurements& into) {
   if (!document.contains("rows") || !document["rows"].is_array())
-    detail::fail_at(file, "it has no list of 'rows', as 'tutti bench --format json' writes");
+    detail::fail_at(file, "the file has no list 'rows', which 'tutti bench --format json' writes");
   if (!document.contains("schema") || document["schema"] != 1)
-    detail::fail_at(file, "its 'schema' is not 1, which is the version that this tutti reads");
+    detail::fail_at(file, "the file's 'schema' is not 1, the only version that this tutti reads");
   std::size_t number = 0;
   for (const Json& row : document["rows"]) {
     detail::at_place(row_place(file, ++number), [&] {

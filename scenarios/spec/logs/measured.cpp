@@ -61,8 +61,7 @@ Measured& Measurements::add(const CollectiveStudy& call, const LogFacts& facts, 
                             Bytes size, Seconds time) {
   if (facts.algorithm.empty())
     detail::add_once(
-        notes,
-        "Where a file names no algorithm, it is taken to be auto's; --algorithm names another.");
+        notes, "Where a file names no algorithm, auto is assumed; --algorithm names another.");
   return add(call, facts.algorithm.empty() ? "auto" : facts.algorithm, ranks, size, time);
 }
 

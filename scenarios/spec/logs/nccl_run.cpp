@@ -98,9 +98,10 @@ void NcclRun::add_rank(std::uint64_t rank, std::uint64_t group, std::string_view
     throw InputError(fmt::format("the rank is above the limit of {}", topology::max_ranks));
   if (rank == 0) hosts.clear();
   if (!hosts.emplace(static_cast<Rank>(rank), host).second) {
-    throw InputError(fmt::format(
-        "rank {} is listed twice, so the lines of several runs are mixed; give each run a file",
-        rank));
+    throw InputError(
+        fmt::format("rank {} is listed twice, so the lines of several runs are mixed; put each run "
+                    "in its own file",
+                    rank));
   }
 }
 

@@ -94,7 +94,7 @@ class NcclTestsReader final : public TableReader {
       ++columns.cells;
     }
     if (columns.times.empty() || columns.times.size() > 2)
-      throw InputError("this heading of nccl-tests has neither one nor two columns 'time'");
+      throw InputError("this heading of nccl-tests must have one or two columns 'time'");
     columns_ = std::move(columns);
     found_ = true;
   }

@@ -15,7 +15,7 @@ std::string temporary_folder() { return detail::variable("TMPDIR").value_or("/tm
 
 [[noreturn]] void fail_to_keep_events() {
   throw Error(
-      fmt::format("cannot keep the recording's events in {}: {}; TMPDIR names another folder",
+      fmt::format("cannot store the recording's events in {}: {}; set TMPDIR to another folder",
                   temporary_folder(), real::last_system_error()));
 }
 

@@ -48,7 +48,8 @@ class EventMaker {
     }
     RecordedJob::RankEvents& own = job_.ranks.back();
     if (first.start < own.end || first.end < first.start)
-      throw InputError(fmt::format("the archive is damaged: the time of rank {} goes back", rank));
+      throw InputError(
+          fmt::format("the archive is damaged: the time of rank {} goes backwards", rank));
     mix_in(rank, first.start - own.end);
     own.end = first.end;
     own.has_end = first.kind == Record::Kind::end;

@@ -32,7 +32,7 @@ Replay Recording::replay(const PlacedJob& job, const ReplayOptions& options) con
   if (step_) return scenarios::replay_of(*step_, job, options);
   if (job.ranks() != ranks()) {
     throw InputError(fmt::format(
-        "the recording has {}, and says nothing of how the program would divide its work among {}",
+        "the recording has {}, and does not show how the program would divide its work among {}",
         detail::counted(ranks(), "rank"), job.ranks()));
   }
   Replay replay{{}, job_->seconds()};
@@ -41,7 +41,8 @@ Replay Recording::replay(const PlacedJob& job, const ReplayOptions& options) con
           job_, options.compute_scale, scenarios::algorithms_of(options, "auto")});
   if (job_->has_objects) {
     replay.notes.emplace_back(
-        "A collective on objects is replayed as plain bytes, as many as the fullest rank had.");
+        "A collective on objects is replayed as plain bytes, with the largest size that any rank "
+        "had.");
   }
   return replay;
 }

@@ -38,26 +38,27 @@ void declare_replay_options(Flags& flags, ReplayOptions& options) {
                options.compute_scale = value.number();
                value.blame([&] { check_compute_scale(options.compute_scale); });
              }});
-  flags.list("--algorithm", "for all collectives that have it, or as in allreduce=ring",
-             [&options](const Items& items) {
-               options.algorithms.clear();
-               for (const std::string_view item : items) {
-                 // The commas between an algorithm's parameters have split it.
-                 const std::string_view key = item.substr(0, item.find('='));
-                 const bool is_parameter =
-                     !options.algorithms.empty() && key != item &&
-                     options.algorithms.back().find(':') != std::string::npos &&
-                     key.find(':') == std::string::npos &&
-                     std::ranges::none_of(all_collectives,
-                                          [&](Collective each) { return name_of(each) == key; });
-                 if (is_parameter) {
-                   options.algorithms.back().append(",").append(item);
-                 } else {
-                   options.algorithms.emplace_back(item);
-                 }
-               }
-               algorithms_of(options, "auto");
-             });
+  flags.list(
+      "--algorithm", "one name for all collectives that have it, or a list such as allreduce=ring",
+      [&options](const Items& items) {
+        options.algorithms.clear();
+        for (const std::string_view item : items) {
+          // The commas between an algorithm's parameters have split it.
+          const std::string_view key = item.substr(0, item.find('='));
+          const bool is_parameter = !options.algorithms.empty() && key != item &&
+                                    options.algorithms.back().find(':') != std::string::npos &&
+                                    key.find(':') == std::string::npos &&
+                                    std::ranges::none_of(all_collectives, [&](Collective each) {
+                                      return name_of(each) == key;
+                                    });
+          if (is_parameter) {
+            options.algorithms.back().append(",").append(item);
+          } else {
+            options.algorithms.emplace_back(item);
+          }
+        }
+        algorithms_of(options, "auto");
+      });
 }
 
 void declare_replayed_job(Flags& flags, JobOptions& job) {
@@ -66,7 +67,7 @@ void declare_replayed_job(Flags& flags, JobOptions& job) {
   job.declare_slow_ranks(usual);
   for (Flag flag : usual.all()) {
     if (flag.name == "--ranks")
-      flag.help = "for a data-parallel PyTorch job (default: as recorded)";
+      flag.help = "the number of ranks, for a data-parallel PyTorch job (default: as recorded)";
     flags.add(std::move(flag));
   }
 }

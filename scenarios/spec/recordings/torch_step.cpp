@@ -40,10 +40,11 @@ Collective collective_named(const std::string& name) {
   for (const auto& [prefix, collective] : prefixes) {
     if (plain.starts_with(prefix)) return collective;
   }
-  throw InputError(fmt::format(
-      "the trace has a call of '{}', which is no collective. It lacks what the ranks at the other "
-      "end do, so one rank's file cannot stand for all; the study 'training' models a pipeline",
-      name));
+  throw InputError(
+      fmt::format("the trace has a call of '{}', which is no collective. One rank's trace does not "
+                  "show what the other end does, so it cannot stand for all ranks; the study "
+                  "'training' models a pipeline",
+                  name));
 }
 
 // With the number of its elements that make one of PyTorch's.

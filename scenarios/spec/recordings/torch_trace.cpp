@@ -109,7 +109,7 @@ class TorchReader {
     const double start = event["ts"];
     const double length = event["dur"];
     if (!(length >= 0 && std::abs(start) + length < 1e18))
-      throw InputError("an event has a time that cannot be");
+      throw InputError("an event has an impossible start time or duration");
     const TorchTrace::Span span{start, start + length, text_in(event, "name")};
     const std::string category = detail::to_lower(text_in(event, "cat"));
     const Json& arguments = field_of(event, "args");

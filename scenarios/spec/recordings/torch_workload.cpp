@@ -124,17 +124,17 @@ std::vector<std::string> notes_on(const TorchStep& step, Rank ranks) {
       "The trace is one rank's file: rank {} of {} stands for all ranks, so none is late.",
       step.rank, step.ranks)};
   notes.push_back(step.name.empty()
-                      ? "The trace marks no steps, so times are those of all of it."
+                      ? "The trace marks no steps, so the times are for the whole trace."
                       : fmt::format("Times are those of one step: {}, the median of {}.", step.name,
                                     step.steps_in_trace));
   if (ranks != step.ranks) {
-    notes.push_back(fmt::format(
-        "The job is taken to be data-parallel: on {} ranks, each has the same compute and the same "
-        "tensors as on {}.",
-        ranks, step.ranks));
+    notes.push_back(
+        fmt::format("The job is assumed to be data-parallel: on {} ranks, each has the same "
+                    "compute and the same tensors as on {}.",
+                    ranks, step.ranks));
   }
   if (std::ranges::count(step.calls, Collective::alltoall, &TorchStep::Call::collective) > 0)
-    notes.emplace_back("An alltoall is taken to have equal blocks.");
+    notes.emplace_back("Each alltoall is assumed to have equal blocks.");
   return notes;
 }
 

@@ -121,7 +121,8 @@ class ConfigReader {
       copy("q_rank", {"q_lora_rank"});
       const std::size_t head = require("head_dim", {"qk_nope_head_dim"});
       const std::size_t rope = require("rope_dim", {"qk_rope_head_dim"});
-      require_equal("qk_head_dim", head + rope, "other parts of a query");
+      require_equal("qk_head_dim", head + rope,
+                    "a query width other than qk_nope_head_dim + qk_rope_head_dim");
       require_equal("v_head_dim", head, "values of another width than qk_nope_head_dim");
     }
     // Qwen's files state a window even where it is not used, and use it only in some layers.

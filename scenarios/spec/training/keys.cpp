@@ -87,7 +87,8 @@ TrainingRequest read_training(const yaml::Node& map) {
     request.searched.push_back(key);
     fixed.erase(key);
     if (key == "microbatch" && map.find("batch") == nullptr)
-      map.at(key).fail("a search for the microbatch needs 'batch', the sequences of a step");
+      map.at(key).fail(
+          "a search for the microbatch needs 'batch', the number of sequences in a step");
   }
   request.training = read_values(fixed);
   return request;

@@ -57,11 +57,11 @@ void check_rate(const Training& training, const topology::GpuModel& gpu) {
 
 void complete_attention(Training& model) {
   if (model.heads == 0) {
-    const char* needs = "this key needs 'heads' beside it";
+    const char* needs = "this key also needs 'heads'";
     require(model.kv_heads == 0, "kv_heads", "{}", needs);
     require(model.head_dim == 0, "head_dim", "{}", needs);
     require(model.kv_rank == 0, "kv_rank", "{}", needs);
-    require(model.attention != Attention::plain, "attention", "plain needs 'heads' beside it");
+    require(model.attention != Attention::plain, "attention", "plain attention also needs 'heads'");
   } else {
     if (model.kv_heads == 0) model.kv_heads = model.heads;
     require_divisor("kv_heads", model.kv_heads, model.heads, "heads");
@@ -123,7 +123,7 @@ void complete_grid(Training& layout, std::size_t ranks) {
   require_divisor("tp", layout.tp, layout.shared_ffn, "shared_ffn");
   require_divisor("tp", layout.tp, layout.dense_ffn, "dense_ffn");
   require(layout.kv_heads % layout.tp == 0 || layout.tp % layout.kv_heads == 0, "tp",
-          "{} is no divisor or multiple of kv_heads {}", layout.tp, layout.kv_heads);
+          "{} is neither a divisor nor a multiple of kv_heads {}", layout.tp, layout.kv_heads);
   require_divisor("cp", layout.cp, layout.sequence, "sequence");
 }
 
@@ -221,7 +221,7 @@ Training completed(Training training, const PlacedJob& job) {
   if (training.algorithm.empty()) training.algorithm = has_gpus ? "nccl" : "auto";
   training.algorithm = detail::to_lower(training.algorithm);
   require(training.algorithm == "auto" || training.algorithm == "nccl", "algorithm",
-          "write auto or nccl; for others, edit what --print-workload gives");
+          "write auto or nccl; for another algorithm, edit the output of --print-workload");
   require(training.algorithm == "auto" || has_gpus, "algorithm",
           "the hosts have no GPUs; set host.gpus, or a preset such as host=dgx-h100");
   return training;

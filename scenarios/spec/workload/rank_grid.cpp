@@ -25,7 +25,7 @@ RankGrid::RankGrid(std::vector<Workload::Group> groups, Rank ranks)
   for (const auto& [name, size] : dimensions_) {
     if (name.empty() || size < 1) throw InputError("a group needs a name and at least one rank");
     if (std::ranges::count(names, yaml::plain_key(name)) > 0)
-      throw InputError(fmt::format("'{}' is there twice", name));
+      throw InputError(fmt::format("'{}' appears twice", name));
     names.push_back(yaml::plain_key(name));
     factors.push_back(fmt::format("{} {}", name, size));
     product *= size;

@@ -39,17 +39,18 @@ void list_async_names(const Steps& steps, std::vector<std::string>& names) {
 
 void check_time(Seconds time) {
   if (!(time.value >= 0 && time <= max_step_time))
-    throw InputError(fmt::format("it is not from 0 to the limit of {:.0f} s", max_step_time.value));
+    throw InputError(
+        fmt::format("the time must be from 0 to the limit of {:.0f} s", max_step_time.value));
 }
 
 void check_step_size(Bytes size) {
   if (size > max_step_size)
-    throw InputError(fmt::format("it is above the limit of {}", to_string(max_step_size)));
+    throw InputError(fmt::format("the size is above the limit of {}", to_string(max_step_size)));
 }
 
 void check_matrix(const Workload::Call& call, Rank ranks) {
   if (call.size.value > 0 || call.skew != 1)
-    throw InputError("it takes the place of size and skew");
+    throw InputError("a matrix replaces size and skew, so leave those out");
   const auto fits = [&](const auto& row) { return std::ssize(row) == ranks; };
   if (!fits(call.matrix) || !std::ranges::all_of(call.matrix, fits))
     throw InputError(
@@ -115,7 +116,7 @@ class WorkloadChecker {
   void check(const Steps& steps) {
     path_.emplace_back("steps");
     steps_ += steps.size();
-    if (steps.empty()) throw FaultAt{path_, "it is empty"};
+    if (steps.empty()) throw FaultAt{path_, "the list of steps is empty"};
     if (steps_ > max_steps) {
       throw FaultAt{path_, fmt::format("a workload has a limit of {}; use repeat",
                                        detail::counted(max_steps, "step"))};
@@ -160,10 +161,10 @@ class WorkloadChecker {
     });
     at(call.matrix.empty() ? "skew" : "matrix", [&] {
       if (is_uneven(call) && call.collective != Collective::alltoall)
-        throw InputError("it applies only to alltoall");
+        throw InputError("this key applies only to alltoall");
       if (!call.matrix.empty()) check_matrix(call, ranks);
       if (!(call.skew >= 1 && call.skew <= ranks))
-        throw InputError(fmt::format("it is not from 1 to the {} ranks of a group", ranks));
+        throw InputError(fmt::format("the skew must be from 1 to the {} ranks of a group", ranks));
     });
     at("algorithm", [&] { check_algorithm(call, mask); });
     if (!call.async.empty()) detail::add_once(started_, call.async);
@@ -231,7 +232,7 @@ class WorkloadChecker {
     if (std::ranges::count(started_, wait.name) > 0) return;
     const std::vector<std::string_view> known{started_.begin(), started_.end()};
     at("wait", [&] {
-      throw InputError(known.empty() ? fmt::format("no step before it has 'async: {}'", wait.name)
+      throw InputError(known.empty() ? fmt::format("no earlier step has 'async: {}'", wait.name)
                                      : detail::unknown_name("background call", wait.name, known));
     });
   }
@@ -246,8 +247,9 @@ class WorkloadChecker {
       }
       iterations_ *= static_cast<double>(std::ranges::max(repeat.counts));
       if (iterations_ > max_iterations_in_all) {
-        throw InputError(fmt::format("with the repeats around it, it is above the limit of {:.0f}",
-                                     max_iterations_in_all));
+        throw InputError(fmt::format(
+            "multiplied by the repeats around it, the count is above the limit of {:.0f}",
+            max_iterations_in_all));
       }
     });
     const auto [least, most] = std::ranges::minmax(repeat.counts);
@@ -283,7 +285,7 @@ void check_workload(const Workload& workload, const PlacedJob& job) {
 
 void check_neighbours(const std::vector<WorkloadJob>& jobs) {
   if (jobs.empty() || jobs.size() > max_jobs)
-    throw InputError(fmt::format("the jobs are not from 1 to the limit of {}", max_jobs));
+    throw InputError(fmt::format("the number of jobs must be from 1 to the limit of {}", max_jobs));
   const Cluster& cluster = jobs.front().job.cluster();
   std::vector<const WorkloadJob*> owners(cluster.hosts());
   for (const WorkloadJob& each : jobs) {

@@ -57,7 +57,7 @@ void read(const yaml::Node& node, BySize<Quantity>* curve) {
   std::map<Bytes, Quantity> values;
   const auto add = [&](std::string_view size, const yaml::Node& value) {
     const auto [knot, is_new] = values.try_emplace(value.blame([&] { return parse_bytes(size); }));
-    if (!is_new) value.fail(fmt::format("the size {} is there twice", size));
+    if (!is_new) value.fail(fmt::format("the size {} appears twice", size));
     if (values.size() > max_knots)
       node.fail(fmt::format("the value has more sizes than the limit of {}", max_knots));
     if (is_unlimited(value)) value.fail("a value that depends on the size cannot be unlimited");
@@ -176,7 +176,8 @@ void read_network(Topology& topology, const yaml::Node& keys) {
   if (const yaml::Node* sharp = keys.find("sharp")) read(*sharp, &topology.sharp);
   if (topology.host.gpus.count == 0) {
     if (network != nullptr)
-      topology.notes.emplace_back("The key 'network' is for nccl, and these hosts have no GPUs.");
+      topology.notes.emplace_back(
+          "The key 'network' affects only nccl, and these hosts have no GPUs.");
     return;
   }
   apply_nccl_presets(topology.host, network_presets[index]);

@@ -22,8 +22,8 @@ void merge_arrows(std::vector<Cable>& cables, std::vector<std::string>& notes) {
   const bool paired =
       std::ranges::all_of(balance, [](const auto& entry) { return entry.second == 0; });
   if (paired) std::erase_if(cables, [](const Cable& cable) { return cable.a > cable.b; });
-  notes.emplace_back(paired ? "Each two opposite arrows count as one cable, with the first node's "
-                              "bandwidth and latency."
+  notes.emplace_back(paired ? "Each pair of opposite arrows counts as one cable, with the first "
+                              "node's bandwidth and latency."
                             : "Each arrow counts as one two-way cable.");
 }
 
@@ -57,9 +57,10 @@ void note_guesses(const dot::Drawing& drawing, const std::vector<Neighbours>& ne
   names.reserve(guessed.size());
   for (const NodeId i : guessed) names.push_back(drawing.vertices[i].name);
   if (!names.empty()) {
-    notes.push_back(fmt::format(
-        "A node with several neighbours is taken for a switch: {}. Give a host kind=host.",
-        detail::first_few(names)));
+    notes.push_back(
+        fmt::format("A node with several neighbours is assumed to be a switch: {}. To make it a "
+                    "host, give it kind=host.",
+                    detail::first_few(names)));
   }
   if (!drawing.unused.empty()) {
     notes.push_back(fmt::format("These attributes are not used: {}.",

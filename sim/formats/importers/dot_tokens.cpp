@@ -86,7 +86,8 @@ Token Tokens::read() {
     std::string text = read_quoted();
     while (rest().starts_with('+')) {
       ++at_;
-      if (!rest().starts_with('"')) throw InputError("this is not valid DOT: + joins quoted text");
+      if (!rest().starts_with('"'))
+        throw InputError("this is not valid DOT: + must join two quoted strings");
       text += read_quoted();
     }
     return {quoted, std::move(text)};

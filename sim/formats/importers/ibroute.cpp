@@ -160,7 +160,8 @@ void add_tables(const std::filesystem::path& path, const Addresses& addresses, D
                                 : read_file({read_description(path), path}, addresses, *tables);
   if (count == 0) {
     throw InputError(
-        "it holds no table of this fabric's switches, as ibroute or dump_fts print them");
+        "the file holds no forwarding table of this fabric's switches, in the format of ibroute or "
+        "dump_fts");
   }
   if (count < addresses.switches.size()) {
     draft.topology.notes.push_back(fmt::format(

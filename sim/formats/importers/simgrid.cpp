@@ -103,7 +103,7 @@ void stand_in_star(const ListedRoutes& routes, Draft& draft) {
   topology.wired = false;
   topology.level_names = {"host", "leaf", "network"};
   topology.notes.emplace_back(
-      "The routes follow no graph of switches, so only its links are counted.");
+      "The routes do not form a graph of switches, so only the platform's links are counted.");
   DisjointSets parts{draft.hosts()};
   routes.for_each([&](HostId from, HostId to, std::span<const LinkId> /*steps*/) {
     parts.union_set(std::size_t{from}, std::size_t{to});
@@ -182,7 +182,8 @@ Draft read_simgrid(const Source& source) {
     draft.routings.clear();
   } else if (std::ranges::any_of(platform.links, &std::string::empty, &PlatformLink::from)) {
     draft.topology.notes.emplace_back(
-        "Switches and cables are inferred from the routes, so the platform may mean more of them.");
+        "Switches and cables are inferred from the routes, so the real network may have more of "
+        "them.");
   }
   draft.routings.insert(draft.routings.begin(), {RoutingPolicy::tables, routes});
   return draft;

@@ -141,9 +141,9 @@ std::string load_in_worker(const Source& source, const MemoryFile& xml, const Me
   } catch (const InputError&) {
     throw;
   } catch (const std::bad_alloc&) {
-    throw InputError("loading it takes more memory than the limit of 2 GiB");
+    throw InputError("loading the platform takes more memory than the limit of 2 GiB");
   } catch (const std::exception& error) {
-    throw InputError(fmt::format("SimGrid cannot load it: {}", error.what()));
+    throw InputError(fmt::format("SimGrid cannot load the platform: {}", error.what()));
   }
 }
 
@@ -184,14 +184,14 @@ Platform load_platform_text(const Source& source, const std::string& text) {
     Platform platform;
     cereal::BinaryInputArchive{bytes}(platform);
     if (platform.hosts.size() >= declared) return platform;
-    problem = fmt::format("its radicals name {} hosts, but its topo_parameters make {}", declared,
-                          platform.hosts.size());
+    problem = fmt::format("the cluster's radicals name {} hosts, but its topo_parameters make {}",
+                          declared, platform.hosts.size());
   } catch (const InputError& error) {
     problem = error.what();
   } catch (const Error& death) {
     crashed = true;
     const std::string cause = cause_in(detail::read_text_file(log.path()));
-    problem = "SimGrid cannot load it: " + (cause.empty() ? death.what() : cause);
+    problem = "SimGrid cannot load the platform: " + (cause.empty() ? death.what() : cause);
   }
   if (const std::size_t at = problem.find(xml.path()); at != std::string::npos) {
     problem.replace(at, xml.path().size(), source.path.filename().string());
@@ -218,7 +218,8 @@ Platform read_platform(const Source& source) {
       boost::replace_all(with_floyd, routing, "\"Floyd\"");
     if (with_floyd == text) throw;
     platform = load_platform_text(source, with_floyd);
-    notes.emplace_back("Dijkstra routing fails on hosts with no route, so Floyd takes its place.");
+    notes.emplace_back(
+        "Dijkstra routing fails on hosts with no route, so Floyd routing is used instead.");
   }
   platform.notes = std::move(notes);
   return platform;

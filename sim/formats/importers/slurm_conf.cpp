@@ -100,7 +100,7 @@ class ConfReader {
       return true;
     });
     if (!pending.empty())
-      source.fail(0, "its last line ends in a backslash; is the file cut short?");
+      source.fail(0, "the last line ends in a backslash; is the file cut short?");
   }
 
   void include(const std::filesystem::path& path, const Use& use, int depth) {

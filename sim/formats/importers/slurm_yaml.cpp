@@ -24,7 +24,7 @@ const yaml::Node& chosen_topology(const yaml::Node& document, const yaml::Node* 
   }
   if (all.size() == 1) return all.front();
   document.fail(fmt::format(
-      "none of its topologies is the cluster_default; choose one, as with --set topology={}",
+      "no topology in the file is the cluster_default; choose one, as with --set topology={}",
       names.at(0)));
 }
 
@@ -64,7 +64,7 @@ Draft read_slurm_yaml(const Source& source) {
   });
   if (document.items().size() > 1) {
     draft.topology.notes.push_back(fmt::format(
-        "Of the file's {} topologies this is '{}'; --set topology=NAME chooses another.",
+        "The file has {} topologies, and '{}' is used; --set topology=NAME chooses another.",
         document.items().size(), name));
   }
   return draft;

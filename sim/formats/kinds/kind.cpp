@@ -18,7 +18,8 @@ double oversubscription_of(const yaml::Node& keys) {
   double ratio = key->with_text(text.substr(0, colon)).number();
   if (colon != std::string::npos) ratio /= key->with_text(text.substr(colon + 1)).number();
   if (!(ratio >= 1 && ratio <= 1024))
-    key->fail("it is what a leaf takes in over what it can send up: from 1 to 1024, or as in 3:1");
+    key->fail(
+        "give the ratio of a leaf's downlink to its uplink capacity: from 1 to 1024, or as in 3:1");
   return ratio;
 }
 

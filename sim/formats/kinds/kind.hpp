@@ -1,6 +1,8 @@
 // To add a kind of cluster, define its Kind in a file of this folder and name it in list.inc.
 #pragma once
 
+#include <array>
+
 #include "algorithms/base/yaml/node.hpp"
 #include "sim/formats/kinds/impossible.hpp"
 #include "sim/model/draft.hpp"
@@ -19,6 +21,13 @@ namespace kinds {
 #include "sim/formats/kinds/list.inc"
 #undef TUTTI_KIND
 }  // namespace kinds
+
+const std::vector<Kind>& all_kinds();
+
+/// The keys that every kind takes.
+inline constexpr auto shared_keys = std::to_array<std::string_view>(
+    {"kind", "bandwidth", "latency", "efficiency", "routing", "seed", "degrade", "fail", "host",
+     "network", "sharp", "price"});
 
 /// A required count from 1 up.
 std::uint32_t count_of(const yaml::Node& keys, std::string_view key);

@@ -33,11 +33,9 @@ Draft build_rails(const yaml::Node& keys) {
   if (const yaml::Node* rate = keys.find("bandwidth"))
     layout.uplink_rate = (down / ratio / layout.uplinks) * rate->as(parse_bandwidth);
   if (radix != nullptr && down + layout.uplinks > layout.radix) {
-    refuse_cluster(
-        *radix,
-        fmt::format(
-            "a leaf needs {} ports for hosts and {} for uplinks; raise it, or lower hosts_per_leaf",
-            down, layout.uplinks));
+    refuse_cluster(*radix, fmt::format("a leaf needs {} ports for hosts and {} for uplinks; raise "
+                                       "radix, or lower hosts_per_leaf",
+                                       down, layout.uplinks));
   }
   layout.radix = std::max(layout.radix, down + layout.uplinks);
   Draft draft = build_shape(keys, [&] { return shapes::rails(layout); });

@@ -41,7 +41,8 @@ Draft build_fat_tree(const yaml::Node& keys) {
       ports->fail("give either k, or down and up");
     }
     const auto k = static_cast<std::uint32_t>(ports->count(2, max_hosts));
-    if (k % 2 != 0) refuse_cluster(*ports, "it must be even: half of a switch's ports go up");
+    if (k % 2 != 0)
+      refuse_cluster(*ports, "k must be even, because half of a switch's ports go up");
     return tree(keys, {k / 2, k / 2, k}, {1, k / 2, k / 2});
   }
   if (keys.find("down") == nullptr)
@@ -50,7 +51,7 @@ Draft build_fat_tree(const yaml::Node& keys) {
   const std::vector<std::uint32_t> up = factors_of(keys.at("up"));
   if (up.size() != down.size()) {
     refuse_cluster(keys.at("up"),
-                   fmt::format("it has {} levels, but down has {}", up.size(), down.size()));
+                   fmt::format("up has {} levels, but down has {}", up.size(), down.size()));
   }
   return tree(keys, down, up);
 }

@@ -104,7 +104,7 @@ TEST_F(Calibrate, WithoutADescriptionHostsShareOneSwitch) {
   EXPECT_EQ(found.hosts(), 4);
   EXPECT_EQ(found.switches(), 1);
   EXPECT_NEAR(topology::link(found, 0).goodput.value, 1e8, 1e5);
-  EXPECT_THAT(read("calibrated.yaml"), HasSubstr("not discovered"));
+  EXPECT_THAT(read("calibrated.yaml"), HasSubstr("does not discover"));
 }
 
 TEST_F(Calibrate, ARealJobWritesAFileThatPredictionsTake) {
@@ -140,7 +140,7 @@ TEST_F(Calibrate, Version1FilesStillOpen) {
 
 TEST_F(Calibrate, RefusesWhatCannotBeFitted) {
   EXPECT_THAT(refusal_of("tutti calibrate"), HasSubstr("at least two ranks"));
-  EXPECT_THAT(refusal_of("tutti calibrate --sizes 1MiB"), HasSubstr("three or more"));
+  EXPECT_THAT(refusal_of("tutti calibrate --sizes 1MiB"), HasSubstr("at least three sizes"));
   EXPECT_THAT(refusal_of("tutti calibrate --output /no/such/c.yaml"), HasSubstr("/no/such"));
 }
 

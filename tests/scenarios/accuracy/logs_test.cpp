@@ -131,7 +131,9 @@ TEST(CsvFiles, AreRefusedWithTheLine) {
   }
 }
 
-TEST(EmptyLogs, AreRefusedAsSuch) { EXPECT_THAT(cases_in(""), ElementsAre("log: it is empty")); }
+TEST(EmptyLogs, AreRefusedAsSuch) {
+  EXPECT_THAT(cases_in(""), ElementsAre("log: the file is empty"));
+}
 
 using MeasuredFiles = InFolder;
 
@@ -154,7 +156,7 @@ TEST_F(MeasuredFiles, SayWhyAClusterCannotBeTheOneThatRanThem) {
       here("tutti validate --measured n.log --cluster rails:bandwidth=1Gbps");
   EXPECT_THAT(refusal_of(validate + ",hosts=2"), HasSubstr("no GPUs"));
   EXPECT_THAT(refusal_of(validate + ",hosts=1,host=dgx-h100"),
-              HasSubstr("it has 1 host, but a measured job ran on 2"));
+              HasSubstr("the cluster has 1 host, but a measured job ran on 2"));
 }
 
 TEST_F(MeasuredFiles, ThatDisagreeSaySo) {

@@ -30,7 +30,7 @@ TEST_F(DesignStudy, EveryKindHasCountsCostsAndAChoice) {
     EXPECT_THAT(column_of<double>(rows, "cost"), ElementsAre(1024, 616, 412, 310));
     EXPECT_THAT(prose_of(command + " --report page.html"),
                 HasSubstr("The cheapest variant within 5% of the fastest is spines=4"));
-    EXPECT_THAT(output_of(here("cat page.html")), HasSubstr("Cost against time"));
+    EXPECT_THAT(output_of(here("cat page.html")), HasSubstr("Time against cost"));
   }
 }
 
@@ -133,7 +133,7 @@ TEST_F(DesignStudy, SweepsAParameterOfItsAlgorithms) {
   EXPECT_THAT(refusal_of(run(small_fabric + study + "sweep: {algorithm.rdix: [2]}")),
               HasSubstr("no algorithm of the study has this parameter"));
   EXPECT_THAT(refusal_of(run(small_fabric + study + "sweep: {algorithms: [chain, all]}")),
-              HasSubstr("equally many algorithms"));
+              HasSubstr("the same number of algorithms"));
 }
 
 TEST_F(DesignStudy, NamesItsPlugInsFromItsOwnFolder) {
@@ -180,8 +180,8 @@ TEST_F(DesignStudy, PrintsTheLongTablesOnlyOnRequest) {
   const std::string predict =
       "tutti predict allreduce --cluster switch:hosts=2,bandwidth=1GB/s "
       "--sizes 8B,8KiB --algorithms ring";
-  EXPECT_THAT(output_of(predict + ",direct"), Not(HasSubstr("time over the fastest")));
-  EXPECT_THAT(output_of(predict + ",direct --details"), HasSubstr("time over the fastest"));
+  EXPECT_THAT(output_of(predict + ",direct"), Not(HasSubstr("time relative to the fastest")));
+  EXPECT_THAT(output_of(predict + ",direct --details"), HasSubstr("time relative to the fastest"));
   EXPECT_THAT(output_of(predict), HasSubstr("At each size"));  // it is the only answer
 }
 

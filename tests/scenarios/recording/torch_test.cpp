@@ -123,7 +123,7 @@ TEST(TorchTrace, IsRefusedWithWhatItLacks) {
            {{{"Collective name", nullptr}}, "lacks sizes"},
            {{{"In msg nelems", nullptr}, {"Out msg nelems", nullptr}}, "lacks sizes"},
            {{{"dtype", "Quaternion"}}, "unknown dtype"},
-           {{{"Collective name", "send"}}, "one rank's file cannot stand for all"},
+           {{{"Collective name", "send"}}, "cannot stand for all ranks"},
            {{{"Group size", 3}}, "does not match up"}}) {
     MadeUpTrace trace;
     trace.add_nccl(0, 0, 1, changes);

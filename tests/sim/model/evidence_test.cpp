@@ -112,7 +112,7 @@ TEST(Dot, SaysWhatItGuessesAndLeavesOut) {
       with_speeds(R"(graph { a, b, h -- s; c, d, h -- t; s -- t [bandwith="1Gbps"] })")
           .topology()
           .notes,
-      ElementsAre(HasSubstr("taken for a switch: h, s, t"), HasSubstr("not used: bandwith")));
+      ElementsAre(HasSubstr("assumed to be a switch: h, s, t"), HasSubstr("not used: bandwith")));
   EXPECT_THAT(refusal_of("graph { a -- s }\ngraph { b -- t }"),
               HasSubstr("file:2: a second graph"));
   EXPECT_THAT(refusal_of("graph { a -- s }\nb -- s }"), HasSubstr("file:2: text follows"));

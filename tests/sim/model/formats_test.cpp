@@ -86,7 +86,7 @@ TEST(InfiniBand, TablesAreFollowedAndTheirGapsNamed) {
           .at(1),
       "left->S-00000000000000a2#1");
   EXPECT_THAT(error_of([&] { from_text(records, {"routes=" + tables.write("c", "text")}); }),
-              HasSubstr("holds no table"));
+              HasSubstr("holds no forwarding table"));
 }
 
 TEST(Slurm, NeedNotBeATree) {

@@ -139,7 +139,7 @@ TEST(Descriptions, OnTheCommandLineAreChecked) {
                 {"fat-tree:k=5", "must be even"},
                 {"fat-tree:k=1000", "more hosts than the limit"},
                 {"fat-tree:down=2x2x2,up=1000x1000x1000", "than the limit"},
-                {"fat-tree:down=2x2,up=1", "it has 1 levels, but down has 2"},
+                {"fat-tree:down=2x2,up=1", "up has 1 levels, but down has 2"},
                 {"torus:dims=1000000x1000000x1000000x1000000", "than the limit"},
                 {"torus:dims=4x4,routing=dmodk", "dmodk does not fit"},
                 {"dragonfly:groups=9,routers_per_group=2,hosts_per_router=1,global_links=1",
@@ -178,7 +178,7 @@ TEST(Descriptions, InFilesAreReadAsPeopleSaveThem) {
   }
   for (const auto& [text, message] :
        Refusals{{"version: 2\ncluster: {}", "reads up to version 1"},
-                {"cluster: bad", "in a circle"},
+                {"cluster: bad", "in a cycle"},
                 {"Dear all,\n", "this is not a cluster description"}}) {
     EXPECT_THAT(error_of([&, &text = text] { return Cluster{folder.write("bad", text)}; }),
                 HasSubstr(message));
