@@ -12,6 +12,9 @@ shift
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 export PATH=$build/bin:$PATH
+# The pages' plain mpirun must also work for root, and stay on this machine.
+export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_MCA_pml=ob1 \
+  OMPI_MCA_btl=self,vader OMPI_MCA_oob_tcp_if_include=lo
 failures=0
 checks=0
 status=0
