@@ -61,15 +61,14 @@ std::string standing_over_sizes(const Grid& grid, const std::vector<TimeChange>&
   const auto [best, worst] = std::ranges::minmax(lags, {}, &TimeChange::ratio);
   const std::string leads = leading_sizes(lags);
   if (leads.empty()) {
-    const std::string text = fmt::format("{} never wins: at best it {}", name, at_its_size(best));
+    std::string text = fmt::format("{} never wins: at best it {}", name, at_its_size(best));
     if (lags.size() == 1) return text;
     return fmt::format("{}, and at worst it {}", text, at_its_size(worst));
   }
   const bool wins_outright = std::ranges::all_of(lags, [](const TimeChange& lag) {
     return is_behind(lag) || lag.before.algorithm == lag.after.algorithm;
   });
-  const std::string text =
-      fmt::format("{} {} {}", name, wins_outright ? "wins" : "wins or ties", leads);
+  std::string text = fmt::format("{} {} {}", name, wins_outright ? "wins" : "wins or ties", leads);
   if (!is_behind(worst)) return text;
   return fmt::format("{}, but at worst it {}", text, at_its_size(worst));
 }
@@ -108,6 +107,9 @@ std::string standings_finding(const Grid& grid, const std::string& setting) {
     if (auto lags = lags_of(wins, i); !lags.empty() && is_asked_for(grid, i))
       asked_for.push_back(std::move(lags));
   }
+  std::ranges::stable_sort(asked_for, {}, [](const std::vector<TimeChange>& lags) {
+    return std::ranges::min(lags, {}, &TimeChange::ratio).ratio();
+  });
   std::vector<std::string> sentences;
   std::vector<std::string> ratios;
   for (const std::vector<TimeChange>& lags : asked_for) {
