@@ -1,21 +1,12 @@
 #include "algorithms/recording/archive.hpp"
 
-#include <dlfcn.h>
-#include <fmt/core.h>
-
-#include <tutti/error.hpp>
-
 #include "algorithms/base/libraries.hpp"
 
 namespace tutti::recording {
 
 const ArchiveFormat& otf2() {
-  static const void* const format = [] {
-    void* module = dlopen(detail::own_module("libtutti-otf2.so").c_str(), RTLD_NOW);
-    if (const void* found = module != nullptr ? dlsym(module, "tutti_otf2") : nullptr) return found;
-    throw InputError(
-        fmt::format("recordings need a tutti that was built with OTF2 3: {}", dlerror()));
-  }();
+  static const void* const format = detail::symbol_in_own_module(
+      "libtutti-otf2.so", "tutti_otf2", "recordings need a tutti that was built with OTF2 3");
   return *static_cast<const ArchiveFormat*>(format);
 }
 

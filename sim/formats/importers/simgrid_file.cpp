@@ -1,6 +1,5 @@
 #include "sim/formats/importers/simgrid_file.hpp"
 
-#include <dlfcn.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -117,13 +116,9 @@ void limit_worker() {
 }
 
 decltype(&tutti_load_platform) find_loader() {
-  void* module = dlopen(detail::own_module("libtutti-simgrid.so").c_str(), RTLD_NOW);
-  void* loader = module == nullptr ? nullptr : dlsym(module, "tutti_load_platform");
-  if (loader == nullptr) {
-    throw InputError(
-        fmt::format("SimGrid XML needs a tutti that was built with SimGrid: {}", dlerror()));
-  }
-  return reinterpret_cast<decltype(&tutti_load_platform)>(loader);
+  return reinterpret_cast<decltype(&tutti_load_platform)>(
+      detail::symbol_in_own_module("libtutti-simgrid.so", "tutti_load_platform",
+                                   "SimGrid XML needs a tutti that was built with SimGrid"));
 }
 
 std::string load_in_worker(const Source& source, const MemoryFile& xml, const MemoryFile& log) {
