@@ -20,8 +20,10 @@ std::string lack_of_room(const Cluster& cluster, const Job& job) {
   try {
     const PlacedJob placed{cluster, job};
     return "";
+  } catch (const topology::Disconnected&) {
+    return "";
   } catch (const InputError& error) {
-    return topology::disconnection_in(error).empty() ? error.what() : "";
+    return error.what();
   }
 }
 
@@ -37,11 +39,9 @@ std::vector<Setting> connected_settings(const StudyKind& kind, const StudyVarian
   const std::vector<std::string> placements = read_job(variant.job).placements;
   try {
     return kind.place(variant);
-  } catch (const InputError& error) {
-    const std::string reason = topology::disconnection_in(error);
-    if (reason.empty()) throw;
+  } catch (const topology::Disconnected& error) {
     if (placements.size() == 1) {
-      cut_apart.try_emplace(placements.front(), Impossibility{reason, error.what()});
+      cut_apart.try_emplace(placements.front(), Impossibility{error.cause(), error.what()});
       return {};
     }
   }

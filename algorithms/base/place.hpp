@@ -14,23 +14,28 @@ inline std::string file_line(std::string_view file, std::size_t line) {
   return std::string{file} + (line == 0 ? "" : ":" + std::to_string(line));
 }
 
-/// Throws InputError with `place: cause`, or with only the cause if the place is empty.
-[[noreturn]] inline void fail_at(std::string_view place, std::string_view cause) {
-  throw InputError(std::string{place}.append(place.empty() ? "" : ": ").append(cause));
+/// It says `place: cause`, or only the cause if the place is empty.
+inline InputError error_at(std::string_view place, std::string_view cause) {
+  return InputError{std::string{place}.append(place.empty() ? "" : ": ").append(cause)};
 }
 
-/// Returns `action()`, and puts `place` before the message of an InputError that it throws. `place`
-/// is a string, or a function that gives one and is called only after an error.
+[[noreturn]] inline void fail_at(std::string_view place, std::string_view cause) {
+  throw error_at(place, cause);
+}
+
+/// Returns `action()`, and puts `place` before the message of an InputError that it throws. The
+/// error keeps its type. `place` is a string, or a function that gives one after an error.
 template <class Place, class Action>
 decltype(auto) at_place(const Place& place, const Action& action) {
   try {
     return action();
-  } catch (const InputError& error) {
+  } catch (InputError& error) {
     if constexpr (std::invocable<Place>) {
-      fail_at(place(), error.what());
+      error = error_at(place(), error.what());
     } else {
-      fail_at(place, error.what());
+      error = error_at(place, error.what());
     }
+    throw;
   }
 }
 

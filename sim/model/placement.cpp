@@ -28,8 +28,6 @@ std::vector<HostId> round_robin_over_leaves(const Topology& topology, std::vecto
   return hosts;
 }
 
-constexpr std::string_view disconnection = "the job spans ";
-
 void check_connected(const Topology& topology, const std::vector<RankLocation>& locations) {
   const auto domain_of = [&](RankLocation location) {
     return topology.gpu_domain_of(location.host);
@@ -40,10 +38,10 @@ void check_connected(const Topology& topology, const std::vector<RankLocation>& 
 
   std::map<std::vector<NodeId>, HostId> seen;  // one host for each way of being attached
   const auto refuse = [&](HostId a, HostId b) {
-    throw InputError(
-        fmt::format("{}{} and {}, which are not connected by working cables; keep it "
+    throw Disconnected(
+        fmt::format("the job spans {} and {}, which are not connected by working cables; keep it "
                     "to one part of the cluster with --ranks or a hostfile",
-                    disconnection, topology.names[a], topology.names[b]));
+                    topology.names[a], topology.names[b]));
   };
   for (const RankLocation location : locations) {
     if (location.slot != 0) continue;
@@ -102,11 +100,6 @@ void check_stragglers(const Job& job, std::size_t ranks) {
 }
 
 }  // namespace
-
-std::string disconnection_in(const InputError& error) {
-  const std::string_view text = error.what();
-  return std::string{text.substr(std::min(text.find(disconnection), text.size()))};
-}
 
 void check_ranks(std::size_t ranks) {
   if (ranks > max_ranks) {

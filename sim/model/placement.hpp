@@ -16,11 +16,19 @@ void check_ranks(std::size_t ranks);
 std::vector<HostId> hosts_by_policy(const Topology& topology, const Job& job,
                                     PlacementPolicy policy, std::vector<HostId> allowed);
 
-/// If the error says that a job's hosts cannot reach each other, its text without the place.
-/// Otherwise it is empty. The type of an error does not survive the adding of its place.
-std::string disconnection_in(const InputError& error);
+/// Two of a job's hosts cannot reach each other.
+class Disconnected : public InputError {
+ public:
+  explicit Disconnected(const std::string& cause) : InputError(cause), cause_(cause) {}
 
-/// Rank r goes on `hosts[r]`. Throws InputError if two of the hosts cannot reach each other.
+  /// The message, without the places that callers have put before it.
+  const char* cause() const { return cause_.what(); }
+
+ private:
+  InputError cause_;  // unlike a string, it is copied without throwing
+};
+
+/// Rank r goes on `hosts[r]`. Throws Disconnected, or InputError for a bad straggler.
 Placement place_on_hosts(const Cluster& cluster, const Job& job, const std::vector<HostId>& hosts);
 
 }  // namespace tutti::topology
