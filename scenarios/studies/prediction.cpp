@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <map>
 
 #include "algorithms/runtime/layout.hpp"
 #include "scenarios/spec/checks.hpp"
@@ -100,10 +99,12 @@ const std::string& what_runs(const AlgorithmResult& algorithm) {
 }
 
 double likely_effort(const Cost& stated, Rank ranks, bool exact) {
-  constexpr double usual_samples_per_rank = 200;
+  constexpr double usual_samples_per_rank = 100;
   const double sampled = std::max(sim::max_small_case_messages, usual_samples_per_rank * ranks);
   const double load = sim::load_of(stated);
-  return std::max<double>(exact ? load : std::min(load, sampled), ranks);
+  // In a ring or a series of shifts, a rank has one message under way, which seldom shares a link.
+  const double per_message = stated.messages >= ranks * (ranks - 1.0) ? 1 : 6;
+  return per_message * std::max<double>(exact ? load : std::min(load, sampled), ranks);
 }
 
 // The cases of a study, and where the outcome of each belongs.
@@ -117,15 +118,12 @@ class CollectiveCases {
     if (preparation.stated.empty()) return;  // after a stop
     auto next_stated = preparation.stated.begin();
     for (SizeResult& at : preparation.sizes) {
-      // `auto` mostly chooses an algorithm that the study also names.
-      std::map<std::string, std::size_t> known;
       for (AlgorithmResult& algorithm : at.algorithms) {
         const std::optional<Cost>& stated = *next_stated++;
         if (!stated) continue;
-        const auto [place, is_new] = known.try_emplace(what_runs(algorithm), cases_.size());
-        places_.push_back({&algorithm, at.size, place->second});
-        if (!is_new) continue;
-        const std::string name = fmt::format("{} at {}", algorithm.name, to_string(at.size));
+        places_.push_back({&algorithm, at.size});
+        // With this name, `auto` and the algorithm that it chooses are equal cases, which run once.
+        const std::string name = fmt::format("{} at {}", what_runs(algorithm), to_string(at.size));
         cases_.push_back(
             {.jobs = {{job, lower(study_, at.size, algorithm), name}},
              .weight = likely_effort(*stated, job.ranks(), options_.exact),
@@ -137,7 +135,8 @@ class CollectiveCases {
   void predict() const {
     const std::vector<CaseOutcome> outcomes =
         predict_cases(name_of(study_.collective), cases_, options_);
-    for (const auto& [algorithm, size, i] : places_) {
+    for (std::size_t i = 0; i < places_.size(); ++i) {
+      const auto [algorithm, size] = places_[i];
       algorithm->skip = outcomes[i].skip;
       algorithm->prediction = outcomes[i].result;
       if (algorithm->prediction && !options_.link_loads) algorithm->prediction->link_loads = {};
@@ -153,13 +152,12 @@ class CollectiveCases {
   struct Place {
     AlgorithmResult* algorithm;
     Bytes size;
-    std::size_t case_index;
   };
 
   const CollectiveStudy& study_;
   const StudyOptions& options_;
   std::vector<Case> cases_;
-  std::vector<Place> places_;
+  std::vector<Place> places_;  // by case
 };
 
 }  // namespace

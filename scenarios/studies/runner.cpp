@@ -1,6 +1,7 @@
 #include "scenarios/studies/runner.hpp"
 
 #include <algorithm>
+#include <chrono>
 #include <cmath>
 #include <numbers>
 #include <unordered_map>
@@ -9,6 +10,7 @@
 #include "algorithms/distributed/distributed.hpp"
 #include "algorithms/selection/tuning.hpp"
 #include "scenarios/studies/keys.hpp"
+#include "scenarios/studies/pace.hpp"
 #include "scenarios/studies/resolve.hpp"
 
 namespace tutti::scenarios {
@@ -100,14 +102,14 @@ void run_weighted_batch(std::string_view task, const std::vector<double>& weight
                         const std::vector<std::string>& keys) {
   if (options.stopped()) return;
   const std::vector<std::vector<std::size_t>> sets = equal_pieces(batch.count, keys);
-  double whole = 0;
-  for (const std::vector<std::size_t>& set : sets) whole += weights[set.front()];
-  const auto share_of = [&](std::size_t i) { return weights[sets[i].front()] / whole; };
+  std::vector<double> distinct_weights;
+  for (const std::vector<std::size_t>& set : sets) distinct_weights.push_back(weights[set.front()]);
+  BatchPace pace{std::move(distinct_weights)};
+  const auto start = std::chrono::steady_clock::now();
   StudyProgress progress{.task = task, .total = sets.size()};
-  double shown = 0;  // a piece whose worker ran out of memory starts again
   const auto count = [&](std::size_t i) {
     ++progress.finished;
-    progress.share += share_of(i);
+    pace.finish(i);
   };
   detail::Batch distinct{.count = sets.size(),
                          .jobs = batch.jobs,
@@ -126,10 +128,9 @@ void run_weighted_batch(std::string_view task, const std::vector<double>& weight
     for (const std::size_t piece : sets[i]) batch.died(piece, death);
   };
   distinct.stop = [&](std::span<const detail::WorkerProgress> running) {
-    StudyProgress now = progress;
-    for (const auto& [i, share] : running) now.share += share * share_of(i);
-    now.share = shown = std::max(shown, now.share);
-    if (options.on_progress) options.on_progress(now);
+    const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start;
+    progress.share = pace.share({elapsed.count()}, running);
+    if (options.on_progress) options.on_progress(progress);
     return options.stopped();
   };
   if (options.cache && !keys.empty()) {

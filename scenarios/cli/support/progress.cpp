@@ -19,14 +19,6 @@ namespace {
 
 bool simulation_failed = false;
 
-std::string time_left(double elapsed, double share) {
-  if (share <= 0) return "estimating";
-  const double left = std::max(1.0, elapsed * (1 - share) / share);
-  if (left < 100) return fmt::format("about {:.0f} s left", left);
-  if (left < 6000) return fmt::format("about {:.0f} min left", left / 60);
-  return fmt::format("about {:.0f} h left", left / 3600);
-}
-
 }  // namespace
 
 bool any_simulation_failed() { return simulation_failed; }
@@ -38,6 +30,18 @@ void ProgressBar::clear() {
   if (std::exchange(drawn_, false)) std::fputs("\r\033[K", stderr);
 }
 
+// By the recent pace, since a study slows its share down when it finds more work than it expected.
+std::string ProgressBar::time_left() const {
+  const Moment now = recent_.back();
+  if (now.share <= 0) return "estimating";
+  const Moment then = now.share > recent_.front().share ? recent_.front() : Moment{};
+  const double left =
+      std::max(1.0, (1 - now.share) * (now.elapsed - then.elapsed) / (now.share - then.share));
+  if (left < 100) return fmt::format("about {:.0f} s left", left);
+  if (left < 6000) return fmt::format("about {:.0f} min left", left / 60);
+  return fmt::format("about {:.0f} h left", left / 3600);
+}
+
 void ProgressBar::show(const StudyProgress& progress) {
   if (progress.failed > 0) simulation_failed = true;
   const Clock::time_point now = Clock::now();
@@ -45,8 +49,10 @@ void ProgressBar::show(const StudyProgress& progress) {
   if (now < next_due_) return;
   next_due_ = now + (on_terminal_ ? 100ms : 5s);
   const double elapsed = std::chrono::duration<double>(now - start_).count();
-  std::string state = fmt::format("{:.0f}%, {:.0f} s, {}", std::floor(100 * progress.share),
-                                  elapsed, time_left(elapsed, progress.share));
+  recent_.push_back({elapsed, progress.share});
+  while (recent_[1].elapsed < elapsed - std::max(1.0, elapsed / 10)) recent_.pop_front();
+  std::string state =
+      fmt::format("{:.0f}%, {:.0f} s, {}", std::floor(100 * progress.share), elapsed, time_left());
   if (progress.total > 1) {
     state += fmt::format(" ({} of {})", detail::with_commas(progress.finished),
                          detail::counted(progress.total, progress.piece));

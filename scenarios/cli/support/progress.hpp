@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <deque>
 #include <tutti/study.hpp>
 
 namespace tutti::scenarios {
@@ -24,7 +25,14 @@ class ProgressBar {
 
  private:
   using Clock = std::chrono::steady_clock;
+  struct Moment {
+    double elapsed = 0;
+    double share = 0;
+  };
 
+  std::string time_left() const;
+
+  std::deque<Moment> recent_{{}};  // the oldest first
   bool on_terminal_;
   bool drawn_ = false;
   Clock::time_point start_ = Clock::now();
