@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 #include <numbers>
 #include <tutti/repetition.hpp>
@@ -6,6 +7,28 @@
 #include "algorithms/runtime/sampling.hpp"
 
 namespace tutti {
+namespace {
+
+// Shortening a pipeline inside another would move the outer one's bottleneck. So its segments are
+// weighted, like steps, and still load every link and processor in full. Returns how many run.
+std::size_t weigh_segments(detail::Weight& weight, detail::Sampling& sampling, std::size_t count,
+                           std::size_t period) {
+  constexpr std::size_t min_count = 128;
+  if (count < min_count || period == 0) return count;
+  // All have one weight, which must divide the count to within 1%.
+  for (std::size_t each = std::min({count / period, sampling.max_segment_weight,
+                                    std::size_t{detail::Weight::max_steps / weight.steps()}});
+       each > 1; --each) {
+    const std::size_t length = (count + (each / 2)) / each;
+    if (100 * (std::max(count, length * each) - std::min(count, length * each)) > count) continue;
+    weight.step_count *= static_cast<unsigned>(each);
+    sampling.segment_weight = std::max(sampling.segment_weight, static_cast<double>(each));
+    return length;
+  }
+  return count;
+}
+
+}  // namespace
 
 Steps::Steps(Channel& channel, Rank first, Rank last, Kind kind)
     : channel_(&channel),
@@ -65,9 +88,8 @@ Rank Steps::next_stratum() const {
 
 std::size_t detail::pipeline_length(Channel& channel, std::size_t count, std::size_t period) {
   detail::Sampling* sampling = channel.call_->sampling;
-  if (sampling == nullptr || sampling->periods == 0 || count < 2 || channel.weight_.in_pipeline)
-    return count;
-  // One inside another runs in full: shortening it would move the outer one's bottleneck.
+  if (sampling == nullptr || sampling->periods == 0 || count < 2) return count;
+  if (channel.weight_.in_pipeline) return weigh_segments(channel.weight_, *sampling, count, period);
   channel.weight_.in_pipeline = true;
   // An extrapolation takes runs of one period and of two, so it saves nothing on a short one.
   constexpr std::size_t min_periods = 4;
@@ -81,6 +103,7 @@ std::size_t detail::pipeline_length(Channel& channel, std::size_t count, std::si
 }
 
 std::size_t paced_pipeline_length(Channel& channel, std::size_t count) {
+  if (channel.weight_.in_pipeline) return count;  // two weighted segments would not fill it
   const std::size_t length = detail::pipeline_length(channel, count, 2);
   if (length < count) channel.call_->sampling->paced = true;
   return length;

@@ -8,7 +8,6 @@
 #include "algorithms/base/text.hpp"
 #include "sim/model/nccl_timing.hpp"
 #include "sim/model/nccl_tuning.hpp"
-#include "sim/model/wiring.hpp"
 
 namespace tutti::topology {
 namespace {
@@ -43,14 +42,14 @@ std::vector<std::string> switch_settings(const nccl::Team& team, const nccl::Cal
 }
 
 Choice stand_in_for(const nccl::Team& team, const nccl::Call& call, nccl::Method method,
-                    const Topology& topology) {
+                    const Topology& topology, bool is_uneven) {
   if (call.is_transfer())
     return {call.collective, call.collective == Collective::alltoall ? "rail-aligned" : "linear"};
   std::vector<std::string> settings;
   if (method.scheme == nccl::ring || method.scheme == nccl::tree) {
     settings = channel_settings(team, call, method, topology.host.gpus.mesh);
     // NCCL does not know of a slow link.
-    if (is_uneven(topology)) settings.emplace_back("shares=equal");
+    if (is_uneven) settings.emplace_back("shares=equal");
   } else if (method.scheme != nccl::pat) {
     settings = switch_settings(team, call, method.scheme);
   }
@@ -113,13 +112,13 @@ std::string nccl_refusal(const Cluster& cluster, std::span<const RankLocation> l
                   request.protocol);
 }
 
-NcclPlan plan_nccl(const Cluster& cluster, std::span<const RankLocation> locations,
+NcclPlan plan_nccl(const Cluster& cluster, bool is_uneven, std::span<const RankLocation> locations,
                    const nccl::Call& call, const NcclRequest& request) {
   const HostModel& host = host_model(cluster);
   const nccl::Team team{cluster.topology(), locations};
   const nccl::Method method =
       call.is_transfer() ? nccl::Method{} : choose(team, call, request.scheme, request.protocol);
-  return {stand_in_for(team, call, method, cluster.topology()), method,
+  return {stand_in_for(team, call, method, cluster.topology(), is_uneven), method,
           timing_of(host.nccl, team, call, method).kernels};
 }
 

@@ -33,8 +33,9 @@ struct NcclPlan {
 std::string nccl_refusal(const Cluster& cluster, std::span<const RankLocation> locations,
                          const nccl::Call& call, const NcclRequest& request);
 
-/// The choice follows NCCL's own constants, and the costs follow the cluster's keys.
-NcclPlan plan_nccl(const Cluster& cluster, std::span<const RankLocation> locations,
+/// The choice follows NCCL's own constants, and the costs follow the cluster's keys. `is_uneven` is
+/// what that function says of the cluster, which takes too long to ask for each of many groups.
+NcclPlan plan_nccl(const Cluster& cluster, bool is_uneven, std::span<const RankLocation> locations,
                    const nccl::Call& call, const NcclRequest& request);
 
 }  // namespace tutti::topology

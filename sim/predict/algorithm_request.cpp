@@ -4,7 +4,9 @@
 
 #include "algorithms/base/text.hpp"
 #include "algorithms/runtime/operators/average.hpp"
+#include "algorithms/selection/network.hpp"
 #include "algorithms/selection/tuned_selector.hpp"
+#include "sim/model/wiring.hpp"
 
 namespace tutti::sim {
 namespace {
@@ -31,7 +33,9 @@ struct RequestResolver {
       locations.push_back(placement.locations[shape.group->job_rank(rank)]);
     const topology::nccl::Call call{shape.collective, shape.size(), element};
     throw_if_refused(topology::nccl_refusal(cluster, locations, call, request));
-    topology::NcclPlan plan = topology::plan_nccl(cluster, locations, call, request);
+    const auto& network = shape.group->network();
+    const bool is_uneven = network ? network->is_uneven() : topology::is_uneven(cluster.topology());
+    topology::NcclPlan plan = topology::plan_nccl(cluster, is_uneven, locations, call, request);
     const std::string reason =
         call.is_transfer()
             ? "NCCL makes this call of plain sends and receives"

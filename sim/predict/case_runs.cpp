@@ -67,7 +67,7 @@ Run CaseRuns::run_sample(detail::Sampling& sampling) {
 double CaseRuns::portion_of_next_sample() const {
   const double growth = growth_of_samples(plan_);
   if (runs_ == 0) return 0.9 / (1 + growth);
-  return spent_.effort() * growth * (1 + growth) > effort_worth(large_error) ? 0.9 : 0.5;
+  return spent_.effort() * growth * (1 + growth) > effort_worth(large_error) ? 0.97 : 0.5;
 }
 
 // `portion` is the run's likely share of the work that is left.
@@ -75,7 +75,7 @@ RunSettings CaseRuns::settings(const std::optional<detail::Sampling>& sampling, 
   const auto watch = [this, portion, before = progress_](const Tally& tally) {
     check_limits(tally);
     if (!options_.reports_progress || expected_messages_ == 0) return;
-    const double done = std::min(tally.represented / expected_messages_, 1.0);
+    const double done = std::min(tally.progress / expected_messages_, 1.0);
     progress_ = before + ((1 - before) * portion * done);
     detail::report_progress(progress_);
   };
@@ -118,6 +118,8 @@ void CaseRuns::log_run(const Run& result) const {
   if (const auto& sampling = result.sampling) {
     if (sampling->skipped_steps())
       methods += fmt::format(", about {} steps of each loop", sampling->strata);
+    if (sampling->segment_weight > 1)
+      methods += fmt::format(", one inner segment for {}", sampling->segment_weight);
     if (sampling->skipped_segments())
       methods +=
           fmt::format(", {} of {} segments", sampling->pipeline_length(), sampling->pipeline_count);

@@ -42,6 +42,7 @@ class CaseRuns {
 
   void log(std::string_view text) const;
 
+  double expected_messages() const { return expected_messages_; }
   /// As stated, or as counted by a run if that is more.
   double whole_load() const { return std::max(expected_messages_, load_of(plan_.stated)); }
   bool has_few_messages() const { return expected_messages_ <= options_.small_case; }
@@ -52,7 +53,7 @@ class CaseRuns {
 
   const Work& spent() const { return spent_; }
   std::uint64_t simulated_messages() const { return simulated_; }
-  /// Of the ranks that the last run simulated.
+  /// Of the load, that folding left for the last run.
   double share() const { return share_; }
   bool contended() const { return contended_; }
   bool used_grid() const { return grid_.in_use() || small_grid_.in_use(); }

@@ -90,8 +90,11 @@ Run extrapolate_pipeline(const Run& shorter, const Run& longer) {
 
 Run extrapolate_weights(const Plan& plan, const Run& coarser, const Run& finer) {
   Run whole = finer;
-  const double coarse_weight = coarser.sampling->max_like_weight;
-  const double fine_weight = finer.sampling->max_like_weight;
+  // Weighted segments take longer to fill their pipeline, which outweighs what steps get wrong.
+  const auto weight = coarser.sampling->segment_weight > 1 ? &detail::Sampling::segment_weight
+                                                           : &detail::Sampling::max_like_weight;
+  const double coarse_weight = (*coarser.sampling).*weight;
+  const double fine_weight = (*finer.sampling).*weight;
   if (coarse_weight <= fine_weight) return whole;
   const double spans = (fine_weight - 1) / (coarse_weight - fine_weight);
   // The factor that corrects the time spent communicating, clamped to [0.5, 1.5].

@@ -1,5 +1,7 @@
 #include "sim/predict/outline.hpp"
 
+#include <array>
+#include <bit>
 #include <unordered_set>
 
 #include "algorithms/runtime/payload.hpp"
@@ -23,24 +25,35 @@ class Outliner final : public detail::Endpoint, detail::Observer {
 
   void follow(JobRun& job, Rank rank) {
     first_rank_ = job.first_rank;
-    digest_ = {};
-    serial_ = 0;
     digest_.add(job.first_rank);
     follow(job.plan, job.plan.steps, rank);
     for (const GroupCall& call : job.plan.calls) follow(job, call, rank);
+    end_lists();
+  }
 
-    outline.digests.push_back(digest_);
-    outline.peers.end_list();
-    outline.queues.end_list();
-    for (const Rank peer : outline.peers[first_rank_ + rank]) places_[peer] = unused;
-    queues_by_place_.clear();
-    earlier_queues_.clear();
+  void follow_by_call(JobRun& job, Rank rank) {
+    for (const GroupCall& call : job.plan.calls) {
+      follow(job, call, rank);
+      end_lists();
+    }
+    follow(job.plan, job.plan.steps, rank);
+    end_lists();
   }
 
   Outline outline;
 
  private:
   static constexpr std::uint32_t unused = -1;
+
+  void end_lists() {
+    outline.peers.end_list();
+    outline.queues.end_list();
+    for (const Rank peer : outline.peers[outline.digests.size()]) places_[peer] = unused;
+    outline.digests.push_back(std::exchange(digest_, {}));
+    serial_ = 0;
+    queues_by_place_.clear();
+    own_queues_.clear();
+  }
 
   void follow(const JobPlan& job, const PlanSteps& steps, Rank rank) {
     for (const PlanStep& step : steps) {
@@ -109,12 +122,11 @@ class Outliner final : public detail::Endpoint, detail::Observer {
 
   // The queues to one peer are a list that starts with the latest.
   std::uint32_t queue_of(const Outline::Queue& queue, std::uint32_t place) {
-    const std::size_t first = outline.queues.starts.back();
-    for (std::uint32_t i = queues_by_place_[place]; i != unused; i = earlier_queues_[i]) {
-      if (outline.queues.items[first + i].options == queue.options) return i;
+    for (std::uint32_t i = queues_by_place_[place]; i != unused; i = own_queues_[i].earlier) {
+      if (own_queues_[i].options == queue.options) return i;
     }
-    const auto added = static_cast<std::uint32_t>(earlier_queues_.size());
-    earlier_queues_.push_back(std::exchange(queues_by_place_[place], added));
+    const auto added = static_cast<std::uint32_t>(own_queues_.size());
+    own_queues_.push_back({queue.options, std::exchange(queues_by_place_[place], added)});
     outline.queues.items.push_back(queue);
     return added;
   }
@@ -160,11 +172,15 @@ class Outliner final : public detail::Endpoint, detail::Observer {
 
   // Of the present rank.
   Rank first_rank_ = 0;  // of its job
-  Digest digest_;
+  topology::HashChain digest_;
   std::uint32_t serial_ = 0;
   std::vector<std::uint32_t> places_;  // by peer
   std::vector<std::uint32_t> queues_by_place_;
-  std::vector<std::uint32_t> earlier_queues_;
+  struct OwnQueue {
+    topology::RouteOptions options;
+    std::uint32_t earlier;
+  };
+  std::vector<OwnQueue> own_queues_;
 };
 
 }  // namespace
@@ -185,6 +201,23 @@ std::optional<Outline> outline_of(const Cluster& cluster, std::deque<JobRun>& jo
     return std::nullopt;
   }
   return std::move(outliner.outline);
+}
+
+Outline outline_by_call(const Cluster& cluster, JobRun& job, std::span<const Rank> ranks) {
+  Outliner outliner{cluster, job.plan.placement->locations.size()};
+  for (const Rank rank : ranks) outliner.follow_by_call(job, rank);
+  return std::move(outliner.outline);
+}
+
+bool has_long_pipeline(const Plan& plan) {
+  RunSettings settings{.sampling = detail::Sampling{.strata = 2, .periods = 1}};
+  JobRun job{plan, plan.jobs.front(), settings, 0};
+  try {
+    outline_by_call(plan.cluster, job, std::array{0});
+  } catch (const std::exception&) {
+    return true;  // only a simulation can tell
+  }
+  return job.sampling()->skipped_segments();
 }
 
 }  // namespace tutti::sim

@@ -2,11 +2,11 @@
 // and no clock.
 #pragma once
 
-#include <bit>
 #include <deque>
 #include <optional>
+#include <ranges>
 
-#include "sim/model/router.hpp"
+#include "sim/model/hash_chain.hpp"
 #include "sim/predict/job_run.hpp"
 
 namespace tutti::sim {
@@ -14,31 +14,16 @@ namespace tutti::sim {
 /// An algorithm may never end, and no limit on messages applies here. These take about ten seconds.
 inline constexpr std::uint64_t max_outlined_operations = std::uint64_t{1} << 28U;
 
-/// A list for each rank, in one array.
+/// Millions of short lists. A vector would need twice their memory while it grows.
 template <class Item>
-struct ListsByRank {
-  std::span<const Item> operator[](std::size_t rank) const {
-    return std::span{items}.subspan(starts[rank], starts[rank + 1] - starts[rank]);
+struct Lists {
+  auto operator[](std::size_t list) const {
+    return std::ranges::subrange{items.begin() + starts[list], items.begin() + starts[list + 1]};
   }
-  void end_list() { starts.push_back(items.size()); }
+  void end_list() { starts.push_back(std::ssize(items)); }
 
-  std::vector<Item> items;
-  std::vector<std::size_t> starts{0};
-};
-
-/// A hash of a sequence of values.
-struct Digest {
-  void add(std::integral auto more) {
-    // Without the rotation, two digests that take in each other would become equal.
-    value = topology::Chooser::mixed(std::rotl(value, 1) ^ static_cast<std::uint64_t>(more));
-  }
-  /// Several small numbers cost little more than one.
-  void add(std::uint64_t first, std::uint64_t second, std::integral auto... rest) {
-    add((first * 0xd1342543de82ef95) + second, rest...);
-  }
-  void add(double more) { add(std::bit_cast<std::uint64_t>(more)); }
-
-  std::uint64_t value = 0;
+  std::deque<Item> items;
+  std::vector<std::ptrdiff_t> starts{0};
 };
 
 /// Ranks are numbered through all jobs.
@@ -50,9 +35,9 @@ struct Outline {
 
   /// By rank, of its operations and of the order in which it awaits them. Peers and send queues
   /// count by their places in the rank's lists, so ranks that differ only in those have one digest.
-  std::vector<Digest> digests;
-  ListsByRank<Rank> peers;    ///< in the order of their first use
-  ListsByRank<Queue> queues;  ///< likewise
+  std::vector<topology::HashChain> digests;
+  Lists<Rank> peers;    ///< in the order of their first use
+  Lists<Queue> queues;  ///< likewise
   std::uint64_t operations = 0;
 };
 
@@ -61,5 +46,12 @@ struct Outline {
 /// simulation to find.
 std::optional<Outline> outline_of(const Cluster& cluster, std::deque<JobRun>& jobs,
                                   std::size_t ranks, std::size_t max_digests);
+
+/// For ranks of a plan's only job that have an outline. In place of one list, each has a list for
+/// every call of the job, and then one for all its transfers.
+Outline outline_by_call(const Cluster& cluster, JobRun& job, std::span<const Rank> ranks);
+
+/// Whether a sample would shorten a pipeline on the first rank, in a plan of one call.
+bool has_long_pipeline(const Plan& plan);
 
 }  // namespace tutti::sim

@@ -11,6 +11,7 @@
 #include "sim/predict/blind_spots.hpp"
 #include "sim/predict/case_runs.hpp"
 #include "sim/predict/extrapolation.hpp"
+#include "sim/predict/outline.hpp"
 #include "sim/predict/policy.hpp"
 
 namespace tutti::sim {
@@ -19,6 +20,7 @@ namespace {
 // Errors, as fractions. docs/simulation.md says how often they hold.
 constexpr double good_error = 0.004;
 constexpr double unknown_error = 0.1;
+constexpr double unknown_error_of_segments = 0.5;
 constexpr double min_error = 0.002;
 // Of the time that is not compute, where samples agree with each other. These two are fitted:
 // `benchmarks/simulator/errors.py --seed 1 --keep FOLDER` lists the cases that they must cover.
@@ -95,7 +97,8 @@ class Sampler {
   Run predict() {
     std::optional<Run> whole = run_without_samples();
     if (!whole && !plan_.has_one_step()) measure_pipelines();
-    Run result = whole ? std::move(*whole) : refine(first_level());
+    Run result =
+        whole ? std::move(*whole) : refine(first_level(plan_.has_one_step() && !options_.rough));
     result.simulated_messages = runs_.simulated_messages();
     if (!result.exact) {
       const double unseen = runs_.contended() ? min_contended_error : min_uncontended_error;
@@ -104,7 +107,8 @@ class Sampler {
     }
     if (runs_.used_grid()) {
       result.exact = false;
-      result.error_estimate = std::hypot(result.error_estimate, grid_error);
+      result.error_estimate =
+          std::max(std::hypot(result.error_estimate, grid_error), spread_of(result));
     }
     if (!result.exact) keep_to_capacity(result);
     return result;
@@ -125,6 +129,23 @@ class Sampler {
     if (stated == 0 || (stated > most && !may_fold)) return std::nullopt;
     if (stated <= most) check_limit(stated, options_.max_unsampled_messages);
     return runs_.run_in_full(std::min(most, limit), reason_not_to_sample());
+  }
+
+  // The time of an alltoall whose flows all meet can be chaotic, and the grid disturbs it like any
+  // small change. Another run, with one rank a little late, shows by how much that can move it.
+  double spread_of(const Run& run) const {
+    constexpr Seconds nudge{1e-6};
+    if (!plan_.has_one_step() || largest_alltoall(plan_) == 0 || run.sampling ||
+        run.rank_classes > 0 || runs_.spent().effort() > effort_worth(grid_error))
+      return 0;
+    topology::Placement placement = *plan_.jobs.front().placement;
+    placement.stragglers.push_back({placement.ranks() / 2, nudge});
+    Plan nudged = plan_;
+    nudged.jobs.front().placement = &placement;
+    const Seconds change = sim::run(nudged, {.grid = run.grid}).seconds - run.seconds;
+    const double spread = std::max({change - nudge, Seconds{} - change, Seconds{}}) / run.seconds;
+    runs_.log(fmt::format("a rank that is 1 µs late moves the time by {:.2g}%", 100 * spread));
+    return spread;
   }
 
   std::string_view reason_not_to_sample() const {
@@ -154,8 +175,11 @@ class Sampler {
         one_call.steps = {CallStep{}};
         one_call.calls = {job.calls[i]};
         one_call.name = fmt::format("{}, a call of {} alone", job.name, first.choice.text());
+        if (!has_long_pipeline(alone)) continue;
         Sampler sampler{alone, for_one_call};
-        const SampleLevel level = sampler.first_level();
+        // The workload adds the rest of a pipeline to its first segments, which must be true to
+        // size.
+        const SampleLevel level = sampler.first_level(/*weighs_segments=*/false);
         if (const std::optional<Run>& last = sampler.last_pipeline_; last) {
           const Run whole = sampler.refine(level);
           runs_.pipelines[&job.calls[i]] = {last->sampling->periods,
@@ -193,13 +217,12 @@ class Sampler {
     }
   }
 
-  // `share` is that of the ranks which a run in full is expected to simulate.
+  // `share` is that of the load which a run in full is expected to simulate.
   Prospects prospects_after(const SampleLevel& level, double share) const {
     const double growth = growth_of_samples(plan_);
     const double next = (growth * level.work.simulating) + (2 * level.work.following);
     const double load = share * runs_.whole_load();
-    const double distinct = plan_.has_one_step() ? runs_.whole_load() : distinct_load(plan_);
-    const double followed = share < 1 ? 2 * effort_of_following * distinct : 0;
+    const double followed = share < 1 ? effort_of_following * operations_to_follow() : 0;
     // Where shifts or a deep pipeline are uncertain, more samples rarely settle it.
     const double unsettled =
         sampling_.skipped_shifts ? level.error : level.corrected.error_estimate;
@@ -217,27 +240,40 @@ class Sampler {
                            (!sampling_.skipped_concurrent_steps || load <= max_messages_in_flight)};
   }
 
+  // To fold a run in full. A message is two operations, and a copy is one.
+  double operations_to_follow() const {
+    if (!plan_.has_one_step()) return 2 * distinct_load(plan_);
+    return (2 * runs_.expected_messages()) + plan_.stated.copies;
+  }
+
   double blind_error(const Run& run) const {
     return std::max(interference_error(plan_, run), collision_error(plan_, run));
   }
 
-  SampleLevel first_level() {
-    // A workload has many calls, which may each be as large as a whole case.
-    const auto strata = plan_.has_one_step()
-                            ? static_cast<std::size_t>(effort_of_first_level / 2 / plan_.ranks())
-                            : 0;
-    sampling_ = {.strata = std::clamp<std::size_t>(std::bit_floor(strata), 2, 16), .periods = 1};
+  SampleLevel first_level(bool weighs_segments) {
+    // A workload has many calls, which may each be as large as a whole case. And the first sample
+    // must cost little beside the whole, which may run after all.
+    const double affordable = plan_.has_one_step() ? effort_of_first_level / 2 : 0;
+    const double worthwhile = std::max(8.0 * plan_.ranks(), runs_.whole_load() / 40);
+    const auto strata = static_cast<std::size_t>(std::min(affordable, worthwhile) / plan_.ranks());
+    sampling_ = {.strata = std::clamp<std::size_t>(std::bit_floor(strata), 2, 16),
+                 .periods = 1,
+                 .max_segment_weight = weighs_segments ? detail::Weight::max_steps : 1};
     SampleLevel level = measure_level();
     // One sample of steps says nothing of its own error.
     level.checked = !sampling_.skipped_steps();
-    level.error =
-        std::max(large_error, level.checked ? level.raw.error_estimate
-                                            : unknown_error * communicating_share(level.raw));
+    const double unknown = sampling_.segment_weight > 1 ? unknown_error_of_segments : unknown_error;
+    level.error = std::max(large_error, level.checked ? level.raw.error_estimate
+                                                      : unknown * communicating_share(level.raw));
     return level;
   }
 
   SampleLevel next_level(const SampleLevel& before) {
     sampling_.strata *= 2;
+    sampling_.max_segment_weight = static_cast<std::size_t>(sampling_.segment_weight / 2);
+    // Nested pipelines are costly, so the weights are checked before the outer one is lengthened.
+    const bool keeps_lengths = sampling_.segment_weight > 1 && last_pipeline_ && !before.checked;
+    if (keeps_lengths) sampling_.periods /= 2;
     SampleLevel level = measure_level();
     if (level.raw.exact) return level;
     if (sampling_.skipped_shifts) {
@@ -254,8 +290,8 @@ class Sampler {
       level.error = before.checked ? std::max(change, correction / 3) : correction / 2;
     }
     // Agreement with an uncertain result proves little.
-    level.error = std::max(
-        {level.error, level.corrected.error_estimate, before.corrected.error_estimate / 4});
+    level.error = std::max({level.error, level.corrected.error_estimate,
+                            before.corrected.error_estimate / 4, keeps_lengths ? large_error : 0});
     return level;
   }
 
@@ -276,7 +312,7 @@ class Sampler {
   Run sample() {
     if (!last_pipeline_ || sampling_.skipped_steps()) {
       sampling_.skipped_shifts = false;
-      sampling_.max_like_weight = 1;
+      sampling_.max_like_weight = sampling_.segment_weight = 1;
       Run result = runs_.run_sample(sampling_);
       if (!sampling_.skipped_segments()) return result;
       last_pipeline_ = std::move(result);

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <deque>
 
+#include "sim/predict/lone_calls.hpp"
 #include "sim/predict/sizes_only_rank.hpp"
 
 namespace tutti::sim {
@@ -14,16 +15,16 @@ namespace {
 using SizesOnlyRanks = std::deque<SizesOnlyRank>;
 
 // Makes and starts the first rank of each class. Returns the one that stands for each of the job's.
-std::vector<SizesOnlyRank*> start_ranks(Simulation& simulation, const Symmetry& symmetry,
-                                        JobRun& job, SizesOnlyRanks& ranks) {
+std::vector<SizesOnlyRank*> start_ranks(Simulation& simulation, Symmetry& symmetry, JobRun& job,
+                                        SizesOnlyRanks& ranks) {
   const topology::Placement& placement = *job.plan.placement;
   std::vector<SizesOnlyRank*> all;
   for (Rank rank = 0; rank < placement.ranks(); ++rank) {
     const Rank own = job.first_rank + rank;
     const auto first = static_cast<Rank>(simulation.folding.ranks.first_of(own));
     if (first == own) {
-      const auto* stand_ins = symmetry.stand_ins.empty() ? nullptr : &symmetry.stand_ins.at(own);
-      all.push_back(&ranks.emplace_back(simulation, job, rank, stand_ins));
+      auto* role = symmetry.representatives.empty() ? nullptr : &symmetry.representatives.at(own);
+      all.push_back(&ranks.emplace_back(simulation, job, rank, role));
     } else {
       all.push_back(all[first - job.first_rank]);
       simulation.scheduler.add(own, *all.back());
@@ -133,6 +134,7 @@ struct PreparedRun::State {
   std::vector<topology::RankLocation> locations{};
   std::deque<JobRun> jobs{};
   Symmetry symmetry{};
+  double share = 1;
 };
 
 PreparedRun::PreparedRun(const Plan& plan, RunSettings settings)
@@ -142,21 +144,21 @@ PreparedRun::PreparedRun(const Plan& plan, RunSettings settings)
     state.jobs.emplace_back(plan, job, state.settings, static_cast<Rank>(state.locations.size()));
     std::ranges::copy(job.placement->locations, std::back_inserter(state.locations));
   }
-  const bool too_long = !state.settings.sampling && plan.has_one_step() &&
-                        2 * plan.stated.messages > static_cast<double>(max_outlined_operations);
-  if (state.settings.folds && !state.settings.simulation.trace && !too_long)
-    state.symmetry = find_symmetry(plan.cluster, state.locations, state.jobs);
+  if (!state.settings.folds || state.settings.simulation.trace) return;
+  state.symmetry = find_symmetry(plan, state.locations, state.jobs);
+  if (state.symmetry.representatives.empty()) return;
+  state.share = static_cast<double>(state.symmetry.representatives.size()) / plan.ranks();
+  if (plan.jobs.size() > 1 || plan.has_one_step()) return;
+  const double saved = find_lone_calls(plan.cluster, state.jobs.front(), state.symmetry);
+  if (saved < load_of(plan.stated)) state.share *= 1 - (saved / load_of(plan.stated));
 }
 
 PreparedRun::~PreparedRun() = default;
 
-double PreparedRun::share() const {
-  const auto classes = static_cast<double>(state_->symmetry.folding.ranks.count);
-  return classes > 0 ? classes / state_->plan.ranks() : 1;
-}
+double PreparedRun::share() const { return state_->share; }
 
 Run PreparedRun::run() && {
-  auto& [plan, settings, locations, jobs, symmetry] = *state_;
+  auto& [plan, settings, locations, jobs, symmetry, share] = *state_;
   if (settings.grid) settings.simulation.grid = &*settings.grid;
   Simulation simulation{plan.cluster, locations, settings.simulation, std::move(symmetry.folding)};
   std::vector<SizesOnlyRanks> ranks(jobs.size());

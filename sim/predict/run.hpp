@@ -24,7 +24,8 @@ struct RunSettings {
   /// For a sampled plan of several steps. With one step, the caller extrapolates the whole run.
   ShortPipelines pipelines{};
   std::optional<TimeGrid> grid{};  ///< without it, every flow starts and ends at its own time
-  /// Whether ranks that behave alike are simulated once (symmetry.hpp). A trace prevents it.
+  /// Whether ranks that behave alike, and calls that share nothing, are simulated once
+  /// (symmetry.hpp and lone_calls.hpp). A trace prevents it.
   bool folds = true;
   Simulation::Settings simulation{};
 };
@@ -68,7 +69,7 @@ class PreparedRun {
   PreparedRun(const Plan& plan, RunSettings settings);
   ~PreparedRun();
 
-  /// The share of the ranks that would be simulated.
+  /// The share of the load that would be simulated.
   double share() const;
   Run run() &&;
 

@@ -19,19 +19,18 @@ std::uint32_t context_of(std::size_t split, bool for_transfers) {
 
 }  // namespace
 
-SizesOnlyRank::SizesOnlyRank(Simulation& simulation, JobRun& job, Rank rank,
-                             const Symmetry::StandIns* stand_ins)
+SizesOnlyRank::SizesOnlyRank(Simulation& simulation, JobRun& job, Rank rank, Representative* role)
     : SimulatedEndpoint(simulation, job.first_rank + rank),
       job_(&job),
       job_rank_(rank),
-      stand_ins_(stand_ins),
+      role_(role),
       task_(take_all()),
       poller_(job.may_poll ? std::make_unique<Poller>() : nullptr) {}
 
 void SizesOnlyRank::post(detail::Operation& operation) {
   operation.peer += job_->first_rank;
-  if (stand_ins_ != nullptr && !operation.sends()) {
-    const Symmetry::Pair pair = stand_ins_->at(operation.peer);
+  if (role_ != nullptr && !operation.sends()) {
+    const Representative::StandIn& pair = role_->stand_in_for(operation.peer);
     operation.peer = pair.from;
     return simulation().transfers.receive(pair.to, operation);
   }
@@ -207,14 +206,31 @@ Task SizesOnlyRank::perform(ActiveCall& call, const CallStep& step) {
   const GroupCall& planned = job_->plan.calls[step.call];
   const Split::Member member = job_->plan.splits[planned.split].member(job_rank_);
   const ResolvedCall& what = planned.by_group[member.group];
-  const Arguments arguments = call.prepare(planned, member);
-
   const Seconds start = now();
-  begin(call);
-  if (what.costs.launch().value > 0) co_await delay(call, call.model.weight * what.costs.launch());
-  co_await what.choice.run({call, *call.group, member.rank}, arguments);
-  if (call.rest && call.sampling->skipped_segments()) co_await finish_pipeline(call);
-  record_call(step.label, call.model.weight, start, step.handle.has_value());
+  const double weight = call.model.weight;
+  Representative::LoneCall* lone = lone_call(step);
+  if (lone != nullptr && lone->seconds) {
+    simulation().tally.progress += weight * simulation().folding.ranks.size_of(rank()) *
+                                   what.stated.messages / call.group->size();
+    co_await delay(call, weight * *lone->seconds);
+  } else {
+    if (lone != nullptr) call.model.repeats = lone->times / weight;
+    const Arguments arguments = call.prepare(planned, member);
+    begin(call);
+    if (what.costs.launch().value > 0) co_await delay(call, weight * what.costs.launch());
+    co_await what.choice.run({call, *call.group, member.rank}, arguments);
+    if (call.rest && call.sampling->skipped_segments()) co_await finish_pipeline(call);
+    if (lone != nullptr) lone->seconds = (1 / weight) * (now() - start);
+  }
+  record_call(step.label, weight, start, step.handle.has_value());
+}
+
+Representative::LoneCall* SizesOnlyRank::lone_call(const CallStep& step) const {
+  if (role_ == nullptr) return nullptr;
+  for (Representative::LoneCall& each : role_->lone_calls) {
+    if (each.call == step.call && each.label == step.label) return &each;
+  }
+  return nullptr;
 }
 
 Task SizesOnlyRank::perform(ActiveCall& call, const TransferStep& step) {

@@ -1,5 +1,4 @@
-// A rank that takes the steps of a plan. It is one coroutine, resumed inside SimGrid's
-// callbacks, and its buffers have only sizes.
+// A rank that takes the steps of a plan. It is one coroutine, and its buffers have only sizes.
 #pragma once
 
 #include <list>
@@ -12,9 +11,8 @@ namespace tutti::sim {
 
 class SizesOnlyRank final : public SimulatedEndpoint {
  public:
-  /// `stand_ins` is null unless the rank stands for a class.
-  SizesOnlyRank(Simulation& simulation, JobRun& job, Rank rank,
-                const Symmetry::StandIns* stand_ins);
+  /// `role` is null unless the rank stands for a class.
+  SizesOnlyRank(Simulation& simulation, JobRun& job, Rank rank, Representative* role);
 
   void post(detail::Operation& operation) override;
   void progress(bool /*wait*/) override {}
@@ -85,6 +83,7 @@ class SizesOnlyRank final : public SimulatedEndpoint {
   Channel open_protocol(ActiveCall& call, Bytes size) const;
   Task perform(ActiveCall& call, const CallStep& step);
   Task perform(ActiveCall& call, const TransferStep& step);
+  Representative::LoneCall* lone_call(const CallStep& step) const;
   Task finish_pipeline(const ActiveCall& call);
   template <class Test>
   Task wait_for_background(Test is_awaited);
@@ -99,7 +98,7 @@ class SizesOnlyRank final : public SimulatedEndpoint {
 
   JobRun* job_;
   Rank job_rank_;
-  const Symmetry::StandIns* stand_ins_;
+  Representative* role_;
   std::size_t outer_samples_ = 1;
   std::list<Background> background_;  // the oldest first
   Task task_;

@@ -4,16 +4,18 @@
 
 #include <algorithm>
 #include <numeric>
+#include <unordered_map>
 
 namespace tutti::sim {
 namespace {
 
+using topology::HashChain;
 using topology::LinkId;
 
 // Ranks that exchange messages have classes of one size, so one small class shows that all are.
 constexpr std::size_t min_class_size = 4;
 
-Classes classes_of(std::span<const Digest> colours) {
+Classes classes_of(std::span<const HashChain> colours) {
   Classes classes{std::vector<std::uint32_t>(colours.size()),
                   std::vector<std::uint32_t>(colours.size())};
   std::unordered_map<std::uint64_t, std::uint32_t> firsts;
@@ -31,7 +33,11 @@ bool has_small_class(const Classes& classes) {
 }
 
 // A straggler or a root is a class of its own, and hashed routes differ from rank to rank.
-bool may_fold(const Cluster& cluster, const std::deque<JobRun>& jobs) {
+bool may_fold(const Plan& plan, const std::deque<JobRun>& jobs) {
+  if (jobs.front().sampling() == nullptr && plan.has_one_step() &&
+      (2 * plan.stated.messages) + plan.stated.copies >
+          static_cast<double>(max_outlined_operations))
+    return false;
   const auto has_special_rank = [](const JobRun& job) {
     return !job.plan.placement->stragglers.empty() ||
            std::ranges::any_of(job.plan.calls, [](const GroupCall& call) {
@@ -39,7 +45,8 @@ bool may_fold(const Cluster& cluster, const std::deque<JobRun>& jobs) {
                     has_root(call.by_group.front().choice.algorithm().collective);
            });
   };
-  return !cluster.topology().router->hashes_flows() && std::ranges::none_of(jobs, has_special_rank);
+  return !plan.cluster.topology().router->hashes_flows() &&
+         std::ranges::none_of(jobs, has_special_rank);
 }
 
 class Refinement {
@@ -50,31 +57,45 @@ class Refinement {
   /// Returns false if a route depends on the traffic.
   bool add_routes(const Cluster& cluster, std::span<const topology::RankLocation> locations) {
     topology::Route route;
+    std::vector<LinkId> own;                                  // the present rank's links
+    std::vector<std::uint32_t> places(link_colours_.size());  // in `own`, if they are there
+    const auto place_of = [&](LinkId id) {
+      if (places[id] < own.size() && own[places[id]] == id) return places[id];
+      own.push_back(id);
+      add_link(cluster, id);
+      return places[id] = static_cast<std::uint32_t>(own.size() - 1);
+    };
+    Lists<Outline::Queue>& queues = outline_.queues;
     for (std::size_t rank = 0; rank < colours_.size(); ++rank) {
-      for (const Outline::Queue& queue : outline_.queues[rank]) {
+      // The links reuse the memory of the queues.
+      for (auto i = queues.starts[rank]; i < queues.starts[rank + 1];
+           ++i, queues.items.pop_front()) {
+        const Outline::Queue queue = queues.items.front();
         topology::find_route(cluster, locations[rank], locations[queue.to], queue.options, route);
         if (route.adaptive_rate.value > 0) return false;
         for (const topology::Route::Path& path : route.paths) {
           colours_[rank].add(path.share);
-          colours_[rank].add((path.count << 8U) | static_cast<unsigned>(route.medium));
-          for (const LinkId id : route.links_of(path)) add_link(cluster, id);
+          colours_[rank].add(path.count, static_cast<unsigned>(route.medium));
+          for (const LinkId id : route.links_of(path)) colours_[rank].add(place_of(id));
         }
-        colours_[rank].add(0);
+        colours_[rank].add(-1);
       }
       links_.end_list();
+      own.clear();
     }
-    outline_.queues = {};
+    queues = {};
     return true;
   }
 
   /// Finds where each rank stands in the lists of its peers. Returns false if it is not in one.
   bool add_places() {
-    const ListsByRank<Rank>& peers = outline_.peers;
+    const Lists<Rank>& peers = outline_.peers;
     // The ranks that list a peer are visited in ascending order, so its sorted list finds them.
     std::vector<std::uint32_t> sorted(peers.items.size());
-    std::vector<std::size_t> next(peers.starts);
+    std::vector<std::ptrdiff_t> next(peers.starts);
+    std::vector<Rank> own;
     for (std::size_t rank = 0; rank < colours_.size(); ++rank) {
-      const std::span<const Rank> own = peers[rank];
+      own.assign(peers[rank].begin(), peers[rank].end());
       const auto places = std::span{sorted}.subspan(peers.starts[rank], own.size());
       std::iota(places.begin(), places.end(), 0);
       std::ranges::sort(places, {}, [&](std::uint32_t place) { return own[place]; });
@@ -104,21 +125,22 @@ class Refinement {
     return std::nullopt;
   }
 
-  Symmetry::StandIns stand_ins_for(Rank rank, const Classes& classes) const {
-    Symmetry::StandIns stand_ins;
+  Representative representative(Rank rank, const Classes& classes) const {
+    std::vector<Representative::StandIn> stand_ins;
     for (const Rank peer : outline_.peers[rank]) {
-      const std::span<const Rank> list = outline_.peers[peer];
+      const auto list = outline_.peers[peer];
       const auto first = static_cast<Rank>(classes.first_of(peer));
-      const std::size_t place = std::ranges::find(list, rank) - list.begin();
-      stand_ins[peer] = {first, outline_.peers[first][place]};
+      const std::ptrdiff_t place = std::ranges::find(list, rank) - list.begin();
+      stand_ins.push_back({peer, first, outline_.peers[first][place]});
     }
-    return stand_ins;
+    std::ranges::sort(stand_ins, {}, &Representative::StandIn::peer);
+    return {std::move(stand_ins)};
   }
 
  private:
   void add_link(const Cluster& cluster, LinkId id) {
     links_.items.push_back(id);
-    Digest& colour = link_colours_[id];
+    HashChain& colour = link_colours_[id];
     if (colour.value != 0) return;
     const topology::LinkModel link = topology::link(cluster, id);
     colour.add(link.goodput.value);
@@ -135,7 +157,7 @@ class Refinement {
 
   // A sum, because the routes on a link have no order.
   void refine_links() {
-    for (Digest& colour : link_colours_) colour.add(0);
+    for (HashChain& colour : link_colours_) colour.add(0);
     for (std::size_t rank = 0; rank < colours_.size(); ++rank) {
       for (std::uint64_t place = colours_[rank].value; const LinkId id : links_[rank])
         link_colours_[id].value += topology::Chooser::mixed(++place);
@@ -143,25 +165,26 @@ class Refinement {
   }
 
   void refine_ranks() {
-    std::vector<Digest> finer = colours_;
+    std::vector<HashChain> finer = colours_;
     for (std::size_t rank = 0; rank < finer.size(); ++rank) {
-      for (const Rank peer : outline_.peers[rank]) finer[rank].add(colours_[peer].value);
-      for (const LinkId id : links_[rank]) finer[rank].add(link_colours_[id].value);
+      for (const Rank peer : outline_.peers[rank]) finer[rank].add(colours_[peer]);
+      for (const LinkId id : links_[rank]) finer[rank].add(link_colours_[id]);
     }
     colours_ = std::move(finer);
   }
 
   Outline outline_;
-  ListsByRank<LinkId> links_;  // of all the rank's routes
-  std::vector<Digest> colours_;
-  std::vector<Digest> link_colours_;
+  Lists<LinkId> links_;  // of all the rank's routes, in the order of their first use
+  std::vector<HashChain> colours_;
+  std::vector<HashChain> link_colours_;
 };
 
 }  // namespace
 
-Symmetry find_symmetry(const Cluster& cluster, std::span<const topology::RankLocation> locations,
+Symmetry find_symmetry(const Plan& plan, std::span<const topology::RankLocation> locations,
                        std::deque<JobRun>& jobs) {
-  if (!may_fold(cluster, jobs)) return {};
+  if (!may_fold(plan, jobs)) return {};
+  const Cluster& cluster = plan.cluster;
   std::optional<Outline> outline =
       outline_of(cluster, jobs, locations.size(), locations.size() / min_class_size);
   if (!outline || has_small_class(classes_of(outline->digests))) return {};
@@ -173,7 +196,8 @@ Symmetry find_symmetry(const Cluster& cluster, std::span<const topology::RankLoc
   Symmetry symmetry{std::move(*folding), {}, operations};
   const Classes& ranks = symmetry.folding.ranks;
   for (Rank rank = 0; rank < std::ssize(locations); ++rank) {
-    if (ranks.sizes[rank] > 0) symmetry.stand_ins[rank] = refinement.stand_ins_for(rank, ranks);
+    if (ranks.sizes[rank] > 0)
+      symmetry.representatives[rank] = refinement.representative(rank, ranks);
   }
   return symmetry;
 }

@@ -14,7 +14,11 @@ Simulation::Simulation(const Cluster& cluster, std::span<const topology::RankLoc
       sharing(engine, settings.bypass, settings.grid),
       scheduler(engine, locations.size(), settings.trace),
       fabric(cluster, locations, folding, sharing),
-      transfers(scheduler, fabric, locations.size(), settings.with_actors),
+      transfers(scheduler, fabric, locations.size(), settings.with_actors,
+                [this](const Message& delivered) {
+                  tally.progress += delivered.represented / delivered.model.repeats / 2;
+                  count(deliveries_);
+                }),
       settings_(std::move(settings)) {}
 
 void Simulation::check_all_received() const {
@@ -56,6 +60,8 @@ void SimulatedEndpoint::post(detail::Operation& operation) {
   Tally& tally = simulation_->tally;
   tally.sampled = tally.sampled || represented > 1;
   represented *= class_size_;
+  tally.progress += represented / 2;
+  represented *= model.repeats;
   tally.represented += represented;
   simulation_->count(tally.messages);
   const bool eager = simulation_->transfers.send(rank_, operation, model, represented);

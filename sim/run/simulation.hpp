@@ -13,6 +13,7 @@ struct Tally {
   std::uint64_t messages = 0;
   std::uint64_t copies = 0;  ///< local operations
   double represented = 0;    ///< the number of messages that the simulated ones stand for
+  double progress = 0;  ///< likewise, but each counts half when it is sent and half when it arrives
   bool sampled = false;      ///< some message stands for others of its own rank
   bool eager_steps = false;  ///< a sampled step that waits for arrivals sent an eager message
 };
@@ -55,6 +56,7 @@ class Simulation {
   void count(std::uint64_t& counter);
 
   Settings settings_;
+  std::uint64_t deliveries_ = 0;
   const CallModel plain_call_{&host_costs};
 };
 

@@ -189,6 +189,7 @@ void Transfers::deliver(Message& message) {
   }
   matcher_.release(*message.connection);
   scheduler_.complete(message.to, message.receive, message.size);
+  on_delivery_(message);
   messages_.give_back(message);
 }
 

@@ -4,6 +4,8 @@
 //   queue → flow → the send is done → latency → overhead and reduction at the receiver
 #pragma once
 
+#include <functional>
+
 #include "sim/run/matcher.hpp"
 
 namespace tutti::sim {
@@ -17,8 +19,13 @@ inline topology::RouteOptions route_options(const detail::Operation& send,
 class Transfers {
  public:
   /// With `with_actors`, ranks run users' programs, and messages carry their data.
-  Transfers(Scheduler& scheduler, Fabric& fabric, std::size_t ranks, bool with_actors)
-      : scheduler_(scheduler), fabric_(fabric), matcher_(ranks), with_actors_(with_actors) {}
+  Transfers(Scheduler& scheduler, Fabric& fabric, std::size_t ranks, bool with_actors,
+            std::function<void(const Message&)> on_delivery)
+      : scheduler_(scheduler),
+        fabric_(fabric),
+        matcher_(ranks),
+        with_actors_(with_actors),
+        on_delivery_(std::move(on_delivery)) {}
 
   /// Starts a message that counts as `represented` messages, and returns whether it is eager.
   /// Throws InputError if there is no route.
@@ -46,6 +53,7 @@ class Transfers {
   Fabric& fabric_;
   Matcher matcher_;
   bool with_actors_;
+  std::function<void(const Message&)> on_delivery_;
   Recycler<Message> messages_;
 };
 

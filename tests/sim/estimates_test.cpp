@@ -162,6 +162,32 @@ TEST(Sampling, NestedLoopsOfAnAlgorithmThatStatesNoCostAreWeighted) {
   EXPECT_LT(estimate.simulated_messages, 20'000);
 }
 
+TEST(Sampling, NestedPipelinesAreWeightedAndStayWithinTheirStatedError) {
+  const Cluster cluster{"leaf-spine:leaves=3,hosts_per_leaf=5,spines=2,bandwidth=100Gbps"};
+  for (const std::string inner : {"pipelined-tree", "chain"}) {
+    const std::string name = "hierarchical:segment=2MiB,broadcast=" + inner + ":segment=8KiB";
+    const FloatCall call{{Collective::broadcast, name}, sanitized ? 8 << 20 : 96 << 20};
+    const Prediction whole = simulated(cluster, {}, call, in_full);
+    const Prediction estimate = simulated(cluster, {}, call, [](const sim::Plan& plan) {
+      return sim::predict(plan, {.exact = false, .max_messages = 80'000, .small_case = 0});
+    });
+    EXPECT_NEAR(estimate.seconds / whole.seconds, 1, estimate.error_estimate) << name;
+    EXPECT_EQ(estimate.messages, whole.messages) << name;
+  }
+}
+
+TEST(Sampling, AHierarchicalAllgatherFoldsInASampleToo) {
+  const Cluster cluster{"leaf-spine:leaves=8,hosts_per_leaf=4,spines=4,bandwidth=100Gbps"};
+  const topology::Placement placement = topology::place(cluster, {});
+  const Choice choice{Collective::allgather, "hierarchical:segment=64KiB,allgather=ring"};
+  EXPECT_EQ(run_in_worker([&] {
+              return sim::run(plan_of_call(cluster, placement, choice, 1 << 16),
+                              {.sampling = detail::Sampling{.strata = 2}})
+                  .rank_classes;
+            }),
+            4);
+}
+
 TEST(Grid, IsUsedUnderHeavyContentionAndCostsLittleAccuracy) {
   const Cluster cluster{"fat-tree:down=32x32,up=1x8,bandwidth=100Gbps"};
   const FloatCall call{{Collective::allreduce, "recursive-doubling"}, 1 << 20};

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
+#include <numeric>
 #include <random>
 #include <tutti/registry.hpp>
 
@@ -188,6 +189,47 @@ TEST(Folding, KeepsTheStagesOfAPipelineApart) {
   job.labels = {{"transfer"}, {"compute", true}};
   job.watched = {0, 13, 14};
   EXPECT_EQ(expect_folding_changes_nothing({cluster, {job}}), 4);
+}
+
+// Each host allreduces again and again, and meanwhile its ranks send `distance` ranks further on.
+void expect_lone_calls(const std::string& host, Rank distance, bool are_lone) {
+  SCOPED_TRACE(fmt::format("{}, distance {}", host, distance));
+  const Cluster cluster{"rails:hosts=4,bandwidth=400Gbps,host=dgx-h100"};
+  const topology::Placement placement = topology::place(cluster, {});
+  const sim::TransferStep shift{
+      .to = distance, .from = -distance, .size = {3 << 20}, .handle = 0, .periodic = true};
+  const sim::RepeatStep calls{.counts = {40},
+                              .steps = {sim::CallStep{0, 1}, sim::ComputeStep{{1e-5}, 2}}};
+  sim::JobPlan job{placement, {sim::RepeatStep{.counts = {2}, .steps = {shift, calls}}}};
+  job.labels = {{"shift"}, {"call"}, {"compute", true}};
+  job.watched = {0, 13};
+  sim::Split& hosts = job.splits.emplace_back();
+  job.calls = {{.split = 1}};
+  const topology::CostModel costs = host == "kernels"
+                                        ? topology::CostModel{cluster.topology(), {{5e-6}}}
+                                        : topology::CostModel{cluster.topology()};
+  for (Rank first = 0; first < 32; first += 8) {
+    std::vector<Rank> ranks(8);
+    std::iota(ranks.begin(), ranks.end(), first);
+    hosts.groups.push_back(&job.world->subset(ranks));
+    for (Rank rank = 0; rank < 8; ++rank)
+      hosts.members.push_back({static_cast<std::uint32_t>(first / 8), rank});
+    job.calls[0].by_group.push_back({Choice{Collective::allreduce, "ring"}, costs, 1 << 18,
+                                     element_of(Type::float32, Op::sum)});
+  }
+  const sim::Plan plan{cluster, {job}};
+  EXPECT_GT(expect_folding_changes_nothing(plan), 0);
+  const auto [messages, classes] = run_in_worker([&] {
+    const sim::Run run = sim::run(plan);
+    return std::array<std::uint64_t, 2>{run.simulated_messages, run.rank_classes};
+  });
+  EXPECT_EQ(messages, classes * (2 + (14 * (are_lone ? 1 : 80))));
+}
+
+TEST(Folding, SimulatesACallOnceOnlyIfItSharesNoLinkAndNoProcessor) {
+  expect_lone_calls("kernels", 8, /*are_lone=*/true);
+  expect_lone_calls("kernels", 9, /*are_lone=*/false);  // the shift crosses the GPUs' links
+  expect_lone_calls("processors", 8, /*are_lone=*/false);
 }
 
 }  // namespace

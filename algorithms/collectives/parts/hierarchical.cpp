@@ -16,17 +16,32 @@ struct Staging {
   Slice part_of(Slice block) const { return block.part(path.segment, path.segments()); }
   bool changes_layout() const { return !order->is_rank_order || path.segments() > 1; }
 
-  // Copies the blocks at positions [first, last) one way or the other.
-  Task copy(Channel channel, bool into_stage, Rank first, Rank last) const {
-    const Rank step = changes_layout() ? 1 : last - first;
-    if (step == 0) co_return;
-    for (const Rank i : Steps{channel, 0, (last - first) / step, Steps::Kind::alike}) {
-      const Rank position = first + (i * step);
-      const Rank rank = order->ranks[position];
-      Slice from = part_of(outer.blocks.range(outer.data, rank, rank + step));
-      Slice to = inner.blocks.range(inner.data, position, position + step);
-      if (!into_stage) std::swap(from, to);
-      co_await channel.copy(to, from);
+  // Copies `count` blocks, from a position on, one way or the other.
+  Request copy_run(Channel channel, bool into_stage, Rank position, Rank count) const {
+    const Rank rank = order->ranks[position];
+    const Slice unstaged = part_of(outer.blocks.range(outer.data, rank, rank + count));
+    const Slice staged = inner.blocks.range(inner.data, position, position + count);
+    return into_stage ? channel.copy(staged, unstaged) : channel.copy(unstaged, staged);
+  }
+
+  Task stage_all(Channel channel) const {
+    const Rank step = changes_layout() ? 1 : channel.size();
+    for (const Rank i : Steps{channel, 0, channel.size() / step, Steps::Kind::alike})
+      co_await copy_run(channel, true, i, step);
+  }
+
+  Task unstage_others(Channel channel) const {
+    const Rank own = channel.rank();
+    const Rank others = channel.size() - 1;
+    if (!changes_layout()) {
+      if (own > 0) co_await copy_run(channel, false, 0, own);
+      if (own < others) co_await copy_run(channel, false, own + 1, others - own);
+      co_return;
+    }
+    // As one loop, it is sampled alike on all ranks, and a prediction can then fold them.
+    for (const Rank i : Steps{channel, 0, others, Steps::Kind::alike}) {
+      const Rank position = i < own ? i : i + 1;
+      co_await copy_run(channel, false, position, 1);
     }
   }
 
@@ -56,12 +71,11 @@ Task run_staged(Collective collective, Channel channel, Staging staging, Descent
   const Scratch stage = channel.scratch(inner.blocks.total());
   inner.data = stage;
   const bool collects = collective == gather || collective == allgather;
-  if (collects) co_await staging.copy(channel, true, own, own + 1);
-  if (!collects) co_await staging.copy(channel, true, 0, ranks);
+  if (collects) co_await staging.copy_run(channel, true, own, 1);
+  if (!collects) co_await staging.stage_all(channel);
   co_await descend(channel, inner, staging.path);
-  if (collects) co_await staging.copy(channel, false, 0, own);
-  if (collects) co_await staging.copy(channel, false, own + 1, ranks);
-  if (collective == reduce_scatter) co_await staging.copy(channel, false, own, own + 1);
+  if (collects) co_await staging.unstage_others(channel);
+  if (collective == reduce_scatter) co_await staging.copy_run(channel, false, own, 1);
 }
 
 }  // namespace
