@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
-# `tutti predict` beside SMPI's trace replay, its fastest mode; its time on large jobs and on training
-# steps; and the errors of its estimates. Times are those of the whole command, workers included. A
-# comparison is the median of RUNS alternating runs. Arguments name the parts to run: smpi large
-# contended training errors.
+# `tutti predict` beside SMPI's trace replay, its fastest mode; slow requests beside release 0.1; its
+# time on large jobs; and the errors of its estimates. Times are those of the whole command, workers
+# included. A comparison with SMPI is the median of RUNS alternating runs. Arguments name the parts to
+# run: smpi release large contended errors. OLD_TUTTI names the release's command; without it, the
+# release is built from the history, in build/release.
 set -euo pipefail
 runs=${RUNS:-3}
 root=$PWD
@@ -104,11 +105,7 @@ at_scale() {
 large() {
   local collective
   printf '\n| Case | CPU s | MB | Largest stated error |\n|---|--:|--:|--:|\n'
-  at_scale 'Every allreduce, 8 B to 64 MiB, 2:1 tree of 1,024 hosts' \
-    allreduce all 8B..64MiB fat-tree:down=32x32,up=1x16
-  at_scale 'Every allreduce, 1 GiB, 2:1 tree of 16,384 hosts' \
-    allreduce all 1GiB fat-tree:down=32x32x16,up=1x16x32
-  at_scale 'Pairwise alltoall, 1 GiB, the same tree' \
+  at_scale 'Pairwise alltoall, 1 GiB, 2:1 tree of 16,384 hosts' \
     alltoall pairwise 1GiB fat-tree:down=32x32x16,up=1x16x32
   for collective in allreduce alltoall; do
     at_scale "NCCL's $collective, 1 GiB, 16,384 GPUs on rails" \
@@ -116,8 +113,6 @@ large() {
   done
   at_scale 'Ring allreduce, 1 GiB, 131,072 ranks' \
     allreduce ring 1GiB fat-tree:down=64x64x32,up=1x64x64
-  at_scale 'Recursive doubling, 1 MiB, 1,048,576 ranks' \
-    allreduce recursive-doubling 1MiB fat-tree:down=128x128x64,up=1x128x128
   at_scale 'Rabenseifner, 1 MiB, 4,096 ranks at random, 4:1, ECMP' \
     allreduce rabenseifner 1MiB fat-tree:down=64x64,up=1x16,routing=ecmp --placement random
   at_scale 'Swing, 64 MiB, 16 × 16 × 16 torus' \
@@ -142,32 +137,17 @@ contended() {
              100 * (time / exact_time - 1) }'
 }
 
-# training_step TITLE CLUSTER_KEYS TRAINING_KEYS
-training_step() {
-  local hosts
-  printf '| %s |' "$1"
-  for hosts in 128 2048; do
-    rm -f ours
-    echo "{cluster: {kind: rails, hosts: $hosts, bandwidth: 400Gbps, host: dgx-h100, $2},
-           studies: [{training: {vocabulary: 128256, microbatches: 16, gpu_flops: 500TFLOPS, $3}}]}" >step.yaml
-    measure ours "$tutti" run step.yaml --format json
-    awk -v error="$(jq '.rows[0].error_estimate' output)" '{ printf " %.0f | %.0f | %.1f%% |", $1, $2, 100 * error }' ours
-  done
-  echo
-}
-
-training() {
-  local dense='layers: 80, hidden: 8192, ffn: 28672, heads: 64, kv_heads: 8, sequence: 8192, tp: 8, pp: 4'
-  local experts='layers: 32, hidden: 4096, ffn: 2048, heads: 32, sequence: 4096, experts: 64, top_k: 6'
-  printf '\n| Model | 1,024 GPUs: CPU s | MB | Stated error | 16,384 GPUs: CPU s | MB | Stated error |\n'
-  echo '|---|--:|--:|--:|--:|--:|--:|'
-  training_step '70B, sharded optimiser' '' "$dense, sharding: optimizer"
-  training_step '70B, no sharding' '' "$dense"
-  training_step '70B, sharded weights' '' "$dense, sharding: full"
-  training_step '64 experts, 2:1' 'oversubscription: 2' "$experts, ep: 64, pp: 4, sharding: optimizer"
+release() {
+  local old=${OLD_TUTTI:-$root/build/release/build/bin/tutti}
+  if [[ -z ${OLD_TUTTI:-} && ! -x $old ]]; then
+    mkdir -p "$root/build/release"
+    git -C "$root" archive 00b7dc0 | tar -x -C "$root/build/release"
+    (cd "$root/build/release" && ./dev build tutti)
+  fi
+  python3 "$root/benchmarks/simulator/release.py" --tutti "$tutti" --old "$old"
 }
 
 errors() { python3 "$root/benchmarks/simulator/errors.py" --tutti "$tutti"; }
 
-(($#)) || set -- smpi large contended training errors
+(($#)) || set -- smpi release large contended errors
 for part in "$@"; do "$part"; done

@@ -243,7 +243,7 @@ def print_row(title: str, cases: list[Comparison]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tutti", default="build/bin/tutti")
-    parser.add_argument("--seed", type=int, default=3011)
+    parser.add_argument("--seed", type=int, default=4099)
     parser.add_argument("--cases", type=int, default=304)
     parser.add_argument("--keep", type=Path,
                         help="keeps the scenarios and exact results there, and lists the misses")
