@@ -112,15 +112,14 @@ class Refinement {
   }
 
   std::optional<Folding> refine() {
-    Folding folding;
+    std::size_t classes = 0;  // of ranks and links, after the round before
     for (std::size_t round = 0; round < max_rounds(); ++round) {
       refine_links();
       refine_ranks();
       Folding finer{classes_of(colours_), classes_of(link_colours_)};
       if (has_small_class(finer.ranks)) break;
-      if (finer.ranks.count == folding.ranks.count && finer.links.count == folding.links.count)
-        return finer;
-      folding = std::move(finer);
+      const std::size_t count = finer.ranks.count + finer.links.count;
+      if (std::exchange(classes, count) == count) return finer;
     }
     return std::nullopt;
   }

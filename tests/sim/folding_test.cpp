@@ -191,13 +191,19 @@ TEST(Folding, KeepsTheStagesOfAPipelineApart) {
   EXPECT_EQ(expect_folding_changes_nothing({cluster, {job}}), 4);
 }
 
-// Each host allreduces again and again, and meanwhile its ranks send `distance` ranks further on.
-void expect_lone_calls(const std::string& host, Rank distance, bool are_lone) {
-  SCOPED_TRACE(fmt::format("{}, distance {}", host, distance));
+// Each host allreduces again and again, and meanwhile its ranks send to their neighbours or to the
+// next host.
+void expect_lone_calls(const std::string& host, bool to_neighbours, bool are_lone) {
+  SCOPED_TRACE(fmt::format("{}, to neighbours: {}", host, to_neighbours));
+  const Rank distance = to_neighbours ? 1 : 8;
   const Cluster cluster{"rails:hosts=4,bandwidth=400Gbps,host=dgx-h100"};
   const topology::Placement placement = topology::place(cluster, {});
-  const sim::TransferStep shift{
-      .to = distance, .from = -distance, .size = {3 << 20}, .handle = 0, .periodic = true};
+  const sim::TransferStep shift{.split = to_neighbours ? 1U : 0U,
+                                .to = distance,
+                                .from = -distance,
+                                .size = {3 << 20},
+                                .handle = 0,
+                                .periodic = true};
   const sim::RepeatStep calls{.counts = {40},
                               .steps = {sim::CallStep{0, 1}, sim::ComputeStep{{1e-5}, 2}}};
   sim::JobPlan job{placement, {sim::RepeatStep{.counts = {2}, .steps = {shift, calls}}}};
@@ -227,9 +233,9 @@ void expect_lone_calls(const std::string& host, Rank distance, bool are_lone) {
 }
 
 TEST(Folding, SimulatesACallOnceOnlyIfItSharesNoLinkAndNoProcessor) {
-  expect_lone_calls("kernels", 8, /*are_lone=*/true);
-  expect_lone_calls("kernels", 9, /*are_lone=*/false);  // the shift crosses the GPUs' links
-  expect_lone_calls("processors", 8, /*are_lone=*/false);
+  expect_lone_calls("kernels", /*to_neighbours=*/false, /*are_lone=*/true);
+  expect_lone_calls("kernels", /*to_neighbours=*/true, /*are_lone=*/false);
+  expect_lone_calls("processors", /*to_neighbours=*/false, /*are_lone=*/false);
 }
 
 }  // namespace
