@@ -53,7 +53,9 @@ studies:
 )"))[0];
   EXPECT_EQ(row["exact"], true);
   EXPECT_NEAR(row["seconds"], 4000 * 10 * 3e-6, 1e-9);
-  EXPECT_EQ(row["simulated_messages"], 4000 * 10);
+  // One rank stands for all, and its first call for all its calls.
+  EXPECT_EQ(row["messages"], 1024 * 4000 * 10);
+  EXPECT_EQ(row["simulated_messages"], 10);
 }
 
 TEST(Scale, TheLimitIsOnWhatIsSimulated) {
