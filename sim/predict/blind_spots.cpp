@@ -88,4 +88,16 @@ double collision_error(const Plan& plan, const Run& run) {
   return std::max(0.0, (longest - run.bottleneck.busy.value) / run.seconds.value);
 }
 
+double stagger_error(const Plan& plan, const Run& run) {
+  // Of the time that bytes take. The most that has been seen is 22%.
+  constexpr double max_gain = 0.3;
+  const double ranks = plan.ranks();
+  const bool is_ring = plan.has_one_step() && run.sampling && run.sampling->max_like_weight > 1 &&
+                       run.tally.represented >= (ranks - 1) * (ranks - 1);
+  // Ranks that are alike stay in step.
+  if (!is_ring || run.rank_classes > 0 || 2 * run.contended_flows < run.tally.messages) return 0;
+  const Seconds slack = std::max(run.seconds - run.bottleneck.busy, Seconds{});
+  return std::min(max_gain * run.critical_path.bandwidth, slack) / run.seconds;
+}
+
 }  // namespace tutti::sim

@@ -27,4 +27,8 @@ double interference_error(const Plan& plan, const Run& run);
 /// uplinks misses.
 double collision_error(const Plan& plan, const Run& run);
 
+/// The same in a ring whose flows mostly share links. Over hundreds of steps its ranks can fall out
+/// of step and then meet less often, which a few long steps do not show.
+double stagger_error(const Plan& plan, const Run& run);
+
 }  // namespace tutti::sim

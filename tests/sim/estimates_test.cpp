@@ -188,6 +188,16 @@ TEST(Sampling, AHierarchicalAllgatherFoldsInASampleToo) {
             4);
 }
 
+TEST(Sampling, ARingThatCanFallOutOfStepStatesHowFar) {
+  const Cluster cluster{"torus:dims=4x3x3,bandwidth=400Gbps"};
+  const Job scattered{.ranks_per_host = 2, .placement = "random"};
+  const FloatCall call{{Collective::allreduce, "ring"}, 8 << 20};
+  const Prediction estimate = simulated(cluster, scattered, call, sampled_even_if_small);
+  EXPECT_GT(estimate.error_estimate, 0.05);
+  EXPECT_NEAR(estimate.seconds / simulated(cluster, scattered, call, in_full).seconds, 1,
+              estimate.error_estimate);
+}
+
 TEST(Grid, IsUsedUnderHeavyContentionAndCostsLittleAccuracy) {
   const Cluster cluster{"fat-tree:down=32x32,up=1x8,bandwidth=100Gbps"};
   const FloatCall call{{Collective::allreduce, "recursive-doubling"}, 1 << 20};
