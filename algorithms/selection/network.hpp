@@ -69,6 +69,12 @@ class Network {
   /// Whether it is uneven, or has a shape that no fixed algorithm was made for.
   virtual bool is_irregular() const { return is_uneven(); }
 
+  /// Whether, even if it is intact, the fixed algorithms of a collective leave so many of its links
+  /// idle that they may take over 1.4 times as long as they must.
+  virtual bool has_idle_links(Collective /*collective*/) const { return false; }
+  /// Whether any route changes with the adapter numbers of bypass.hpp.
+  virtual bool has_links_to_bypass() const { return false; }
+
   /// Where the model comes from, as in `the cluster`.
   virtual std::string_view source() const = 0;
 };

@@ -45,8 +45,7 @@ const Traffic& Teams::traffic(Pattern pattern, bool striped) const {
   for (const Known& known : known_) {
     if (known.pattern == pattern && known.striped == striped) return *known.traffic;
   }
-  const Traffic& traffic =
-      traffic_.emplace_back(meter_->measure(flows_of(pattern), {striped, pattern.is_sample}));
+  const Traffic& traffic = meter_->measure(flows_of(pattern), {striped, pattern.is_sample});
   known_.push_back({pattern, striped, &traffic});
   return traffic;
 }

@@ -2,8 +2,6 @@
 // The flows of all are routed together, so that an estimate sees what they share.
 #pragma once
 
-#include <deque>
-
 #include "algorithms/selection/traffic.hpp"
 
 namespace tutti::selection {
@@ -39,7 +37,6 @@ class Teams {
   const Group* largest_;
   const TrafficMeter* meter_;
   mutable std::vector<Known> known_;
-  mutable std::deque<Traffic> traffic_;
 };
 
 }  // namespace tutti::selection

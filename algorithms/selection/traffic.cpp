@@ -1,6 +1,7 @@
 #include "algorithms/selection/traffic.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 #include "algorithms/selection/level_network.hpp"
@@ -22,6 +23,25 @@ using TimedChains = std::array<TimedChain, Traffic::sizes.size()>;
 
 void raise_to(TimedChain& longest, const TimedChain& other) {
   if (other.seconds > longest.seconds) longest = other;
+}
+
+// It is the same on every machine, so even a collision could not make ranks disagree.
+std::uint64_t hash_of(std::span<const Flow> flows, Network::FlowOptions options) {
+  std::uint64_t hash = 1 + (options.striped ? 2U : 0U) + (options.spread ? 4U : 0U);
+  const auto add = [&](std::uint64_t word) {
+    hash = (hash ^ word) * 0x9e3779b97f4a7c15U;
+    hash ^= hash >> 29U;
+  };
+  const auto pair_of = [](int high, int low) {
+    return (std::uint64_t{static_cast<std::uint32_t>(high)} << 32U) |
+           static_cast<std::uint32_t>(low);
+  };
+  for (const Flow& flow : flows) {
+    add(pair_of(flow.from, flow.to));
+    add(pair_of(flow.round, (2 * flow.adapter) + (flow.combines ? 1 : 0)));
+    add(std::bit_cast<std::uint64_t>(flow.share));
+  }
+  return hash;
 }
 
 }  // namespace
@@ -50,7 +70,8 @@ class TrafficMeter::Tables {
     for (const std::uint32_t id : std::exchange(used_links_, {})) {
       raise_to(traffic_.busiest_link[links_[id].link.level],
                links_[id].total * links_[id].link.seconds_per_byte);
-      links_[id] = {};
+      links_[id].total = 0;
+      links_[id].used = false;
     }
     for (const Flow& flow : flows) {
       for (const Rank end : {flow.from, flow.to}) retire(ranks_[end]);
@@ -67,8 +88,9 @@ class TrafficMeter::Tables {
  private:
   struct LinkState {
     Network::LinkCost link;
-    bool used = false;
-    double load = 0;  // in this round
+    bool known = false;  // `link` has been asked for
+    bool used = false;   // by this pattern
+    double load = 0;     // in this round
     double total = 0;
   };
   struct RankState {
@@ -98,7 +120,7 @@ class TrafficMeter::Tables {
     for (const Network::Hop hop : hops) {
       LinkState& state = links_[hop.link];
       if (!std::exchange(state.used, true)) {
-        state.link = network_.link(hop.link);
+        if (!std::exchange(state.known, true)) state.link = network_.link(hop.link);
         used_links_.push_back(hop.link);
       }
       const double load = flow.share * hop.share;
@@ -133,24 +155,27 @@ class TrafficMeter::Tables {
     for (std::size_t i = 0; i < Traffic::sizes.size(); ++i) {
       const double size = Traffic::sizes[i];
       const bool handshake = flow.share * size >= handshake_from_;
-      const auto then = [&](TimedChain timed, Seconds latency, Seconds work, double per_byte,
-                            double combined) {
-        timed.path = {timed.path.latency + latency, timed.path.overhead + work,
-                      timed.path.seconds_per_byte + per_byte, timed.path.combined_share + combined,
-                      timed.path.needs_handshakes || handshake};
-        timed.seconds += ((handshake ? 3 : 1) * latency.value) + work.value +
-                         (size * (per_byte + (combined * combine_per_byte_)));
-        return timed;
+      // Continues `chain`, and keeps the result if it is longer than `longest`.
+      const auto extend = [&](TimedChain& longest, const TimedChain& chain, Seconds latency,
+                              Seconds work, double per_byte, double combined) {
+        const double seconds =
+            chain.seconds + (((handshake ? 3 : 1) * latency.value) + work.value +
+                             (size * (per_byte + (combined * combine_per_byte_))));
+        if (!(seconds > longest.seconds)) return;
+        const Traffic::FlowChain& path = chain.path;
+        longest = {{path.latency + latency, path.overhead + work, path.seconds_per_byte + per_byte,
+                    path.combined_share + combined, path.needs_handshakes || handshake},
+                   seconds};
       };
       const TimedChain& start = handshake && to.before[i].seconds > from.before[i].seconds
                                     ? to.before[i]
                                     : from.before[i];
       const double combined = to.round.combined_share;
-      raise_to(from.after[i], then(start, handshake ? (2.0 / 3) * route.latency : Seconds{},
-                                   from.round.sends * overhead, together, 0));
-      raise_to(to.after[i], then(start, route.latency, at_ends, together, combined));
-      raise_to(to.after[i], then(to.before[i], {}, (to.round.sends + to.round.receives) * overhead,
-                                 0, combined));
+      extend(from.after[i], start, handshake ? (2.0 / 3) * route.latency : Seconds{},
+             from.round.sends * overhead, together, 0);
+      extend(to.after[i], start, route.latency, at_ends, together, combined);
+      extend(to.after[i], to.before[i], {}, (to.round.sends + to.round.receives) * overhead, 0,
+             combined);
     }
   }
 
@@ -170,8 +195,10 @@ class TrafficMeter::Tables {
     for (const Network::Hop hop : routes_.hops) links_[hop.link].load = 0;
     for (const Flow& flow : flows) {
       for (const Rank end : {flow.from, flow.to}) {
-        ranks_[end].before = ranks_[end].after;
-        ranks_[end].round = {};
+        RankState& rank = ranks_[end];
+        if (rank.round.sends + rank.round.receives == 0) continue;
+        rank.before = rank.after;
+        rank.round = {};
       }
     }
     note(round);
@@ -208,10 +235,12 @@ TrafficMeter::TrafficMeter(const Group& job)
 
 TrafficMeter::~TrafficMeter() = default;
 
-Traffic TrafficMeter::measure(std::vector<Flow> flows, Network::FlowOptions options) const {
+const Traffic& TrafficMeter::measure(std::vector<Flow> flows, Network::FlowOptions options) const {
+  const std::uint64_t key = hash_of(flows, options);
+  if (const auto known = known_.find(key); known != known_.end()) return known->second;
   if (!std::ranges::is_sorted(flows, {}, &Flow::round))
     std::ranges::stable_sort(flows, {}, &Flow::round);
-  return tables_->measure(flows, options);
+  return known_[key] = tables_->measure(flows, options);
 }
 
 }  // namespace tutti::selection

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <memory>
+#include <unordered_map>
 
 #include "algorithms/selection/network.hpp"
 
@@ -58,14 +59,16 @@ class TrafficMeter {
   ~TrafficMeter();
 
   const Network& network() const { return *network_; }
-  /// Of flows between job ranks.
-  Traffic measure(std::vector<Flow> flows, Network::FlowOptions options) const;
+  /// Of flows between job ranks. Many patterns turn out to have the same flows, so the results are
+  /// kept, for as long as the meter.
+  const Traffic& measure(std::vector<Flow> flows, Network::FlowOptions options) const;
 
  private:
   class Tables;
 
   std::shared_ptr<const Network> network_;
   std::unique_ptr<Tables> tables_;
+  mutable std::unordered_map<std::uint64_t, Traffic> known_;  // by a hash of flows and options
 };
 
 }  // namespace tutti::selection

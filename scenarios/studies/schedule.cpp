@@ -4,8 +4,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
+#include <set>
 #include <tutti/schedule.hpp>
 
+#include "algorithms/base/log.hpp"
 #include "algorithms/base/place.hpp"
 #include "algorithms/collectives/msccl/thread_blocks.hpp"
 #include "algorithms/selection/selector.hpp"
@@ -54,6 +57,11 @@ double distance_between(const msccl::TrafficByPath& wanted, double wanted_count,
   return bytes == 0 ? 0 : (wrong_bytes / bytes) + (weight_of_messages * lost_messages / messages);
 }
 
+struct RatedLayout {
+  msccl::BlockLayout layout;
+  double error = HUGE_VAL;  // the least of its schedules so far
+};
+
 class ScheduleSearch {
  public:
   ScheduleSearch(const PlacedJob& job, const Shape& shape, Choice choice,
@@ -62,32 +70,52 @@ class ScheduleSearch {
         shape_(shape),
         choice_(std::move(choice)),
         options_(options),
-        max_steps_(std::min(max_msccl_steps, max_steps_in_file / shape.ranks())) {}
+        max_steps_(std::min(max_msccl_steps, max_steps_in_file / shape.ranks())) {
+    for (const msccl::BlockLayout layout : block_layouts) layouts_.push_back({layout});
+  }
 
+  // The first number of chunks that fits gets all layouts, and later ones only the best of those.
   ExportedSchedule find() {
-    constexpr double near_enough = 0.03;
-    constexpr int max_predictions = 24;
+    constexpr double far_off = 0.08;
+    constexpr int usual_predictions = 24;
+    constexpr int max_predictions = 60;
     const std::vector<std::size_t> counts = chunk_counts();
-    const Seconds wanted = time_of(choice_);
+    wanted_ = time_of(choice_);
     for (const std::size_t chunks : counts) {
-      const auto transcript = msccl::transcribe(choice_, in_chunks(chunks), max_steps_);
-      std::vector<std::string> tried;
-      for (std::size_t i = 0; transcript && i < block_layouts.size() && error_ > near_enough; ++i) {
-        const auto schedule = to_thread_blocks(*transcript, block_layouts[i], max_steps_);
-        if (!schedule) continue;
-        std::string xml = write_schedule(*schedule, choice_.algorithm().name);
-        if (std::ranges::count(tried, xml) == 0)
-          consider(tried.emplace_back(std::move(xml)), wanted);
-      }
-      if (error_ <= near_enough || predictions_ >= max_predictions || options_.stopped()) break;
+      try_layouts(chunks, predictions_ == 0 ? block_layouts.size() : promising_layouts);
+      if (error_ <= near_enough || options_.stopped() ||
+          predictions_ >= (error_ > far_off ? max_predictions : usual_predictions))
+        break;
     }
     if (best_.xml.empty())
       throw InputError("it does not fit MSCCL's limits on this job: " + obstacle_);
+    if (error_ > far_off && !options_.stopped()) try_layouts(best_.chunks, block_layouts.size());
     prove_best();
     return best_;
   }
 
  private:
+  static constexpr double near_enough = 0.03;
+  static constexpr std::size_t promising_layouts = 3;
+
+  // Predicts up to `most` new schedules, first in the layouts that have done best so far.
+  void try_layouts(std::size_t chunks, std::size_t most) {
+    const auto transcript = msccl::transcribe(choice_, in_chunks(chunks), max_steps_);
+    if (!transcript) return;
+    std::ranges::stable_sort(layouts_, {}, &RatedLayout::error);
+    for (RatedLayout& rated : layouts_) {
+      if (most == 0 || error_ <= near_enough) return;
+      const auto schedule = to_thread_blocks(*transcript, rated.layout, max_steps_);
+      if (!schedule) continue;
+      const std::string xml = write_schedule(*schedule, choice_.algorithm().name);
+      if (!tried_.insert(std::hash<std::string>{}(xml)).second) continue;
+      const std::optional<double> error = consider(xml);
+      if (!error) continue;
+      rated.error = std::min(rated.error, *error);
+      --most;
+    }
+  }
+
   Shape in_chunks(std::size_t chunks) const {
     Shape shape = shape_;
     shape.count = chunks;
@@ -147,7 +175,8 @@ class ScheduleSearch {
     return msccl::algorithm_of("schedule", read_schedule(xml, "the schedule"));
   }
 
-  void consider(const std::string& xml, Seconds wanted) {
+  // Keeps the schedule if it is the best so far. Returns its error, unless MSCCL would refuse it.
+  std::optional<double> consider(const std::string& xml) {
     Algorithm algorithm;
     try {
       algorithm = read_back(xml);
@@ -155,12 +184,16 @@ class ScheduleSearch {
     } catch (const InputError& error) {
       const std::string_view text = error.what();
       obstacle_ = text.substr(text.find(": ") + 2);
-      return;
+      return std::nullopt;
     }
     ++predictions_;
     const Seconds time = time_of(Choice{algorithm});
-    const double error = wanted.value > 0 ? std::abs((time / wanted) - 1) : 0;
-    if (error >= error_) return;
+    const double error = wanted_.value > 0 ? std::abs((time / wanted_) - 1) : 0;
+    if (detail::log_level() >= detail::LogLevel::debug) {
+      fmt::print(stderr, "tutti: a schedule of {} chunks and {} channels is predicted at {}\n",
+                 algorithm.schedule->chunks, algorithm.schedule->channels, to_string(time));
+    }
+    if (error >= error_) return error;
     error_ = error;
     const msccl::Schedule& schedule = *algorithm.schedule;
     best_ = {.xml = xml,
@@ -169,13 +202,14 @@ class ScheduleSearch {
              .chunks = schedule.chunks,
              .channels = schedule.channels,
              .seconds = time,
-             .algorithm_seconds = wanted,
+             .algorithm_seconds = wanted_,
              .remarks = schedule.remarks};
     for (const msccl::Gpu& gpu : schedule.gpus) {
       best_.thread_blocks = std::max(best_.thread_blocks, gpu.blocks.size());
       for (const msccl::ThreadBlock& block : gpu.blocks)
         best_.steps = std::max(best_.steps, block.steps.size());
     }
+    return error;
   }
 
   void prove_best() {
@@ -196,6 +230,9 @@ class ScheduleSearch {
   Choice choice_;
   const StudyOptions& options_;
   std::size_t max_steps_;
+  Seconds wanted_;  // the algorithm's own time
+  std::vector<RatedLayout> layouts_;
+  std::set<std::size_t> tried_;  // hashes of files, since layouts often give the same one
   ExportedSchedule best_;
   double error_ = HUGE_VAL;
   int predictions_ = 0;

@@ -10,6 +10,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "sim/model/gpu_fabric.hpp"
 #include "sim/model/graph_algorithms.hpp"
@@ -162,6 +163,7 @@ class GpuAccess {
       if (!cable.failed ||
           !(leaves_domain || (has_rank_[cable.a] && (!is_mesh || has_rank_[cable.b]))))
         continue;
+      if (is_mesh && relay_between(topology, cable.a, cable.b)) continue;
       uses_network = uses_network || topology.host.gpus.domain > 1;
       if (is_mesh) detours_[cable.a] = detours_[cable.b] = true;
       if (!is_mesh) std::fill_n(detours_.begin() + (cable.a - (cable.a % count)), count, true);
@@ -170,7 +172,6 @@ class GpuAccess {
 
   // What a failed GPU link would carry goes through memory or the network instead.
   bool uses_memory(GpuId gpu) const { return detours_[gpu]; }
-  bool has_detours() const { return std::ranges::count(detours_, true) > 0; }
 
   // Calls `use(link)` for each adapter that a GPU reaches without the GPU fabric.
   template <class Use>
@@ -320,17 +321,9 @@ std::vector<LowerBound::Line> lines_for_moving(const Topology& topology, const C
         {min_latency(topology), time_on_worst_cut(topology, call, placement, source, nullptr)});
   } else {
     const GpuAccess access{topology, placement, leaves_domain};
-    const double hop =
-        std::min(gpus.latency.value, access.uses_network ? min_latency(topology) : infinity);
-    double latency = leaves_domain ? 0 : hop;
-    if (access.has_detours()) latency = std::min(latency, topology.host.memory_latency.value);
+    const double latency = leaves_domain ? 0 : gpus.latency.value;
     lines.push_back({latency, time_on_gpu_links(topology, call, placement, source, access)});
     lines.push_back({latency, time_on_worst_cut(topology, call, placement, source, &access)});
-    // A GPU that has no detour is reached only by its links and adapters.
-    if (!leaves_domain && !std::ranges::all_of(placement.locations, [&](RankLocation location) {
-          return access.uses_memory(gpu_at(topology, location));
-        }))
-      lines.push_back({hop, 0});
   }
   if (!leaves_domain) return lines;
   // Another host of the source's GPU domain may be nearer to the others.
@@ -342,6 +335,39 @@ std::vector<LowerBound::Line> lines_for_moving(const Topology& topology, const C
   }
   lines.push_back({min_latency(topology), time_on_cables(topology, call, hosts)});
   return lines;
+}
+
+// The cuts of a cluster with a failed GPU link count the detours in full, so they can be wider than
+// those of the intact one. But no detour is a gain (see add_gpu_links), so the latter hold too.
+std::vector<LowerBound::Line> lines_with_detours(const Topology& topology, const Call& call,
+                                                 const Placement& placement, RankLocation source) {
+  std::vector<LowerBound::Line> lines = lines_for_moving(topology, call, placement, source);
+  if (std::ranges::none_of(topology.gpu_cables, &Cable::failed)) return lines;
+  Topology mended = topology;
+  for (Cable& cable : mended.gpu_cables) {
+    if (std::exchange(cable.failed, false) && !topology.host.gpus.mesh)
+      cable.bandwidth = std::max(cable.bandwidth, topology.host.gpus.bandwidth);
+  }
+  std::ranges::copy(lines_for_moving(mended, call, placement, source), std::back_inserter(lines));
+  return lines;
+}
+
+// The cluster as it is for a call that bypasses slow GPU links. Nothing if it has none.
+std::optional<Topology> without_slow_gpu_links(const Topology& topology) {
+  std::optional<Topology> changed;
+  for (GpuId gpu = 0; topology.is_gpu(gpu); ++gpu) {
+    if (!is_worth_bypassing(topology, gpu)) continue;
+    if (!changed) changed = topology;
+    changed->gpu_cables[gpu].failed = true;
+  }
+  return changed;
+}
+
+double highest_at(const std::vector<LowerBound::Line>& lines, Bytes size) {
+  double time = 0;
+  for (const LowerBound::Line& line : lines)
+    time = std::max(time, line.seconds + (line.per_byte * static_cast<double>(size.value)));
+  return time;
 }
 
 }  // namespace
@@ -357,17 +383,21 @@ LowerBound::LowerBound(const Cluster& cluster, const Placement& placement, Colle
   const HostModel& host = topology.host;
   const Seconds overhead =
       std::min(host.overhead.best(), host.overhead_of(/*through_memory=*/true).best());
-  lines_ = lines_for_moving(topology, call, placement, source);
-  for (Line& line : lines_) line.seconds += 2 * overhead.value;
-  lines_.push_back({0, time_combining(host, call)});
+  const auto lines_on = [&](const Topology& links) {
+    std::vector<Line> lines = lines_with_detours(links, call, placement, source);
+    for (Line& line : lines) line.seconds += 2 * overhead.value;
+    lines.push_back({0, time_combining(host, call)});
+    return lines;
+  };
+  lines_ = lines_on(topology);
+  if (const auto bypassed = without_slow_gpu_links(topology))
+    lines_bypassing_ = lines_on(*bypassed);
 }
 
 Seconds LowerBound::at(Bytes size) const {
   if (size.value == 0 && !is_barrier_) return {};
-  double time = 0;
-  for (const Line& line : lines_)
-    time = std::max(time, line.seconds + (line.per_byte * static_cast<double>(size.value)));
-  return {time};
+  const double time = highest_at(lines_, size);
+  return {lines_bypassing_.empty() ? time : std::min(time, highest_at(lines_bypassing_, size))};
 }
 
 }  // namespace tutti::topology

@@ -23,7 +23,8 @@ class LowerBound {
 
  private:
   bool is_barrier_;
-  std::vector<Line> lines_;  // each is a bound
+  std::vector<Line> lines_;            // each is a bound
+  std::vector<Line> lines_bypassing_;  // the same for a call that goes round slow GPU links, if any
 };
 
 inline Seconds lower_bound(const Cluster& cluster, const Placement& placement,

@@ -7,6 +7,7 @@
 #include "algorithms/selection/network.hpp"
 #include "sim/model/balancer.hpp"
 #include "sim/model/cost_model.hpp"
+#include "sim/model/gpu_fabric.hpp"
 #include "sim/model/wiring.hpp"
 
 namespace tutti::topology {
@@ -15,11 +16,16 @@ namespace {
 // After the cluster's links, each rank's copying has a number.
 class ClusterNetwork final : public selection::Network {
  public:
-  ClusterNetwork(Cluster cluster, std::vector<RankLocation> locations, std::vector<int> torus)
+  ClusterNetwork(Cluster cluster, std::vector<RankLocation> locations, std::vector<int> torus,
+                 std::size_t hosts)
       : cluster_(std::move(cluster)),
         topology_(cluster_.topology()),
         locations_(std::move(locations)),
-        torus_(std::move(torus)) {}
+        torus_(std::move(torus)),
+        hosts_(hosts),
+        any_host_forwards_(std::ranges::any_of(
+            locations_, [&](RankLocation location) { return topology_.forwards(location.host); })) {
+  }
 
   void route(std::span<const Flow> flows, FlowOptions options, Routes& routes) const override {
     constexpr double any_length = 1 << 20;
@@ -82,22 +88,75 @@ class ClusterNetwork final : public selection::Network {
   }
 
   bool is_uneven() const override {
-    std::call_once(examined_, [&] { examine(); });
+    std::call_once(examined_, [&] { is_uneven_ = topology::is_uneven(topology_); });
     return is_uneven_;
   }
-  bool is_irregular() const override { return is_uneven() || has_odd_shape_; }
+  bool is_irregular() const override {
+    return is_uneven() || (!suits_bucket() && has_several_ports());
+  }
+  bool has_idle_links(Collective collective) const override {
+    // A chain or a tree leaves a host by one cable of a torus. `bucket` uses all, but it is slow
+    // for short vectors, and a small job is planned in well under a millisecond.
+    constexpr std::size_t small_job = 32;
+    if (!torus_.empty() && (has_root(collective) || locations_.size() <= small_job) &&
+        has_several_ports())
+      return true;
+    // A reduction also waits for its arithmetic, so far less of the gain shows.
+    constexpr double dilution = 3;
+    return gain_of_adapters_over_memory() > (reduces(collective) ? dilution : 1) * notable_gain;
+  }
+  bool has_links_to_bypass() const override {
+    return topology_.host.gpus.count > 0 &&
+           std::ranges::any_of(locations_, [&](RankLocation location) {
+             return is_worth_bypassing(topology_, gpu_at(topology_, location));
+           });
+  }
 
   std::string_view source() const override { return "the cluster"; }
 
  private:
-  // Of the networks in which hosts forward, the other algorithms serve only a torus of equal sides.
-  void examine() const {
-    is_uneven_ = topology::is_uneven(topology_);
-    const bool is_cube = !torus_.empty() && locations_.size() >= topology_.hosts &&
-                         std::ranges::count(torus_, torus_[0]) == std::ssize(torus_);
-    has_odd_shape_ = !is_cube && std::ranges::any_of(locations_, [&](RankLocation location) {
-      return topology_.forwards(location.host);
-    });
+  static constexpr double notable_gain = 1.4;
+
+  // `bucket` loads all cables alike if the job fills a torus whose sides are equal, or all long.
+  bool suits_bucket() const {
+    constexpr int long_side = 8;
+    if (torus_.empty() || hosts_ < topology_.hosts) return false;
+    const auto [shortest, longest] = std::ranges::minmax(torus_);
+    return shortest == longest || shortest >= long_side;
+  }
+
+  double adapters_rate(HostId host) const {
+    double rate = 0;
+    for (const LinkId port : topology_.ports(host))
+      rate += topology::link(cluster_, port).goodput.value;
+    return rate;
+  }
+
+  // Whether a host can fill more than one cable of a direct network: it forwards, or it is faster
+  // than the cables between the routers of its torus. On an even network, one stands for all.
+  bool has_several_ports() const {
+    if (any_host_forwards_) return true;
+    const HostId host = locations_.front().host;
+    if (torus_.empty() || topology_.ports(host).empty()) return false;
+    return std::ranges::any_of(
+        topology_.ports(topology_.head(topology_.ports(host)[0])), [&](LinkId onward) {
+          return !topology_.is_host(topology_.head(onward)) &&
+                 adapters_rate(host) >
+                     notable_gain * topology::link(cluster_, onward).goodput.value;
+        });
+  }
+
+  // Fixed algorithms bring data into a host once, and copy it from rank to rank. Where the adapters
+  // are much faster than a copy, the ranks gain by receiving a part over the network as well.
+  double gain_of_adapters_over_memory() const {
+    const HostModel& host = topology_.host;
+    const double ranks = static_cast<double>(locations_.size()) / static_cast<double>(hosts_);
+    if (host.gpus.count > 0 || hosts_ == 1 || ranks == 1) return 1;
+    const double copying =
+        std::min(host.copy_rate.best().value * (ranks - 1), host.memory_bandwidth.value);
+    const double adapters = adapters_rate(locations_.front().host);
+    if (adapters <= copying / (ranks - 1)) return 1;
+    return ((adapters + copying) / ranks) / (copying / (ranks - 1));
   }
 
   Estimate::Level level_of(LinkId id) const {
@@ -113,17 +172,19 @@ class ClusterNetwork final : public selection::Network {
   CostModel costs_{topology_};
   std::vector<RankLocation> locations_;
   std::vector<int> torus_;
+  std::size_t hosts_;  // that have ranks
+  bool any_host_forwards_;
   mutable std::once_flag examined_;
   mutable bool is_uneven_ = false;
-  mutable bool has_odd_shape_ = false;
 };
 
 }  // namespace
 
 Group Placement::group() const {
   if (!cluster) return Group{hierarchy};
-  return {hierarchy, geometry,
-          std::make_shared<ClusterNetwork>(*cluster, locations, geometry.torus)};
+  return {
+      hierarchy, geometry,
+      std::make_shared<ClusterNetwork>(*cluster, locations, geometry.torus, hierarchy.domains(0))};
 }
 
 }  // namespace tutti::topology

@@ -46,9 +46,13 @@ std::size_t link_count(const Cluster& cluster) { return cluster.topology().first
 LinkModel link(const Cluster& cluster, LinkId id) {
   const Topology& topology = cluster.topology();
   if (id >= topology.first_pool()) return topology.router->pools(topology).link(topology, id);
-  if (id >= topology.first_memory())
-    return {topology.host.memory_bandwidth, topology.host.memory_latency,
+  if (id >= topology.first_memory()) {
+    const HostModel& host = topology.host;
+    // GPUs meet in memory only after a fault, which must not bring them nearer to each other.
+    const Seconds least = host.gpus.count > 0 ? host.gpus.latency : Seconds{};
+    return {host.memory_bandwidth, std::max(host.memory_latency, least),
             !topology.loopback || topology.loopback->shared};
+  }
   const Cable& cable = topology.cable(id / 2);
   const double efficiency = id < topology.first_gpu_link() ? topology.efficiency : 1;
   return {efficiency * cable.bandwidth, cable.latency, cable.sharing != Cable::Sharing::none};

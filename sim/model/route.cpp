@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <tutti/channel.hpp>
+#include <utility>
 
 #include "algorithms/runtime/switch_leg.hpp"
+#include "algorithms/selection/bypass.hpp"
 #include "sim/model/gpu_fabric.hpp"
 #include "sim/model/router.hpp"
 
@@ -31,9 +33,11 @@ class RouteFinder {
     route_.adaptive_rate = {};
     const std::optional<SwitchLeg> leg = SwitchLeg::of(options.adapter);
     if (leg) options.adapter = 0;
-    if (topology_.host.gpus.count > 0 &&
-        topology_.gpu_domain_of(from_.host) == topology_.gpu_domain_of(to_.host) &&
-        add_gpu_links(topology_, gpu_at(topology_, from_), gpu_at(topology_, to_), route_.links)) {
+    if (topology_.host.gpus.count > 0) take_bypass_from(options.adapter);
+    const bool shares_fabric =
+        topology_.host.gpus.count > 0 &&
+        topology_.gpu_domain_of(from_.host) == topology_.gpu_domain_of(to_.host);
+    if (shares_fabric && cross_gpu_fabric(from_, to_)) {
       route_.medium = Route::Medium::gpu_fabric;
       if (leg && has_reducing_switches(topology_, route_.medium)) keep_to_gpu_leg(*leg);
       return end_path(1);
@@ -44,12 +48,27 @@ class RouteFinder {
       return end_path(1);
     }
     route_.medium = Route::Medium::network;
-    if (leg && has_reducing_switches(topology_, route_.medium)) return add_network_leg(*leg);
+    if (leg && !shares_fabric && has_reducing_switches(topology_, route_.medium))
+      return add_network_leg(*leg);
+    if (shares_fabric) replaced_links_ = std::exchange(route_.links, {});
     const std::uint32_t stripes = options.striped ? topology_.host.stripe : 1;
     for (std::uint32_t stripe = 0; stripe < stripes; ++stripe) add_stripe(options, stripe, stripes);
   }
 
  private:
+  // Leaves in `code` the adapter and the queue that a bypassing number stands for.
+  void take_bypass_from(std::uint16_t& code) {
+    constexpr int own = selection::bypassing(-1);
+    const int adapter = (code - 1) % Channel::max_adapters;
+    bypass_ = adapter >= own;
+    if (bypass_) code = adapter == own ? 0 : static_cast<std::uint16_t>(code - (own + 1));
+  }
+
+  bool cross_gpu_fabric(RankLocation from, RankLocation to) {
+    return add_gpu_links(topology_, gpu_at(topology_, from), gpu_at(topology_, to), bypass_,
+                         route_.links);
+  }
+
   // The route is the sender's link to the switch, and the receiver's from it. The root's own block
   // goes through the switch too, so a trunk takes both directions of the root's link.
   void keep_to_gpu_leg(SwitchLeg leg) {
@@ -96,6 +115,7 @@ class RouteFinder {
     const std::uint64_t flow =
         router_.flow_of(from_, to_) + (std::uint64_t{options.adapter + stripe} << 32U);
     const auto add = [&](double share, const auto& cross_network) {
+      route_.links.insert(route_.links.end(), replaced_links_.begin(), replaced_links_.end());
       cross_host(from_, ends.start, /*outward=*/true);
       cross_network();
       cross_host(to_, ends.end, /*outward=*/false);
@@ -137,10 +157,8 @@ class RouteFinder {
       const std::uint32_t pairs =
           std::min(topology_.host.gpus.count, rails_of(topology_, rank.host));
       if (rank.slot % pairs == terminal.rail % pairs) return;
-      const GpuId own = gpu_at(topology_, rank);
-      const GpuId other = gpu_at(topology_, {rank.host, terminal.rail % pairs});
-      through_memory =
-          !add_gpu_links(topology_, outward ? own : other, outward ? other : own, route_.links);
+      const RankLocation other{rank.host, terminal.rail % pairs};
+      through_memory = !cross_gpu_fabric(outward ? rank : other, outward ? other : rank);
     }
     if (through_memory) route_.links.push_back(topology_.first_memory() + rank.host);
   }
@@ -166,6 +184,8 @@ class RouteFinder {
   RankLocation from_;
   RankLocation to_;
   Route& route_;
+  bool bypass_ = false;
+  std::vector<LinkId> replaced_links_;  // GPU links that a detour over the network still loads
 };
 
 }  // namespace

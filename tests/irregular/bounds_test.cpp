@@ -54,52 +54,89 @@ struct Faults {
   std::vector<std::string> cables;
 };
 
+// Some have GPU links that are slower than the host's memory, or than an adapter.
 std::vector<Faults> faults_to_try() {
   return {{"rails:hosts=2,host=dgx-h100,bandwidth=400Gbps", {"host1--leaf2", "host1.gpu2"}},
           {"switch:hosts=1,host=gh200-4,bandwidth=200Gbps", {"host0.gpu1--host0.gpu2"}},
+          {"switch:hosts=1,host=mi300x,bandwidth=200Gbps", {"host0.gpu0--host0.gpu2"}},
+          {"switch:hosts=1,host.gpus=4,bandwidth=200Gbps", {"host0.gpu0", "host0.gpu3"}},
           {"rails:hosts=2,host=gb200-nvl72,bandwidth=400Gbps", {"host1.gpu1", "host0--leaf0"}},
           {"torus:dims=3x3,bandwidth=400Gbps,uplink_bandwidth=50Gbps", {"router0--router1"}},
           {"leaf-spine:leaves=3,hosts_per_leaf=2,spines=2,bandwidth=10Gbps", {"leaf0--spine1"}}};
 }
 
+// Here a detour would be faster than the link that it replaces.
+std::vector<Faults> faults_of_weak_gpu_links() {
+  const std::string weak = "rails:bandwidth=400Gbps,host.gpus=2,host.gpu_bandwidth=10GB/s,";
+  return {{weak + "hosts=1", {"host0.gpu1"}},
+          {weak + "hosts=1,host.gpu_fabric=mesh", {"host0.gpu1"}},
+          {weak + "hosts=2,host.gpu_domain=2,latency=50ns", {"host1.gpu0", "gpu-switch0"}},
+          {"switch:hosts=1,host=a100-4,bandwidth=200Gbps", {"host0.gpu1"}}};
+}
+
+// Each fault in turn must leave the bounds of all collectives at least as high as the one before.
+void expect_rising_bounds(const std::string& description, const std::vector<std::string>& faults) {
+  Cluster before{description};
+  for (const std::string& fault : faults) {
+    const Cluster after{description, {fault}};
+    for (const Collective collective : all_collectives) {
+      for (const Bytes size : {Bytes{64}, Bytes{64 << 10}, Bytes{1 << 30}}) {
+        const auto bound = [&](const Cluster& cluster) {
+          return lower_bound(cluster, topology::place(cluster, {}), collective, size).value;
+        };
+        EXPECT_GE(bound(after) * (1 + 1e-9), bound(before))
+            << description << ", " << fault << ", " << name_of(collective) << " " << size.value;
+      }
+    }
+    before = after;
+  }
+}
+
 TEST(CutBounds, NeverFallAsACableSlowsAndFails) {
   for (const auto& [description, cables] : faults_to_try()) {
     for (const std::string& cable : cables) {
-      for (const Collective collective : all_collectives) {
-        const auto bound = [&, text = description](const std::string& fault) {
-          return per_byte(Cluster{text, {fault}}, collective) * (1 + 1e-9);
-        };
-        const double intact = per_byte(Cluster{description}, collective);
-        EXPECT_GE(bound("degrade=" + cable + ":50%"), intact) << cable << name_of(collective);
-        // The detour round a GPU's link really does give the root of a gather a further way in.
-        if (cable == "host1.gpu1" && has_root(collective) && has_blocks(collective)) continue;
-        EXPECT_GE(bound("fail=" + cable), intact) << cable << name_of(collective);
-      }
+      const std::string slow = "degrade=" + cable;
+      expect_rising_bounds(description,
+                           {slow + ":50%", slow + ":25%", slow + ":1%", "fail=" + cable});
+    }
+  }
+  for (const auto& [description, cables] : faults_of_weak_gpu_links()) {
+    for (const std::string& cable : cables) {
+      expect_rising_bounds(description, {"degrade=" + cable + ":50%"});
+      expect_rising_bounds(description, {"fail=" + cable});
     }
   }
 }
 
-TEST(CutBounds, HoldForEveryAlgorithmAfterAFailure) {
-  for (const Faults& faults : faults_to_try()) {
-    for (const std::string& cable : faults.cables) {
-      const Cluster cluster{faults.cluster, {"fail=" + cable}};
-      const topology::Placement placement = topology::place(cluster, {});
-      const Group group = placement.group();
-      const std::size_t count = std::size_t{1 << 15} * placement.ranks();
-      const std::string too_fast = run_in_worker([&] {
-        std::string names;
-        for (const Collective collective : {allreduce, allgather, broadcast, alltoall}) {
-          const Seconds bound = lower_bound(cluster, placement, collective, {4 * count});
-          for (const Algorithm* algorithm : algorithms_for(collective)) {
-            const Choice choice{*algorithm};
-            if (choice.refusal({collective, &group, count, {4}}).empty() &&
-                run_call(cluster, placement, choice, count).seconds < (1 - 1e-6) * bound)
-              names += algorithm->name + " ";
-          }
+// The names of the algorithms that beat the bound.
+std::string too_fast_on(const Cluster& cluster) {
+  const topology::Placement placement = topology::place(cluster, {});
+  const Group group = placement.group();
+  return run_in_worker([&] {
+    std::string names;
+    for (const Collective collective : {allreduce, allgather, broadcast, gather, alltoall}) {
+      for (const std::size_t block : {1, 1 << 15}) {
+        const std::size_t count = block * placement.ranks();
+        const Seconds bound = lower_bound(cluster, placement, collective, {4 * count});
+        for (const Algorithm* algorithm : algorithms_for(collective)) {
+          const Choice choice{*algorithm};
+          if (choice.refusal({collective, &group, count, {4}}).empty() &&
+              run_call(cluster, placement, choice, count).seconds < (1 - 1e-6) * bound)
+            names += fmt::format("{} {} of {}; ", name_of(collective), algorithm->name, count);
         }
-        return names;
-      });
-      EXPECT_EQ(too_fast, "") << faults.cluster << ", " << cable;
+      }
+    }
+    return names;
+  });
+}
+
+TEST(CutBounds, HoldForEveryAlgorithmAfterAFault) {
+  for (const std::vector<Faults>& list : {faults_to_try(), faults_of_weak_gpu_links()}) {
+    for (const auto& [description, cables] : list) {
+      for (const std::string& cable : cables) {
+        for (const std::string& fault : {"fail=" + cable, "degrade=" + cable + ":5%"})
+          EXPECT_EQ(too_fast_on(Cluster{description, {fault}}), "") << description << ", " << fault;
+      }
     }
   }
 }

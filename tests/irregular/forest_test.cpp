@@ -2,6 +2,7 @@
 #include <tutti/registry.hpp>
 #include <tutti/trial.hpp>
 
+#include "algorithms/selection/selector.hpp"
 #include "sim/model/wiring.hpp"
 #include "tests/irregular/networks.hpp"
 
@@ -58,13 +59,45 @@ TEST(Forest, LetsASlowHostSendAndReceiveTheVectorOnce) {
   }
 }
 
-TEST(Forest, IsNotPlannedForAnIntactFabric) {
+TEST(Forest, MakesASlowGpuLinkNoCostlierThanAFailedOne) {
+  for (const auto& [description, cable] :
+       {std::pair{"switch:hosts=1,host=dgx-h100", "host0.gpu2"},
+        {"rails:hosts=2,host=gb200-nvl72", "host1.gpu1"},
+        {"switch:hosts=1,host=mi300x", "host0.gpu2--host0.gpu5"}}) {
+    for (const Collective collective : {allreduce, allgather}) {
+      const auto time = [&, text = description](const std::string& fault) {
+        return timed(Cluster{text, {"bandwidth=400Gbps", fault}}, collective, "auto").seconds;
+      };
+      const double dead = time(fmt::format("fail={}", cable));
+      for (const int percent : {25, 2})
+        EXPECT_LE(time(fmt::format("degrade={}:{}%", cable, percent)), 1.05 * dead) << description;
+    }
+  }
+}
+
+bool is_planned(const Cluster& cluster, Collective collective, Rank ranks_per_host = 0) {
+  const Group group = topology::place(cluster, {.ranks_per_host = ranks_per_host}).group();
+  const Shape shape{collective, &group, 1 << 24, {4}};
+  return selection::estimate_of({collective, "forest"}, selection::Teams::of(group), shape)
+      .has_value();
+}
+
+TEST(Forest, IsPlannedForAnIntactFabricOnlyIfLinksWouldStayIdle) {
   for (const char* description :
        {"fat-tree:k=4", "rails:hosts=5,hosts_per_leaf=4,host=dgx-h100", "torus:dims=3x4",
         "dragonfly:groups=3,routers_per_group=2,hosts_per_router=2"}) {
-    const Group group = topology::place(generated(description), {}).group();
-    EXPECT_FALSE(group.network()->is_irregular()) << description;
+    for (const Collective collective : {allreduce, allgather, broadcast, reduce})
+      EXPECT_FALSE(is_planned(generated(description), collective)) << description;
   }
+  const Cluster direct = from_yaml(torus_graph({6, 6}));
+  EXPECT_TRUE(is_planned(direct, broadcast));
+  EXPECT_FALSE(is_planned(direct, allreduce));
+  const Cluster fast{"switch:hosts=4,bandwidth=800Gbps"};
+  EXPECT_TRUE(is_planned(fast, broadcast, 3));
+  EXPECT_FALSE(is_planned(fast, broadcast, 1));
+  EXPECT_FALSE(is_planned(fast, allreduce, 3));
+  EXPECT_TRUE(is_planned(Cluster{"switch:hosts=4,bandwidth=3200Gbps"}, allreduce, 8));
+  EXPECT_FALSE(is_planned(Cluster{"switch:hosts=4,bandwidth=100Gbps"}, broadcast, 3));
 }
 
 TEST(Forest, RefusesMoreRanksThanItCanPlanFor) {
@@ -86,6 +119,29 @@ TEST(Channels, GetSharesThatFollowTheirAdapters) {
   EXPECT_THAT(timed(cluster, allgather, "multi-ring:shares=equal").seconds,
               within(sent / 1e9, 1.01));
   EXPECT_THAT(timed(cluster, allreduce, "multi-tree").seconds, Le(1.2 * 2 * long_vector / 3.25e9));
+}
+
+TEST(Channels, OfBucketFollowTheRatesOfTheirDimensions) {
+  const Cluster cluster = from_yaml(torus_graph({5, 5}), {"degrade=h0--h1:25%"});
+  // With equal shares, each half of an allreduce takes 6/25 of the vector over the slow cable.
+  const double with_equal_shares = 2 * long_vector * 6 / 25 / 0.25e9;
+  EXPECT_THAT(timed(cluster, allreduce, "bucket:shares=equal").seconds,
+              within(0.999 * with_equal_shares, 1.05));
+  EXPECT_LE(timed(cluster, allreduce, "bucket").seconds, 0.8 * with_equal_shares);
+  EXPECT_LT(timed(cluster, allgather, "bucket").seconds, 0.95 * with_equal_shares / 2);
+  std::string keys = torus_graph({3, 5});
+  keys.insert(1, "degrade: 'h0--h1:25%', ");
+  verify::Trial trial{{keys, {}, detail::shuffled<Rank>(15, 1)}};
+  trial.count = 1001;
+  for (const Collective collective : {allreduce, allgather, reduce_scatter})
+    EXPECT_EQ(verify::run_trial(std::vector<Choice>{{collective, "bucket"}}, trial), "");
+}
+
+TEST(Channels, OnOneAdapterHideTheHandshakesOfARing) {
+  // A block takes as long as its handshake and latency, so a plain ring idles half of the time.
+  const Cluster cluster{
+      "leaf-spine:leaves=4,hosts_per_leaf=4,spines=1,bandwidth=1GB/s,latency=350us"};
+  EXPECT_THAT(timed(cluster, allgather, "auto").seconds, within(long_vector * 15 / 16 / 1e9, 1.4));
 }
 
 TEST(Channels, OfNcclKeepEqualShares) {

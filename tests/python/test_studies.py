@@ -88,6 +88,40 @@ def test_a_schedule_is_written_and_read_back(tmp_path):
     assert tutti.verify(schedule=str(path), algorithms="written", counts=1).passed
 
 
+def test_a_schedule_is_the_commands_and_keeps_its_time(tmp_path):
+    cluster = "switch:hosts=4,bandwidth=100Gbps"
+    fault = "degrade=host1:25%"
+    ours, theirs = tmp_path / "from-python.xml", tmp_path / "from-command.xml"
+    [row] = tutti.schedule("allreduce", cluster, set=fault, algorithms="forest", sizes="8MiB",
+                           output=str(ours)).rows
+    execute(COMMAND, "schedule", "allreduce", "--cluster", cluster, "--set", fault,
+            "--algorithms", "forest", "--sizes", "8MiB", "--output", str(theirs))
+    assert ours.read_text() == theirs.read_text()
+    assert (row["ranks"], row["bytes"]) == (4, 8 << 20)
+    back, own = tutti.predict("allreduce", cluster, set=fault, sizes="8MiB", schedule=ours,
+                              algorithms="from-python,forest").rows
+    assert back["seconds"] == pytest.approx(row["seconds"], rel=0.01)
+    assert back["seconds"] == pytest.approx(own["seconds"], rel=0.1)
+
+
+@pytest.mark.parametrize("collective, flags, message", [
+    ("broadcast", {}, "not for broadcast"),
+    ("allgather", {"algorithms": "rign"}, "rign"),
+    ("allgather", {"sizes": "1MiB,2MiB"}, "size"),
+    ("allgather", {"ranks": 1}, "2 to 1024 ranks")])
+def test_a_refused_schedule_leaves_the_file_alone(tmp_path, collective, flags, message):
+    path = tmp_path / "kept.xml"
+    path.write_text("as it was")
+    with pytest.raises(tutti.InputError, match=message):
+        tutti.schedule(collective, TREE, output=path, **flags)
+    assert path.read_text() == "as it was"
+
+
+def test_a_schedule_needs_a_folder_to_go_to(tmp_path):
+    with pytest.raises(tutti.InputError, match="missing"):
+        tutti.schedule("allgather", TREE, ranks=4, output=tmp_path / "missing" / "ring.xml")
+
+
 def test_verify_proves_and_refutes(tmp_path):
     assert tutti.verify("allreduce", algorithms="ring", ranks=range(1, 5)).passed
     wrong = tmp_path / "idle.xml"

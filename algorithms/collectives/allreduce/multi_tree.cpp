@@ -165,9 +165,8 @@ Task run_multi_tree_allreduce(Channel channel, Arguments arguments) {
   return in_window(channel, count, channel.lanes(), [=](Channel lane, std::size_t share) {
     const auto index = static_cast<int>(share);
     const int adapter = channels->adapter(index, count, channels->domain_of(lane.rank()), 0);
-    const parts::Portion portion =
-        parts::portion_of(lane.group(), list_trees_of_channel<2>, index, count,
-                          parts::shares_by_rate(*arguments.choice));
+    const parts::Portion portion = parts::portion_of(lane.group(), list_trees_of_channel<2>, index,
+                                                     count, parts::rating_for(*arguments.choice));
     // The trees share many edges, and each needs its own part of the adapter.
     const auto stream = [&](std::size_t tree) {
       const auto place = [&](bool up) {
@@ -217,9 +216,10 @@ std::optional<Estimate> estimate_allreduce_multi_tree(const Estimator& on, const
       on.rounds({list_channel_trees<2>, asked}, 2 * on.bytes() / segments, Receipt::combines);
   const int height = parts::doublings(channels.domains());
   const double lags = (4 * (channels.largest() - 1)) + (7 * height);
-  // A segment has six steps to go up and down each level of the tree, and a rank waits if it is
-  // late.
-  Estimate all = step.pipelined(segments / 2, height > 0 ? 6 * height : lags);
+  // A rank waits if a message takes more than two steps, so a segment has four to go up and down
+  // each level of the tree. The quicker hops of the chains add up to half as many again.
+  const int window = (4 * height) + (2 * std::min(height, channels.largest() - 1));
+  Estimate all = step.pipelined(segments / 2, height > 0 ? window : lags);
   // While the stream is in full flow, a segment keeps to its lag even where it could go faster.
   all.time += std::min(lags / 3, (segments / 2) - 1) * step.bottleneck();
   return all;

@@ -22,15 +22,15 @@ namespace {
 // Every rank plans all trees, and with blocks there are at least as many trees as ranks.
 constexpr Rank max_ranks = 4096;
 constexpr Rank max_ranks_with_blocks = 1024;
-// It gains nothing there, and would take most of the time of a study of all algorithms.
+// On a large intact fabric it gains nothing, and would take most of the time of a study of all
+// algorithms.
 constexpr Rank max_ranks_if_intact = 256;
 
 const selection::Network& network_of(const Group& group) {
   return selection::Teams::of(group).network();
 }
 
-// In bytes.
-std::size_t segment_of(const Timetable& timetable, const Shape& shape, const Choice& choice) {
+std::size_t segment_bytes(const Timetable& timetable, const Shape& shape, const Choice& choice) {
   if (const std::size_t asked = choice.number("segment"); asked != 0) return asked;
   const std::size_t segments =
       best_segments(timetable, network_of(*shape.group), static_cast<double>(shape.size().value));
@@ -39,7 +39,8 @@ std::size_t segment_of(const Timetable& timetable, const Shape& shape, const Cho
 }
 
 std::size_t segment_count(const Timetable& timetable, const Shape& shape, const Choice& choice) {
-  return parts::segments_of(shape.count, shape.element_size, segment_of(timetable, shape, choice));
+  return parts::segments_of(shape.count, shape.element_size,
+                            segment_bytes(timetable, shape, choice));
 }
 
 std::shared_ptr<const Timetable> timetable_of(const Shape& shape) {
@@ -55,18 +56,21 @@ struct StepMessages {
     to_combine.clear();
   }
 
-  std::vector<Slice> slices;  // it never grows while a view points into it
+  std::vector<Slice> slices;  // reserved in advance, since `views` point into it
   std::deque<Slices> views;
-  std::vector<Slice> to_combine;  // of the partial results, with the rank's own vector
+  std::vector<Slice> to_combine;  // the rank's own slices, to add to the partial results that came
   std::vector<Request> requests;
 };
 
-// One rank's part in one call.
-class Traveller {
+// Posts one rank's messages in one call.
+class StepPoster {
  public:
   // `partial` is where a reduce combines; elsewhere it is the vector itself.
-  Traveller(const Timetable& timetable, Rank rank, const Arguments& arguments, Slice partial)
-      : timetable_(&timetable), own_(&timetable.streams_of[rank]), partial_(partial) {
+  StepPoster(const Timetable& timetable, Rank rank, const Arguments& arguments, Slice partial)
+      : timetable_(&timetable),
+        own_(&timetable.streams_of[rank]),
+        partial_(partial),
+        data_(arguments.data) {
     const bool by_root = has_blocks(arguments.choice->algorithm().collective);
     for (const Share& share : timetable.shares) {
       const Slice whole =
@@ -74,12 +78,11 @@ class Traveller {
       const std::size_t first = whole.count * share.first / share.of;
       shares_.push_back(whole.sub(first, (whole.count * share.last / share.of) - first));
     }
-    data_ = arguments.data;
     for (const std::uint32_t stream : *own_)
       crossings_ += timetable.streams[stream].crossings.size();
   }
 
-  // Of all `segments`, the first `length` run.
+  // The vector has `segments` segments, but a sampled prediction sends only the first `length`.
   void post(Channel channel, std::size_t step, std::size_t segments, std::size_t length,
             StepMessages& messages) const {
     messages.slices.reserve(crossings_);
@@ -143,16 +146,16 @@ Task run_forest(Channel channel, Arguments arguments) {
                  : segments;
   const bool is_read_only = shape.collective == Collective::reduce && channel.rank() != shape.root;
   const Scratch partial = channel.scratch(is_read_only ? shape.count : 0);
-  const Traveller traveller{*timetable, channel.rank(), arguments,
-                            is_read_only ? partial.slice() : arguments.data};
+  const StepPoster poster{*timetable, channel.rank(), arguments,
+                          is_read_only ? partial.slice() : arguments.data};
   std::vector<StepMessages> under_way(steps_per_hop);
   const std::size_t steps = timetable->depth + length;
   for (std::size_t step = 0; step < steps + steps_per_hop; ++step) {
     StepMessages& messages = under_way[step % steps_per_hop];
     for (const Request& request : messages.requests) co_await request;
-    for (const Slice own : messages.to_combine) co_await traveller.combine(channel, own);
+    for (const Slice own : messages.to_combine) co_await poster.combine(channel, own);
     messages.clear();
-    if (step < steps) traveller.post(channel, step, segments, length, messages);
+    if (step < steps) poster.post(channel, step, segments, length, messages);
   }
 }
 
@@ -180,24 +183,29 @@ std::string forest_refusal(const Shape& shape, const Choice& /*choice*/) {
                      most_if_intact);
 }
 
-// Planning takes time, so `auto` asks for it only where the other algorithms may be far off.
-std::optional<Estimate> estimate_forest(const Estimator& on, const Choice& choice) {
+// Planning delays the first call, so `auto` asks for it only where the other algorithms may be far
+// off, and not for vectors so short that latency decides.
+bool is_worth_planning(const Estimator& on, const selection::Network& network) {
   constexpr double min_bytes = 64 << 10;
   constexpr double min_bytes_per_rank = 1 << 10;
+  // Behind a slow cable even short vectors take long, and a small job is planned quickly.
+  constexpr double min_bytes_if_uneven = 4 << 10;
+  if (on.ranks() <= max_ranks_if_intact && on.bytes() >= min_bytes_if_uneven && network.is_uneven())
+    return true;
+  if (on.bytes() < std::max(min_bytes, min_bytes_per_rank * on.ranks())) return false;
+  return network.is_irregular() || network.has_idle_links(on.shape().collective);
+}
+
+std::optional<Estimate> estimate_forest(const Estimator& on, const Choice& choice) {
   const selection::Network& network = network_of(on.group());
-  if (on.bytes() < std::max(min_bytes, min_bytes_per_rank * on.ranks())) return std::nullopt;
-  // No other broadcast or reduce uses all ports of a torus, and a small one is planned at once.
-  constexpr Rank small_torus = 32;
-  const bool suits_torus = !on.group().geometry().torus.empty() &&
-                           (has_root(on.shape().collective) || on.ranks() <= small_torus);
-  if (!suits_torus && !network.is_irregular()) return std::nullopt;
+  if (!is_worth_planning(on, network)) return std::nullopt;
   const std::shared_ptr<const Timetable> timetable = timetable_of(on.shape());
   return time_of(*timetable, network, on.bytes(), segment_count(*timetable, on.shape(), choice));
 }
 
 std::string spell_out_forest(const Shape& shape, const Choice& choice) {
   return "forest:segment=" +
-         detail::exactly(Bytes{segment_of(*timetable_of(shape), shape, choice)});
+         detail::exactly(Bytes{segment_bytes(*timetable_of(shape), shape, choice)});
 }
 
 // With `spell_out`, `auto` leaves the segment to the algorithm and never takes it for a phase.

@@ -15,15 +15,19 @@ using Members = std::vector<int>;
 constexpr Bytes long_message{1 << 20};
 
 // Each arc is routed alone, since only a few of them will be used together.
-selection::Network::Routes route_of(const Group& group, Rank from, Rank to, int adapter) {
+selection::Network::Routes route_of(const Overlay& overlay, Rank from, Rank to, int adapter) {
+  const Group& group = *overlay.group;
   const selection::Network& network = selection::Teams::of(group).network();
-  const Flow flow{.from = group.job_rank(from), .to = group.job_rank(to), .adapter = adapter};
+  const Flow flow{.from = group.job_rank(from),
+                  .to = group.job_rank(to),
+                  .adapter = overlay.number_of(adapter)};
   selection::Network::Routes routes;
   network.route({&flow, 1}, {.striped = network.stripes(long_message)}, routes);
   return routes;
 }
 
-// Calls `join(a, b)` for all pairs of a few members, or else for those 1, 2, 4, ... places apart.
+// Calls `join(a, b)` for all pairs of up to `few` members. Of more members, it joins those that are
+// 1, 2, 4, ... places apart.
 template <class Join>
 void join_all(const Members& members, std::size_t few, const Join& join) {
   const std::size_t count = members.size();
@@ -134,15 +138,18 @@ class Pairing {
 
 }  // namespace
 
-Overlay::Overlay(const Group& members)
-    : group(&members), leaving(members.size()), levels(members.size(), Estimate::processor) {
+Overlay::Overlay(const Group& members, bool bypass)
+    : group(&members),
+      bypasses(bypass),
+      leaving(members.size()),
+      levels(members.size(), Estimate::processor) {
   const selection::Network& network = selection::Teams::of(members).network();
   is_irregular = network.is_irregular();
   combine_per_byte = network.costs(long_message, true).combine.value / long_message.value;
 
   std::unordered_map<std::uint32_t, std::uint32_t> resources;  // by link
   const auto add_arc = [&](Rank from, Rank to, int adapter) {
-    const selection::Network::Routes routes = route_of(members, from, to, adapter);
+    const selection::Network::Routes routes = route_of(*this, from, to, adapter);
     leaving[from].push_back(static_cast<ArcId>(arcs.size()));
     Arc& arc = arcs.emplace_back(
         Arc{from, to, adapter, routes.routes[0].latency, routes.routes[0].through_memory});
@@ -168,13 +175,14 @@ std::optional<int> Overlay::adapter_with_queues(ArcId arc) const {
   if (std::ranges::count_if(ends.uses, is_adapter) < 2) return std::nullopt;
   const Geometry::Position& sender = group->geometry().positions[ends.from];
   const int adapter = ends.adapter < 0 ? sender.rail : ends.adapter;
-  // A route that depends on a hash also changes with other names of the same adapter.
-  const auto planned = route_of(*group, ends.from, ends.to, ends.adapter).hops;
+  // Adapters are numbered modulo their count, so one has many numbers. ECMP hashes the number as it
+  // does the queue: if three other numbers keep the route, it is taken not to depend on the hash.
+  const auto planned = route_of(*this, ends.from, ends.to, ends.adapter).hops;
   for (int turn = 0; turn < 3; ++turn) {
     const int name = adapter + (turn * sender.adapters);
     using Hop = selection::Network::Hop;
-    if (!std::ranges::equal(planned, route_of(*group, ends.from, ends.to, name).hops, {},
-                            &Hop::link, &Hop::link))
+    if (!std::ranges::equal(planned, route_of(*this, ends.from, ends.to, name).hops, {}, &Hop::link,
+                            &Hop::link))
       return std::nullopt;
   }
   return adapter;

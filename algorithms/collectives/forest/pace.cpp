@@ -6,12 +6,12 @@
 namespace tutti::forest {
 namespace {
 
-// In seconds for each byte, if the links were all that mattered.
-double pace_of(const Timetable::Load& load, std::size_t segments) {
+// Seconds for each byte of the vector, without latencies and overheads.
+double pace_of(const Load& load, std::size_t segments) {
   const std::size_t power = std::bit_width(segments) - 1;
   if (power < load.in_steps.size()) return load.in_steps[power];
   // Further segments only add steps in which the pipeline is full.
-  const double full = std::ranges::max(load.busiest);
+  const double full = load.bottleneck();
   const auto measured = static_cast<double>(std::size_t{1} << (load.in_steps.size() - 1));
   return full + ((load.in_steps.back() - full) * measured / static_cast<double>(segments));
 }
@@ -20,7 +20,7 @@ double pace_of(const Timetable::Load& load, std::size_t segments) {
 
 Estimate time_of(const Timetable& timetable, const selection::Network& network, double bytes,
                  std::size_t segments) {
-  const Timetable::Load& load = timetable.load;
+  const Load& load = timetable.load;
   if (timetable.streams.empty()) return {};
   const auto count = static_cast<double>(segments);
   const auto steps = static_cast<double>(segments + timetable.depth);
@@ -37,12 +37,11 @@ Estimate time_of(const Timetable& timetable, const selection::Network& network, 
   const Seconds overheads = messages * costs.overhead;
   const Seconds shorter = std::min(estimate.busy[Estimate::processor], estimate.link_bottleneck());
   estimate.busy[Estimate::processor] += overheads;
-  // Streams of unequal length get equal rates, so one that is held up on one link leaves another
-  // idle. The factor is fitted to simulations.
+  // A contended link is idle for a part of the time. The factor is fitted to simulations.
   constexpr double contention = 1.18;
-  const double lost = std::max((contention * load.contended) - std::ranges::max(load.busiest), 0.0);
+  const double lost = std::max((contention * load.contended) - load.bottleneck(), 0.0);
   const Seconds flowing{bytes * (pace_of(load, segments) + lost) * costs.slowdown};
-  // The overheads of these hops are among those of the busiest rank.
+  // Only latencies are added here: `overheads` already has those of these hops.
   const Seconds waiting = (steps / steps_per_hop) * ((costs.handshake ? 3 : 1) * load.latency);
   // Even and odd segments take turns: those of one kind flow while the others are combined.
   const Seconds alone = flowing + shorter + overheads;
@@ -54,7 +53,7 @@ Estimate time_of(const Timetable& timetable, const selection::Network& network, 
 std::size_t best_segments(const Timetable& timetable, const selection::Network& network,
                           double bytes) {
   constexpr double tolerated_loss = 1.03;
-  // Shorter ones cost a real transport much that no flow model sees.
+  // Shorter segments and slices have costs in a real transport that the flow model lacks.
   constexpr double min_segment = 16 << 10;
   constexpr double min_slice = 4 << 10;
   constexpr double max_slices = 1 << 15;

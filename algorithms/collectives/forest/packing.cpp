@@ -7,6 +7,7 @@
 #include "algorithms/collectives/forest/packing.hpp"
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <queue>
 #include <span>
@@ -16,15 +17,15 @@
 namespace tutti::forest {
 namespace {
 
-// An arc costs this much more for each step by which it is further from the root.
+// An arc's cost is multiplied by this for each hop between it and the root.
 constexpr double price_of_depth = 1.4;
-// An arc that no tree has used yet adds a message to every step.
+// The factor on an arc that no tree has used yet, since it adds a message to every step.
 constexpr double price_of_new_arc = 1.5;
 // More trees must gain this much, since they cut the vector into more pieces.
 constexpr double worthwhile_ratio = 1.025;
 
-// Nearly eˣ. The C library's own differs in its last bit between processors, and so would the
-// trees.
+// Approximates eˣ. The last bit of std::exp differs between machines, and ranks must all derive the
+// same trees.
 double growth(double x) {
   constexpr double max_exponent = 200;
   double power = 1 + (std::min(x < 0 ? -x : x, max_exponent) / 1024);
@@ -57,7 +58,7 @@ class Packer {
     for (const Use& use : uses_) factors_.push_back(growth(slope_ * use.seconds_per_byte));
   }
 
-  // Without a root, it takes the rank with the cheapest arc; among equals, the first from `near`.
+  // Without a root, it starts at the first rank from `near` on that has about the cheapest arc.
   Tree grow(std::optional<Rank> root, Rank near = 0, double depth_price = price_of_depth) {
     const double most = bottleneck();
     for (std::size_t i = 0; i < loads_.size(); ++i)
@@ -184,10 +185,7 @@ std::size_t max_trees(const Overlay& overlay, Collective collective) {
   return std::min(wanted, max_arcs_offered / overlay.arcs.size());
 }
 
-}  // namespace
-
-std::vector<Tree> pack_trees(const Overlay& overlay, Collective collective, Rank root) {
-  if (overlay.ranks() == 1) return {Tree{}};
+std::vector<Tree> search_trees(const Overlay& overlay, Collective collective, Rank root) {
   const std::vector<Rank> order = detail::shuffled<Rank>(overlay.ranks(), 1);
   Packer packer{overlay, collective};
   const auto grow = [&](std::size_t i) {
@@ -218,6 +216,33 @@ std::vector<Tree> pack_trees(const Overlay& overlay, Collective collective, Rank
     }
     if (2 * count > limit || count >= 8 * best.size()) return merge_equal_trees(std::move(best));
   }
+}
+
+// All that the search depends on.
+struct Problem {
+  friend bool operator==(const Problem&, const Problem&) = default;
+
+  Collective collective;
+  Rank root;
+  bool is_irregular;
+  double combine_per_byte;
+  std::vector<Arc> arcs;
+};
+
+}  // namespace
+
+// A prediction chooses its algorithm on one Group and runs it on another, so the last results are
+// kept. There are two, since a call may be planned with and without a bypass.
+std::vector<Tree> pack_trees(const Overlay& overlay, Collective collective, Rank root) {
+  if (overlay.ranks() == 1) return {Tree{}};
+  thread_local std::array<std::pair<Problem, std::vector<Tree>>, 2> recent{};
+  Problem problem{collective, root, overlay.is_irregular, overlay.combine_per_byte, overlay.arcs};
+  for (const auto& [solved, trees] : recent) {
+    if (solved == problem) return trees;
+  }
+  std::swap(recent[0], recent[1]);
+  recent[0] = {std::move(problem), search_trees(overlay, collective, root)};
+  return recent[0].second;
 }
 
 }  // namespace tutti::forest

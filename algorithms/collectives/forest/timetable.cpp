@@ -2,7 +2,8 @@
 
 #include <algorithm>
 #include <map>
-#include <numeric>
+
+#include "algorithms/selection/network.hpp"
 
 namespace tutti::forest {
 namespace {
@@ -43,14 +44,22 @@ struct Hops {
 // The timetables of a group. Those of many roots would take much memory, so they are not all kept.
 class Timetables {
  public:
-  explicit Timetables(const Group& group) : overlay_(group) {}
+  explicit Timetables(const Group& group) : overlay_(group, /*bypass=*/false) {
+    if (group.network() && group.network()->has_links_to_bypass())
+      bypassing_.emplace(group, /*bypass=*/true);
+  }
 
   std::shared_ptr<const Timetable> of(Collective collective, Rank root) const {
     constexpr std::size_t max_kept = 64;
     const std::pair key{collective, has_root(collective) ? root : 0};
     if (const auto known = kept_.find(key); known != kept_.end()) return known->second;
     if (kept_.size() == max_kept) kept_.erase(std::ranges::find_if(kept_, has_a_root));
-    return kept_[key] = std::make_shared<const Timetable>(overlay_, collective, key.second);
+    auto best = std::make_shared<const Timetable>(overlay_, collective, key.second);
+    if (bypassing_) {
+      const auto other = std::make_shared<const Timetable>(*bypassing_, collective, key.second);
+      if (other->load.bottleneck() < best->load.bottleneck()) best = other;
+    }
+    return kept_[key] = best;
   }
 
  private:
@@ -58,6 +67,7 @@ class Timetables {
   static bool has_a_root(const Kept::value_type& entry) { return has_root(entry.first.first); }
 
   Overlay overlay_;
+  std::optional<Overlay> bypassing_;
   mutable Kept kept_;
 };
 
@@ -83,7 +93,7 @@ Timetable::Timetable(const Overlay& graph, Collective collective, Rank root)
   const std::vector<Tree> trees = pack_trees(graph, collective, root);
   shares = shares_of(trees, has_blocks(collective), graph.ranks());
   add_streams(trees, collective);
-  measure(collective);
+  load = load_of(*this, collective);
 }
 
 std::shared_ptr<const Timetable> Timetable::of(const Group& group, Collective collective,
@@ -122,88 +132,32 @@ void Timetable::add_streams(const std::vector<Tree>& trees, Collective collectiv
   for (std::size_t i = 0; i < crossings.size(); ++i) {
     if (crossings[i].empty()) continue;
     std::ranges::stable_sort(crossings[i], {}, &Crossing::lag);
-    const auto arc = static_cast<ArcId>(i / stream_kinds);
-    add_stream({arc, static_cast<Stream::Kind>(i % stream_kinds), overlay->arcs[arc].adapter, 0,
-                false, std::move(crossings[i])},
+    add_stream({.arc = static_cast<ArcId>(i / stream_kinds),
+                .kind = static_cast<Stream::Kind>(i % stream_kinds),
+                .crossings = std::move(crossings[i])},
                ((trees.size() - 1) / max_queues_per_stream) + 1);
   }
 }
 
-// Flows that share a link get equal rates. So they should carry equally much, or a long one that is
-// held up on one link leaves its other links idle.
+// Flows that share a link get equal rates, whatever their lengths. So a stream of many trees is
+// split into several queues, and gets a rate in proportion to its trees.
 void Timetable::add_stream(const Stream& whole, std::size_t trees_per_queue) {
   const std::optional<int> adapter = overlay->adapter_with_queues(whole.arc);
   const std::size_t queues =
       adapter
           ? std::min(((whole.crossings.size() - 1) / trees_per_queue) + 1, max_queues_per_stream)
           : 1;
+  const int adapter_number = overlay->number_of(adapter.value_or(overlay->arcs[whole.arc].adapter));
   const std::size_t first = streams.size();
   for (std::size_t queue = 0; queue < queues; ++queue) {
     for (const Rank end : {overlay->arcs[whole.arc].from, overlay->arcs[whole.arc].to})
       streams_of[end].push_back(static_cast<std::uint32_t>(streams.size()));
     const std::size_t number = (2 * queue) + (whole.kind == Stream::Kind::up ? 1 : 0);
-    streams.push_back({whole.arc, whole.kind, adapter.value_or(whole.adapter),
+    streams.push_back({whole.arc, whole.kind, adapter_number,
                        adapter ? static_cast<int>(number) : 0, adapter.has_value()});
   }
   for (std::size_t i = 0; const Crossing& crossing : whole.crossings)
     streams[first + (i++ % queues)].crossings.push_back(crossing);
-}
-
-void Timetable::measure(Collective collective) {
-  const double blocks = has_blocks(collective) ? overlay->ranks() : 1;
-  // For each resource, the load of all crossings with less than each lag.
-  std::vector<std::vector<double>> before(overlay->levels.size());
-  std::vector<int> sharers(before.size());
-  for (const Stream& stream : streams) {
-    std::vector<Use> uses;
-    overlay->add_uses(
-        stream.arc, stream.kind == Stream::Kind::down ? Receipt::stores : Receipt::combines, uses);
-    for (const auto [resource, seconds_per_byte] : uses) {
-      before[resource].resize(depth + 2);
-      ++sharers[resource];
-      for (const Crossing& crossing : stream.crossings) {
-        const Share& share = shares[crossing.tree];
-        before[resource][crossing.lag + 1] += seconds_per_byte *
-                                              static_cast<double>(share.last - share.first) /
-                                              static_cast<double>(share.of) / blocks;
-      }
-    }
-    const Arc& arc = overlay->arcs[stream.arc];
-    load.latency += (1 / static_cast<double>(streams.size())) * arc.latency;
-    load.through_memory = load.through_memory && arc.through_memory;
-  }
-  for (std::size_t resource = 0; resource < before.size(); ++resource) {
-    std::vector<double>& sums = before[resource];
-    std::partial_sum(sums.begin(), sums.end(), sums.begin());
-    double& busiest = load.busiest[overlay->levels[resource]];
-    if (!sums.empty()) busiest = std::max(busiest, sums.back());
-  }
-  for (const Stream& stream : streams) {
-    double most = 0;
-    for (const Use& use : overlay->arcs[stream.arc].uses) {
-      if (stream.is_even || sharers[use.resource] < 2) continue;
-      load.contended = std::max(load.contended, std::min(most, before[use.resource].back()));
-      most = std::max(most, before[use.resource].back());
-    }
-  }
-  std::erase_if(before, [](const std::vector<double>& sums) { return sums.empty(); });
-  for (std::size_t segments = 1; segments == 1 || segments / 2 <= depth; segments *= 2) {
-    std::vector<double> steps(depth + segments);
-    for (const std::vector<double>& sums : before) {
-      for (std::size_t step = 0; step < steps.size(); ++step) {
-        const double done = step < segments ? 0 : sums[step + 1 - segments];
-        steps[step] = std::max(steps[step], sums[std::min(step, depth) + 1] - done);
-      }
-    }
-    load.in_steps.push_back(std::accumulate(steps.begin(), steps.end(), 0.0) /
-                            static_cast<double>(segments));
-  }
-  for (const std::vector<std::uint32_t>& own : streams_of) {
-    std::size_t crossings = 0;
-    for (const std::uint32_t stream : own) crossings += streams[stream].crossings.size();
-    load.streams = std::max(load.streams, own.size());
-    load.crossings = std::max(load.crossings, crossings);
-  }
 }
 
 }  // namespace tutti::forest

@@ -33,7 +33,7 @@ class Dealer {
                    .chunks = move.chunks};
     if (move.is_local()) {
       step.action = {.reads = true, .stores = true, .accumulates = move.combines};
-      places_[id].to = append(move.to, local_block(move.to.rank), step);
+      places_[id].to = append(move.to, local_block(move), step);
     } else {
       const Connection connection = connection_for(move);
       step.action = {.reads = true, .sends = true};
@@ -59,7 +59,8 @@ class Dealer {
   };
   struct RankState {
     std::size_t steps = 0;
-    std::optional<std::size_t> local_block;
+    std::map<unsigned, unsigned> local_lanes;  // numbered as they come
+    std::map<std::pair<unsigned, bool>, std::optional<std::size_t>> local_blocks;
     std::map<unsigned, int> senders;  // by channel
     std::map<unsigned, int> receivers;
     std::map<std::pair<std::size_t, std::size_t>, std::size_t> seen;  // steps, by waiter and block
@@ -74,8 +75,14 @@ class Dealer {
     return schedule.gpus[rank].blocks.size() - 1;
   }
 
-  std::size_t local_block(Rank rank) {
-    std::optional<std::size_t>& block = ranks_[rank].local_block;
+  // Copies that wait for nothing get blocks of their own, or they would queue behind those that do.
+  std::size_t local_block(const Transcript::Move& move) {
+    const Rank rank = move.to.rank;
+    RankState& state = ranks_[rank];
+    const unsigned lane =
+        state.local_lanes.try_emplace(move.lane, state.local_lanes.size()).first->second;
+    std::optional<std::size_t>& block =
+        state.local_blocks[{lane % layout_.lanes, move.to.needs.empty()}];
     if (!block || schedule.gpus[rank].blocks[*block].steps.size() >= local_steps_per_block)
       block = add_block(rank, {});
     return *block;

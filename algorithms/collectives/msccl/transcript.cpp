@@ -172,7 +172,8 @@ class Transcriber {
         moves_of_[rank][index].push_back(add({{rank, shifted(from, done)},
                                               {rank, shifted(to, done)},
                                               std::min(total - done, max_chunks_per_step),
-                                              adds}));
+                                              adds,
+                                              posted.lane}));
       }
     };
     if (!swaps && !is_same(to, posted.left)) add_from(posted.left, false);

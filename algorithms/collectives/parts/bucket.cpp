@@ -9,6 +9,7 @@
 #include <tutti/samples.hpp>
 
 #include "algorithms/collectives/parts/block_table.hpp"
+#include "algorithms/collectives/parts/portions.hpp"
 #include "algorithms/collectives/parts/torus.hpp"
 
 namespace tutti::parts {
@@ -30,7 +31,7 @@ struct Colour {
     if (phase == torus.dimensions) {
       const Slice block =
           arguments.blocks.of(arguments.data, ranks != nullptr ? ranks[node] : node);
-      return shares.push_back(block.part(index, colours()));
+      return shares.push_back(portion.of(block));
     }
     const int dimension = dimension_of(phase);
     const Rank stride = torus.stride(dimension);
@@ -43,6 +44,7 @@ struct Colour {
   const Group* group = nullptr;  // numbered by node
   const Rank* ranks = nullptr;   // by node, unless that is the rank
   int index = 0;
+  Portion portion{};  // of the vector, or of each block
 };
 
 Colour placed_colour(const Group& group) {
@@ -53,6 +55,30 @@ Colour placed_colour(const Group& group) {
 Colour first_colour(const Group& group, const Choice& choice) {
   const std::string& dims = choice.word("dims");
   return dims == "auto" ? placed_colour(group) : Colour{parse_torus(dims, group.size()), 0, &group};
+}
+
+// Appends the flows of one phase of a colour, which carries `share` of the vector in `steps` steps.
+void list_colour_phase(const Colour& colour, int phase, double share, Rank steps,
+                       std::vector<Flow>& flows) {
+  for (int done = 0; done <= phase; ++done) share /= colour.torus.sides[colour.dimension_of(done)];
+  const Rank side = colour.torus.sides[colour.dimension_of(phase)];
+  const Rank stride = colour.torus.stride(colour.dimension_of(phase));
+  for (Rank node = 0; node < colour.group->size(); ++node) {
+    const Rank place = (node / stride) % side;
+    const Rank next =
+        node + ((around(place, colour.index % 2 == 0 ? 1 : -1, side) - place) * stride);
+    flows.push_back({colour.ranks[node], colour.ranks[next], share * (side - 1) / steps});
+  }
+}
+
+// Each phase is a round.
+void list_colour(const Group& group, int index, int /*count*/, std::vector<Flow>& flows) {
+  Colour colour = placed_colour(group);
+  colour.index = index;
+  for (int phase = 0; phase < colour.torus.dimensions; ++phase) {
+    list_colour_phase(colour, phase, 1, 1, flows);
+    for (Flow& flow : std::span{flows}.last(group.size())) flow.round = phase;
+  }
 }
 
 // The ranks that differ from this one only in one coordinate.
@@ -116,11 +142,16 @@ Task block_phases(Channel nodes, Colour colour, int phase, Rank corner, Argument
 Task run_bucket(Channel channel, Arguments arguments) {
   const Collective collective = arguments.choice->algorithm().collective;
   const Colour first = first_colour(channel.group(), *arguments.choice);
+  const Group* group = &channel.group();
+  // Sides that the caller names need not be those of the cables.
+  const Rating rating =
+      first.ranks != nullptr ? rating_for(*arguments.choice, Rating::in_rounds) : Rating::none;
   const auto run_colour = [=](Channel nodes, std::size_t index) {
     Colour colour = first;
     colour.index = static_cast<int>(index);
+    colour.portion = portion_of(*group, list_colour, colour.index, colour.colours(), rating);
     if (collective != Collective::allreduce) return block_phases(nodes, colour, 0, 0, arguments);
-    const Slice data = arguments.data.part(index, colour.colours());
+    const Slice data = colour.portion.of(arguments.data);
     return allreduce_phases(nodes, colour, 0, data, {data.count, nodes.size()}, 0, nodes.size());
   };
   return in_window(channel.subgroup(*first.group), first.colours(), channel.lanes(), run_colour);
@@ -152,22 +183,14 @@ void list_phase(const Group& group, int phase, std::vector<Flow>& flows) {
   if (phase >= colour.torus.dimensions) return;
   const Rank steps = steps_in(colour, phase);
   for (; colour.index < colour.colours(); ++colour.index) {
-    double share = 1.0 / colour.colours();
-    for (int done = 0; done <= phase; ++done)
-      share /= colour.torus.sides[colour.dimension_of(done)];
-    const Rank side = colour.torus.sides[colour.dimension_of(phase)];
-    const Rank stride = colour.torus.stride(colour.dimension_of(phase));
-    for (Rank node = 0; node < group.size(); ++node) {
-      const Rank place = (node / stride) % side;
-      const Rank next =
-          node + ((around(place, colour.index % 2 == 0 ? 1 : -1, side) - place) * stride);
-      flows.push_back({colour.ranks[node], colour.ranks[next], share * (side - 1) / steps});
-    }
+    const Portion portion =
+        portion_of(group, list_colour, colour.index, colour.colours(), Rating::in_rounds);
+    list_colour_phase(colour, phase, portion.fraction(), steps, flows);
   }
 }
 
 std::optional<Estimate> estimate_bucket(const Estimator& on, const Choice& choice) {
-  if (choice.word("dims") != "auto") return std::nullopt;
+  if (choice.word("dims") != "auto" || !shares_by_rate(choice)) return std::nullopt;
   const Colour colour = placed_colour(on.group());
   const bool has_both_halves = on.shape().collective == Collective::allreduce;
   Estimate all;
@@ -199,7 +222,7 @@ Algorithm bucket_algorithm(Collective collective, std::string formula) {
                     .name = "bucket",
                     .run = run_bucket,
                     .summary = "rings along all dimensions and directions of a torus at once",
-                    .parameters = {dims_parameter("auto")},
+                    .parameters = {dims_parameter("auto"), shares_parameter()},
                     .formula = std::move(formula),
                     .cost = bucket_cost,
                     .refusal = bucket_refusal}));

@@ -1,6 +1,7 @@
 #include "algorithms/collectives/parts/multi_ring.hpp"
 
 #include "algorithms/collectives/parts/portions.hpp"
+#include "algorithms/selection/network.hpp"
 
 namespace tutti::parts {
 namespace {
@@ -48,6 +49,26 @@ std::size_t chain_segments(const Choice& choice, std::size_t count, Bytes elemen
   return pipeline_segments(choice, longest, element_size, group.size());
 }
 
+// With one adapter, all channels take the same ring. That pays where messages wait for a handshake:
+// while one channel waits or combines, the others use the link. An allreduce has `segmented-ring`
+// for this.
+std::optional<Estimate> estimate_channels_on_one_ring(const Estimator& on, const Choice& choice) {
+  constexpr std::size_t enough = 4;
+  // Channels that fall into step leave the link idle at times. The factor is fitted.
+  constexpr double idling = 1.1;
+  const Channels& channels = Channels::of(on.group());
+  const auto& network = on.group().network();
+  const Bytes block{static_cast<std::uint64_t>(block_bytes(on))};
+  if (!has_blocks(on.shape().collective) || channels.largest() > 1 || channels.count(0) > 1 ||
+      choice.number("channels") != enough || !alternates(choice) || !shares_by_rate(choice) ||
+      !network || !network->costs(block, /*through_memory=*/false).handshake)
+    return std::nullopt;
+  Estimate step =
+      on.ring_step({list_channel_rings<true>, 1}, block_bytes(on) / enough, receipt_of(on), enough);
+  step.time = idling * step.time;
+  return (on.ranks() - 1) * step;
+}
+
 }  // namespace
 
 std::vector<Parameter> multi_ring_parameters() {
@@ -72,7 +93,7 @@ ChannelRing::ChannelRing(Channel all, const Choice& choice, int index, int count
                .for_share(portion_of(
                    all.group(),
                    alternates(choice) ? list_channel_ring<true> : list_channel_ring<false>, index,
-                   count, shares_by_rate(choice)))),
+                   count, rating_for(choice)))),
       lane(all.via(
           adapter_to_next(Channels::of(all.group()), ring, alternates(choice), index, count))) {}
 
@@ -111,7 +132,7 @@ Cost multi_chain_cost(const Shape& shape, const Choice& choice) {
 
 std::optional<Estimate> estimate_multi_ring(const Estimator& on, const Choice& choice) {
   const std::optional<Pattern> rings = channel_rings(on.group(), choice);
-  if (!rings) return std::nullopt;
+  if (!rings) return estimate_channels_on_one_ring(on, choice);
   return ring_estimate(on, *rings);
 }
 

@@ -13,28 +13,53 @@ namespace {
 // For each link, the seconds that a byte of each channel takes on it.
 using LinkTimes = std::map<std::uint32_t, std::vector<double>>;
 
-LinkTimes link_times(const Group& group, ListChannel list, int count) {
+// Calls `use(flow, link, seconds)` with the time that a byte of the channel keeps each link busy.
+template <class Use>
+void for_each_hop(const Group& group, ListChannel list, int index, int count, const Use& use) {
   const selection::Network& network = *group.network();
+  std::vector<Flow> flows;
+  list(group, index, count, flows);
+  for (Flow& flow : flows) {
+    flow.from = group.job_rank(flow.from);
+    flow.to = group.job_rank(flow.to);
+  }
+  selection::Network::Routes routes;
+  network.route(flows, {}, routes);
+  for (std::size_t hop = 0, flow = 0; hop < routes.hops.size(); ++hop) {
+    while (routes.routes[flow].end <= hop) ++flow;
+    const auto [id, share] = routes.hops[hop];
+    const selection::Network::LinkCost link = network.link(id);
+    if (link.shared && link.seconds_per_byte > 0)
+      use(flows[flow], id, flows[flow].share * share * link.seconds_per_byte);
+  }
+}
+
+LinkTimes link_times(const Group& group, ListChannel list, int count) {
   LinkTimes times;
   for (int index = 0; index < count; ++index) {
-    std::vector<Flow> flows;
-    list(group, index, count, flows);
-    for (Flow& flow : flows) {
-      flow.from = group.job_rank(flow.from);
-      flow.to = group.job_rank(flow.to);
-    }
-    selection::Network::Routes routes;
-    network.route(flows, {}, routes);
-    for (std::size_t hop = 0, flow = 0; hop < routes.hops.size(); ++hop) {
-      while (routes.routes[flow].end <= hop) ++flow;
-      const auto [id, share] = routes.hops[hop];
-      const selection::Network::LinkCost link = network.link(id);
-      if (!link.shared || link.seconds_per_byte == 0) continue;
-      times.try_emplace(id, count).first->second[index] +=
-          flows[flow].share * share * link.seconds_per_byte;
-    }
+    for_each_hop(group, list, index, count, [&](const Flow&, std::uint32_t link, double seconds) {
+      times.try_emplace(link, count).first->second[index] += seconds;
+    });
   }
   return times;
+}
+
+std::vector<double> rates_in_rounds(const Group& group, ListChannel list, int count) {
+  std::vector<double> rates;
+  for (int index = 0; index < count; ++index) {
+    std::map<std::pair<int, std::uint32_t>, double> loads;  // by round and link
+    std::map<int, double> rounds;
+    for_each_hop(group, list, index, count,
+                 [&](const Flow& flow, std::uint32_t link, double seconds) {
+                   const double load = loads[{flow.round, link}] += seconds;
+                   rounds[flow.round] = std::max(rounds[flow.round], load);
+                 });
+    double time = 0;
+    for (const auto& [round, seconds] : rounds) time += seconds;
+    if (time == 0) return std::vector(count, 1.0);
+    rates.push_back(1 / time);
+  }
+  return rates;
 }
 
 // All rates rise together, and a channel stops when one of its links is full.
@@ -102,15 +127,18 @@ Parameter shares_parameter() {
           .words = {"rate", "equal"}};
 }
 
-Portion portion_of(const Group& group, ListChannel list, int index, int count, bool by_rate) {
-  if (!by_rate || count == 1 || group.size() == 1 || !group.network() ||
+Portion portion_of(const Group& group, ListChannel list, int index, int count, Rating rating) {
+  if (rating == Rating::none || count == 1 || group.size() == 1 || !group.network() ||
       !group.network()->is_uneven())
     return equal_portion(index, count);
   std::vector<KnownPortions::Entry>& entries = group.cached<KnownPortions>().entries;
   for (const KnownPortions::Entry& entry : entries) {
     if (entry.list == list && std::ssize(entry.portions) == count) return entry.portions[index];
   }
-  entries.push_back({list, portions_for(fair_rates(link_times(group, list, count), count))});
+  const std::vector<double> rates = rating == Rating::together
+                                        ? fair_rates(link_times(group, list, count), count)
+                                        : rates_in_rounds(group, list, count);
+  entries.push_back({list, portions_for(rates)});
   return entries.back().portions[index];
 }
 

@@ -113,10 +113,14 @@ TEST(GpuRoutes, StartAtAGpuAndCrossRailsWhereTheyMust) {
 
 TEST(GpuRoutes, GoRoundWhatHasFailed) {
   const std::string two = "rails:hosts=2,host.gpus=3,";
-  EXPECT_THAT(crossed(generated(two + "fail=host0.gpu1"), {0, 0}, {0, 1}), ElementsAre("memory"));
+  EXPECT_THAT(crossed(generated(two + "fail=host0.gpu1"), {0, 0}, {0, 1}),
+              ElementsAre("host0.gpu0->gpu-switch0", "memory"));
+  EXPECT_THAT(
+      crossed(generated(two + "host.gpu_fabric=mesh,fail=host0.gpu0--host0.gpu1"), {0, 0}, {0, 1}),
+      ElementsAre("host0.gpu0->host0.gpu2", "host0.gpu2->host0.gpu1"));
   EXPECT_THAT(
       crossed(generated(two + "host.gpu_domain=2,fail=host0.gpu1--gpu-switch0"), {0, 1}, {1, 1}),
-      ElementsAre("host0->leaf1", "leaf1->host1"));
+      ElementsAre("gpu-switch0->host1.gpu1", "host0->leaf1", "leaf1->host1"));
   const Cluster lacking = generated(two + "fail=host0--leaf0");
   EXPECT_THAT(crossed(lacking, {0, 1}, {1, 1}), ElementsAre("host0->leaf1", "leaf1->host1"));
   EXPECT_THAT(crossed(lacking, {0, 0}, {1, 2}),
