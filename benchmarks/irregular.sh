@@ -1,16 +1,21 @@
 #!/usr/bin/env bash
 # `auto` on damaged and uneven fabrics: beside the lower bound in simulation, and beside Open MPI on
-# an emulated cluster. Arguments name the parts to run: direct switched emulated. SEED steers the
-# draw of direct networks, and FABRICS lists cluster files to add to the switched ones.
+# an emulated cluster. Arguments name the parts to run: direct switched imported slow_or_dead
+# schedules emulated. SEED steers the draw of direct networks, and FABRICS lists the cluster files
+# to import.
 set -euo pipefail
 PATH=$PWD/build/bin:$PATH
 unset TUTTI_TUNING
 
-direct() { python3 benchmarks/irregular/fabrics.py direct --seed "${SEED:-2}"; }
+direct() { python3 benchmarks/irregular/fabrics.py direct --seed "${SEED:-3}"; }
 
-switched() {
+switched() { python3 benchmarks/irregular/fabrics.py switched; }
+slow_or_dead() { python3 benchmarks/irregular/fabrics.py slow_or_dead; }
+schedules() { python3 benchmarks/irregular/fabrics.py schedules; }
+
+imported() {
   # shellcheck disable=SC2086 # a list of paths
-  python3 benchmarks/irregular/fabrics.py switched ${FABRICS:-}
+  [[ -z ${FABRICS:-} ]] || python3 benchmarks/irregular/fabrics.py switched $FABRICS
 }
 
 emulated() {
@@ -31,5 +36,5 @@ emulated() {
   done
 }
 
-(($#)) || set -- direct switched emulated
+(($#)) || set -- direct switched imported slow_or_dead schedules emulated
 for part in "$@"; do "$part"; done

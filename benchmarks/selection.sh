@@ -23,14 +23,14 @@ against_best() {
 }
 
 drawn() {
-  # The model was adjusted on seeds 1 to 4.
+  # The model was adjusted on seeds 1 to 7.
   # shellcheck disable=SC2086 # a list of paths
-  bench-selection "${SEED:-5}" "${CLUSTERS:-18}" "$work" ${FABRICS:-}
+  bench-selection "${SEED:-8}" "${CLUSTERS:-9}" "$work" ${FABRICS:-}
 }
 
 large() {
   local ranks
-  for ranks in 1000 16000; do bench-selection "${SEED:-5}" large "$ranks"; done
+  for ranks in 1000 16000; do bench-selection "${SEED:-8}" large "$ranks"; done
 }
 
 gpus() {

@@ -5,8 +5,8 @@ import itertools
 import json
 import math
 import random
-import resource
 import subprocess
+import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -80,10 +80,17 @@ def write_graph(path: Path, cables: list[Cable]) -> None:
     path.write_text(f"kind: graph\nhost: ideal\nhosts: h[0-{last}]\nlinks:\n{links}")
 
 
+def rows_of(*words: str) -> Any:
+    command = ["tutti", *words, "--format", "json"]
+    done = subprocess.run(command, check=False, capture_output=True, text=True)
+    if done.returncode != 0:
+        raise RuntimeError(done.stderr)
+    return json.loads(done.stdout)["rows"]
+
+
 def predict(collective: str, cluster: str, *flags: str) -> Any:
-    command = ["tutti", "predict", collective, "--cluster", cluster, "--sizes", "1GiB",
-               "--algorithms", "auto", "--format", "json", *flags]
-    return json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)["rows"][0]
+    return rows_of("predict", collective, "--cluster", cluster, "--sizes", "1GiB",
+                   "--algorithms", "auto", *flags)[0]
 
 
 def cells(row: Any) -> str:
@@ -91,58 +98,102 @@ def cells(row: Any) -> str:
             f"{row['seconds'] / row['lower_bound_seconds']:.2f}")
 
 
-def cpu_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
+def seconds_to_plan(collective: str, cluster: Path) -> float:
+    command = ["bench-selection", "first", collective, "1GiB", str(cluster)]
+    return float(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
 
 
 def print_header(*columns: str) -> None:
     print(f"\n| {' | '.join(columns)} |\n|{'---|' * len(columns)}")
 
 
+COLLECTIVES = ("allgather", "allreduce")
 BOTH = ("Allgather", "ms", "Over the bound", "Allreduce", "ms", "Over the bound")
 
 
 def direct(options: argparse.Namespace) -> None:
-    print_header("Direct network", *BOTH, "CPU s for the allgather")
+    print_header("Direct network", *BOTH, "Planning both, CPU s")
     for i, (name, cables) in enumerate(direct_networks(options.seed, options.drawn)):
         path = options.folder / f"direct{i}.yaml"
         write_graph(path, cables)
-        before = cpu_seconds()
-        gathered = predict("allgather", str(path))
-        spent = cpu_seconds() - before
-        print(f"| {name} | {cells(gathered)} | {cells(predict('allreduce', str(path)))} | "
-              f"{spent:.1f} |", flush=True)
+        both = [cells(predict(each, str(path))) for each in COLLECTIVES]
+        planning = ", ".join(f"{seconds_to_plan(each, path):.2f}" for each in COLLECTIVES)
+        print(f"| {name} | {' | '.join(both)} | {planning} |", flush=True)
 
 
 def switched(options: argparse.Namespace) -> None:
     print_header("Cluster", *BOTH)
     leaves = "leaf-spine:leaves=8,hosts_per_leaf=8,spines=8,bandwidth=100Gbps,host=ideal,degrade="
-    rails = "rails:hosts=8,bandwidth=400Gbps,host=dgx-h100,"
-    mesh = "switch:hosts=1,bandwidth=400Gbps,host=mi300x,"
     clusters = [leaves + slow for slow in ("host0:25%", "host3:25%", "host42:50%", "host63:75%")]
     clusters += ["fat-tree:k=8,bandwidth=100Gbps,degrade=host77:25%",
-                 "torus:dims=4x4x4,bandwidth=100Gbps,host=ideal,degrade=host21:25%",
-                 rails + "degrade=host3--leaf2:25%", rails + "fail=host3--leaf2",
-                 rails + "degrade=host3.gpu2:25%", rails + "fail=host3.gpu2",
-                 mesh + "degrade=host0.gpu2--host0.gpu5:25%", mesh + "fail=host0.gpu2--host0.gpu5"]
-    for cluster in clusters + options.fabrics:
-        flags = ["--set", "host=ideal"] if cluster in options.fabrics else []
-        both = [cells(predict(each, cluster, *flags)) for each in ("allgather", "allreduce")]
+                 "torus:dims=4x4x4,bandwidth=100Gbps,host=ideal,degrade=host21:25%"]
+    for cluster in options.fabrics or clusters:
+        flags = ["--set", "host=ideal"] if options.fabrics else []
+        both = [cells(predict(each, cluster, *flags)) for each in COLLECTIVES]
         print(f"| `{Path(cluster).name}` | {' | '.join(both)} |", flush=True)
+
+
+def slow_or_dead(options: argparse.Namespace) -> None:
+    rates = ("50%", "25%", "5%")
+    print_header("Cluster", "Cable", "Collective", "Failed, ms", *(f"At {each}" for each in rates))
+    for cluster, cable in [("rails:hosts=8,host=dgx-h100", "host3--leaf2"),
+                           ("rails:hosts=8,host=dgx-h100", "host3.gpu2"),
+                           ("switch:hosts=1,host=dgx-h100", "host0.gpu2"),
+                           ("rails:hosts=4,host=gb200-nvl72", "host1.gpu1"),
+                           ("switch:hosts=1,host=mi300x", "host0.gpu2--host0.gpu5")]:
+        faults = [f"fail={cable}", *(f"degrade={cable}:{rate}" for rate in rates)]
+        for collective in COLLECTIVES:
+            dead, *slow = (predict(collective, f"{cluster},bandwidth=400Gbps,{fault}")["seconds"]
+                           for fault in faults)
+            ratios = " | ".join(f"{each / dead:.2f}" for each in slow)
+            print(f"| `{cluster}` | `{cable}` | {collective} | {dead * 1e3:.2f} | {ratios} |",
+                  flush=True)
+
+
+def read_back(job: list[str], algorithm: str, path: Path) -> float:
+    """Exports a schedule, proves the file, and returns its predicted time."""
+    rows_of("schedule", *job, "--algorithms", algorithm, "--output", str(path))
+    rows_of("verify", "--schedule", str(path), "--algorithms", path.stem, "--hosts", "separate")
+    rows = rows_of("predict", *job, "--schedule", str(path), "--algorithms", path.stem)
+    return float(rows[0]["seconds"])
+
+
+def schedules(options: argparse.Namespace) -> None:
+    print_header("Cluster", "Schedules", "Least", "Most", "Refused")
+    for cluster in ["switch:hosts=8,bandwidth=100Gbps,degrade=host3:25%",
+                    "rails:hosts=2,host=a100-4,bandwidth=200Gbps,degrade=host1--leaf2:25%",
+                    "torus:dims=3x3,bandwidth=400Gbps,uplink_bandwidth=100Gbps"]:
+        ratios, refused = [], []
+        for collective in ("allreduce", "allgather", "reduce-scatter", "alltoall"):
+            job = [collective, "--cluster", cluster, "--sizes", "72MiB"]
+            for row in rows_of("predict", *job, "--algorithms", "all"):
+                name = f"{collective} `{row['algorithm']}`"
+                if not row.get("seconds"):
+                    continue
+                try:
+                    seconds = read_back(job, row["algorithm"], options.folder / "back.xml")
+                except RuntimeError as error:
+                    print(f"{name}: {error}", file=sys.stderr)
+                    refused.append(name)
+                    continue
+                ratios.append(seconds / row["seconds"])
+                print(f"{name}: {ratios[-1]:.3f}", file=sys.stderr)
+        print(f"| `{cluster}` | {len(ratios)} | {min(ratios):.2f} | {max(ratios):.2f} | "
+              f"{', '.join(refused) or 'none'} |", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("part", choices=["direct", "switched"])
-    parser.add_argument("fabrics", nargs="*", help="cluster files to add to the switched ones")
+    parts = {each.__name__: each for each in (direct, switched, slow_or_dead, schedules)}
+    parser.add_argument("part", choices=parts)
+    parser.add_argument("fabrics", nargs="*", help="cluster files in place of the switched ones")
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--drawn", type=int, default=9, help="how many direct networks to draw")
     parser.add_argument("--folder", type=Path, help="where to keep the cluster files")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         options.folder = options.folder or Path(folder)
-        (direct if options.part == "direct" else switched)(options)
+        parts[options.part](options)
 
 
 if __name__ == "__main__":

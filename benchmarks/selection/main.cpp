@@ -1,16 +1,20 @@
 // bench-selection SEED CLUSTERS FOLDER [FABRIC...]: untuned `auto` over the best algorithm of the
 // catalogue, in simulation, and the time that choosing takes. Each FABRIC is a cluster to add.
 // bench-selection SEED large RANKS: the same on one intact and one damaged job of that many ranks.
+// bench-selection first COLLECTIVE SIZE CLUSTER: the CPU seconds of the first choice, with
+// planning.
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <chrono>
 #include <cmath>
+#include <ctime>
 #include <map>
 #include <tutti/predict.hpp>
 #include <tutti/registry.hpp>
 
 #include "algorithms/base/text.hpp"
+#include "algorithms/selection/selector.hpp"
 #include "benchmarks/selection/clusters.hpp"
 #include "sim/model/network.hpp"
 
@@ -29,25 +33,62 @@ struct Loss {
   std::string what;
 };
 
+double seconds_of(const AlgorithmResult& result) {
+  return result.prediction ? result.prediction->seconds.value : HUGE_VAL;
+}
+
+SizeResult predicted(const PlacedJob& job, Collective collective, Bytes size,
+                     std::vector<std::string> algorithms) {
+  return predict(job, {collective, std::move(algorithms), {size}}, {.tuning = TuningFile{}})
+      .front();
+}
+
+Loss loss_against_best(const AlgorithmResult& own, std::span<const AlgorithmResult> rivals) {
+  const AlgorithmResult& best = *std::ranges::min_element(rivals, {}, seconds_of);
+  return {seconds_of(own) / seconds_of(best), fmt::format("{} against {}", own.chosen, best.name)};
+}
+
+// Simulating every algorithm would take hours. So near the lower bound, that stands in for the
+// rivals, and otherwise those are left out whose estimate is over twice the time of `auto`.
+Loss loss_in_large_job(const PlacedJob& job, const Group& group, Collective collective,
+                       Bytes size) {
+  constexpr double near = 1.03;
+  const SizeResult alone = predicted(job, collective, size, {"auto"});
+  const AlgorithmResult& own = alone.algorithms.front();
+  if (const double ratio = seconds_of(own) / alone.lower_bound.value; ratio <= near)
+    return {ratio, own.chosen + " against the bound"};
+  const Shape shape{collective, &group, alone.size.value / 4, {4}};
+  std::vector<AlgorithmResult> rivals{own};
+  for (const Algorithm* algorithm : algorithms_for(collective)) {
+    const Choice choice{*algorithm};
+    if (algorithm->name == own.chosen || !choice.refusal(shape).empty()) continue;
+    // The estimates of `forest` are too high for short vectors, so it always runs.
+    const auto estimate = algorithm->name == "forest"
+                              ? std::nullopt
+                              : selection::estimate_of(choice, selection::Teams::of(group), shape);
+    if (estimate && estimate->time.value > 2 * seconds_of(own)) continue;
+    rivals.push_back(predicted(job, collective, size, {algorithm->name}).algorithms.front());
+  }
+  return loss_against_best(own, rivals);
+}
+
 std::vector<Loss> losses_of(const PlacedJob& job, Collective collective, const std::string& name) {
-  CollectiveStudy study{collective, {"auto", "all"}, size_range({512}, {128 << 20}, 8)};
+  std::vector<Loss> losses;
+  const auto add = [&](Bytes size, const Loss& loss) {
+    losses.push_back({loss.ratio, fmt::format("{}, {} of {}: {}", name, name_of(collective),
+                                              to_string(size), loss.what)});
+  };
   if (job.ranks() > max_small_job) {
     if (collective != allreduce && collective != broadcast && collective != allgather) return {};
-    study.sizes = {{256 << 10}, {256 << 20}};
+    const Group group = job.placement().group();
+    for (const Bytes size : {Bytes{256 << 10}, Bytes{256 << 20}})
+      add(size, loss_in_large_job(job, group, collective, size));
+    return losses;
   }
+  CollectiveStudy study{collective, {"auto", "all"}, size_range({512}, {128 << 20}, 8)};
   if (collective == barrier) study.sizes = {{0}};
-  std::vector<Loss> losses;
-  for (const SizeResult& at : predict(job, study, {.tuning = TuningFile{}})) {
-    const auto seconds = [](const AlgorithmResult& each) {
-      return each.prediction ? each.prediction->seconds.value : HUGE_VAL;
-    };
-    const AlgorithmResult& own = at.algorithms.front();
-    const AlgorithmResult& best =
-        *std::ranges::min_element(std::span{at.algorithms}.subspan(1), {}, seconds);
-    losses.push_back({seconds(own) / seconds(best),
-                      fmt::format("{}, {} of {}: {} against {}", name, name_of(collective),
-                                  to_string(at.size), own.chosen, best.name)});
-  }
+  for (const SizeResult& at : predict(job, study, {.tuning = TuningFile{}}))
+    add(at.size, loss_against_best(at.algorithms.front(), std::span{at.algorithms}.subspan(1)));
   return losses;
 }
 
@@ -65,6 +106,7 @@ void print_distribution(std::string_view name, std::vector<Loss> losses) {
 void print_losses(const std::vector<Drawn>& clusters) {
   std::map<Collective, std::vector<Loss>> by_collective;
   std::vector<Loss> all;
+  constexpr double notable_loss = 1.15;
   for (const Drawn& drawn : clusters) {
     const PlacedJob job{Cluster{drawn.description, drawn.overrides}, drawn.job};
     const std::string name = std::filesystem::path{drawn.description}.is_absolute()
@@ -76,6 +118,8 @@ void print_losses(const std::vector<Drawn>& clusters) {
         by_collective[collective].push_back(loss);
         all.push_back(loss);
         worst = std::max(worst, loss.ratio);
+        if (loss.ratio > notable_loss || job.ranks() > max_small_job)
+          fmt::print(stderr, "- {:.2f}: {}\n", loss.ratio, loss.what);
       }
     }
     fmt::print(stderr, "{} {}, {} ranks, {} a host, {}: at worst {:.2f}\n", name,
@@ -87,10 +131,15 @@ void print_losses(const std::vector<Drawn>& clusters) {
       "|---|--:|--:|--:|--:|--:|\n");
   for (const auto& [collective, losses] : by_collective)
     print_distribution(name_of(collective), losses);
-  fmt::print(stderr, "\nThe worst cases:\n\n");
-  std::ranges::sort(all, std::greater{}, &Loss::ratio);
-  for (const Loss& loss : std::span{all}.first(std::min<std::size_t>(all.size(), 20)))
-    fmt::print(stderr, "- {:.2f}: {}\n", loss.ratio, loss.what);
+  print_distribution("All", all);
+}
+
+void print_first_choice(Collective collective, Bytes size, const std::string& description) {
+  const PlacedJob job{Cluster{description}};
+  const std::clock_t start = std::clock();
+  const Group group = job.placement().group();
+  select_algorithm({collective, &group, size.value / 4, {4}});
+  fmt::print("{:.6f}\n", static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC);
 }
 
 void print_time_to_choose(const std::string& description, Rank ranks_per_host) {
@@ -125,6 +174,11 @@ int main(int count, char** words) {
   using namespace tutti::benchmarks;
   const std::vector<std::string> arguments(words + 1, words + count);
   std::vector<Drawn> clusters;
+  if (arguments.at(0) == "first") {
+    print_first_choice(tutti::parse_collective(arguments.at(1)),
+                       tutti::parse_bytes(arguments.at(2)), arguments.at(3));
+    return 0;
+  }
   if (arguments.at(1) == "large") {
     for (const bool damaged : {false, true}) {
       clusters.push_back(
