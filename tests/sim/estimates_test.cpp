@@ -163,10 +163,11 @@ TEST(Sampling, NestedLoopsOfAnAlgorithmThatStatesNoCostAreWeighted) {
 }
 
 TEST(Sampling, NestedPipelinesAreWeightedAndStayWithinTheirStatedError) {
+  if (sanitized) GTEST_SKIP() << "the exact runs are too slow under a sanitizer";
   const Cluster cluster{"leaf-spine:leaves=3,hosts_per_leaf=5,spines=2,bandwidth=100Gbps"};
   for (const std::string inner : {"pipelined-tree", "chain"}) {
     const std::string name = "hierarchical:segment=2MiB,broadcast=" + inner + ":segment=8KiB";
-    const FloatCall call{{Collective::broadcast, name}, sanitized ? 8 << 20 : 96 << 20};
+    const FloatCall call{{Collective::broadcast, name}, 96 << 20};
     const Prediction whole = simulated(cluster, {}, call, in_full);
     const Prediction estimate = simulated(cluster, {}, call, [](const sim::Plan& plan) {
       return sim::predict(plan, {.exact = false, .max_messages = 80'000, .small_case = 0});
