@@ -1,4 +1,4 @@
-// What an algorithm's author includes: the channel, and how an algorithm describes itself.
+// The header for an algorithm's author: the channel, and the types that describe an algorithm.
 #pragma once
 
 #include <limits>
@@ -22,10 +22,11 @@ namespace msccl {
 struct Schedule;
 }
 
-/// What an algorithm works on. All work in place; the Communicator copies for other calls.
+/// An algorithm's buffers. Algorithms work in place; the Communicator copies for out-of-place
+/// calls.
 ///
 ///   allreduce, scan   `data` holds the contribution, then the result
-///   exscan            likewise, but rank 0's stays as it was
+///   exscan            likewise, but rank 0's `data` is unchanged
 ///   reduce            likewise at the root; elsewhere `data` is read-only
 ///   broadcast         `data` is read-only at the root, and written elsewhere
 ///   allgather         `data` is the whole vector, with this rank's block read-only
@@ -43,7 +44,7 @@ struct Arguments {
   Blocks input_blocks{};
 };
 
-/// All that the choice of an algorithm may depend on. It is the same on every rank.
+/// Everything about a call that the choice of algorithm may depend on. It is equal on all ranks.
 struct Shape {
   Collective collective = Collective::allreduce;
   const Group* group = nullptr;
@@ -63,8 +64,8 @@ struct Shape {
 struct Cost {
   double messages = 0;
   double bytes = 0;
-  /// Roughly how many local copies, where they far outnumber the messages. They take a simulation
-  /// time too.
+  /// The approximate number of local copies. State it only if they far outnumber the messages,
+  /// because they also make a simulation slow.
   double copies = 0;
 
   friend Cost operator+(Cost a, Cost b) {
@@ -75,7 +76,7 @@ struct Cost {
   }
 };
 
-/// Claims about results, which the verifier checks. They say nothing where no operator is applied.
+/// Claims about a reduction's results, which the verifier checks. Other collectives ignore them.
 struct Traits {
   bool keeps_order = false;  ///< operands are combined in rank order
   bool same_bits_on_every_rank = true;
@@ -83,7 +84,7 @@ struct Traits {
   bool reproducible = false;  ///< the bits depend on neither the count nor the placement
 };
 
-/// Something that users may set, as in `knomial:radix=4`.
+/// A setting that users may give after an algorithm's name, as in `knomial:radix=4`.
 struct Parameter {
   /// A parameter of kind `algorithms` is named after a collective. It lists algorithms for that
   /// collective, each with its own settings after colons: `broadcast=auto/knomial:radix=8`.
@@ -93,13 +94,13 @@ struct Parameter {
   Kind kind = Kind::number;
   std::string default_value{};  ///< a number or size may default to `auto`, which reads as 0
   std::string help{};
-  std::size_t minimum = 1;  ///< a number or size outside these two is refused
+  std::size_t minimum = 1;  ///< a number or size outside [minimum, maximum] is refused
   std::size_t maximum = std::numeric_limits<std::size_t>::max();
   std::vector<std::string> words{};  ///< the allowed words; empty allows any
 };
 
-/// Prices a call for `auto` (tutti/estimate.hpp). Returns std::nullopt for a choice that `auto`
-/// should not take.
+/// Estimates a call's time for `auto` (tutti/estimate.hpp). Returns std::nullopt for a choice that
+/// `auto` should not make.
 using EstimateFunction = std::optional<Estimate> (*)(const Estimator&, const Choice&);
 
 /// Cases that the verifier cannot guess. It adds them to its own, unless the user lists others.
@@ -109,12 +110,12 @@ struct Samples {
   std::vector<std::size_t> counts{};  ///< elements of the vector, or of one block
 };
 
-/// What `auto` knows of an algorithm besides its estimate.
+/// Facts that `auto` uses besides the algorithm's estimate.
 struct SelectionHints {
-  /// It takes few instructions, so it is preferred among algorithms with equal estimates.
+  /// The algorithm has little overhead, so it is preferred when estimates are equal.
   bool wins_ties = false;
-  /// It gives the same bits as `recursive-doubling`. For a reproducible call, `auto` picks only
-  /// among the built-in algorithms that do.
+  /// The algorithm gives the same bits as `recursive-doubling`. For a reproducible call, `auto`
+  /// picks only among the built-in algorithms that do.
   bool pairs_like_doubling = false;
 };
 
@@ -138,16 +139,17 @@ struct Algorithm {
   std::string summary{};
   Traits traits{};
   std::vector<Parameter> parameters{};
-  /// The time it takes, for people: `2(p-1) α + 2(p-1)/p nβ`.
+  /// The cost formula that listings show, such as `2(p-1) α + 2(p-1)/p nβ`.
   std::string formula{};
-  /// Exact when blocks and segments divide evenly, which the verifier checks. Optional.
+  /// Optional. Returns the traffic of a call. It must be exact when blocks and segments divide
+  /// evenly, which the verifier checks.
   Cost (*cost)(const Shape&, const Choice&) = nullptr;
-  /// Why it cannot serve a shape, or nothing. Optional.
+  /// Optional. Returns why the algorithm does not support a call, or an empty string if it does.
   std::string (*refusal)(const Shape&, const Choice&) = nullptr;
-  /// Without one, `auto` estimates the time from `cost`.
+  /// Optional. Without it, `auto` estimates the time from `cost`.
   EstimateFunction estimate = nullptr;
-  /// For an algorithm that is composed of others, and chooses them itself: the choice with every
-  /// parameter written out.
+  /// Optional, for an algorithm that chooses nested algorithms itself. Returns the choice as text,
+  /// with every parameter written out.
   std::string (*spell_out)(const Shape&, const Choice&) = nullptr;
   SelectionHints hints{};
   OpenMpiAlgorithm open_mpi{};
@@ -159,27 +161,28 @@ struct Algorithm {
 /// An algorithm with a value for each of its parameters.
 class Choice {
  public:
-  /// From `name` or `name:key=value,key=value`. Throws InputError with the nearest spelling.
+  /// Parses `name` or `name:key=value,key=value`. Throws InputError for an unknown name or key, and
+  /// suggests the nearest spelling.
   Choice(Collective collective, std::string_view text);
 
-  /// The same for an algorithm that need not be registered, and that outlives the choice.
+  /// Chooses an algorithm that need not be registered. It must outlive the choice.
   explicit Choice(const Algorithm& algorithm, std::string_view settings = {});
 
   const Algorithm& algorithm() const { return *algorithm_; }
-  /// As the user wrote it.
+  /// The choice as the user wrote it.
   const std::string& text() const { return text_; }
 
-  /// A parameter's value: sizes are in bytes.
+  /// The value of a parameter of kind `number` or `bytes`.
   std::size_t number(std::string_view parameter) const;
   /// The value of a parameter of kind `word`.
   const std::string& word(std::string_view parameter) const;
   /// Entry `index` of a list of algorithms, or the last if the list is shorter. Null for `auto`.
   const Choice* nested(std::string_view parameter, std::size_t index) const;
 
-  /// Why this choice cannot serve `shape`; empty if it can.
+  /// Returns why this choice does not support `shape`, or an empty string if it does.
   std::string refusal(const Shape& shape) const;
 
-  /// Runs it, also as a part of another algorithm.
+  /// Runs the algorithm. One algorithm may call this to run another as a part of itself.
   Task run(Channel channel, Arguments arguments,
            Channel::Site site = Channel::Site::current()) const {
     arguments.choice = this;

@@ -1,4 +1,4 @@
-// Wrappers that say more about a collective's argument than its type does.
+// Wrappers that tell a collective how to treat an argument.
 #pragma once
 
 #include <cstddef>
@@ -7,7 +7,7 @@
 
 namespace tutti {
 
-/// As the input of a call: the data is already in the output, at the place of this rank's block.
+/// Pass it as the input, like MPI_IN_PLACE: this rank's data is already in its block of the output.
 inline constexpr struct InPlace {
 } in_place;
 
@@ -18,8 +18,9 @@ struct Blocked {
   std::span<const std::size_t> offsets;
 };
 
-/// A whole vector whose blocks differ in length. Every rank passes the counts, also one that does
-/// not hold the vector. Blocks lie back to back or, in gather and scatter, at the root's `offsets`.
+/// Marks a vector whose blocks differ in length, as in MPI's v-collectives. Every rank passes the
+/// counts, even if it does not hold the vector. Blocks are contiguous or, in gather and scatter, at
+/// the root's `offsets`.
 template <std::ranges::borrowed_range Range>
 auto blocks(Range&& items, std::span<const std::size_t> counts,
             std::span<const std::size_t> offsets = {}) {
@@ -32,7 +33,7 @@ struct Whole {
   T* value;
 };
 
-/// A container as one value, so that its length travels with it: `broadcast(whole(list), 0)`.
+/// Treats a container as one value, so that its length is sent too: `broadcast(whole(list), 0)`.
 template <class T>
 Whole<T> whole(T& value) {
   return {&value};

@@ -1,4 +1,5 @@
-// Everything an algorithm can do. The endpoint underneath proves, predicts or runs it.
+// The operations that an algorithm can use. The endpoint under the channel proves, predicts or runs
+// them.
 #pragma once
 
 #include <cstdint>
@@ -19,14 +20,14 @@ class Strand;
 class StrandEvent;
 std::size_t pipeline_length(Channel& channel, std::size_t count, std::size_t period);
 
-/// What an operation stands for in a sampled prediction (tutti/repetition.hpp).
+/// How many steps of a loop an operation represents in a sampled prediction (tutti/repetition.hpp).
 struct Weight {
   static constexpr unsigned max_steps = 1U << 18U;
 
   unsigned steps() const { return step_count; }
 
   unsigned step_count = 1;
-  bool overlapped = false;  ///< its latency passes once for all the steps
+  bool overlapped = false;  ///< the latency is counted once for all the steps
   bool concurrent = false;  ///< the steps are under way at once
   bool in_pipeline = false;
   bool shortened = false;  ///< that pipeline may run only its first segments
@@ -36,7 +37,7 @@ struct Weight {
 /// Which operand goes on the left when a received slice is combined with a local one.
 enum class Order : std::uint8_t { incoming_first, local_first };
 
-/// Temporary elements, unwritten at first. Declare it before the requests that use it.
+/// A temporary buffer, which starts uninitialised. Declare it before the requests that use it.
 class [[nodiscard]] Scratch {
  public:
   Scratch() = default;
@@ -60,10 +61,10 @@ class [[nodiscard]] Scratch {
   Slice slice_;
 };
 
-/// One rank's view of a group during one call. A cheap value: pass it by copy.
+/// One rank's view of a group during one call. It is cheap, so pass it by value.
 ///
-/// Operations are posted at once and finish when awaited. Messages match first-in first-out per
-/// (source, destination, lane), and a send may not finish until its receive is posted.
+/// Operations start immediately, and must be awaited. Messages match first-in first-out per
+/// (source, destination, lane), and a send might not finish until its receive is posted.
 class Channel {
  public:
   using Site = std::source_location;
@@ -80,15 +81,16 @@ class Channel {
   const Hierarchy& hierarchy() const { return group_->hierarchy(); }
   const Geometry& geometry() const { return group_->geometry(); }
 
-  /// `data` must not change until the request is done.
+  /// Starts a send. `data` must not change until the request is done.
   Request send(Rank to, Slice data, Site site = Site::current()) const;
-  /// `data` has the length of the matching send, and is not used until the request is done.
+  /// Starts a receive. `data` must have the length of the matching send, and must not be used until
+  /// the request is done.
   Request recv(Rank from, Slice data, Site site = Site::current()) const;
   /// Receives and combines into `data`, with no copy in between.
   Request recv_combine(Rank from, Slice data, Order order, Site site = Site::current()) const;
 
-  /// The same for a message of several slices, which each end cuts as it likes. Those of a receive
-  /// do not overlap.
+  /// These treat several slices as one message. The two ends may split it differently, but the
+  /// slices of a receive must not overlap.
   Request send(Rank to, const Slices& data, Site site = Site::current()) const;
   Request recv(Rank from, const Slices& data, Site site = Site::current()) const;
   Request recv_combine(Rank from, const Slices& data, Order order,
@@ -98,41 +100,40 @@ class Channel {
   Request recv(Rank from, const Slices&& data) const = delete;
   Request recv_combine(Rank from, const Slices&& data, Order order) const = delete;
 
-  /// Work in switches, which every rank of the channel awaits with the same blocks. There may be
-  /// fewer blocks than ranks. Where no switch can do the work, and in every real job, it is done by
-  /// messages.
-  ///
-  /// Combines block r of all ranks into block r of rank r, and reorders the operands.
+  /// Combines block r of all ranks into block r of rank r, in any order of the operands. Every rank
+  /// of the channel must await it with the same blocks, and there may be fewer blocks than ranks.
+  /// It uses ordinary messages where no switch can reduce, and in every real job.
   Task reduce_in_switch(Slice data, Blocks blocks, Site site = Site::current()) const;
-  /// Copies block r of rank r to all ranks.
+  /// Copies block r of rank r to all ranks. The rules are those of reduce_in_switch.
   Task multicast(Slice data, Blocks blocks, Site site = Site::current()) const;
 
-  /// The slices are the same or do not overlap.
+  /// Copies within this rank. The slices must be identical or disjoint.
   Request copy(Slice to, Slice from, Site site = Site::current()) const;
   /// Sets `to` to the call's operator applied to `left` and `right`, element by element.
   Request combine(Slice to, Slice left, Slice right, Site site = Site::current()) const;
-  /// Room for `count` elements of the call's type.
+  /// Allocates `count` elements of the call's type.
   Scratch scratch(std::size_t count) const;
 
-  /// Words match in the same queues as slices. Request::word gives the one received.
+  /// Send and receive a control word. Words and slices match in the same queues. After the await,
+  /// Request::word returns the word that was received.
   Request send_word(Rank to, Word word, Site site = Site::current()) const;
   Request recv_word(Rank from, Site site = Site::current()) const;
 
-  /// The same channel over a subset of its group that holds this rank. Nothing is sent.
+  /// Returns a channel over a subset of the group, which must include this rank. Nothing is sent.
   Channel subgroup(const Group& group) const;
 
-  /// Share `i` of `of` of this channel's lanes. Messages in different shares never match.
+  /// Divides this channel's lanes (message tags) into `of` shares, and returns a channel with share
+  /// `i`. Messages in different shares never match.
   Channel lane(unsigned i, unsigned of) const;
   unsigned lanes() const { return lanes_; }
 
   /// The same channel, whose sends to another GPU domain leave and arrive by this adapter of each
   /// host, modulo their number. Sends to one rank go one after another unless they differ in
-  /// adapter or queue. Only their time changes: receives need not say it, and real transports
-  /// ignore it.
+  /// adapter or queue. Only their time changes, so receives need not say it.
   Channel via(int adapter, int queue = 0) const;
 
-  /// The same channel, for tutti's own code that is called from `site`. The verifier names that
-  /// line for the operations in there.
+  /// Returns a channel for tutti's own code that is called from `site`. The verifier reports that
+  /// line for the operations posted through it.
   Channel called_from(Site site) const;
 
   /// The size of one element, for choosing segment lengths.
@@ -164,7 +165,8 @@ class Channel {
   std::uint16_t adapter_ = 0;  // as in an Operation
 };
 
-/// What a shared part takes. A Channel converts to it, and so notes the line of the call.
+/// The parameter type of the shared parts (tutti/parts/). A Channel converts to it implicitly,
+/// which records the caller's line for the verifier.
 struct NestedChannel : Channel {
   NestedChannel(Channel channel, Site site = Site::current())
       : Channel(channel.called_from(site)) {}

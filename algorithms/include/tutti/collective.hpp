@@ -25,11 +25,11 @@ inline constexpr std::array all_collectives{
     Collective::reduce_scatter, Collective::gather, Collective::scatter,   Collective::alltoall,
     Collective::scan,           Collective::exscan, Collective::barrier};
 
-/// Names as on the command line: `reduce-scatter`. Parsing throws InputError.
+/// Convert to and from names such as `reduce-scatter`. Parsing throws InputError.
 std::string_view name_of(Collective collective);
 Collective parse_collective(std::string_view name);
 
-/// Whether it applies an operator, has a root, or divides its vector into a block per rank.
+/// Whether the collective applies an operator, has a root, or has one block per rank.
 bool reduces(Collective collective);
 bool has_root(Collective collective);
 bool has_blocks(Collective collective);

@@ -1,4 +1,4 @@
-// Several things at once within one rank. Each strand gets lanes of its own.
+// Concurrent tasks within one rank. Each task, or strand, gets its own share of the message tags.
 #pragma once
 
 #include <tutti/channel.hpp>
@@ -9,7 +9,7 @@ namespace tutti {
 
 namespace detail {
 
-/// A task that runs beside the one that started it, until that one awaits it.
+/// A task that runs concurrently with the one that started it, until that one awaits it.
 class Strand {
  public:
   Strand(Channel channel, Task task);
@@ -36,8 +36,8 @@ Task every_nth(Channel lane, std::size_t first, std::size_t stride, std::size_t 
 
 }  // namespace detail
 
-/// Runs `step(lane, i)`, which returns a Task, for each i below `count`, with at most `width` under
-/// way at once. Ranks that talk to each other must pass the same `count` and `width`.
+/// Runs `step(lane, i)`, which returns a Task, for each i below `count`, with at most `width`
+/// running at once. Ranks that communicate must pass the same `count` and `width`.
 template <class Step>
 Task in_window(Channel channel, std::size_t count, unsigned width, Step step) {
   static_assert(std::is_trivially_copyable_v<Step>,

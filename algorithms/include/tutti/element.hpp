@@ -1,4 +1,4 @@
-// What the elements of a call are, and how two of them combine.
+// The element types and reduction operators of calls.
 #pragma once
 
 #include <cstddef>
@@ -42,7 +42,7 @@ enum class Op : std::uint8_t {
   none,    ///< the call only moves data
 };
 
-/// A type and an operator, erased.
+/// An element type and its operator, in a form that needs no templates.
 struct Element {
   /// out[i] = left[i] ∘ right[i]. `out` may be `left` or `right`.
   using Kernel = void (*)(void* out, const void* left, const void* right, std::size_t count,
@@ -54,15 +54,16 @@ struct Element {
   bool commutative = true;
   Kernel kernel = nullptr;
   const void* context = nullptr;
-  /// Tells apart types with the same `type` and `size`, such as dates in days and in seconds. Ranks
-  /// must agree on it.
+  /// Distinguishes types with the same `type` and `size`, such as dates in days and in seconds.
+  /// Ranks must agree on it.
   std::uint32_t label = 0;
 };
 
-/// A built-in type with a built-in operator. Throws InputError if they do not go together.
+/// Returns a built-in type with a built-in operator. Throws InputError if the operator does not
+/// apply to the type.
 Element element_of(Type type, Op op = Op::none);
 
-/// Names as on the command line: `float32`, `bit-and`. Parsing throws InputError.
+/// Convert to and from names such as `float32` and `bit-and`. Parsing throws InputError.
 std::string_view name_of(Type type);
 std::string_view name_of(Op op);
 Type parse_type(std::string_view name);

@@ -1,5 +1,5 @@
-// How an algorithm tells `auto` what it would cost. It lists who sends how much to whom in each
-// round, and an Estimator prices that on the job's cluster.
+// How an algorithm tells `auto` its likely time. The algorithm lists who sends how much to whom in
+// each round, and an Estimator computes the time of that on the job's cluster.
 #pragma once
 
 #include <array>
@@ -15,18 +15,18 @@ struct PatternLog;
 }  // namespace selection
 
 struct Estimate {
-  /// What can be busy: a rank's processor, a host's memory or GPU links, adapters, and the cables
-  /// between switches.
+  /// The kinds of resource: a rank's processor, a host's memory or GPU links, the adapters, and the
+  /// cables between switches.
   enum Level : std::uint8_t { processor, host, adapter, uplink, levels };
 
-  /// Of the busiest level. No overlap can make the time shorter.
+  /// The busy time of the busiest resource. No overlap can make the work take less.
   Seconds bottleneck() const;
-  /// The same without the processors.
+  /// The busy time of the busiest resource other than the processors.
   Seconds link_bottleneck() const;
-  /// `count` such pieces of work that overlap, at most `window` at a time.
+  /// The estimate for `count` repetitions of this work that overlap, at most `window` at a time.
   Estimate pipelined(double count, double window = 1e9) const;
 
-  /// One after the other.
+  /// The estimate for two pieces of work in sequence.
   friend Estimate operator+(Estimate first, const Estimate& second) {
     first.time += second.time;
     first.repeats += second.repeats;
@@ -41,7 +41,7 @@ struct Estimate {
   }
 
   Seconds time{};
-  std::array<Seconds, levels> busy{};  ///< of the busiest part of each level
+  std::array<Seconds, levels> busy{};  ///< the busy time of the busiest resource of each kind
   /// For the verifier: how often the estimate counts the pattern that is being checked.
   double repeats = 0;
 };
@@ -50,23 +50,23 @@ struct Estimate {
 struct Flow {
   Rank from = 0;
   Rank to = 0;
-  double share = 1;      ///< of the bytes that the pattern is priced for
-  int round = 0;         ///< a rank takes its rounds in ascending order
+  double share = 1;      ///< the fraction of the `bytes` that are passed to the Estimator
+  int round = 0;         ///< a rank runs its rounds in ascending order
   int adapter = -1;      ///< as for Channel::via; -1 is the rank's own
-  bool combines = true;  ///< false: it is only received, also where others are combined
+  bool combines = true;  ///< if false, it is only stored, even with Receipt::combines
 };
 
-/// Messages among the ranks of a group. They must depend on nothing but the group and `argument`,
-/// since they are routed once and kept.
+/// The messages among the ranks of a group. They must depend only on the group and `argument`,
+/// because their routes are computed once and cached.
 struct Pattern {
-  /// Lists them for root 0. For another root, every rank is shifted by as much.
+  /// Lists the flows for root 0. For another root, all ranks are rotated by that root.
   void (*list)(const Group& group, int argument, std::vector<Flow>& flows) = nullptr;
   int argument = 0;
-  /// The flows stand for many more, which would spread over all paths.
+  /// The flows are a sample of many more, which would spread over all paths.
   bool is_sample = false;
-  /// Most flows of a rank go to one peer, and so take turns on their links.
+  /// Most flows of a rank go to the same peer, so they use their links one after another.
   bool takes_turns = false;
-  /// In place of `list`, for a tree whose shape depends on its root.
+  /// Replaces `list` for a tree whose shape depends on its root.
   void (*list_from)(const Group& group, Rank root, int argument,
                     std::vector<Flow>& flows) = nullptr;
   /// Every listed flow goes in the other direction, and the last round comes first.
@@ -78,7 +78,7 @@ struct Pattern {
 /// What a receiver does with a message.
 enum class Receipt : std::uint8_t { stores, combines };
 
-/// Prices patterns for one call. Flows of a round share the links that they have in common.
+/// Estimates the time of patterns for one call. Flows of the same round share their common links.
 class Estimator {
  public:
   Estimator(const selection::Teams& teams, const Shape& shape, double combine_slowdown = 1,
@@ -88,19 +88,20 @@ class Estimator {
   const Shape& shape() const { return *shape_; }
   const Group& group() const { return *shape_->group; }
   Rank ranks() const { return shape_->ranks(); }
-  /// Of the whole vector.
+  /// The size of the whole vector.
   double bytes() const { return static_cast<double>(shape_->size().value); }
 
-  /// The longest path through the pattern's rounds.
+  /// The time of the longest path through the pattern's rounds.
   Estimate rounds(Pattern pattern, double bytes, Receipt receipt = Receipt::stores) const;
-  /// All flows at once, `times` over, with no waiting in between.
+  /// The time to send all flows at once, `times` times, with no waiting in between.
   Estimate burst(Pattern pattern, double bytes, double times = 1) const;
-  /// One of many steps round the rings that the flows form, with `at_once` messages on each flow.
+  /// The steady-state time of one step around the rings that the flows form, with `at_once`
+  /// concurrent messages on each flow.
   Estimate ring_step(Pattern rings, double bytes, Receipt receipt, double at_once = 1) const;
-  /// One message along each of those rings, through all ranks: from the root or, in a reduction, to
-  /// it.
+  /// The time for one message to pass through all ranks of each ring: from the root or, in a
+  /// reduction, to the root.
   Estimate chain(Pattern rings, double bytes, Receipt receipt) const;
-  /// Work within a rank.
+  /// The time to copy or to reduce that many bytes within a rank.
   Estimate copy(double bytes) const;
   Estimate combine(double bytes) const;
 

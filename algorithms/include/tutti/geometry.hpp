@@ -6,16 +6,16 @@
 
 namespace tutti {
 
-/// What a Hierarchy does not say about where ranks are: rails, GPU domains and torus coordinates.
-/// It comes from the cluster. In a job without one, every host has one adapter and no GPUs.
+/// The ranks' rails, GPU domains and torus coordinates, which a Hierarchy does not describe. They
+/// come from the cluster. In a job without a cluster, every host has one adapter and no GPUs.
 struct Geometry {
   struct Position {
-    int rail = 0;      ///< its own adapter; adapter i of every host is on rail i
-    int adapters = 1;  ///< of its host, that work
+    int rail = 0;      ///< the rank's own adapter; adapter i of every host is on rail i
+    int adapters = 1;  ///< the number of working adapters of its host
     /// Equal for ranks that reach each other without an adapter: those of one GPU fabric or, where
     /// there is none, of one host.
     int gpu_domain = 0;
-    int router = 0;  ///< on a torus, its host's place; the first dimension counts fastest
+    int router = 0;  ///< on a torus, the index of its host; the first dimension varies fastest
   };
 
   /// Which switches can reduce and multicast.
@@ -24,15 +24,15 @@ struct Geometry {
     bool network = false;
   };
 
-  /// For ranks of which only the hierarchy is known.
+  /// Returns the default geometry, for ranks of which only the hierarchy is known.
   static Geometry of(const Hierarchy& hierarchy);
 
-  /// Of a rank's host, along one dimension of the torus.
+  /// The coordinate of a rank's host along one dimension of the torus.
   int coordinate(Rank rank, std::size_t dimension) const;
 
   std::vector<Position> positions;  ///< by rank
-  std::vector<int> torus{};         ///< its sides; empty on any other network
-  bool gpu_mesh = false;            ///< GPUs are joined in pairs, and not by a switch
+  std::vector<int> torus{};         ///< the torus's dimensions; empty on any other network
+  bool gpu_mesh = false;            ///< GPUs have direct links, and no switch
   std::optional<ReducingSwitches> reducing_switches{};  ///< not known in a job without a cluster
 };
 

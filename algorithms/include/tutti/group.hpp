@@ -19,11 +19,11 @@ class Network;
 /// so simulated ranks share one. One thread uses it at a time.
 class Group {
  public:
-  /// A whole job.
+  /// Makes the group of a whole job.
   explicit Group(Hierarchy hierarchy);
   /// Throws Error unless the geometry has a position for each rank.
   Group(Hierarchy hierarchy, Geometry geometry);
-  /// For tutti's own components: with the model that `auto` chooses by.
+  /// For tutti's own components: also takes the model of the network that `auto` uses.
   Group(Hierarchy hierarchy, Geometry geometry, std::shared_ptr<const selection::Network> network);
   Group(const Group&) = delete;
   Group& operator=(const Group&) = delete;
@@ -33,7 +33,7 @@ class Group {
   const Geometry& geometry() const;
   /// The group of the whole job.
   const Group& job() const { return *job_; }
-  /// The job's model, or null.
+  /// The job's model of the network, or null.
   const std::shared_ptr<const selection::Network>& network() const { return job_->network_; }
 
   /// The rank in the whole job of this group's rank `rank`.
@@ -45,7 +45,8 @@ class Group {
   /// The group of these ranks, in this order. It lives as long as this group does.
   const Group& subset(std::span<const Rank> ranks) const;
 
-  /// `Plan{*this}`, made on first use and kept: for what an algorithm derives from the group alone.
+  /// Returns `Plan{*this}`, which is built on first use and then cached. Use it for data that an
+  /// algorithm derives from the group alone.
   template <class Plan>
   const Plan& cached() const {
     const void* plan = find_plan(typeid(Plan));

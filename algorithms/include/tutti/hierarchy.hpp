@@ -11,14 +11,14 @@ namespace tutti {
 /// The ranks that share one are a domain. Domains nest, and are numbered by their lowest rank.
 class Hierarchy {
  public:
-  /// Every rank on a host of its own.
+  /// Puts every rank on its own host.
   explicit Hierarchy(Rank size = 1);
 
   /// `labels[level][rank]` is equal for ranks that share that level. Throws InputError unless
   /// there is a level, all have one length, and each domain lies within one of the next level.
   explicit Hierarchy(std::vector<std::vector<int>> labels);
 
-  /// From one location per rank, outermost part first: `pod1.leaf3.node17`.
+  /// Builds the hierarchy from one location per rank, outermost part first: `pod1.leaf3.node17`.
   static Hierarchy from_locations(std::span<const std::string> locations);
 
   Rank size() const { return static_cast<Rank>(domains_.front().size()); }

@@ -14,7 +14,7 @@ struct Float16 {
   std::uint16_t bits = 0;
 };
 
-/// The upper half of a float, rounded likewise.
+/// bfloat16, the upper half of a float. Conversion rounds to nearest, ties to even.
 struct BFloat16 {
   BFloat16() = default;
   explicit BFloat16(float value);
@@ -23,7 +23,7 @@ struct BFloat16 {
   std::uint16_t bits = 0;
 };
 
-/// The element of minloc and maxloc. Of equal values, the lower index wins.
+/// The element type of minloc and maxloc. If values are equal, the lower index wins.
 template <class T>
 struct Located {
   T value{};

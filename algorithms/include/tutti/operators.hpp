@@ -25,7 +25,7 @@ inline constexpr BuiltIn<Op::bit_xor> bit_xor;
 inline constexpr BuiltIn<Op::logical_and> logical_and;
 inline constexpr BuiltIn<Op::logical_or> logical_or;
 inline constexpr BuiltIn<Op::logical_xor> logical_xor;
-/// On Located<T>.
+/// These apply to Located<T>.
 inline constexpr BuiltIn<Op::minloc> minloc;
 inline constexpr BuiltIn<Op::maxloc> maxloc;
 

@@ -7,8 +7,8 @@
 /// A plug-in is loaded only by a tutti of this major and minor version.
 #define TUTTI_PLUGIN_VERSION "0.2"
 
-/// Once in a plug-in, outside any namespace: `TUTTI_PLUGIN(my_ring(), my_tree())`. Each argument is
-/// a tutti::Algorithm.
+/// Use it once in a plug-in, outside any namespace: `TUTTI_PLUGIN(my_ring(), my_tree())`. Each
+/// argument is a tutti::Algorithm.
 #define TUTTI_PLUGIN(...)                                                        \
   extern "C" [[gnu::visibility("default")]] const char* tutti_plugin_version() { \
     return TUTTI_PLUGIN_VERSION;                                                 \

@@ -1,4 +1,4 @@
-// Calls with their types erased: for bindings, benchmarks and the MPI preload library.
+// Calls on untyped buffers, for bindings, benchmarks and the MPI preload library.
 #pragma once
 
 #include <span>
@@ -9,11 +9,11 @@
 
 namespace tutti {
 
-/// How one call is made. All ranks pass the same.
+/// The options of one call. All ranks must pass the same options.
 struct Options {
   /// `auto`, a name, or a name with parameters: `knomial:radix=4`.
   std::string_view algorithm = "auto";
-  /// The same bits whatever the vector length, placement, transport or tuning.
+  /// Asks for the same bits whatever the vector length, placement, transport or tuning.
   bool reproducible = false;
 };
 
@@ -22,12 +22,14 @@ struct RawCall {
   Element element{};
   /// Elements of the whole vector: for collectives with blocks, ranks × block.
   std::size_t count = 0;
-  /// Sized as in MPI. With no `input` the call is in place on `output`, which is then the whole
-  /// vector (for gather and scatter, only at the root) with this rank's block at its place.
+  /// The buffers are sized as in MPI. If `input` is null, the call is in place: `output` is the
+  /// whole vector (for gather and scatter, only at the root), with this rank's block at its
+  /// position.
   const void* input = nullptr;
   void* output = nullptr;
   Rank root = 0;
-  /// Per-rank counts, in place of `count`. For alltoall, those received and those sent.
+  /// Per-rank counts, which replace `count`. For alltoall, `counts` are received and `input_counts`
+  /// are sent.
   std::span<const std::size_t> counts{};
   std::span<const std::size_t> input_counts{};
   /// The elements in each buffer, if known: a buffer of the wrong size is then refused.
@@ -47,7 +49,7 @@ struct RawMessage {
   void* data = nullptr;  ///< a send only reads it
   Rank peer = 0;
   int tag = 0;  ///< not negative
-  /// A receive also takes a message of fewer elements, and leaves the rest of `data` as it was.
+  /// If true, a receive also accepts a shorter message, and leaves the rest of `data` unchanged.
   bool may_be_shorter = false;
 };
 

@@ -8,10 +8,10 @@
 
 namespace tutti {
 
-/// Built-in algorithms first, then those that were added. The pointers stay valid.
+/// Returns the built-in algorithms, then those that were added. The pointers stay valid.
 std::vector<const Algorithm*> algorithms_for(Collective collective);
 
-/// Throws InputError with the nearest spelling.
+/// Throws InputError for an unknown name, and suggests the nearest spelling.
 const Algorithm& find_algorithm(Collective collective, std::string_view name);
 
 /// Adds an algorithm; call it before any thread uses tutti. Throws InputError if the name is taken.
@@ -26,8 +26,8 @@ struct Selection {
   Choice choice;
   std::string reason;
 };
-/// The algorithm with the least estimated time on the model of the group's job. Every rank gets the
-/// same.
+/// Returns the algorithm with the least estimated time on the job's network. All ranks get the same
+/// answer.
 Selection select_algorithm(const Shape& shape);
 
 }  // namespace tutti

@@ -1,4 +1,5 @@
-// Long loops. Real jobs and proofs run all of one; a prediction may run a sample of it.
+// Marks long loops. Real jobs and proofs run the whole loop, but a prediction may run only a
+// sample.
 #pragma once
 
 #include <algorithm>
@@ -8,21 +9,21 @@
 
 namespace tutti {
 
-/// The steps from `first` up to, but without, `last`:
+/// The steps [first, last) of a loop:
 ///
 ///   for (const Rank step : Steps{channel, 1, channel.size()}) { ... }
 ///
-/// A prediction may run only some, and weight each by the number that it stands for. So:
-/// - ranks that talk to each other must give the same bounds, and match messages within a step;
+/// A prediction may run only some, and weight each by the number of steps that it represents. So:
+/// - ranks that communicate must give the same bounds, and match messages within a step;
 /// - no step's peers or lengths may depend on an earlier step having run;
 /// - the body must use `channel` itself, or copies that it makes of it.
 class Steps {
  public:
   enum class Kind : std::uint8_t {
-    shifts,      ///< each step has peers of its own, and waits for its messages to arrive
+    shifts,      ///< each step has different peers, and waits for its messages to arrive
     overlapped,  ///< the same, but messages travel while the next steps run
-    alike,       ///< all have the same peers, as in a ring, or none; fewer samples do
-    concurrent,  ///< each has peers of its own and only posts its messages, to await them later
+    alike,       ///< all steps have the same peers, as in a ring, or none; needs fewer samples
+    concurrent,  ///< each has different peers and only posts its messages, to await them later
   };
 
   Steps(Channel& channel, Rank first, Rank last, Kind kind = Kind::shifts);
@@ -62,13 +63,14 @@ class Steps {
   Rank strata_ = 0;  // 0 where all steps run
 };
 
-/// How many of `count` like segments to run, in a pipeline whose ranks move in step with a segment
-/// in hand. That is all of them, except that a prediction may run only the first few, and take the
-/// pace of the rest from the busiest link or processor. Use `channel` for the segments.
+/// Returns how many of `count` identical segments to run, for a pipeline whose ranks advance in
+/// lockstep. That is `count`, except that a prediction may run only the first few, and take the
+/// rate of the rest from the busiest link or processor. Post the segments through `channel`.
 std::size_t paced_pipeline_length(Channel& channel, std::size_t count);
 
-/// As in_window, for the like segments of a pipeline. A prediction may run only the first few and
-/// extrapolate, so the pipeline must be steady after `width` segments, and repeat with that period.
+/// Like in_window, for the identical segments of a pipeline. A prediction may run only the first
+/// few and extrapolate, so the pipeline must be steady after `width` segments, and repeat with that
+/// period.
 template <class Step>
 Task in_pipeline(Channel channel, std::size_t count, unsigned width, Step step) {
   const std::size_t length = detail::pipeline_length(channel, count, width);

@@ -7,7 +7,8 @@
 
 namespace tutti {
 
-/// A control word: a small value that every endpoint really delivers, so code may branch on it.
+/// A control word: a number that even the verifier and the simulator deliver, so an algorithm may
+/// branch on it.
 using Word = std::int64_t;
 
 namespace detail {
@@ -37,13 +38,14 @@ class [[nodiscard]] Request {
     if (operation_ != nullptr) release();
   }
 
-  /// True from the post until the request was awaited, returned by wait_any or tested as finished.
+  /// True until the request has been awaited, returned by wait_any, or reported as finished by
+  /// `test`.
   bool active() const;
 
-  /// Whether it has finished, without waiting. A true answer counts as awaiting it.
+  /// Returns whether the operation has finished, without waiting. True counts as awaiting it.
   bool test();
 
-  /// What a finished recv_word received.
+  /// The word that a finished recv_word received.
   Word word() const;
 
   struct Awaiter {

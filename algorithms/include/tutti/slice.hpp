@@ -1,4 +1,4 @@
-// How algorithms name data without touching it.
+// How algorithms refer to data without reading it.
 #pragma once
 
 #include <algorithm>
@@ -12,7 +12,8 @@ namespace detail {
 struct Buffer;
 }
 
-/// A run of elements in a buffer. The endpoint decides whether that is memory, a size or a symbol.
+/// A range of elements in a buffer. The endpoint decides whether that is memory, only a size, or a
+/// symbolic value.
 struct Slice {
   detail::Buffer* buffer = nullptr;
   std::size_t offset = 0;

@@ -9,19 +9,20 @@ namespace tutti {
 /// The slices of a message, in their order. This is a view, and must outlive the request.
 class Slices {
  public:
-  /// Any slices. The list must outlive this view.
+  /// The slices of `list`, which must outlive this view.
   explicit Slices(std::span<const Slice> list);
 
-  /// `size` blocks of `whole`, from block `first` on and `stride` blocks apart, going round at the
-  /// end. With equal blocks, a prediction takes no longer for many of these than for one.
+  /// `size` blocks of `whole`, starting at block `first` and `stride` blocks apart, wrapping around
+  /// at the end. With equal blocks, the cost of a prediction does not grow with `size`.
   Slices(Slice whole, Blocks blocks, Rank first, Rank stride, Rank size);
 
   std::size_t size() const { return size_; }
   Slice operator[](std::size_t i) const;
 
-  /// The elements of all the slices.
+  /// The total number of elements.
   std::size_t count() const { return count_; }
-  /// The rest of the slice that holds this element of the message, which is below count().
+  /// Returns the range from this element of the message to the end of its slice. `element` must be
+  /// below count().
   Slice from(std::size_t element) const;
 
   /// Slices that together cover all of these, for checking their bounds.

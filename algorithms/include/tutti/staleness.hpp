@@ -7,14 +7,14 @@
 
 namespace tutti {
 
-/// Bounded staleness: keeps every rank within `bound` iterations of the slowest, and otherwise
-/// lets it run free. With a bound of 0 it is a barrier.
+/// Bounded staleness: no rank gets more than `bound` iterations ahead of the slowest, and otherwise
+/// no rank waits. With a bound of 0 it is a barrier.
 class Staleness {
  public:
-  /// All ranks of `world` make one together. Each starts at iteration 0.
+  /// This is collective: all ranks of `world` must call it. Each starts at iteration 0.
   Staleness(const BasicCommunicator& world, std::int64_t bound);
   Staleness(Staleness&& other) noexcept;
-  /// Finishes, unless an exception is on its way out.
+  /// Calls `finish`, unless an exception is propagating.
   ~Staleness();
 
   /// Tells the others that this rank has reached `iteration`. It never waits.
@@ -27,7 +27,7 @@ class Staleness {
   /// The latest iteration heard from each rank.
   std::vector<std::int64_t> iterations();
 
-  /// This rank holds nobody back any more. Returns once all ranks have finished.
+  /// Tells the others not to wait for this rank any more. Returns once all ranks have finished.
   void finish();
 
  private:

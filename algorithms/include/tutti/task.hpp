@@ -28,7 +28,8 @@ class [[nodiscard]] Task {
     std::suspend_always initial_suspend() const noexcept { return {}; }
     Finish final_suspend() const noexcept { return {}; }
     void return_void() const noexcept {}
-    // Straight to the driver: parking it in the promise would hang on a sibling that still waits.
+    // Rethrows to the driver. Storing it in the promise would hang while a sibling task still
+    // waits.
     void unhandled_exception() const { throw; }
 
     static void* operator new(std::size_t bytes) { return detail::pool_allocate(bytes); }
@@ -59,7 +60,8 @@ class [[nodiscard]] Task {
 
   struct Awaiter {
     Task* task;
-    // Starting here, not by symmetric transfer, keeps long loops off the stack at -O0.
+    // Starting the task here, and not by symmetric transfer, keeps long loops from overflowing the
+    // stack at -O0.
     bool await_ready() const {
       task->start();
       return task->done();

@@ -23,7 +23,7 @@ struct Seconds {
   constexpr Seconds& operator+=(Seconds more) { return *this = *this + more; }
 };
 
-/// Bytes a second.
+/// Bytes per second.
 struct Bandwidth {
   double value = 0;
   friend constexpr auto operator<=>(Bandwidth, Bandwidth) = default;
@@ -39,13 +39,13 @@ constexpr Bandwidth operator/(Bytes size, Seconds time) {
   return {static_cast<double>(size.value) / time.value};
 }
 
-/// These read quantities as people type them (`64KiB`, `1 µs`, `100 Gb/s`). They throw InputError
-/// when the unit is missing (a size needs none) or could mean bits or bytes.
+/// These parse text such as `64KiB`, `1 µs` and `100 Gb/s`. They throw InputError if the unit is
+/// missing (a size needs none), or could mean either bits or bytes.
 Bytes parse_bytes(std::string_view text);
 Seconds parse_seconds(std::string_view text);
 Bandwidth parse_bandwidth(std::string_view text);
 
-/// Rounded for people: `64 KiB`, `1.25 µs`, `12.5 GB/s`, and in bits `100 Gb/s`.
+/// These format with rounding: `64 KiB`, `1.25 µs`, `12.5 GB/s`, and in bits `100 Gb/s`.
 std::string to_string(Bytes size);
 std::string to_string(Seconds time);
 std::string to_string(Bandwidth rate);

@@ -10,7 +10,7 @@ namespace tutti {
 
 enum class BisectionMethod : std::uint8_t {
   simulate,
-  static_load,  ///< a flow gets the least of capacity / flows over its links; needs no simulator
+  static_load,  ///< shares each link equally among its flows; needs no simulator
 };
 
 struct BisectionStudy {
@@ -41,9 +41,9 @@ struct BisectionSummary {
 
   Bytes volume;  ///< of a flow: its size times the repetitions
   std::size_t rounds = 0;
-  Bandwidth ebb;             ///< a flow's bytes over the mean time, as in Netgauge
+  Bandwidth ebb;             ///< a flow's bytes / the flows' mean time, as in Netgauge
   Bandwidth confidence95;    ///< the half-width of the interval around `ebb`; 0 for one round
-  double ebb_fraction = 0;   ///< the mean time alone over the mean time together
+  double ebb_fraction = 0;   ///< the flows' mean time alone / their mean time together
   double mean_fraction = 0;  ///< the mean over flows of the same ratio, as in ORCS
   Bandwidth ebb_per_host;    ///< `ebb` times the mean number of ranks on a host
   std::vector<std::uint64_t> histogram;  ///< flows, by fraction, in equal bins from 0 to 1
@@ -53,7 +53,7 @@ struct BisectionSummary {
 
 struct HotLink {
   std::string name;
-  double load = 0;  ///< offered load: what its flows would carry alone, over its goodput
+  double load = 0;  ///< offered load: the sum of its flows' uncontended rates / its goodput
   double mean_flows = 0;
   std::uint32_t max_flows = 0;
 };
@@ -74,7 +74,7 @@ struct BisectionResult : Accuracy {
   BisectionMethod method = BisectionMethod::simulate;
   Bytes size;
   BisectionCut cut;
-  std::optional<Skip> skip{};  ///< with one, nothing below is filled
+  std::optional<Skip> skip{};  ///< if it is set, the fields below are empty
   BisectionSummary summary{};
   std::vector<HotLink> hottest_links{};  ///< up to five, the hottest first
   /// The offered load of each link, with StudyOptions::link_loads. Cable c has links 2c and 2c + 1.
@@ -82,8 +82,8 @@ struct BisectionResult : Accuracy {
   std::vector<FlowResult> flows{};
 };
 
-/// A result for each pattern, method and size, in that order, apart from those that a stop cut off.
-/// Throws InputError for a bad study, before any simulation.
+/// Returns a result for each pattern, method and size, in that order. After StudyOptions::stop,
+/// unfinished ones are missing. Throws InputError for a bad study, before any simulation.
 std::vector<BisectionResult> predict_bisection(const PlacedJob& job, const BisectionStudy& study,
                                                const StudyOptions& options = {});
 

@@ -28,10 +28,10 @@ struct CollectiveStudy {
 struct AlgorithmResult {
   std::string name;
   std::string chosen{};  ///< what `auto` or `nccl` ran
-  std::string reason{};  ///< and why
+  std::string reason{};  ///< why it chose that
   std::optional<Prediction> prediction{};
   std::optional<Skip> skip{};
-  std::string protocol{};  ///< that `nccl` chose
+  std::string protocol{};  ///< the protocol that `nccl` chose
 };
 
 struct SizeResult {
@@ -46,7 +46,7 @@ struct SizeResult {
 std::vector<SizeResult> predict(const PlacedJob& job, const CollectiveStudy& study,
                                 const StudyOptions& options = {});
 
-/// The same for several jobs, which share the worker processes.
+/// Predicts the study for several jobs, which share the worker processes.
 std::vector<std::vector<SizeResult>> predict(std::span<const PlacedJob> jobs,
                                              const CollectiveStudy& study,
                                              const StudyOptions& options = {});

@@ -20,11 +20,11 @@ struct ReplayOptions {
 
 struct Replay {
   Workload workload;                 ///< for predict_workload or predict_jobs
-  Seconds recorded;                  ///< what the same took where it was recorded
+  Seconds recorded;                  ///< the time of the recorded run
   std::vector<std::string> notes{};  ///< what was assumed
 };
 
-/// It never changes, and is cheap to copy.
+/// A recording that has been read. It is immutable, and cheap to copy.
 class Recording {
  public:
   /// Reads the folder of a recording, its traces.otf2, or a PyTorch profiler trace. Throws
@@ -40,13 +40,13 @@ class Recording {
   std::shared_ptr<const scenarios::TorchStep> step_;
 };
 
-/// All calls of one function. Each figure is that of the rank on which it is largest.
+/// All calls of one function. Each figure is the maximum over the ranks.
 struct CallProfile {
   std::string call;
   std::uint64_t calls = 0;
   Bytes bytes{};  ///< of its messages, or of the whole vectors of its collectives
   Seconds seconds{};
-  Seconds waiting{};                  ///< before the other ranks had made their matching calls
+  Seconds waiting{};                  ///< spent waiting for other ranks' matching calls
   std::optional<Rank> latest_rank{};  ///< that these calls waited for most; none without waiting
 };
 

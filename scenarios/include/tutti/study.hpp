@@ -21,7 +21,7 @@ namespace selection {
 class Tuning;
 }
 
-/// A job whose ranks have their hosts. It never changes, and is cheap to copy.
+/// A job whose ranks have been assigned to hosts. It is immutable, and cheap to copy.
 class PlacedJob {
  public:
   /// Throws InputError if the job does not fit, or spans hosts that cannot reach each other.
@@ -45,7 +45,7 @@ class PlacedJob {
 /// The choices that `auto` follows. It is cheap to copy.
 class TuningFile {
  public:
-  /// With no entries, so that the built-in rules decide.
+  /// Makes a file with no entries, so that the built-in rules decide.
   TuningFile() = default;
   /// Reads a file that `tutti tune` wrote. Throws InputError with the line.
   explicit TuningFile(const std::filesystem::path& path);
@@ -63,7 +63,7 @@ class ResultCache {
   /// Makes the folder if it is missing. Throws InputError if it cannot be written.
   explicit ResultCache(const std::filesystem::path& folder);
 
-  /// The results that this object and its copies have found there, and that they have added.
+  /// The numbers of results that this object and its copies have reused, and have stored.
   std::size_t reused() const;
   std::size_t stored() const;
 
@@ -81,7 +81,7 @@ struct StudyProgress {
   std::string_view task;  ///< such as `allreduce`
   std::size_t finished = 0;
   std::size_t total = 0;
-  double share = 0;  ///< of the work, from 0 to 1, with that of unfinished pieces
+  double share = 0;  ///< the fraction of the work that is done, counting unfinished pieces
   std::string_view piece = "simulation";  ///< what `finished` and `total` count
   std::size_t failed = 0;                 ///< those among the finished whose worker process died
 };
@@ -89,15 +89,17 @@ struct StudyProgress {
 /// Simulations run in forked processes. The callbacks are called on the caller's thread.
 struct StudyOptions {
   unsigned jobs = 0;  ///< worker processes; 0 is one per core
-  /// Simulate every message at its own time. Otherwise large cases are estimated from samples.
+  /// Simulate every message, with no sampling. By default, large cases are estimated from samples.
   bool exact = false;
-  /// A case that would simulate more is skipped. Without it, only cases that are not sampled have a
-  /// limit: 25,000,000, or 256 per rank if that is more. So do all of over 2,097,152 ranks.
+  /// A case that would simulate more messages is skipped. By default, a sampled case has no limit,
+  /// and any other 25,000,000, or 256 per rank if that is more. A case of over 2,097,152 ranks is
+  /// by default limited to that many messages.
   std::optional<std::uint64_t> max_messages{};
   std::optional<TuningFile> tuning{};  ///< by default the file that TUTTI_TUNING names, if any
   bool link_loads = false;             ///< whether results hold the load of every link
   std::function<void(const StudyProgress&)> on_progress{};  ///< called several times a second
-  /// Asked as often. Once it is true, the study returns what is finished.
+  /// Polled as often as `on_progress`. Once it returns true, the study returns its finished
+  /// results.
   std::function<bool()> stop{};
   /// Each simulation is stored here as soon as it has finished, and none that is here runs again.
   std::optional<ResultCache> cache{};
@@ -113,9 +115,10 @@ struct Skip {
   enum class Cause : std::uint8_t { refused, too_many_messages, worker_died };
 
   Cause cause = Cause::refused;
-  std::string refusal{};                  ///< the algorithm's own reason, or how the worker died
-  std::uint64_t limit = 0;                ///< the `max_messages` that it exceeds
-  std::optional<std::uint64_t> needed{};  ///< the least that would let it run, if that is known
+  std::string refusal{};    ///< the algorithm's own reason, or how the worker died
+  std::uint64_t limit = 0;  ///< the `max_messages` that it exceeds
+  std::optional<std::uint64_t>
+      needed{};  ///< the smallest limit that would let it run, if that is known
 
   void serialize(auto& archive) { archive(cause, refusal, limit, needed); }
 };

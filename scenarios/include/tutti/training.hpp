@@ -9,23 +9,23 @@ namespace tutti {
 enum class Sharding : std::uint8_t { none, optimizer, gradients, full };
 /// What the backward pass computes again: nothing, the attention's core, or whole layers.
 enum class Recompute : std::uint8_t { none, selective, full };
-/// Of the layers' matrix products.
+/// The precision of the layers' matrix products.
 enum class Precision : std::uint8_t { bf16, fp8 };
-/// The kernel. Only `plain` keeps the scores in memory.
+/// The attention kernel. Only `plain` keeps the scores in memory.
 enum class Attention : std::uint8_t { plain, flash, cudnn };
 
 struct Training {
   std::size_t layers = 0;
   std::size_t hidden = 0;
   std::size_t ffn = 0;          ///< the inner width of a layer or an expert; 0 is 4 × hidden
-  std::optional<bool> gated{};  ///< three matrices there, not two; by default, if `ffn` is given
+  std::optional<bool> gated{};  ///< three matrices, not two; the default if `ffn` is given
   std::size_t heads = 0;        ///< 0 leaves them out of the checks
   std::size_t kv_heads = 0;     ///< 0 is as many as `heads`
   std::size_t head_dim = 0;     ///< 0 is hidden / heads
   std::size_t q_rank = 0;       ///< of latent attention's queries; 0 does not compress them
   std::size_t kv_rank = 0;      ///< of its keys and values; 0 for ordinary attention
   std::size_t rope_dim = 0;     ///< what it adds to a query or key head; 0 is head_dim / 2
-  std::size_t window = 0;       ///< the most tokens that one attends to; 0 is all before it
+  std::size_t window = 0;       ///< the sliding window of attention, in tokens; 0 is none
   std::size_t vocabulary = 0;
   bool tied = false;  ///< whether the output layer shares the embedding
   std::size_t sequence = 0;
@@ -42,11 +42,11 @@ struct Training {
   std::size_t ep = 1;              ///< a divisor of tp × cp × dp
   std::size_t expert_tp = 0;       ///< the ranks that share one expert; 0 is as many of tp as fit
   std::size_t virtual_stages = 1;  ///< chunks of layers on each stage, which are interleaved
-  std::size_t microbatch = 1;      ///< sequences in one
+  std::size_t microbatch = 1;      ///< sequences in one microbatch
   std::size_t microbatches = 0;    ///< of each replica; 0 follows from `batch`, or is 1
   std::size_t batch = 0;           ///< sequences of all replicas
   Sharding sharding = Sharding::none;
-  std::size_t bucket_layers = 1;  ///< whose gradients or weights go in one call
+  std::size_t bucket_layers = 1;  ///< layers whose gradients or weights go in one call
   double skew = 1;                ///< see Workload::Call
   Recompute recompute = Recompute::none;
   Precision precision = Precision::bf16;
@@ -55,7 +55,7 @@ struct Training {
   bool tp_overlap = false;
   bool dp_overlap = true;
 
-  double gpu_flops = 0;     ///< sustained, each second; 0 times each operator on the host's GPU
+  double gpu_flops = 0;     ///< sustained FLOP/s; with 0, operators are timed from the GPU's peaks
   std::string algorithm{};  ///< `auto` or `nccl`; by default `nccl` where hosts have GPUs
 };
 

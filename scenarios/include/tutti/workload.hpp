@@ -31,7 +31,7 @@ struct Workload {
     Bytes size{};  ///< of the whole vector, rounded down to whole elements and blocks
     Dimensions group{};
     std::string algorithm = "auto";  ///< or `nccl`, or a name with any parameters
-    std::string async{};             ///< with a name, it goes on until a Wait for that name
+    std::string async{};             ///< if set, it runs in the background until a Wait for it
     Type type = Type::float32;
     Op op = Op::sum;
     Rank root = 0;
@@ -54,7 +54,8 @@ struct Workload {
     bool periodic = false;  ///< the group is a ring, which has no ends
   };
 
-  /// For all that was started under this name. A rank waits for the rest at its end.
+  /// Waits for all steps that were started under this name. A rank waits for any others after its
+  /// last step.
   struct Wait {
     std::string name;
   };
@@ -74,7 +75,7 @@ struct Workload {
 
   std::vector<Group> groups{};  ///< the first varies fastest; together they hold all ranks
   std::vector<Step> steps{};
-  /// In place of both, from Recording::replay.
+  /// Set by Recording::replay. It replaces `groups` and `steps`.
   std::shared_ptr<const scenarios::RecordedSteps> recorded{};
 };
 
@@ -103,11 +104,11 @@ struct WorkloadResult {
 /// Throws InputError for a bad workload, and CommunicationError if its ranks wait for each other.
 WorkloadResult predict_jobs(const std::vector<WorkloadJob>& jobs, const StudyOptions& options = {});
 
-/// The same for several cases, which share the worker processes.
+/// Predicts several cases, which share the worker processes.
 std::vector<WorkloadResult> predict_jobs(std::span<const std::vector<WorkloadJob>> cases,
                                          const StudyOptions& options = {});
 
-/// The same for one job.
+/// Predicts one job that runs alone.
 WorkloadResult predict_workload(const PlacedJob& job, const Workload& workload,
                                 const StudyOptions& options = {});
 

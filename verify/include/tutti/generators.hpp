@@ -87,7 +87,7 @@ inline std::string kind() {
 
 }  // namespace picking
 
-/// Connected clusters of every kind, for Setting::cluster.
+/// Generates connected clusters of every kind, for Setting::cluster.
 inline rc::Gen<std::string> clusters() {
   return rc::gen::exec([] {
     std::string keys = "{kind: " + picking::kind();
@@ -100,7 +100,7 @@ inline rc::Gen<std::string> clusters() {
   });
 }
 
-/// Up to `max_ranks` ranks in any placement, order and spread over hosts.
+/// Generates jobs of up to `max_ranks` ranks, in any placement, order and spread over hosts.
 inline rc::Gen<Setting> settings(Rank max_ranks = 17) {
   return rc::gen::exec([max_ranks] {
     using picking::number;

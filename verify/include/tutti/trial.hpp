@@ -1,4 +1,5 @@
-// One collective call with real data on a simulated cluster. <tutti/generators.hpp> makes them up.
+// One collective call with real data on a simulated cluster. <tutti/generators.hpp> generates
+// random ones.
 #pragma once
 
 #include <optional>
@@ -11,11 +12,12 @@
 
 namespace tutti::verify {
 
-/// Who takes part, and where they are.
+/// The cluster, the job, and the ranks that make the call.
 struct Setting {
   std::string cluster;  ///< its keys, in YAML
   Job job{};
-  /// The ranks of the job that make the call, in their order in it. Hosts are thus filled unevenly.
+  /// The ranks of the job that make the call, in their order in the call. A subset gives unevenly
+  /// filled hosts.
   std::vector<Rank> members{};
 
   Cluster load() const;
@@ -35,17 +37,18 @@ struct Trial {
 std::string to_string(const Setting& setting);
 std::string to_string(const Trial& trial);
 
-/// Makes the call with each choice that can serve it, and compares with a serial reference:
-/// exactly, or within the rounding bound for sums and products of floats. Says what is wrong, if
-/// anything.
+/// Makes the call with each choice that supports it, and compares the result with a serial
+/// reference: exactly, or within the rounding bound for sums and products of floats. Returns what
+/// is wrong, or an empty string.
 std::string run_trial(std::span<const Choice> choices, const Trial& trial);
 
-/// The trial if `choice` serves it. Otherwise the same call on one switch with the nearest number
-/// of ranks that it does serve, if there is one from 2 to 135 or among its samples.
+/// Returns the trial if `choice` supports it. Otherwise returns the same call on one switch, with
+/// the nearest supported number of ranks from 2 to 135 or among the algorithm's samples. Returns
+/// std::nullopt if there is none.
 std::optional<Trial> served_trial(const Choice& choice, Trial trial);
 
-/// Trials on a few ranks, with up to about 3 million elements in the whole vector. Only those that
-/// `choice` serves.
+/// Returns the trials that `choice` supports among some on a few ranks, with up to about 3 million
+/// elements in the whole vector.
 std::vector<Trial> long_trials(const Choice& choice);
 
 }  // namespace tutti::verify

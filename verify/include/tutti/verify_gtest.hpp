@@ -13,7 +13,7 @@
 
 namespace tutti::verify {
 
-/// What `tutti verify` checks. A failure holds the smallest counterexample.
+/// Runs the checks of `tutti verify`. A failure's message has the smallest counterexample.
 inline testing::AssertionResult is_correct(const Choice& choice, const Scope& scope = {}) {
   const Report report = check(choice, scope);
   if (report.counterexample) {
@@ -30,15 +30,15 @@ inline testing::AssertionResult is_correct(const Algorithm& algorithm, const Sco
   return is_correct(Choice{algorithm}, scope);
 }
 
-/// With settings, as in `dims=2x3x4`.
+/// Checks the algorithm with these settings, as in `dims=2x3x4`.
 testing::AssertionResult is_correct(const Algorithm& algorithm,
                                     const std::convertible_to<std::string_view> auto& settings,
                                     const Scope& scope = {}) {
   return is_correct(Choice{algorithm, settings}, scope);
 }
 
-/// Real data on random clusters, then long vectors. RapidCheck prints its seed, and the trial that
-/// fails, shrunk.
+/// Runs the algorithm with real data on random clusters, and then on long vectors. RapidCheck
+/// prints its seed and, after a failure, the shrunk trial.
 inline testing::AssertionResult matches_reference(const Choice& choice) {
   std::string wrong;
   bool has_moved_data = false;

@@ -103,7 +103,7 @@ constexpr bool takes_less_than() {
   }
 }
 
-/// left = left ∘ right. It may take `right` apart.
+/// left = left ∘ right. It may move from `right`.
 template <class T, class Operator>
 void merge(const Operator& op, T& left, T& right) {
   if constexpr (kernel_type<T, Operator>() != Type::custom) {

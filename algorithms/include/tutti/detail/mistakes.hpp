@@ -18,7 +18,7 @@ concept PackedBools = std::is_same_v<std::remove_cvref_t<T>, std::vector<bool>>;
 template <class... Arguments>
 using LastOf = std::tuple_element_t<sizeof...(Arguments) - 1, std::tuple<Arguments...>>;
 
-/// Arguments that no call takes, unless the last is a string to receive.
+/// Whether no real overload takes these arguments, unless the last is a string to receive into.
 template <class... Arguments>
 inline constexpr bool is_mistaken = false;
 template <class First, class... Rest>
@@ -26,7 +26,7 @@ inline constexpr bool is_mistaken<First, Rest...> =
     std::is_pointer_v<std::remove_cvref_t<First>> ||
     (sizeof...(Rest) > 0 && Text<LastOf<First, Rest...>>);
 
-/// These give whether all is well, so that a caller can stop at the first message.
+/// These return true if there is no mistake, so that a caller can stop after the first message.
 template <bool mistaken>
 constexpr bool refuse_pointer() {
   static_assert(!mistaken, "tutti takes no pointer and count: pass std::span{pointer, count}");

@@ -31,8 +31,8 @@ concept HasStandardComparison = is_instance<typename Container::key_compare, std
                                 is_instance<typename Container::key_compare, std::greater> ||
                                 is_instance<typename Container::key_equal, std::equal_to>;
 
-/// Keys that the container takes for equal must meet in one partition. Where their bytes may
-/// differ, all keys go to the first.
+/// Keys that the container considers equal must go to the same partition. If their bytes may
+/// differ, all keys go to the first partition.
 template <class Container, class Key>
 std::size_t partition_of_key(const Key& key, std::size_t partitions) {
   if constexpr (!HasStandardComparison<Container> || !has_one_form<Key>) {

@@ -1,4 +1,4 @@
-// From containers and operators to a RawCall, and from its result back.
+// Converts containers and operators to a RawCall, and converts its result back.
 #pragma once
 
 #include <functional>
@@ -33,7 +33,8 @@ struct SizedCall {
   Operand output{};
 };
 
-/// Told which elements of the output hold results, on the ranks that get any. It may be empty.
+/// A callback that gets the range of output elements that hold results, on the ranks that have any.
+/// It may be empty.
 using Landing = std::function<void(std::size_t first, std::size_t last)>;
 
 void run_sized(const BasicCommunicator& world, const SizedCall& call, const Options& options);
@@ -47,7 +48,7 @@ using NoOperator = BuiltIn<Op::none>;
 template <class T>
 concept Fixed = std::is_trivially_copyable_v<T>;
 
-/// The type of a call's elements, told from its whole vector.
+/// The type of a call's elements, deduced from its whole vector.
 template <class T, class Operator>
 constexpr auto item_type() {
   if constexpr (is_instance<T, Blocked>) {
@@ -183,7 +184,7 @@ Result issue_objects(const BasicCommunicator& world, SizedCall call, Blocked<Inp
   }
 }
 
-/// Whether an argument of this type leaves its data behind when the expression ends.
+/// Whether the data of an argument of this type outlives the full expression.
 template <class T>
 concept Lasting = std::is_lvalue_reference_v<T> || std::ranges::borrowed_range<T> ||
                   is_instance<T, Blocked> || is_instance<T, Whole>;
@@ -241,7 +242,8 @@ constexpr bool is_read_only() {
   }
 }
 
-/// As one value, a vector<bool> can be broadcast, or meet an operator that is made for it.
+/// Whether a call would need the elements of a vector<bool>. Treated as one value, it can be
+/// broadcast, or reduced by an operator on whole vectors.
 template <class Vector, class Operator>
 concept NeedsItsBools = PackedBools<Vector> && !std::same_as<Operator, Concatenate> &&
                         !FunctionOf<Operator, std::vector<bool>>;

@@ -1,4 +1,4 @@
-// From a container to a RawMessage, and from what arrives back.
+// Converts a container to a RawMessage, and converts what arrives back.
 #pragma once
 
 #include <tutti/detail/typed_call.hpp>
@@ -29,7 +29,7 @@ class TypedMessage {
     return {direction, element_for<Item, NoOperator>(nullptr), items_.size(), data, peer_, tag_};
   }
 
-  /// Hands over what has arrived.
+  /// Deserialises the received objects into the user's container.
   void finish() const {
     if constexpr (!Fixed<Item> && receives) {
       for (std::size_t i = 0; i < items_.size(); ++i) items_[i] = deserialise<Item>(staged_[i]);

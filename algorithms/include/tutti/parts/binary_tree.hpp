@@ -19,13 +19,14 @@ struct TreeNode {
   Rank right = none;
 };
 
-/// In the tree over ranks [first, last), whose top hangs from `parent`.
+/// Returns `rank`'s node in the tree over ranks [first, last), whose top has the parent `parent`.
 TreeNode in_order_tree(Rank rank, Rank first, Rank last, Rank parent = TreeNode::none);
 
-/// In the tree over all ranks that has `root` at its top.
+/// Returns `rank`'s node in the tree over all ranks that has `root` at its top.
 TreeNode rooted_tree(Rank rank, Rank ranks, Rank root);
 
-/// In one of two trees over all ranks. The inner ranks of one are the leaves of its mirror image.
+/// Returns `rank`'s node in one tree of a double binary tree. The inner ranks of one tree are the
+/// leaves of its mirror image.
 TreeNode double_tree(bool mirrored, Rank rank, Rank ranks);
 
 /// Leaves the result in the top's `data`. Other ranks' `data` is only read.
@@ -33,7 +34,7 @@ Task tree_reduce(NestedChannel channel, Slice data, TreeNode node);
 Task tree_broadcast(NestedChannel channel, Slice data, TreeNode node);
 Task tree_allreduce(NestedChannel channel, Slice data, TreeNode node);
 
-/// Segments under way at once: enough to fill a deep tree, up and down.
+/// The number of segments in flight, which is enough to fill a deep tree in both directions.
 inline constexpr unsigned tree_window = 16;
 
 /// How many segments stream through a tree, by the `segment` parameter.
@@ -46,8 +47,8 @@ Task through_tree(NestedChannel channel, Arguments arguments, TreeNode node,
 /// The traffic of streaming a vector through a tree, one way.
 Cost tree_cost(const Shape& shape, const Choice& choice);
 
-/// Calls `visit(child, parent, depth of the child)` for the edges of the tree in which each of
-/// `ranks` has `node_of(rank)`.
+/// Calls `visit(child, parent, depth of the child)` for each edge of the tree whose nodes
+/// `node_of(rank)` returns.
 template <class NodeOf, class Visit>
 void for_each_edge(Rank ranks, NodeOf node_of, Visit visit) {
   Rank top = ranks - 1;
@@ -64,9 +65,10 @@ void for_each_edge(Rank ranks, NodeOf node_of, Visit visit) {
   }
 }
 
-/// The time of `segments` through the one or two trees of an allreduce, which share each of them.
+/// Estimates an allreduce that streams `segments` through one or two trees. Two trees each carry
+/// half of every segment.
 Estimate tree_allreduce_estimate(const Estimator& on, int trees, std::size_t segments);
-/// Of a reduce or a broadcast.
+/// Estimates a reduce or a broadcast through one tree.
 std::optional<Estimate> estimate_tree(const Estimator& on, const Choice& choice);
 
 }  // namespace tutti::parts

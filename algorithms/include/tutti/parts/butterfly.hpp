@@ -17,7 +17,7 @@ struct Pairing {
 template <class PairingIn>
 Task butterfly_allreduce(NestedChannel channel, Slice data, PairingIn pairing_in) {
   const int steps = doublings(channel.size());
-  std::uint64_t was_odd = 0;  // by step: what is needed to undo a halving
+  std::uint64_t was_odd = 0;  // a bit for each step, needed to undo its halving
   for (int step = 0; step < steps; ++step) {
     const Pairing pairing = pairing_in(step);
     const Slice kept = data.part(pairing.keeps_first_half ? 0 : 1, 2);

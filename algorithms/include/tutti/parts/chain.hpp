@@ -1,4 +1,4 @@
-// A ring cut open just before the root: the tree in which every rank has one child.
+// A chain: a ring that is cut just before the root, so a tree in which each rank has one child.
 #pragma once
 
 #include <tutti/parts/binary_tree.hpp>
@@ -14,7 +14,7 @@ using Stage = Task (*)(NestedChannel, Slice, TreeNode);
 Task through_chain(NestedChannel channel, Ring ring, Rank root, Slice data, std::size_t segments,
                    Stage stage);
 
-/// The same for the whole vector, by the parameters `order` and `segment`.
+/// Streams the whole vector through `stage`, as the parameters `order` and `segment` say.
 inline Task through_chain(NestedChannel channel, Arguments arguments, Stage stage) {
   const std::size_t segments = pipeline_segments(*arguments.choice, arguments.data.count,
                                                  channel.element_size(), channel.size());

@@ -1,5 +1,5 @@
-// Rounds in which every rank sends a run of blocks the same distance round a ring. A run that wraps
-// past the last block goes as two messages, which spares rotating the vector.
+// Rounds in which every rank sends a run of consecutive blocks the same distance around a ring. A
+// run that wraps past the last block is sent as two messages, which avoids rotating the vector.
 #pragma once
 
 #include <tutti/algorithm.hpp>
@@ -8,12 +8,12 @@
 
 namespace tutti::parts {
 
-/// The rank `distance` ahead stands for blocks [its own, its own + `run`). This rank gets its
-/// copies of them.
+/// Receives `run` blocks from the rank r that is `distance` ahead: blocks [r, r + `run`). Sends
+/// this rank's own run to the rank that is as far behind.
 Task fetch_run(NestedChannel channel, Slice data, Blocks blocks, Rank distance, Rank run);
 
 Task circulant_reduce_scatter(NestedChannel channel, Slice data, Blocks blocks);
-/// The same rounds backwards.
+/// Runs the rounds of circulant_reduce_scatter in reverse.
 Task circulant_allgather(NestedChannel channel, Slice data, Blocks blocks);
 
 /// The traffic of ⌈log₂p⌉ rounds whose runs add up to p-1 blocks. A run of m wraps on m-1 ranks.

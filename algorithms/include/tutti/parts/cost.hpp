@@ -1,4 +1,4 @@
-// The terms in which algorithms state their traffic and their time.
+// Helpers for an algorithm's `cost` and `estimate` functions.
 #pragma once
 
 #include <bit>
@@ -11,12 +11,12 @@ inline int doublings(Rank ranks) {
   return static_cast<int>(std::bit_width(static_cast<unsigned>(ranks - 1)));
 }
 
-/// `messages` that together carry the whole vector `vectors` times.
+/// The traffic of `messages` messages that together carry the whole vector `vectors` times.
 inline Cost traffic(const Shape& shape, double messages, double vectors) {
   return {messages, vectors * static_cast<double>(shape.size().value)};
 }
 
-/// What the receivers of a collective's first half do.
+/// Whether receivers combine or only store in the first phase of the call's collective.
 inline Receipt receipt_of(const Estimator& on) {
   return reduces(on.shape().collective) ? Receipt::combines : Receipt::stores;
 }

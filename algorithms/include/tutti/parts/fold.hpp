@@ -1,5 +1,5 @@
-// Lets an algorithm for 2ⁿ ranks serve any count. With r ranks too many, each of the first r odd
-// ranks hands its data to its left neighbour, rests, and gets its result. Rank order is kept.
+// Extends an algorithm for 2ⁿ ranks to any count. With r ranks too many, each of the first r odd
+// ranks sends its data to its left neighbour, idles, and gets its result. Rank order is kept.
 //
 //   6 ranks   0←1  2←3  4  5      4 stay
 #pragma once
@@ -11,15 +11,15 @@
 
 namespace tutti::parts {
 
-/// The ranks that stay after folding.
+/// The number of ranks that stay after folding: the largest power of two up to `ranks`.
 inline Rank folded_size(Rank ranks) {
   return static_cast<Rank>(std::bit_floor(static_cast<unsigned>(ranks)));
 }
 
-/// Whether `rank` hands its data over or takes a neighbour's.
+/// Whether `rank` sends its data to a neighbour, or receives a neighbour's.
 inline bool is_paired(Rank rank, Rank ranks) { return rank < 2 * (ranks - folded_size(ranks)); }
 
-/// The first of the ranks for which the `stayer`th of those that stay stands.
+/// Converts an index among the ranks that stay to the original rank.
 inline Rank unfolded(Rank stayer, Rank ranks) {
   return stayer + std::min(stayer, ranks - folded_size(ranks));
 }
@@ -40,7 +40,7 @@ struct FoldedVector {
 
 Task fold_uneven(Channel channel, Slice data, Task (*core)(Channel, Slice));
 
-/// These run `core` among the ranks that stay.
+/// These fold the ranks, run `core` among those that stay, and send back the results.
 inline Task folded(NestedChannel channel, Slice data, Task (*core)(Channel, Slice)) {
   if (folded_size(channel.size()) == channel.size()) return core(channel, data);
   return fold_uneven(channel, data, core);
@@ -80,12 +80,12 @@ inline Flow folded_flow(Rank ranks, Rank from, Rank to, Rank first, Rank count, 
   return {unfolded(from, ranks), unfolded(to, ranks), blocks / ranks, round};
 }
 
-/// The time in which the odd rank of each pair hands over so many bytes.
+/// The time for the odd rank of each pair to send `bytes` to its neighbour.
 Estimate fold_estimate(const Estimator& on, double bytes, Receipt receipt = Receipt::stores);
-/// The time in which it gets so many bytes back.
+/// The time for the odd rank of each pair to receive `bytes` back.
 Estimate unfold_estimate(const Estimator& on, double bytes);
 
-/// Of an allreduce whose core takes that long.
+/// Adds the time of folding and unfolding to the estimate of an allreduce's core.
 inline Estimate with_folding(const Estimator& on, const Estimate& core) {
   return fold_estimate(on, on.bytes(), Receipt::combines) + core + unfold_estimate(on, on.bytes());
 }
@@ -94,7 +94,7 @@ inline Estimate with_folding(const Estimator& on, const Estimate& core) {
 /// doubling.
 Pattern halving_pattern(bool backwards = false);
 
-/// Of a reduce-scatter whose core sends `halving`, folding included.
+/// Estimates a reduce-scatter whose core sends `halving`, including the folding.
 inline Estimate halving_estimate(const Estimator& on, Pattern halving) {
   return fold_estimate(on, on.bytes(), Receipt::combines) +
          on.rounds(halving, on.bytes(), Receipt::combines) + unfold_estimate(on, block_bytes(on));

@@ -14,7 +14,7 @@
 
 namespace tutti::parts {
 
-/// Ranks [first, last), and the one that stands for them.
+/// The ranks [first, last) of a subtree, and the rank at its top.
 struct Subtree {
   Rank head, first, last;
 };
@@ -39,12 +39,12 @@ inline Slice blocks_within(const KnomialNode& node, Slice held, Blocks blocks, S
                   blocks.offset(subtree.last) - blocks.offset(subtree.first));
 }
 
-/// The traffic of either.
+/// The traffic of binomial_gather or binomial_scatter.
 Cost binomial_gather_cost(const Shape& shape);
 
-/// The whole vector down the tree, or up it for a reduce.
+/// Estimates sending the whole vector down the tree, or up it for a reduce.
 Estimate knomial_estimate(const Estimator& on, std::size_t radix);
-/// Each subtree's blocks up the binomial tree, or down.
+/// Estimates sending each subtree's blocks up the binomial tree, or down it.
 Estimate binomial_blocks_estimate(const Estimator& on, bool up);
 
 }  // namespace tutti::parts

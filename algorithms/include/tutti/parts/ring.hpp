@@ -1,4 +1,4 @@
-// Rings of ranks, and the two halves of every ring algorithm.
+// Rings of ranks, and the two phases of ring algorithms: reduce-scatter and allgather.
 #pragma once
 
 #include <span>
@@ -29,11 +29,11 @@ struct Portion {
 /// A ring as one of its ranks sees it.
 class Ring {
  public:
-  /// In rank order.
+  /// A ring in rank order.
   explicit Ring(Channel channel) : position_(channel.rank()), size_(channel.size()) {}
-  /// By the `order` parameter.
+  /// A ring in the order that the `order` parameter names.
   Ring(Channel channel, const Choice& choice);
-  /// Through `ranks`, which must outlive it; this rank is at `position`.
+  /// A ring through `ranks`, which must outlive it. This rank is at `position`.
   Ring(std::span<const Rank> ranks, Rank position)
       : ranks_(ranks.data()), position_(position), size_(static_cast<Rank>(ranks.size())) {}
 
@@ -43,7 +43,7 @@ class Ring {
     return ring;
   }
 
-  /// The same ring, for part `share` of `shares` of each block.
+  /// Returns the same ring, but carrying only part `share` of `shares` of each block.
   Ring for_share(std::size_t share, std::size_t shares) const {
     return for_share({static_cast<std::uint16_t>(share), static_cast<std::uint16_t>(share + 1),
                       static_cast<std::uint16_t>(shares)});
@@ -63,7 +63,7 @@ class Ring {
 
   Slice share_of(Slice whole) const { return portion_.parts == 1 ? whole : portion_.of(whole); }
 
-  /// What this ring carries of the block of the rank that is `steps` behind.
+  /// The part that this ring carries of the block of the rank `steps` behind.
   Slice block_behind(Rank steps, Slice data, Blocks blocks) const {
     return share_of(blocks.of(data, behind(steps)));
   }
@@ -77,27 +77,28 @@ class Ring {
 };
 
 Task ring_reduce_scatter(NestedChannel channel, Ring ring, Slice data, Blocks blocks);
-/// Nothing is sent to the rank `complete`, which has all blocks already.
+/// Nothing is sent to the rank `complete`, which already has all blocks; -1 means no such rank.
 Task ring_allgather(NestedChannel channel, Ring ring, Slice data, Blocks blocks,
                     Rank complete = -1);
 Task ring_allreduce(NestedChannel channel, Ring ring, Slice data);
 
-/// The traffic of either half.
+/// The traffic of one phase: a reduce-scatter or an allgather.
 inline Cost ring_cost(const Shape& shape) {
   const double p = shape.ranks();
   return traffic(shape, p * (p - 1), p - 1);
 }
 
-/// Each rank to the next, or to the one before, by the `order` parameter.
+/// A flow from each rank to the next, or to the previous one, in the order of the `order`
+/// parameter.
 Pattern ring_pattern(const Group& group, const Choice& choice, bool backwards = false);
-/// The same without the flow to the root.
+/// Like ring_pattern, but without the flow to the root.
 Pattern open_ring_pattern(const Group& group, const Choice& choice);
 
-/// The time of either half, on these rings.
+/// The time of one phase on these rings.
 inline Estimate ring_estimate(const Estimator& on, Pattern rings, Receipt receipt) {
   return (on.ranks() - 1) * on.ring_step(rings, block_bytes(on), receipt);
 }
-/// The same for the half or the halves that the collective has.
+/// The time of the whole collective: two phases for an allreduce, and otherwise one.
 inline Estimate ring_estimate(const Estimator& on, Pattern rings) {
   const Estimate first = ring_estimate(on, rings, receipt_of(on));
   return on.shape().collective == Collective::allreduce

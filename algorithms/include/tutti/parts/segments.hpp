@@ -20,8 +20,9 @@ inline std::size_t segments_of(std::size_t count, Bytes element_size, std::size_
   return count == 0 ? 1 : ((count - 1) / length) + 1;
 }
 
-/// The same by the `segment` parameter, for a pipeline of `depth` stages. With k segments that
-/// takes (depth - 1 + k)(α + nβ/k), which is least at k = √((depth - 1) nβ/α).
+/// The number of segments that the `segment` parameter asks for. With `auto`, it is the best for a
+/// pipeline of `depth` stages: k segments take (depth - 1 + k)(α + nβ/k), which is least at k =
+/// √((depth - 1) nβ/α).
 inline std::size_t pipeline_segments(const Choice& choice, std::size_t count, Bytes element_size,
                                      int depth) {
   constexpr double bytes_per_latency = 32 * 1024;  // α/β of a typical fast network
