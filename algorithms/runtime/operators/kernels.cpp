@@ -109,8 +109,35 @@ constexpr bool is_half = std::is_same_v<T, Float16> || std::is_same_v<T, BFloat1
 template <class T>
 using Stored = std::conditional_t<is_half<T>, std::uint16_t, T>;
 
+// Whether neighbouring lanes are combined as a pair, which takes real vectors. Other 16-bit floats
+// are widened one by one, so their vectors are half as long.
 template <class T>
-using Tag = std::conditional_t<is_half<T>, Halves, hn::ScalableTag<Stored<T>>>;
+constexpr bool is_paired = std::is_same_v<T, BFloat16> && HWY_TARGET != HWY_SCALAR;
+
+template <class T>
+using Tag = std::conditional_t<is_half<T> && !is_paired<T>, Halves, hn::ScalableTag<Stored<T>>>;
+
+// A bfloat16 is the top half of a float, so the even and the odd lanes widen where they lie. One
+// rounding then serves both, on the halves that are kept and those that are dropped.
+template <Op op, class D, class V>
+HWY_INLINE V combine_bfloat16(D d, V a, V b) {
+  const hn::RebindToSigned<D> as_signed;
+  const WordVector top = words(0xffff0000);
+  const WordVector left = hn::BitCast(Words{}, a);
+  const WordVector right = hn::BitCast(Words{}, b);
+  const WordVector even = bits_of(combine_floats<op>(Floats{}, floats_of(hn::ShiftLeft<16>(left)),
+                                                     floats_of(hn::ShiftLeft<16>(right))));
+  const WordVector odd = bits_of(
+      combine_floats<op>(Floats{}, floats_of(hn::And(left, top)), floats_of(hn::And(right, top))));
+  const V kept = hn::BitCast(d, hn::OrAnd(hn::ShiftRight<16>(even), odd, top));
+  const V dropped = hn::BitCast(d, hn::Or(hn::ShiftLeft<16>(odd), hn::AndNot(top, even)));
+  // A tie goes to the even neighbour.
+  const auto rounds_up = hn::Gt(hn::OrAnd(dropped, kept, hn::Set(d, 1)), hn::Set(d, 0x8000));
+  const V rounded = hn::IfThenElse(rounds_up, hn::Add(kept, hn::Set(d, 1)), kept);
+  const auto is_nan =
+      hn::Gt(hn::BitCast(as_signed, hn::And(kept, hn::Set(d, 0x7fff))), hn::Set(as_signed, 0x7f80));
+  return hn::IfThenElse(hn::RebindMask(d, is_nan), hn::Set(d, 0x7fc0), rounded);
+}
 
 template <class T>
 HWY_INLINE void store_halves(FloatVector v, std::uint16_t* out) {
@@ -123,7 +150,9 @@ HWY_INLINE void combine_vector(Stored<T>* out, const Stored<T>* left, const Stor
   const D d;
   const auto a = hn::LoadU(d, left);
   const auto b = hn::LoadU(d, right);
-  if constexpr (is_half<T>) {
+  if constexpr (is_paired<T>) {
+    hn::StoreU(combine_bfloat16<op>(d, a, b), d, out);
+  } else if constexpr (is_half<T>) {
     const FloatVector wide = combine_floats<op>(Floats{}, widen(T{}, hn::PromoteTo(Words{}, a)),
                                                 widen(T{}, hn::PromoteTo(Words{}, b)));
     store_halves<T>(wide, out);
