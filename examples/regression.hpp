@@ -1,4 +1,4 @@
-// A small logistic regression on made-up points, for the two training examples.
+// A small logistic regression on made-up points, for the training examples.
 #pragma once
 
 #include <array>

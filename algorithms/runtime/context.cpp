@@ -325,12 +325,26 @@ void Context::run_protocol(std::span<std::byte> bytes,
   record.finished_unseen(recording::function_named("protocol"));
 }
 
-std::shared_ptr<Context> Context::derive(std::span<const Rank> ranks, std::uint32_t id) const {
+std::shared_ptr<Context> Context::derive(std::shared_ptr<Session> session,
+                                         std::span<const Rank> ranks, std::uint32_t id) const {
   const Group& subset = group_->subset(ranks);
-  auto derived = std::make_shared<Context>(session_, std::shared_ptr<const Group>{group_, &subset},
-                                           subset.rank_of(group_->job_rank(rank_)), id);
+  auto derived =
+      std::make_shared<Context>(std::move(session), std::shared_ptr<const Group>{group_, &subset},
+                                subset.rank_of(group_->job_rank(rank_)), id);
   record_subset(*this, ranks, id, *derived);
   return derived;
+}
+
+std::shared_ptr<Context> Context::shrink() const {
+  if (id_ != session_->world_id) {
+    throw InputError(
+        "shrink() needs the communicator of the whole job, not one made by split(); shrink that "
+        "one, and split the result again");
+  }
+  const auto [session, job_ranks] = session_->shrink();
+  std::vector<Rank> ranks;
+  for (const Rank job_rank : job_ranks) ranks.push_back(group_->rank_of(job_rank));
+  return derive(session, ranks, session->world_id);
 }
 
 }  // namespace tutti::detail

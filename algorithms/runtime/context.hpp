@@ -51,12 +51,18 @@ class Context {
   Channel open_call(InFlightCall& in_flight, const Element& element, Signature signature);
 
   /// A context over some of these ranks, this one among them, with an id that they agreed on.
-  std::shared_ptr<Context> derive(std::span<const Rank> ranks, std::uint32_t id) const;
+  std::shared_ptr<Context> derive(std::span<const Rank> ranks, std::uint32_t id) const {
+    return derive(session_, ranks, id);
+  }
+  /// See Communicator::shrink.
+  std::shared_ptr<Context> shrink() const;
 
   /// Null unless its calls are recorded.
   std::shared_ptr<const RecordedCommunicator> recorded;
 
  private:
+  std::shared_ptr<Context> derive(std::shared_ptr<Session> session, std::span<const Rank> ranks,
+                                  std::uint32_t id) const;
   const CallPlan* repeated_plan(const RawCall& call, const Options& options) const;
   void check_and_run(const RawCall& call, const Options& options);
   void check_and_launch(InFlightCall& in_flight, const RawCall& call, const CallPlan& plan);

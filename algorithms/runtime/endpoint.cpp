@@ -63,6 +63,8 @@ bool Endpoint::has_unmatched(Rank /*from*/, Tag /*tag*/) {
   throw InputError("this transport cannot look for messages");
 }
 
+Survivors Endpoint::shrink() { throw Error("this endpoint has no job to shrink"); }
+
 void Endpoint::allocate(Buffer& buffer, const Element& element) {
   buffer.data = static_cast<std::byte*>(scratch_allocate(scratch_size(buffer, element)));
   if (element.type == Type::object) {

@@ -7,6 +7,7 @@
 #include <memory>
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "algorithms/runtime/operation.hpp"
 
@@ -14,6 +15,7 @@ namespace tutti::detail {
 
 class CallReport;
 class EndpointLock;
+class Session;
 
 inline constexpr Seconds never{std::numeric_limits<double>::infinity()};
 
@@ -51,6 +53,12 @@ class Observer {
   virtual void saw_event(std::uint32_t /*id*/) {}
   /// A copy of `call` with that origin, which lasts as long as the call.
   virtual const Call* with_origin(const Call* call, Origin /*origin*/) { return call; }
+};
+
+/// What is left of a job after Endpoint::shrink.
+struct Survivors {
+  std::vector<Rank> ranks;             ///< ascending, and numbered as at the start of the job
+  std::shared_ptr<Endpoint> endpoint;  ///< null if the old one goes on
 };
 
 /// One rank's way to the others. A failure is an exception from post or progress.
@@ -99,6 +107,12 @@ class Endpoint {
   /// Leaves the job in good order, also with receives posted. Later calls fail.
   virtual void leave() noexcept {}
 
+  /// Throws InputError if this kind of endpoint cannot go on without a lost rank.
+  virtual void require_shrinkable() const {}
+  /// Waits until every rank of the job has called this or is gone. No operation is posted.
+  /// Throws CommunicationError if this rank is out of the job.
+  virtual Survivors shrink();
+
   /// See BasicCommunicator. The defaults: the steady clock, nothing, standard error, exit.
   virtual Seconds now();
   virtual void compute(Seconds /*time*/) {}
@@ -141,6 +155,7 @@ class Endpoint {
   void log_summary() const noexcept;
 
   WaitTerms terms;
+  Session* session = nullptr;    ///< the one that makes calls on it now
   bool has_own_summary = false;  ///< its owner sums up the calls, so only `debug` reports them
   std::unique_ptr<CallReport> report;  ///< null unless calls are reported
   std::unique_ptr<EndpointLock> lock;  ///< null without background progress

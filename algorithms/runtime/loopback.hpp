@@ -16,6 +16,7 @@ class Loopback final : public Endpoint {
     receives_.erase(operation.tag, &operation);
   }
   void progress(bool /*wait*/) override {}
+  Survivors shrink() override { return {{0}, std::make_shared<Loopback>()}; }
 
  private:
   struct Message {

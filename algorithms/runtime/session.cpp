@@ -32,6 +32,7 @@ Progress read_progress(const std::optional<std::string>& option) {
 
 Session::Session(std::shared_ptr<Endpoint> endpoint, Progress progress)
     : endpoint_(std::move(endpoint)) {
+  endpoint_->session = this;
   endpoint_->follow_log_level();
   if (progress == Progress::call) return;
   endpoint_->lock = std::make_unique<EndpointLock>([raw = endpoint_.get()] { raw->interrupt(); });
@@ -43,6 +44,7 @@ Session::Session(std::shared_ptr<Endpoint> endpoint, Progress progress)
 Session::~Session() {
   if (recorder != nullptr) recorder->leave();
   endpoint_->log_summary();
+  if (endpoint_->session == this) endpoint_->session = nullptr;
   if (!progress_thread_) return;
   if (endpoint_->lock->is_inherited()) {
     // The thread is the parent's, and can be neither joined nor detached.
@@ -253,6 +255,26 @@ bool Session::has_work() const {
   if (holder() == nullptr) return;
   wait_until([&] { return holder() == nullptr || holder()->task.done(); }, {});
   if (InFlightCall* finished = holder()) complete(*finished);
+}
+
+Session::Successor Session::shrink() {
+  constexpr const char* replaced =
+      "this communicator is from before a shrink(); use the one that shrink() returned";
+  if (has_successor_) throw InputError(replaced);
+  endpoint_->require_shrinkable();
+  if (!in_flight_.empty() || !messages_.empty())
+    fail_with("shrink() was called while another call was under way");
+  if (!failure_) failure_ = std::make_exception_ptr(CommunicationError(replaced));
+  Survivors survivors = endpoint_->shrink();
+  has_successor_ = true;
+  auto next = std::make_shared<Session>(survivors.endpoint ? survivors.endpoint : endpoint_,
+                                        progress_thread_ ? Progress::thread : Progress::call);
+  next->splits = splits.load();
+  next->world_id = world_id - 1;
+  next->selector = selector;
+  next->recorder = recorder;
+  if (recorder != nullptr) recorder->join();
+  return {std::move(next), std::move(survivors.ranks)};
 }
 
 bool Session::has_unmatched(Rank from, Tag tag) {

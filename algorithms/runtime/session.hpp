@@ -120,6 +120,13 @@ class Session {
   /// Fails unless the call is done.
   void cancel(const InFlightCall& in_flight);
 
+  /// Ends this session, and returns the one in which the job's surviving ranks go on.
+  struct Successor {
+    std::shared_ptr<Session> session;
+    std::vector<Rank> job_ranks;
+  };
+  Successor shrink();
+
   /// As Endpoint::has_unmatched.
   bool has_unmatched(Rank from, Tag tag);
 
@@ -133,6 +140,9 @@ class Session {
 
   /// How often this rank has taken part in a split. It needs no turn.
   std::atomic<std::uint32_t> splits = 0;
+  /// The id of the context of all ranks. Each shrink takes a new one, counting down from the top,
+  /// because a simulation still holds the messages of earlier sessions.
+  std::uint32_t world_id = 0;
   /// What `auto` follows, or null.
   std::shared_ptr<const Selector> selector;
   recording::Recorder* recorder = nullptr;  ///< see record_calls
@@ -165,6 +175,7 @@ class Session {
   std::vector<InFlightCall*> messages_;
   std::size_t moving_messages_ = 0;  ///< those that `endpoint_` has yet to finish
   std::exception_ptr failure_;
+  bool has_successor_ = false;
 };
 
 /// A thread's time inside a session. Throws InputError for concurrent use that is not allowed.

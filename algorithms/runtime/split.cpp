@@ -39,6 +39,11 @@ Communicator Communicator::split(int colour, int key) const {
   return Communicator{detail::split(*this, colour, key)};
 }
 
+Communicator Communicator::shrink() const {
+  const detail::Turn turn = context()->take_turn();
+  return Communicator{context()->shrink()};
+}
+
 Communicator Communicator::split_by_host() const { return split(hierarchy().domain(0, rank())); }
 
 Communicator Communicator::split_across_hosts() const {

@@ -31,6 +31,14 @@ class Communicator(_real.Communicator):
         """The ranks that have this one's place on their hosts."""
         return Communicator(self._split_across_hosts())
 
+    def shrink(self) -> Communicator:
+        """The ranks that are still in the job, in their present order. All of them call it.
+
+        Call it on what connect() or the last shrink() returned, usually after a
+        CommunicationError. The job's older communicators are unusable afterwards.
+        """
+        return Communicator(self._shrink())
+
     def allreduce_object(self, value: T, op: Operator = "sum") -> T:
         """The combination in rank order. Dicts are merged by key, each rank taking a share."""
         function = function_of(op)
@@ -124,7 +132,7 @@ def connect(*, rank: int | None = None, size: int | None = None, rendezvous: str
             job: str | None = None, token: str | None = None, transport: str | None = None,
             interface: str | None = None, location: str | None = None,
             timeout: float | None = None, strict: bool | None = None,
-            progress: str | None = None) -> Communicator:
+            progress: str | None = None, encrypt: bool | None = None) -> Communicator:
     """Joins the job that the environment describes. With no launcher that is a job of one rank.
 
     Each argument overrides its variable, as `progress="thread"` does TUTTI_PROGRESS.

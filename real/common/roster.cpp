@@ -2,7 +2,24 @@
 
 #include <fmt/core.h>
 
+#include <numeric>
+
 namespace tutti::real {
+
+View View::of_all(Rank size) {
+  View view{.ranks = std::vector<Rank>(static_cast<std::size_t>(size))};
+  std::iota(view.ranks.begin(), view.ranks.end(), 0);
+  return view;
+}
+
+std::vector<Rank> View::places_of(std::span<const Rank> some) const {
+  std::vector<Rank> places;
+  for (const Rank rank : some) {
+    if (holds(rank))
+      places.push_back(static_cast<Rank>(std::ranges::lower_bound(ranks, rank) - ranks.begin()));
+  }
+  return places;
+}
 
 std::string name_rank(Rank rank, const PeerInfo& info) {
   if (rank < 0) return "a worker on " + info.host;

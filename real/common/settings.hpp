@@ -16,6 +16,7 @@ class Tuning;
 namespace tutti::real {
 
 inline constexpr Rank max_ranks = 65536;
+inline constexpr std::size_t max_interfaces = 32;
 inline constexpr Seconds default_timeout{60};
 inline constexpr Seconds min_timeout{0.5};
 inline constexpr Seconds max_timeout{1e7};
@@ -32,8 +33,9 @@ struct Settings {
   std::string token;
   bool insecure = false;  ///< may listen beyond loopback without a token
   std::string transport = "auto";
-  std::string interface;
-  std::string location;  ///< empty if only the host is known
+  bool encrypt = true;                  ///< links that leave the host
+  std::vector<std::string> interfaces;  ///< in the order of their rails
+  std::string location;                 ///< empty if only the host is known
   Seconds timeout = default_timeout;
   bool strict = false;
   detail::Progress progress = detail::Progress::call;

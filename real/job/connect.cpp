@@ -1,8 +1,4 @@
-#include <pthread.h>
-
 #include <algorithm>
-#include <cstdlib>
-#include <set>
 #include <tutti/tutti.hpp>
 
 #include "algorithms/runtime/context.hpp"
@@ -10,63 +6,14 @@
 #include "algorithms/runtime/recorded_call.hpp"
 #include "algorithms/selection/tuned_selector.hpp"
 #include "real/job/environment.hpp"
-#include "real/job/link_endpoint.hpp"
 #include "real/job/model.hpp"
 #include "real/job/mpi_loader.hpp"
+#include "real/job/open_endpoints.hpp"
 #include "real/job/slurm.hpp"
 #include "real/job/transport.hpp"
-#include "real/rendezvous/own_servers.hpp"
 
 namespace tutti {
 namespace {
-
-using real::LinkEndpoint;
-
-/// Lets a program that calls exit() leave its jobs in good order, which also ends their network
-/// threads. A forked child has a copy of the endpoints but not their threads, and must leave them
-/// alone.
-class OpenEndpoints {
- public:
-  static std::shared_ptr<LinkEndpoint> open(const real::Settings& settings) {
-    static auto& all = *new OpenEndpoints;
-    [[maybe_unused]] static const int on_ending =
-        on_exit([](int status, void* /*unused*/) { all.leave_all(status); }, nullptr);
-    [[maybe_unused]] static const int on_forking = pthread_atfork(
-        [] { all.mutex_.lock(); }, [] { all.mutex_.unlock(); }, [] { all.disown_all(); });
-    const Entry entry{getpid(), new LinkEndpoint{settings}};
-    const std::scoped_lock lock{all.mutex_};
-    all.entries_.insert(entry);
-    return {entry.second, [entry](LinkEndpoint* /*endpoint*/) { all.close(entry); }};
-  }
-
- private:
-  using Entry = std::pair<pid_t, LinkEndpoint*>;
-
-  void close(Entry entry) {
-    if (entry.first != getpid()) return;
-    const std::unique_ptr<LinkEndpoint> endpoint{entry.second};
-    const std::scoped_lock lock{mutex_};
-    entries_.erase(entry);
-  }
-
-  void leave_all(int status) {
-    {
-      const std::scoped_lock lock{mutex_};
-      for (const auto& [process, endpoint] : entries_) {
-        if (process == getpid()) endpoint->run_alone([open = endpoint] { open->leave(); });
-      }
-    }
-    real::finish_serving(status);
-  }
-
-  void disown_all() {
-    for (const auto& [process, endpoint] : entries_) endpoint->disown();
-    mutex_.unlock();
-  }
-
-  std::mutex mutex_;
-  std::set<Entry> entries_;
-};
 
 real::Settings with_real_host(real::Settings settings) {
   if (!settings.host_is_a_slurm_node) return settings;
@@ -98,7 +45,8 @@ Communicator connect_over_links(const real::Settings& settings) {
         "the ranks have nowhere to meet: set TUTTI_RENDEZVOUS to host:port, naming the host of "
         "rank 0 and a free port, or a running `tutti rendezvous`");
   }
-  const std::shared_ptr<LinkEndpoint> endpoint = OpenEndpoints::open(with_real_host(settings));
+  const auto endpoint = real::open_endpoint(real::join_job(with_real_host(settings)),
+                                            real::View::of_all(settings.size));
   const real::Roster& roster = endpoint->roster();
   return Communicator{detail::world_context(
       endpoint, group_of(settings, roster.peers, roster.rank, media_of(settings)), roster.rank,

@@ -79,9 +79,17 @@ std::string parse_location(const std::string& text) {
   return parse_name(text);
 }
 
-std::string parse_interface(const std::string& text) {
-  Address::of_interface(text, /*for_other_hosts=*/false);
-  return text;
+std::vector<std::string> parse_interfaces(const std::string& text) {
+  std::vector<std::string> names;
+  for (const std::string_view part : detail::split(text, ',')) {
+    const std::string& name = names.emplace_back(part);
+    if (names.size() > max_interfaces)
+      throw InputError(fmt::format("a rank can use at most {} interfaces", max_interfaces));
+    if (name.empty())
+      throw InputError(fmt::format("'{}' has an empty name; write it like eth0,eth1", text));
+    Address::of_interface(name, /*for_other_hosts=*/false);
+  }
+  return names;
 }
 
 void read_location(Settings& settings, const ConnectOptions& options) {
@@ -148,8 +156,8 @@ Settings read_job_wide_settings(const ConnectOptions& options,
   Settings settings;
   settings.token = options.token.value_or(variable("TUTTI_TOKEN").value_or(""));
   read(settings.insecure, "TUTTI_INSECURE", detail::parse_bool);
+  read(settings.encrypt, "TUTTI_ENCRYPT", detail::parse_bool, as_text(options.encrypt));
   read(settings.transport, "TUTTI_TRANSPORT", parse_transport, as_text(options.transport));
-
   read(settings.timeout, "TUTTI_TIMEOUT", parse_timeout, as_text(options.timeout));
   read(settings.strict, "TUTTI_STRICT", detail::parse_bool, as_text(options.strict));
   settings.progress = detail::read_progress(options.progress);
@@ -167,7 +175,7 @@ Settings read_settings(const ConnectOptions& options,
   Settings settings = read_job_wide_settings(options, std::move(tuning));
   read_place(settings, options);
   read_cluster(settings);
-  read(settings.interface, "TUTTI_INTERFACE", parse_interface, options.interface);
+  read(settings.interfaces, "TUTTI_INTERFACE", parse_interfaces, options.interface);
   read_location(settings, options);
   return settings;
 }

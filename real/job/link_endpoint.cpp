@@ -5,6 +5,8 @@
 
 #include <thread>
 
+#include "real/job/open_endpoints.hpp"
+
 namespace tutti::real {
 namespace {
 
@@ -23,16 +25,16 @@ constexpr std::uint64_t calls_between_sweeps = 4096;
 
 }  // namespace
 
-LinkEndpoint::LinkEndpoint(Settings settings)
-    : membership_(std::move(settings)), peers_(*this, roster()) {
+LinkEndpoint::LinkEndpoint(std::shared_ptr<Membership> membership, View view)
+    : shared_membership_(std::move(membership)), view_(std::move(view)), peers_(*this, roster()) {
   strict = membership_.settings().strict;
   const std::string& machine = roster().peers[roster().rank].machine;
   const auto kernel = [](std::string_view id) { return id.substr(0, id.rfind('-')); };
-  crowded_ = std::ranges::count(roster().peers, kernel(machine), [&](const PeerInfo& info) {
-               return kernel(info.machine);
+  crowded_ = std::ranges::count(view_.ranks, kernel(machine), [&](Rank rank) {
+               return kernel(roster().peers[rank].machine);
              }) > std::thread::hardware_concurrency();
   try {
-    for (Rank rank = 0; rank < std::ssize(roster().peers); ++rank) membership_.transport_to(rank);
+    for (const Rank rank : view_.ranks) membership_.transport_to(rank);
   } catch (const InputError&) {
     leave();  // Every rank finds a rank that it cannot reach, and says so itself.
     throw;
@@ -45,8 +47,8 @@ Peer& LinkEndpoint::peer_of(Rank rank) {
 }
 
 [[gnu::cold, gnu::noinline]] Peer& LinkEndpoint::meet(Rank rank) {
-  Peer& peer = peers_.add(rank);
-  membership_.need_link(rank);
+  Peer& peer = peers_.add(rank, membership_.rails_to(rank));
+  membership_.need_links(rank, view_.epoch);
   return peer;
 }
 
@@ -151,7 +153,7 @@ void LinkEndpoint::yield_core(Clock::time_point now) {
 }
 
 std::chrono::milliseconds LinkEndpoint::time_to_sleep() {
-  if (must_return()) return 0ms;
+  if (must_return() || watchdog_.has_loss_to_report()) return 0ms;
   const std::chrono::duration<double> left{(terms.deadline - now()).value};
   return left < Watchdog::check_up_interval
              ? std::max(std::chrono::ceil<std::chrono::milliseconds>(left), 0ms)
@@ -161,11 +163,22 @@ std::chrono::milliseconds LinkEndpoint::time_to_sleep() {
 [[gnu::noinline]] bool LinkEndpoint::nap(std::chrono::milliseconds longest) {
   std::vector<Link*> links;
   std::vector<pollfd> events;
+  const auto watch = [&](Link* link, bool writing, std::size_t bytes_due) {
+    if (link == nullptr || !link->ending().empty()) return false;
+    links.push_back(link);
+    events.push_back(link->prepare_to_sleep(writing, bytes_due));
+    return true;
+  };
   for (const Peer* peer : peers_.active()) {
-    if (!peer->link || !peer->ending().empty()) continue;
-    links.push_back(peer->link.get());
-    events.push_back(
-        peer->link->prepare_to_sleep(peer->outbox.has_output(), peer->inbox.bytes_due()));
+    if (!peer->ending().empty() || !peer->link) continue;
+    watch(peer->link.get(), peer->outbox.has_output(), peer->inbox.bytes_due());
+    for (std::size_t adapter = 0; adapter < peer->rails.count(); ++adapter) {
+      const bool writing = peer->outbox.has_output_on(adapter);
+      const std::size_t due = peer->inbox.bytes_due_on(adapter);
+      // A body may come before its header, and cannot be read until then.
+      if ((writing || due != 0) && watch(peer->rail_links[adapter].get(), writing, due) && due == 0)
+        events.back().events = POLLOUT;
+    }
   }
   events.push_back({membership_.doorbell(), POLLIN, 0});
   const auto first =
@@ -180,18 +193,28 @@ std::chrono::milliseconds LinkEndpoint::time_to_sleep() {
 }
 
 [[gnu::noinline]] void LinkEndpoint::read_news() {
-  for (Membership::Arrival& arrival : membership_.take_arrivals()) {
-    Peer* known = peers_.find(arrival.peer);
-    Peer& peer = known != nullptr ? *known : peers_.add(arrival.peer);
-    if (peer.link) continue;
-    peer.link = std::move(arrival.link);
-    peer.link_error = std::move(arrival.error);
-    if (peer.link && membership_.settings().log_level >= detail::LogLevel::info) {
-      log(fmt::format("linked to {} by {}", peers_.ledger.name(peer.rank),
-                      membership_.transport_to(peer.rank).name));
-    }
+  for (Membership::Arrival& arrival : membership_.take_arrivals(view_.epoch))
+    take(std::move(arrival));
+  if (const auto failure = membership_.rendezvous().failure())
+    peers_.ledger.throw_failure(failure->reason, view_.places_of(failure->lost));
+}
+
+void LinkEndpoint::take(Membership::Arrival arrival) {
+  Peer* known = peers_.find(arrival.peer);
+  Peer& peer =
+      known != nullptr ? *known : peers_.add(arrival.peer, membership_.rails_to(arrival.peer));
+  const bool is_main = arrival.rail == Rails::main_link;
+  std::unique_ptr<Link>& link = is_main ? peer.link : peer.rail_links[arrival.rail - 1];
+  if (link) return;
+  link = std::move(arrival.link);
+  if (!link) peer.link_error = std::move(arrival.error);
+  if (link && is_main && membership_.settings().log_level >= detail::LogLevel::info) {
+    log(fmt::format(
+        "linked to {} by {}{}{}", peers_.ledger.name(peer.rank),
+        membership_.transport_to(peer.rank).name,
+        peer.rails.count() != 0 ? fmt::format(" on {} adapters", peer.rails.count()) : "",
+        link->is_encrypted() ? ", encrypted" : ""));
   }
-  if (const auto failure = membership_.rendezvous().failure()) throw_failure(*failure);
 }
 
 [[gnu::noinline]] void LinkEndpoint::throw_failure(std::string_view reason) {
@@ -200,16 +223,13 @@ std::chrono::milliseconds LinkEndpoint::time_to_sleep() {
 
 void LinkEndpoint::failed(std::string_view reason) noexcept {
   broken_ = true;
-  if (left_ || membership_.rendezvous().failure()) return;
-  // Without a rendezvous, only the end of their links tells the other ranks.
-  if (membership_.rendezvous().is_gone()) return close_links();
-  membership_.rendezvous().tell(Failure{std::string{reason.substr(0, max_log_line_length)}});
+  if (!left_) membership_.rendezvous().report_failure(reason);
 }
 
 void LinkEndpoint::log(std::string_view line) {
-  if (left_ || membership_.rendezvous().failure() || membership_.rendezvous().is_gone())
+  if (left_ || membership_.rendezvous().failure() || !membership_.rendezvous().is_connected())
     return Endpoint::log(line);
-  membership_.rendezvous().tell(Log{std::string{line.substr(0, max_log_line_length)}});
+  membership_.rendezvous().log(line);
 }
 
 void LinkEndpoint::abort(int status, std::string_view reason) {
@@ -220,7 +240,7 @@ void LinkEndpoint::abort(int status, std::string_view reason) {
 // Closing a socket that has unread input throws away its unsent output.
 void LinkEndpoint::linger() {
   const auto in_transit = [](const std::unique_ptr<Peer>& peer) {
-    return peer && peer->link && peer->link->in_transit();
+    return peer && peer->in_transit();
   };
   for (auto pause = 50us;; pause = std::min<std::chrono::microseconds>(2 * pause, 10ms)) {
     read_news();
@@ -230,10 +250,30 @@ void LinkEndpoint::linger() {
   }
 }
 
-void LinkEndpoint::close_links() {
-  for (const std::unique_ptr<Peer>& peer : peers_.by_rank()) {
-    if (peer) peer->link = nullptr;
+Leave LinkEndpoint::close_links() noexcept {
+  try {
+    if (!broken_) linger();
+  } catch (const std::exception& error) {
+    if (!membership_.rendezvous().failure()) log(error.what());
+    failed(error.what());
   }
+  broken_ = true;
+  Leave links{.recent = {peers_.ledger.recent().begin(), peers_.ledger.recent().end()}};
+  for (const std::unique_ptr<Peer>& peer : peers_.by_rank()) {
+    if (peer && peer->link) links.linked.push_back(peer->rank);
+    if (peer) peer->close_links();
+  }
+  return links;
+}
+
+detail::Survivors LinkEndpoint::shrink() {
+  if (left_) throw_failure("this rank has left the job");
+  // An interrupted call may be made again.
+  if (!std::exchange(has_asked_to_shrink_, true))
+    membership_.rendezvous().ask_to_shrink(close_links());
+  const View next = membership_.rendezvous().await_view_after(view_.epoch);
+  left_ = true;
+  return {next.ranks, open_endpoint(shared_membership_, next)};
 }
 
 void LinkEndpoint::disown() noexcept { disowned_ = left_ = broken_ = true; }
@@ -241,19 +281,8 @@ void LinkEndpoint::disown() noexcept { disowned_ = left_ = broken_ = true; }
 void LinkEndpoint::leave() noexcept {
   if (left_) return;
   log_summary();
-  try {
-    if (!broken_) linger();
-  } catch (const std::exception& error) {
-    if (!membership_.rendezvous().failure()) log(error.what());
-    failed(error.what());
-  }
+  Leave farewell = close_links();
   left_ = true;
-  Leave farewell{.recent = {peers_.ledger.recent().begin(), peers_.ledger.recent().end()}};
-  for (const std::unique_ptr<Peer>& peer : peers_.by_rank()) {
-    if (peer && peer->link) farewell.linked.push_back(peer->rank);
-  }
-  close_links();
-  broken_ = true;
   membership_.leave(std::move(farewell));
 }
 

@@ -11,8 +11,8 @@ namespace tutti::real {
 
 class LinkEndpoint final : public detail::Endpoint {
  public:
-  /// Returns once all ranks have met.
-  explicit LinkEndpoint(Settings settings);
+  /// It serves one view of the job, and hands the membership on when that shrinks.
+  LinkEndpoint(std::shared_ptr<Membership> membership, View view);
   ~LinkEndpoint() override { leave(); }
 
   const Roster& roster() const { return membership_.roster(); }
@@ -24,6 +24,7 @@ class LinkEndpoint final : public detail::Endpoint {
   void interrupt() override { membership_.ring(); }
   void begin(const detail::Call& call) override;
   void failed(std::string_view reason) noexcept override;
+  detail::Survivors shrink() override;
   void log(std::string_view line) override;
   void abort(int status, std::string_view reason) override;
 
@@ -46,16 +47,20 @@ class LinkEndpoint final : public detail::Endpoint {
   std::chrono::milliseconds time_to_sleep();
   bool nap(std::chrono::milliseconds longest);
   void read_news();
+  void take(Membership::Arrival arrival);
   void linger();
-  void close_links();
+  Leave close_links() noexcept;
   [[noreturn]] void throw_failure(std::string_view reason);
 
-  Membership membership_;
+  std::shared_ptr<Membership> shared_membership_;
+  Membership& membership_ = *shared_membership_;
+  View view_;
   Peers peers_;
-  Watchdog watchdog_{membership_, peers_};
+  Watchdog watchdog_{membership_, view_, peers_};
   bool crowded_ = false;  ///< ranks outnumber this machine's cores
   bool broken_ = false;   ///< operations were dropped, so links are unusable
-  bool left_ = false;
+  bool has_asked_to_shrink_ = false;
+  bool left_ = false;  ///< or the next view's endpoint has taken over
   bool disowned_ = false;
   Clock::time_point yield_again_;
   std::chrono::milliseconds yield_pause_{};

@@ -43,21 +43,27 @@ bool is_allowed(const Transport& transport, const Settings& settings) {
 Membership::Membership(Settings settings)
     : settings_(std::move(settings)),
       doorbell_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)),
-      client_(loop_, settings_, [this] { ring(); }, [this](Rank peer) { give_up_on(peer); }) {
+      client_(
+          loop_, settings_,
+          {.on_failure = [this] { ring(); },
+           .on_loss = [this](Rank peer) { give_up_on(peer); },
+           .dial = [this](Rank peer,
+                          Called then) { make_call(loop_, call_to(peer, 0), std::move(then)); }}) {
   try {
-    allow_connections(static_cast<std::size_t>(settings_.size));
-    client_.reach();
+    allow_connections(static_cast<std::size_t>(settings_.size) * (1 + settings_.interfaces.size()));
+    const Address near_end = client_.reach().near_end;
     PeerInfo info = own_info(settings_);
     std::vector<Descriptor> listeners;
     for (const Transport* transport : transports) {
       if (!is_allowed(*transport, settings_)) continue;
-      listeners.push_back(
-          listen_on(transport->address(settings_, client_.near_end()), settings_.may_be_public()));
-      const Address address = Address::near_end(listeners.back().get());
-      info.addresses.emplace(transport->name, address.text());
-      info.megabits = std::max(info.megabits, address.megabits());
+      for (const Address& wanted : transport->addresses(settings_, near_end)) {
+        listeners.push_back(listen_on(wanted, settings_.may_be_public()));
+        const Address address = Address::near_end(listeners.back().get());
+        info.addresses[std::string{transport->name}].push_back(address.text());
+        if (address.family() != AF_UNIX) info.megabits.push_back(address.megabits());
+      }
     }
-    roster_ = client_.join(std::move(info));
+    client_.join(std::move(info));
     for (Descriptor& listener : listeners) {
       loop_.accept(std::move(listener), [this](const StreamPtr& stream) { answer(stream); });
     }
@@ -68,68 +74,101 @@ Membership::Membership(Settings settings)
 }
 
 const Transport& Membership::transport_to(Rank peer) const {
-  const PeerInfo& mine = roster_.peers[roster_.rank];
-  const PeerInfo& theirs = roster_.peers[peer];
+  const PeerInfo& mine = roster().peers[roster().rank];
+  const PeerInfo& theirs = roster().peers[peer];
   for (const Transport* transport : transports) {
     if (is_allowed(*transport, settings_) && transport->reaches(mine, theirs)) return *transport;
   }
   throw InputError(fmt::format("transport {} cannot link {} with {}; use auto", settings_.transport,
-                               name_rank(roster_.rank, mine), name_rank(peer, theirs)));
+                               name_rank(roster().rank, mine), name_rank(peer, theirs)));
 }
 
 // Only the ranks know the session's random id, so a job without a token also keeps others out.
 Credentials Membership::credentials_to_reach(Rank rank) const {
-  return {settings_.token, fmt::format("rank {} of {}", rank, roster_.session)};
+  return {settings_.token, fmt::format("rank {} of {}", rank, roster().session)};
 }
 
-void Membership::need_link(Rank peer) {
-  if (peer < roster_.rank) return;
+Rails Membership::rails_to(Rank peer) const {
+  if (&transport_to(peer) != &tcp_transport) return {};
+  return {roster().peers[roster().rank].megabits, roster().peers[peer].megabits};
+}
+
+Call Membership::call_to(Rank peer, std::size_t adapter) const {
   const std::string transport{transport_to(peer).name};
-  const std::string& text = roster_.peers[peer].addresses.at(transport);
-  const Address own = Address::resolve(roster_.peers[roster_.rank].addresses.at(transport)).front();
+  const std::vector<std::string>& mine = roster().peers[roster().rank].addresses.at(transport);
+  const std::string& theirs = roster().peers[peer].addresses.at(transport).at(adapter);
+  const Address own = Address::resolve(mine.at(adapter)).front();
   // A rank that listens everywhere is on the host of the rendezvous.
-  const Address address = text.starts_with(':')
-                              ? client_.far_end().with_port(split_address(text).port)
-                              : Address::resolve(text).front().on_link_of(own);
-  const auto give_up = [this, peer, address](std::string_view why) {
-    arrive(peer, {},
-           fmt::format("cannot connect to {}: {} (TUTTI_INTERFACE chooses the network)",
-                       address.text(), why));
-  };
-  loop_.dial(address, settings_.timeout,
-             [=, this](const StreamPtr& stream, const std::string& why) {
-               if (!stream) return give_up(why);
-               shake_as_caller(stream, credentials_to_reach(peer), roster_.rank,
-                               [=, this](Handshake shaken) {
-                                 if (!shaken) return give_up(shaken.problem());
-                                 arrive(peer, stream->release(), "");
-                               });
-             });
+  return {.address = theirs.starts_with(':')
+                         ? client_.contact().far_end.with_port(split_address(theirs).port)
+                         : Address::resolve(theirs).front().on_link_of(own),
+          .from = mine.size() > 1 ? std::optional{own} : std::nullopt,
+          .limit = settings_.timeout,
+          .credentials = credentials_to_reach(peer),
+          .hello = {.rank = roster().rank}};
+}
+
+void Membership::need_links(Rank peer, std::uint32_t epoch) {
+  if (peer < roster().rank) return;
+  const std::size_t rails = rails_to(peer).count();
+  for (std::size_t rail = 0; rail <= rails; ++rail)
+    open_link(peer, epoch, static_cast<std::uint16_t>(rail));
+}
+
+void Membership::open_link(Rank peer, std::uint32_t epoch, std::uint16_t rail) {
+  // The main links of a host's ranks are spread over its adapters.
+  const std::size_t adapters = std::max<std::size_t>(rails_to(peer).count(), 1);
+  Call call =
+      call_to(peer, rail != Rails::main_link ? rail - 1U : (roster().rank + peer) % adapters);
+  // Clones of a virtual machine may have one id, so the address must agree.
+  const bool stays_here = roster().peers[peer].machine == roster().peers[roster().rank].machine &&
+                          call.address.is_here();
+  call.hello.epoch = epoch;
+  call.hello.rail = rail;
+  call.hello.wish =
+      settings_.encrypt && !stays_here ? Hello::Wish::encrypted_link : Hello::Wish::plain_link;
+  make_call(loop_, call, [=, this](const StreamPtr& stream, Problem problem) {
+    if (!problem) return arrive(peer, call.hello, *stream);
+    arrive({.peer = peer,
+            .epoch = epoch,
+            .rail = rail,
+            .error = fmt::format("cannot connect to {}: {} (TUTTI_INTERFACE chooses the network)",
+                                 call.address.text(), problem.text())});
+  });
 }
 
 void Membership::answer(const StreamPtr& stream) {
-  shake_as_called(stream, credentials_to_reach(roster_.rank), [this, stream](Handshake shaken) {
-    if (shaken && shaken.caller >= 0 && shaken.caller < roster_.rank) {
-      arrive(shaken.caller, stream->release(), "");
-    }
-  });
+  answer_call(stream, credentials_to_reach(roster().rank),
+              [this, stream](Hello hello, Problem problem) {
+                if (problem) return;
+                if (hello.wish == Hello::Wish::rendezvous) return client_.answer(stream);
+                if (hello.rank >= 0 && hello.rank < roster().rank &&
+                    hello.rail <= rails_to(hello.rank).count()) {
+                  arrive(hello.rank, hello, *stream);
+                }
+              });
 }
 
 // A link that the lost rank had opened has arrived before this. If it is this rank that calls, the
 // call fails by itself.
 void Membership::give_up_on(Rank peer) {
-  if (peer >= 0 && peer < client_.rank()) arrive(peer, {}, "its process has ended");
+  if (peer >= 0 && peer < roster().rank)
+    arrive({.peer = peer, .epoch = client_.view().epoch, .error = "its process has ended"});
 }
 
-void Membership::arrive(Rank peer, Descriptor socket, std::string error) {
-  Arrival arrival{peer, nullptr, std::move(error)};
+void Membership::arrive(Rank peer, const Hello& hello, Stream& stream) {
+  Arrival arrival{peer, hello.epoch, hello.rail};
+  ProvedSocket proved = stream.release();
+  if (hello.wish == Hello::Wish::plain_link) proved.tls = nullptr;
   try {
-    if (socket) {
-      arrival.link = transport_to(peer).open(std::move(socket), peer > roster_.rank, settings_);
-    }
+    arrival.link = transport_to(peer).open(std::move(proved), peer > roster().rank, settings_);
   } catch (const Error& failure) {
     arrival.error = failure.what();
   }
+  arrive(std::move(arrival));
+}
+
+void Membership::arrive(Arrival arrival) {
   {
     const std::scoped_lock lock{mutex_};
     arrivals_.push_back(std::move(arrival));
@@ -143,11 +182,13 @@ void Membership::ring() {
   eventfd_write(doorbell_.get(), 1);
 }
 
-std::vector<Membership::Arrival> Membership::take_arrivals() {
+std::vector<Membership::Arrival> Membership::take_arrivals(std::uint32_t epoch) {
   const std::scoped_lock lock{mutex_};
   has_news_ = false;
   eventfd_t rings = 0;
   eventfd_read(doorbell_.get(), &rings);
+  // The others are of earlier views: a later one comes only once this rank has asked to shrink.
+  std::erase_if(arrivals_, [&](const Arrival& arrival) { return arrival.epoch != epoch; });
   return std::exchange(arrivals_, {});
 }
 

@@ -5,6 +5,7 @@
 
 #include "real/job/transport.hpp"
 #include "real/rendezvous/client.hpp"
+#include "real/wire/rails.hpp"
 
 namespace tutti::real {
 
@@ -13,8 +14,10 @@ class Membership {
   /// A link that was opened, or null and why not.
   struct Arrival {
     Rank peer = 0;
-    std::unique_ptr<Link> link;
-    std::string error;
+    std::uint32_t epoch = 0;  ///< each view of the job has links of its own
+    std::uint16_t rail = Rails::main_link;
+    std::unique_ptr<Link> link{};
+    std::string error{};
   };
 
   /// Returns once all ranks have met.
@@ -22,19 +25,20 @@ class Membership {
   ~Membership() { loop_.stop(); }
 
   const Settings& settings() const { return settings_; }
-  const Roster& roster() const { return roster_; }
+  const Roster& roster() const { return client_.roster(); }
   RendezvousClient& rendezvous() { return client_; }
   const Transport& transport_to(Rank peer) const;
+  Rails rails_to(Rank peer) const;
 
-  /// Both ranks ask for their link when they first need it, and the lower one calls.
-  void need_link(Rank peer);
+  /// Both ranks ask for their links when they first need one, and the lower one calls.
+  void need_links(Rank peer, std::uint32_t epoch);
   std::string accept_error() { return loop_.accept_error(); }
 
   /// Whether a link has arrived or the job has failed. `doorbell` is then readable.
   bool has_news() const { return has_news_.load(std::memory_order_relaxed); }
   int doorbell() const { return doorbell_.get(); }
-  /// Takes the news: ask `rendezvous().failure()` afterwards.
-  std::vector<Arrival> take_arrivals();
+  /// Takes the news of that view: ask `rendezvous().failure()` afterwards.
+  std::vector<Arrival> take_arrivals(std::uint32_t epoch);
   /// Makes news, from any thread.
   void ring();
 
@@ -43,15 +47,17 @@ class Membership {
 
  private:
   Credentials credentials_to_reach(Rank rank) const;
+  Call call_to(Rank peer, std::size_t adapter) const;
+  void open_link(Rank peer, std::uint32_t epoch, std::uint16_t rail);
   void answer(const StreamPtr& stream);
   void give_up_on(Rank peer);
-  void arrive(Rank peer, Descriptor socket, std::string error);
+  void arrive(Rank peer, const Hello& hello, Stream& stream);
+  void arrive(Arrival arrival);
 
   Loop loop_;
   Settings settings_;
   Descriptor doorbell_;
   RendezvousClient client_;
-  Roster roster_;
   std::atomic<bool> has_news_ = false;
   std::mutex mutex_;
   std::vector<Arrival> arrivals_;

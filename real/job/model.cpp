@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <numeric>
 #include <tutti/error.hpp>
 
 #include "algorithms/base/libraries.hpp"
@@ -59,19 +60,40 @@ bool agree_on_cluster(const std::vector<PeerInfo>& peers, Rank rank) {
                                        what(*other)));
 }
 
+int adapters_of(const PeerInfo& peer) {
+  return std::max(1, static_cast<int>(peer.megabits.size()));
+}
+
+// Long messages are striped, so a host's adapters count as one.
+std::optional<Bandwidth> rate_of(const PeerInfo& peer) {
+  if (peer.megabits.empty() || std::ranges::min(peer.megabits) == 0) return std::nullopt;
+  return Bandwidth{std::reduce(peer.megabits.begin(), peer.megabits.end(), 0.0) * 1e6 / 8};
+}
+
+Geometry geometry_of(const Hierarchy& hierarchy, const std::vector<PeerInfo>& peers) {
+  Geometry geometry = Geometry::of(hierarchy);
+  std::vector<int> seen_on_host(hierarchy.domains(0));
+  for (Rank rank = 0; rank < hierarchy.size(); ++rank) {
+    Geometry::Position& position = geometry.positions[rank];
+    position.adapters = adapters_of(peers[rank]);
+    position.rail = seen_on_host[hierarchy.domain(0, rank)]++ % position.adapters;
+  }
+  return geometry;
+}
+
 std::shared_ptr<const selection::Network> network_from(const Hierarchy& hierarchy,
                                                        const std::vector<PeerInfo>& peers,
                                                        const Media& media) {
   std::optional<Bandwidth> slowest;
-  const auto rate_of = [](const PeerInfo& peer) { return Bandwidth{peer.megabits * 1e6 / 8}; };
   for (const PeerInfo& peer : peers) {
-    if (peer.megabits > 0) slowest = std::min(slowest.value_or(rate_of(peer)), rate_of(peer));
+    if (const auto rate = rate_of(peer)) slowest = std::min(slowest.value_or(*rate), *rate);
   }
   std::map<std::string_view, int> machines;
   std::vector<selection::Site> sites;
   for (const PeerInfo& peer : peers) {
+    const Bandwidth assumed = slowest.value_or(adapters_of(peer) * media.usual_adapter);
     sites.push_back({machines.try_emplace(peer.machine, machines.size()).first->second,
-                     peer.megabits > 0 ? rate_of(peer) : slowest.value_or(media.usual_adapter)});
+                     rate_of(peer).value_or(assumed)});
   }
   std::string source = media.name;
   if (machines.size() > 1) {
@@ -112,7 +134,7 @@ std::shared_ptr<const Group> group_of(const Settings& settings, const std::vecto
   }
   const Hierarchy hierarchy = Hierarchy::from_locations(locations);
   if (!agree_on_cluster(peers, rank)) {
-    return std::make_shared<const Group>(hierarchy, Geometry::of(hierarchy),
+    return std::make_shared<const Group>(hierarchy, geometry_of(hierarchy, peers),
                                          network_from(hierarchy, peers, media));
   }
   try {

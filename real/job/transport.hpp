@@ -19,10 +19,10 @@ struct Transport {
   std::string_view description;  ///< for sentences, as in "shared memory"
   /// Whether it can link these two ranks.
   bool (*reaches)(const PeerInfo& one, const PeerInfo& other);
-  /// Where to listen, given this rank's end of its connection to the rendezvous.
-  Address (*address)(const Settings& settings, const Address& near_end);
+  /// Where to listen on each adapter, given this rank's end of its connection to the rendezvous.
+  std::vector<Address> (*addresses)(const Settings& settings, const Address& near_end);
   /// Both ranks call it; `caller` is true for one of them.
-  std::unique_ptr<Link> (*open)(Descriptor socket, bool caller, const Settings& settings);
+  std::unique_ptr<Link> (*open)(ProvedSocket socket, bool caller, const Settings& settings);
   /// What a message costs between two ranks of a machine, for `auto`.
   selection::Medium medium;
 };

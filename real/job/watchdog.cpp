@@ -26,7 +26,7 @@ void Watchdog::end_stall() {
 void Watchdog::watch_stall(bool is_blocked) {
   const Clock::time_point now = Clock::now();
   if (is_blocked) stall_->last_blocked = now;
-  const bool newly_lost = !lost_since_ && lost_peer() != nullptr;
+  const bool newly_lost = has_loss_to_report();
   if (!newly_lost && now - last_check_up_ < check_up_interval) return;
   const Clock::duration before = stall_->blocked;
   // Time for which the job was suspended does not count.
@@ -53,24 +53,21 @@ void Watchdog::check_up(Clock::duration blocked, bool at_once) {
   status.recent.assign(peers_.ledger.recent().begin(), peers_.ledger.recent().end());
   membership_.rendezvous().set_status(std::move(status), at_once);
 
-  check_missing_links(blocked);
+  check_missing_links();
   const Peer* lost = lost_peer();
   if (lost == nullptr) return;
   if (!lost_since_) lost_since_ = last_check_up_;
-  if (last_check_up_ - *lost_since_ >= time_for_verdict || membership_.rendezvous().is_gone())
-    throw_unlinked(*lost, lost->ending());
+  if (last_check_up_ - *lost_since_ >= time_for_verdict) throw_unlinked(*lost, lost->ending());
 }
 
-void Watchdog::check_missing_links(Clock::duration blocked) {
-  const auto missing =
-      std::ranges::find_if(peers_.active(), [](const Peer* peer) { return !peer->link; });
+void Watchdog::check_missing_links() {
+  const auto missing = std::ranges::find_if(peers_.active(), [](const Peer* peer) {
+    return !peer->link ||
+           std::ranges::count(peer->rail_links, nullptr, &std::unique_ptr<Link>::get) != 0;
+  });
   if (missing == peers_.active().end()) return;
-  std::string cause = membership_.accept_error();
-  if (membership_.rendezvous().is_gone() &&
-      std::chrono::duration<double>(blocked).count() > membership_.settings().timeout.value) {
-    cause = "that rank may have left the job";
-  }
-  if (!cause.empty()) throw_unlinked(**missing, cause);
+  if (const std::string cause = membership_.accept_error(); !cause.empty())
+    throw_unlinked(**missing, cause);
 }
 
 const Peer* Watchdog::lost_peer() const {
@@ -82,13 +79,12 @@ const Peer* Watchdog::lost_peer() const {
 
 void Watchdog::throw_unlinked(const Peer& peer, std::string_view cause) const {
   const Ledger& ledger = peers_.ledger;
-  std::string reason =
+  // A rendezvous that knows of no loss shows that only the link has failed.
+  const bool is_lost = !membership_.rendezvous().is_connected();
+  ledger.throw_failure(
       fmt::format("{} has no link to {}: {}", ledger.name(membership_.roster().rank),
-                  ledger.name(peer.rank), cause);
-  // No verdict can come, and the end of the serving rank is the likeliest first cause.
-  if (membership_.rendezvous().is_gone())
-    reason += fmt::format("; {} has ended", membership_.rendezvous().server_name());
-  ledger.throw_failure(reason);
+                  ledger.name(peer.rank), cause),
+      is_lost ? view_.places_of({&peer.rank, 1}) : std::vector<Rank>{});
 }
 
 }  // namespace tutti::real

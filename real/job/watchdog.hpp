@@ -17,7 +17,8 @@ class Watchdog {
   /// How often a waiting rank says what it waits for.
   static constexpr std::chrono::milliseconds check_up_interval{250};
 
-  Watchdog(Membership& membership, Peers& peers) : membership_(membership), peers_(peers) {}
+  Watchdog(Membership& membership, const View& view, Peers& peers)
+      : membership_(membership), view_(view), peers_(peers) {}
 
   /// A stall is a wait in which nothing has moved. It may span several calls of Endpoint::progress.
   bool is_stalled() const { return stall_.has_value(); }
@@ -27,6 +28,10 @@ class Watchdog {
   /// Does nothing during a stall.
   void begin_stall();
   void end_stall();
+
+  /// Whether a link has ended on which something is under way, and the rendezvous is yet to hear
+  /// it.
+  bool has_loss_to_report() const { return !lost_since_ && lost_peer() != nullptr; }
 
   /// Follows each sleep in a stall. `is_blocked` is as WaitTerms::stalls. Throws
   /// CommunicationError.
@@ -45,11 +50,12 @@ class Watchdog {
   };
 
   void check_up(Clock::duration blocked, bool at_once);
-  void check_missing_links(Clock::duration blocked);
+  void check_missing_links();
   const Peer* lost_peer() const;
   [[noreturn]] void throw_unlinked(const Peer& peer, std::string_view cause) const;
 
   Membership& membership_;
+  const View& view_;
   Peers& peers_;
   Clock::time_point last_check_up_ = Clock::now();
   std::optional<Stall> stall_;

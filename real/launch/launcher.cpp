@@ -15,6 +15,7 @@
 #include <mutex>
 #include <optional>
 #include <set>
+#include <tutti/error.hpp>
 
 #include "algorithms/base/text.hpp"
 #include "real/launch/hosts.hpp"
@@ -75,11 +76,14 @@ class Launcher {
     const MeetingPoint point = meeting_point_of(plan_);
     for (const Host& host : plan_.hosts) start_agent(host);
     const std::string token = real::random_token();
-    server_.emplace(real::ServerOptions{
-        .address = point.listen, .token = token, .on_event = [this](const JobEvent& event) {
-          const std::scoped_lock lock{events_mutex_};
-          events_.push_back(event);
-        }});
+    const auto keep = [this](const JobEvent& event) {
+      const std::scoped_lock lock{events_mutex_};
+      events_.push_back(event);
+    };
+    server_.emplace(real::ServerOptions{.address = point.listen,
+                                        .token = token,
+                                        .on_event = keep,
+                                        .max_losses = static_cast<Rank>(max_losses())});
     std::vector<std::string> settings = inherited_settings();
     settings.insert(settings.end(), plan_.environment.begin(), plan_.environment.end());
     settings.insert(settings.end(),
@@ -88,7 +92,7 @@ class Launcher {
                      "TUTTI_JOB=" + job_, "TUTTI_TOKEN=" + token});
     for (Agent& agent : agents_) order_ranks(agent, settings);
 
-    while (!running_.empty() && stage_ != Stage::given_up) step();
+    while (!is_over()) step();
     server_.reset();
     take_events();
     return verdict();
@@ -107,9 +111,24 @@ class Launcher {
     Rank rank = -1;
     int status = 1;
     std::string text;
+    /// The rank was killed or its host is lost, so its status need not be the job's.
+    bool is_loss = false;
   };
 
   enum class Stage : std::uint8_t { running, reporting, cleaning_up, killed, given_up };
+
+  std::size_t max_losses() const {
+    return plan_.min_ranks > 0 ? host_of_.size() - plan_.min_ranks : 0;
+  }
+
+  // A rank that is out of the job may be frozen for ever.
+  bool only_expelled_ranks_run() const { return std::ranges::includes(expelled_, running_); }
+
+  bool is_over() const {
+    return running_.empty() || stage_ == Stage::given_up ||
+           (stage_ == Stage::running && only_expelled_ranks_run() &&
+            failures_.size() + running_.size() <= max_losses());
+  }
 
   void start_agent(const Host& host) {
     Pipe orders;
@@ -129,6 +148,8 @@ class Launcher {
     }
     if (isatty(1) != 0) agent.unsent += encode({Kind::terminal});
     for (const std::string& setting : settings)
+      agent.unsent += encode({Kind::variable, -1, setting});
+    for (const std::string& setting : agent.host->environment)
       agent.unsent += encode({Kind::variable, -1, setting});
     for (const Rank rank : agent.host->ranks) {
       agent.unsent += encode({Kind::variable, rank, fmt::format("TUTTI_RANK={}", rank)});
@@ -212,15 +233,23 @@ class Launcher {
     if (running_.erase(rank) == 0) return;
     const std::string how = describe_exit(wait_status);
     server_->rank_exited(job_, rank, how, /*succeeded=*/wait_status == 0);
-    if (wait_status != 0) fail({rank, exit_status_of(wait_status), name_of(rank) + " " + how});
+    if (wait_status == 0) return;
+    lose({rank, exit_status_of(wait_status), name_of(rank) + " " + how, WIFSIGNALED(wait_status)});
   }
 
   void lose_host(const Agent& agent, std::string_view why) {
     for (const Rank rank : agent.host->ranks) {
       if (running_.erase(rank) == 0) continue;
       server_->rank_exited(job_, rank, fmt::format("is lost: {}", why));
-      fail({rank, 1, fmt::format("{} is lost: {}", name_of(rank), why)});
+      lose({rank, 1, fmt::format("{} is lost: {}", name_of(rank), why), true});
     }
+  }
+
+  void lose(Failure failure) {
+    if (stage_ != Stage::running || failures_.size() >= max_losses())
+      return fail(std::move(failure));
+    output_[1] += fmt::format("tutti: warning: {}\n", failure.text);
+    failures_.push_back(std::move(failure));
   }
 
   void take_events() {
@@ -238,6 +267,12 @@ class Launcher {
         continue;
       } else if (event.kind == JobEvent::Kind::failed && !blamed_) {
         blamed_ = Failure{event.rank, 1, event.text};
+      } else if (event.kind == JobEvent::Kind::expelled) {
+        expelled_.insert(event.rank);
+      } else if (event.kind == JobEvent::Kind::shrank) {
+        output_[1] += fmt::format("tutti: {}\n", event.text);
+        survivors_ = event.survivors;
+        blamed_.reset();
       } else if (event.kind == JobEvent::Kind::aborted && !decided_) {
         decide({event.rank, event.status,
                 fmt::format("{} aborted the job with status {}{}{}", name_of(event.rank),
@@ -267,7 +302,7 @@ class Launcher {
       deadline_ = Clock::now();
       return;
     }
-    if (failures_.empty()) {
+    if (stage_ == Stage::running || failures_.empty()) {
       decide({-1, 128 + signal,
               fmt::format("the job was ended by signal {} ({})", signal, strsignal(signal))});
     }
@@ -305,8 +340,8 @@ class Launcher {
       }
     }
     // A frozen rank stays behind when the others handle their error and exit in good order.
-    if (stage_ == Stage::running && blamed_ && host_of_.size() > 1 &&
-        running_ == std::set{blamed_->rank}) {
+    if (stage_ == Stage::running && blamed_ && host_of_.size() > 1 && !is_over() &&
+        only_expelled_ranks_run()) {
       enter(Stage::reporting, time_to_report);
     }
     if (stage_ == Stage::running || now < deadline_) return;
@@ -325,6 +360,15 @@ class Launcher {
 
   int verdict() {
     flush_output();
+    // The status of a job that went on is that of the ranks that were left.
+    const bool had_enough = stage_ == Stage::running;
+    const auto is_forgiven = [&](const Failure& failure) {
+      return (had_enough && failure.is_loss) ||
+             (survivors_ && failure.rank >= 0 &&
+              !std::ranges::binary_search(*survivors_, failure.rank));
+    };
+    if (had_enough || !std::ranges::all_of(failures_, is_forgiven))
+      std::erase_if(failures_, is_forgiven);
     if (failures_.empty() && !decided_) return 0;
     // Exits arrive in any order, but the rendezvous knows whose loss brought the others down.
     auto cause =
@@ -347,7 +391,9 @@ class Launcher {
   Stage stage_ = Stage::running;
   Clock::time_point deadline_;
   std::vector<Failure> failures_;
-  std::optional<Failure> blamed_;   ///< why the rendezvous gave the job up
+  std::set<Rank> expelled_;
+  std::optional<std::vector<Rank>> survivors_;  ///< of the last shrink
+  std::optional<Failure> blamed_;               ///< why the rendezvous gave the job up
   std::optional<Failure> decided_;  ///< an abort or a signal, which overrules the ranks' statuses
 
   std::mutex events_mutex_;
@@ -358,6 +404,11 @@ class Launcher {
 }  // namespace
 
 int run_job(const LaunchPlan& plan) {
+  std::size_t ranks = 0;
+  for (const Host& host : plan.hosts) ranks += host.ranks.size();
+  if (std::cmp_greater(plan.min_ranks, ranks))
+    throw InputError(
+        fmt::format("--min-ranks: {} is more than the job's {} ranks", plan.min_ranks, ranks));
   if (!std::ranges::all_of(plan.hosts, &Host::remote)) require_runnable(plan.command[0]);
   if (std::ranges::any_of(plan.hosts, &Host::remote)) require_runnable(plan.remote_shell[0]);
   // A closed standard file would be taken by the first pipe.

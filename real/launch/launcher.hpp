@@ -15,6 +15,7 @@ struct Host {
   bool remote = false;  ///< reached through the remote shell
   /// Runs in the new process before its agent does, to enter an emulated host.
   std::function<void()> enter{};
+  std::vector<std::string> environment{};  ///< `NAME=value`, for its ranks alone
 };
 
 struct LaunchPlan {
@@ -30,6 +31,7 @@ struct LaunchPlan {
   std::string address{};
   Seconds timeout{60};  ///< for an agent to answer
   bool label = true;
+  Rank min_ranks = 0;  ///< the job goes on while so many ranks are left; 0 stands for all
 };
 
 /// Gives the job's exit status: 0, that of its first failure, or 128 + a signal that ended it.

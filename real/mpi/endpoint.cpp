@@ -360,6 +360,12 @@ void MpiEndpoint::end(const detail::Call& call) noexcept {
   if (abandoned_) failed(describe(call.signature) + " ended while MPI still held its memory");
 }
 
+void MpiEndpoint::require_shrinkable() const {
+  throw InputError(
+      "shrink() is not possible over MPI, which ends the whole job when it loses a rank; use "
+      "tutti's own transports, as under `tutti launch --min-ranks`");
+}
+
 void MpiEndpoint::failed(std::string_view reason) noexcept {
   if (!closed()) abort_job(1, reason);
 }

@@ -28,6 +28,7 @@ class MpiEndpoint : public detail::Endpoint {
   void progress(bool wait) override;
   void detach(detail::Operation& operation) noexcept override;
   void end(const detail::Call& call) noexcept override;
+  void require_shrinkable() const override;
   void failed(std::string_view reason) noexcept override;
   void log(std::string_view line) override;
   void abort(int status, std::string_view reason) override;

@@ -242,6 +242,12 @@ bool says_private(std::string_view text) {
          (host.starts_with("127.") && inet_pton(AF_INET, host.c_str(), &v4) == 1);
 }
 
+bool stays_on_this_host(int socket) {
+  const Address far = Address::far_end(socket);
+  return far.is_private() ||
+         far.with_port(0).text() == Address::near_end(socket).with_port(0).text();
+}
+
 void check_exposure(const Address& address, bool may_be_public) {
   if (!may_be_public && !address.is_private()) {
     throw InputError(fmt::format(

@@ -68,6 +68,9 @@ class Address {
 /// many systems map their own name there, while other hosts reach them by it.
 bool says_private(std::string_view text);
 
+/// Whether a connected socket leads to this host itself.
+bool stays_on_this_host(int socket);
+
 /// Throws InputError for an address beyond loopback, unless `may_be_public`.
 void check_exposure(const Address& address, bool may_be_public);
 

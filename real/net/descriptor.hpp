@@ -31,9 +31,11 @@ class Descriptor {
   int number_ = -1;
 };
 
-inline std::string last_system_error() {
-  if (errno == EMFILE) return "too many open files; raise `ulimit -n`";
-  return std::generic_category().message(errno);
+inline std::string system_error_text(int error) {
+  if (error == EMFILE) return "too many open files; raise `ulimit -n`";
+  return std::generic_category().message(error);
 }
+
+inline std::string last_system_error() { return system_error_text(errno); }
 
 }  // namespace tutti::real

@@ -8,9 +8,7 @@
 #include <asio/generic/stream_protocol.hpp>
 #include <asio/io_context.hpp>
 #include <asio/post.hpp>
-#include <asio/read.hpp>
 #include <asio/steady_timer.hpp>
-#include <asio/write.hpp>
 #include <deque>
 #include <future>
 #include <thread>
@@ -57,23 +55,29 @@ class Connection final : public Stream, public std::enable_shared_from_this<Conn
     socket_.async_connect(
         Protocol::endpoint{address.data(), address.size()},
         [self = shared_from_this(), then = std::move(then)](const asio::error_code& error) {
-          const bool late = error == asio::error::operation_aborted;
-          then(error ? nullptr : self, late ? "no answer" : error.message());
+          const int number = error == asio::error::operation_aborted ? ETIMEDOUT : error.value();
+          then(self, error ? Problem::from_errno(number) : Problem{});
         });
+  }
+
+  void secure(Tls::Role role, std::string_view token, std::string_view purpose,
+              std::function<void()> then) override {
+    tls_ = std::make_unique<Tls>(socket(), role, token, purpose);
+    shake(std::move(then));
+  }
+
+  Problem problem() const override {
+    return tls_ ? tls_->problem() : Problem::from_errno(ETIMEDOUT);
   }
 
   void read(std::size_t size, Received then) override {
     incoming_.resize(size);
-    asio::async_read(socket_, asio::buffer(incoming_),
-                     [self = shared_from_this(), then = std::move(then)](
-                         const asio::error_code& error, std::size_t /*size*/) {
-                       then(error ? std::nullopt : std::optional{std::move(self->incoming_)});
-                     });
+    read_from(0, std::move(then));
   }
 
   void write(SharedBytes bytes, std::function<void()> then) override {
     outgoing_.emplace_back(std::move(bytes), std::move(then));
-    if (outgoing_.size() == 1) write_first();
+    if (outgoing_.size() == 1) write_all();
   }
 
   void close_after(std::optional<Seconds> time) override {
@@ -90,26 +94,67 @@ class Connection final : public Stream, public std::enable_shared_from_this<Conn
   void close() override { release(); }
   int socket() override { return socket_.native_handle(); }
 
-  Descriptor release() override {
+  ProvedSocket release() override {
     asio::error_code ignored;
-    return Descriptor{socket_.release(ignored)};
+    return {Descriptor{socket_.release(ignored)}, std::move(tls_)};
   }
 
  private:
-  void write_first() {
-    asio::async_write(socket_, asio::buffer(*outgoing_.front().first),
-                      [self = shared_from_this()](const asio::error_code&, std::size_t) {
-                        const auto then = std::move(self->outgoing_.front().second);
-                        self->outgoing_.pop_front();
-                        if (!self->outgoing_.empty()) self->write_first();
-                        if (then) then();
-                      });
+  // Callbacks never run inside the call that asks for them.
+  void later(std::function<void()> work) {
+    if (work) asio::post(socket_.get_executor(), std::move(work));
+  }
+
+  // `again` also runs if the connection is closed meanwhile.
+  void when_ready(Socket::wait_type event, std::function<void()> again) {
+    socket_.async_wait(event, [self = shared_from_this(), again = std::move(again)](
+                                  const asio::error_code& /*closed*/) { again(); });
+  }
+
+  void shake(std::function<void()> then) {
+    if (!tls_ || tls_->shake()) return later(std::move(then));
+    when_ready(Socket::wait_read, [this, then = std::move(then)] { shake(then); });
+  }
+
+  void read_from(std::size_t offset, Received then) {
+    const std::span<std::byte> room = std::as_writable_bytes(std::span{incoming_});
+    for (std::size_t size = 1; tls_ && size != 0 && offset < room.size(); offset += size)
+      size = tls_->read(room.subspan(offset));
+    const bool is_whole = offset == room.size();
+    if (!is_whole && !problem()) {
+      return when_ready(Socket::wait_read,
+                        [this, offset, then = std::move(then)] { read_from(offset, then); });
+    }
+    later([self = shared_from_this(), is_whole, then = std::move(then)] {
+      then(is_whole ? std::optional{std::move(self->incoming_)} : std::nullopt);
+    });
+  }
+
+  // A long message is encrypted piece by piece, because many connections may share its bytes.
+  void write_all() {
+    while (!outgoing_.empty()) {
+      const Tls::Flush outcome = tls_ ? tls_->flush() : Tls::Flush::failed;
+      if (outcome == Tls::Flush::waiting)
+        return when_ready(Socket::wait_write, [this] { write_all(); });
+      auto& [bytes, then] = outgoing_.front();
+      const std::string_view piece = std::string_view{*bytes}.substr(sealed_, Tls::record_size);
+      if (outcome == Tls::Flush::done && !piece.empty()) {
+        tls_->seal(std::as_bytes(std::span{piece}));
+        sealed_ += piece.size();
+      } else {
+        later(std::move(then));
+        outgoing_.pop_front();
+        sealed_ = 0;
+      }
+    }
   }
 
   Socket socket_;
+  std::unique_ptr<Tls> tls_;  // null once this end has closed the connection
   Timer timer_;
   std::string incoming_;
   std::deque<std::pair<SharedBytes, std::function<void()>>> outgoing_;
+  std::size_t sealed_ = 0;  // of the first of those
 };
 
 struct Acceptor : std::enable_shared_from_this<Acceptor> {
@@ -121,6 +166,7 @@ struct Acceptor : std::enable_shared_from_this<Acceptor> {
 
   // Asio's own accept would leave the sockets open in programs that this process starts.
   void accept_all() {
+    if (!listener.is_open()) return;
     while (Descriptor socket{
         accept4(listener.native_handle(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC)}) {
       accepted(std::make_shared<Connection>(io, std::move(socket)));
@@ -149,24 +195,33 @@ struct Acceptor : std::enable_shared_from_this<Acceptor> {
 }  // namespace
 
 struct Loop::State {
-  void await_tick(std::function<void(Seconds)> tick) {
+  void await_tick() {
+    last_tick = Clock::now();
     ticker.expires_after(tick_interval);
-    ticker.async_wait(
-        [this, tick = std::move(tick), since = Clock::now()](const asio::error_code&) {
-          const Seconds passed{std::chrono::duration<double>(Clock::now() - since).count()};
-          await_tick(tick);
-          tick(std::min(passed, max_tick));
-        });
+    ticker.async_wait([this](const asio::error_code&) {
+      const Seconds passed = since_tick();
+      longest_pause = std::max(longest_pause, passed);
+      await_tick();
+      for (const auto& tick : ticks) tick(std::min(passed, max_tick));
+    });
+  }
+
+  Seconds since_tick() const {
+    return {std::chrono::duration<double>(Clock::now() - last_tick).count()};
   }
 
   asio::io_context io{1};
   asio::executor_work_guard<asio::io_context::executor_type> keep_running{io.get_executor()};
   Timer ticker{io};
+  std::vector<std::function<void(Seconds)>> ticks;
+  Clock::time_point last_tick;
+  Seconds longest_pause{};
   std::vector<std::weak_ptr<Acceptor>> acceptors;
   std::thread thread;
 };
 
 Loop::Loop() : state_(std::make_unique<State>()) {
+  Tls::prepare();
   state_->thread = detail::start_helper_thread([this] { state_->io.run(); });
 }
 
@@ -190,7 +245,14 @@ void Loop::run(const std::function<void()>& work) {
 }
 
 void Loop::on_tick(std::function<void(Seconds)> tick) {
-  run([&] { state_->await_tick(std::move(tick)); });
+  run([&] {
+    if (state_->ticks.empty()) state_->await_tick();
+    state_->ticks.push_back(std::move(tick));
+  });
+}
+
+Seconds Loop::longest_pause() const {
+  return std::max(state_->longest_pause, state_->since_tick());
 }
 
 void Loop::accept(Descriptor listener, std::function<void(StreamPtr)> accepted) {
@@ -199,6 +261,15 @@ void Loop::accept(Descriptor listener, std::function<void(StreamPtr)> accepted) 
         std::make_shared<Acceptor>(state_->io, std::move(listener), std::move(accepted));
     state_->acceptors.push_back(acceptor);
     acceptor->accept_all();
+  });
+}
+
+void Loop::stop_accepting() {
+  run([&] {
+    for (const std::weak_ptr<Acceptor>& each : std::exchange(state_->acceptors, {})) {
+      asio::error_code error;
+      if (const auto acceptor = each.lock()) error = acceptor->listener.close(error);
+    }
   });
 }
 
@@ -212,10 +283,18 @@ std::string Loop::accept_error() {
   return error;
 }
 
-void Loop::dial(const Address& address, Seconds limit, Dialled then) {
-  post([this, address, limit, then = std::move(then)] {
+void Loop::dial(const Address& address, const std::optional<Address>& from, Seconds limit,
+                Dialled then) {
+  post([this, address, from, limit, then = std::move(then)] {
     Descriptor socket{::socket(address.family(), SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)};
-    if (!socket) return then(nullptr, last_system_error());
+    if (!socket) return then(nullptr, Problem::from_errno(errno));
+    if (from && from->family() == address.family()) {
+      // The port is chosen at the connection, so that many connections can share one.
+      const int yes = 1;
+      setsockopt(socket.get(), IPPROTO_IP, IP_BIND_ADDRESS_NO_PORT, &yes, sizeof yes);
+      if (bind(socket.get(), from->with_port(0).data(), from->size()) != 0)
+        return then(nullptr, Problem::from_errno(errno));
+    }
     const auto connection = std::make_shared<Connection>(state_->io, std::move(socket));
     connection->close_after(limit);
     connection->connect(address, then);

@@ -8,18 +8,25 @@
 #include <tutti/units.hpp>
 
 #include "real/net/address.hpp"
+#include "real/net/tls.hpp"
 
 namespace tutti::real {
 
 using SharedBytes = std::shared_ptr<const std::string>;
 
-/// A connection. It lives while someone holds it or a read or write is under way, and is used on
-/// its loop's thread only.
+/// An encrypted connection. It lives while someone holds it or a read or write is under way, and is
+/// used on its loop's thread only.
 class Stream {
  public:
   using Received = std::function<void(std::optional<std::string>)>;
 
   virtual ~Stream() = default;
+
+  /// Makes the TLS handshake, which comes before any read or write. `then` runs once it is over.
+  virtual void secure(Tls::Role role, std::string_view token, std::string_view purpose,
+                      std::function<void()> then) = 0;
+  /// Why the connection has ended, if it has.
+  virtual Problem problem() const = 0;
 
   /// Gives exactly `size` bytes, or nothing if the connection ends first.
   virtual void read(std::size_t size, Received then) = 0;
@@ -34,7 +41,7 @@ class Stream {
 
   virtual int socket() = 0;
   /// Takes the socket out of the loop's hands.
-  virtual Descriptor release() = 0;
+  virtual ProvedSocket release() = 0;
 };
 
 using StreamPtr = std::shared_ptr<Stream>;
@@ -56,14 +63,19 @@ class Loop {
   /// Calls `tick` ten times a second with the time that has passed. Time for which the whole
   /// process was suspended does not count, so that a resumed job does not find everybody silent.
   void on_tick(std::function<void(Seconds)> tick);
+  /// The longest time for which the loop has stood still, as when the process was suspended.
+  Seconds longest_pause() const;
 
   void accept(Descriptor listener, std::function<void(StreamPtr)> accepted);
+  /// Closes the listeners, so that callers are refused.
+  void stop_accepting();
   /// Why a connection that waits cannot be accepted; empty if none does.
   std::string accept_error();
 
-  /// Gives a connection that closes `limit` from now, or null and why not.
-  using Dialled = std::function<void(StreamPtr, const std::string& error)>;
-  void dial(const Address& address, Seconds limit, Dialled then);
+  /// Gives a connection that closes `limit` from now, or a problem. `from` chooses the adapter.
+  using Dialled = std::function<void(StreamPtr, Problem)>;
+  void dial(const Address& address, const std::optional<Address>& from, Seconds limit,
+            Dialled then);
 
  private:
   struct State;

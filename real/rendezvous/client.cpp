@@ -3,39 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <future>
-#include <thread>
-
-#include "algorithms/base/text.hpp"
-#include "real/rendezvous/own_servers.hpp"
 
 namespace tutti::real {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-using Duration = std::chrono::duration<double>;
-
 constexpr Seconds max_heartbeat_interval{1};
-constexpr Duration max_pause{0.25};
-constexpr Duration time_for_a_guess{1};
-constexpr Duration time_between_asks{detail::time_between_asks.value};
-
-void throw_if_interrupted() {
-  if (detail::Interruptible::is_interrupted()) throw CommunicationError("connect was interrupted");
-}
-
-// The same on all ranks. Spare ports lie below those that Linux hands out by itself.
-std::vector<std::string> places_to_meet(const Settings& settings) {
-  constexpr int spare_ports = 7;
-  std::vector<std::string> places{settings.rendezvous};
-  for (int i = 0; settings.port_is_a_guess && i < spare_ports; ++i) {
-    const std::uint64_t port =
-        20000 + (detail::stable_hash(fmt::format("{} {}", i, settings.job)) % 10000);
-    places.push_back(
-        join_address({split_address(settings.rendezvous).host, static_cast<std::uint16_t>(port)}));
-  }
-  return places;
-}
 
 [[noreturn]] void exit_at_once(int status) {
   // Another thread may hold a stream's lock for ever, as when it waits for input.
@@ -45,177 +17,153 @@ std::vector<std::string> places_to_meet(const Settings& settings) {
   std::_Exit(status);
 }
 
+std::string shortened(std::string_view text) {
+  return std::string{text.substr(0, max_log_line_length)};
+}
+
 }  // namespace
 
-RendezvousClient::RendezvousClient(Loop& loop, Settings settings, std::function<void()> on_failure,
-                                   std::function<void(Rank)> on_loss)
-    : loop_(loop),
-      settings_(std::move(settings)),
-      on_failure_(std::move(on_failure)),
-      on_loss_(std::move(on_loss)) {}
-
-Handshake RendezvousClient::call(const Address& address, Seconds limit, std::string& error) {
-  // An interrupted caller is gone before the handlers run, so they refer to nothing of its own.
-  using Outcome = std::pair<Handshake, std::string>;
-  const auto outcome = std::make_shared<std::promise<Outcome>>();
-  std::future<Outcome> done = outcome->get_future();
-  loop_.dial(address, limit, [this, outcome](const StreamPtr& stream, const std::string& why) {
-    if (!stream) return outcome->set_value({{}, why});
-    near_end_ = Address::near_end(stream->socket());
-    far_end_ = Address::far_end(stream->socket());
-    shake_as_caller(stream,
-                    {settings_.token, std::string{rendezvous_purpose}, !settings_.may_be_public()},
-                    settings_.rank, [this, outcome, stream](Handshake shaken) {
-                      if (shaken) stream_ = stream;
-                      outcome->set_value({shaken, std::string{shaken.problem()}});
-                    });
-  });
-  do {
-    throw_if_interrupted();
-  } while (done.wait_for(time_between_asks) != std::future_status::ready);
-  Handshake shaken;
-  std::tie(shaken, error) = done.get();
-  return shaken;
-}
-
-bool RendezvousClient::try_at(const std::string& place, Duration limit, std::string& error) {
-  std::vector<Address> addresses;
-  try {
-    addresses = Address::resolve(place);
-  } catch (const InputError& unknown) {
-    error = unknown.what();  // Schedulers publish a host's name only once it is up.
-  }
-  for (const Address& address : addresses) {
-    // This rank would have to listen on the same network, so it need not wait to find that out.
-    if (settings_.interface.empty()) check_exposure(address, settings_.may_be_public());
-    const Handshake shaken =
-        call(address, {std::max(limit / addresses.size(), max_pause).count()}, error);
-    if (shaken) return true;
-    // A server that is just closing has no known user. A port that nobody reserved may be
-    // another's.
-    using enum Handshake::Result;
-    if (shaken.result == closed || shaken.result == unknown_user || settings_.port_is_a_guess)
-      continue;
-    throw CommunicationError(fmt::format("refused by the rendezvous at {}: {}", place, error));
-  }
-  return false;
-}
-
-bool RendezvousClient::start_serving(const std::string& place) {
-  std::vector<Address> addresses;
-  try {
-    addresses = Address::resolve(place);
-    if (addresses.front().is_here()) served_ = served_at(place, settings_, true);
-  } catch (const InputError&) {
-    if (!addresses.empty() && !settings_.port_is_a_guess) throw;
-  }
-  return served_ != nullptr;
-}
-
-void RendezvousClient::reach() {
-  const Clock::time_point start = Clock::now();
-  const Duration timeout{settings_.timeout.value};
-  const std::vector<std::string> places = places_to_meet(settings_);
-  stop_unused_servers(places);
-  std::vector<std::string> errors(places.size());
-  Duration pause{0.002};
-  // Ranks that come early try the spare ports one by one, since these are rarely needed.
-  for (std::size_t tried = settings_.may_serve ? places.size() : 1;; ++tried) {
-    for (std::size_t i = 0; i < std::min(tried, places.size()); ++i) {
-      const Duration passed = Clock::now() - start;
-      const Duration limit =
-          places.size() > 1 ? std::max(time_for_a_guess, passed / 8) : timeout - passed;
-      if (settings_.may_serve) served_ = served_at(places[i], settings_, false);
-      if (try_at(places[i], limit, errors[i])) return;
-      if (settings_.may_serve && !served_ && start_serving(places[i]) &&
-          try_at(places[i], timeout, errors[i]))
-        return;
-    }
-    if (Clock::now() - start > timeout) {
-      throw CommunicationError(fmt::format(
-          "cannot reach the rendezvous at {} within {}: {}; rank 0 or the launcher should serve it",
-          settings_.rendezvous, to_string(settings_.timeout), errors.front()));
-    }
-    throw_if_interrupted();
-    std::this_thread::sleep_for(pause);
-    pause = std::min(2 * pause, max_pause);
-  }
-}
-
-Roster RendezvousClient::join(PeerInfo info) {
-  info.serves = served_ != nullptr;
-  server_name_ = "the rendezvous at " + settings_.rendezvous;
-  tell(Join{.job = settings_.job,
-            .rank = settings_.rank,
-            .size = settings_.size,
-            .timeout = settings_.timeout.value,
-            .info = std::move(info),
-            .terms = {{"TUTTI_TRANSPORT", settings_.transport},
-                      {"TUTTI_STRICT", settings_.strict ? "1" : "0"},
-                      {"the content of TUTTI_TUNING", settings_.tuning_digest}}});
-  loop_.post([this] {
-    receive_messages(stream_,
-                     [this](std::optional<Message> message) { handle(std::move(message)); });
-  });
-  loop_.on_tick([this](Seconds passed) { tick(passed); });
+template <class Condition>
+void RendezvousClient::await(std::string_view function, const Condition& condition) {
+  const std::chrono::duration<double> between_asks{detail::time_between_asks.value};
   std::unique_lock lock{mutex_};
-  while (!changed_.wait_for(lock, time_between_asks, [this] { return roster_ || failure_; })) {
+  while (!changed_.wait_for(lock, between_asks, condition)) {
     lock.unlock();
-    throw_if_interrupted();
+    throw_if_interrupted(function);
     lock.lock();
   }
-  std::optional<Roster> roster = std::move(roster_);
-  lock.unlock();
-  // The other ranks must have their answers before this process may end.
-  if (served_) served_->flush();
-  if (roster) return std::move(*roster);
-  throw CommunicationError(*failure());
 }
 
-void RendezvousClient::handle(std::optional<Message> message) {
+const Contact& RendezvousClient::reach() {
+  return contact_.emplace(reach_rendezvous(loop_, settings_));
+}
+
+void RendezvousClient::join(PeerInfo info) {
+  info.serves = contact_->served != nullptr;
+  loop_.run([&] {
+    server_name_ = "the rendezvous at " + settings_.rendezvous;
+    listen_to(std::move(contact_->stream));
+    tell(Join{.job = settings_.job,
+              .rank = settings_.rank,
+              .size = settings_.size,
+              .timeout = settings_.timeout.value,
+              .info = std::move(info),
+              .terms = {{"TUTTI_TRANSPORT", settings_.transport},
+                        {"TUTTI_ENCRYPT", settings_.encrypt ? "1" : "0"},
+                        {"TUTTI_STRICT", settings_.strict ? "1" : "0"},
+                        {"the content of TUTTI_TUNING", settings_.tuning_digest}}});
+  });
+  loop_.on_tick([this](Seconds passed) { tick(passed); });
+  await("connect", [this] { return !view_.ranks.empty() || failure_; });
+  // The other ranks must have their answers before this process may end.
+  if (contact_->served) contact_->served->flush();
+  if (view().ranks.empty()) throw CommunicationError(failure()->reason);
+}
+
+void RendezvousClient::listen_to(StreamPtr stream) {
   silent_ = {};
-  if (!message) {
-    if (!leaving_ && !serving_rank_) {
-      fail(fmt::format("lost {}: that process ended, or its connection broke", server_name_));
-    }
-    if (!leaving_ && serving_rank_) on_loss_(*serving_rank_);
-    const std::scoped_lock lock{mutex_};
-    hung_up_ = true;
-    changed_.notify_all();
-  } else if (const auto* beat = std::get_if<Beat>(&*message)) {
-    for (const Rank rank : beat->lost) on_loss_(rank);
-  } else if (const auto* assignment = std::get_if<RankAssignment>(&*message)) {
-    rank_ = assignment->rank;
-  } else if (auto* roster = std::get_if<Roster>(&*message)) {
-    roster->rank = rank_;
-    if (std::ssize(roster->peers) != settings_.size || roster->rank < 0 ||
-        roster->rank >= settings_.size) {
-      return fail("the rendezvous broke the protocol");
-    }
-    if (const auto server = std::ranges::find(roster->peers, true, &PeerInfo::serves);
-        server != roster->peers.end()) {
-      serving_rank_ = static_cast<Rank>(server - roster->peers.begin());
-      server_name_ = name_rank(*serving_rank_, *server) + " (which serves the rendezvous)";
-    }
-    const std::scoped_lock lock{mutex_};
-    roster_ = std::move(*roster);
-    changed_.notify_all();
-  } else if (const auto* failure = std::get_if<Failure>(&*message)) {
-    fail(failure->reason);
-  } else if (const auto* abort = std::get_if<Abort>(&*message)) {
-    if (served_) served_->flush();
+  receive_messages(stream, [this, own = stream.get()](std::optional<Message> message) {
+    if (own != stream_.get()) return;
+    if (!message) return lose_server(/*is_silent=*/false);
+    silent_ = {};
+    handle(std::move(*message));
+  });
+  const std::scoped_lock lock{mutex_};
+  stream_ = std::move(stream);
+}
+
+void RendezvousClient::handle(Message message) {
+  if (const auto* beat = std::get_if<Beat>(&message)) {
+    for (const Rank rank : beat->lost) callbacks_.on_loss(rank);
+  } else if (const auto* assignment = std::get_if<RankAssignment>(&message)) {
+    roster_.rank = assignment->rank;
+  } else if (auto* roster = std::get_if<Roster>(&message)) {
+    take_roster(std::move(*roster));
+  } else if (auto* view = std::get_if<View>(&message)) {
+    take_view(std::move(*view));
+  } else if (auto* failure = std::get_if<Failure>(&message)) {
+    fail(std::move(*failure));
+  } else if (const auto* parting = std::get_if<Parting>(&message)) {
+    drop_out(parting->reason);
+  } else if (const auto* abort = std::get_if<Abort>(&message)) {
+    if (contact_->served) contact_->served->flush();
     exit_at_once(abort->status);
   }
 }
 
+void RendezvousClient::take_roster(Roster roster) {
+  roster.rank = roster_.rank;
+  if (std::ssize(roster.peers) != settings_.size || roster.rank < 0 ||
+      roster.rank >= settings_.size || succession_) {
+    return drop_out("the rendezvous broke the protocol");
+  }
+  roster_ = std::move(roster);
+  if (const auto server = std::ranges::find(roster_.peers, true, &PeerInfo::serves);
+      server != roster_.peers.end()) {
+    name_server(static_cast<Rank>(server - roster_.peers.begin()));
+  }
+  succession_.emplace(loop_, roster_, settings_.timeout, callbacks_.dial,
+                      [this](Rank rank, StreamPtr stream) { rejoin(rank, std::move(stream)); });
+  take_view(View::of_all(settings_.size));
+}
+
+void RendezvousClient::take_view(View view) {
+  request_.reset();
+  if (succession_) succession_->confirm();
+  const std::scoped_lock lock{mutex_};
+  view_ = std::move(view);
+  failure_.reset();
+  changed_.notify_all();
+}
+
+void RendezvousClient::name_server(Rank rank) {
+  serving_rank_ = rank;
+  server_name_ = name_rank(rank, roster_.peers[rank]) + " (which serves the rendezvous)";
+}
+
+void RendezvousClient::lose_server(bool is_silent) {
+  if (leaving_) return hang_up();
+  const Problem problem = stream_->problem();
+  const std::string reason = is_silent
+                                 ? silence_of(server_name_, settings_.timeout)
+                                 : fmt::format("lost {}: {}", server_name_,
+                                               problem && !problem.is_hang_up()
+                                                   ? problem.text()
+                                                   : "that process ended, or its connection broke");
+  if (!serving_rank_) return drop_out(reason);
+  if (is_silent) {
+    tell(Parting{fmt::format("heard nothing from the rendezvous for {}, and has turned to another",
+                             to_string(settings_.timeout))});
+    fail({reason, {*serving_rank_}, view_.epoch});
+    const std::scoped_lock lock{mutex_};
+    deserted_.push_back(std::exchange(stream_, nullptr));
+    changed_.notify_all();
+  } else {
+    // A rank that has simply ended fails only those who wait for it.
+    if (!problem.is_hang_up()) fail({reason, {}, view_.epoch});
+    hang_up();
+  }
+  succession_->search(view_, is_silent ? serving_rank_ : std::nullopt);
+}
+
+// The last server may not have heard, or passed on, what this rank told it.
+void RendezvousClient::rejoin(Rank server, StreamPtr stream) {
+  if (!stream) return drop_out(fmt::format("lost {}, and no rank takes it over", server_name_));
+  name_server(server);
+  listen_to(std::move(stream));
+  tell(Rejoin{roster_.rank, view_});
+  if (failure_) tell(*failure_);
+  if (request_) tell(*request_);
+  beat();
+}
+
 void RendezvousClient::tick(Seconds passed) {
-  if (is_gone()) return;
   silent_ += passed;
   since_beat_ += passed;
+  if (succession_) succession_->tick(passed, silent_);
+  if (!stream_) return;
   if (silent_ > settings_.timeout) {
-    fail(fmt::format("{} has been silent for {}: it is frozen, or its link is cut", server_name_,
-                     to_string(settings_.timeout)));
-    stream_->close();
+    lose_server(/*is_silent=*/true);
   } else if (since_beat_ >= std::min(0.125 * settings_.timeout, max_heartbeat_interval)) {
     beat();
   }
@@ -226,27 +174,52 @@ void RendezvousClient::beat() {
   std::unique_lock lock{mutex_};
   const Message message = status_;
   lock.unlock();
-  if (!leaving_) send(*stream_, message);
+  if (!leaving_) tell(message);
 }
 
-void RendezvousClient::fail(std::string reason) {
+void RendezvousClient::tell(const Message& message) {
+  if (stream_) send(*stream_, message);
+}
+
+void RendezvousClient::fail(Failure failure) {
   {
     const std::scoped_lock lock{mutex_};
-    if (failure_) return;
-    failure_ = std::move(reason);
+    if (failure_ || failure.epoch != view_.epoch) return;
+    failure_ = std::move(failure);
     changed_.notify_all();
   }
-  on_failure_();
+  callbacks_.on_failure();
 }
 
-std::optional<std::string> RendezvousClient::failure() const {
+void RendezvousClient::drop_out(const std::string& reason) {
+  loop_.stop_accepting();
+  if (succession_) succession_->stop();
+  hang_up();
+  fail({reason, {}, view_.epoch});
+  const std::scoped_lock lock{mutex_};
+  out_because_ = reason;
+  changed_.notify_all();
+}
+
+void RendezvousClient::hang_up() {
+  const std::scoped_lock lock{mutex_};
+  if (stream_) std::exchange(stream_, nullptr)->close();
+  changed_.notify_all();
+}
+
+View RendezvousClient::view() const {
+  const std::scoped_lock lock{mutex_};
+  return view_;
+}
+
+std::optional<Failure> RendezvousClient::failure() const {
   const std::scoped_lock lock{mutex_};
   return failure_;
 }
 
-bool RendezvousClient::is_gone() const {
+bool RendezvousClient::is_connected() const {
   const std::scoped_lock lock{mutex_};
-  return hung_up_;
+  return stream_ != nullptr;
 }
 
 void RendezvousClient::set_status(Beat status, bool at_once) {
@@ -255,26 +228,52 @@ void RendezvousClient::set_status(Beat status, bool at_once) {
   if (at_once) loop_.post([this] { beat(); });
 }
 
-void RendezvousClient::tell(Message message) {
-  loop_.run([&] { send(*stream_, message); });
+void RendezvousClient::log(std::string_view line) {
+  loop_.run([&] { tell(Log{shortened(line)}); });
+}
+
+void RendezvousClient::report_failure(std::string_view reason) {
+  loop_.run([&] {
+    if (failure_) return;
+    fail({shortened(reason), {}, view_.epoch});
+    tell(*failure_);
+  });
+}
+
+void RendezvousClient::ask_to_shrink(Leave links) {
+  set_status({}, false);
+  loop_.run([&] { tell(request_.emplace(Shrink{std::move(links), view_.epoch})); });
+}
+
+View RendezvousClient::await_view_after(std::uint32_t epoch) {
+  await("shrink", [&] { return view_.epoch > epoch || out_because_; });
+  // The other ranks must have the view before this process may end.
+  if (contact_->served) contact_->served->flush();
+  const std::scoped_lock lock{mutex_};
+  if (out_because_) throw CommunicationError("shrink failed: " + *out_because_);
+  return view_;
 }
 
 void RendezvousClient::await_hang_up() {
   std::unique_lock lock{mutex_};
-  changed_.wait(lock, [this] { return hung_up_; });
+  changed_.wait(lock, [this] { return !stream_; });
 }
 
 void RendezvousClient::leave(Leave leave) {
   loop_.run([&] {
     leaving_ = true;
-    send(*stream_, std::move(leave));
+    // The ranks that then look for a successor must not find this one.
+    loop_.stop_accepting();
+    tell(std::move(leave));
+    if (!stream_) succession_->stop();
   });
   await_hang_up();
+  loop_.run([&] { succession_->stop(); });
 }
 
 void RendezvousClient::abort(int status, std::string_view reason) {
   std::fflush(nullptr);
-  tell(Abort{status, std::string{reason.substr(0, max_log_line_length)}});
+  loop_.run([&] { tell(Abort{status, shortened(reason)}); });
   await_hang_up();  // The rendezvous's answer ends the process before this returns.
   fmt::print(stderr, "{}\n", reason);
   exit_at_once(status);

@@ -4,42 +4,51 @@
 #include <condition_variable>
 #include <mutex>
 
-#include "real/common/settings.hpp"
-#include "real/rendezvous/messages.hpp"
-#include "real/rendezvous/server.hpp"
+#include "real/rendezvous/contact.hpp"
+#include "real/rendezvous/succession.hpp"
 
 namespace tutti::real {
 
 class RendezvousClient {
  public:
-  /// `on_failure` runs on the loop's thread, once, when the job fails. `on_loss` runs there when
-  /// the process of a rank that this one may wait for has ended.
-  RendezvousClient(Loop& loop, Settings settings, std::function<void()> on_failure,
-                   std::function<void(Rank)> on_loss);
+  /// These run on the loop's thread.
+  struct Callbacks {
+    std::function<void()> on_failure;
+    /// The process of a rank that this one may wait for has ended.
+    std::function<void(Rank)> on_loss;
+    /// Calls a rank's listener, for the succession.
+    RollCall::Dial dial;
+  };
 
-  /// Keeps calling the rendezvous until the timeout. If nobody answers at an address of its own
-  /// host, the rank that may serve it does. Throws CommunicationError, also if an Interruptible
-  /// says so.
-  void reach();
-  /// The two ends of the connection that `reach` made.
-  const Address& near_end() const { return *near_end_; }
-  const Address& far_end() const { return *far_end_; }
+  RendezvousClient(Loop& loop, const Settings& settings, Callbacks callbacks)
+      : loop_(loop), settings_(settings), callbacks_(std::move(callbacks)) {}
+
+  /// As reach_rendezvous.
+  const Contact& reach();
+  const Contact& contact() const { return *contact_; }
 
   /// Returns once all ranks have joined. Throws as `reach` does.
-  Roster join(PeerInfo info);
-  /// These two are known once the roster has come.
-  Rank rank() const { return rank_; }
-  const std::string& server_name() const { return server_name_; }
+  void join(PeerInfo info);
+  /// It is fixed once `join` has returned, or a callback has run.
+  const Roster& roster() const { return roster_; }
+  /// On the loop's thread: see Succession::answer.
+  void answer(const StreamPtr& stream) { succession_->answer(stream); }
 
-  /// Why the job has failed, if it has.
-  std::optional<std::string> failure() const;
+  View view() const;
+  /// Why the calls of that view fail, if they do.
+  std::optional<Failure> failure() const;
+  /// False while a successor is sought, and once this rank is out of the job.
+  bool is_connected() const;
 
   /// What the heartbeats say from now on; with `at_once`, the next goes out now.
   void set_status(Beat status, bool at_once);
-  void tell(Message message);
+  void log(std::string_view line);
+  /// Fails the other ranks' calls.
+  void report_failure(std::string_view reason);
 
-  /// Whether the connection has ended. That is no failure if a rank served the rendezvous.
-  bool is_gone() const;
+  void ask_to_shrink(Leave links);
+  /// Throws CommunicationError if this rank is out of the job, or an Interruptible says so.
+  View await_view_after(std::uint32_t epoch);
 
   /// Returns once the rendezvous has heard it.
   void leave(Leave leave);
@@ -47,38 +56,50 @@ class RendezvousClient {
   [[noreturn]] void abort(int status, std::string_view reason);
 
  private:
-  Handshake call(const Address& address, Seconds limit, std::string& error);
-  bool try_at(const std::string& place, std::chrono::duration<double> limit, std::string& error);
-  bool start_serving(const std::string& place);
-  void handle(std::optional<Message> message);
+  void listen_to(StreamPtr stream);
+  void handle(Message message);
+  void take_roster(Roster roster);
+  void take_view(View view);
+  void name_server(Rank rank);
+  void lose_server(bool is_silent);
+  void rejoin(Rank server, StreamPtr stream);
   void tick(Seconds passed);
   void beat();
-  void fail(std::string reason);
+  void tell(const Message& message);
+  void fail(Failure failure);
+  /// This rank takes no further part.
+  void drop_out(const std::string& reason);
+  void hang_up();
+  template <class Condition>
+  void await(std::string_view function, const Condition& condition);
   void await_hang_up();
 
   Loop& loop_;
-  const Settings settings_;
-  const std::function<void()> on_failure_;
-  const std::function<void(Rank)> on_loss_;
-  std::shared_ptr<RendezvousServer> served_;
-  std::optional<Address> near_end_;
-  std::optional<Address> far_end_;
+  const Settings& settings_;
+  const Callbacks callbacks_;
+  std::optional<Contact> contact_;
+  Roster roster_{.rank = -1};
 
   // The loop's own.
-  StreamPtr stream_;
   std::string server_name_;
-  Rank rank_ = -1;
+  std::optional<Rank> serving_rank_;
+  std::optional<Succession> succession_;
+  /// Connections to servers that fell silent. Closing one would tell its server, should it come
+  /// back, that this rank has ended.
+  std::vector<StreamPtr> deserted_;
+  std::optional<Shrink> request_;
   Seconds silent_{};
   Seconds since_beat_{};
   bool leaving_ = false;
-  std::optional<Rank> serving_rank_;
 
+  // The loop's thread changes these, but for `status_`, and any thread reads them under the mutex.
   mutable std::mutex mutex_;
   std::condition_variable changed_;
-  std::optional<Roster> roster_;
-  std::optional<std::string> failure_;
+  StreamPtr stream_;
+  View view_;
+  std::optional<Failure> failure_;
+  std::optional<std::string> out_because_;
   Beat status_;
-  bool hung_up_ = false;
 };
 
 }  // namespace tutti::real

@@ -11,6 +11,7 @@ namespace tutti::real {
 namespace {
 
 using Kind = JobEvent::Kind;
+using State = Job::Member::State;
 
 constexpr std::size_t max_ranks_listed = 16;
 
@@ -29,19 +30,26 @@ std::string term(const Job::Member& member, const std::string& name) {
   return found == member.join.terms.end() ? "none" : found->second;
 }
 
+std::string loss_of(const Job::Member& member) {
+  return member.name() + " was lost: its process ended, or its connection broke";
+}
+
 }  // namespace
 
-Job::Job(const Join& first, std::function<void(const JobEvent&)> report)
-    : id_(first.job),
+Job::Job(Host host, const Join& first)
+    : host_(std::move(host)),
+      id_(first.job),
       timeout_{first.timeout},
-      report_(std::move(report)),
-      by_rank_(static_cast<std::size_t>(first.size)) {}
+      by_rank_(static_cast<std::size_t>(first.size)),
+      view_(View::of_all(first.size)) {}
 
-const Job::Member* Job::member_at(Rank rank) const {
+Job::Member* Job::member_at(Rank rank) const {
   return rank >= 0 && rank < std::ssize(by_rank_) ? by_rank_[rank] : nullptr;
 }
 
-bool Job::has_left(Rank rank) const { return member_at(rank) != nullptr && member_at(rank)->left; }
+bool Job::has_left(Rank rank) const {
+  return member_at(rank) != nullptr && member_at(rank)->state == State::left;
+}
 
 bool Job::has_process_of(const PeerInfo& info) const {
   return info.process != 0 && std::ranges::any_of(members_, [&](const Member& member) {
@@ -91,7 +99,7 @@ void Job::start() {
     roster.peers.push_back(member->join.info);
   }
   started_ = true;
-  report_({.kind = Kind::started, .job = id_});
+  host_.report({.kind = Kind::started, .job = id_});
   const SharedBytes encoded = with_length(roster);
   for (const Member* member : by_rank_) {
     send(*member->stream, RankAssignment{member->join.rank});
@@ -102,60 +110,117 @@ void Job::start() {
 void Job::handle(Member& member, std::optional<Message> message) {
   if (!member.stream) return;
   const Rank rank = member.join.rank;
+  if (!message) return lose_connection(member);
   member.silent = {};
-  if (!message) {
-    member.lost = has_lost_a_rank_ = true;
-    member.beat.waits.clear();
-    depart(member);
-  } else if (auto* beat = std::get_if<Beat>(&*message)) {
+  if (auto* beat = std::get_if<Beat>(&*message)) {
     member.beat = std::move(*beat);
     send(*member.stream, Beat{});
     examine_waits(member);
   } else if (const auto* log = std::get_if<Log>(&*message)) {
-    report_({.kind = Kind::log, .job = id_, .rank = rank, .text = log->text});
+    host_.report({.kind = Kind::log, .job = id_, .rank = rank, .text = log->text});
   } else if (const auto* failure = std::get_if<Failure>(&*message)) {
-    fail(rank, fmt::format("{} reports: {}", member.name(), failure->reason));
+    if (failure->epoch == view_.epoch)
+      fail(rank, fmt::format("{} reports: {}", member.name(), failure->reason));
   } else if (const auto* abort = std::get_if<Abort>(&*message)) {
-    end(*abort, {Kind::aborted, id_, rank, abort->reason, abort->status});
+    over_ = true;
+    host_.report({Kind::aborted, id_, rank, abort->reason, abort->status});
+    end(*abort);
   } else if (auto* farewell = std::get_if<Leave>(&*message)) {
-    member.left = std::move(farewell->linked);
-    member.beat = {.recent = std::move(farewell->recent)};
-    depart(member);
+    member.close_links(std::move(*farewell));
+    depart(member, State::left);
+  } else if (auto* shrink = std::get_if<Shrink>(&*message)) {
+    if (shrink->epoch != member.epoch) return;
+    member.close_links(std::move(shrink->links));
+    review();
+  } else if (const auto* parting = std::get_if<Parting>(&*message)) {
+    expel(member, fmt::format("{} {}", member.name(), parting->reason));
   } else {
-    fail(rank, member.name() + " broke the protocol");
+    expel(member, member.name() + " broke the protocol");
   }
 }
 
-void Job::depart(Member& member) {
-  std::exchange(member.stream, nullptr)->close();
+void Job::lose_connection(Member& member) {
+  const Problem problem = member.stream->problem();
+  if (problem.is_hang_up()) return note_end(member, member.silent);
+  expel(member, fmt::format("the connection from {} to the rendezvous broke: {}", member.name(),
+                            problem ? problem.text() : "it sent no valid message"));
+}
+
+// A process that ends without leaving, as by _exit(), may have sent all that the others need. So
+// the job fails only when one of them waits for more.
+void Job::note_end(Member& member, Seconds out_of_touch) {
+  if (!may_have_missed_a_shrink(out_of_touch)) return depart(member, State::ended);
+  expel(member, loss_of(member));
+}
+
+void Job::depart(Member& member, State state) {
+  member.state = state;
+  member.beat.waits.clear();
+  has_had_trouble_ = has_had_trouble_ || state != State::left;
+  if (const StreamPtr stream = std::exchange(member.stream, nullptr)) stream->close();
   if (!started_) fail(member.join.rank, member.name() + " left before the job started");
-  for (const Member& other : members_) examine_waits(other);
-  if (++departures_ == by_rank_.size() && !over_) {
-    over_ = true;
-    report_({.kind = Kind::finished, .job = id_});
+  // Ranks without a link to it would otherwise learn this only at their next check-up. All ranks of
+  // a job may end like this, so there is at most one such notice a tick.
+  if (state == State::ended && is_running() && !std::exchange(has_sent_notice_, true))
+    tell_all(notice_of_ended_ranks());
+  review();
+}
+
+Beat Job::notice_of_ended_ranks() const {
+  Beat notice;
+  std::ranges::copy_if(view_.ranks, std::back_inserter(notice.lost),
+                       [this](Rank rank) { return by_rank_[rank]->state == State::ended; });
+  return notice;
+}
+
+void Job::expel(Member& member, const std::string& reason) {
+  dismiss(member, reason);
+  if (!started_ || view_.holds(member.join.rank)) fail(member.join.rank, reason);
+  review();
+}
+
+void Job::dismiss(Member& member, const std::string& reason) {
+  member.state = State::expelled;
+  member.beat.waits.clear();
+  has_had_trouble_ = true;
+  // The rank reads this when it wakes up. It then closes the connection.
+  if (const StreamPtr stream = std::exchange(member.stream, nullptr)) {
+    send(*stream, Parting{"this rank is out of the job, because " + reason});
+    stream->close_after(timeout_);
   }
+  host_.report({Kind::expelled, id_, member.join.rank});
+}
+
+void Job::review() {
+  if (!started_ || over_) return;
+  for (const Member& member : members_) examine_waits(member);
+  if (std::ranges::any_of(members_, &Member::is_in_job)) return shrink_if_all_ask();
+  over_ = true;
+  if (!failure_) host_.report({.kind = Kind::finished, .job = id_});
 }
 
 void Job::examine_waits(const Member& member) {
   Beat notice;
   for (const Wait& wait : member.beat.waits) {
     const Member* peer = member_at(wait.peer);
-    if (over_ || peer == nullptr) return;
+    if (!is_running() || peer == nullptr) return;
     for (const CallRecord& theirs : peer->beat.recent) {
       if (!theirs.is_same_call(wait.call) || theirs.signature == wait.call.signature) continue;
       return fail(wait.peer, describe_mismatch(member.name(), wait.call.signature, peer->name(),
                                                theirs.signature));
     }
-    if (peer->left && (wait.closed || std::ranges::count(*peer->left, member.join.rank) == 0)) {
-      fail(wait.peer, fmt::format("{} left the job while {} waits for it in {}", peer->name(),
+    if (peer->linked && (peer->epoch == member.epoch || peer->state == State::left) &&
+        (wait.closed || std::ranges::count(*peer->linked, member.join.rank) == 0)) {
+      fail(wait.peer, fmt::format("{} {} while {} waits for it in {}", peer->name(),
+                                  peer->state == State::left ? "left the job" : "called shrink()",
                                   member.name(), describe(wait.call.signature)));
     }
-    if (peer->lost && wait.closed)
-      fail(wait.peer, peer->name() + " was lost: its process ended, or its connection broke");
+    if (peer->state == State::expelled || (peer->state == State::ended && wait.closed))
+      fail(wait.peer, loss_of(*peer));
     // Only the member knows whether it has a link on which the lost rank's data may still lie.
-    if (peer->lost) notice.lost.push_back(wait.peer);
+    if (peer->state == State::ended) notice.lost.push_back(wait.peer);
   }
-  if (!notice.lost.empty() && !over_) send(*member.stream, notice);
+  if (!notice.lost.empty() && is_running()) send(*member.stream, notice);
 }
 
 // A rank may wait for a slow one for ever. Only ranks that wait for nobody but each other are lost.
@@ -186,20 +251,25 @@ void Job::look_for_deadlock() {
 
 void Job::tick(Seconds passed) {
   age_ += passed;
+  has_sent_notice_ = false;
   if (!started_ && age_ > timeout_) {
     return fail(-1,
                 fmt::format("only {} of {} ranks arrived within {}; missing: {}", members_.size(),
                             by_rank_.size(), to_string(timeout_), missing_ranks()));
   }
+  std::optional<std::pair<Rank, std::string>> first_silent;
   for (Member& member : members_) {
     member.silent += passed;
-    if (member.stream && member.silent.value > member.join.timeout) {
-      return fail(member.join.rank,
-                  fmt::format("{} has been silent for {}: it is frozen, or its link is cut",
-                              member.name(), to_string(Seconds{member.join.timeout})));
-    }
+    if (over_ || !member.is_in_job() || member.silent.value <= member.join.timeout) continue;
+    std::string reason = silence_of(member.name(), Seconds{member.join.timeout});
+    dismiss(member, reason);
+    if (!first_silent) first_silent.emplace(member.join.rank, std::move(reason));
   }
-  if (started_) look_for_deadlock();
+  if (first_silent) {
+    fail(first_silent->first, first_silent->second);
+    review();
+  }
+  if (is_running()) look_for_deadlock();
 }
 
 std::string Job::missing_ranks() const {
@@ -213,11 +283,11 @@ std::string Job::missing_ranks() const {
 }
 
 void Job::exited(Rank rank, const std::string& how, bool succeeded) {
-  const Member* member = member_at(rank);
+  Member* member = member_at(rank);
   if (member == nullptr) {
     fail(rank, fmt::format("rank {} {} before it joined the job", rank, how));
-  } else if (!member->left && !succeeded) {
-    fail(rank, fmt::format("{} {}", member->name(), how));
+  } else if (member->state != State::left && !succeeded) {
+    expel(*member, fmt::format("{} {}", member->name(), how));
   }
 }
 
@@ -230,16 +300,27 @@ void Job::server_exited(const std::string& how) {
 }
 
 void Job::fail(Rank culprit, const std::string& reason) {
-  if (!over_) end(Failure{reason}, {Kind::failed, id_, culprit, reason});
+  if (over_ || failure_) return;
+  has_had_trouble_ = true;
+  failure_ = {.reason = reason, .epoch = view_.epoch};
+  std::ranges::copy_if(view_.ranks, std::back_inserter(failure_->lost),
+                       [this](Rank rank) { return started_ && !by_rank_[rank]->is_in_job(); });
+  host_.report({Kind::failed, id_, culprit, reason});
+  started_ ? tell_all(*failure_) : end(*failure_);
 }
 
-void Job::end(const Message& last_word, const JobEvent& event) {
-  over_ = true;
-  report_(event);
+void Job::tell_all(const Message& message) {
+  const SharedBytes encoded = with_length(message);
   for (const Member& member : members_) {
-    if (!member.stream) continue;
-    send(*member.stream, last_word);
-    member.stream->close_after(timeout_);
+    if (member.stream) member.stream->write(encoded);
+  }
+}
+
+void Job::end(const Message& last_word) {
+  over_ = true;
+  tell_all(last_word);
+  for (const Member& member : members_) {
+    if (member.stream) member.stream->close_after(timeout_);
   }
 }
 

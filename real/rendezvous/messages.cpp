@@ -32,9 +32,13 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Roster, session, peers)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Wait, peer, call, closed)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Beat, stalled, waits, recent, lost)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Log, text)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Failure, reason)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Failure, reason, lost, epoch)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Abort, status, reason)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Leave, linked, recent)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Shrink, links, epoch)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(View, epoch, decider, ranks, ended)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Rejoin, rank, view)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Parting, reason)
 
 namespace {
 
@@ -67,6 +71,11 @@ std::optional<Message> read_kind(std::size_t kind, const Json& body) {
 }
 
 }  // namespace
+
+std::string silence_of(std::string_view name, Seconds timeout) {
+  return fmt::format("{} has been silent for {}: it is frozen, or its link is cut", name,
+                     to_string(timeout));
+}
 
 std::string encode(const Message& message) {
   const Json body = std::visit([](const auto& content) { return Json(content); }, message);

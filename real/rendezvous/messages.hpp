@@ -50,6 +50,8 @@ struct Log {
 /// From a rank: it cannot go on. From the rendezvous: the job cannot, or the rank is refused.
 struct Failure {
   std::string reason{};
+  std::vector<Rank> lost{};
+  std::uint32_t epoch = 0;  ///< of the view that has failed
 };
 
 struct Abort {
@@ -62,7 +64,28 @@ struct Leave {
   std::vector<CallRecord> recent{};
 };
 
-using Message = std::variant<Join, Roster, Beat, Log, Failure, Abort, Leave, RankAssignment>;
+/// A rank has closed its links, and waits for the next View.
+struct Shrink {
+  Leave links{};
+  std::uint32_t epoch = 0;
+};
+
+/// The first message to a rank that has taken over the rendezvous.
+struct Rejoin {
+  Rank rank = 0;
+  View view{};
+};
+
+/// From the rendezvous: the rank is out of the job. From a rank: it has given up on the rendezvous.
+struct Parting {
+  std::string reason{};
+};
+
+using Message = std::variant<Join, Roster, Beat, Log, Failure, Abort, Leave, RankAssignment, Shrink,
+                             View, Rejoin, Parting>;
+
+/// `NAME has been silent for 60 s: ...`
+std::string silence_of(std::string_view name, Seconds timeout);
 
 std::string encode(const Message& message);
 /// Nothing if the text is not a message.

@@ -10,17 +10,6 @@
 namespace tutti::real {
 namespace {
 
-void print_event(const JobEvent& event) {
-  if (event.kind == JobEvent::Kind::log) {
-    fmt::print(stderr, "[{}] {}\n", event.rank, event.text);
-  } else if (event.kind == JobEvent::Kind::refused) {
-    fmt::print(stderr, "tutti: refused {}\n", event.text);
-  } else if (event.kind == JobEvent::Kind::aborted) {
-    fmt::print(stderr, "tutti: rank {} aborted the job with status {}{}{}\n", event.rank,
-               event.status, event.text.empty() ? "" : ": ", event.text);
-  }
-}
-
 struct Servers {
   std::mutex mutex;
   std::map<std::pair<pid_t, std::string>, std::shared_ptr<RendezvousServer>> by_process_and_place;
@@ -32,6 +21,17 @@ Servers& servers() {
 }
 
 }  // namespace
+
+void print_event(const JobEvent& event) {
+  if (event.kind == JobEvent::Kind::log) {
+    fmt::print(stderr, "[{}] {}\n", event.rank, event.text);
+  } else if (event.kind == JobEvent::Kind::refused) {
+    fmt::print(stderr, "tutti: refused {}\n", event.text);
+  } else if (event.kind == JobEvent::Kind::aborted) {
+    fmt::print(stderr, "tutti: rank {} aborted the job with status {}{}{}\n", event.rank,
+               event.status, event.text.empty() ? "" : ": ", event.text);
+  }
+}
 
 std::shared_ptr<RendezvousServer> served_at(const std::string& place, const Settings& settings,
                                             bool start) {

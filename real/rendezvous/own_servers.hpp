@@ -10,6 +10,9 @@
 
 namespace tutti::real {
 
+/// How a rank that serves the rendezvous shows the job's log: on its standard error.
+void print_event(const JobEvent& event);
+
 /// The server at `place`, or null if there is none and `start` is false. Throws InputError if it
 /// cannot start.
 std::shared_ptr<RendezvousServer> served_at(const std::string& place, const Settings& settings,

@@ -80,13 +80,16 @@ class RendezvousServer::State {
     const std::string from = Address::far_end(stream->socket()).text();
     const Credentials credentials{options_.token, std::string{rendezvous_purpose},
                                   options_.token.empty() && !options_.insecure};
-    shake_as_called(stream, credentials, [this, stream, from, held = in_use_](Handshake shaken) {
-      using enum Handshake::Result;
-      if (shaken) return serve(stream);
-      if (shaken.result == closed || shaken.result == other_program) return;
-      report({.kind = JobEvent::Kind::refused,
-              .text = fmt::format("a process at {}: {}", from, shaken.problem())});
-    });
+    answer_call(
+        stream, credentials,
+        [this, stream, from, held = in_use_](Hello /*hello*/, Problem problem) {
+          using enum Problem::Kind;
+          if (!problem) return serve(stream);
+          if (problem.kind == closed || problem.kind == system || problem.kind == other_program)
+            return;
+          report({.kind = JobEvent::Kind::refused,
+                  .text = fmt::format("a process at {}: {}", from, problem.text())});
+        });
   }
 
   void serve(const StreamPtr& stream) {
@@ -118,23 +121,23 @@ class RendezvousServer::State {
   }
 
   // A rank that comes back after leaving begins another run of the job, and so do a process that
-  // connects a second time and any rank that comes after one was lost.
+  // connects a second time and any rank that comes after a loss or a failure.
   std::shared_ptr<Job> job_for(const Join& join) {
     for (const auto& job : jobs_) {
-      const bool is_past = job->over() || job->has_left(join.rank) || job->has_lost_a_rank() ||
+      const bool is_past = job->over() || job->has_had_trouble() || job->has_left(join.rank) ||
                            (job->started() && job->has_process_of(join.info));
       if (job->id() == join.job && !is_past) return job;
     }
     allow_connections(static_cast<std::size_t>(join.size) * (jobs_.size() + 1));
-    return jobs_.emplace_back(
-        std::make_shared<Job>(join, [this](const JobEvent& event) { report(event); }));
+    return jobs_.emplace_back(std::make_shared<Job>(
+        Job::Host{loop, [this](const JobEvent& event) { report(event); }, options_.max_losses},
+        join));
   }
 
   void report(const JobEvent& event) {
     if (options_.on_event) options_.on_event(event);
     const std::scoped_lock lock{mutex_};
-    idle_ =
-        std::ranges::none_of(jobs_, [](const auto& job) { return job->started() && !job->over(); });
+    idle_ = std::ranges::none_of(jobs_, &Job::is_running);
     changed_.notify_all();
   }
 

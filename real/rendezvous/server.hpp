@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <limits>
 #include <memory>
 #include <string>
 #include <tutti/slice.hpp>
@@ -16,8 +17,10 @@ struct JobEvent {
     started,   ///< all ranks have met
     log,       ///< `rank` sent the line `text`
     refused,   ///< a newcomer was turned away because of `text`
-    failed,    ///< the ranks were told that the job cannot go on because of `text`
+    failed,    ///< the ranks were told that their calls fail because of `text`
     aborted,   ///< `rank` ended the job with `status`, and the ranks were told to exit with it
+    expelled,  ///< `rank` is out of the job, although its process may still run
+    shrank,    ///< the job goes on with the `survivors`, which `text` counts
     finished,  ///< all ranks have ended, and none waited for another in vain
   };
 
@@ -26,6 +29,7 @@ struct JobEvent {
   Rank rank = -1;
   std::string text{};
   int status = 0;
+  std::vector<Rank> survivors{};
 };
 
 struct ServerOptions {
@@ -37,6 +41,8 @@ struct ServerOptions {
   bool insecure = false;
   /// Called on the server's thread, one event at a time.
   std::function<void(const JobEvent&)> on_event{};
+  /// A job that has lost more ranks may not shrink.
+  Rank max_losses = std::numeric_limits<Rank>::max();
 };
 
 /// Serves any number of jobs, kept apart by their ids, on a thread of its own that blocks all

@@ -277,11 +277,12 @@ bool reaches(const PeerInfo& one, const PeerInfo& other) {
   return one.machine == other.machine && one.location == other.location;
 }
 
-Address address(const Settings& /*settings*/, const Address& /*near_end*/) {
-  return Address::resolve("@tutti-" + random_token()).front();
+std::vector<Address> addresses(const Settings& /*settings*/, const Address& /*near_end*/) {
+  return Address::resolve("@tutti-" + random_token());
 }
 
-std::unique_ptr<Link> open(Descriptor socket, bool caller, const Settings& settings) {
+std::unique_ptr<Link> open(ProvedSocket proved, bool caller, const Settings& settings) {
+  Descriptor& socket = proved.socket;
   // The kernel gives the id as this process sees it, or 0 if it cannot see the other.
   ucred peer{};
   socklen_t size = sizeof peer;
@@ -303,7 +304,7 @@ std::unique_ptr<Link> open_shm_link(std::byte* memory, bool first, Rank ranks, p
 const Transport shm_transport{.name = "shm",
                               .description = "shared memory",
                               .reaches = reaches,
-                              .address = address,
+                              .addresses = addresses,
                               .open = open,
                               .medium = {.latency{70e-9}, .overhead{190e-9}, .copy_rate{20e9}}};
 

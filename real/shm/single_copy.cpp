@@ -82,13 +82,22 @@ bool SingleCopy::write_chunk(std::uint32_t index) {
                                  static_cast<ssize_t>(local.iov_len);
 }
 
+// Unlike a signal, this also finds a process that its parent has not yet waited for.
+bool SingleCopy::peer_has_ended() const {
+  std::byte byte{};
+  const iovec local{&byte, 1};
+  const iovec remote = chunk_of(mine_, mine_.from, 0);
+  return process_vm_readv(peer_, &local, 1, &remote, 1, 0) < 0 && errno == ESRCH;
+}
+
 void SingleCopy::stop() noexcept {
   using namespace std::chrono_literals;
   if (detail::fork_depth() != fork_depth_ || mine_.stopped.exchange(true)) return;
   std::atomic_ref{mine_.target.iov_len} = 0;
-  // A write that is in the kernel takes microseconds. A sender that has died never says so.
+  // A write that is in the kernel takes microseconds. A sender that is frozen never says so.
   const auto give_up = std::chrono::steady_clock::now() + 500ms;
-  while (mine_.chunks.load().sender_writes != 0 && std::chrono::steady_clock::now() < give_up)
+  while (mine_.chunks.load().sender_writes != 0 && !peer_has_ended() &&
+         std::chrono::steady_clock::now() < give_up)
     std::this_thread::sleep_for(50us);
 }
 

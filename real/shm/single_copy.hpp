@@ -51,6 +51,7 @@ class SingleCopy {
 
  private:
   bool write_chunk(std::uint32_t index);
+  bool peer_has_ended() const;
 
   Shared& mine_;
   Shared& theirs_;

@@ -44,7 +44,7 @@ struct Header {
   std::uint32_t credit = 0;  ///< given back, on a frame of any kind
   FrameKind kind = FrameKind::credit;
   std::uint8_t is_word = 0;
-  std::uint16_t reserved = 0;
+  std::uint16_t rail = 0;  ///< which way the body takes: see Rails
 
   std::uint32_t context() const {
     return static_cast<std::uint32_t>(tag / (detail::Call::slots * Channel::all_lanes));
@@ -86,7 +86,12 @@ inline bool decode_header(ByteView bytes, Header& header) {
     return false;
   }
   std::memcpy(&header, bytes.data(), sizeof header);
-  if (header.is_word > 1 || header.reserved != 0) return false;
+  if (header.is_word > 1) return false;
+  if (header.rail != 0) {
+    // A body on rails holds up no other frame, so it is not cut.
+    return header.length != 0 && header.length <= max_message_size &&
+           (header.kind == FrameKind::message || header.kind == FrameKind::data);
+  }
   switch (header.kind) {
     case FrameKind::message:
     case FrameKind::data: return header.length <= max_body_size;

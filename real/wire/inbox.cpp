@@ -7,25 +7,6 @@ namespace {
 
 using detail::Operation;
 
-ByteView view_of(const std::string& text) { return std::as_bytes(std::span{text}); }
-
-void append(std::string& text, ByteView bytes) {
-  if (!bytes.empty()) text.append(reinterpret_cast<const char*>(bytes.data()), bytes.size());
-}
-
-/// Like Link::read, but the bytes always end up in `room`.
-std::size_t read_into(Link& link, std::span<std::byte> room) {
-  const ByteView bytes = link.read(room);
-  if (!bytes.empty() && bytes.data() != room.data()) {
-    std::memcpy(room.data(), bytes.data(), bytes.size());
-  }
-  return bytes.size();
-}
-
-std::size_t in_whole_elements(std::size_t bytes, std::size_t element_size) {
-  return std::has_single_bit(element_size) ? bytes & -element_size : bytes - (bytes % element_size);
-}
-
 template <class T>
 T field(const std::byte* header, std::size_t offset) {
   T value;
@@ -45,7 +26,7 @@ bool announces(const std::byte* header, const Operation& receive, std::size_t le
          field<FrameKind>(header, offsetof(Header, kind)) == FrameKind::message &&
          field<std::uint8_t>(header, offsetof(Header, is_word)) ==
              (receive.carries_word() ? 1 : 0) &&
-         field<std::uint16_t>(header, offsetof(Header, reserved)) == 0;
+         field<std::uint16_t>(header, offsetof(Header, rail)) == Rails::main_link;
 }
 
 }  // namespace
@@ -58,10 +39,14 @@ bool announces(const std::byte* header, const Operation& receive, std::size_t le
   check_fit(receive, unexpected->header);
   if (unexpected->header.kind == FrameKind::offer) {
     accept(receive, unexpected->header.length, unexpected->offer);
+  } else if (unexpected->on_rails) {
+    unexpected_cost_ -= cost_of(unexpected->header.length);
+    unexpected->on_rails->receive = &receive;
+    if (unexpected->on_rails->is_complete()) finish(*unexpected->on_rails);
   } else {
     Transfer transfer{&receive, unexpected->header.length};
     const bool whole = body_left_ == 0 || target_ != nullptr || unexpected.get() != arriving_;
-    deliver(transfer, view_of(unexpected->body));
+    transfer.deliver(view_of(unexpected->body));
     unexpected_cost_ -= cost_of(transfer.length);
     if (whole) {
       outbox_.repay(cost_of(transfer.length));
@@ -157,7 +142,8 @@ bool Inbox::read_header(Link& link) {
     header_arrived_ = 0;
     bytes = header_bytes_;
   }
-  if (!decode_header(bytes, header_)) ledger_.throw_violation(peer_, "a malformed frame");
+  if (!decode_header(bytes, header_) || !rail_reader_.has(header_.rail))
+    ledger_.throw_violation(peer_, "a malformed frame");
   return true;
 }
 
@@ -170,19 +156,30 @@ void Inbox::open_frame() {
     case FrameKind::taken: return outbox_.note_taken(header_);
     case FrameKind::address: next_offer_.address = header_.tag; return;
     case FrameKind::credit: return;
-    case FrameKind::data:
-      if (requested_.empty() || requested_.front().receive->tag != header_.tag ||
-          header_.length > requested_.front().length - requested_.front().arrived) {
-        ledger_.throw_violation(peer_, "data that nobody asked for");
-      }
-      target_ = &requested_.front();
-      body_left_ = header_.length;
+    case FrameKind::data: return open_data();
   }
+}
+
+void Inbox::open_data() {
+  const bool is_on_rails = header_.rail != Rails::main_link;
+  Transfer* transfer = requested_.empty() ? nullptr : &requested_.front();
+  if (transfer == nullptr || transfer->receive->tag != header_.tag ||
+      header_.length > transfer->length - transfer->arrived ||
+      (is_on_rails && header_.length != transfer->length)) {
+    ledger_.throw_violation(peer_, "data that nobody asked for");
+  }
+  if (is_on_rails) {
+    rail_reader_.expect(header_)->receive = transfer->receive;
+    return requested_.pop_front();
+  }
+  target_ = transfer;
+  body_left_ = header_.length;
 }
 
 void Inbox::open_message() {
   const bool has_body = header_.kind == FrameKind::message;
-  if (has_body) body_left_ = header_.length;
+  const auto on_rails = header_.rail != Rails::main_link ? rail_reader_.expect(header_) : nullptr;
+  if (has_body && !on_rails) body_left_ = header_.length;
   const Offer offer = has_body ? Offer{} : std::exchange(next_offer_, {next_offer_.number + 1});
   Operation* match = posted_.take(header_.tag);
   if (match == nullptr) {
@@ -191,7 +188,8 @@ void Inbox::open_message() {
     if (unexpected_cost_ > ledger_.window())
       ledger_.throw_violation(peer_, "more than it had credit for");
     if (++unexpected_count_ > max_unexpected_messages) ledger_.throw_too_many_messages(peer_);
-    auto message = std::make_unique<UnexpectedMessage>(UnexpectedMessage{header_, {}, offer});
+    auto message =
+        std::make_unique<UnexpectedMessage>(UnexpectedMessage{header_, {}, offer, on_rails});
     message->body.reserve(body_left_);
     arriving_ = message.get();
     return unexpected_[kind_of(header_.tag)].push(header_.tag, std::move(message));
@@ -199,6 +197,10 @@ void Inbox::open_message() {
   Operation& receive = *match;
   check_fit(receive, header_);
   if (!has_body) return accept(receive, header_.length, offer);
+  if (on_rails) {
+    on_rails->receive = &receive;
+    return;
+  }
   eager_.receive = &receive;
   eager_.length = header_.length;
   eager_.arrived = 0;
@@ -217,57 +219,24 @@ void Inbox::close_frame() {
 }
 
 std::size_t Inbox::read_body(Link& link) {
-  if (target_ == nullptr || is_framed(*target_->receive)) {
-    const std::span<std::byte> room = ledger_.staging(1);
-    const ByteView bytes = link.read(room.first(std::min(room.size(), body_left_)));
-    if (target_ == nullptr) {
-      append(arriving_->body, bytes);
-    } else {
-      deliver(*target_, bytes);
-    }
-    return bytes.size();
-  }
-  Operation& receive = *target_->receive;
-  if (receive.kind == Operation::Kind::recv_combine) return read_and_combine(link, *target_);
-  const std::span<std::byte> memory = memory_from(receive, target_->arrived);
-  const std::size_t size = read_into(link, memory.first(std::min(memory.size(), body_left_)));
-  target_->arrived += size;
-  return size;
+  if (target_ != nullptr) return target_->read(link, body_left_, ledger_);
+  const std::span<std::byte> room = ledger_.staging(1);
+  const ByteView bytes = link.read(room.first(std::min(room.size(), body_left_)));
+  append(arriving_->body, bytes);
+  return bytes.size();
 }
 
-// Combines straight from the link's memory unless an element was cut.
-std::size_t Inbox::read_and_combine(Link& link, Transfer& transfer) {
-  const std::size_t element_size = transfer.receive->call->element.size;
-  const std::span<std::byte> staging = ledger_.staging(element_size);
-  const std::size_t held = transfer.held.size();
-  const std::span<std::byte> room =
-      staging.subspan(held, std::min(staging.size() - held, body_left_));
-  ByteView bytes = link.read(room);
-  const std::size_t size = bytes.size();
-  if (size == 0) return 0;
-  if (held != 0) {
-    if (bytes.data() != room.data()) std::memcpy(room.data(), bytes.data(), size);
-    std::memcpy(staging.data(), transfer.held.data(), held);
-    bytes = staging.first(held + size);
-    transfer.held.clear();
-  }
-  const std::size_t whole = in_whole_elements(bytes.size(), element_size);
-  absorb(*transfer.receive, transfer.arrived - held, bytes.first(whole));
-  append(transfer.held, bytes.subspan(whole));
-  transfer.arrived += size;
-  return size;
+bool Inbox::read_rail(std::size_t adapter, Link& link) {
+  bool moved = false;
+  if (const auto arrival = rail_reader_.read(adapter, link, ledger_, moved)) finish(*arrival);
+  return moved;
 }
 
-// For bytes that are in memory already: all of a framed message, and the start of an unexpected
-// one.
-void Inbox::deliver(Transfer& transfer, ByteView piece) {
-  Operation& receive = *transfer.receive;
-  transfer.arrived += piece.size();
-  if (is_framed(receive)) return append(transfer.held, piece);
-  if (receive.kind != Operation::Kind::recv_combine) return absorb(receive, 0, piece);
-  const std::size_t whole = in_whole_elements(piece.size(), receive.call->element.size);
-  absorb(receive, 0, piece.first(whole));
-  append(transfer.held, piece.subspan(whole));
+void Inbox::finish(RailReader::Arrival& arrival) {
+  if (!arrival.buffer.empty()) unpack(*arrival.receive, view_of(arrival.buffer));
+  outbox_.repay(arrival.credit);
+  --receives_;
+  ledger_.endpoint.complete(*arrival.receive);
 }
 
 void Inbox::finish(Transfer& transfer) {
@@ -283,6 +252,7 @@ const Operation* Inbox::pending() const {
   if (target_ != nullptr) return target_->receive;
   if (!requested_.empty()) return requested_.front().receive;
   if (!pulls_.empty()) return pulls_.front().first;
+  if (const Operation* receive = rail_reader_.pending()) return receive;
   // A protocol's standing receives are older than those of the call that waits.
   return posted_.recent();
 }

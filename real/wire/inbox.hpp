@@ -4,13 +4,14 @@
 #include <memory>
 
 #include "real/wire/outbox.hpp"
+#include "real/wire/rail_reader.hpp"
 
 namespace tutti::real {
 
 class Inbox {
  public:
-  Inbox(Ledger& ledger, Outbox& outbox, Rank peer)
-      : ledger_(ledger), outbox_(outbox), peer_(peer) {}
+  Inbox(Ledger& ledger, Outbox& outbox, Rank peer, const Rails& rails)
+      : ledger_(ledger), outbox_(outbox), peer_(peer), rail_reader_(rails) {}
 
   void post(detail::Operation& receive) {
     ++receives_;
@@ -24,6 +25,10 @@ class Inbox {
     const ByteView bytes = link.peek(header_bytes_);
     return !bytes.empty() && (take_if_expected(link, bytes) || read_in_pieces(link));
   }
+
+  /// The same for the link of one adapter, which brings the bodies of frames that were read.
+  bool read_rail(std::size_t adapter, Link& link);
+  std::size_t bytes_due_on(std::size_t adapter) const { return rail_reader_.bytes_due(adapter); }
 
   /// Goes on with the oldest single copy, and says whether anything moved.
   bool pull(Link& link);
@@ -51,14 +56,7 @@ class Inbox {
     Header header;
     std::string body;
     Offer offer;
-  };
-
-  /// A receive and the message that it matched.
-  struct Transfer {
-    detail::Operation* receive = nullptr;
-    std::size_t length = 0;
-    std::size_t arrived = 0;
-    std::string held{};  ///< the start of an element to combine, or of a framed message
+    std::shared_ptr<RailReader::Arrival> on_rails{};
   };
 
   /// Only the messages of collectives are audited, so those of users are kept apart.
@@ -72,13 +70,13 @@ class Inbox {
   bool read_header(Link& link);
   void open_frame();
   void open_message();
+  void open_data();
   void close_frame();
   void check_fit(detail::Operation& receive, const Header& header) const;
   void accept(detail::Operation& receive, std::size_t length, Offer offer);
   std::size_t read_body(Link& link);
-  std::size_t read_and_combine(Link& link, Transfer& transfer);
-  void deliver(Transfer& transfer, ByteView piece);
   void finish(Transfer& transfer);
+  void finish(RailReader::Arrival& arrival);
 
   Ledger& ledger_;
   Outbox& outbox_;
@@ -91,6 +89,7 @@ class Inbox {
   std::deque<Transfer> requested_;
   std::deque<std::pair<detail::Operation*, Offer>> pulls_;
   Offer next_offer_;
+  RailReader rail_reader_;
 
   // The frame being read. Its body goes to `target_`, or else to `arriving_`.
   std::array<std::byte, sizeof(Header)> header_bytes_{};

@@ -26,10 +26,11 @@ void Ledger::audit(Rank peer, const Header& header) const {
   }
 }
 
-void Ledger::throw_failure(std::string_view reason) const {
-  if (calls_ == 0) throw CommunicationError(std::string{reason});
+void Ledger::throw_failure(std::string_view reason, std::vector<Rank> lost) const {
+  if (calls_ == 0) throw CommunicationError(std::string{reason}, std::move(lost));
   const CallRecord& last = recent_[(calls_ - 1) % recent_.size()];
-  throw CommunicationError(fmt::format("{} failed: {}", describe(last.signature), reason));
+  throw CommunicationError(fmt::format("{} failed: {}", describe(last.signature), reason),
+                           std::move(lost));
 }
 
 void Ledger::throw_size_mismatch(const detail::Operation& receive, const Header& header) const {

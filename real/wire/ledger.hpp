@@ -29,7 +29,7 @@ class Ledger {
   void audit(Rank peer, const Header& header) const;
 
   /// Throws CommunicationError, naming the last call.
-  [[noreturn]] void throw_failure(std::string_view reason) const;
+  [[noreturn]] void throw_failure(std::string_view reason, std::vector<Rank> lost = {}) const;
   [[noreturn]] void throw_size_mismatch(const detail::Operation& receive,
                                         const Header& header) const;
   [[noreturn]] void throw_violation(Rank peer, std::string_view what) const;

@@ -19,7 +19,8 @@ class Link {
  public:
   virtual ~Link() = default;
 
-  /// Takes as much of `head`, and then of `body`, as it can. Returns how much that was.
+  /// Takes as much of `head`, and then of `body`, as it can. Returns how much that was. The next
+  /// write must go on with the bytes that were not taken.
   virtual std::size_t write(ByteView head, ByteView body) = 0;
 
   static constexpr std::size_t max_parts = 128;
@@ -64,6 +65,8 @@ class Link {
 
   /// Whether closing now could lose something that was written.
   virtual bool in_transit() { return false; }
+
+  virtual bool is_encrypted() const { return false; }
 
   /// Whether the other rank can copy from this one's memory, as far as is known.
   virtual bool allows_single_copy() const { return false; }

@@ -1,7 +1,5 @@
 #include "real/wire/outbox.hpp"
 
-#include <array>
-
 #include "algorithms/runtime/payload.hpp"
 
 namespace tutti::real {
@@ -31,14 +29,7 @@ Header header_of(const Operation& send, std::size_t size, FrameKind kind) {
 
 }  // namespace
 
-ByteView Outbox::Body::from(std::size_t offset) const {
-  if (offset == size) return {};
-  if (sliced == nullptr) return {memory + start + offset, size - offset};
-  const ByteView slice = memory_from(*sliced, start + offset);
-  return slice.first(std::min(slice.size(), size - offset));
-}
-
-Outbox::Body Outbox::content_of(Operation& send) {
+Body Outbox::content_of(Operation& send) {
   if (!is_framed(send)) {
     if (send.slices != nullptr) return {nullptr, fixed_size(send), &send};
     return {memory_of(send).data(), fixed_size(send)};
@@ -53,7 +44,8 @@ void Outbox::post(Operation& send, Link* link) {
   if (link == nullptr || !frames_.empty() || is_framed(send) || send.slices != nullptr)
     return post_in_turn(send, link);
   const ByteView content = memory_of(send);
-  if (!has_credit_for(content.size()) || is_for_single_copy(send, content.size(), link))
+  if (!has_credit_for(content.size()) || is_for_single_copy(send, content.size(), link) ||
+      rails_.choose(send, content.size()) != Rails::main_link)
     return post_in_turn(send, link);
   credit_ -= cost_of(content.size());
   Header header = header_of(send, content.size(), FrameKind::message);
@@ -61,7 +53,7 @@ void Outbox::post(Operation& send, Link* link) {
   const std::size_t written = link->write(bytes_of(header), content);
   if (written != sizeof header + content.size() ||
       (link->has_send_queue() && credit_ + max_bytes_sent_at_once < window_ && link->unsent() != 0))
-    return keep({header, {content.data(), content.size()}, &send, written});
+    return frames_.push({header, {content.data(), content.size()}, &send, written});
   --sends_;
   ledger_.endpoint.complete(send);
 }
@@ -71,7 +63,9 @@ void Outbox::post(Operation& send, Link* link) {
   const bool single_copy = is_for_single_copy(send, content.size, link);
   if (has_credit_for(content.size) && !single_copy) {
     credit_ -= cost_of(content.size);
-    queue(header_of(send, content.size, FrameKind::message), content, &send);
+    Header header = header_of(send, content.size, FrameKind::message);
+    header.rail = rails_.choose(send, content.size);
+    queue(header, content, &send);
   } else {
     offered_.push(offers_++, &send);
     if (single_copy)
@@ -81,81 +75,57 @@ void Outbox::post(Operation& send, Link* link) {
   if (link != nullptr) flush(*link);
 }
 
-[[gnu::noinline]] void Outbox::keep(const Frame& frame) {
-  frames_.push_back(frame);
-  written_bytes_ += frame.written;
-}
-
 [[gnu::noinline]] void Outbox::queue(Header header) { queue(header, {}, nullptr); }
 
 [[gnu::noinline]] void Outbox::queue(Header header, Body body, Operation* completes) {
   header.credit = static_cast<std::uint32_t>(std::exchange(owed_, 0));
-  keep({header, body, completes});
+  if (header.rail == Rails::main_link) return frames_.push({header, body, completes});
+  frames_.push({.header = header, .completes = completes});
+  rails_.for_each_piece(
+      header.rail, body.size, [&](std::size_t adapter, std::size_t offset, std::size_t length) {
+        ++further_parts_[completes];
+        on_rails_[adapter].push(
+            {.body = body.part(offset, length), .completes = completes, .header_size = 0});
+      });
 }
 
 void Outbox::queue_data() {
   Operation& send = *requested_.front();
   const Body content = content_of(send);
-  const Body body =
-      content.part(send.progress, std::min(content.size - send.progress, max_body_size));
+  const std::uint16_t rail = rails_.choose(send, content.size);
+  const std::size_t most = rail == Rails::main_link ? max_body_size : content.size;
+  const Body body = content.part(send.progress, std::min(content.size - send.progress, most));
   send.progress += body.size;
   const bool last = send.progress == content.size;
-  queue({.tag = send.tag, .length = body.size, .kind = FrameKind::data}, body,
+  queue({.tag = send.tag, .length = body.size, .kind = FrameKind::data, .rail = rail}, body,
         last ? &send : nullptr);
   if (last) requested_.pop_front();
 }
 
-// Returns whether the link took anything.
-bool Outbox::write(Link& link, Frame& frame) {
-  if (frame.written == frame.size()) return false;
-  const std::size_t of_header = std::min(frame.written, sizeof(Header));
-  const ByteView head = bytes_of(frame.header).subspan(of_header);
-  std::size_t offset = frame.written - of_header;
-  std::size_t written = 0;
-  if (frame.body.sliced == nullptr) {
-    written = link.write(head, frame.body.from(offset));
-  } else {
-    std::array<ByteView, Link::max_parts> parts;
-    std::size_t count = 0;
-    if (!head.empty()) parts[count++] = head;
-    for (; count < parts.size() && offset < frame.body.size; offset += parts[count++].size())
-      parts[count] = frame.body.from(offset);
-    written = link.write_parts(std::span{parts}.first(count));
-  }
-  frame.written += written;
-  written_bytes_ += written;
-  return written != 0;
-}
-
 // One data frame a turn, so that a fast reader does not keep this rank from its own reading.
 [[gnu::noinline]] bool Outbox::flush(Link& link) {
-  if (written_frames_ == frames_.size() && !requested_.empty()) queue_data();
-  bool moved = false;
-  for (; written_frames_ < frames_.size(); ++written_frames_) {
-    Frame& frame = frames_[written_frames_];
-    moved = write(link, frame) || moved;
-    if (frame.written < frame.size()) break;
-  }
-  const std::size_t unsent = written_frames_ != 0 && link.has_send_queue() ? link.unsent() : 0;
-  for (; written_frames_ != 0; --written_frames_, frames_.pop_front()) {
-    const Frame& frame = frames_.front();
-    if (frame.completes != nullptr && written_bytes_ - frame.written < unsent) break;
-    written_bytes_ -= frame.written;
-    if (frame.completes != nullptr) finish(*frame.completes);
-    moved = true;
-  }
-  return moved;
+  if (frames_.is_all_written() && !requested_.empty()) queue_data();
+  return frames_.flush(link, [this](Operation& send) { finish(send); });
+}
+
+bool Outbox::flush_rail(std::size_t adapter, Link& link) {
+  return on_rails_[adapter].flush(link, [this](Operation& send) { finish(send); });
 }
 
 void Outbox::finish(Operation& send) {
+  if (const auto parts = further_parts_.find(&send); parts != further_parts_.end()) {
+    if (--parts->second == 0) further_parts_.erase(parts);
+    return;
+  }
   if (!packed_.empty()) packed_.erase(&send);
   --sends_;
   ledger_.endpoint.complete(send);
 }
 
 const Operation* Outbox::pending() const {
-  for (const Frame& frame : frames_) {
-    if (frame.completes != nullptr) return frame.completes;
+  if (const Operation* send = frames_.pending()) return send;
+  for (const WriteQueue& queue : on_rails_) {
+    if (const Operation* send = queue.pending()) return send;
   }
   if (!requested_.empty()) return requested_.front();
   return offered_.recent();

@@ -6,13 +6,15 @@
 
 #include "algorithms/runtime/tag_queues.hpp"
 #include "real/wire/ledger.hpp"
+#include "real/wire/rails.hpp"
+#include "real/wire/write_queue.hpp"
 
 namespace tutti::real {
 
 class Outbox {
  public:
-  Outbox(Ledger& ledger, Rank peer)
-      : ledger_(ledger), peer_(peer), window_(ledger.window()), credit_(window_) {}
+  Outbox(Ledger& ledger, Rank peer, const Rails& rails)
+      : ledger_(ledger), peer_(peer), window_(ledger.window()), credit_(window_), rails_(rails) {}
 
   /// `link` is null while there is none yet.
   void post(detail::Operation& send, Link* link);
@@ -21,6 +23,9 @@ class Outbox {
   /// anything moved.
   bool flush(Link& link);
   bool has_output() const { return !frames_.empty() || !requested_.empty(); }
+  /// The same for the link of one adapter.
+  bool flush_rail(std::size_t adapter, Link& link);
+  bool has_output_on(std::size_t adapter) const { return !on_rails_[adapter].empty(); }
 
   /// A send that is not done, if there is one.
   const detail::Operation* pending() const;
@@ -43,39 +48,14 @@ class Outbox {
   }
 
  private:
-  /// Bytes that lie together in memory, or in the slices of a send.
-  struct Body {
-    /// The bytes from `offset` on, as far as they lie together.
-    ByteView from(std::size_t offset) const;
-    Body part(std::size_t offset, std::size_t length) const {
-      return {memory, length, sliced, start + offset};
-    }
-
-    const std::byte* memory = nullptr;
-    std::size_t size = 0;
-    detail::Operation* sliced = nullptr;
-    std::size_t start = 0;  ///< in either
-  };
-
-  struct Frame {
-    std::size_t size() const { return sizeof(Header) + body.size; }
-
-    Header header;
-    Body body;
-    detail::Operation* completes = nullptr;
-    std::size_t written = 0;
-  };
-
   detail::Operation& withdraw_offer(const Header& answer);
   Body content_of(detail::Operation& send);
   bool has_credit_for(std::size_t size) const {
     return size <= max_body_size && cost_of(size) <= credit_;
   }
   void post_in_turn(detail::Operation& send, Link* link);
-  void keep(const Frame& frame);
   void queue(Header header);
   void queue(Header header, Body body, detail::Operation* completes);
-  bool write(Link& link, Frame& frame);
   void queue_data();
   void finish(detail::Operation& send);
 
@@ -85,11 +65,11 @@ class Outbox {
   std::size_t credit_;
   std::size_t owed_ = 0;
   std::size_t sends_ = 0;
-  /// A frame stays until it has left this host: what still waits in a socket is lost if the process
-  /// ends without leaving the job.
-  std::deque<Frame> frames_;
-  std::size_t written_frames_ = 0;  ///< the first of `frames_`, which are written whole
-  std::size_t written_bytes_ = 0;   ///< of all of `frames_`
+  WriteQueue frames_;
+  const Rails& rails_;
+  std::vector<WriteQueue> on_rails_{rails_.count()};  ///< by adapter
+  /// Of a send on rails: all but the last of its header and pieces that have yet to leave.
+  std::unordered_map<const detail::Operation*, std::size_t> further_parts_;
   std::uint64_t offers_ = 0;
   detail::TagQueues<detail::Operation*> offered_;  ///< by the number of the offer
   std::deque<detail::Operation*> requested_;

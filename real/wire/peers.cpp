@@ -7,7 +7,31 @@ constexpr int frames_per_turn = 16;
 
 }  // namespace
 
-Peer& Peers::add(Rank rank) { return *(by_rank_[rank] = std::make_unique<Peer>(ledger, rank)); }
+[[gnu::noinline]] std::string_view Peer::ending() const {
+  if (!link || !link_error.empty()) return link_error;
+  // A rank that has ended may have left its last message on the rails.
+  bool may_bring_more = false;
+  for (std::size_t adapter = 0; adapter < rails.count(); ++adapter) {
+    if (!rail_links[adapter] || inbox.bytes_due_on(adapter) == 0) continue;
+    if (!rail_links[adapter]->ending().empty()) return rail_links[adapter]->ending();
+    may_bring_more = true;
+  }
+  return may_bring_more ? std::string_view{} : link->ending();
+}
+
+bool Peer::in_transit() const {
+  const auto holds_output = [](const auto& each) { return each && each->in_transit(); };
+  return holds_output(link) || std::ranges::any_of(rail_links, holds_output);
+}
+
+void Peer::close_links() {
+  link = nullptr;
+  std::ranges::fill(rail_links, nullptr);
+}
+
+Peer& Peers::add(Rank rank, Rails rails) {
+  return *(by_rank_[rank] = std::make_unique<Peer>(ledger, rank, std::move(rails)));
+}
 
 [[gnu::noinline]] void Peers::activate(Peer& peer) {
   peer.active = true;
@@ -17,6 +41,7 @@ Peer& Peers::add(Rank rank) { return *(by_rank_[rank] = std::make_unique<Peer>(l
 [[gnu::flatten]] void Peers::post(Peer& peer, detail::Operation& operation) {
   if (operation.sends()) {
     peer.outbox.post(operation, peer.link.get());
+    if (!operation.done && peer.rails.count() != 0) advance_rails(peer);
   } else {
     peer.inbox.post(operation);
     // A receive that is done at once spares its coroutine a suspension.
@@ -43,7 +68,19 @@ bool Peers::advance(Peer& peer) const {
     moved = moved || read || pulled || wrote;
     if (!read || ledger.endpoint.has_ready()) break;
   }
+  if (peer.rails.count() != 0) moved = advance_rails(peer) || moved;
   return moved || (peer.outbox.has_offers() && peer.link->help_to_pull());
+}
+
+[[gnu::noinline]] bool Peers::advance_rails(Peer& peer) {
+  bool moved = false;
+  for (std::size_t adapter = 0; adapter < peer.rails.count(); ++adapter) {
+    Link* link = peer.rail_links[adapter].get();
+    if (link == nullptr) continue;
+    moved = peer.outbox.flush_rail(adapter, *link) || moved;
+    moved = peer.inbox.read_rail(adapter, *link) || moved;
+  }
+  return moved;
 }
 
 [[gnu::flatten]] bool Peers::advance_all() {
@@ -75,6 +112,7 @@ void Peers::sweep(Peer& peer) {
   for (int frame = 0; frame < frames_per_turn && !peer.busy(); ++frame) {
     if (!peer.inbox.read(*peer.link)) break;
   }
+  if (!peer.busy()) advance_rails(peer);
   peer.inbox.audit();
 }
 

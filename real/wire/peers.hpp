@@ -6,15 +6,24 @@
 namespace tutti::real {
 
 struct Peer {
-  Peer(Ledger& ledger, Rank number)
-      : rank(number), outbox(ledger, rank), inbox(ledger, outbox, rank) {}
+  Peer(Ledger& ledger, Rank number, Rails common)
+      : rank(number),
+        rails(std::move(common)),
+        outbox(ledger, rank, rails),
+        inbox(ledger, outbox, rank, rails) {}
 
   bool busy() const { return inbox.busy() || outbox.busy(); }
-  const std::string& ending() const { return link ? link->ending() : link_error; }
+  /// Why what is under way with that rank cannot finish, or nothing.
+  std::string_view ending() const;
+  /// Whether closing the links now could lose something that was written.
+  bool in_transit() const;
+  void close_links();
 
   Rank rank;
-  std::unique_ptr<Link> link;  ///< null until it has opened
+  std::unique_ptr<Link> link;  ///< the main one; null until it has opened
   bool active = false;         ///< it is one of Peers::active
+  const Rails rails;
+  std::vector<std::unique_ptr<Link>> rail_links{rails.count()};  ///< by adapter; likewise null
   Outbox outbox;
   Inbox inbox;
   std::string link_error;
@@ -27,7 +36,7 @@ class Peers {
 
   /// Null until it is added.
   Peer* find(Rank rank) const { return by_rank_[rank].get(); }
-  Peer& add(Rank rank);
+  Peer& add(Rank rank, Rails rails = {});
   std::span<const std::unique_ptr<Peer>> by_rank() const { return by_rank_; }
   /// Those with something to read or write.
   std::span<Peer* const> active() const { return active_; }
@@ -46,6 +55,7 @@ class Peers {
  private:
   void activate(Peer& peer);
   bool advance(Peer& peer) const;
+  static bool advance_rails(Peer& peer);
 
   std::vector<std::unique_ptr<Peer>> by_rank_;
   std::vector<Peer*> active_;

@@ -79,6 +79,8 @@ int run_launch_command(CommandLine& line) {
 
   line.number("-n,--ranks", "ranks to start (default: all that the hostfile or cluster holds)",
               request.job.ranks, 1, real::max_ranks);
+  line.number("--min-ranks", "the job goes on while so many ranks are left (default: all)",
+              plan.min_ranks, 1, real::max_ranks);
   line.text("--hostfile", "FILE", "hosts to start them on: name, name:4 or name slots=4",
             request.hostfile);
   line.number("--ranks-per-host", "ranks on a host that states no slots (default: 1)",
@@ -119,6 +121,8 @@ int run_launch_command(CommandLine& line) {
   require(placement.empty() || request.hostfile.empty(),
           "--hostfile places the ranks already; leave out --placement");
   require(request.emulate || !request.mpirun, "--mpirun needs --emulate");
+  require(!request.mpirun || plan.min_ranks == 0,
+          "--min-ranks does not go with --mpirun, which ends the job when it loses a rank");
   require(!request.emulate || plan.address.empty(), "--address does not go with --emulate");
 
   // What --env gives comes later, and so wins.

@@ -23,6 +23,8 @@ std::string log_line(const JobEvent& event) {
     case JobEvent::Kind::aborted:
       return fmt::format("rank {} aborted it with status {}{}{}", event.rank, event.status,
                          event.text.empty() ? "" : ": ", event.text);
+    case JobEvent::Kind::expelled: return fmt::format("rank {} is out of it", event.rank);
+    case JobEvent::Kind::shrank: return event.text;
     case JobEvent::Kind::finished: break;
   }
   return "finished";

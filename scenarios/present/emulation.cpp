@@ -22,6 +22,12 @@ std::vector<std::string> warnings_of(const Deviations& deviations) {
         fmt::format("efficiency {} is not emulated: TCP gets {:.4f} of each cable's bandwidth",
                     *deviations.efficiency, tcp_efficiency));
   }
+  if (deviations.stripes) {
+    warnings.push_back(fmt::format(
+        "long messages will be striped over all {0} adapters of a host; predictions do the same "
+        "with --set host.stripe={0}",
+        *deviations.stripes));
+  }
   return warnings;
 }
 

@@ -22,7 +22,8 @@ void JobSettings::declare(Flags& flags) {
                  if (options.timeout->value <= 0)
                    throw InputError("the timeout must be longer than 0");
                });
-  flags.single("--interface", "NAME", "the network interface for TCP, by name or address",
+  flags.single("--interface", "NAMES",
+               "the network adapters for TCP, by name or address: eth0,eth1",
                [this](const std::string& text) { options.interface = text; });
   flags.single("--tuning", "FILE", "a tuning file for auto to follow",
                [this](const std::string& path) {

@@ -3,7 +3,7 @@ import sys
 
 import pytest
 
-from launching import HERE, assert_succeeded, execute, free_port, launch
+from launching import COMMAND, HERE, assert_succeeded, execute, free_port, launch
 
 RANKS = HERE / "job_ranks.py"
 
@@ -82,3 +82,27 @@ def test_ctrl_c_interrupts_a_wait_and_cancels_a_blocking_call(progress):
 def test_a_call_under_way_does_not_keep_a_failed_program_alive():
     job = launch(2, RANKS, "crash", TUTTI_TIMEOUT="10000s")
     assert job.returncode == 1 and "LookupError: no data file" in job.stderr
+
+
+SURVIVOR = """
+import os, numpy, tutti
+world = tutti.connect()
+first = world.rank
+if first == 1:
+    os.kill(os.getpid(), 9)
+try:
+    while True:
+        world.barrier()
+except tutti.CommunicationError as error:
+    lost = error.lost_ranks
+world = world.shrink()
+world.allreduce(total := numpy.array([10 ** first]))
+print(lost, world.rank, total[0])
+"""
+
+
+def test_survivors_of_a_killed_rank_go_on():
+    job = execute(COMMAND, "launch", "-n", 3, "--min-ranks", 2, "--", sys.executable, "-c",
+                  SURVIVOR)
+    assert_succeeded(job)
+    assert sorted(job.stdout.splitlines()) == ["[0] [1] 0 101", "[2] [1] 1 101"]

@@ -64,8 +64,9 @@ class Decoder : detail::Endpoint, real::Link {
 
   real::Roster roster_{.peers = {{.host = "here"}, {.host = "there"}}};
   real::Ledger ledger_{*this, roster_};
-  real::Outbox outbox_{ledger_, 1};
-  real::Inbox inbox_{ledger_, outbox_, 1};
+  real::Rails rails_;
+  real::Outbox outbox_{ledger_, 1, rails_};
+  real::Inbox inbox_{ledger_, outbox_, 1, rails_};
   detail::Call call_{.element = element_of(Type::uint32, Op::sum)};
   detail::Call object_call_{.element = {sizeof(std::string), Type::object}};
   detail::Buffer number_buffer_{reinterpret_cast<std::byte*>(numbers.data()), numbers.size()};

@@ -198,6 +198,14 @@ TEST(Failures, RanksMustGiveTheirTypeOneLabel) {
     expect_failure(run_job(2, "shm", script)[1], HasSubstr("differ in type"));
 }
 
+TEST(Failures, RanksMustAgreeOnEncryption) {
+  const Environment job = job_of(2);
+  RankProcess first{"count", with(job, rank_over("tcp", 0))};
+  RankProcess second{"count", with(with(job, rank_over("tcp", 1)), {{"TUTTI_ENCRYPT", "0"}})};
+  for (RankProcess* rank : {&first, &second})
+    expect_failure(rank->wait(), HasSubstr("ranks disagree on TUTTI_ENCRYPT"));
+}
+
 TEST(Failures, RanksMustShareTheirTuningFile) {
   const TemporaryFolder folder;
   const Environment job = job_of(2);
@@ -207,66 +215,6 @@ TEST(Failures, RanksMustShareTheirTuningFile) {
                               {{"TUTTI_TUNING", folder.write("b", "tutti-tuning 1\nranks 3")}})};
   expect_failure(first.wait(), HasSubstr("ranks disagree on the content of TUTTI_TUNING"));
   expect_failure(second.wait(), HasSubstr("ranks disagree on the content of TUTTI_TUNING"));
-}
-
-/// Two hosts with two cables. `head` is loopback on the first, and its end of `slow` on the second.
-Outcome on_two_hosts(const std::string& commands) {
-  const TemporaryFolder folder;
-  folder.write("hosts.0", "127.0.1.1 head\n");
-  folder.write("hosts.1", "10.1.0.1 head\n");
-  folder.write("script", R"(
-    set -e; PATH=$PATH:/usr/sbin; mount -t tmpfs none /run
-    for host in 0 1; do ip netns add h$host; ip -n h$host link set lo up; done
-    for cable in slow:1 fast:2; do
-      ip link add ${cable%:*} netns h0 type veth peer ${cable%:*} netns h1
-      for host in 0 1; do
-        ip -n h$host address add 10.${cable#*:}.0.$((host + 1))/24 dev ${cable%:*}
-        ip -n h$host link set ${cable%:*} up
-      done
-    done
-    rank() {
-      TUTTI_RANK=$1 nsenter --net=/run/netns/h$2 unshare -m \
-        bash -c 'mount --bind hosts.$0 /etc/hosts && exec test-rank "$@"' "${@:2}"
-    }
-    export TUTTI_RENDEZVOUS=head:5000 TUTTI_TOKEN=secret; set +e
-  )" + commands);
-  return shell("cd " + folder.path().string() + " && unshare -Urnm bash script");
-}
-
-class TwoHosts : public testing::Test {
-  void SetUp() override {
-    static const Outcome trial = on_two_hosts("true");
-    if (trial.status != 0) GTEST_SKIP() << "network namespaces cannot be made: " << trial.err;
-  }
-};
-
-TEST_F(TwoHosts, MeetAlthoughTheHostNameResolvesToLoopback) {
-  const Outcome job = on_two_hosts(R"(
-    export TUTTI_SIZE=3 TUTTI_LOG=info
-    rank 0 0 conformance & rank 1 1 conformance & rank 2 0 conformance & wait)");
-  EXPECT_EQ(job.out, "ok\nok\nok\n") << job.err;
-  EXPECT_THAT(job.err, testing::ContainsRegex("\\[1] linked to rank 2 on [^ ]* by tcp"));
-  EXPECT_THAT(job.err, testing::ContainsRegex("\\[0] linked to rank 2 on [^ ]* by shm"));
-}
-
-TEST_F(TwoHosts, NeedATokenOrAnOptOut) {
-  const Outcome job = on_two_hosts(R"(
-    export TUTTI_SIZE=2; unset TUTTI_TOKEN
-    rank 0 0 count; echo $?; rank 1 1 count; echo $?
-    export TUTTI_INSECURE=1; rank 0 0 count & rank 1 1 count & wait)");
-  EXPECT_EQ(job.out, "2\n2\nok\nok\n");
-  EXPECT_THAT(job.err, HasSubstr("TUTTI_TOKEN"));
-}
-
-TEST_F(TwoHosts, NoticeThatTheChosenInterfaceIsCutWhileHeartbeatsGoOn) {
-  const Outcome job = on_two_hosts(R"(
-    export TUTTI_SIZE=2 TUTTI_INTERFACE=fast TUTTI_TIMEOUT=3s
-    rank 0 0 until go >first & rank 1 1 until go >second &
-    until [[ -s first && -s second ]]; do sleep 0.05; done
-    ip -n h1 link set fast down; touch go; wait; cat first second)");
-  EXPECT_THAT(job.out, Not(HasSubstr("ok")));
-  EXPECT_THAT(job.err,
-              AllOf(HasSubstr("allreduce of 1000"), HasSubstr("rank 1 on "), HasSubstr("link")));
 }
 
 }  // namespace

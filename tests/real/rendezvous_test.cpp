@@ -135,8 +135,8 @@ TEST_F(Rendezvous, ALocalJobListensOnLoopbackAndIgnoresStrangers) {
     visit(port, "");
     visitors.push_back(visit(port, ""));
     visitors.push_back(visit(port, "GET / HTTP/1.1\r\nHost: localhost\r\nAccept: */*\r\n\r\n"));
-    // A rank's greeting, and then no proof.
-    visitors.push_back(visit(port, "\x89tutti\n\x02" + std::string(200, '\0')));
+    // The start of a TLS handshake, and then nonsense.
+    visitors.push_back(visit(port, "\x16\x03\x01" + std::string(300, '\x01')));
   }
   expect_all_ok(finish_pair());
 }
@@ -150,14 +150,14 @@ TEST_F(Rendezvous, ARankNeitherSendsTheTokenNorBelievesAServerWithoutIt) {
   pollfd arrival{listener.get(), POLLIN, 0};
   ASSERT_EQ(poll(&arrival, 1, 300'000), 1);
   const real::Descriptor socket{accept(listener.get(), nullptr, nullptr)};
-  // An echo gives the rank a greeting, and its own proof.
+  // An echo gives the rank its own proof.
   std::string heard;
   for (char byte = 0; read(socket.get(), &byte, 1) == 1; heard += byte) {
     ::send(socket.get(), &byte, 1, MSG_NOSIGNAL);
   }
-  EXPECT_THAT(heard, Not(HasSubstr("sesame")));
-  EXPECT_EQ(heard.size(), 64) << "a greeting and a proof, and nothing of the job";
-  EXPECT_THAT(rank.wait().err, HasSubstr("another token"));
+  EXPECT_THAT(heard, testing::AllOf(testing::StartsWith("\x16\x03"), Not(HasSubstr("sesame")),
+                                    Not(HasSubstr("job"))));
+  EXPECT_THAT(rank.wait().err, HasSubstr("some other program"));
 }
 
 TEST_F(Rendezvous, RanksFailWhenItEnds) {

@@ -70,6 +70,14 @@ TEST(Transports, ShortReadsAndWritesChangeNothing) {
   expect_all_ok(run_job(2, "tcp", "conformance + catalogue 1000 + keyed", {{"SHORT_IO", "20000"}}));
 }
 
+TEST(Transports, SeveralAdaptersChangeNoResult) {
+  const Environment rails{{"TUTTI_INTERFACE", "lo,lo,lo"}};
+  expect_all_ok(run_job(3, "tcp", "conformance + catalogue + keyed + messages + odd", rails));
+  expect_all_ok(run_job(2, "tcp_thread", "conformance + keyed + odd + shorter + flood",
+                        with(rails, {{"SHORT_IO", "20000"}})));
+  expect_all_ok(run_job(4, "tcp", "vanish 2,900000", rails));
+}
+
 TEST(Transports, ARankAloneSendsToItself) {
   expect_all_ok(run_job(1, "auto_thread", "messages + threads + reverse 20000 + shorter"));
 }

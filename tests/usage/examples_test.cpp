@@ -60,6 +60,20 @@ TEST_P(Example, WordCount) {
             "wisdom 1\nworst 1\n");
 }
 
+TEST(ResilientRegression, LearnsTheSameModelAlthoughRanksAreKilled) {
+  const std::string model = shell("example-logistic-regression").out;
+  expect_a_good_model(model);
+  EXPECT_EQ(
+      shell("example-resilient-regression switch:hosts=5,bandwidth=10Gbps 0 300ms 3 301ms").out,
+      model);
+  // Ranks 0 and 3 kill themselves at their first line of progress.
+  const Outcome job = shell(R"(tutti launch -n 5 --min-ranks 3 --no-label -- bash -c '
+    exec example-resilient-regression 2> >(read -r; ((TUTTI_RANK % 3)) || kill -9 $$; cat >&2)')");
+  EXPECT_EQ(job.status, 0) << job.err;
+  EXPECT_EQ(job.out, model);
+  EXPECT_THAT(job.err, testing::HasSubstr("the job goes on with 3 of its 5 ranks"));
+}
+
 INSTANTIATE_TEST_SUITE_P(
     Launchers, Example,
     testing::Values("tutti launch -n {1} -- {0}", "{0} switch:hosts={1},bandwidth=10Gbps",

@@ -49,7 +49,7 @@ class [[nodiscard]] Pending {
 /// without it, all of a job's are used by one thread at a time. Other use throws InputError.
 ///
 /// Bad arguments throw InputError before anything is sent. After a CommunicationError every later
-/// call throws it again.
+/// call throws it again, and Communicator::shrink lets the surviving ranks go on.
 class BasicCommunicator {
  public:
   explicit BasicCommunicator(std::shared_ptr<detail::Context> context);

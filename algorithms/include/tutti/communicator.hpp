@@ -261,6 +261,13 @@ class Communicator : public BasicCommunicator {
   /// The first rank of every host, or the second of every host, and so on.
   Communicator split_across_hosts() const;
 
+  /// Returns a communicator of the ranks that are still in the job, in their present order. All of
+  /// them call it, usually after a CommunicationError, on what connect() or the last shrink()
+  /// returned. The job's older communicators are unusable afterwards.
+  ///
+  /// Throws CommunicationError if this rank is out of the job, and InputError over MPI.
+  [[nodiscard]] Communicator shrink() const;
+
   TUTTI_NAME_MISTAKES_IN(allreduce)
   TUTTI_NAME_MISTAKES_IN(reduce)
   TUTTI_NAME_MISTAKES_IN(scan)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
 #include <unistd.h>
 
 #include <tutti/error.hpp>
@@ -51,11 +52,12 @@ inline void throw_if_raised() {
   if (PyErr_Occurred() != nullptr) throw py::error_already_set();
 }
 
-inline void raise(const char* name, const std::exception& error) {
+template <class... More>
+void raise(const char* name, const std::exception& error, const More&... more) {
   const py::object type = py::module_::import("tutti.errors").attr(name);
   const std::string_view text = error.what();
-  PyErr_SetObject(type.ptr(),
-                  py::bytes(text.data(), text.size()).attr("decode")("utf-8", "replace").ptr());
+  const py::object message = py::bytes(text.data(), text.size()).attr("decode")("utf-8", "replace");
+  PyErr_SetObject(type.ptr(), type(message, more...).ptr());
 }
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param): pybind11 fixes the signature
@@ -72,7 +74,7 @@ inline void set_python_error(std::exception_ptr thrown) {
   } catch (const InputError& error) {
     raise("InputError", error);
   } catch (const CommunicationError& error) {
-    raise("CommunicationError", error);
+    raise("CommunicationError", error, error.lost_ranks());
   } catch (const std::exception& error) {
     raise("Error", error);
   }

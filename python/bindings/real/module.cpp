@@ -209,6 +209,10 @@ void add_the_rest(Class& world) {
              return std::make_unique<World>(
                  released(self, std::mem_fn(&Communicator::split_across_hosts)));
            })
+      .def("_shrink",
+           [](const World& self) {
+             return std::make_unique<World>(released(self, std::mem_fn(&Communicator::shrink)));
+           })
       .def("_split",
            [](const World& self, int colour, int key) {
              return std::make_unique<World>(
@@ -251,6 +255,7 @@ std::unique_ptr<World> connect_with(const py::dict& given) {
   read("timeout", timeout);
   read("strict", options.strict);
   read("progress", options.progress);
+  read("encrypt", options.encrypt);
   if (timeout) options.timeout = Seconds{*timeout};
   return std::make_unique<World>(interruptibly([&] { return connect(options); }));
 }

@@ -16,13 +16,14 @@ struct ConnectOptions {
   std::optional<std::string> job{};         ///< TUTTI_JOB
   std::optional<std::string> token{};       ///< TUTTI_TOKEN
   std::optional<std::string> transport{};   ///< TUTTI_TRANSPORT: `auto`, `tcp`, `shm` or `mpi`
-  std::optional<std::string> interface{};   ///< TUTTI_INTERFACE: a name or an address
+  std::optional<std::string> interface{};   ///< TUTTI_INTERFACE: as `eth0` or `eth0,eth1`
   std::optional<std::string> location{};    ///< TUTTI_LOCATION: `pod1.leaf3.node17`
   std::optional<Seconds> timeout{};         ///< TUTTI_TIMEOUT: for the start, and for silence
   std::optional<bool> strict{};             ///< TUTTI_STRICT: compare calls before making them
   /// TUTTI_PROGRESS: `call`, or `thread` for a thread that moves calls on while the program
   /// computes
   std::optional<std::string> progress{};
+  std::optional<bool> encrypt{};  ///< TUTTI_ENCRYPT: whether data that leaves a host is encrypted
 };
 
 /// Joins the job that the environment describes, and returns once all its ranks have. With no

@@ -11,6 +11,7 @@
 #include <cstring>
 #include <tutti/error.hpp>
 
+#include "algorithms/base/text.hpp"
 #include "real/launch/hosts.hpp"
 
 namespace tutti::scenarios {
@@ -44,6 +45,8 @@ void leave_machine_network() {
 void tune_current_namespace() {
   write_setting("/proc/sys/net/ipv6/conf/default/disable_ipv6", "1");
   write_setting("/proc/sys/net/ipv4/tcp_slow_start_after_idle", "0");
+  // Otherwise any adapter of a host would answer for the address of another.
+  write_setting("/proc/sys/net/ipv4/conf/all/arp_ignore", "1");
   write_setting("/proc/sys/net/bridge/bridge-nf-call-iptables", "0");
 }
 
@@ -125,8 +128,11 @@ EmulatedNetwork::EmulatedNetwork(Wiring wiring) : wiring_(std::move(wiring)) {
     }
     tune_current_namespace();
     const Namespaces& own = hosts_.emplace(id, Namespaces::current()).first->second;
-    cables += fmt::format("link add {} type veth peer name eth0 address {} netns {}\n",
-                          host.switch_port, host.hardware_address, path_of(own.network));
+    for (const EmulatedAdapter& adapter : host.adapters) {
+      cables += fmt::format("link add {} type veth peer name {} address {} netns {}\n",
+                            adapter.switch_port, adapter.name, adapter.hardware_address,
+                            path_of(own.network));
+    }
   }
   switches.enter();
   run({cables + wiring_.switches.ip, wiring_.switches.tc});
@@ -142,13 +148,14 @@ void EmulatedNetwork::place_ranks(launch::LaunchPlan& plan,
   plan.hosts.clear();
   for (const auto& [id, host] : wiring_.hosts) {
     const Namespaces* namespaces = &hosts_.at(id);
-    plan.hosts.push_back({.name = host.name, .enter = [namespaces] { namespaces->enter(); }});
+    plan.hosts.push_back({.name = host.name,
+                          .enter = [namespaces] { namespaces->enter(); },
+                          .environment = {"TUTTI_INTERFACE=" + host.interfaces()}});
     for (Rank rank = 0; rank < placement.ranks(); ++rank) {
       if (placement.locations[rank].host == id) plan.hosts.back().ranks.push_back(rank);
     }
   }
   plan.address = emulated_launcher;
-  plan.environment.emplace_back("TUTTI_INTERFACE=eth0");
 }
 
 std::string EmulatedNetwork::publish(std::string_view content) {
@@ -160,15 +167,15 @@ void EmulatedNetwork::place_ranks_with_mpirun(launch::LaunchPlan& plan,
   launch::require_runnable("nsenter");
   std::string remote_shell = "host=$1\nshift\ncase $host in\n";
   for (const auto& [id, host] : wiring_.hosts) {
-    remote_shell +=
-        fmt::format("{}) TUTTI_LOCATION={} exec nsenter --net={} --uts={} sh -c \"$*\" ;;\n",
-                    host.address, launch::quoted_for_shell(host.location),
-                    path_of(hosts_.at(id).network), path_of(hosts_.at(id).name));
+    remote_shell += fmt::format(
+        "{}) TUTTI_INTERFACE={} TUTTI_LOCATION={} exec nsenter --net={} --uts={} sh -c \"$*\" ;;\n",
+        host.address(), host.interfaces(), launch::quoted_for_shell(host.location),
+        path_of(hosts_.at(id).network), path_of(hosts_.at(id).name));
   }
   remote_shell += "esac\nexit 255\n";
   std::string hostfile;
   for (const topology::RankLocation location : placement.locations) {
-    hostfile += wiring_.hosts.at(location.host).address + "\n";
+    hostfile += wiring_.hosts.at(location.host).address() + "\n";
   }
 
   // To the launcher mpirun is the one rank, which the real ones must not believe.
@@ -179,7 +186,7 @@ void EmulatedNetwork::place_ranks_with_mpirun(launch::LaunchPlan& plan,
       "-u",
       "TUTTI_SIZE",
       fmt::format("TUTTI_RENDEZVOUS={}:7400",
-                  wiring_.hosts.at(placement.locations[0].host).address),
+                  wiring_.hosts.at(placement.locations[0].host).address()),
       open_mpi_launcher(),
       "--allow-run-as-root",
       "-np",
@@ -193,18 +200,20 @@ void EmulatedNetwork::place_ranks_with_mpirun(launch::LaunchPlan& plan,
   command.insert(command.end(), plan.command.begin(), plan.command.end());
   plan.command = std::move(command);
   const std::string agent = "sh " + publish(remote_shell);
+  std::vector<std::string> subnets;
+  for (std::size_t rail = 0; rail < wiring_.rails(); ++rail)
+    subnets.push_back(subnet_of_rail(rail));
   // As variables, these give way to flags that the user adds.
   for (const std::string& setting :
        {"plm_rsh_agent=" + agent, std::string{"plm_rsh_no_tree_spawn=1"},
         std::string{"routed=direct"}, std::string{"pml=ob1"}, std::string{"btl=self,vader,tcp"},
-        std::string{"mpi_yield_when_idle=1"}, fmt::format("oob_tcp_if_include={}", emulated_subnet),
-        fmt::format("btl_tcp_if_include={}", emulated_subnet)}) {
+        std::string{"mpi_yield_when_idle=1"}, fmt::format("oob_tcp_if_include={}", subnets.front()),
+        fmt::format("btl_tcp_if_include={}", detail::joined(subnets, ","))}) {
     plan.environment.push_back("OMPI_MCA_" + setting);
   }
   // Open MPI 5 starts its daemons through PRRTE, which has names of its own.
   plan.environment.push_back("PRTE_MCA_plm_ssh_agent=" + agent);
   plan.environment.emplace_back("PRTE_MCA_plm_ssh_no_tree_spawn=1");
-  plan.environment.emplace_back("TUTTI_INTERFACE=eth0");
   plan.hosts = {{.name = "mpirun", .ranks = {0}}};
   plan.locations.clear();
   plan.label = false;

@@ -10,9 +10,8 @@
 
 namespace tutti::scenarios {
 
-/// The address of the launcher in an emulated cluster, and the network of all its addresses.
+/// The address of the launcher in an emulated cluster, on the first rail.
 inline constexpr std::string_view emulated_launcher = "10.77.255.254";
-inline constexpr std::string_view emulated_subnet = "10.77.0.0/16";
 
 /// TCP's payload in an Ethernet frame, as the shaper counts it.
 inline constexpr double tcp_efficiency = 1448.0 / 1514;
@@ -23,12 +22,25 @@ struct NetworkCommands {
   std::string tc;
 };
 
+/// The network of adapter `rail` of every host.
+std::string subnet_of_rail(std::size_t rail);
+
+struct EmulatedAdapter {
+  std::string name;
+  std::string address;
+  std::string switch_port;  ///< the other end of its cable
+  std::string hardware_address;
+};
+
 struct EmulatedHost {
+  /// The address by which the launcher reaches it.
+  const std::string& address() const { return adapters.front().address; }
+  /// Its TUTTI_INTERFACE.
+  std::string interfaces() const;
+
   std::string name;
   std::string location;
-  std::string address;
-  std::string switch_port;  ///< the other end of the host's `eth0`
-  std::string hardware_address;
+  std::vector<EmulatedAdapter> adapters{};  ///< by rail
   NetworkCommands commands{};
 };
 
@@ -44,9 +56,14 @@ struct Deviations {
   std::optional<Overload> overload;
   std::optional<Seconds> latency;    ///< the longest of the cables', if it is noticeable
   std::optional<double> efficiency;  ///< the cluster's, if it is neither 1 nor TCP's
+  /// The adapters of a host, if the cluster's messages use fewer at once than real ones do.
+  std::optional<std::size_t> stripes;
 };
 
 struct Wiring {
+  /// The adapters of the host that has the most.
+  std::size_t rails() const;
+
   std::map<topology::HostId, EmulatedHost> hosts;  ///< only those with a rank
   NetworkCommands switches;                        ///< they run once the hosts' cables exist
   Deviations deviations;

@@ -1,6 +1,7 @@
 // Runs a user's own program, with real data, in simulated time.
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <optional>
 #include <string>
@@ -17,18 +18,27 @@ struct Simulated;
 
 template <>
 struct Simulated<void> {
-  Seconds seconds;  ///< until the last rank returned
-  std::vector<Seconds> rank_seconds;
+  Seconds seconds;                    ///< until the last rank returned
+  std::vector<Seconds> rank_seconds;  ///< when each rank returned or was killed
+  std::vector<Rank> killed;           ///< the ranks that did not get to return, in ascending order
 };
 
 template <class Result>
 struct Simulated : Simulated<void> {
-  std::vector<Result> results;  ///< what each rank returned
+  std::vector<Result> results;  ///< what each rank returned; `Result{}` if it was killed
 };
 
-/// What a real job would pass to connect(). Whatever is left out comes from the same variable.
+/// Ends a rank as SIGKILL would, unless it has returned by then. None of its code runs again, not
+/// even a destructor, and every other rank's current or next call throws CommunicationError.
+struct Kill {
+  Rank rank = 0;  ///< as numbered at the start
+  Seconds time{};
+};
+
 struct SimulateOptions {
-  std::optional<std::string> progress{};  ///< TUTTI_PROGRESS: `call` or `thread`
+  /// `call` or `thread`, as a real job would pass to connect(). The default is TUTTI_PROGRESS.
+  std::optional<std::string> progress{};
+  std::vector<Kill> kills{};
 };
 
 namespace detail {
@@ -58,11 +68,12 @@ auto simulate(const Cluster& cluster, const Job& job, const Program& program,
       },
       options);
   Simulated<Result> simulated;
-  simulated.seconds = run.seconds;
-  simulated.rank_seconds = run.rank_seconds;
+  static_cast<Simulated<void>&>(simulated) = run;
   if constexpr (!std::is_void_v<Result>) {
-    for (const std::string& bytes : run.results) {
-      simulated.results.push_back(detail::deserialise<Result>(bytes));
+    for (Rank rank = 0; rank < std::ssize(run.results); ++rank) {
+      simulated.results.push_back(std::ranges::binary_search(run.killed, rank)
+                                      ? Result{}
+                                      : detail::deserialise<Result>(run.results[rank]));
     }
   }
   return simulated;

@@ -93,6 +93,19 @@ TEST_F(Emulation, FlowsShareAnUplink) {
   EXPECT_LT(std::stod(job.out), 0.75 * 20e6 / 8);
 }
 
+TEST_F(Emulation, HostsMayHaveSeveralAdapters) {
+  for (const char* kind : {"switch:", "rails:cross_rail=false,"}) {
+    const Outcome job =
+        shell(fmt::format("TUTTI_LOG=info tutti launch --emulate --cluster "
+                          "{}hosts=2,host.adapters=3,bandwidth=50Mbps "
+                          "-- test-rank count 100000",
+                          kind));
+    EXPECT_THAT(job, Prints("[1] ok"));
+    EXPECT_THAT(job.err, testing::AllOf(HasSubstr("by tcp on 3 adapters, encrypted"),
+                                        HasSubstr("--set host.stripe=3")));
+  }
+}
+
 TEST_F(Emulation, NeedsNoPrivilege) {
   // A process whose user is not mapped to root keeps no capability.
   EXPECT_THAT(shell("unshare -n --map-user=1000 --map-group=1000 tutti launch --emulate --cluster "

@@ -151,6 +151,10 @@ TEST_P(EachMpi, AnOperatorThatThrowsEndsTheJob) {
   EXPECT_THAT(run(2, "test-rank throw"), FailsWith(1, "the operator gave up"));
 }
 
+TEST_P(EachMpi, ShrinkIsRefusedAndTheJobGoesOn) {
+  EXPECT_THAT(run(2, "test-rank refused + count"), Prints("shrink() is not possible over MPI"));
+}
+
 TEST_P(EachMpi, ARankMayCallExit) { EXPECT_THAT(run(2, "test-rank exit"), Prints("ok")); }
 
 TEST_P(EachMpi, ARankAbortsTheJobWithItsStatus) {

@@ -66,6 +66,8 @@ int main(int count, char** arguments) {
   Scripts scripts = mishaps();
   scripts.merge(habits_of_processes());
   scripts.merge(uses_of_threads());
+  scripts.merge(uses_of_the_network());
+  scripts.merge(recoveries());
   scripts.insert({{"messages", messages},
                   {"copy", copy_once},
                   {"conformance", conformance},

@@ -35,6 +35,12 @@ Scripts uses_of_threads();
 /// Ranks with many messages pending, or with receives that do not quite fit.
 Scripts uses_of_messages();
 
+/// Ranks that send what a test then looks for on the wire, or that is cut into stripes.
+Scripts uses_of_the_network();
+
+/// Ranks that shrink their job.
+Scripts recoveries();
+
 /// What this process has copied from or to another's memory.
 std::size_t single_copied_bytes();
 
