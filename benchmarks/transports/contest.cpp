@@ -1,11 +1,12 @@
 // tutti and its peers take turns inside the same processes, so that the machine's moods hit all
 // alike. Under mpirun:
 //
-//   bench-transports tcp|shm|preload MPI_NAME FOLDER SIZES COLLECTIVES [gloo] [limit]
+//   bench-transports tcp|shm|preload MPI_NAME FOLDER SIZES COLLECTIVES [gloo] [limit] [plain]
 //
-// With `preload`, tutti is whatever LD_PRELOAD has put in front of the MPI library.
-// Lists have commas. For each case and peer it prints, between tabs: transport, ranks, collective,
-// bytes, peer, the peer's median seconds, tutti's, and the median of their ratios turn by turn.
+// With `preload`, tutti is whatever LD_PRELOAD has put in front of the MPI library. `plain` adds
+// tutti without encryption. Lists have commas. For each case and peer it prints, between tabs:
+// transport, ranks, collective, bytes, peer, the peer's median seconds, tutti's, and the median of
+// their ratios turn by turn.
 #include <dlfcn.h>
 #include <fmt/core.h>
 #include <mpi.h>
@@ -156,6 +157,10 @@ void run(const std::vector<std::string>& words) {
   for (const std::string& extra : std::span{words}.subspan(5)) {
     if (extra == "gloo")
       contestants.push_back(gloo_contestant(world.rank(), world.size(), words[2]));
+    if (extra == "plain") {
+      contestants.push_back(tutti_contestant(connect({.transport = transport, .encrypt = false})));
+      contestants.back().name = "plain";
+    }
     if (extra != "limit" || world.size() != 2) continue;
     contestants.push_back(transport == "tcp" ? socket_limit(world.rank())
                                              : memory_limit(world.rank()));

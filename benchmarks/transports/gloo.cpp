@@ -4,12 +4,16 @@
 #include <gloo/rendezvous/file_store.h>
 #include <gloo/transport/tcp/device.h>
 
+#include "algorithms/base/text.hpp"
 #include "benchmarks/transports/contestant.hpp"
 
 namespace tutti::contest {
 
 Contestant gloo_contestant(int rank, int size, const std::string& folder) {
-  auto device = gloo::transport::tcp::CreateDevice("127.0.0.1");
+  gloo::transport::tcp::attr place;
+  place.iface = detail::variable("TUTTI_INTERFACE").value_or("lo");
+  place.ai_family = AF_INET;
+  auto device = gloo::transport::tcp::CreateDevice(place);
   gloo::rendezvous::FileStore store{folder};
   auto context = std::make_shared<gloo::rendezvous::Context>(rank, size);
   context->connectFullMesh(store, device);
