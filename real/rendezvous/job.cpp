@@ -30,10 +30,6 @@ std::string term(const Job::Member& member, const std::string& name) {
   return found == member.join.terms.end() ? "none" : found->second;
 }
 
-std::string loss_of(const Job::Member& member) {
-  return member.name() + " was lost: its process ended, or its connection broke";
-}
-
 }  // namespace
 
 Job::Job(Host host, const Join& first)
@@ -137,6 +133,22 @@ void Job::handle(Member& member, std::optional<Message> message) {
   } else {
     expel(member, member.name() + " broke the protocol");
   }
+}
+
+// Where a rank has taken over, the end of the first server is the likeliest first cause.
+std::string Job::loss_of(const Member& member) const {
+  std::string reason = member.name() + " was lost: its process ended, or its connection broke";
+  const Member* server = first_server();
+  if (server != nullptr && server != &member && !server->is_in_job() &&
+      view_.holds(server->join.rank))
+    reason += fmt::format("; {} (which served the rendezvous) is gone too", server->name());
+  return reason;
+}
+
+const Job::Member* Job::first_server() const {
+  const auto server =
+      std::ranges::find_if(members_, [](const Member& member) { return member.join.info.serves; });
+  return server != members_.end() ? &*server : nullptr;
 }
 
 void Job::lose_connection(Member& member) {
@@ -292,9 +304,7 @@ void Job::exited(Rank rank, const std::string& how, bool succeeded) {
 }
 
 void Job::server_exited(const std::string& how) {
-  const auto server =
-      std::ranges::find_if(members_, [](const Member& member) { return member.join.info.serves; });
-  if (server != members_.end())
+  if (const Member* server = first_server())
     fail(server->join.rank,
          fmt::format("{} (which serves the rendezvous) {}", server->name(), how));
 }

@@ -85,6 +85,9 @@ class Job {
 
  private:
   Member* member_at(Rank rank) const;
+  /// The rank that served the rendezvous at the start, or null.
+  const Member* first_server() const;
+  std::string loss_of(const Member& member) const;
   void start();
   void lose_connection(Member& member);
   void note_end(Member& member, Seconds out_of_touch);

@@ -116,8 +116,7 @@ std::string Job::objection_to(const View& next) const {
   }
   // A launcher's rendezvous is the only one that a job can have. One that a rank serves may have a
   // rival among the ranks that it cannot reach, so it needs a majority over them.
-  if (std::ranges::none_of(members_, [](const Member& member) { return member.join.info.serves; }))
-    return "";
+  if (first_server() == nullptr) return "";
   const bool was_suspended = may_have_missed_a_shrink(host_.loop.longest_pause());
   std::vector<Rank> rivals;
   for (const Member* member : by_rank_) {

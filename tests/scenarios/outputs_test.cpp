@@ -25,7 +25,8 @@ TEST(Outputs, NeverReplaceAnInput) {
 TEST(Outputs, ATerminalWithoutUnicodeGetsAscii) {
   if (shell("script -qec true /dev/null").status != 0) GTEST_SKIP() << "no terminal can be made";
   const std::string command =
-      " script -qec 'tutti bisection --cluster fat-tree:k=4,bandwidth=1Gbps --rounds 3' /dev/null";
+      " script -qec 'tutti bisection --cluster fat-tree:k=4,bandwidth=1Gbps --rounds 3 --details' "
+      "/dev/null";
   EXPECT_THAT(output_of("LC_ALL=C.UTF-8" + command), HasSubstr("██"));
   const std::string plain = output_of("LC_ALL=C" + command);
   EXPECT_THAT(plain,

@@ -17,6 +17,11 @@ namespace {
 
 // One colour's way through the dimensions.
 struct Colour {
+  // Equal portions are cut like blocks, with the longer ones first.
+  Slice share_of(Slice whole) const {
+    return portion.parts == colours() ? whole.part(index, colours()) : portion.of(whole);
+  }
+
   int colours() const { return 2 * (torus.dimensions - fixed); }
 
   int dimension_of(int phase) const {
@@ -31,7 +36,7 @@ struct Colour {
     if (phase == torus.dimensions) {
       const Slice block =
           arguments.blocks.of(arguments.data, ranks != nullptr ? ranks[node] : node);
-      return shares.push_back(portion.of(block));
+      return shares.push_back(share_of(block));
     }
     const int dimension = dimension_of(phase);
     const Rank stride = torus.stride(dimension);
@@ -151,7 +156,7 @@ Task run_bucket(Channel channel, Arguments arguments) {
     colour.index = static_cast<int>(index);
     colour.portion = portion_of(*group, list_colour, colour.index, colour.colours(), rating);
     if (collective != Collective::allreduce) return block_phases(nodes, colour, 0, 0, arguments);
-    const Slice data = colour.portion.of(arguments.data);
+    const Slice data = colour.share_of(arguments.data);
     return allreduce_phases(nodes, colour, 0, data, {data.count, nodes.size()}, 0, nodes.size());
   };
   return in_window(channel.subgroup(*first.group), first.colours(), channel.lanes(), run_colour);
