@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Real jobs between network namespaces: what encryption costs beside the peers, which send in the
 # clear, and what several adapters gain beside their prediction. Variables narrow it:
-#   SIZES=8,1MiB ADAPTERS= benchmarks/network.sh
+#   SIZES=8,1MiB CONGESTION=bbr ADAPTERS= benchmarks/network.sh
 set -euo pipefail
 
 sizes=${SIZES-8,1KiB,64KiB,1MiB,16MiB,64MiB}
@@ -18,6 +18,7 @@ on_two_hosts() {
     ip -n "10.0.0.$host" address add "10.0.0.$host/24" dev eth0
     ip -n "10.0.0.$host" link set eth0 up
     ip -n "10.0.0.$host" link set lo up
+    ip -n "10.0.0.$host" route replace 10.0.0.0/24 dev eth0 congctl "${CONGESTION:-reno}"
   done
   cat >"$folder/rsh" <<'END'
 host=$1
