@@ -247,8 +247,8 @@ class Sampler {
   }
 
   double blind_error(const Run& run) const {
-    return std::max(
-        {interference_error(plan_, run), collision_error(plan_, run), stagger_error(plan_, run)});
+    return std::max({interference_error(plan_, run), collision_error(plan_, run),
+                     stagger_error(plan_, run), pacing_error(plan_, run)});
   }
 
   SampleLevel first_level(bool weighs_segments) {

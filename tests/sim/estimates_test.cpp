@@ -189,6 +189,16 @@ TEST(Sampling, AHierarchicalAllgatherFoldsInASampleToo) {
             4);
 }
 
+TEST(Sampling, APacedPipelineOverAdaptiveRoutesStatesHowFarOffItMayBe) {
+  const Cluster cluster{"torus:dims=3x3x2,bandwidth=25Gbps,routing=adaptive"};
+  const Job cyclic{.ranks_per_host = 2, .placement = "cyclic"};
+  const FloatCall call{{Collective::allreduce, "multi-tree:segment=28KiB"}, 2 << 20};
+  const Prediction estimate = simulated(cluster, cyclic, call, sampled_even_if_small);
+  EXPECT_GT(estimate.error_estimate, 0.1);
+  EXPECT_NEAR(estimate.seconds / simulated(cluster, cyclic, call, in_full).seconds, 1,
+              estimate.error_estimate);
+}
+
 TEST(Sampling, ARingThatCanFallOutOfStepStatesHowFar) {
   const Cluster cluster{"torus:dims=4x3x3,bandwidth=400Gbps"};
   const Job scattered{.ranks_per_host = 2, .placement = "random"};
