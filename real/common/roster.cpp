@@ -12,6 +12,11 @@ View View::of_all(Rank size) {
   return view;
 }
 
+bool View::fits(Rank member, std::ptrdiff_t size) const {
+  return std::ranges::adjacent_find(ranks, std::greater_equal{}) == ranks.end() && holds(member) &&
+         ranks.front() >= 0 && ranks.back() < size;
+}
+
 std::vector<Rank> View::places_of(std::span<const Rank> some) const {
   std::vector<Rank> places;
   for (const Rank rank : some) {

@@ -49,6 +49,8 @@ struct View {
 
   static View of_all(Rank size);
   bool holds(Rank rank) const { return std::ranges::binary_search(ranks, rank); }
+  /// Whether it could be a view of a job of that size, and has that rank in it.
+  bool fits(Rank member, std::ptrdiff_t size) const;
   /// The numbers that these ranks have in the view's communicator.
   std::vector<Rank> places_of(std::span<const Rank> some) const;
   bool is_newer_than(const View& other) const {

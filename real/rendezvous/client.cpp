@@ -108,8 +108,10 @@ void RendezvousClient::take_roster(Roster roster) {
 }
 
 void RendezvousClient::take_view(View view) {
+  if (!succession_ || !view.fits(roster_.rank, settings_.size))
+    return drop_out("the rendezvous broke the protocol");
   request_.reset();
-  if (succession_) succession_->confirm();
+  succession_->confirm();
   const std::scoped_lock lock{mutex_};
   view_ = std::move(view);
   failure_.reset();

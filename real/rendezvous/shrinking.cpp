@@ -11,8 +11,6 @@
 
 namespace tutti::real {
 
-using enum Job::Member::State;
-
 Job::Job(Host host, const Roster& roster, const View& view, Seconds timeout, Seconds out_of_touch)
     : host_(std::move(host)),
       timeout_(timeout),
@@ -21,7 +19,7 @@ Job::Job(Host host, const Roster& roster, const View& view, Seconds timeout, Sec
       started_(true) {
   for (Rank rank = 0; rank < std::ssize(roster.peers); ++rank) {
     const Join join{.rank = rank, .timeout = timeout.value, .info = roster.peers[rank]};
-    by_rank_.push_back(&members_.emplace_back(Member{nullptr, join, expected}));
+    by_rank_.push_back(&members_.emplace_back(Member{nullptr, join, Member::State::expected}));
   }
   adopt(view);
 }
@@ -38,22 +36,22 @@ void Job::adopt(const View& view) {
   for (Member& member : members_) {
     const Rank rank = member.join.rank;
     if (member.is_in_job() && !view_.holds(rank)) dismiss(member, "the others went on without it");
-    if (std::ranges::binary_search(view_.ended, rank)) member.state = ended;
+    if (std::ranges::binary_search(view_.ended, rank)) member.state = Member::State::ended;
   }
 }
 
 bool Job::expects(Rank rank) const {
-  return member_at(rank) != nullptr && member_at(rank)->state == expected;
+  return member_at(rank) != nullptr && member_at(rank)->state == Member::State::expected;
 }
 
 Job::Member* Job::readmit(const StreamPtr& stream, const Rejoin& rejoin) {
-  if (over_ || !expects(rejoin.rank)) {
+  if (over_ || !expects(rejoin.rank) || !rejoin.view.fits(rejoin.rank, std::ssize(by_rank_))) {
     send(*stream, Parting{"this rank is out of the job, because the others went on without it"});
     return nullptr;
   }
   Member& member = *by_rank_[rejoin.rank];
   member.stream = stream;
-  member.state = present;
+  member.state = Member::State::present;
   member.silent = {};
   member.epoch = rejoin.view.epoch;
   if (rejoin.view.is_newer_than(view_)) adopt(rejoin.view);
@@ -72,7 +70,7 @@ void Job::give_up_on(Rank rank, bool has_ended) {
 void Job::send_view() {
   SharedBytes encoded;
   for (Member& member : members_) {
-    if (member.state != present || member.epoch == view_.epoch) continue;
+    if (member.state != Member::State::present || member.epoch == view_.epoch) continue;
     member.epoch = view_.epoch;
     member.linked.reset();
     member.beat = {};
@@ -83,13 +81,14 @@ void Job::send_view() {
 }
 
 void Job::shrink_if_all_ask() {
-  if (std::ranges::count(members_, expected, &Member::state) != 0) return;
+  if (std::ranges::count(members_, Member::State::expected, &Member::state) != 0) return;
   send_view();
   View next{.epoch = view_.epoch + 1, .decider = successor_};
   for (const Member* member : by_rank_) {
-    if (member->state == present && !member->linked) return;
-    if (member->state != expelled)
-      (member->state == present ? next.ranks : next.ended).push_back(member->join.rank);
+    if (member->state == Member::State::present && !member->linked) return;
+    if (member->state != Member::State::expelled)
+      (member->state == Member::State::present ? next.ranks : next.ended)
+          .push_back(member->join.rank);
   }
   if (const std::string objection = objection_to(next); !objection.empty()) {
     fail(-1, objection);
@@ -106,7 +105,7 @@ void Job::shrink_if_all_ask() {
 
 std::string Job::objection_to(const View& next) const {
   const auto losses = std::ranges::count_if(members_, [](const Member& member) {
-    return member.state == ended || member.state == expelled;
+    return member.state == Member::State::ended || member.state == Member::State::expelled;
   });
   if (losses > host_.max_losses) {
     return fmt::format(
@@ -120,7 +119,8 @@ std::string Job::objection_to(const View& next) const {
   const bool was_suspended = may_have_missed_a_shrink(host_.loop.longest_pause());
   std::vector<Rank> rivals;
   for (const Member* member : by_rank_) {
-    if (member->state == expelled || (was_suspended && member->state != present))
+    if (member->state == Member::State::expelled ||
+        (was_suspended && member->state != Member::State::present))
       rivals.push_back(member->join.rank);
   }
   if (next.ranks.size() > rivals.size() ||

@@ -133,7 +133,7 @@ TEST_F(TwoHosts, AChangedOrReplayedByteFailsTheJob) {
 /// has a line for each rank, once the cable is whole again.
 std::string after_a_cut(const std::string& hosts, int survivors) {
   const Outcome job = on_two_hosts("hosts=(" + hosts + ") left=" + std::to_string(survivors) + R"sh(
-    export TUTTI_SIZE=${#hosts[@]} TUTTI_TIMEOUT=2s
+    export TUTTI_SIZE=${#hosts[@]} TUTTI_TIMEOUT=3s
     for r in "${!hosts[@]}"; do touch out.$r; rank "$r" "${hosts[r]}" survive $left >out.$r 2>&1 & done
     await has $TUTTI_SIZE running out.*
     ip -n h1 link set slow down
