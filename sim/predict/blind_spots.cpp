@@ -103,8 +103,10 @@ double stagger_error(const Plan& plan, const Run& run) {
 double pacing_error(const Plan& plan, const Run& run) {
   // Of the time of the segments that were not run. The most that has been seen is 17%.
   constexpr double max_loss = 0.25;
-  if (!run.sampling || !run.sampling->paced || !plan.cluster.topology().router->is_adaptive() ||
-      2 * run.contended_flows < run.tally.messages) {
+  const topology::Topology& topology = plan.cluster.topology();
+  // Where uplinks are pooled, as in a fat tree, a segment is one flow.
+  if (!run.sampling || !run.sampling->paced || !topology.router->is_adaptive() ||
+      topology.router->pools(topology).exist() || 2 * run.contended_flows < run.tally.messages) {
     return 0;
   }
   return max_loss * (1 - (1 / run.sampling->segments_per_sample()));
