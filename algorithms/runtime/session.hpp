@@ -120,11 +120,11 @@ class Session {
   /// Fails unless the call is done.
   void cancel(const InFlightCall& in_flight);
 
-  /// Ends this session, and returns the one in which the job's surviving ranks go on.
   struct Successor {
     std::shared_ptr<Session> session;
     std::vector<Rank> job_ranks;
   };
+  /// Makes this object unusable, and returns the Session in which the surviving ranks go on.
   Successor shrink();
 
   /// As Endpoint::has_unmatched.
