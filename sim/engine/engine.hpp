@@ -12,21 +12,14 @@ class Engine {
   /// Times that differ by less count as equal.
   static constexpr Seconds precision{1e-12};
 
-  Seconds now() const { return {now_}; }
-  /// `time` must not be in the past.
+  Seconds now() const { return {timers_.now()}; }
   void at(Seconds time, Event& event) { timers_.add(time.value, event); }
   void after(Seconds delay, Event& event) { at(now() + delay, event); }
 
   /// Runs until nothing is left to happen.
-  void run() {
-    while (!timers_.empty()) {
-      now_ = timers_.earliest();
-      timers_.run_earliest();
-    }
-  }
+  void run() { timers_.run(); }
 
  private:
-  double now_ = 0;
   Timers timers_;
 };
 

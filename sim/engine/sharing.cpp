@@ -1,18 +1,18 @@
 #include "sim/engine/sharing.hpp"
 
 #include <algorithm>
-#include <cmath>
+#include <utility>
 
 namespace tutti::sim {
 namespace {
 
 constexpr auto later = [](const auto& a, const auto& b) { return a.time > b.time; };
-constexpr auto is_stale = [](const auto& end) { return end.time != end.share->scheduled; };
+constexpr auto is_stale = [](const auto& end) { return end.time != end.progress->scheduled; };
 
 }  // namespace
 
 Sharing::Sharing(Engine& engine, bool bypass, TimeGrid* grid)
-    : engine_(engine), tolerated_load_(bypass ? rounding_slack : 0), grid_(grid) {
+    : engine_(engine), allocation_(bypass), grid_(grid) {
   Solver::check_available();
   tick_.sharing = this;
   tick_.action = &Sharing::tick;
@@ -20,68 +20,16 @@ Sharing::Sharing(Engine& engine, bool bypass, TimeGrid* grid)
 }
 
 void Sharing::start(Flow& flow, double bytes, Event& done) {
+  const Seconds now = engine_.now();
+  const bool resumes = flow.end_ == now;
+  flow.sharing_ = this;
   flow.done_ = &done;
-  flow.timer_due_ = engine_.now() + Seconds{bytes / flow.peak_rate};
-  engine_.at(flow.timer_due_, flow);
-  for (Usage& usage : flow.usages) {
-    Resource& resource = *usage.resource;
-    if (resource.capacity == unlimited) continue;
-    resource.demand_ += usage.coefficient * flow.peak_rate;
-    usage.flow = &flow;
-    usage.place = &resource.first_unlisted_;
-    usage.next_unlisted = std::exchange(resource.first_unlisted_, &usage);
-    if (usage.next_unlisted != nullptr) usage.next_unlisted->place = &usage.next_unlisted;
-    if (resource.awaits_tick_ || is_overloaded(resource)) note_overload(resource, flow);
-  }
-}
-
-void Sharing::release_resources(Flow& flow) {
-  for (Usage& usage : flow.usages) {
-    usage.resource->demand_ -= usage.coefficient * flow.peak_rate;
-    if (usage.place == nullptr) continue;
-    if (usage.next_unlisted != nullptr) usage.next_unlisted->place = usage.place;
-    *std::exchange(usage.place, nullptr) = usage.next_unlisted;
-  }
-}
-
-void Sharing::Flow::happen() {
-  if (share_ != nullptr) return share_->sharing->timer_rang(*share_);
-  release_resources(*this);
-  done_->happen();
-}
-
-double Sharing::overload_of(const Flow& flow) {
-  double overload = 1;
-  for (const Usage& usage : flow.usages)
-    overload = std::max(overload, usage.resource->demand_ / usage.resource->capacity);
-  return overload;
-}
-
-void Sharing::note_overload(Resource& resource, Flow& newcomer) {
+  flow.start_ = now;
+  flow.end_ = now + Seconds{bytes / flow.peak_rate};
+  engine_.at(flow.end_, flow);
+  if (!allocation_.add(flow, resumes)) return;
   note_change();
-  if (std::exchange(resource.awaits_tick_, true)) return suspend(newcomer);
-  overloaded_.push_back(&resource);
-  for (const Usage* usage = resource.first_unlisted_; usage != nullptr;
-       usage = usage->next_unlisted)
-    suspend(*usage->flow);
-}
-
-// A flow that has had its peak rate until now waits for the tick to get another.
-void Sharing::suspend(Flow& flow) {
-  if (flow.share_ == nullptr) {
-    flow.share_ = &shares_.take();
-    *flow.share_ = {.sharing = this,
-                    .flow = &flow,
-                    .bytes = (flow.timer_due_ - engine_.now()).value * flow.peak_rate,
-                    .since = engine_.now(),
-                    .rate = flow.peak_rate};
-  }
-  Share& share = *flow.share_;
-  if (share.variable != nullptr || share.awaits_rate) return;
-  share.bytes -= (engine_.now() - share.since).value * share.rate;
-  share.since = engine_.now();
-  share.awaits_rate = true;
-  suspended_.push_back(&share);
+  if (flow.rate() < flow.peak_rate) apply_rate(flow, now);
 }
 
 void Sharing::note_change() {
@@ -89,7 +37,7 @@ void Sharing::note_change() {
   if (changes_++ == 0) {
     first_change_ = now;
     delays_of_changes_ = {};
-    const Seconds spacing{grid_ != nullptr ? grid_->spacing(variables_) : 0};
+    const Seconds spacing{grid_ != nullptr ? grid_->spacing(slowed_flows_) : 0};
     tick_.time = std::max(now + Engine::precision, tick_.time + spacing);
     engine_.at(tick_.time, tick_);
   }
@@ -97,74 +45,51 @@ void Sharing::note_change() {
 }
 
 void Sharing::tick() {
-  const Seconds changed = first_change_ + Seconds{delays_of_changes_.value /
-                                                  static_cast<double>(std::exchange(changes_, 0))};
-  for (Resource* resource : overloaded_) {
-    resource->awaits_tick_ = false;
-    // A flow may have started at the very moment at which another ended.
-    if (is_overloaded(*resource)) list_usages(*resource);
+  const Seconds changed =
+      first_change_ + ((1 / static_cast<double>(changes_)) * delays_of_changes_);
+  const std::uint64_t solved_before = solved_rates();
+  for (Allocation::Flow* each : allocation_.settle(grid_ != nullptr && grid_->in_use())) {
+    Flow& flow = static_cast<Flow&>(*each);
+    apply_rate(flow, awaits_first_tick(flow) ? flow.start_ : changed);
   }
-  overloaded_.clear();
-  for (Share* share : suspended_) {
-    if (share->awaits_rate && share->variable == nullptr)
-      set_rate(*share, share->flow->peak_rate, changed);
-  }
-  suspended_.clear();
-  if (solver_) {
-    const std::span<const Solver::Rate> rates = solver_->solve();
-    for (const auto [owner, rate] : rates) set_rate(*static_cast<Share*>(owner), rate, changed);
-    if (grid_ != nullptr) grid_->count_solution(rates.size(), variables_);
-  }
+  changes_ = 0;
+  if (grid_ != nullptr) grid_->count_solution(solved_rates() - solved_before, slowed_flows_);
   set_alarm();
 }
 
-void Sharing::list_usages(Resource& resource) {
-  if (!solver_) solver_ = Solver::make();
-  if (resource.constraint_ == nullptr)
-    resource.constraint_ = solver_->add_constraint(resource.capacity);
-  for (Usage* usage = std::exchange(resource.first_unlisted_, nullptr); usage != nullptr;
-       usage = usage->next_unlisted) {
-    usage->place = nullptr;
-    const Flow& flow = *usage->flow;
-    Share& share = *flow.share_;
-    if (share.variable == nullptr) {
-      share.variable = solver_->add_variable(&share, flow.peak_rate, flow.usages.size());
-      ++variables_;
-      const double overload = overload_of(flow);
-      if (overload > rounding_slack) ++contended_flows_;
-      if (grid_ != nullptr && share.bytes > 0)
-        grid_->count_flow(share.bytes * overload / flow.peak_rate, variables_);
-    }
-    solver_->connect(share.variable, resource.constraint_, usage->coefficient);
+void Sharing::apply_rate(Flow& flow, Seconds from) {
+  if (flow.progress_ == nullptr) {
+    if (flow.rate() == flow.peak_rate) return;
+    const double bytes = (flow.end_ - from).value * flow.peak_rate;
+    flow.progress_ = &(progresses_.take() = {&flow, bytes, from, flow.rate()});
+    ++slowed_flows_;
+    ++contended_flows_;
+    if (grid_ != nullptr && bytes > 0)
+      grid_->count_flow(bytes / Allocation::equal_share(flow), slowed_flows_);
+    return;
   }
+  Progress& progress = *flow.progress_;
+  progress.bytes -= (from - std::exchange(progress.since, from)).value * progress.rate;
+  progress.rate = flow.rate();
+  if (!progress.timer_pending) schedule_end(progress);
 }
 
-void Sharing::set_rate(Share& share, double rate, Seconds changed) {
-  if (!std::exchange(share.awaits_rate, false)) {
-    // Most flows that the solver has looked at keep their rate, apart from rounding.
-    if (std::abs(rate - share.rate) <= 1e-14 * rate) return;
-    const Seconds from = std::max(share.since, changed);
-    share.bytes -= (from - share.since).value * share.rate;
-    share.since = from;
-  }
-  share.rate = rate;
-  if (!share.timer_pending) schedule_end(share);
-}
-
-void Sharing::timer_rang(Share& share) {
-  share.timer_pending = false;
+void Sharing::timer_rang(Flow& flow) {
   // On a grid, a short flow may end before the solver has seen it.
-  if (share.awaits_rate) share.rate = share.flow->peak_rate / overload_of(*share.flow);
-  end_or_reschedule(share);
+  if (awaits_first_tick(flow) && flow.progress_ == nullptr && allocation_.guess_equal_share(flow))
+    apply_rate(flow, flow.start_);
+  if (flow.progress_ == nullptr) return end(flow);
+  flow.progress_->timer_pending = false;
+  end_or_reschedule(*flow.progress_);
   set_alarm();
 }
 
 // An end that has moved later keeps its entry, and is scheduled again when that comes up.
-void Sharing::schedule_end(Share& share) {
-  const Seconds due = std::max(share.due(), engine_.now());
-  if (due >= share.scheduled) return;
-  share.scheduled = due;
-  ends_.push_back({due, &share});
+void Sharing::schedule_end(Progress& progress) {
+  const Seconds due = std::max(progress.due(), engine_.now());
+  if (due >= progress.scheduled) return;
+  progress.scheduled = due;
+  ends_.push_back({due, &progress});
   std::ranges::push_heap(ends_, later);
   if (ends_.size() < ends_to_clean_at_) return;
   std::erase_if(ends_, is_stale);
@@ -190,24 +115,23 @@ void Sharing::alarm_rang() {
     const End end = ends_.back();
     ends_.pop_back();
     if (is_stale(end)) continue;
-    end.share->scheduled = {unlimited};
-    end_or_reschedule(*end.share);
+    end.progress->scheduled = {unlimited};
+    end_or_reschedule(*end.progress);
   }
   set_alarm();
 }
 
-void Sharing::end_or_reschedule(Share& share) {
-  if (share.due() > engine_.now() + Engine::precision) return schedule_end(share);
-  Flow& flow = *std::exchange(share.flow, nullptr);
-  flow.share_ = nullptr;
-  share.awaits_rate = false;
-  if (share.variable != nullptr) {
-    note_change();
-    solver_->remove(share.variable);
-    --variables_;
-  }
-  shares_.give_back(share);
-  release_resources(flow);
+void Sharing::end_or_reschedule(Progress& progress) {
+  if (progress.due() > engine_.now() + Engine::precision) return schedule_end(progress);
+  progress.flow->progress_ = nullptr;
+  --slowed_flows_;
+  progresses_.give_back(progress);
+  end(*progress.flow);
+}
+
+void Sharing::end(Flow& flow) {
+  flow.end_ = engine_.now();
+  if (allocation_.remove(flow)) note_change();
   flow.done_->happen();
 }
 

@@ -6,7 +6,6 @@
 #include <string_view>
 #include <vector>
 
-#include "sim/engine/recycler.hpp"
 #include "sim/engine/solver.hpp"
 
 // After the others, because it lacks includes of its own.
@@ -27,7 +26,7 @@ class System {
   Variable* variable_new(resource::Action* owner, double penalty, double bound,
                          std::size_t constraints);
   void expand(Constraint* constraint, Variable* variable, double weight, bool force_creation);
-  void update_variable_bound(Variable* variable, double bound);
+  void update_constraint_bound(Constraint* constraint, double bound);
   void variable_free(Variable* variable);
   void solve();
 };
@@ -39,17 +38,20 @@ namespace tutti::sim {
 namespace lmm = simgrid::kernel::lmm;
 namespace resource = simgrid::kernel::resource;
 
-// The solver reports its results through actions.
-struct Solver::Variable final : resource::Action {
-  explicit Variable(resource::Model* model) : Action(model, 1, false) {}
+namespace {
+
+// A variable's value can be read only through an action.
+struct RateReader final : resource::Action {
+  explicit RateReader(resource::Model* model) : Action(model, 1, false) {}
   void update_remains_lazy(double /*now*/) override {}
 
-  void* owner = nullptr;
-  double peak_rate = 0;
-  bool solved = false;
+  double rate_of(lmm::Variable* variable) {
+    set_variable(variable);
+    const double rate = get_rate();
+    set_variable(nullptr);
+    return rate;
+  }
 };
-
-namespace {
 
 class SimGridSolver final : public Solver {
  public:
@@ -60,49 +62,43 @@ class SimGridSolver final : public Solver {
   }
 
   Constraint* add_constraint(double capacity) override {
-    return reinterpret_cast<Constraint*>(system_->constraint_new(nullptr, capacity));
+    if (constraints_in_use_ == constraints_.size())
+      constraints_.push_back(system_->constraint_new(nullptr, capacity));
+    lmm::Constraint* constraint = constraints_[constraints_in_use_++];
+    system_->update_constraint_bound(constraint, capacity);
+    return reinterpret_cast<Constraint*>(constraint);
   }
 
-  Variable* add_variable(void* owner, double peak_rate, std::size_t max_constraints) override {
-    Variable& variable = variables_.take(&model_);
-    variable.owner = owner;
-    variable.peak_rate = peak_rate;
-    variable.solved = false;
-    variable.set_variable(system_->variable_new(&variable, 1, peak_rate, max_constraints));
-    return &variable;
+  Variable* add_variable(double peak_rate, std::size_t max_constraints) override {
+    variables_.push_back(system_->variable_new(&reader_, 1, peak_rate, max_constraints));
+    return reinterpret_cast<Variable*>(variables_.back());
   }
 
   void connect(Variable* variable, Constraint* constraint, double coefficient) override {
-    system_->expand(reinterpret_cast<lmm::Constraint*>(constraint), variable->get_variable(),
-                    coefficient, false);
-    // SimGrid expects a variable to get all its constraints at once. Setting the bound makes it
-    // solve the earlier ones again too.
-    if (variable->solved)
-      system_->update_variable_bound(variable->get_variable(), variable->peak_rate);
+    system_->expand(reinterpret_cast<lmm::Constraint*>(constraint),
+                    reinterpret_cast<lmm::Variable*>(variable), coefficient, false);
   }
 
-  void remove(Variable* variable) override {
-    system_->variable_free(variable->get_variable());
-    variable->set_variable(nullptr);
-    variables_.give_back(*variable);
-  }
-
-  std::span<const Rate> solve() override {
-    system_->solve();
+  std::span<const double> solve() override {
     rates_.clear();
-    model_.get_modified_set()->clear_and_dispose([this](resource::Action* action) {
-      auto& variable = static_cast<Variable&>(*action);
-      variable.solved = true;
-      rates_.push_back({variable.owner, variable.get_rate()});
-    });
+    if (!variables_.empty()) system_->solve();
+    for (lmm::Variable* variable : variables_) {
+      rates_.push_back(reader_.rate_of(variable));
+      system_->variable_free(variable);
+    }
+    variables_.clear();
+    constraints_in_use_ = 0;
     return rates_;
   }
 
  private:
   resource::Model model_{"tutti"};
-  lmm::System* system_ = lmm::System::build("maxmin", true);  // the model owns it
-  Recycler<Variable> variables_;
-  std::vector<Rate> rates_;
+  lmm::System* system_ = lmm::System::build("maxmin", false);  // the model owns it
+  RateReader reader_{&model_};
+  std::vector<lmm::Constraint*> constraints_;  // SimGrid frees them only with the system
+  std::size_t constraints_in_use_ = 0;
+  std::vector<lmm::Variable*> variables_;
+  std::vector<double> rates_;
 };
 
 }  // namespace

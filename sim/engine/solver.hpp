@@ -18,11 +18,6 @@ class Solver {
   struct Constraint;  ///< a resource
   struct Variable;    ///< a flow
 
-  struct Rate {
-    void* owner;
-    double value;
-  };
-
   /// Throws InputError in a build without SimGrid.
   static void check_available();
   /// The first call in a process loads SimGrid, which takes longer than a small simulation.
@@ -34,11 +29,11 @@ class Solver {
   virtual ~Solver() = default;
 
   virtual Constraint* add_constraint(double capacity) = 0;
-  virtual Variable* add_variable(void* owner, double peak_rate, std::size_t max_constraints) = 0;
+  /// It must be connected to at least one constraint.
+  virtual Variable* add_variable(double peak_rate, std::size_t max_constraints) = 0;
   virtual void connect(Variable* variable, Constraint* constraint, double coefficient) = 0;
-  virtual void remove(Variable* variable) = 0;
-  /// Returns the rates of all flows that the changes since the last call can have affected.
-  virtual std::span<const Rate> solve() = 0;
+  /// Returns the variables' rates in the order in which they were added, and forgets the problem.
+  virtual std::span<const double> solve() = 0;
 };
 
 /// Defined in the module that links SimGrid.

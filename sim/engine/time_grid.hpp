@@ -1,5 +1,5 @@
-// Under heavy contention SimGrid shares all links anew whenever any flow starts or ends. On a grid
-// it does so only at ticks, a few times in the life of a flow.
+// Where each link has very many flows, hundreds of rates change whenever one starts or ends. On a
+// grid, SimGrid shares the links anew only at ticks, a few times in the life of a flow.
 #pragma once
 
 #include <algorithm>
@@ -9,13 +9,13 @@
 namespace tutti::sim {
 
 /// Decides whether to use a grid, and how fine. It counts work, never time, so runs repeat exactly.
-/// `flows` is always the number that SimGrid holds.
+/// `flows` is always the number of those under way that have been slowed.
 class TimeGrid {
  public:
   /// A small case stays exact unless that would take many seconds: when thousands of flows meet.
   explicit TimeGrid(bool small_case = false) : small_case_(small_case) {}
 
-  /// From when the solver has had more work than a grid would have given it.
+  /// From when the solver has had much more work than a grid would have given it.
   bool in_use() const { return in_use_; }
 
   /// In seconds, or 0.
@@ -30,7 +30,7 @@ class TimeGrid {
   void restart() { usual_ = {}; }
 
   void count_flow(double likely_duration, std::size_t flows) {
-    excess_work_ -= ticks_per_flow(flows);
+    excess_work_ -= min_gain * ticks_per_flow(flows);
     // A geometric mean, so that a few flows that crawl do not blur all the others.
     logarithms_.add(std::log(likely_duration), 1);
     if (2 * logarithms_.count < std::max(flows, few_flows)) return;
@@ -63,6 +63,7 @@ class TimeGrid {
     return std::clamp(16 * std::sqrt(512 / static_cast<double>(flows)), 4.0, 16.0);
   }
 
+  static constexpr double min_gain = 2;
   // Up to these, exact sharing takes about a tenth of a second.
   static constexpr std::size_t few_flows = 256;
   static constexpr double cheap_work = 2e5;

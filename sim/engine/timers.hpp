@@ -1,79 +1,102 @@
 // Events by time. Those of equal time happen in the order in which they were added.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstdint>
-#include <queue>
-#include <utility>
 #include <vector>
 
 namespace tutti::sim {
 
-/// Something that happens when a timer or a flow ends. It waits for one of them at a time.
+/// Something that happens when a timer or a flow ends.
 class Event {
  public:
   virtual ~Event() = default;
   virtual void happen() = 0;
-
- private:
-  friend class Timers;
-  Event* next_due_ = nullptr;
+  /// Called shortly before `happen`, first with a depth of 0 and then of 1. A large simulation
+  /// spends most of its time on cache misses, which this lets overlap.
+  virtual void prefetch(int /*depth*/) const {}
 };
 
-/// Thousands of ranks in step have only a few times, so a time's events are a list, not a heap's
-/// entries.
+/// About the size of the largest kind of event.
+inline constexpr std::size_t event_bytes = 256;
+
+/// Has the processor fetch an object, which may be null, in the background.
+template <class T>
+void prefetch_object(const T* object, std::size_t bytes = sizeof(T)) {
+  constexpr std::size_t cache_line = 64;
+  for (std::size_t offset = 0; offset < bytes; offset += cache_line)
+    __builtin_prefetch(reinterpret_cast<const char*>(object) + offset);
+}
+
+/// A radix heap: an event's bucket is the highest bit in which its time differs from the present.
+/// Thousands of ranks in step have only a few times, and their events then cost no comparisons.
+/// Source: Ahuja, Mehlhorn, Orlin and Tarjan, "Faster algorithms for the shortest path problem",
+/// JACM 1990.
 class Timers {
  public:
-  bool empty() const { return batches_.empty(); }
-  double earliest() const { return batches_.top().time; }
+  double now() const { return std::bit_cast<double>(now_); }
 
+  /// A time in the past counts as the present.
   void add(double time, Event& event) {
-    event.next_due_ = nullptr;
-    Tail& tail = tail_of(time);
-    if (tail.time == time) {
-      tail.event->next_due_ = &event;
-    } else {
-      batches_.push({time, ++batches_made_, &event});
-    }
-    tail = {time, &event};
+    put({std::bit_cast<std::uint64_t>(std::max(now(), time)), &event});
   }
 
-  /// Lets some of the events of the earliest time happen. They may add others.
-  void run_earliest() {
-    const Batch batch = batches_.top();
-    batches_.pop();
-    if (Tail& tail = tail_of(batch.time); tail.time == batch.time) tail = {};
-    for (Event* due = batch.first; due != nullptr;) {
-      __builtin_prefetch(due->next_due_);
-      std::exchange(due, due->next_due_)->happen();
-    }
+  /// Lets all events happen, also those that they add.
+  void run() {
+    do {
+      run_due();
+    } while (advance());
   }
 
  private:
-  struct Batch {
-    double time;
-    std::uint64_t number;
-    Event* first;
-
-    bool operator>(const Batch& other) const {
-      return time != other.time ? time > other.time : number > other.number;
-    }
-  };
-  struct Tail {
-    double time = -1;
-    Event* event = nullptr;
+  struct Entry {
+    std::uint64_t time;  // the bits of doubles that are not negative have the same order
+    Event* event;
   };
 
-  // A cache: a time that has lost its place only starts another batch.
-  Tail& tail_of(double time) {
-    return tails_[(std::bit_cast<std::uint64_t>(time) * 0x9e3779b97f4a7c15) >> (64U - tail_bits)];
+  static constexpr std::size_t lookahead = 4;
+
+  void put(Entry entry) {
+    const int bucket = static_cast<int>(std::bit_width(entry.time ^ now_));
+    buckets_[bucket].push_back(entry);
+    filled_ |= std::uint64_t{1} << bucket;
   }
 
-  static constexpr unsigned tail_bits = 10;
-  std::priority_queue<Batch, std::vector<Batch>, std::greater<>> batches_;
-  std::array<Tail, 1U << tail_bits> tails_;
-  std::uint64_t batches_made_ = 0;
+  void run_due() {
+    std::vector<Entry>& due = buckets_[0];
+    for (std::size_t i = 0; i < due.size(); ++i) {
+      if (i + lookahead < due.size()) {
+        const std::size_t last = due.size() - 1;
+        prefetch_object(due[std::min(i + (2 * lookahead), last)].event, event_bytes);
+        due[i + lookahead].event->prefetch(0);
+        due[i + (lookahead / 2)].event->prefetch(1);
+      }
+      due[i].event->happen();
+    }
+    due.clear();
+    filled_ &= ~std::uint64_t{1};
+  }
+
+  // Moves on to the earliest time, whose bucket then splits into lower ones.
+  bool advance() {
+    if (filled_ == 0) return false;
+    std::vector<Entry>& next = buckets_[std::countr_zero(filled_)];
+    filled_ &= filled_ - 1;
+    now_ = next.front().time;
+    for (const Entry& entry : next) now_ = std::min(now_, entry.time);
+    for (const Entry& entry : next) put(entry);
+    if (next.size() > 1 && next.size() <= 2 * lookahead) {
+      for (const Entry& entry : next) prefetch_object(entry.event, event_bytes);
+    }
+    next.clear();
+    return true;
+  }
+
+  std::array<std::vector<Entry>, 64> buckets_;
+  std::uint64_t filled_ = 0;  // a bit for each bucket that is not empty
+  std::uint64_t now_ = 0;
 };
 
 }  // namespace tutti::sim

@@ -64,7 +64,7 @@ void Fabric::assign_links(FlowState& flow, std::span<const topology::LinkId> lin
 }
 
 void Fabric::add_usage(FlowState& flow, ResourceState& resource, double coefficient) {
-  std::vector<Sharing::Usage>& usages = flow.usages;
+  std::vector<Allocation::Usage>& usages = flow.usages;
   flow.latency += resource.latency;
   if (resource.last_usage >= usages.size() || usages[resource.last_usage].resource != &resource) {
     resource.last_usage = static_cast<std::uint32_t>(usages.size());
@@ -103,7 +103,7 @@ bool Fabric::start_flow(FlowState& flow, const Load& load, Event& done) {
   const double counted = load.counted_bytes / flow.class_size;
   const double work = counted / load.efficiency;
   if (load.work != nullptr) load.work->resize(resources_.size());
-  for (const Sharing::Usage& usage : flow.usages) {
+  for (const Allocation::Usage& usage : flow.usages) {
     auto& resource = static_cast<ResourceState&>(*usage.resource);
     resource.bytes += usage.coefficient * counted;
     resource.work += usage.coefficient * work;
@@ -149,7 +149,7 @@ Bottleneck Fabric::bottleneck(std::span<const double> work) const {
     topology::for_each_carrier(cluster_, id, [&](topology::LinkId carrier, double share) {
       const Seconds busy{share * work[first] / topology::link(cluster_, carrier).goodput.value};
       // Links whose times differ only by rounding tie, and the first of them is named.
-      if (busy <= rounding_slack * longest) return;
+      if (busy <= (1 + 1e-9) * longest) return;
       busiest = carrier;
       longest = busy;
     });

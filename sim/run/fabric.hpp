@@ -51,6 +51,7 @@ class Fabric {
    public:
     Seconds latency() const { return flow_.latency; }
     topology::Route::Medium medium() const { return medium_; }
+    void prefetch() const { flow_.prefetch(1); }
 
    private:
     friend class Fabric;
@@ -82,7 +83,7 @@ class Fabric {
   Bottleneck bottleneck(std::span<const double> work) const;
 
  private:
-  struct ResourceState : Sharing::Resource {
+  struct ResourceState : Allocation::Resource {
     double bytes = 0;
     double work = 0;  // the bytes over their efficiency
     double rate = 0;

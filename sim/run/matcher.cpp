@@ -49,6 +49,10 @@ Connection& Matcher::between(Rank from, Rank to) {
   connection.to = to;
   connection.routed = false;
   connection.other_queues.clear();
+  if (lasting_left_ > 0) {
+    --lasting_left_;
+    ++connection.users;
+  }
   Sender& sender = senders_[from];
   if (auto* free = std::ranges::find(sender.peers, Sender::nobody); free != sender.peers.end()) {
     *free = to;

@@ -6,65 +6,10 @@
 #include <string>
 #include <unordered_map>
 
-#include "algorithms/runtime/tag_queues.hpp"
+#include "sim/run/linked_tag_queue.hpp"
 #include "sim/run/message.hpp"
 
 namespace tutti::sim {
-
-/// Items with a `tag`, first in first out for each tag. A simulation has millions of these queues,
-/// nearly all short, so the oldest items are only linked through their `next`.
-template <class Item>
-class LinkedTagQueue {
- public:
-  /// Null if there is none.
-  const Item* any() const { return first_ != nullptr || !later_ ? first_ : later_->recent(); }
-
-  void push(Item& item) {
-    if (linked_ == max_linked || later_) [[unlikely]] {
-      if (!later_) later_ = std::make_unique<detail::TagQueues<Item*>>();
-      return later_->push(item.tag, &item);
-    }
-    ++linked_;
-    item.next = nullptr;
-    (first_ == nullptr ? first_ : last_->next) = &item;
-    last_ = &item;
-  }
-
-  Item* take(detail::Tag tag) {
-    Item* item = unlink([tag](const Item& each) { return each.tag == tag; });
-    if (item != nullptr || !later_) return item;
-    item = later_->take(tag);
-    if (later_->empty()) later_.reset();
-    return item;
-  }
-
-  /// Returns whether the item was queued.
-  bool remove(Item& item) {
-    if (unlink([&](const Item& each) { return &each == &item; }) != nullptr) return true;
-    return later_ && later_->erase(item.tag, &item);
-  }
-
- private:
-  static constexpr unsigned max_linked = 64;
-
-  template <class Test>
-  Item* unlink(Test test) {
-    Item* previous = nullptr;
-    for (Item* item = first_; item != nullptr; previous = std::exchange(item, item->next)) {
-      if (!test(*item)) continue;
-      (previous == nullptr ? first_ : previous->next) = item->next;
-      if (item == last_) last_ = previous;
-      --linked_;
-      return item;
-    }
-    return nullptr;
-  }
-
-  Item* first_ = nullptr;
-  Item* last_ = nullptr;
-  unsigned linked_ = 0;
-  std::unique_ptr<detail::TagQueues<Item*>> later_;
-};
 
 /// One direction between two ranks.
 struct Connection {
@@ -78,11 +23,12 @@ struct Connection {
   LinkedTagQueue<detail::Operation> receives;
 };
 
-/// A connection exists only while it has users, so that memory grows with the traffic in flight and
-/// not with the number of pairs. A match throws CommunicationError if the two ranks disagree.
+/// A match throws CommunicationError if the two ranks disagree.
 class Matcher {
  public:
-  explicit Matcher(std::size_t ranks) : senders_(ranks) {}
+  /// The first `lasting` connections stay open, so that later calls find them routed. Any other
+  /// exists only while it has users, so that memory does not grow with the number of pairs.
+  Matcher(std::size_t ranks, std::size_t lasting) : senders_(ranks), lasting_left_(lasting) {}
 
   /// Returns the connection, with one more user.
   Connection& open(Rank from, Rank to);
@@ -117,6 +63,7 @@ class Matcher {
   std::vector<Sender> senders_;
   std::unordered_map<std::uint64_t, Connection*> others_;
   Recycler<Connection> storage_;
+  std::size_t lasting_left_;
 };
 
 }  // namespace tutti::sim

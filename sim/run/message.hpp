@@ -78,6 +78,7 @@ struct Message final : Activity {
   }
 
   void happen() override;
+  void prefetch(int depth) const override;
 };
 
 }  // namespace tutti::sim

@@ -40,6 +40,7 @@ class Scheduler {
       : engine_(engine), ranks_(ranks), traces_(traces) {}
 
   void add(Rank rank, ScheduledRank& endpoint) { ranks_[rank] = &endpoint; }
+  const ScheduledRank& rank(Rank rank) const { return *ranks_[rank]; }
   Seconds now() const { return engine_.now(); }
   /// See Processor::occupy.
   Seconds occupy(Rank rank, Seconds work) { return ranks_[rank]->processor.occupy(now(), work); }

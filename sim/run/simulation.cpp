@@ -14,7 +14,8 @@ Simulation::Simulation(const Cluster& cluster, std::span<const topology::RankLoc
       sharing(engine, settings.bypass, settings.grid),
       scheduler(engine, locations.size(), settings.trace),
       fabric(cluster, locations, folding, sharing),
-      transfers(scheduler, fabric, locations.size(), settings.with_actors,
+      transfers(scheduler, fabric, {locations.size(), settings.lasting_connections},
+                settings.with_actors,
                 [this](const Message& delivered) {
                   tally.progress += delivered.represented / delivered.model.repeats / 2;
                   count(deliveries_);
@@ -27,7 +28,7 @@ void Simulation::check_all_received() const {
 }
 
 void Simulation::count(std::uint64_t& counter) {
-  constexpr std::uint64_t between_reports = 4096;
+  constexpr std::uint64_t between_reports = 512;
   if (++counter % between_reports == 0 && settings_.on_progress) settings_.on_progress(tally);
 }
 

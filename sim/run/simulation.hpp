@@ -14,6 +14,8 @@ struct Tally {
   std::uint64_t copies = 0;  ///< local operations
   double represented = 0;    ///< the number of messages that the simulated ones stand for
   double progress = 0;  ///< likewise, but each counts half when it is sent and half when it arrives
+  double steps = 0;     ///< of a plan, on all simulated ranks together
+  double steps_done = 0;
   bool sampled = false;      ///< some message stands for others of its own rank
   bool eager_steps = false;  ///< a sampled step that waits for arrivals sent an eager message
 };
@@ -24,9 +26,10 @@ class Simulation {
     /// Ranks are actors that hold real data, not coroutines that name sizes.
     bool with_actors = false;
     bool trace = false;
-    bool bypass = true;        ///< see Sharing
-    TimeGrid* grid = nullptr;  ///< likewise
-    /// Called every few thousand operations. It may throw, to end the simulation.
+    bool bypass = true;                   ///< see Sharing
+    TimeGrid* grid = nullptr;             ///< likewise
+    std::size_t lasting_connections = 0;  ///< see Matcher
+    /// Called every few hundred operations. It may throw, to end the simulation.
     std::function<void(const Tally&)> on_progress{};
   };
 

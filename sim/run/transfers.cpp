@@ -15,6 +15,20 @@ void Message::happen() {
   transfers->scheduler_.end(*this, [this] { transfers->advance(*this); });
 }
 
+void Message::prefetch(int depth) const {
+  const bool at_sender = stage <= Stage::flowing;
+  const Operation* operation = at_sender ? send : receive;
+  if (depth == 0) {
+    prefetch_object(operation);
+    prefetch_object(connection);
+    prefetch_object(&transfers->scheduler_.rank(at_sender ? from : to));
+  } else if (stage == Stage::leaving) {
+    queue->path.prefetch();
+  } else if (operation != nullptr) {
+    prefetch_object(operation->waiter);
+  }
+}
+
 bool Transfers::send(Rank rank, Operation& send, const CallModel& model, double represented) {
   auto payload = with_actors_ ? std::make_unique<std::string>(detail::pack(send)) : nullptr;
   const Bytes size{payload ? payload->size() : detail::fixed_size(send)};

@@ -19,11 +19,11 @@ inline topology::RouteOptions route_options(const detail::Operation& send,
 class Transfers {
  public:
   /// With `with_actors`, ranks run users' programs, and messages carry their data.
-  Transfers(Scheduler& scheduler, Fabric& fabric, std::size_t ranks, bool with_actors,
+  Transfers(Scheduler& scheduler, Fabric& fabric, Matcher matcher, bool with_actors,
             std::function<void(const Message&)> on_delivery)
       : scheduler_(scheduler),
         fabric_(fabric),
-        matcher_(ranks),
+        matcher_(std::move(matcher)),
         with_actors_(with_actors),
         on_delivery_(std::move(on_delivery)) {}
 

@@ -18,10 +18,12 @@ class Flows {
     for (std::size_t i = 0; i < capacities.size(); ++i) resources_[i].capacity = capacities[i];
   }
 
-  void add(double start, double bytes, const Path& path) {
+  /// The flow moves its bytes `messages` times, one after another.
+  void add(double start, double bytes, const Path& path, int messages = 1) {
     Timed& timed = flows_.emplace_back();
     timed.owner = this;
     timed.bytes = bytes;
+    timed.messages = messages;
     timed.flow.peak_rate = sim::unlimited;
     for (const auto& [index, coefficient] : path) {
       timed.flow.usages.push_back({&resources_[index], coefficient});
@@ -39,24 +41,25 @@ class Flows {
   }
 
   std::uint64_t contended_flows() const { return sharing_.contended_flows(); }
+  std::uint64_t solved_rates() const { return sharing_.solved_rates(); }
 
  private:
   struct Timed final : sim::Event {
     void happen() override {
       end = owner->engine_.now().value;
-      if (!std::exchange(started, true)) owner->sharing_.start(flow, bytes, *this);
+      if (messages-- > 0) owner->sharing_.start(flow, bytes, *this);
     }
 
     Flows* owner = nullptr;
     sim::Sharing::Flow flow;
     double bytes = 0;
     double end = 0;
-    bool started = false;
+    int messages = 0;
   };
 
   sim::Engine engine_;
   sim::Sharing sharing_;
-  std::vector<sim::Sharing::Resource> resources_;
+  std::vector<sim::Allocation::Resource> resources_;
   std::deque<Timed> flows_;
 };
 
@@ -108,6 +111,48 @@ TEST(Sharing, HidingResourcesFromTheSolverChangesNoTime) {
     SCOPED_TRACE(seed);
     expect_near(ends(true), ends(false));
   }
+}
+
+// Whole numbers make many rates and times tie, and queues restart flows as they end.
+TEST(Sharing, SolvingOnlyNearAChangeAgreesWithSolvingEverything) {
+  for (unsigned seed = 0; seed < 40; ++seed) {
+    const auto ends = [seed](bool bypass) {
+      std::mt19937 random{seed};
+      const std::size_t per_hop = 3 + (seed % 20);
+      const auto from_one_to = [&](unsigned most) {
+        return 1.0 + static_cast<double>(random() % most);
+      };
+      std::vector<double> capacities(3 * per_hop);
+      for (double& capacity : capacities) capacity = 4 * from_one_to(seed % 2 == 0 ? 1 : 4);
+      Flows flows{capacities, bypass};
+      for (int i = 0; i < 150; ++i) {
+        Flows::Path path;
+        for (std::size_t hop = random() % 2; hop < 3; ++hop) {
+          const std::size_t resource = (hop * per_hop) + (random() % per_hop);
+          path.emplace_back(resource, from_one_to(2));
+        }
+        const double start = from_one_to(20);
+        const double bytes = from_one_to(3);
+        flows.add(start, bytes, path, static_cast<int>(from_one_to(3)));
+      }
+      return flows.ends();
+    };
+    SCOPED_TRACE(seed);
+    expect_near(ends(true), ends(false));
+  }
+}
+
+// Each flow shares one resource with the flow before it, and one with the flow after it.
+TEST(Sharing, TheEndOfAFlowInALongChainReachesOnlyItsNeighbours) {
+  constexpr std::size_t count = 500;
+  Flows flows{std::vector<double>(count + 1, 2)};
+  for (std::size_t i = 0; i < count; ++i)
+    flows.add(0, 1 + static_cast<double>(i), {{i, 1}, {i + 1, 1}});
+  const std::vector<double> ends = flows.ends();
+  for (std::size_t i = 0; i + 1 < count; ++i)
+    EXPECT_NEAR(ends[i], 1 + static_cast<double>(i), 1e-9);
+  EXPECT_NEAR(ends.back(), count - 0.5, 1e-9);
+  EXPECT_LT(flows.solved_rates(), 4 * count);
 }
 
 }  // namespace
