@@ -73,7 +73,9 @@ Task allreduce_segment_in_switches(Channel lane, Slice segment, bool in_network,
       co_await across.reduce_in_switch(block, whole);
       co_await across.multicast(block, whole);
     } else {
-      co_await parts::tree_allreduce(across, block,
+      // The trees share many edges, and each needs its own part of the adapter.
+      const int adapter = across.group().geometry().positions[across.rank()].rail;
+      co_await parts::tree_allreduce(across.via(adapter, mirrored ? 1 : 0), block,
                                      parts::double_tree(mirrored, number, across.size()));
     }
   }
@@ -86,11 +88,13 @@ Task run_in_switch_allreduce(Channel channel, Arguments arguments) {
   const std::size_t segments =
       switch_segments(channel.group(), *arguments.choice, data.count, channel.element_size());
   const std::size_t length = paced_pipeline_length(channel, segments);
-  return in_window(channel, length, std::min(parts::tree_window, channel.lanes()),
-                   [=](Channel lane, std::size_t i) {
-                     return allreduce_segment_in_switches(lane, data.part(i, segments), in_network,
-                                                          i % 2 == 1);
-                   });
+  // A window that fills every stage lets the busiest link set the pace, as a sample assumes.
+  const int height = parts::doublings(parts::Channels::of(channel.group()).domains());
+  const unsigned window = parts::tree_window * std::max(1, height);
+  return in_window(
+      channel, length, std::min(window, channel.lanes()), [=](Channel lane, std::size_t i) {
+        return allreduce_segment_in_switches(lane, data.part(i, segments), in_network, i % 2 == 1);
+      });
 }
 
 Cost in_switch_allreduce_cost(const Shape& shape, const Choice& choice) {
