@@ -90,6 +90,7 @@ void list_colour(const Group& group, int index, int /*count*/, std::vector<Flow>
 Channel along(Channel nodes, const Torus& torus, int dimension) {
   const Rank stride = torus.stride(dimension);
   const Rank side = torus.sides[dimension];
+  if (side == nodes.size()) return nodes;
   const Rank first = nodes.rank() - (((nodes.rank() / stride) % side) * stride);
   std::vector<Rank> line(side);
   for (Rank i = 0; i < side; ++i) line[i] = first + (i * stride);
@@ -106,12 +107,15 @@ Task allreduce_phases(Channel nodes, Colour colour, int phase, Slice data, Block
   const auto range = [&](Rank from, Rank to) {
     return blocks.range(data, first + (from * each), first + (to * each));
   };
-  const BlockTable table{line.size(), blocks.equal(),
+  const Slice whole = range(0, line.size());
+  // Single blocks are nearly equal, with the longer ones first, so the longest line needs no table.
+  const BlockTable table{line.size(), blocks.equal() || each == 1,
                          [&](Rank i) { return range(i, i + 1).count; }};
-  co_await ring_reduce_scatter(line, ring, range(0, line.size()), table.blocks());
+  const Blocks pieces = each == 1 ? Blocks{whole.count, line.size()} : table.blocks();
+  co_await ring_reduce_scatter(line, ring, whole, pieces);
   co_await allreduce_phases(nodes, colour, phase + 1, data, blocks, first + (line.rank() * each),
                             each);
-  co_await ring_allgather(line, ring, range(0, line.size()), table.blocks());
+  co_await ring_allgather(line, ring, whole, pieces);
 }
 
 // Blocks have their owners, so those of a message do not lie together. The phases before this one
