@@ -20,6 +20,8 @@ bool has_background_call(const PlanSteps& steps) {
   });
 }
 
+bool is_mostly_contended(const Run& run) { return 2 * run.contended_flows >= run.tally.messages; }
+
 }  // namespace
 
 Interference interference_in(const Plan& plan) {
@@ -95,21 +97,23 @@ double stagger_error(const Plan& plan, const Run& run) {
   const bool is_ring = plan.has_one_step() && run.sampling && run.sampling->max_like_weight > 1 &&
                        run.tally.represented >= (ranks - 1) * (ranks - 1);
   // Ranks that are alike stay in step.
-  if (!is_ring || run.rank_classes > 0 || 2 * run.contended_flows < run.tally.messages) return 0;
+  if (!is_ring || run.rank_classes > 0 || !is_mostly_contended(run)) return 0;
   const Seconds slack = std::max(run.seconds - run.bottleneck.busy, Seconds{});
   return std::min(max_gain * run.critical_path.bandwidth, slack) / run.seconds;
 }
 
 double pacing_error(const Plan& plan, const Run& run) {
+  if (!run.sampling || !run.sampling->paced) return 0;
+  // Of the time to fill the pipeline. The most that has been seen is 42%.
+  constexpr double max_slowing = 0.5;
   // Of the time of the segments that were not run. The most that has been seen is 17%.
   constexpr double max_loss = 0.25;
   const topology::Topology& topology = plan.cluster.topology();
   // Where uplinks are pooled, as in a fat tree, a segment is one flow.
-  if (!run.sampling || !run.sampling->paced || !topology.router->is_adaptive() ||
-      topology.router->pools(topology).exist() || 2 * run.contended_flows < run.tally.messages) {
-    return 0;
-  }
-  return max_loss * (1 - (1 / run.sampling->segments_per_sample()));
+  const bool is_split = topology.router->is_adaptive() &&
+                        !topology.router->pools(topology).exist() && is_mostly_contended(run);
+  return std::max(max_slowing * (run.filling / run.seconds),
+                  is_split ? max_loss * (1 - (1 / run.sampling->segments_per_sample())) : 0);
 }
 
 }  // namespace tutti::sim

@@ -31,8 +31,9 @@ double collision_error(const Plan& plan, const Run& run);
 /// of step and then meet less often, which a few long steps do not show.
 double stagger_error(const Plan& plan, const Run& run);
 
-/// The same in a pipeline that is taken to go on at the pace of its busiest link. Adaptive routes
-/// split each segment into flows, and it waits for the slowest of them.
+/// The same in a pipeline that is taken to go on at the pace of its busiest link. A full pipeline
+/// fills more slowly than a few segments show. And adaptive routes split each segment into flows,
+/// and it waits for the slowest of them.
 double pacing_error(const Plan& plan, const Run& run);
 
 }  // namespace tutti::sim

@@ -6,13 +6,13 @@
 #include <cmath>
 
 #include "algorithms/base/log.hpp"
-#include "algorithms/base/workers.hpp"
 #include "sim/predict/policy.hpp"
 
 namespace tutti::sim {
 namespace {
 
-constexpr double effort_of_contended_flow = 10;
+constexpr double effort_of_contended_flow = 1.5;
+constexpr double effort_of_solved_rate = 1.2;
 
 // A case with few messages and at most this many ranks gets a grid only if thousands of flows meet.
 constexpr Rank max_small_case_ranks = 256;
@@ -26,9 +26,10 @@ double load_so_far(const Tally& tally) {
 double effort_to_simulate(const Run& run) {
   const auto ranks =
       static_cast<double>(run.rank_classes > 0 ? run.rank_classes : run.rank_seconds.size());
-  return (load_so_far(run.tally) +
-          (effort_of_contended_flow * static_cast<double>(run.contended_flows))) *
-         std::clamp(std::sqrt(ranks / 512), 1.0, 5.0);
+  return ((load_so_far(run.tally) +
+           (effort_of_contended_flow * static_cast<double>(run.contended_flows))) *
+          std::clamp(std::sqrt(ranks / 256), 1.0, 8.0)) +
+         (effort_of_solved_rate * static_cast<double>(run.solved_rates));
 }
 
 }  // namespace
@@ -45,17 +46,18 @@ CaseRuns::CaseRuns(const Plan& plan, const PredictOptions& options)
     : plan_(plan),
       options_(options),
       logs_(detail::log_level() == detail::LogLevel::debug),
-      expected_messages_(plan.stated.messages) {}
+      expected_messages_(plan.stated.messages),
+      progress_(options.reports_progress) {}
 
 std::optional<Run> CaseRuns::run_in_full(double max_load, std::string_view reason) {
-  PreparedRun prepared{plan_, settings(std::nullopt, 1)};
+  PreparedRun prepared{plan_, settings(std::nullopt, 0)};
   if (prepared.share() * whole_load() > max_load) return std::nullopt;
   log(fmt::format("nothing is skipped, because {}", reason));
   return finish(std::move(prepared));
 }
 
-Run CaseRuns::run_sample(detail::Sampling& sampling) {
-  RunSettings how = settings(sampling, portion_of_next_sample());
+Run CaseRuns::run_sample(detail::Sampling& sampling, double budget) {
+  RunSettings how = settings(sampling, budget);
   how.folds = samples_fold_;
   Run result = finish({plan_, std::move(how)});
   samples_fold_ = result.rank_classes > 0;
@@ -63,30 +65,26 @@ Run CaseRuns::run_sample(detail::Sampling& sampling) {
   return result;
 }
 
-// Each sample takes two or four times as long as the one before. A costly one is mostly the last.
-double CaseRuns::portion_of_next_sample() const {
-  const double growth = growth_of_samples(plan_);
-  if (runs_ == 0) return 0.9 / (1 + growth);
-  return spent_.effort() * growth * (1 + growth) > effort_worth(large_error) ? 0.97 : 0.5;
-}
-
-// `portion` is the run's likely share of the work that is left.
-RunSettings CaseRuns::settings(const std::optional<detail::Sampling>& sampling, double portion) {
-  const auto watch = [this, portion, before = progress_](const Tally& tally) {
+RunSettings CaseRuns::settings(const std::optional<detail::Sampling>& sampling, double budget) {
+  progress_.start_run(growth_of_samples(plan_), budget * time_of_effort);
+  const auto on_search = [this](double done) { progress_.report_search(done); };
+  const auto watch = [this](const Tally& tally) {
     check_limits(tally);
-    if (!options_.reports_progress || expected_messages_ == 0) return;
-    const double done = std::min(tally.progress / expected_messages_, 1.0);
-    progress_ = before + ((1 - before) * portion * done);
-    detail::report_progress(progress_);
+    const double of_messages = expected_messages_ > 0 ? tally.progress / expected_messages_ : 0;
+    // A call with billions of messages may be sampled or folded, and then takes little time.
+    const double of_steps = plan_.has_one_step() ? 0 : tally.steps_done / tally.steps;
+    progress_.report_simulation(std::max(of_messages, of_steps));
   };
   return {.sampling = sampling,
           .pipelines = pipelines,
           .grid = options_.exact ? std::nullopt : std::optional{grid()},
+          .on_search = on_search,
           .simulation = {.trace = options_.trace, .on_progress = watch}};
 }
 
 Run CaseRuns::finish(PreparedRun&& prepared) {
   share_ = prepared.share();
+  progress_.start_simulation();
   Run result = std::move(prepared).run();
   check_limits(result.tally);
   if (result.grid) grid() = *result.grid;
@@ -128,9 +126,9 @@ void CaseRuns::log_run(const Run& result) const {
   if (result.rank_classes > 0)
     methods += fmt::format(", folded into {} of {} ranks", result.rank_classes, plan_.ranks());
   if (result.grid && result.grid->in_use()) methods += ", on a time grid";
-  log(fmt::format("run {} took {}: {} of {} messages, {} contended flows{}", runs_,
+  log(fmt::format("run {} took {}: {} of {} messages, {} contended flows, {} rates solved{}", runs_,
                   to_string(result.seconds), result.tally.messages, result.messages,
-                  result.contended_flows, methods));
+                  result.contended_flows, result.solved_rates, methods));
 }
 
 void CaseRuns::log(std::string_view text) const {

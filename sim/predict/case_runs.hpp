@@ -5,6 +5,7 @@
 #include <optional>
 #include <string_view>
 
+#include "sim/predict/case_progress.hpp"
 #include "sim/predict/predict.hpp"
 
 namespace tutti::sim {
@@ -37,8 +38,9 @@ class CaseRuns {
 
   /// Returns nothing if more than `max_load` would have to be simulated.
   std::optional<Run> run_in_full(double max_load, std::string_view reason);
-  /// The loops note in `sampling` what they skip.
-  Run run_sample(detail::Sampling& sampling);
+  /// The loops note in `sampling` what they skip. For the progress, `budget` is the effort up to
+  /// which the case is likely to go on with larger samples.
+  Run run_sample(detail::Sampling& sampling, double budget);
 
   void log(std::string_view text) const;
 
@@ -61,8 +63,7 @@ class CaseRuns {
   ShortPipelines pipelines;  ///< for the samples of a workload
 
  private:
-  double portion_of_next_sample() const;
-  RunSettings settings(const std::optional<detail::Sampling>& sampling, double portion);
+  RunSettings settings(const std::optional<detail::Sampling>& sampling, double budget);
   Run finish(PreparedRun&& prepared);
   TimeGrid& grid();
   void check_limits(const Tally& tally) const;
@@ -80,7 +81,7 @@ class CaseRuns {
   std::uint64_t simulated_ = 0;
   Work spent_;
   double share_ = 1;
-  double progress_ = 0;
+  CaseProgress progress_;
 };
 
 }  // namespace tutti::sim

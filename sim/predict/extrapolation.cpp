@@ -51,6 +51,8 @@ Run extrapolate_paced(const Run& shorter, Run whole, double spans) {
   const Seconds added =
       std::max(least, spans * (whole.critical_path.latency - shorter.critical_path.latency));
   const auto part = added > least ? &CriticalPath::latency : busy_part;
+  const double share = share_of_segments(whole);
+  whole.filling = std::max(whole.seconds - ((share / (1 - share)) * added), Seconds{});
   lengthen(whole, added);
   // Latency also grows when the critical path takes another way, so that pace is only a guess.
   whole.error_estimate = added > least ? ((added - least) / whole.seconds) / 4 : 0;

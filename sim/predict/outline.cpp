@@ -186,7 +186,8 @@ class Outliner final : public detail::Endpoint, detail::Observer {
 }  // namespace
 
 std::optional<Outline> outline_of(const Cluster& cluster, std::deque<JobRun>& jobs,
-                                  std::size_t ranks, std::size_t max_digests) {
+                                  std::size_t ranks, std::size_t max_digests,
+                                  const std::function<void(double)>& on_progress) {
   Outliner outliner{cluster, ranks};
   std::unordered_set<std::uint64_t> digests;
   try {
@@ -195,6 +196,8 @@ std::optional<Outline> outline_of(const Cluster& cluster, std::deque<JobRun>& jo
         outliner.follow(job, rank);
         digests.insert(outliner.outline.digests.back().value);
         if (digests.size() > max_digests) return std::nullopt;
+        if (on_progress && rank % 64 == 0)
+          on_progress(static_cast<double>(job.first_rank + rank) / static_cast<double>(ranks));
       }
     }
   } catch (const std::exception&) {

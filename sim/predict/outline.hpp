@@ -45,7 +45,8 @@ struct Outline {
 /// does can depend on times or on what it receives. An algorithm's errors are left for the
 /// simulation to find.
 std::optional<Outline> outline_of(const Cluster& cluster, std::deque<JobRun>& jobs,
-                                  std::size_t ranks, std::size_t max_digests);
+                                  std::size_t ranks, std::size_t max_digests,
+                                  const std::function<void(double)>& on_progress);
 
 /// For ranks of a plan's only job that have an outline. In place of one list, each has a list for
 /// every call of the job, and then one for all its transfers.

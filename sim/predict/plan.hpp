@@ -126,9 +126,12 @@ struct PlanStep : std::variant<CallStep, TransferStep, ComputeStep, WaitStep, Fl
 };
 
 struct JobPlan {
-  /// The placement must outlive the plan.
-  explicit JobPlan(const topology::Placement& where, PlanSteps what = {})
-      : placement(&where), world(new Group{where.group()}), steps(std::move(what)) {}
+  /// The placement must outlive the plan. `group` is the placement's, if it has been made already.
+  explicit JobPlan(const topology::Placement& where, PlanSteps what = {},
+                   std::shared_ptr<const Group> group = {})
+      : placement(&where),
+        world(group ? std::move(group) : std::shared_ptr<const Group>{new Group{where.group()}}),
+        steps(std::move(what)) {}
 
   bool is_streamed() const {
     return !steps.empty() && std::holds_alternative<StreamStep>(steps.front());

@@ -7,13 +7,17 @@ namespace {
 
 constexpr double negligible_effort = 3e5;
 
+// Two tiny samples can nearly agree before ranks have had time to drift apart.
+constexpr double least_effort = 3e4;
+constexpr double rounding_error = 1e-9;
+
 // Samples are wasted if the case runs in full after all. So that is decided before they have taken
 // more than this share of the whole.
 constexpr double max_wasted_share = 0.2;
 
 }  // namespace
 
-double effort_worth(double error) { return std::min(1.2e10 * error * error, 6e7); }
+double effort_worth(double error) { return std::min(6e9 * error * error, 6e7); }
 
 Decision decide(const Prospects& now) {
   using enum Decision::Action;
@@ -24,9 +28,12 @@ Decision decide(const Prospects& now) {
     return {run_in_full, "that costs little"};
   if (now.lasting_error > large_error && is_worth_all(now.lasting_error))
     return {run_in_full, "samples cannot be trusted here"};
-  if (now.error <= now.tolerance) return {accept, "the samples agree"};
 
   const double after_next = now.spent + now.next_samples;
+  if (after_next < least_effort && now.error > rounding_error && now.may_sample_more)
+    return {sample_more, "more samples cost next to nothing"};
+  if (now.error <= now.tolerance) return {accept, "the samples agree"};
+
   const double wasted = max_wasted_share * now.in_full;
   if (after_next > wasted && (now.spent <= wasted || now.error > large_error) &&
       is_worth_all(now.error))

@@ -4,14 +4,17 @@
 
 #include <cstdint>
 #include <string_view>
+#include <tutti/units.hpp>
 
 namespace tutti::sim {
 
 /// An error that calls for a run in full, even if the samples so far have been costly.
 inline constexpr double large_error = 0.025;
 
-/// Errors are fractions of the time. Effort is counted in the messages of a small job that share no
-/// link: about three million a second.
+/// Effort is counted in the messages of a small job that share no link. One takes about this long.
+inline constexpr Seconds time_of_effort{0.3e-6};
+
+/// Errors are fractions of the time.
 struct Prospects {
   double error = 0;          ///< as far as the samples show it
   double tolerance = 0;      ///< the error that is not worth reducing
@@ -31,8 +34,8 @@ struct Decision {
   std::string_view reason;
 };
 
-/// The effort that removing an error is worth: about half a second for 1%, ten seconds for 5%, and
-/// at most twenty.
+/// The effort that removing an error is worth: about 0.2 s for 1%, five seconds for 5%, and at most
+/// twenty.
 double effort_worth(double error);
 
 Decision decide(const Prospects& prospects);

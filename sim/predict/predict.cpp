@@ -229,7 +229,7 @@ class Sampler {
     return {
         .error = level.error,
         .tolerance = runs_.used_grid() ? 2 * good_error : good_error,
-        .must_check = !level.checked && next <= effort_to_check * std::max(plan_.ranks(), 512),
+        .must_check = !level.checked && next <= max_effort_to_check(),
         .lasting_error = std::max(level.checked ? unsettled : 0, blind_error(level.corrected)),
         .spent = runs_.spent().effort(),
         .next_samples = next,
@@ -239,6 +239,8 @@ class Sampler {
                            runs_.within_limit(load) &&
                            (!sampling_.skipped_concurrent_steps || load <= max_messages_in_flight)};
   }
+
+  double max_effort_to_check() const { return effort_to_check * std::max(plan_.ranks(), 512); }
 
   // To fold a run in full. A message is two operations, and a copy is one.
   double operations_to_follow() const {
@@ -260,7 +262,7 @@ class Sampler {
     sampling_ = {.strata = std::clamp<std::size_t>(std::bit_floor(strata), 2, 16),
                  .periods = 1,
                  .max_segment_weight = weighs_segments ? detail::Weight::max_steps : 1};
-    SampleLevel level = measure_level();
+    SampleLevel level = measure_level(max_effort_to_check());
     // One sample of steps says nothing of its own error.
     level.checked = !sampling_.skipped_steps();
     const double unknown = sampling_.segment_weight > 1 ? unknown_error_of_segments : unknown_error;
@@ -275,7 +277,8 @@ class Sampler {
     // Nested pipelines are costly, so the weights are checked before the outer one is lengthened.
     const bool keeps_lengths = sampling_.segment_weight > 1 && last_pipeline_ && !before.checked;
     if (keeps_lengths) sampling_.periods /= 2;
-    SampleLevel level = measure_level();
+    SampleLevel level =
+        measure_level(effort_worth(before.checked ? before.error / 2 : large_error));
     if (level.raw.exact) return level;
     if (sampling_.skipped_shifts) {
       // Two samples of shifts may agree by chance.
@@ -303,23 +306,24 @@ class Sampler {
     return drift_error * (run.critical_path.bandwidth / run.seconds);
   }
 
-  SampleLevel measure_level() {
+  SampleLevel measure_level(double budget) {
     const Work before = runs_.spent();
-    const Run result = sample();
+    const Run result = sample(budget);
     return {.raw = result, .corrected = result, .work = runs_.spent() - before};
   }
 
   // With the present strata, and with a pipeline twice as long as before.
-  Run sample() {
+  Run sample(double budget) {
     if (!last_pipeline_ || sampling_.skipped_steps()) {
       sampling_.skipped_shifts = false;
       sampling_.max_like_weight = sampling_.segment_weight = 1;
-      Run result = runs_.run_sample(sampling_);
+      // A pipeline always gets a second run.
+      Run result = runs_.run_sample(sampling_, last_pipeline_ ? unlimited : budget);
       if (!sampling_.skipped_segments()) return result;
       last_pipeline_ = std::move(result);
     }
     sampling_.periods *= 2;
-    Run longer = runs_.run_sample(sampling_);
+    Run longer = runs_.run_sample(sampling_, budget);
     if (!sampling_.skipped_segments()) return longer;
     Run whole = extrapolate_pipeline(*last_pipeline_, longer);
     last_pipeline_ = std::move(longer);

@@ -108,6 +108,7 @@ Run record_of(Simulation& simulation, const topology::Topology& topology) {
       static_cast<std::uint64_t>(std::round(std::min(record.tally.represented, 0x1p63)));
   record.simulated_messages = record.tally.messages;
   record.contended_flows = simulation.sharing.contended_flows();
+  record.solved_rates = simulation.sharing.solved_rates();
   record.rank_classes = simulation.folding.ranks.count;
   record.carried = simulation.fabric.carried();
   record.bottleneck = record.carried.bottleneck;
@@ -145,7 +146,7 @@ PreparedRun::PreparedRun(const Plan& plan, RunSettings settings)
     std::ranges::copy(job.placement->locations, std::back_inserter(state.locations));
   }
   if (!state.settings.folds || state.settings.simulation.trace) return;
-  state.symmetry = find_symmetry(plan, state.locations, state.jobs);
+  state.symmetry = find_symmetry(plan, state.locations, state.jobs, state.settings.on_search);
   if (state.symmetry.representatives.empty()) return;
   state.share = static_cast<double>(state.symmetry.representatives.size()) / plan.ranks();
   if (plan.jobs.size() > 1 || plan.has_one_step()) return;
@@ -160,6 +161,9 @@ double PreparedRun::share() const { return state_->share; }
 Run PreparedRun::run() && {
   auto& [plan, settings, locations, jobs, symmetry, share] = *state_;
   if (settings.grid) settings.simulation.grid = &*settings.grid;
+  // A workload's calls use the same pairs again and again. Each takes about a kilobyte.
+  constexpr std::size_t max_lasting_connections = 1 << 18;
+  if (!plan.has_one_step()) settings.simulation.lasting_connections = max_lasting_connections;
   Simulation simulation{plan.cluster, locations, settings.simulation, std::move(symmetry.folding)};
   std::vector<SizesOnlyRanks> ranks(jobs.size());
   std::vector<const SizesOnlyRank*> by_rank;

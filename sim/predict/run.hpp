@@ -27,6 +27,8 @@ struct RunSettings {
   /// Whether ranks that behave alike, and calls that share nothing, are simulated once
   /// (symmetry.hpp and lone_calls.hpp). A trace prevents it.
   bool folds = true;
+  /// Called now and then with the share of the search for such ranks that is done.
+  std::function<void(double)> on_search{};
   Simulation::Settings simulation{};
 };
 
@@ -51,7 +53,9 @@ struct Run : Result {
   // What the choice of the next run depends on.
   Tally tally;
   std::uint64_t contended_flows = 0;
-  std::size_t rank_classes = 0;              ///< 0 unless the ranks were folded
+  std::uint64_t solved_rates = 0;
+  Seconds filling;               ///< of a paced pipeline: what its run took beyond the pace
+  std::size_t rank_classes = 0;  ///< 0 unless the ranks were folded
   std::uint64_t operations_followed = 0;     ///< to find the classes
   std::optional<detail::Sampling> sampling;  ///< as set, and with what the loops skipped
   std::optional<TimeGrid> grid;              ///< as set, and with whether it came into use

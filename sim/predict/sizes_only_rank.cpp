@@ -17,6 +17,18 @@ std::uint32_t context_of(std::size_t split, bool for_transfers) {
   return static_cast<std::uint32_t>(1 + (2 * split) + (for_transfers ? 1 : 0));
 }
 
+double count_steps(const JobPlan& job, const PlanSteps& steps, Rank rank) {
+  double count = 0;
+  for (const PlanStep& step : steps) {
+    const auto* repeat = std::get_if<RepeatStep>(&step);
+    const std::size_t times =
+        repeat != nullptr ? repeat->count_at(job.splits[repeat->split].member(rank).rank) : 0;
+    count +=
+        1 + (times > 0 ? static_cast<double>(times) * count_steps(job, repeat->steps, rank) : 0);
+  }
+  return count;
+}
+
 }  // namespace
 
 SizesOnlyRank::SizesOnlyRank(Simulation& simulation, JobRun& job, Rank rank, Representative* role)
@@ -25,7 +37,9 @@ SizesOnlyRank::SizesOnlyRank(Simulation& simulation, JobRun& job, Rank rank, Rep
       job_rank_(rank),
       role_(role),
       task_(take_all()),
-      poller_(job.may_poll ? std::make_unique<Poller>() : nullptr) {}
+      poller_(job.may_poll ? std::make_unique<Poller>() : nullptr) {
+  simulation.tally.steps += count_steps(job.plan, job.plan.steps, rank);
+}
 
 void SizesOnlyRank::post(detail::Operation& operation) {
   operation.peer += job_->first_rank;
@@ -99,6 +113,7 @@ Task SizesOnlyRank::take(const PlanSteps& steps, double weight) {
   for (const PlanStep& step : steps) {
     Task task = std::visit([&](const auto& each) { return take(each, weight); }, step);
     co_await task;
+    simulation().tally.steps_done += weight;
   }
 }
 

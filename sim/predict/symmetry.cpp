@@ -181,11 +181,11 @@ class Refinement {
 }  // namespace
 
 Symmetry find_symmetry(const Plan& plan, std::span<const topology::RankLocation> locations,
-                       std::deque<JobRun>& jobs) {
+                       std::deque<JobRun>& jobs, const std::function<void(double)>& on_progress) {
   if (!may_fold(plan, jobs)) return {};
   const Cluster& cluster = plan.cluster;
   std::optional<Outline> outline =
-      outline_of(cluster, jobs, locations.size(), locations.size() / min_class_size);
+      outline_of(cluster, jobs, locations.size(), locations.size() / min_class_size, on_progress);
   if (!outline || has_small_class(classes_of(outline->digests))) return {};
   const std::uint64_t operations = outline->operations;
   Refinement refinement{std::move(*outline), cluster.topology().end_of_pools()};

@@ -46,7 +46,8 @@ struct Symmetry {
 };
 
 /// The classes are empty if there is little or nothing to gain. `locations` are those of all ranks.
+/// `on_progress` may be empty.
 Symmetry find_symmetry(const Plan& plan, std::span<const topology::RankLocation> locations,
-                       std::deque<JobRun>& jobs);
+                       std::deque<JobRun>& jobs, const std::function<void(double)>& on_progress);
 
 }  // namespace tutti::sim

@@ -82,7 +82,7 @@ void expect_bypass_changes_nothing(const RandomJob& random, unsigned seed) {
   const FloatCall call{{Collective::allreduce, names[seed % names.size()]}, 1'000'004};
   EXPECT_NEAR(simulated(cluster, random.job, call, in_full).seconds /
                   simulated(cluster, random.job, call, all_in_simgrid).seconds,
-              1, 1e-5)
+              1, 1e-7)
       << "seed " << seed;
 }
 
@@ -189,34 +189,46 @@ TEST(Sampling, AHierarchicalAllgatherFoldsInASampleToo) {
             4);
 }
 
+// Returns the stated error.
+double expect_within_stated_error(const Cluster& cluster, const Job& job, const FloatCall& call) {
+  const Prediction estimate = simulated(cluster, job, call, sampled_even_if_small);
+  EXPECT_FALSE(estimate.exact);
+  EXPECT_NEAR(estimate.seconds / simulated(cluster, job, call, in_full).seconds, 1,
+              estimate.error_estimate);
+  return estimate.error_estimate;
+}
+
 TEST(Sampling, APacedPipelineOverAdaptiveRoutesStatesHowFarOffItMayBe) {
   const Cluster cluster{"torus:dims=3x3x2,bandwidth=25Gbps,routing=adaptive"};
   const Job cyclic{.ranks_per_host = 2, .placement = "cyclic"};
   const FloatCall call{{Collective::allreduce, "multi-tree:segment=28KiB"}, 2 << 20};
-  const Prediction estimate = simulated(cluster, cyclic, call, sampled_even_if_small);
-  EXPECT_GT(estimate.error_estimate, 0.1);
-  EXPECT_NEAR(estimate.seconds / simulated(cluster, cyclic, call, in_full).seconds, 1,
-              estimate.error_estimate);
+  EXPECT_GT(expect_within_stated_error(cluster, cyclic, call), 0.1);
+}
+
+TEST(Sampling, TreesBetweenSwitchesKeepThePaceOfTheirBusiestLink) {
+  const Cluster cluster{"rails:hosts=7,bandwidth=400Gbps,host=dgx-h100,host.gpus=2"};
+  const FloatCall call{{Collective::allreduce, "in-switch:segment=8MiB"}, std::size_t{4} << 30};
+  EXPECT_LT(expect_within_stated_error(cluster, {}, call), 0.05);
 }
 
 TEST(Sampling, ARingThatCanFallOutOfStepStatesHowFar) {
   const Cluster cluster{"torus:dims=4x3x3,bandwidth=400Gbps"};
   const Job scattered{.ranks_per_host = 2, .placement = "random"};
   const FloatCall call{{Collective::allreduce, "ring"}, 8 << 20};
-  const Prediction estimate = simulated(cluster, scattered, call, sampled_even_if_small);
-  EXPECT_GT(estimate.error_estimate, 0.05);
-  EXPECT_NEAR(estimate.seconds / simulated(cluster, scattered, call, in_full).seconds, 1,
-              estimate.error_estimate);
+  EXPECT_GT(expect_within_stated_error(cluster, scattered, call), 0.05);
 }
 
-TEST(Grid, IsUsedUnderHeavyContentionAndCostsLittleAccuracy) {
-  const Cluster cluster{"fat-tree:down=32x32,up=1x8,bandwidth=100Gbps"};
-  const FloatCall call{{Collective::allreduce, "recursive-doubling"}, 1 << 20};
+TEST(Grid, IsUsedOnlyWhereLinksAreCrowdedAndCostsLittleAccuracy) {
   const Job scattered{.placement = "random"};
-  const Prediction estimate = simulated(cluster, scattered, call, by_default);
+  const Cluster crowded{"leaf-spine:leaves=10,hosts_per_leaf=8,spines=4,bandwidth=100Gbps"};
+  const FloatCall alltoall{{Collective::alltoall, "direct"}, 80 << 16};
+  const Prediction estimate = simulated(crowded, scattered, alltoall, by_default);
   EXPECT_FALSE(estimate.exact);
-  EXPECT_NEAR(estimate.seconds / simulated(cluster, scattered, call, in_full).seconds, 1, 0.03);
-  EXPECT_TRUE(simulated(cluster, {}, call, by_default).exact);
+  EXPECT_NEAR(estimate.seconds / simulated(crowded, scattered, alltoall, in_full).seconds, 1, 0.03);
+
+  const Cluster tree{"fat-tree:down=32x32,up=1x8,bandwidth=100Gbps"};
+  const FloatCall doubling{{Collective::allreduce, "recursive-doubling"}, 1 << 20};
+  EXPECT_TRUE(simulated(tree, scattered, doubling, by_default).exact);
 }
 
 }  // namespace

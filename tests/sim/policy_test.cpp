@@ -19,6 +19,13 @@ TEST(Policy, SamplesUntilTheyAgree) {
   EXPECT_EQ(sim::decide(costly_case(0.003)).action, accept);
 }
 
+TEST(Policy, DoesNotTrustTheAgreementOfTinySamples) {
+  sim::Prospects prospects = costly_case(0.001);
+  prospects.spent = 100;
+  prospects.next_samples = 200;
+  EXPECT_EQ(sim::decide(prospects).action, sample_more);
+}
+
 TEST(Policy, RunsInFullWhereSamplesCannotBeTrustedUnlessALimitForbidsIt) {
   sim::Prospects prospects = costly_case(0);
   prospects.lasting_error = 0.15;
