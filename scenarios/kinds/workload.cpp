@@ -139,10 +139,11 @@ TraceRequest trace_request_for(const Study& study, const WorkloadRun& run) {
 
 StudyAnswer answer_workloads(const Study& study, const StudyOptions& options) {
   Stages stages{options};
+  const double portion = std::ranges::any_of(study.settings, may_have_culprits) ? 0.6 : 1;
   WorkloadRuns runs = run_study(std::any_cast<const WorkloadStudy&>(study.subject), study.settings,
-                                stages.next(0.8));
+                                stages.next(portion));
   for (const WorkloadRun* run : shown_in_detail(runs))
-    runs[run - runs.data()].culprits = culprits_of(*run, stages.next(0.5));
+    runs[run - runs.data()].culprits = culprits_of(*run, stages.next(0.9));
   StudyAnswer answer = answer_from(runs, options);
   for (const WorkloadRun* run : finished_runs(runs))
     answer.traces.push_back(trace_request_for(study, *run));

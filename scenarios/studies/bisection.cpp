@@ -58,14 +58,7 @@ class Rounds {
     return bisection::flows_of(result_.pattern, job_.ranks(), job_.seed(), round);
   }
 
-  // Whenever a message ends, the rates of all flows that it met are worked out again. So without
-  // the time grid, a message in a crowded round costs as much as many of a collective's.
-  double load() const {
-    constexpr double uncrowded = 128;
-    const auto flows = static_cast<double>(flows_of(0).size());
-    return std::ceil(static_cast<double>(count_ * study_.reps) * flows *
-                     (options_.exact ? std::max(1.0, flows / uncrowded) : 1));
-  }
+  double load() const { return static_cast<double>(count_ * study_.reps * flows_of(0).size()); }
 
   void count_loads() {
     while (added_ < count_ && !options_.stopped()) {
@@ -78,31 +71,42 @@ class Rounds {
   void simulate() {
     topology::Placement on_time = job_.placement();
     on_time.stragglers.clear();
-    const auto work = [&](std::size_t round) {
-      return sim::predict_flows(job_.cluster(), on_time,
-                                {flows_of(round), result_.size, study_.reps},
-                                {.exact = options_.exact});
+    // Starting a worker costs as much as some thousand messages.
+    constexpr std::size_t messages_per_piece = 16'384;
+    constexpr std::size_t min_pieces = 8;
+    const std::size_t each = std::clamp<std::size_t>(
+        messages_per_piece / (job_.ranks() * study_.reps), 1, 1 + (count_ / min_pieces));
+    const auto end_of = [&](std::size_t piece) { return std::min((piece + 1) * each, count_); };
+    const auto work = [&](std::size_t piece) {
+      std::vector<sim::FlowTimes> rounds;
+      for (std::size_t round = piece * each; round < end_of(piece); ++round) {
+        rounds.push_back(sim::predict_flows(
+            job_.cluster(), on_time, {flows_of(round), result_.size, study_.reps},
+            {.exact = options_.exact, .reports_progress = each == 1}));
+      }
+      return rounds;
     };
     // Adding rounds in their order gives the same bits with any number of workers.
-    std::map<std::size_t, sim::FlowTimes> waiting;
-    const auto keep = [&](std::size_t round, sim::FlowTimes times) {
-      waiting.emplace(round, std::move(times));
+    std::map<std::size_t, std::vector<sim::FlowTimes>> waiting;  // by their first
+    const auto keep = [&](std::size_t piece, std::vector<sim::FlowTimes> rounds) {
+      waiting.emplace(piece * each, std::move(rounds));
       while (const auto next = waiting.extract(added_)) {
-        const auto& [accuracy, flows] = next.mapped();
-        result_.exact = result_.exact && accuracy.exact;
-        result_.error_estimate = std::max(result_.error_estimate, accuracy.error_estimate);
-        result_.simulated_messages += accuracy.simulated_messages;
-        add_next_round(flows);
+        for (const auto& [accuracy, flows] : next.mapped()) {
+          result_.exact = result_.exact && accuracy.exact;
+          result_.error_estimate = std::max(result_.error_estimate, accuracy.error_estimate);
+          result_.simulated_messages += accuracy.simulated_messages;
+          add_next_round(flows);
+        }
       }
     };
-    WorkKeys maker{"round", options_};
+    WorkKeys maker{"rounds", options_};
     std::vector<std::string> keys;
-    for (std::size_t round = 0; round < count_; ++round) {
+    for (std::size_t piece = 0; piece * each < count_; ++piece) {
       keys.push_back(maker.key(maker.digest_of(job_), job_.seed(), result_.pattern, result_.size,
-                               study_.reps, round));
+                               study_.reps, piece * each, end_of(piece)));
     }
     run_simulations(
-        "bisection", std::vector<double>(count_, 1), options_, work, keep,
+        "bisection", std::vector<double>(keys.size(), 1), options_, work, keep,
         [&](std::size_t, const detail::WorkerDied& death) { result_.skip = skip_for(death); },
         keys);
   }

@@ -5,6 +5,7 @@
 #include "scenarios/studies/comparisons.hpp"
 #include "sim/model/audit.hpp"
 #include "sim/model/names.hpp"
+#include "sim/model/wiring.hpp"
 
 namespace tutti::scenarios {
 namespace {
@@ -67,6 +68,13 @@ std::optional<Suspect> slow_cables_of(const WorkloadRun& run) {
 }
 
 }  // namespace
+
+bool may_have_culprits(const Setting& setting) {
+  return setting.impossibility() == nullptr &&
+         (std::ranges::any_of(setting.jobs.front().request.stragglers,
+                              [](const Straggler& each) { return each.slowdown > 1; }) ||
+          topology::is_uneven(setting.cluster().topology()));
+}
 
 std::vector<Culprit> culprits_of(const WorkloadRun& run, StudyOptions options) {
   options.link_loads = false;

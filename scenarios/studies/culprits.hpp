@@ -9,4 +9,7 @@ namespace tutti::scenarios {
 /// usual rate, if it has either. Gives those that cost the first job a noticeable time.
 std::vector<Culprit> culprits_of(const WorkloadRun& run, StudyOptions options);
 
+/// Whether the setting has a slow rank or an uneven fabric, so that `culprits_of` may simulate.
+bool may_have_culprits(const Setting& setting);
+
 }  // namespace tutti::scenarios

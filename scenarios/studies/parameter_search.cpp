@@ -64,7 +64,7 @@ std::vector<std::string> other_phases(const Choice& choice, const Parameter& par
   const std::vector<std::string_view> entries = detail::split(list, '/');
   for (std::size_t i = 0; i < entries.size(); ++i) {
     for (const Algorithm* algorithm : algorithms_for(parse_collective(parameter.name))) {
-      if (std::ranges::any_of(algorithm->parameters, names_phases)) continue;
+      if (algorithm->spell_out != nullptr) continue;  // as in the choices of `auto`
       std::vector<std::string> changed(entries.begin(), entries.end());
       changed[i] = algorithm->name;
       values.push_back(detail::joined(changed, "/"));

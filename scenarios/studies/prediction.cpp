@@ -3,8 +3,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <tutti/registry.hpp>
 
+#include "algorithms/base/text.hpp"
 #include "algorithms/runtime/layout.hpp"
+#include "algorithms/selection/network.hpp"
+#include "algorithms/selection/selector.hpp"
 #include "scenarios/spec/checks.hpp"
 #include "scenarios/studies/keys.hpp"
 #include "scenarios/studies/runner.hpp"
@@ -49,14 +53,17 @@ std::optional<Cost> choose(AlgorithmResult& algorithm, const PlacedJob& job, con
 struct Preparation {
   std::vector<SizeResult> sizes;
   std::vector<std::optional<Cost>> stated{};  // by size and then algorithm; empty until prepared
+  // The Selector and the algorithms keep their plans in the group, and workers inherit them. It is
+  // null if the preparation was itself made in a worker.
+  std::shared_ptr<const Group> group{};
 
   void serialize(auto& archive) { archive(sizes, stated); }
 };
 
 Preparation prepared(const PlacedJob& job, const CollectiveStudy& study, Preparation preparation,
                      const selection::Tuning* tuning) {
-  // The Selector keeps its work in the group, so all sizes share one.
-  const Group group = job.placement().group();
+  preparation.group.reset(new Group{job.placement().group()});
+  const Group& group = *preparation.group;
   const topology::LowerBound bound{job.cluster(), job.placement(), study.collective, study.root};
   for (SizeResult& at : preparation.sizes) {
     at.lower_bound = bound.at(at.size);
@@ -126,6 +133,7 @@ class CollectiveCases {
         const std::string name = fmt::format("{} at {}", what_runs(algorithm), to_string(at.size));
         cases_.push_back(
             {.jobs = {{job, lower(study_, at.size, algorithm), name}},
+             .group = preparation.group,
              .weight = likely_effort(*stated, job.ranks(), options_.exact),
              .with_link_loads = records_link_loads(options_) && &at == &preparation.sizes.back()});
       }
@@ -162,6 +170,33 @@ class CollectiveCases {
 
 }  // namespace
 
+bool plans_in_vain(const Algorithm& algorithm, const CollectiveStudy& study, const PlacedJob& job) {
+  if (!algorithm.hints.plans) return false;
+  const Group group = job.placement().group();
+  const Bytes largest = checked_sizes(study.sizes, /*allows_zero=*/true).back();
+  const Shape shape = shape_of(study, group, largest);
+  const Choice choice{algorithm};
+  if (!choice.refusal(shape).empty()) return !selection::Teams::of(group).network().is_irregular();
+  return !selection::estimate_of(choice, selection::Teams::of(group), shape);
+}
+
+CollectiveStudy without_idle_planners(CollectiveStudy study, std::span<const PlacedJob> jobs) {
+  constexpr Rank few_ranks = 32;
+  const auto is_named = [items = study.algorithms](const std::string& name) {
+    return std::ranges::count(items, name, detail::to_lower) > 0;
+  };
+  study.algorithms = algorithms_of(study);
+  for (const Algorithm* algorithm : algorithms_for(study.collective)) {
+    const auto is_idle = [&](const PlacedJob& job) {
+      return job.ranks() > few_ranks && plans_in_vain(*algorithm, study, job);
+    };
+    if (std::ranges::count(study.algorithms, algorithm->name) > 0 && !is_named(algorithm->name) &&
+        std::ranges::all_of(jobs, is_idle))
+      std::erase(study.algorithms, algorithm->name);
+  }
+  return study;
+}
+
 Workload lower(const CollectiveStudy& study, Bytes size, const AlgorithmResult& algorithm) {
   Workload::Call call = call_of(study, size);
   call.algorithm = what_runs(algorithm);
@@ -190,7 +225,8 @@ namespace tutti {
 std::vector<std::vector<SizeResult>> predict(std::span<const PlacedJob> jobs,
                                              const CollectiveStudy& study,
                                              const StudyOptions& options) {
-  return scenarios::predict_each(jobs, std::vector(jobs.size(), study), options);
+  return scenarios::predict_each(
+      jobs, std::vector(jobs.size(), scenarios::without_idle_planners(study, jobs)), options);
 }
 
 std::vector<SizeResult> predict(const PlacedJob& job, const CollectiveStudy& study,

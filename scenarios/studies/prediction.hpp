@@ -1,5 +1,6 @@
 #pragma once
 
+#include <tutti/algorithm.hpp>
 #include <tutti/workload.hpp>
 
 namespace tutti::scenarios {
@@ -12,5 +13,13 @@ Workload lower(const CollectiveStudy& study, Bytes size, const AlgorithmResult& 
 std::vector<std::vector<SizeResult>> predict_each(std::span<const PlacedJob> jobs,
                                                   std::span<const CollectiveStudy> studies,
                                                   const StudyOptions& options);
+
+/// Whether the algorithm plans for its network (SelectionHints::plans), and `auto` expects no gain
+/// from that on this job at the study's largest size.
+bool plans_in_vain(const Algorithm& algorithm, const CollectiveStudy& study, const PlacedJob& job);
+
+/// The study with `all` spelled out. That leaves out an algorithm which plans in vain for every
+/// job, unless one of them is small.
+CollectiveStudy without_idle_planners(CollectiveStudy study, std::span<const PlacedJob> jobs);
 
 }  // namespace tutti::scenarios

@@ -98,12 +98,8 @@ bool is_self_contained(const std::vector<Workload::Step>& steps, std::set<std::s
 // Adds one job to a plan.
 class JobResolver {
  public:
-  JobResolver(sim::Plan& plan, const topology::Placement& placement,
-              const selection::Tuning* tuning)
-      : plan_(plan),
-        job_(plan.jobs.emplace_back(placement)),
-        tuning_(tuning),
-        grid_({}, placement.ranks()) {}
+  JobResolver(sim::Plan& plan, const selection::Tuning* tuning)
+      : plan_(plan), job_(plan.jobs.back()), tuning_(tuning), grid_({}, job_.placement->ranks()) {}
 
   void resolve(const Workload& workload) {
     grid_ = {workload.groups, grid_.ranks()};
@@ -265,10 +261,12 @@ sim::Plan without_partial_cost(sim::Plan plan) {
 
 }  // namespace
 
-sim::Plan resolve(std::span<const WorkloadJob> jobs, const selection::Tuning* tuning) {
+sim::Plan resolve(std::span<const WorkloadJob> jobs, const selection::Tuning* tuning,
+                  const std::shared_ptr<const Group>& group) {
   sim::Plan plan{jobs.front().job.cluster()};
   for (const WorkloadJob& job : jobs) {
-    JobResolver{plan, job.job.placement(), tuning}.resolve(job.workload);
+    plan.jobs.emplace_back(job.job.placement(), sim::PlanSteps{}, group);
+    JobResolver{plan, tuning}.resolve(job.workload);
     plan.jobs.back().name = job.name;
     plan.jobs.back().start = job.start;
   }
@@ -278,7 +276,8 @@ sim::Plan resolve(std::span<const WorkloadJob> jobs, const selection::Tuning* tu
 sim::Plan resolve(const Cluster& cluster, const topology::Placement& placement,
                   const Workload& workload) {
   sim::Plan plan{cluster};
-  JobResolver{plan, placement, nullptr}.resolve(workload);
+  plan.jobs.emplace_back(placement);
+  JobResolver{plan, nullptr}.resolve(workload);
   return without_partial_cost(std::move(plan));
 }
 

@@ -8,8 +8,10 @@
 
 namespace tutti::scenarios {
 
-/// The plan points to the jobs' placements. `tuning` may be null.
-sim::Plan resolve(std::span<const WorkloadJob> jobs, const selection::Tuning* tuning);
+/// The plan points to the jobs' placements. `tuning` may be null. `group` is that of the only job,
+/// if the caller has made one.
+sim::Plan resolve(std::span<const WorkloadJob> jobs, const selection::Tuning* tuning,
+                  const std::shared_ptr<const Group>& group = {});
 
 /// The same for one job, which may have been placed on a cluster with other speeds.
 sim::Plan resolve(const Cluster& cluster, const topology::Placement& placement,

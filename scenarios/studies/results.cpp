@@ -24,9 +24,10 @@ std::vector<std::string> algorithms_of(const CollectiveStudy& study, const Setti
 Grids run_study(const CollectiveStudy& study, const std::vector<Setting>& settings,
                 const StudyOptions& options) {
   const std::vector<PlacedJob> jobs{settings.begin(), settings.end()};
-  std::vector<CollectiveStudy> studies(settings.size(), study);
-  for (std::size_t i = 0; i < settings.size(); ++i)
-    studies[i].algorithms = algorithms_of(study, settings[i]);
+  std::vector<CollectiveStudy> studies(settings.size(), without_idle_planners(study, jobs));
+  for (std::size_t i = 0; i < settings.size(); ++i) {
+    if (!settings[i].algorithms.empty()) studies[i].algorithms = settings[i].algorithms;
+  }
   Grids grids;
   for (std::vector<SizeResult>& sizes : predict_each(jobs, studies, options)) {
     const std::size_t i = grids.size();

@@ -28,7 +28,7 @@ std::vector<float> link_loads(const sim::Run& run) {
 // In a worker.
 CaseOutcome predict_case(const Case& what, const StudyOptions& options,
                          const selection::Tuning* tuning) {
-  const sim::Plan plan = resolve(what.jobs, tuning);
+  const sim::Plan plan = resolve(what.jobs, tuning, what.group);
   const std::uint64_t limit = message_limit(options, plan.ranks());
   sim::PredictOptions how{
       .exact = options.exact, .max_unsampled_messages = limit, .trace = what.with_trace};

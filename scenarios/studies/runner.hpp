@@ -51,7 +51,8 @@ inline bool records_link_loads(const StudyOptions& options) {
 /// Jobs that run at the same time, checked already.
 struct Case {
   std::vector<WorkloadJob> jobs;
-  double weight = 1;  ///< its likely effort beside the other cases
+  std::shared_ptr<const Group> group{};  ///< of the only job, if there is one already
+  double weight = 1;                     ///< its likely effort beside the other cases
   bool with_link_loads = false;
   bool with_trace = false;
 };

@@ -12,6 +12,7 @@
 #include "scenarios/spec/checks.hpp"
 #include "scenarios/studies/open_mpi.hpp"
 #include "scenarios/studies/parameter_search.hpp"
+#include "scenarios/studies/prediction.hpp"
 #include "scenarios/studies/runner.hpp"
 #include "scenarios/studies/winners.hpp"
 #include "sim/model/topology.hpp"
@@ -61,6 +62,10 @@ std::vector<std::string> tutti_candidates(const TuneRequest& request,
     // With no level to use, it only runs another algorithm.
     if (asks_for_all(study) && has_parameter(algorithm, "levels") &&
         std::ranges::none_of(request.settings, has_levels))
+      continue;
+    if (asks_for_all(study) && std::ranges::all_of(request.settings, [&](const Setting& setting) {
+          return plans_in_vain(algorithm, study, setting);
+        }))
       continue;
     // It comes first, and so wins a tie: it also suits placements that were not tried.
     const bool reorders = asks_for_all(study) && has_parameter(algorithm, "order");

@@ -100,6 +100,18 @@ TEST(Forest, IsPlannedForAnIntactFabricOnlyIfLinksWouldStayIdle) {
   EXPECT_FALSE(is_planned(Cluster{"switch:hosts=4,bandwidth=100Gbps"}, broadcast, 3));
 }
 
+TEST(Forest, IsAmongAllAlgorithmsOnlyWhereAutoConsidersIt) {
+  const auto is_predicted = [](const char* cluster, const std::vector<std::string>& algorithms) {
+    const CollectiveStudy study{.algorithms = algorithms, .sizes = {Bytes{1 << 16}}};
+    const SizeResult result = predict(PlacedJob{generated(cluster)}, study).front();
+    return std::ranges::count(result.algorithms, "forest", &AlgorithmResult::name) > 0;
+  };
+  EXPECT_FALSE(is_predicted("switch:hosts=33", {"all"}));
+  EXPECT_TRUE(is_predicted("switch:hosts=33", {"all", "forest"}));
+  EXPECT_TRUE(is_predicted("switch:hosts=32", {"all"}));
+  EXPECT_TRUE(is_predicted("switch:hosts=33,degrade=host1:50%", {"all"}));
+}
+
 TEST(Forest, RefusesMoreRanksThanItCanPlanFor) {
   const Group group{Hierarchy{1025}};
   EXPECT_THAT(Choice(allgather, "forest").refusal({allgather, &group}),

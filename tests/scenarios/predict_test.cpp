@@ -184,7 +184,9 @@ TEST(Bisection, OnlyTheSeedChangesTheResult) {
 
 TEST(Bisection, ALargeSimulationIsSkippedInFavourOfStatic) {
   EXPECT_THAT(
-      rows_of("tutti bisection --exact --cluster switch:hosts=8192,bandwidth=1GB/s")[0]["skipped"],
+      rows_of(
+          "tutti bisection --rounds 4000 --cluster switch:hosts=8192,bandwidth=1GB/s")[0]
+                                                                                      ["skipped"],
       AllOf(HasSubstr("--method static"), HasSubstr("--max-messages")));
 }
 

@@ -88,17 +88,15 @@ TEST(Scale, AWinnerIsNamedWithWhatWasLeftOut) {
   EXPECT_THAT(prose_of(command + " --sizes 8,1MiB"), Not(HasSubstr("left out")));
 }
 
-TEST(Scale, ACrowdedBisectionIsEstimated) {
-  if (sanitized) GTEST_SKIP() << "the simulator's own tests cover the grid";
+TEST(Scale, ACrowdedBisectionIsExactByDefault) {
+  if (sanitized) GTEST_SKIP() << "4,096 ranks are too slow under a sanitizer";
   const std::string command =
       "tutti bisection --rounds 2 --cluster "
       "fat-tree:down=64x64,up=1x16,bandwidth=1GB/s,routing=ecmp";
   const Json exact = rows_of(command + " --exact --reps 2")[0];
-  const Json estimate = rows_of(command + " --reps 2")[0];
-  EXPECT_EQ(exact["exact"], true);
-  EXPECT_EQ(estimate["exact"], false);
-  EXPECT_NEAR(estimate["ebb"].get<double>() / exact["ebb"].get<double>(), 1,
-              estimate["error_estimate"]);
+  const Json usual = rows_of(command + " --reps 2")[0];
+  EXPECT_EQ(usual["exact"], true);
+  EXPECT_EQ(usual["ebb"], exact["ebb"]);
 }
 
 // Each would take hours. The first line of progress ends it.

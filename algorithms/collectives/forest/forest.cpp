@@ -22,8 +22,7 @@ namespace {
 // Every rank plans all trees, and with blocks there are at least as many trees as ranks.
 constexpr Rank max_ranks = 4096;
 constexpr Rank max_ranks_with_blocks = 1024;
-// On a large intact fabric it gains nothing, and would take most of the time of a study of all
-// algorithms.
+// On a large intact fabric it gains nothing.
 constexpr Rank max_ranks_if_intact = 256;
 
 const selection::Network& network_of(const Group& group) {
@@ -219,7 +218,8 @@ Algorithm forest_algorithm(Collective collective) {
           .cost = forest_cost,
           .refusal = forest_refusal,
           .estimate = estimate_forest,
-          .spell_out = spell_out_forest};
+          .spell_out = spell_out_forest,
+          .hints = {.plans = true}};
 }
 
 }  // namespace

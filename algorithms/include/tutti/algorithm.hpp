@@ -117,6 +117,9 @@ struct SelectionHints {
   /// The algorithm gives the same bits as `recursive-doubling`. For a reproducible call, `auto`
   /// picks only among the built-in algorithms that do.
   bool pairs_like_doubling = false;
+  /// The algorithm plans for its network, and is slow to simulate. Above a few ranks, a study of
+  /// all algorithms includes it only where `auto` considers it.
+  bool plans = false;
 };
 
 /// The same algorithm in Open MPI's `tuned` component, for `tutti tune --for openmpi`.
