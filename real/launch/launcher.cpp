@@ -19,6 +19,7 @@
 
 #include "algorithms/base/text.hpp"
 #include "real/launch/hosts.hpp"
+#include "real/launch/outcome.hpp"
 #include "real/launch/process.hpp"
 #include "real/launch/protocol.hpp"
 #include "real/net/address.hpp"
@@ -107,14 +108,6 @@ class Launcher {
     bool ready = false;
   };
 
-  struct Failure {
-    Rank rank = -1;
-    int status = 1;
-    std::string text;
-    /// The rank was killed or its host is lost, so its status need not be the job's.
-    bool is_loss = false;
-  };
-
   enum class Stage : std::uint8_t { running, reporting, cleaning_up, killed, given_up };
 
   std::size_t max_losses() const {
@@ -127,7 +120,7 @@ class Launcher {
   bool is_over() const {
     return running_.empty() || stage_ == Stage::given_up ||
            (stage_ == Stage::running && only_expelled_ranks_run() &&
-            failures_.size() + running_.size() <= max_losses());
+            outcome_.failures.size() + running_.size() <= max_losses());
   }
 
   void start_agent(const Host& host) {
@@ -246,10 +239,10 @@ class Launcher {
   }
 
   void lose(Failure failure) {
-    if (stage_ != Stage::running || failures_.size() >= max_losses())
+    if (stage_ != Stage::running || outcome_.failures.size() >= max_losses())
       return fail(std::move(failure));
     output_[1] += fmt::format("tutti: warning: {}\n", failure.text);
-    failures_.push_back(std::move(failure));
+    outcome_.failures.push_back(std::move(failure));
   }
 
   void take_events() {
@@ -265,15 +258,15 @@ class Launcher {
         output_[1] += fmt::format("tutti: a newcomer was refused: {}\n", event.text);
       } else if (event.job != job_) {
         continue;
-      } else if (event.kind == JobEvent::Kind::failed && !blamed_) {
-        blamed_ = Failure{event.rank, 1, event.text};
+      } else if (event.kind == JobEvent::Kind::failed && !outcome_.blamed) {
+        outcome_.blamed = Failure{event.rank, 1, event.text};
       } else if (event.kind == JobEvent::Kind::expelled) {
         expelled_.insert(event.rank);
       } else if (event.kind == JobEvent::Kind::shrank) {
         output_[1] += fmt::format("tutti: {}\n", event.text);
-        survivors_ = event.survivors;
-        blamed_.reset();
-      } else if (event.kind == JobEvent::Kind::aborted && !decided_) {
+        outcome_.survivors = event.survivors;
+        outcome_.blamed.reset();
+      } else if (event.kind == JobEvent::Kind::aborted && !outcome_.decided) {
         decide({event.rank, event.status,
                 fmt::format("{} aborted the job with status {}{}{}", name_of(event.rank),
                             event.status, event.text.empty() ? "" : ": ", event.text)});
@@ -302,7 +295,7 @@ class Launcher {
       deadline_ = Clock::now();
       return;
     }
-    if (stage_ == Stage::running || failures_.empty()) {
+    if (stage_ == Stage::running || outcome_.failures.empty()) {
       decide({-1, 128 + signal,
               fmt::format("the job was ended by signal {} ({})", signal, strsignal(signal))});
     }
@@ -322,12 +315,12 @@ class Launcher {
   void fail(Failure failure) {
     // Later deaths are the launcher's own doing.
     if (stage_ > Stage::reporting) return;
-    failures_.push_back(std::move(failure));
+    outcome_.failures.push_back(std::move(failure));
     if (stage_ == Stage::running) enter(Stage::reporting, time_to_report);
   }
 
   void decide(const Failure& failure) {
-    decided_ = failure;
+    outcome_.decided = failure;
     fail(failure);
   }
 
@@ -340,13 +333,13 @@ class Launcher {
       }
     }
     // A frozen rank stays behind when the others handle their error and exit in good order.
-    if (stage_ == Stage::running && blamed_ && host_of_.size() > 1 && !is_over() &&
+    if (stage_ == Stage::running && outcome_.blamed && host_of_.size() > 1 && !is_over() &&
         only_expelled_ranks_run()) {
       enter(Stage::reporting, time_to_report);
     }
     if (stage_ == Stage::running || now < deadline_) return;
     if (stage_ == Stage::reporting) {
-      if (failures_.empty()) failures_.push_back(*blamed_);
+      if (outcome_.failures.empty()) outcome_.failures.push_back(*outcome_.blamed);
       signal_ranks(SIGTERM);
       signal_ranks(SIGCONT);
       enter(Stage::cleaning_up, time_to_clean_up);
@@ -360,23 +353,10 @@ class Launcher {
 
   int verdict() {
     flush_output();
-    // The status of a job that went on is that of the ranks that were left.
-    const bool had_enough = stage_ == Stage::running;
-    const auto is_forgiven = [&](const Failure& failure) {
-      return (had_enough && failure.is_loss) ||
-             (survivors_ && failure.rank >= 0 &&
-              !std::ranges::binary_search(*survivors_, failure.rank));
-    };
-    if (had_enough || !std::ranges::all_of(failures_, is_forgiven))
-      std::erase_if(failures_, is_forgiven);
-    if (failures_.empty() && !decided_) return 0;
-    // Exits arrive in any order, but the rendezvous knows whose loss brought the others down.
-    auto cause =
-        blamed_ ? std::ranges::find(failures_, blamed_->rank, &Failure::rank) : failures_.begin();
-    if (cause == failures_.end()) cause = failures_.begin();
-    const Failure& failure = decided_ ? *decided_ : *cause;
-    write_all(2, fmt::format("tutti: {}\n", failure.text));
-    return failure.status;
+    const std::optional<Failure> cause = outcome_.cause(stage_ == Stage::running);
+    if (!cause) return 0;
+    write_all(2, fmt::format("tutti: {}\n", cause->text));
+    return cause->status;
   }
 
   const LaunchPlan& plan_;
@@ -390,11 +370,8 @@ class Launcher {
 
   Stage stage_ = Stage::running;
   Clock::time_point deadline_;
-  std::vector<Failure> failures_;
   std::set<Rank> expelled_;
-  std::optional<std::vector<Rank>> survivors_;  ///< of the last shrink
-  std::optional<Failure> blamed_;               ///< why the rendezvous gave the job up
-  std::optional<Failure> decided_;  ///< an abort or a signal, which overrules the ranks' statuses
+  Outcome outcome_;
 
   std::mutex events_mutex_;
   std::vector<JobEvent> events_;

@@ -4,6 +4,11 @@
 
 namespace tutti::real {
 
+Problem Problem::of_receive(ssize_t result) {
+  if (result == 0) return {Kind::closed};
+  return errno == EAGAIN || errno == EINTR ? Problem{} : from_errno(errno);
+}
+
 bool Problem::is_hang_up() const {
   return kind == Kind::closed || error == ECONNRESET || error == EPIPE || error == ECONNREFUSED;
 }

@@ -1,6 +1,8 @@
 // Why a connection did not come about, or has ended.
 #pragma once
 
+#include <sys/types.h>
+
 #include <cstdint>
 #include <string>
 
@@ -20,6 +22,8 @@ struct Problem {
   };
 
   static Problem from_errno(int number) { return {Kind::system, number}; }
+  /// For a `recv` that has just returned no bytes, but `result`. None if they may still come.
+  static Problem of_receive(ssize_t result);
 
   explicit operator bool() const { return kind != Kind::none; }
   /// Whether the other end's host has said that the connection is over, or that nobody listens.

@@ -33,11 +33,11 @@ struct Tls::Callbacks {
     BIO_clear_retry_flags(bio);
     const ssize_t got = ::recv(tls.socket_, room, static_cast<std::size_t>(size), MSG_DONTWAIT);
     if (got > 0) return static_cast<int>(got);
-    if (got < 0 && (errno == EAGAIN || errno == EINTR)) {
+    if (const Problem problem = Problem::of_receive(got)) {
+      tls.problem_ = problem;
+    } else {
       tls.socket_is_empty_ = true;
       BIO_set_retry_read(bio);
-    } else {
-      tls.problem_ = got == 0 ? Problem{Problem::Kind::closed} : Problem::from_errno(errno);
     }
     return -1;
   }

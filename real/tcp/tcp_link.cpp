@@ -8,6 +8,7 @@
 #include <algorithm>
 
 #include "real/net/address.hpp"
+#include "real/net/problem.hpp"
 
 namespace tutti::real {
 namespace {
@@ -61,9 +62,8 @@ ByteView TcpLink::receive(std::span<std::byte> room) {
   room = at_least_a_frame(room);
   const ssize_t size = ::recv(socket_.get(), room.data(), room.size(), MSG_DONTWAIT);
   if (size > 0) return room.first(static_cast<std::size_t>(size));
-  if (ending_.empty() && (size == 0 || (errno != EAGAIN && errno != EINTR))) {
-    ending_ = size == 0 ? "the connection was closed" : last_system_error();
-  }
+  if (const Problem problem = Problem::of_receive(size); problem && ending_.empty())
+    ending_ = problem.text();
   return {};
 }
 
