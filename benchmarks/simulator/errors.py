@@ -116,6 +116,22 @@ def draw_tree(rng: random.Random) -> Keys:
     return draw_call(rng, f"{call}:segment={size // segments}B", size, rng.randint(120, 220))
 
 
+def draw_large(rng: random.Random) -> Keys:
+    """So many messages that the default rarely runs them all."""
+    call = rng.choice(["allreduce ring", "allgather ring", "allreduce bucket", "alltoall pairwise",
+                       "allreduce binary-tree", "allreduce double-binary-tree",
+                       "allreduce multi-tree", "broadcast chain", "reduce pipelined-tree"])
+    size = draw_size(rng, 2**26, 2**30)
+    if "tree" in call or "chain" in call:
+        call += f":segment={size // rng.randint(500, 1000)}B"
+    while True:
+        scenario = draw_call(rng, call, size, rng.randint(900, 1300))
+        # With these, all flows slow each other, and an exact run takes many minutes.
+        cluster = scenario["cluster"]
+        if cluster["kind"] in ("switch", "leaf-spine", "fat-tree"):
+            return scenario
+
+
 def draw_nccl(rng: random.Random) -> Keys:
     hosts = rng.randint(16, 28)
     collective = rng.choice(["allreduce", "allgather", "reduce-scatter", "broadcast"])
@@ -180,6 +196,7 @@ KINDS: dict[str, Callable[[random.Random], Keys]] = {
     "Alltoall in steps": draw_alltoall,
     "Alltoall at once": draw_burst,
     "Trees and chains": draw_tree,
+    "Over 900 ranks": draw_large,
     "`nccl` on GPUs": draw_nccl,
     "Workloads": draw_workload,
     "Training": draw_training,
@@ -243,8 +260,8 @@ def print_row(title: str, cases: list[Comparison]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tutti", default="build/bin/tutti")
-    parser.add_argument("--seed", type=int, default=4099)
-    parser.add_argument("--cases", type=int, default=304)
+    parser.add_argument("--seed", type=int, default=7919)
+    parser.add_argument("--cases", type=int, default=315)
     parser.add_argument("--keep", type=Path,
                         help="keeps the scenarios and exact results there, and lists the misses")
     arguments = parser.parse_args()

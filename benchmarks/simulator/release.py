@@ -163,7 +163,7 @@ def measure(tutti: str, arguments: list[str], limit: float) -> Usage:
             process.send_signal(signal.SIGINT)
         for shown, number, unit in TIME_LEFT.findall(text)[-1:]:
             if int(shown) < percent:
-                print(f"{' '.join(arguments)}: the progress fell from {percent}% to {shown}%")
+                print(f"{tutti} {' '.join(arguments)}: progress fell from {percent}% to {shown}%")
             percent = int(shown)
             # On a busy machine, the command gets only a share of the time that it forecasts.
             left = int(number) * SECONDS[unit] if number else math.inf
