@@ -75,7 +75,8 @@ Task allreduce_segment_in_switches(Channel lane, Slice segment, bool in_network,
     } else {
       // The trees share many edges, and each needs its own part of the adapter.
       const int adapter = across.group().geometry().positions[across.rank()].rail;
-      co_await parts::tree_allreduce(across.via(adapter, mirrored ? 1 : 0), block,
+      const Channel tree = across.via(adapter, mirrored ? 1 : 0);
+      co_await parts::tree_allreduce(tree, block,
                                      parts::double_tree(mirrored, number, across.size()));
     }
   }
