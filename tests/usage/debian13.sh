@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
 # usage: debian13.sh FOLDER
-# Runs `./dev demo` and `./dev test` in a fresh Debian 13 root, which it makes in FOLDER. Among those
-# tests, the shipped scenarios must give the numbers of Debian 12 within 1e-6. It needs root.
+# Runs the demo, the tests and the check of the packages on the committed tree, in a fresh Debian 13
+# root that it makes in FOLDER. Among those tests, the shipped scenarios must give the numbers of
+# Debian 12 within 1e-6. It needs root.
 set -euo pipefail
 checkout=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
 root=$(realpath -m "$1")
@@ -17,8 +18,7 @@ mkdir -p "$root/src/tutti" "$root/old" "$root/ccache" "$cache"
 touch "$root/tutti-test-root"
 debootstrap --variant=minbase trixie "$root" >/dev/null
 cp /etc/hosts "$root/etc/hosts"
-cd "$checkout"
-git ls-files -z --cached --others --exclude-standard | tar -c --null -T - | tar -x -C "$root/src/tutti"
+git -c safe.directory='*' clone --quiet --no-hardlinks "$checkout" "$root/src/tutti"
 
 # The mounts end with their namespace. Under chroot the kernel would refuse the tests' own namespaces.
 unshare --mount bash -es "$root" "$cache" <<'INSIDE'
@@ -30,6 +30,6 @@ pivot_root . old
 cd /src/tutti
 hash -r
 umount --lazy /old
-exec env -i HOME=/root PATH=/usr/sbin:/usr/bin LANG=C.UTF-8 CCACHE_DIR=/ccache \
-  bash -c './dev demo && ./dev test' </dev/null
+exec env -i HOME=/root PATH=/usr/sbin:/usr/bin LANG=C.UTF-8 CCACHE_DIR=/ccache WERROR=ON \
+  bash -c './dev demo && ./dev test && ./dev check packages' </dev/null
 INSIDE
