@@ -8,6 +8,4 @@ foreach(name logistic_regression pipeline resilient_regression stale_regression 
   target_link_libraries(${program} PRIVATE tutti::real tutti::sim)
 endforeach()
 
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/plugin)
-  add_subdirectory(plugin)
-endif()
+add_subdirectory(plugin)

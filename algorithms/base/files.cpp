@@ -165,7 +165,7 @@ InputGuard::~InputGuard() {
 }
 
 std::string read_text_file(const fs::path& path, std::size_t limit) {
-  if (input_guards > 0) guarded_inputs.push_back(path);
+  guard_input(path);
   std::string text = in_plain_form(to_utf8(path, read_bytes(path, limit)));
   InputDigest::add(text);
   return text;

@@ -5,7 +5,6 @@
 
 #include <fmt/core.h>
 #include <sched.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <chrono>
@@ -15,6 +14,7 @@
 #include <tutti/communicator.hpp>
 
 #include "algorithms/base/dispatcher.hpp"
+#include "algorithms/base/host_name.hpp"
 #include "algorithms/base/text.hpp"
 
 namespace tutti::detail {
@@ -44,11 +44,9 @@ struct BatchEnd {
 
 // Equal for ranks that may use the same cores of the same machine.
 std::uint64_t digest_of_cores() {
-  std::array<char, 256> host{};
-  gethostname(host.data(), host.size() - 1);
   cpu_set_t cores{};
   sched_getaffinity(0, sizeof cores, &cores);
-  return stable_hash(host.data() +
+  return stable_hash(own_host_name() +
                      std::string{reinterpret_cast<const char*>(&cores), sizeof cores});
 }
 

@@ -18,6 +18,9 @@ namespace fs = std::filesystem;
 // The rank that writes the archive first moves the journals here, which only one can do.
 fs::path claimed_journals_in(const fs::path& folder) { return folder / "journals.closed"; }
 
+// The archive is written here, and then moved into place.
+fs::path draft_in(const fs::path& journals) { return journals / "draft"; }
+
 // Also removes the folder, unless it has other files.
 void remove_files_of_ranks(const fs::path& folder, std::span<const std::string_view> extensions) {
   std::error_code ignored;
@@ -36,6 +39,12 @@ void remove_archive(const fs::path& folder) {
   fs::remove(folder / anchor_name);
   fs::remove(folder / "traces.def");
   remove_files_of_ranks(folder / "traces", std::to_array<std::string_view>({".evt", ".def"}));
+}
+
+void remove_journals(const fs::path& journals) {
+  remove_archive(draft_in(journals));
+  fs::remove(draft_in(journals));
+  remove_files_of_ranks(journals, journal_extensions);
 }
 
 // No rank leaves a barrier before every rank has entered it, which bounds the offset of two clocks.
@@ -94,7 +103,7 @@ class JobJournals {
 // The anchor file comes last, so that an archive that has one is whole.
 void write_archive(const fs::path& journals, const fs::path& folder) {
   const JobJournals job{journals};
-  const fs::path draft = journals / "draft";
+  const fs::path draft = draft_in(journals);
   remove_archive(draft);
   otf2().write(draft, job.definitions,
                [&](Rank rank, const CallSink& take) { job.read_calls(rank, take); });
@@ -103,9 +112,7 @@ void write_archive(const fs::path& journals, const fs::path& folder) {
   for (const fs::path& file : files) fs::rename(file, folder / "traces" / file.filename());
   fs::rename(draft / "traces.def", folder / "traces.def");
   fs::rename(draft / anchor_name, folder / anchor_name);
-  remove_archive(draft);
-  fs::remove(draft);
-  remove_files_of_ranks(journals, journal_extensions);
+  remove_journals(journals);
 }
 
 template <class Work>
@@ -130,11 +137,8 @@ void prepare_folder(const fs::path& folder) {
   in_folder(folder, [&] {
     fs::create_directories(folder);
     remove_archive(folder);
-    for (const fs::path& journals : {journals_in(folder), claimed_journals_in(folder)}) {
-      remove_archive(journals / "draft");
-      fs::remove(journals / "draft");
-      remove_files_of_ranks(journals, journal_extensions);
-    }
+    remove_journals(journals_in(folder));
+    remove_journals(claimed_journals_in(folder));
   });
 }
 

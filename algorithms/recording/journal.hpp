@@ -51,8 +51,6 @@ struct JournalReader {
   struct Communicator {
     std::vector<Rank> members;
     std::uint64_t identity = 0;
-
-    friend auto operator<=>(const Communicator&, const Communicator&) = default;
   };
 
   JournalReader(const std::filesystem::path& folder, Rank rank);

@@ -1,12 +1,12 @@
 #include "algorithms/recording/recorder.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
 
 #include <cstdlib>
 #include <numeric>
 #include <tutti/error.hpp>
 
+#include "algorithms/base/host_name.hpp"
 #include "algorithms/base/text.hpp"
 #include "algorithms/base/threads.hpp"
 #include "algorithms/recording/archive.hpp"
@@ -32,12 +32,6 @@ struct Polls {
 [[gnu::tls_model("initial-exec")]] constinit thread_local Polls polls;
 
 std::atomic<Recorder*> current_recorder;
-
-std::string own_host_name() {
-  std::array<char, 256> name{};
-  gethostname(name.data(), name.size() - 1);
-  return name.data();
-}
 
 // A failure on one rank is thrown on all, or the others would wait for it.
 template <class Work>
@@ -86,7 +80,8 @@ Recorder::Recorder(std::filesystem::path folder, const Meeting& meeting)
   on_all_ranks(meeting, [&] {
     std::error_code ignored;  // the journal reports the cause
     create_directories(journals_in(folder_), ignored);
-    journal_ = std::make_unique<Journal>(journals_in(folder_), rank_, ranks_, own_host_name());
+    journal_ =
+        std::make_unique<Journal>(journals_in(folder_), rank_, ranks_, detail::own_host_name());
   });
   // Records that have no communicator refer to this one.
   std::vector<Rank> all(ranks_);

@@ -81,17 +81,24 @@ Slice fresh(const Slice& slice) { return {slice.buffer, slice.offset, slice.coun
   return request;
 }
 
-Request post_slices(Operation message, const Slices& data) {
-  for (const Slice& extent : data.extents()) check(message.call, extent, message.site);
-  if (data.size() == 1) {
-    message.data = data[0];
-  } else if (data.count() != 0) {
-    message.data.count = data.count();
-    message.slices = &data;
-  }
-  auto* operation = new (room_for_operation()) Operation{message};
+Request post_slices(const Call* call, Kind kind, Rank peer, unsigned lane, detail::Weight weight,
+                    const Slices& data, Site site, Order order = Order::incoming_first,
+                    std::uint16_t adapter = 0) {
+  for (const Slice& extent : data.extents()) check(call, extent, site);
+  const bool is_single = data.size() == 1;
+  auto* operation = new (room_for_operation())
+      Operation{.call = call,
+                .kind = kind,
+                .order = order,
+                .peer = peer,
+                .tag = tag_of(*call, lane),
+                .weight = weight,
+                .adapter = adapter,
+                .data = is_single ? data[0] : Slice{.count = data.count()},
+                .slices = is_single || data.count() == 0 ? nullptr : &data,
+                .site = site};
   Request request{operation};
-  message.call->endpoint->post(*operation);
+  call->endpoint->post(*operation);
   return request;
 }
 
@@ -133,35 +140,18 @@ Request Channel::recv_combine(Rank from, Slice data, Order order, Site site) con
 }
 
 Request Channel::send(Rank to, const Slices& data, Site site) const {
-  return post_slices({.call = call_,
-                      .kind = Kind::send,
-                      .peer = job_rank_of_peer(to, site),
-                      .tag = tag_of(*call_, first_lane_),
-                      .weight = weight_,
-                      .adapter = adapter_,
-                      .site = site},
-                     data);
+  return post_slices(call_, Kind::send, job_rank_of_peer(to, site), first_lane_, weight_, data,
+                     site, {}, adapter_);
 }
 
 Request Channel::recv(Rank from, const Slices& data, Site site) const {
-  return post_slices({.call = call_,
-                      .kind = Kind::recv,
-                      .peer = job_rank_of_peer(from, site),
-                      .tag = tag_of(*call_, first_lane_),
-                      .weight = weight_,
-                      .site = site},
-                     data);
+  return post_slices(call_, Kind::recv, job_rank_of_peer(from, site), first_lane_, weight_, data,
+                     site);
 }
 
 Request Channel::recv_combine(Rank from, const Slices& data, Order order, Site site) const {
-  return post_slices({.call = call_,
-                      .kind = Kind::recv_combine,
-                      .order = order,
-                      .peer = job_rank_of_peer(from, site),
-                      .tag = tag_of(*call_, first_lane_),
-                      .weight = weight_,
-                      .site = site},
-                     data);
+  return post_slices(call_, Kind::recv_combine, job_rank_of_peer(from, site), first_lane_, weight_,
+                     data, site, order);
 }
 
 Request Channel::send_word(Rank to, Word word, Site site) const {

@@ -51,8 +51,8 @@ struct InFlightCall {
   Buffer data;
   Buffer input;
   std::vector<std::size_t> offsets;
-  const CallPlan* plan =
-      nullptr;  ///< its context keeps it; counting references would cost two fences
+  /// The call's context owns the plan, because counting references would cost two fences.
+  const CallPlan* plan = nullptr;
   static constexpr std::size_t no_message = ~std::size_t{0};
   std::size_t message_index = no_message;  ///< its place among the session's messages
   /// Runs once the task is done, to hand results to the caller.
@@ -115,9 +115,9 @@ class Session {
   /// Completes any earlier call that holds the slot which `call` needs.
   void free_slot(const Call& call);
 
-  /// Ends every call in flight with the exception that is being handled, unless one has already.
-  void fail(std::string_view reason);
-  /// Fails unless the call is done.
+  /// Ends every call in flight with a CommunicationError, unless the session has failed already.
+  void fail_with(const std::string& reason);
+  /// Fails the session, unless this call is done.
   void cancel(const InFlightCall& in_flight);
 
   struct Successor {
@@ -156,7 +156,8 @@ class Session {
   void run_or_fail(Work work);
   bool drive_slow_path(InFlightCall& in_flight);
   void wait_until(const std::function<bool()>& is_over, const WaitTerms& terms);
-  void fail_with(const std::string& reason);
+  /// As fail_with, but with the exception that is being handled.
+  void fail(std::string_view reason);
   void step(const WaitTerms& terms);
   void step_in_background() noexcept;
   bool has_work() const;

@@ -7,7 +7,6 @@
 #include <numeric>
 #include <tutti/detail/typed_call.hpp>
 
-#include "algorithms/base/text.hpp"
 #include "algorithms/runtime/operators/types.hpp"
 #include "algorithms/runtime/recorded_call.hpp"
 
@@ -25,14 +24,10 @@ bool input_is_whole(const SizedCall& call) {
                             call.collective == reduce);
 }
 
-const Operand& whole_vector(const SizedCall& call) {
-  return input_is_whole(call) ? call.input : call.output;
-}
-
 RawCall raw_call_of(const SizedCall& call, const BasicCommunicator& world) {
   // An empty container may have no address, and no input would mean a call in place.
   static const std::byte nothing{};
-  const Operand& whole = whole_vector(call);
+  const Operand& whole = input_is_whole(call) ? call.input : call.output;
   const Operand& part = input_is_whole(call) ? call.output : call.input;
   if (!part.counts.empty() && call.collective != alltoall) {
     refuse(call, "per-rank counts belong to the whole vector");
@@ -209,17 +204,6 @@ Pending start_sized(const BasicCommunicator& world, const SizedCall& call, const
   launch_sized(world, *in_flight, call, options, std::move(landing), record);
   record.started(*in_flight);
   return {world.context(), std::move(in_flight)};
-}
-
-std::size_t partition_of(std::string_view key, std::size_t partitions) {
-  return partition_of(stable_hash(key), partitions);
-}
-
-std::size_t partition_of(std::uint64_t key, std::size_t partitions) {
-  // SplitMix64's last steps, so that keys with a common stride still spread.
-  key = (key ^ (key >> 30U)) * 0xbf58476d1ce4e5b9;
-  key = (key ^ (key >> 27U)) * 0x94d049bb133111eb;
-  return (key ^ (key >> 31U)) % partitions;
 }
 
 }  // namespace tutti::detail

@@ -1,13 +1,13 @@
-#include "algorithms/runtime/split.hpp"
-
 #include <algorithm>
 #include <tutti/communicator.hpp>
+
+#include "algorithms/runtime/context.hpp"
 
 namespace tutti {
 namespace {
 
-// No other rank has this id to give, so threads may split different communicators at once.
-// 0 is the world's.
+// Returns a context id that no other rank proposes, so threads may split different communicators at
+// once. Id 0 is the world's.
 std::uint32_t fresh_id(detail::Context& parent) {
   const auto ranks = static_cast<std::uint32_t>(parent.group().job().size());
   const std::uint32_t round = parent.session().splits++ % (UINT32_MAX / ranks);
@@ -16,27 +16,21 @@ std::uint32_t fresh_id(detail::Context& parent) {
 
 }  // namespace
 
-std::shared_ptr<detail::Context> detail::split(const BasicCommunicator& parent, int colour,
-                                               int key) {
-  struct Wish {
+Communicator Communicator::split(int colour, int key) const {
+  struct Proposal {
     int colour;
     int key;
     std::uint32_t id;
   };
-  Context& context = *parent.context();
-  const std::vector<Wish> wishes =
-      Communicator{parent.context()}.allgather(Wish{colour, key, fresh_id(context)});
+  detail::Context& parent = *context();
+  const std::vector<Proposal> proposals = allgather(Proposal{colour, key, fresh_id(parent)});
   std::vector<Rank> ranks;
-  for (Rank rank = 0; rank < parent.size(); ++rank) {
-    if (wishes[rank].colour == colour) ranks.push_back(rank);
+  for (Rank other = 0; other < size(); ++other) {
+    if (proposals[other].colour == colour) ranks.push_back(other);
   }
-  std::ranges::stable_sort(ranks, {}, [&](Rank rank) { return wishes[rank].key; });
-  const Turn turn = context.take_turn();
-  return context.derive(ranks, wishes[ranks.front()].id);
-}
-
-Communicator Communicator::split(int colour, int key) const {
-  return Communicator{detail::split(*this, colour, key)};
+  std::ranges::stable_sort(ranks, {}, [&](Rank member) { return proposals[member].key; });
+  const detail::Turn turn = parent.take_turn();
+  return Communicator{parent.derive(ranks, proposals[ranks.front()].id)};
 }
 
 Communicator Communicator::shrink() const {

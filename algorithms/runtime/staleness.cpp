@@ -2,12 +2,12 @@
 
 #include <limits>
 #include <optional>
+#include <tutti/communicator.hpp>
 #include <tutti/error.hpp>
 #include <tutti/staleness.hpp>
 
 #include "algorithms/runtime/iteration_clock.hpp"
 #include "algorithms/runtime/recorded_call.hpp"
-#include "algorithms/runtime/split.hpp"
 
 namespace tutti {
 
@@ -51,7 +51,7 @@ Staleness::Staleness(const BasicCommunicator& world, std::int64_t bound)
     : state_(std::make_unique<State>()) {
   if (bound < 0) throw InputError(fmt::format("a staleness bound of {} is below 0", bound));
   state_->bound = bound;
-  state_->context = detail::split(world, 0, 0);
+  state_->context = Communicator{world.context()}.split(0).context();
   detail::RecordedCall{*state_->context}.finished_unseen(recording::function_named("staleness"));
   {
     const detail::Turn turn = state_->context->take_turn();

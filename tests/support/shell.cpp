@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 #include <sys/wait.h>
 
+#include <cstdint>
 #include <cstdlib>
-#include <fstream>
-#include <sstream>
 
+#include "algorithms/base/files.hpp"
 #include "tests/support/paths.hpp"
 
 namespace tutti::test {
@@ -14,11 +14,7 @@ namespace tutti::test {
 namespace {
 
 // Not read as text: Open MPI 5 ends its messages with a null byte.
-std::string bytes_of(const std::string& path) {
-  std::ostringstream bytes;
-  bytes << std::ifstream{path, std::ios::binary}.rdbuf();
-  return bytes.str();
-}
+std::string bytes_of(const std::string& path) { return detail::read_bytes(path, SIZE_MAX); }
 
 // Keeps Open MPI 4's daemon on loopback. Version 5 refuses that, and needs no network for one host.
 constexpr std::string_view preamble =

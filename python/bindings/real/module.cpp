@@ -1,6 +1,4 @@
 // tutti._real: real jobs. tutti/_real.pyi describes it.
-#include <pybind11/stl.h>
-
 #include <tutti/tutti.hpp>
 
 #include "algorithms/runtime/context.hpp"
@@ -52,10 +50,15 @@ CollectiveCall reduce(py::handle data, std::string_view op, Rank root, py::handl
   return on_data(Collective::reduce, data, out, op_named(op), root);
 }
 
+Counts or_empty(OptionalCounts counts) { return std::move(counts).value_or(Counts{}); }
+
 CollectiveCall reduce_scatter(py::handle data, py::handle out, std::string_view op,
                               OptionalCounts counts) {
-  return {Collective::reduce_scatter,          data, out, false, op_named(op), 0,
-          std::move(counts).value_or(Counts{})};
+  return {.collective = Collective::reduce_scatter,
+          .input = data,
+          .output = out,
+          .op = op_named(op),
+          .input_counts = or_empty(std::move(counts))};
 }
 
 CollectiveCall broadcast(py::handle data, Rank root) {
@@ -63,31 +66,34 @@ CollectiveCall broadcast(py::handle data, Rank root) {
 }
 
 CollectiveCall allgather(py::handle data, py::handle out, OptionalCounts counts) {
-  return {Collective::allgather,
-          data,
-          out,
-          data.is_none(),
-          Op::none,
-          0,
-          {},
-          std::move(counts).value_or(Counts{})};
+  return {.collective = Collective::allgather,
+          .input = data,
+          .output = out,
+          .in_place = data.is_none(),
+          .output_counts = or_empty(std::move(counts))};
 }
 
 CollectiveCall gather(py::handle data, py::handle out, Rank root, OptionalCounts counts) {
-  return {Collective::gather, data, out, false,
-          Op::none,           root, {},  std::move(counts).value_or(Counts{})};
+  return {.collective = Collective::gather,
+          .input = data,
+          .output = out,
+          .root = root,
+          .output_counts = or_empty(std::move(counts))};
 }
 
 CollectiveCall scatter(py::handle data, py::handle out, Rank root, OptionalCounts counts) {
-  return {
-      Collective::scatter, data, out, false, Op::none, root, std::move(counts).value_or(Counts{})};
+  return {.collective = Collective::scatter,
+          .input = data,
+          .output = out,
+          .root = root,
+          .input_counts = or_empty(std::move(counts))};
 }
 
 CollectiveCall alltoall(py::handle data, py::handle out, OptionalCounts counts,
                         OptionalCounts out_counts) {
   CollectiveCall call = on_data(Collective::alltoall, data, out, Op::none);
   if (call.in_place && out_counts) throw InputError("alltoall: out_counts needs out");
-  (call.in_place ? call.output_counts : call.input_counts) = std::move(counts).value_or(Counts{});
+  (call.in_place ? call.output_counts : call.input_counts) = or_empty(std::move(counts));
   if (out_counts) call.output_counts = std::move(*out_counts);
   return call;
 }
@@ -115,7 +121,7 @@ void add_collectives(Class& world) {
 PyObject* general_allreduce = nullptr;
 
 // pybind11's dispatch takes a third of a tiny call, and more with a keyword. So the commonest
-// calls, `allreduce(data)` and `allreduce(data, op)`, go round it.
+// calls, `allreduce(data)` and `allreduce(data, op)`, bypass it.
 PyObject* quick_allreduce(PyObject* self, PyObject* const* arguments, Py_ssize_t count,
                           PyObject* keywords) {
   const bool names_op = count == 1 && keywords != nullptr && PyTuple_Size(keywords) == 1 &&
@@ -178,6 +184,13 @@ auto released(const World& self, const Work& work) {
   return interruptibly([&] { return work(communicator); });
 }
 
+/// Calls a method that returns a new communicator.
+template <auto method, class... Arguments>
+std::unique_ptr<World> derived(const World& self, Arguments... arguments) {
+  return std::make_unique<World>(
+      released(self, [&](const Communicator& all) { return (all.*method)(arguments...); }));
+}
+
 void with_session(const World& self, const std::function<void(detail::Session&)>& work) {
   released(self, [&](const Communicator& all) {
     detail::Session& session = all.context()->session();
@@ -186,7 +199,7 @@ void with_session(const World& self, const std::function<void(detail::Session&)>
   });
 }
 
-void add_the_rest(Class& world) {
+void add_other_methods(Class& world) {
   world.def(py::init<const World&>())
       .def_property_readonly("rank", [](const World& self) { return self.get().rank(); })
       .def_property_readonly("size", [](const World& self) { return self.get().size(); })
@@ -199,34 +212,13 @@ void add_the_rest(Class& world) {
             self.get().abort(status, reason);
           },
           "status"_a, "reason"_a = "")
-      .def("_split_by_host",
-           [](const World& self) {
-             return std::make_unique<World>(
-                 released(self, std::mem_fn(&Communicator::split_by_host)));
-           })
-      .def("_split_across_hosts",
-           [](const World& self) {
-             return std::make_unique<World>(
-                 released(self, std::mem_fn(&Communicator::split_across_hosts)));
-           })
-      .def("_shrink",
-           [](const World& self) {
-             return std::make_unique<World>(released(self, std::mem_fn(&Communicator::shrink)));
-           })
-      .def("_split",
-           [](const World& self, int colour, int key) {
-             return std::make_unique<World>(
-                 released(self, [&](const Communicator& all) { return all.split(colour, key); }));
-           })
+      .def("_split_by_host", derived<&Communicator::split_by_host>)
+      .def("_split_across_hosts", derived<&Communicator::split_across_hosts>)
+      .def("_shrink", derived<&Communicator::shrink>)
+      .def("_split", derived<&Communicator::split, int, int>)
       .def("_fail",
            [](const World& self, const std::string& reason) {
-             with_session(self, [&](detail::Session& session) {
-               try {
-                 throw CommunicationError(reason);
-               } catch (const CommunicationError&) {
-                 session.fail(reason);  // keeps the exception that is being handled
-               }
-             });
+             with_session(self, [&](detail::Session& session) { session.fail_with(reason); });
            })
       .def("_leave",
            [](const World& self) {
@@ -274,7 +266,7 @@ PYBIND11_MODULE(_real, module) {
   add_collectives(world);
   add_quick_allreduce(world);
   add_messages(world);
-  add_the_rest(world);
+  add_other_methods(world);
   module.def("connect", connect_with);
 }
 

@@ -1,7 +1,5 @@
-// tutti._studies: what the commands predict, bisection, run, replay, profile, verify, audit and
-// cluster do. tutti/_studies.pyi describes it.
-#include <pybind11/stl.h>
-
+// tutti._studies: what the commands predict, bisection, run, replay, profile, verify, schedule,
+// audit and cluster do. tutti/_studies.pyi describes it.
 #include "algorithms/base/files.hpp"
 #include "python/bindings/common/interpreter.hpp"
 #include "python/bindings/studies/keywords.hpp"

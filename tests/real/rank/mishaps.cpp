@@ -6,10 +6,10 @@
 #include <cstring>
 #include <fstream>
 #include <thread>
+#include <tutti/communicator.hpp>
 #include <tutti/error.hpp>
 
 #include "algorithms/runtime/context.hpp"
-#include "algorithms/runtime/split.hpp"
 #include "tests/real/rank/scripts.hpp"
 
 namespace tutti::test {
@@ -92,7 +92,7 @@ void disagree(World world, Text on) {
 }
 
 void deadlock(World world, Text /*argument*/) {
-  const BasicCommunicator twin{detail::split(world, 0, 0)};
+  const BasicCommunicator twin{Communicator{world.context()}.split(0).context()};
   barrier(is_last(world) ? twin : world);
 }
 
