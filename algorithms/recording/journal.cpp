@@ -55,12 +55,14 @@ Journal::Journal(const fs::path& folder, Rank rank, Rank ranks, std::string_view
   file_ = open(path.c_str(), O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
   if (file_ < 0) fail_to_write(path, errno);
   // Without its blocks, a write to the mapping on a full disk would be a SIGBUS.
-  int error = posix_fallocate(file_, 0, sizeof(Head));
-  void* memory = mmap(nullptr, sizeof(Head), PROT_READ | PROT_WRITE, MAP_SHARED, file_, 0);
-  if (memory == MAP_FAILED) error = errno;
-  if (error != 0) {
+  const int error = posix_fallocate(file_, 0, sizeof(Head));
+  void* memory = error != 0
+                     ? MAP_FAILED
+                     : mmap(nullptr, sizeof(Head), PROT_READ | PROT_WRITE, MAP_SHARED, file_, 0);
+  if (memory == MAP_FAILED) {
+    const int cause = error != 0 ? error : errno;
     ::close(file_);
-    fail_to_write(path, error);
+    fail_to_write(path, cause);
   }
   head_ = static_cast<Head*>(memory);
   // Some file systems have no locks, and the journal works without one.
