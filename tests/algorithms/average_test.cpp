@@ -161,6 +161,17 @@ TEST(Average, OfMapsIsOverTheRanksThatHaveTheKey) {
   for (const Halves& each : halves) EXPECT_EQ(float(each.at(1)), 40000);
 }
 
+TEST(Bools, RankZeroOfAnExscanGetsAValidTrue) {
+  const MemoryJob job{Hierarchy{1}};
+  const Communicator world{job[0].context()};
+  bool all = false;
+  bool least = false;
+  world.exscan(all, bit_and);
+  world.exscan(least, min);
+  EXPECT_EQ(std::bit_cast<std::uint8_t>(all), 1);
+  EXPECT_EQ(std::bit_cast<std::uint8_t>(least), 1);
+}
+
 struct ByLength {
   bool operator()(const std::string& a, const std::string& b) const { return a.size() < b.size(); }
 };

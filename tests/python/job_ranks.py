@@ -49,6 +49,9 @@ def types():
     flags = np.arange(size + 1) == rank
     world.allreduce(flags, "logical_or")
     assert flags.tolist() == [True] * size + [False]
+    for op in "bit_and", "min":
+        world.exscan(flags := np.zeros(1, bool), op)
+        assert flags.view("u1").tolist() == [int(rank == 0)]
     for buffer in array.array("i", [1, 2]), (ctypes.c_float * 2)(1, 2), bytearray([1, 2]):
         world.allreduce(buffer)
         assert list(buffer) == [size, 2 * size]

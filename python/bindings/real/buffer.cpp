@@ -4,6 +4,7 @@
 
 #include <bit>
 #include <tuple>
+#include <tutti/detail/merge.hpp>
 
 #include "algorithms/base/text.hpp"
 
@@ -102,7 +103,7 @@ Element Buffer::element(Op op) const {
     refuse("this type, or to numbers in another byte order than the processor's");
   if (kind_ == Kind::boolean && adds) refuse("booleans; use logical_or, or integers");
   if (kind_ == Kind::complex && !adds) refuse("complex numbers");
-  Element element = element_of(type_, op);
+  Element element = element_of(type_, kind_ == Kind::boolean ? detail::op_on_bools(op) : op);
   element.label = label_;
   if ((reinterpret_cast<std::uintptr_t>(data_) & (element.size - 1)) != 0)
     refuse("an array that is not aligned");

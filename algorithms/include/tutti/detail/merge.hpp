@@ -50,11 +50,18 @@ constexpr Type kernel_type() {
   return Type::custom;
 }
 
+/// The operator to use on bools. `min` and `bit_and` give the same results as `logical_and`, but
+/// their identity for a byte, 255, is not a valid bool.
+constexpr Op op_on_bools(Op op) {
+  return op == Op::min || op == Op::bit_and ? Op::logical_and : op;
+}
+
 template <class T, class Operator>
 const Element& built_in_element() {
   static_assert(!std::same_as<T, bool> || (Operator::op != Op::sum && Operator::op != Op::average),
                 "a bool cannot hold a sum; use logical_or, or an integer");
-  static const Element element = element_of(kernel_type<T, Operator>(), Operator::op);
+  constexpr Op op = std::same_as<T, bool> ? op_on_bools(Operator::op) : Operator::op;
+  static const Element element = element_of(kernel_type<T, Operator>(), op);
   return element;
 }
 
