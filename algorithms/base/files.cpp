@@ -190,8 +190,8 @@ void check_writable(const fs::path& path) {
   if (fs::is_other(path, ignored)) return;
   const auto is_this = [&](const fs::path& input) { return fs::equivalent(input, path, ignored); };
   if (std::ranges::any_of(guarded_inputs, is_this))
-    throw InputError(
-        fmt::format("{}: it is an input of this command; write to another file", path.string()));
+    throw InputError(fmt::format("{}: the file is an input of this command; write to another file",
+                                 path.string()));
   if (fs::is_directory(path, ignored))
     errno = EISDIR;
   else if (access(folder_of(path).c_str(), W_OK) == 0)

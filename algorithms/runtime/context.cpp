@@ -33,7 +33,7 @@ void check_counts(const RawCall& call, Rank ranks) {
     }
     return;
   }
-  if (!has_blocks(call.collective)) refuse(call, "it takes no per-rank counts");
+  if (!has_blocks(call.collective)) refuse(call, "this collective takes no per-rank counts");
   const bool has_both = call.collective == Collective::alltoall && call.input != nullptr;
   if (call.counts.size() != size || (has_both && call.input_counts.size() != size)) {
     refuse(call, fmt::format("per-rank counts need {} entries, one for each rank", ranks));
@@ -54,7 +54,7 @@ Shape shape_of(const RawCall& call, const Options& options, const Group& group) 
     refuse(call, fmt::format("root {} is not one of the {} ranks", call.root, group.size()));
   }
   if (reduces(call.collective) && call.element.kernel == nullptr)
-    refuse(call, "it needs an operator");
+    refuse(call, "a reduction needs an operator");
   std::size_t count = call.count;
   if (!call.counts.empty()) {
     // Only alltoall's counts differ between ranks, so they must not steer the choice.
@@ -76,7 +76,7 @@ Selection resolve_request(const Shape& shape, std::string_view requested,
                           const Selector& selector) {
   if (requested == "auto") return selector.select(shape);
   if (requested == auto_for_partitions) return selector.select_for_partitions(shape);
-  return {Choice{shape.collective, requested}, "it was asked for"};
+  return {Choice{shape.collective, requested}, "the call asked for it"};
 }
 
 std::unique_ptr<CallPlan> make_plan(const Shape& shape, std::string_view requested, Rank rank,
@@ -282,7 +282,8 @@ void Context::launch(InFlightCall& in_flight, const RawCall& call, const Options
       for (const std::size_t count : call.counts)
         digest = (digest * 31) + static_cast<std::uint32_t>(count);
     } else if (arguments.blocks.count(rank_) != arguments.input_blocks.count(rank_)) {
-      refuse(call, fmt::format("rank {} sends itself another count than it receives", rank_));
+      refuse(call, fmt::format("rank {}'s counts for sending to and receiving from itself differ",
+                               rank_));
     }
     extents = extents_of(call.collective, arguments, rank_);
   }

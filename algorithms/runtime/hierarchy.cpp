@@ -41,7 +41,8 @@ void check_nested(const std::vector<int>& inner, const std::vector<int>& outer) 
 Hierarchy::Hierarchy(Rank size) : domains_(one_host_each(size)), domain_counts_{size} {}
 
 Hierarchy::Hierarchy(std::vector<std::vector<int>> labels) : domains_(std::move(labels)) {
-  if (domains_.empty() || domains_.front().empty()) throw InputError("hierarchy: it has no ranks");
+  if (domains_.empty() || domains_.front().empty())
+    throw InputError("hierarchy: there are no ranks");
   for (std::size_t level = 0; level < domains_.size(); ++level) {
     if (domains_[level].size() != domains_.front().size()) {
       throw InputError(fmt::format("hierarchy: level {} does not label every rank once", level));

@@ -82,8 +82,7 @@ class PackedBlocks {
  public:
   PackedBlocks(const SizedCall& call, const Operand& spread)
       : spread_(static_cast<std::byte*>(spread.data)), element_size_(call.element.size) {
-    if (spread.offsets.size() != spread.counts.size())
-      refuse(call, "it needs an offset for each count");
+    if (spread.offsets.size() != spread.counts.size()) refuse(call, "each count needs an offset");
     for (std::size_t rank = 0; rank < spread.counts.size(); ++rank) {
       if (spread.offsets[rank] > spread.size ||
           spread.counts[rank] > spread.size - spread.offsets[rank]) {
@@ -108,7 +107,7 @@ class PackedBlocks {
     std::ranges::sort(sorted);
     const auto overlap = [](auto one, auto next) { return one.first + one.second > next.first; };
     if (std::ranges::adjacent_find(sorted, overlap) != sorted.end())
-      refuse(call, "its blocks overlap");
+      refuse(call, "the output's blocks overlap");
   }
 
   void copy(bool packing) {

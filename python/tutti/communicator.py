@@ -124,7 +124,7 @@ class Communicator(_real.Communicator):
 
     def _one_each(self, values: Sequence[Any] | None) -> list[bytes]:
         if values is None or len(values) != self.size:
-            raise InputError(f"it takes one value for each of the {self.size} ranks")
+            raise InputError(f"the call takes one value for each of the {self.size} ranks")
         return [_pickled(value) for value in values]
 
 

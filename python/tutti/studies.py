@@ -160,7 +160,7 @@ def _loaded(cluster: Description | Cluster, flags: dict[str, Any]) -> Cluster:
         cluster = Cluster(cluster, changes)
     for output in (flags.get("report"), flags.get("trace"), flags.get("output")):
         if output and os.path.realpath(output) == os.path.realpath(cluster._name):
-            raise InputError(f"{output}: it is an input of this study; write to another file")
+            raise InputError(f"{output}: the file is an input of this study; write to another file")
     return cluster
 
 

@@ -71,7 +71,7 @@ def test_a_cluster_describes_itself(tmp_path):
     path = tmp_path / "tree.yaml"
     path.write_text(cluster.export())
     assert tutti.Cluster(path).facts().rows == rows_of("cluster", "--cluster", path)
-    with pytest.raises(tutti.InputError, match="it is an input"):
+    with pytest.raises(tutti.InputError, match="the file is an input"):
         tutti.predict("barrier", path, report=path)
 
 

@@ -16,7 +16,8 @@ TEST(Outputs, NeverReplaceAnInput) {
   for (const char* command : {"run me.yaml --report me.yaml", "run me.yaml --trace ./c.yaml",
                               "cluster --cluster c.yaml --export dot --output link",
                               "tune --cluster c.yaml --output c.yaml"}) {
-    EXPECT_THAT(refusal_of(here + command), HasSubstr("it is an input of this command")) << command;
+    EXPECT_THAT(refusal_of(here + command), HasSubstr("the file is an input of this command"))
+        << command;
   }
   EXPECT_EQ(detail::read_text_file(folder.path() / "c.yaml"), cluster);
   EXPECT_THAT(refusal_of(here + "run me.yaml --report x.png"), HasSubstr("writes HTML, not .png"));

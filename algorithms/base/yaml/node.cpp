@@ -36,7 +36,7 @@ void Node::fail(std::string_view message) const { detail::fail_at(place(), messa
 
 const std::string& Node::text() const {
   if (!is_scalar()) fail(fmt::format("expected one value, not a {}", is_list() ? "list" : "map"));
-  if (text_.empty()) fail("its value is missing");
+  if (text_.empty()) fail("the value is missing");
   return text_;
 }
 

@@ -114,8 +114,7 @@ class ArchiveReader {
     throw InputError(fmt::format(
         "{} wrote this archive, and it lacks the sizes and the ends of requests that tutti relies "
         "on. EZTrace, for one, leaves out the ends of MPI_Irecv and all of MPI_Sendrecv. Record "
-        "the "
-        "job with TUTTI_RECORD",
+        "the job with TUTTI_RECORD",
         name.empty() ? "another tool" : name));
   }
 

@@ -104,7 +104,7 @@ TEST(TuningFile, AnEntryThatCannotServeACallChangesNoResult) {
               AllOf(Not(HasSubstr("pipelined-tree")), HasSubstr("not used for reproducible")));
   EXPECT_THAT(explained({.collective = Collective::alltoall, .count = 3, .uneven = true}),
               HasSubstr("per-rank counts"));
-  EXPECT_EQ(explained({.algorithm = "swing"}), "swing: it was asked for");
+  EXPECT_EQ(explained({.algorithm = "swing"}), "swing: the call asked for it");
 }
 
 using Tune = InFolder;

@@ -32,7 +32,7 @@ TEST(Yaml, ErrorsNameTheFileTheLineAndTheKey) {
             "c.yaml:3: unknown key 'bandwith'; did you mean 'bandwidth'?"},
            {start + "bandwidth: 100", "c.yaml:3: bandwidth: '100' has no unit"},
            {start + "bandwidth: 12,5 GB/s", "c.yaml:3: bandwidth: '12,5 GB/s' has a comma"},
-           {start + "bandwidth:\n", "c.yaml:3: bandwidth: its value is missing"},
+           {start + "bandwidth:\n", "c.yaml:3: bandwidth: the value is missing"},
            {start + "Hosts: 5", "c.yaml:3: duplicate key 'Hosts': it is also on line 2"},
            {start + "bandwidth: 1Gbps\nhost:\n  overhed: 1us",
             "c.yaml:5: host: unknown key 'overhed'"},
