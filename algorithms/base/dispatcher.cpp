@@ -29,7 +29,7 @@ bool Dispatcher::run(unsigned jobs) {
 }
 
 bool Dispatcher::run_waiting(unsigned jobs) {
-  // Helpers cannot wake this process, and their workers may be idle until it has answered.
+  // Poll helpers often: they cannot wake this process, and their workers may idle until it answers.
   constexpr Seconds time_between_answers{0.002};
   constexpr Seconds time_between_checks{0.1};
   WorkerPool pool{batch_};

@@ -1,5 +1,5 @@
-// The two halves of run_in_workers, for code that also has workers on other machines: the processes
-// of this machine, and the book of which pieces of work are done.
+// The parts of run_in_workers, for code that also has workers on other machines. WorkerPool runs
+// this machine's processes, and Dispatcher tracks which pieces of work are done.
 #pragma once
 
 #include <list>
@@ -31,7 +31,7 @@ struct WorkerReply {
 /// Calls the batch's `done` or `died`, or throws what the work threw.
 void deliver(const Batch& batch, const WorkerReply& reply);
 
-/// Forked processes, each with one piece of a batch. Those that still run are killed at the end.
+/// Forked processes, each with one piece of a batch. The destructor kills those that still run.
 class WorkerPool {
  public:
   explicit WorkerPool(const Batch& batch);
@@ -66,7 +66,7 @@ class Dispatcher {
 
   explicit Dispatcher(const Batch& batch, Helpers* helpers = nullptr);
 
-  /// With `jobs` workers of its own. Returns false after a stop.
+  /// Runs the batch, with `jobs` local workers. Returns false if the batch's `stop` ended it.
   bool run(unsigned jobs);
 
   /// The next piece that has no stored result. Stored ones are delivered on the way.

@@ -54,8 +54,8 @@ std::string to_utf8(const fs::path& path, std::string bytes) {
   return text;
 }
 
-// What editors and web pages put in unseen, and what it stands for. Files that were joined with
-// `cat` have byte-order marks in the middle.
+// Invisible characters that editors and web pages insert, and their replacements. Files that were
+// joined with `cat` have byte-order marks in the middle.
 constexpr auto plain_forms =
     std::to_array<std::pair<std::string_view, std::string_view>>({{"\r\n", "\n"},
                                                                   {"\r", "\n"},
@@ -134,7 +134,7 @@ std::string read_bytes(const fs::path& path, std::size_t limit) {
     throw InputError(fmt::format("{}: the file is larger than the limit of {}", path.string(),
                                  to_string(Bytes{limit})));
   };
-  std::error_code no_size;  // as of a pipe
+  std::error_code no_size;  // a pipe has none
   if (const std::uintmax_t size = fs::file_size(path, no_size); !no_size) check_size(size);
   const File file{std::fopen(path.c_str(), "rbe"), std::fclose};
   std::string bytes;

@@ -15,7 +15,7 @@ inline constexpr std::size_t max_text_file_size = std::size_t{256} << 20;
 std::string read_text_file(const std::filesystem::path& path,
                            std::size_t limit = max_text_file_size);
 
-/// A file as it is. Throws InputError if it cannot be read, or is larger than `limit` bytes.
+/// A file's raw bytes. Throws InputError if it cannot be read, or is larger than `limit` bytes.
 std::string read_bytes(const std::filesystem::path& path, std::size_t limit);
 
 /// A digest of the text files that this thread reads while it lives.
@@ -47,7 +47,7 @@ class InputGuard {
   ~InputGuard();
 };
 
-/// Tells the guard of a file that is read in some other way.
+/// Adds a file that is not read by read_text_file to those that an InputGuard protects.
 void guard_input(const std::filesystem::path& path);
 
 /// Throws InputError if write_file could not create `path`, or would replace an input. For use

@@ -14,7 +14,7 @@ inline std::string file_line(std::string_view file, std::size_t line) {
   return std::string{file} + (line == 0 ? "" : ":" + std::to_string(line));
 }
 
-/// It says `place: cause`, or only the cause if the place is empty.
+/// An error whose message is `place: cause`, or only the cause if the place is empty.
 inline InputError error_at(std::string_view place, std::string_view cause) {
   return InputError{std::string{place}.append(place.empty() ? "" : ": ").append(cause)};
 }

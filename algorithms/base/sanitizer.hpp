@@ -2,7 +2,7 @@
 
 namespace tutti::detail {
 
-// g++ defines the macro; clang answers the question.
+// g++ defines the macro; clang has __has_feature.
 #if defined(__SANITIZE_ADDRESS__)
 inline constexpr bool under_address_sanitizer = true;
 #elif defined(__has_feature)

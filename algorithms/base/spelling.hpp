@@ -11,7 +11,7 @@ namespace tutti::detail {
 std::string unknown_name(std::string_view what, std::string_view name,
                          std::span<const std::string_view> known);
 
-/// Where `name` stands in `known`, whatever its letter case and with `_` for `-`.
+/// The index of `name` in `known`, whatever its letter case and with `_` for `-`.
 /// Throws InputError with the text of unknown_name.
 std::size_t index_of_name(std::string_view what, std::string_view name,
                           std::span<const std::string_view> known);

@@ -17,10 +17,10 @@ std::string to_lower(std::string_view text);
 /// An environment variable, unless it is unset or blank.
 std::optional<std::string> variable(const char* name);
 
-/// The trimmed pieces between separators, empty ones too.
+/// The trimmed pieces between separators, including empty ones.
 std::vector<std::string_view> split(std::string_view text, char separator);
 
-/// A whole number from 0 up. Throws InputError.
+/// Parses a non-negative integer. Throws InputError.
 std::uint64_t parse_count(std::string_view text);
 
 /// Operations a second, from `500TFLOPS` or `1.2 PFLOP/s`. Throws InputError.

@@ -36,8 +36,8 @@ class WorkerDied : public Error {
   WorkerDied(const std::string& message, bool lacked_memory)
       : Error(message), out_of_memory(lacked_memory) {}
 
-  /// An allocation failed, or SIGKILL came, which is how the kernel frees memory. That says nothing
-  /// against the code that ran.
+  /// An allocation failed, or the worker got SIGKILL, as from the kernel's OOM killer. Neither
+  /// shows a bug in the code that ran.
   bool out_of_memory;
 };
 
@@ -76,7 +76,7 @@ void run_batch(const Batch& batch);
 /// per core). It returns anything that cereal can serialise. `done(i, result)` is called in this
 /// process, in the order of finishing.
 ///
-/// Work whose process ran out of memory is tried once more at the end, with no other beside it. If
+/// Work whose process ran out of memory is tried once more at the end, with no other worker. If
 /// it dies again, or died of another cause, `died` is called and the remaining work goes on.
 /// Without `died`, the WorkerDied is thrown. An exception from `work` is thrown here as an
 /// InputError, a CommunicationError or an Error. Any exception ends the other workers.

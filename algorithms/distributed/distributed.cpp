@@ -50,7 +50,7 @@ std::uint64_t digest_of_cores() {
                      std::string{reinterpret_cast<const char*>(&cores), sizeof cores});
 }
 
-// By rank.
+// Returns the number of workers of each rank.
 std::vector<unsigned> count_workers(const Communicator& world, unsigned jobs) {
   struct Offer {
     std::uint64_t place;

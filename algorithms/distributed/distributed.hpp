@@ -8,7 +8,7 @@
 
 namespace tutti::detail {
 
-/// On the other ranks, after an error or a stop that rank 0 reports.
+/// Thrown on the other ranks when rank 0 reports an error or a stop.
 class EndedByRankZero : public CommunicationError {
  public:
   using CommunicationError::CommunicationError;

@@ -16,7 +16,7 @@ struct ArchiveFormat {
   /// calls to the sink, in the order of time. Throws Error.
   void (*write)(const std::filesystem::path& folder, const Definitions& definitions,
                 const std::function<void(Rank, const CallSink&)>& calls_of);
-  /// Fills in the definitions, and then gives the calls of one rank after the other. Throws
+  /// Fills in the definitions, and then passes all calls to `take`, rank by rank. Throws
   /// InputError if the archive is damaged, or is not one that tutti wrote.
   void (*read)(const std::filesystem::path& anchor, Definitions& definitions,
                const std::function<void(Rank, std::span<const Record>)>& take);

@@ -15,7 +15,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// The rank that writes the archive first moves the journals here, which only one can do.
+// The rank that writes the archive first moves the journals here, which only one rank can do.
 fs::path claimed_journals_in(const fs::path& folder) { return folder / "journals.closed"; }
 
 // The archive is written here, and then moved into place.
@@ -48,7 +48,7 @@ void remove_journals(const fs::path& journals) {
 }
 
 // No rank leaves a barrier before every rank has entered it, which bounds the offset of two clocks.
-// Where the bounds allow for none, the ranks may well read one clock, and it is left alone.
+// Returns the middle of those bounds, or 0 if they include it: the ranks may then share a clock.
 Time offset_to(std::span<const ClockSample> reference, std::span<const ClockSample> own) {
   Time least = std::numeric_limits<Time>::min();
   Time most = std::numeric_limits<Time>::max();
@@ -80,7 +80,7 @@ class JobJournals {
     }
   }
 
-  // With the job's numbers of communicators, and on the clock of rank 0.
+  // Renumbers the communicators for the whole job, and converts times to rank 0's clock.
   void read_calls(Rank rank, const CallSink& take) const {
     const Time offset = offset_to(journals_.front().clock_samples, journals_[rank].clock_samples);
     journals_[rank].read_calls([&](std::span<Record> call) {
@@ -97,7 +97,7 @@ class JobJournals {
 
  private:
   std::vector<JournalReader> journals_;
-  std::vector<std::vector<std::uint32_t>> ids_;
+  std::vector<std::vector<std::uint32_t>> ids_;  // by rank, the job's number of each communicator
 };
 
 // The anchor file comes last, so that an archive that has one is whole.

@@ -54,7 +54,7 @@ Journal::Journal(const fs::path& folder, Rank rank, Rank ranks, std::string_view
   const fs::path path = with_extension(stem_, ".calls");
   file_ = open(path.c_str(), O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0666);
   if (file_ < 0) fail_to_write(path, errno);
-  // Without its blocks, a write to the mapping on a full disk would be a SIGBUS.
+  // Reserve the disk blocks, or a write to the mapping would raise SIGBUS on a full disk.
   const int error = posix_fallocate(file_, 0, sizeof(Head));
   void* memory = error != 0
                      ? MAP_FAILED
@@ -112,7 +112,7 @@ void Journal::flush() {
   std::atomic_signal_fence(std::memory_order_seq_cst);
 }
 
-// A network file system shows other hosts what was written once the file is closed.
+// The mark comes last: a network file system shows other hosts the data only after the close.
 void Journal::close() {
   munmap(std::exchange(head_, nullptr), sizeof(Head));
   if (::close(std::exchange(file_, -1)) != 0) fail_to_write(with_extension(stem_, ".calls"), errno);
@@ -141,7 +141,7 @@ JournalReader::JournalReader(const fs::path& folder, Rank rank)
           ranks <= max_recorded_ranks);
   file.ignore();
   std::getline(file, host);
-  // A last line without its end was being written at a crash, and no call refers to it.
+  // A last line without a newline was being written at a crash, and no call refers to it.
   for (std::string text; std::getline(file, text) && !file.eof();) {
     std::istringstream line{text};
     line >> word;

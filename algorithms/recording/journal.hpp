@@ -17,7 +17,7 @@ struct ClockSample {
   Time end = 0;
 };
 
-/// Its methods throw Error if a file cannot be written.
+/// Writes one rank's journal. Its methods throw Error if a file cannot be written.
 class Journal {
  public:
   Journal(const std::filesystem::path& folder, Rank rank, Rank ranks, std::string_view host);
@@ -46,7 +46,7 @@ class Journal {
   Head* head_ = nullptr;
 };
 
-/// What a journal holds. Its methods throw InputError if it is damaged.
+/// Reads one rank's journal. Its methods throw InputError if the journal is damaged.
 struct JournalReader {
   struct Communicator {
     std::vector<Rank> members;

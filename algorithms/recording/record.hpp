@@ -48,7 +48,8 @@ struct Record {
   bool continues = false;    ///< it belongs to the call of the record before it
 };
 
-/// `own` is the size of this rank's block, for the collectives that have blocks.
+/// `whole` is the bytes of the vector, and `own` those of this rank's block, for the collectives
+/// that have blocks.
 constexpr Record collective_record(Collective collective, std::uint64_t whole, std::uint64_t own,
                                    Rank rank, Rank root) {
   using enum Collective;

@@ -34,13 +34,13 @@ struct Communicator {
   std::uint64_t identity_of_child(std::uint64_t which) const;
 };
 
-/// Any thread may use it. If the disk fills up, it warns and stops, and the job goes on.
+/// Thread-safe. If the disk fills up, the recorder warns and stops, and the job goes on.
 class Recorder {
  public:
   /// All ranks call it together. The recorder lasts as long as the process, and closes at its exit.
   /// Throws InputError on every rank if one of them cannot record.
   static Recorder& start(const std::filesystem::path& folder, const Meeting& meeting);
-  /// The one that this process has started and not closed, or null.
+  /// The recorder that this process has started and not closed, or null.
   static Recorder* current();
 
   Rank rank() const { return rank_; }
@@ -50,15 +50,15 @@ class Recorder {
   /// same order.
   Communicator add_communicator(std::span<const Rank> members,
                                 std::optional<std::uint64_t> identity = {});
-  /// Never 0.
+  /// Returns a new request id, which is never 0.
   std::uint32_t new_request() { return (requests_++ % UINT32_MAX) + 1; }
 
   /// Adds a call that ends now, and fills in the function and the times of its records. The calls
   /// of several threads are cut so that none starts before the previous one has ended.
   void add_call(Function function, Time start, std::span<Record> records);
   void add_call_without_traffic(Function function, Time start);
-  /// For a probe, or a test that found nothing, which ends now. A program may make millions, so
-  /// their time goes to the thread's next call.
+  /// Adds a probe, or a test that found nothing, which ends now. A program may make millions, so
+  /// their time is added to the thread's next call.
   static void add_poll(Time start);
 
   /// The recording ends when its last user leaves, unless another joins later.

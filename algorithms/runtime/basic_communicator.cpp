@@ -6,7 +6,7 @@
 namespace tutti {
 namespace {
 
-/// Past this, a deadline would be lost in a clock's rounding.
+/// A longer timeout counts as none, because a clock would round such a deadline too coarsely.
 constexpr Seconds max_time_limit{1e7};
 
 template <class Drive>

@@ -107,7 +107,7 @@ std::size_t place_in_cache(Collective collective, std::size_t bytes, Rank root) 
   return (key * 0x9e3779b97f4a7c15) >> (64 - plan_cache_bits);
 }
 
-/// Whether a call is so like the one that the plan was made for that it passes the same checks.
+/// Whether a call has the shape and options that the plan was made for, and so passes its checks.
 /// Comparing with a constant spares `auto` a call to memcmp.
 bool repeats(const CallPlan& plan, const RawCall& call, const Options& options) {
   const Shape& shape = plan.shape;
@@ -207,7 +207,7 @@ const CallPlan* Context::repeated_plan(const RawCall& call, const Options& optio
     return known && known->shape == shape && known->requested == options.algorithm;
   };
   if (serves(plan)) return *plan;
-  // Calls that share a place may take turns, and choosing anew takes longer than a tiny call.
+  // Calls that collide in the cache may alternate, and choosing anew takes longer than a tiny call.
   if (const auto retired = std::ranges::find_if(retired_plans_, serves);
       retired != retired_plans_.end()) {
     plan.swap(*retired);

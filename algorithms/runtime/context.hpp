@@ -1,4 +1,4 @@
-// What stands behind a Communicator. Transports and the simulator make one with world_context.
+// The state behind a Communicator. Transports and the simulator make one with world_context.
 #pragma once
 
 #include <array>
@@ -22,13 +22,14 @@ class Context {
   const Group& group() const { return *group_; }
   Rank rank() const { return rank_; }
 
-  /// For a call on this communicator. The methods below need one, unless they say otherwise.
+  /// Takes the Turn for a call on this communicator. The methods below need one, unless they say
+  /// otherwise.
   Turn take_turn() { return Turn{*session_, &in_use_}; }
 
   /// Checks the call, picks its algorithm and starts it as `in_flight`.
   void launch(InFlightCall& in_flight, const RawCall& call, const Options& options);
 
-  /// The same, and returns once the call is done.
+  /// As launch, but returns once the call is done.
   void run(const RawCall& call, const Options& options);
 
   /// Throws InputError unless the peer, the tag and the buffer are valid.
@@ -36,7 +37,7 @@ class Context {
   /// Starts a checked message as `in_flight`.
   void launch(InFlightCall& in_flight, const RawMessage& message);
 
-  /// Another rank whose message with this tag waits for its receive. It takes its own turn.
+  /// Finds another rank whose message with this tag has no receive yet. It takes its own turn.
   std::optional<Rank> find_sender(int tag);
 
   /// The algorithm for a call. Throws InputError if the one asked for cannot serve it.
@@ -76,9 +77,9 @@ class Context {
   /// The fast path neither compares calls between ranks nor reports them.
   bool has_fast_path_ = !session_->endpoint().strict && !session_->endpoint().report;
   std::vector<std::unique_ptr<const CallPlan>> recent_plans_;
-  /// Plans that lost their place. They may be asked for again, or be in use by a call in flight.
+  /// Plans evicted from that cache. They may be asked for again, or be in use by a call in flight.
   std::vector<std::unique_ptr<const CallPlan>> retired_plans_;
-  /// The commonest kind of blocking call stays in one place, so that its arguments can be kept.
+  /// The fast path's call. Its address is fixed, so plans can hold slices of its buffers.
   InFlightCall plain_call_;
   Channel plain_channel_{plain_call_.call, *group_, rank_};
 };

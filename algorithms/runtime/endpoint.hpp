@@ -27,7 +27,7 @@ struct WaitTerms {
   Seconds deadline = never;  ///< on the endpoint's clock
   /// The rank can do nothing else meanwhile, so ranks that all wait like this are deadlocked.
   bool stalls = true;
-  /// The program needs the core, so the endpoint should rather sleep than poll.
+  /// The program needs the core, so the endpoint should sleep and not poll.
   bool in_background = false;
 };
 
@@ -61,7 +61,7 @@ struct Survivors {
   std::shared_ptr<Endpoint> endpoint;  ///< null if the old one goes on
 };
 
-/// One rank's way to the others. A failure is an exception from post or progress.
+/// One rank's connection to the others. A failure is an exception from post or progress.
 class Endpoint {
  public:
   Endpoint();
@@ -90,14 +90,14 @@ class Endpoint {
   /// Answers Request::test.
   virtual bool test(Operation& operation);
 
-  /// Whether a message has come that no receive has matched. Only links can tell; others throw.
+  /// Whether a message has come that no receive has matched. The default throws InputError.
   virtual bool has_unmatched(Rank from, Tag tag);
 
   /// Gives a scratch buffer its `data`, and takes it back. By default that is memory.
   virtual void allocate(Buffer& buffer, const Element& element);
   virtual void release(Buffer& buffer, const Element& element) noexcept;
 
-  /// A communicator starts and ends a call. Several may be under way. `end` follows a failure too.
+  /// Called at the start and the end of each call, even one that fails. Several may be under way.
   virtual void begin(const Call& /*call*/) {}
   virtual void end(const Call& /*call*/) noexcept {}
 

@@ -33,12 +33,13 @@ class EndpointLock {
   /// Whether this is a forked child, in which the lock may be held for ever.
   bool is_inherited() const { return fork_depth() != fork_depth_; }
 
-  /// For a holder that waits, once the lock is wanted. Returns with the lock, within `limit`.
+  /// A waiting holder calls this once the lock is wanted. It releases the lock until it is woken or
+  /// `limit` has passed, and then takes it again.
   void stand_aside(const std::function<bool()>& wait_is_over, Seconds limit);
   /// For the holder: wakes those whose wait it has ended.
   void wake_finished();
 
-  /// The progress thread's life: `step` whenever `has_work`, until stop_serving.
+  /// The progress thread's loop: calls `step` whenever `has_work`, until stop_serving.
   void serve(const std::function<bool()>& has_work, const std::function<void()>& step);
   void stop_serving();
 

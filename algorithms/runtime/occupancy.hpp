@@ -1,4 +1,4 @@
-// Tells whether a thread is inside something that only one may be in.
+// Detects a second thread in a section that allows only one. It never blocks.
 //
 // An atomic exchange would cost a tiny collective several percent. So the first thread uses plain
 // stores until a second one comes, which makes the kernel run the memory barrier on its behalf.

@@ -28,11 +28,11 @@ struct Buffer {
 struct Signature {
   enum class Kind : std::uint8_t {
     collective,
-    protocol,  ///< ranks exchange what they like (bisection, staleness)
+    protocol,  ///< arbitrary exchanges (bisection, staleness)
     message,   ///< point-to-point: `root` is its tag, and `sequence` its Element::label
   };
 
-  std::uint64_t count = 0;     ///< of the whole vector; 0 where it rightly differs between ranks
+  std::uint64_t count = 0;     ///< of the whole vector; 0 if it may differ between ranks
   std::uint32_t sequence = 0;  ///< which call on its communicator
   std::int32_t root = 0;
   std::uint32_t digest = 0;  ///< of the algorithm, the element size and any per-rank counts

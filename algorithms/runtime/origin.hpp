@@ -1,4 +1,4 @@
-// Where an operation comes from, in its author's terms.
+// The source line or label by which errors name an operation.
 #pragma once
 
 #include <string>

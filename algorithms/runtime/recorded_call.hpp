@@ -1,4 +1,4 @@
-// Tells the recorder of a job's calls. Where nothing is recorded, each use is one test of a
+// Reports a job's calls to the recorder. Where nothing is recorded, each use is one test of a
 // pointer.
 #pragma once
 
@@ -34,7 +34,7 @@ class RecordedCall {
     if (context_ != nullptr) [[unlikely]]
       add_finished();
   }
-  /// During the turn that launched it, once it has its `on_completion`.
+  /// Call it during the turn that launched the call, after setting its `on_completion`.
   void started(InFlightCall& in_flight) const {
     if (context_ != nullptr) [[unlikely]]
       add_started(in_flight);

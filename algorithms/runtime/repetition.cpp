@@ -39,7 +39,7 @@ Steps::Steps(Channel& channel, Rank first, Rank last, Kind kind)
       step_(first) {
   detail::Sampling* sampling = channel.call_->sampling;
   if (sampling == nullptr || last <= first) return;
-  // Steps that differ need more samples than steps that are alike.
+  // Steps with changing peers need more samples than identical steps.
   constexpr std::size_t more_for_shifts = 4;
   const auto count = static_cast<std::size_t>(last - first);
   const std::size_t max_length = detail::Weight::max_steps / outer_.steps();
@@ -60,7 +60,7 @@ Steps::Steps(Channel& channel, Rank first, Rank last, Kind kind)
   pick_next();
 }
 
-// The loop is cut into strata, and one step stands for each.
+// Stratified sampling: the loop is cut into strata, and one step represents each.
 void Steps::pick_next() {
   if (first_ + covered_ == last_) {
     step_ = last_;

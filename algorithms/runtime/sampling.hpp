@@ -8,16 +8,16 @@ namespace tutti::detail {
 /// All ranks of a call share one.
 struct Sampling {
   // Set by the simulator.
-  std::size_t strata = 0;   ///< about how many of a loop's like steps to run
+  std::size_t strata = 0;   ///< about how many steps of a Steps::Kind::alike loop to run
   std::size_t periods = 0;  ///< how many periods of a pipeline to run; 0 runs all
-  /// The most segments that one may stand for, in a pipeline inside another.
+  /// The most segments that one segment may represent, in a pipeline inside another.
   std::size_t max_segment_weight = 1;
 
   // Set by the loops.
   bool skipped_shifts = false;
   bool skipped_concurrent_steps = false;
-  double max_like_weight = 1;  ///< the most that a step stood for, among steps that are alike
-  double segment_weight = 1;   ///< likewise for a segment
+  double max_like_weight = 1;  ///< the largest weight of a step in a loop of that kind
+  double segment_weight = 1;   ///< the largest weight of a segment
   /// Only pipelines of one length are shortened, so that one extrapolation serves them all.
   std::size_t pipeline_count = 0;
   std::size_t pipeline_period = 0;

@@ -23,7 +23,7 @@ namespace tutti::detail {
 
 struct RecordedRequest;
 
-/// What moves calls on while the program does something else: nothing, or a thread.
+/// Whether calls advance only inside tutti's functions, or also on a background thread.
 enum class Progress : std::uint8_t { call, thread };
 
 /// From the option, or else from TUTTI_PROGRESS. Throws InputError.
@@ -40,7 +40,7 @@ struct CallPlan {
   /// With equal blocks, and no slices yet.
   Arguments arguments{};
   Extents extents{};
-  /// The same with the slices of its context's plain call, in place and out of place.
+  /// `arguments` with the slices of the context's fast-path call, in place and out of place.
   Arguments in_place{};
   Arguments out_of_place{};
 };
@@ -87,7 +87,7 @@ class Interruptible {
   const Interruptible* outer_;
 };
 
-/// Its methods need a Turn, unless they say otherwise.
+/// The methods need a Turn, unless they say otherwise.
 class Session {
  public:
   Session(std::shared_ptr<Endpoint> endpoint, Progress progress);
@@ -105,7 +105,7 @@ class Session {
   /// Drives all calls until this one completes or, without `wait`, as far as they go at once.
   /// The first error ends every call in flight, and is thrown by every later use.
   bool drive(InFlightCall& in_flight, bool wait);
-  /// The same until a deadline.
+  /// As drive, but waits only until the deadline in `terms`.
   bool drive_until(InFlightCall& in_flight, WaitTerms terms);
   /// Waits for a call that its owner drops. It takes its own turn, and keeps any error for later.
   void finish_dropped(InFlightCall& in_flight) noexcept;

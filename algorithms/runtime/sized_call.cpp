@@ -77,7 +77,7 @@ void fill_with_identity(const Element& element, const Operand& output) {
   });
 }
 
-// The blocks of a root's vector that lie apart, and a copy of them back to back.
+// A contiguous copy of the blocks that a root's vector holds at arbitrary offsets.
 class PackedBlocks {
  public:
   PackedBlocks(const SizedCall& call, const Operand& spread)

@@ -12,7 +12,7 @@
 namespace tutti {
 
 struct Staleness::State {
-  // The clock's standing receives are still the endpoint's unless all ranks have finished.
+  // Unless all ranks have finished, the clock's receives are still posted on the endpoint.
   ~State() {
     if (context) context->session().endpoint().run_alone([this] { clock.reset(); });
   }

@@ -38,7 +38,7 @@ class Communicator:
 
     def reduce(self, data: Buffer, op: str = ..., root: int = ..., out: Buffer | None = ..., *,
                algorithm: str = ..., reproducible: bool = ...) -> None:
-        """The root gets it."""
+        """The root gets the combination."""
 
     def ireduce(self, data: Buffer, op: str = ..., root: int = ..., out: Buffer | None = ..., *,
                 algorithm: str = ..., reproducible: bool = ...) -> Pending: ...
@@ -52,7 +52,7 @@ class Communicator:
 
     def exscan(self, data: Buffer, op: str = ..., out: Buffer | None = ..., *, algorithm: str = ...,
                reproducible: bool = ...) -> None:
-        """Rank r gets that of ranks 0 to r - 1, and rank 0 the operator's identity."""
+        """Rank r gets the combination of ranks 0 to r - 1, and rank 0 the operator's identity."""
 
     def iexscan(self, data: Buffer, op: str = ..., out: Buffer | None = ..., *,
                 algorithm: str = ..., reproducible: bool = ...) -> Pending: ...
@@ -83,7 +83,7 @@ class Communicator:
     def gather(self, data: Buffer, out: Buffer | None, root: int = ...,
                counts: Sequence[int] | None = ..., *, algorithm: str = ...,
                reproducible: bool = ...) -> None:
-        """The same for the root alone."""
+        """As allgather, but only the root receives."""
 
     def igather(self, data: Buffer, out: Buffer | None, root: int = ...,
                 counts: Sequence[int] | None = ..., *, algorithm: str = ...,
@@ -113,7 +113,7 @@ class Communicator:
     def ibarrier(self, *, algorithm: str = ..., reproducible: bool = ...) -> Pending: ...
 
     def send(self, data: Buffer, to: int, tag: int = ...) -> None:
-        """It may wait until its receive has begun."""
+        """A send may wait until its receive has begun."""
 
     def isend(self, data: Buffer, to: int, tag: int = ...) -> Pending: ...
 

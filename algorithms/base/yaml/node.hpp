@@ -1,6 +1,5 @@
 // The one way in which tutti reads and writes YAML, and reads settings typed as `key=value`. Every
-// error is an InputError that starts with its place: `demo.yaml:7: bandwidth: '100' has no unit;
-// ...`.
+// error is an InputError that starts with its place: `demo.yaml:7: bandwidth: '100' has no unit`.
 #pragma once
 
 #include <cstdint>
@@ -38,7 +37,7 @@ class Node {
   bool is_list() const { return kind_ == Kind::list; }
   bool is_map() const { return kind_ == Kind::map; }
 
-  /// As it was written. An item of a list has the list's key.
+  /// The key as it was written. An item of a list has the list's key.
   const std::string& key() const { return key_; }
   /// Throws `file:line: key: message`.
   [[noreturn]] void fail(std::string_view message) const;
@@ -50,7 +49,7 @@ class Node {
   std::uint64_t count(std::uint64_t least = 0, std::uint64_t most = UINT64_MAX) const;
   double number() const;
   bool flag() const;
-  /// Where the text stands in `known`, as detail::index_of_name.
+  /// The index of the text in `known`, as detail::index_of_name.
   std::size_t choice(std::string_view what, std::span<const std::string_view> known) const;
   /// A relative path starts from the folder of the file that holds this node.
   std::filesystem::path path() const;
@@ -78,7 +77,7 @@ class Node {
   const Node* find(std::string_view key) const;
   /// Throws if it is absent.
   const Node& at(std::string_view key) const;
-  /// The trimmed text under a key of this map, or nothing if it is absent.
+  /// The trimmed text under a key of this map, or an empty string if it is absent.
   std::string text_or_nothing(std::string_view key) const;
 
   /// As `find` in a map. In a list, the item with this `name`, or at this index from 0.
@@ -92,7 +91,7 @@ class Node {
   /// Adds or replaces an entry. `host.overhead` reaches into the map `host`, and creates it;
   /// a scalar that was there becomes that map's `base`.
   void set(std::string_view key, Node value);
-  /// The same for a key whose dots are part of its name.
+  /// As `set`, for a key whose dots are part of its name.
   void put(std::string_view key, Node value);
   /// As `set`, from `key=value`.
   void assign(std::string_view assignment, std::string_view origin);

@@ -156,7 +156,7 @@ class TreeBuilder final : public YAML::EventHandler {
 
 namespace {
 
-// With its line end.
+// Removes and returns the first line, with its line end.
 std::string_view take_line(std::string_view& text) {
   const std::string_view line = text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1);
   text.remove_prefix(line.size());
@@ -202,8 +202,8 @@ std::string with_margins_of_spaces(std::string_view text) {
   return spaced;
 }
 
-// yaml-cpp reads all between brackets before its first event, so limits are checked ahead of it.
-// Brackets in quotes and comments are counted too, which the slack allows for.
+// yaml-cpp reads everything between brackets before its first event, so limits are checked ahead of
+// it. Brackets in quotes and comments are counted too, which the slack allows for.
 void check_limits(std::string_view text, const TreeBuilder& errors) {
   constexpr std::size_t slack = 1000;
   std::size_t depth = 0;

@@ -23,7 +23,7 @@ class [[nodiscard]] Pending {
           std::unique_ptr<detail::InFlightCall> in_flight);
   Pending(Pending&& other) noexcept;
   Pending& operator=(Pending&& other) noexcept;
-  /// Waits. An error that it meets is thrown by the communicator's next call.
+  /// Waits for the call. Any error is thrown by the communicator's next call.
   ~Pending();
 
   /// Makes progress on every call in flight, and says whether this one is done.
@@ -62,14 +62,14 @@ class BasicCommunicator {
 
   /// Makes one collective call on untyped buffers, and returns once this rank's part is done.
   void run(const RawCall& call, const Options& options = {}) const;
-  /// The same without blocking. The buffers must outlive the result.
+  /// As run, but without blocking. The buffers must outlive the result.
   Pending start(const RawCall& call, const Options& options = {}) const;
 
   /// Sends or receives one message, and returns once its buffer is free.
   void transfer(const RawMessage& message) const;
   /// A send and a receive at once. Their buffers may overlap, which costs a copy.
   void transfer(RawMessage outgoing, const RawMessage& incoming) const;
-  /// One without blocking. The buffer must outlive the result.
+  /// Starts one message without blocking. The buffer must outlive the result.
   Pending start_transfer(const RawMessage& message) const;
 
   /// The algorithm that `run` would use, and why.

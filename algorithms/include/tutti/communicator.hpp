@@ -14,8 +14,8 @@ namespace tutti {
 template <class T>
 concept Operator = !std::is_arithmetic_v<T> && !std::same_as<T, Options>;
 
-/// An argument is a single value or a contiguous range. Trivially copyable elements are sent from
-/// where they lie; anything else, such as a string or a map, goes through cereal and may differ in
+/// An argument is a single value or a contiguous range. Trivially copyable elements are sent
+/// without a copy; anything else, such as a string or a map, goes through cereal and may differ in
 /// size between ranks. Ranges are never resized.
 ///
 /// A call that starts with `i` does not block. Several may be in flight, and all of them advance
@@ -47,7 +47,7 @@ class Communicator : public BasicCommunicator {
                                                          std::forward<Out>(output), options, 0, op);
   }
 
-  /// The root gets it; the others' data stays as it was.
+  /// The root gets the combination; the others' data stays as it was.
   template <class Data, Operator F>
   void reduce(Data&& data, F op, Rank root, const Options& options = {}) const {
     detail::issue<void, Collective::reduce>(*this, in_place, std::forward<Data>(data), options,
@@ -91,8 +91,8 @@ class Communicator : public BasicCommunicator {
                                                     std::forward<Out>(output), options, 0, op);
   }
 
-  /// Rank r gets that of ranks 0 to r - 1. Rank 0 gets the identity of a built-in operator on
-  /// numbers, and otherwise its own contribution.
+  /// Rank r gets the combination of ranks 0 to r - 1. Rank 0 gets the identity of a built-in
+  /// operator on numbers, and otherwise its own contribution.
   template <class Data, Operator F>
   void exscan(Data&& data, F op, const Options& options = {}) const {
     detail::issue<void, Collective::exscan>(*this, in_place, std::forward<Data>(data), options, 0,
@@ -161,7 +161,7 @@ class Communicator : public BasicCommunicator {
                                                          std::forward<Out>(output), options);
   }
 
-  /// The same for the root alone; the others' output may be empty.
+  /// As allgather, but only the root receives; the others' output may be empty.
   template <class In, class Out>
   void gather(In&& input, Out&& output, Rank root, const Options& options = {}) const {
     detail::issue<void, Collective::gather>(*this, std::forward<In>(input),
@@ -223,8 +223,9 @@ class Communicator : public BasicCommunicator {
     return value;
   }
 
-  /// Messages from one rank to another with one tag arrive in order, and never meet a collective's.
-  /// Both sides have the same type and count. A send may wait until its receive has begun.
+  /// Messages from one rank to another with one tag arrive in order, and never match a
+  /// collective's. Both sides have the same type and count. A send may wait until its receive has
+  /// begun.
   template <class Data>
   void send(Data&& data, Rank to, int tag = 0) const {
     transfer(detail::outgoing(std::forward<Data>(data), to, tag).raw());

@@ -30,7 +30,7 @@ inline constexpr std::array<std::array<OTF2_CollectiveOp, 2>, all_collectives.si
      {OTF2_COLLECTIVE_OP_EXSCAN, OTF2_COLLECTIVE_OP_EXSCAN},
      {OTF2_COLLECTIVE_OP_BARRIER, OTF2_COLLECTIVE_OP_BARRIER}}};
 
-/// While one lives, the library prints no errors. They are thrown in its place.
+/// While one lives, the OTF2 library prints no errors; its callers throw them instead.
 class QuietLibrary {
  public:
   QuietLibrary() : earlier_(OTF2_Error_RegisterCallback(pass_on, nullptr)) {}

@@ -48,7 +48,8 @@ std::string text_and_free(char* text) {
   return copy;
 }
 
-// The library leaks what it has allocated if it cannot open the file, so the mark is checked first.
+// The library leaks what it has allocated if it cannot open the file, so the magic is checked
+// first.
 OTF2_Reader* open_anchor(const fs::path& anchor) {
   std::array<char, 6> head{};
   std::ifstream{anchor, std::ios::binary}.read(head.data(), head.size());
@@ -118,7 +119,7 @@ class ArchiveReader {
         name.empty() ? "another tool" : name));
   }
 
-  // An exception must not pass through the library, so it waits here until that has returned.
+  // An exception must not pass through the library, so it is stored, and check() rethrows it.
   template <auto method, class... Arguments>
   static OTF2_CallbackCode on_definition(void* self, Arguments... arguments) {
     auto& own = *static_cast<ArchiveReader*>(self);

@@ -119,7 +119,7 @@ class ArchiveWriter {
 
   void write_rank(Rank rank, const std::function<void(Rank, const CallSink&)>& calls_of) {
     OTF2_EvtWriter* writer = opened(OTF2_Archive_GetEvtWriter(archive(), rank));
-    // A process that connects again goes on after its end, so only the last one counts.
+    // A process that connects again records calls after an end mark, so only a final mark counts.
     std::optional<Time> end;
     calls_of(rank, [&](std::span<const Record> call) {
       const Record& first = call.front();

@@ -176,7 +176,7 @@ void vector_kernel(void* out_bytes, const void* left_bytes, const void* right_by
     combine_vector<T, op>(out + i + lanes, left + i + lanes, right + i + lanes);
   }
   if constexpr (sizeof(T) >= 4) {
-    // So few lanes are sooner done one by one than padded, which stalls on its own stores.
+    // So few lanes are faster one by one than through a padded copy, which stalls on its stores.
     if (i + lanes <= count) {
       combine_vector<T, op>(out + i, left + i, right + i);
       i += lanes;

@@ -8,7 +8,7 @@
 
 namespace tutti::python {
 
-/// It is made and destroyed with the GIL.
+/// Construct and destroy a Buffer only while holding the GIL.
 class Buffer {
  public:
   enum class Use : std::uint8_t { read, write };

@@ -21,7 +21,7 @@ auto interruptibly(const Work& work) {
 /// For atexit, because Python forgets an uncaught exception before it destroys its objects.
 void note_how_the_program_ends();
 
-/// Its destructor waits for the call. At exit it gives up a receive, whose data nobody would read,
+/// The destructor waits for the call. At exit it gives up a receive, whose data nobody would read,
 /// and any call after an uncaught exception.
 class HeldCall {
  public:

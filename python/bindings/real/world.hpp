@@ -23,7 +23,7 @@ struct CollectiveCall {
   Options options{};
 };
 
-/// The calls give None if they block, and otherwise a HeldCall.
+/// Blocking calls return None, and the others a HeldCall.
 class World {
  public:
   explicit World(Communicator communicator) : communicator_(std::move(communicator)) {}

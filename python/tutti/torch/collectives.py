@@ -20,7 +20,7 @@ _MAX_CALLBACK_SECONDS = 0.1
 
 
 class Collective(Work):
-    """It is delivered only after the group's earlier collectives."""
+    """A collective's Work, which is delivered only after the group's earlier collectives."""
 
     def __init__(self, collectives: Collectives, name: str, inputs: Tensors, outputs: Outputs,
                  timeout: float) -> None:

@@ -190,8 +190,8 @@ concept Lasting = std::is_lvalue_reference_v<T> || std::ranges::borrowed_range<T
                   is_instance<T, Blocked> || is_instance<T, Whole>;
 
 template <class Result, Collective collective, class In, class Out, class Operator>
-Result issue_sound(const BasicCommunicator& world, In&& in, Out&& out, const Options& options,
-                   Rank root, const Operator& op) {
+Result issue_checked(const BasicCommunicator& world, In&& in, Out&& out, const Options& options,
+                     Rank root, const Operator& op) {
   using enum Collective;
   static_assert(Lasting<Out>, "the result would go into a temporary");
   static_assert(std::is_void_v<Result> || Lasting<In>,
@@ -250,7 +250,7 @@ concept NeedsItsBools = PackedBools<Vector> && !std::same_as<Operator, Concatena
 
 /// Whether the arguments are free of the mistakes in mistakes.hpp.
 template <Collective collective, class In, class Out, class Operator>
-constexpr bool are_sound() {
+constexpr bool has_no_mistake() {
   using enum Collective;
   constexpr bool text_as_options =
       Text<Operator> || (collective == allgather && Text<Out> &&
@@ -270,9 +270,9 @@ constexpr bool are_sound() {
 template <class Result, Collective collective, class In, class Out, class Operator = NoOperator>
 Result issue(const BasicCommunicator& world, In&& in, Out&& out, const Options& options,
              Rank root = 0, const Operator& op = {}) {
-  if constexpr (are_sound<collective, In, Out, Operator>()) {
-    return issue_sound<Result, collective>(world, std::forward<In>(in), std::forward<Out>(out),
-                                           options, root, op);
+  if constexpr (has_no_mistake<collective, In, Out, Operator>()) {
+    return issue_checked<Result, collective>(world, std::forward<In>(in), std::forward<Out>(out),
+                                             options, root, op);
   } else {
     return Result();
   }
