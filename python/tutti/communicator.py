@@ -28,7 +28,7 @@ class Communicator(_real.Communicator):
         return Communicator(self._split_by_host())
 
     def split_across_hosts(self) -> Communicator:
-        """The ranks that have this one's place on their hosts."""
+        """The ranks that have the same local rank as this one."""
         return Communicator(self._split_across_hosts())
 
     def shrink(self) -> Communicator:
