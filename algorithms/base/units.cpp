@@ -125,7 +125,7 @@ Bandwidth parse_bandwidth(std::string_view text) {
   constexpr std::string_view advice = "write, for example, 100Gb/s for bits or 12.5GB/s for bytes";
   auto [number, unit] = read_quantity(text, "100Gbps");
   if (unit.empty()) refuse(text, fmt::format("has no unit; {}", advice));
-  // In `gb/s` or `GBPS` all letters have one case, so it cannot tell bits from bytes.
+  // In `gb/s` or `GBPS` all letters have one case, which cannot tell bits from bytes.
   const bool caseless =
       (unit == detail::to_lower(unit) && !unit.starts_with('k') && !unit.starts_with('b')) ||
       unit.ends_with('S');

@@ -77,7 +77,7 @@ class Context {
   /// The fast path neither compares calls between ranks nor reports them.
   bool has_fast_path_ = !session_->endpoint().strict && !session_->endpoint().report;
   std::vector<std::unique_ptr<const CallPlan>> recent_plans_;
-  /// Plans evicted from that cache. They may be asked for again, or be in use by a call in flight.
+  /// Plans evicted from `recent_plans_`. They may be needed again, or by a call in flight.
   std::vector<std::unique_ptr<const CallPlan>> retired_plans_;
   /// The fast path's call. Its address is fixed, so plans can hold slices of its buffers.
   InFlightCall plain_call_;

@@ -16,7 +16,7 @@ struct Sampling {
   // Set by the loops.
   bool skipped_shifts = false;
   bool skipped_concurrent_steps = false;
-  double max_like_weight = 1;  ///< the largest weight of a step in a loop of that kind
+  double max_like_weight = 1;  ///< the largest weight of a step in an `alike` loop
   double segment_weight = 1;   ///< the largest weight of a segment
   /// Only pipelines of one length are shortened, so that one extrapolation serves them all.
   std::size_t pipeline_count = 0;

@@ -48,8 +48,7 @@ std::string text_and_free(char* text) {
   return copy;
 }
 
-// The library leaks what it has allocated if it cannot open the file, so the magic is checked
-// first.
+// The library leaks memory if it cannot open the file, so the magic bytes are checked first.
 OTF2_Reader* open_anchor(const fs::path& anchor) {
   std::array<char, 6> head{};
   std::ifstream{anchor, std::ios::binary}.read(head.data(), head.size());
