@@ -34,15 +34,15 @@ std::optional<Estimate> estimate_allgather_bruck(const Estimator& on, const Choi
 
 namespace catalogue {
 Algorithm allgather_bruck() {
-  return with_estimate(estimate_allgather_bruck,
-                       {.collective = Collective::allgather,
-                        .name = "bruck",
-                        .run = run_bruck_allgather,
-                        .summary = "runs of blocks double in each round, for any rank count",
-                        .formula = "⌈log₂p⌉ α + (p-1)/p nβ",
-                        .cost = bruck_allgather_cost,
-                        // Later versions of Open MPI read the fan-out as this algorithm's radix.
-                        .open_mpi = {.name = "bruck", .number = 2, .fan_out = 2}});
+  return {.collective = Collective::allgather,
+          .name = "bruck",
+          .run = run_bruck_allgather,
+          .summary = "runs of blocks double in each round, for any rank count",
+          .formula = "⌈log₂p⌉ α + (p-1)/p nβ",
+          .cost = bruck_allgather_cost,
+          .estimate = estimate_allgather_bruck,
+          // Later versions of Open MPI read the fan-out as this algorithm's radix.
+          .open_mpi = {.name = "bruck", .number = 2, .fan_out = 2}};
 }
 }  // namespace catalogue
 

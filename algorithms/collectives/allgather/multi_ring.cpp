@@ -20,14 +20,14 @@ Task run_multi_ring_allgather(Channel channel, Arguments arguments) {
 namespace catalogue {
 
 Algorithm allgather_multi_ring() {
-  return with_estimate(parts::estimate_multi_ring,
-                       {.collective = Collective::allgather,
-                        .name = "multi-ring",
-                        .run = run_multi_ring_allgather,
-                        .summary = "a ring for each channel, through different adapters",
-                        .parameters = parts::multi_ring_parameters(),
-                        .formula = "(p-1) α + (p-1)/p nβ/c",
-                        .cost = parts::multi_ring_cost});
+  return {.collective = Collective::allgather,
+          .name = "multi-ring",
+          .run = run_multi_ring_allgather,
+          .summary = "a ring for each channel, through different adapters",
+          .parameters = parts::multi_ring_parameters(),
+          .formula = "(p-1) α + (p-1)/p nβ/c",
+          .cost = parts::multi_ring_cost,
+          .estimate = parts::estimate_multi_ring};
 }
 
 }  // namespace catalogue

@@ -7,14 +7,14 @@
 namespace tutti::catalogue {
 
 Algorithm allgather_pat() {
-  return with_estimate(parts::estimate_pat,
-                       {.collective = Collective::allgather,
-                        .name = "pat",
-                        .run = parts::pat_allgather,
-                        .summary = "binomial trees for all blocks, farthest ranks first",
-                        .parameters = {parts::aggregation_parameter()},
-                        .formula = "⌈log₂p⌉ α + (p-1)/p nβ",
-                        .cost = parts::pat_cost});
+  return {.collective = Collective::allgather,
+          .name = "pat",
+          .run = parts::pat_allgather,
+          .summary = "binomial trees for all blocks, farthest ranks first",
+          .parameters = {parts::aggregation_parameter()},
+          .formula = "⌈log₂p⌉ α + (p-1)/p nβ",
+          .cost = parts::pat_cost,
+          .estimate = parts::estimate_pat};
 }
 
 }  // namespace tutti::catalogue

@@ -62,15 +62,15 @@ std::optional<Estimate> estimate_allgather_recursive_doubling(const Estimator& o
 
 namespace catalogue {
 Algorithm allgather_recursive_doubling() {
-  return with_estimate(estimate_allgather_recursive_doubling,
-                       {.collective = Collective::allgather,
-                        .name = "recursive-doubling",
-                        .run = run_recursive_doubling_allgather,
-                        .summary = "ranks swap all that they have at doubling distances",
-                        .formula = "log₂p α + (p-1)/p nβ",
-                        .cost = recursive_doubling_allgather_cost,
-                        .hints = {.wins_ties = true},
-                        .open_mpi = {.name = "recursive_doubling", .number = 3}});
+  return {.collective = Collective::allgather,
+          .name = "recursive-doubling",
+          .run = run_recursive_doubling_allgather,
+          .summary = "ranks swap all that they have at doubling distances",
+          .formula = "log₂p α + (p-1)/p nβ",
+          .cost = recursive_doubling_allgather_cost,
+          .estimate = estimate_allgather_recursive_doubling,
+          .hints = {.wins_ties = true},
+          .open_mpi = {.name = "recursive_doubling", .number = 3}};
 }
 }  // namespace catalogue
 

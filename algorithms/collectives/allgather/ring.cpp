@@ -37,15 +37,15 @@ Cost ring_allgather_cost(const Shape& shape, const Choice& /*choice*/) {
 
 namespace catalogue {
 Algorithm allgather_ring() {
-  return with_estimate(parts::estimate_ring,
-                       {.collective = Collective::allgather,
-                        .name = "ring",
-                        .run = run_ring_allgather,
-                        .summary = "every rank passes on the block that it last received",
-                        .parameters = {parts::order_parameter()},
-                        .formula = "(p-1) α + (p-1)/p nβ",
-                        .cost = ring_allgather_cost,
-                        .open_mpi = {.name = "ring", .number = 4}});
+  return {.collective = Collective::allgather,
+          .name = "ring",
+          .run = run_ring_allgather,
+          .summary = "every rank passes on the block that it last received",
+          .parameters = {parts::order_parameter()},
+          .formula = "(p-1) α + (p-1)/p nβ",
+          .cost = ring_allgather_cost,
+          .estimate = parts::estimate_ring,
+          .open_mpi = {.name = "ring", .number = 4}};
 }
 }  // namespace catalogue
 

@@ -29,15 +29,15 @@ std::optional<Estimate> estimate_allreduce_binary_tree(const Estimator& on, cons
 
 namespace catalogue {
 Algorithm allreduce_binary_tree() {
-  return with_estimate(estimate_allreduce_binary_tree,
-                       {.collective = Collective::allreduce,
-                        .name = "binary-tree",
-                        .run = run_binary_tree_allreduce,
-                        .summary = "segments stream up a tree and back down",
-                        .traits = {.keeps_order = true, .reproducible = true},
-                        .parameters = {parts::segment_parameter()},
-                        .formula = "4 log₂p (α + nβ/k) + 3nβ",
-                        .cost = binary_tree_allreduce_cost});
+  return {.collective = Collective::allreduce,
+          .name = "binary-tree",
+          .run = run_binary_tree_allreduce,
+          .summary = "segments stream up a tree and back down",
+          .traits = {.keeps_order = true, .reproducible = true},
+          .parameters = {parts::segment_parameter()},
+          .formula = "4 log₂p (α + nβ/k) + 3nβ",
+          .cost = binary_tree_allreduce_cost,
+          .estimate = estimate_allreduce_binary_tree};
 }
 }  // namespace catalogue
 

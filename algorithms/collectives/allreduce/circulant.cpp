@@ -32,13 +32,13 @@ std::optional<Estimate> estimate_allreduce_circulant(const Estimator& on,
 
 namespace catalogue {
 Algorithm allreduce_circulant() {
-  return with_estimate(estimate_allreduce_circulant,
-                       {.collective = Collective::allreduce,
-                        .name = "circulant",
-                        .run = run_circulant_allreduce,
-                        .summary = "halving and doubling for any rank count, with no folding",
-                        .formula = "2⌈log₂p⌉ α + 2(p-1)/p nβ",
-                        .cost = circulant_allreduce_cost});
+  return {.collective = Collective::allreduce,
+          .name = "circulant",
+          .run = run_circulant_allreduce,
+          .summary = "halving and doubling for any rank count, with no folding",
+          .formula = "2⌈log₂p⌉ α + 2(p-1)/p nβ",
+          .cost = circulant_allreduce_cost,
+          .estimate = estimate_allreduce_circulant};
 }
 }  // namespace catalogue
 

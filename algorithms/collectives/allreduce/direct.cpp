@@ -76,16 +76,16 @@ std::optional<Estimate> estimate_allreduce_direct(const Estimator& on, const Cho
 
 namespace catalogue {
 Algorithm allreduce_direct() {
-  return with_estimate(estimate_allreduce_direct,
-                       {.collective = Collective::allreduce,
-                        .name = "direct",
-                        .run = run_direct_allreduce,
-                        .summary = "everyone gets every vector and combines them itself",
-                        .traits = {.keeps_order = true, .reproducible = true},
-                        .formula = "α + (p-1) nβ",
-                        .cost = direct_allreduce_cost,
-                        .refusal = direct_allreduce_refusal,
-                        .hints = {.pairs_like_doubling = true}});
+  return {.collective = Collective::allreduce,
+          .name = "direct",
+          .run = run_direct_allreduce,
+          .summary = "everyone gets every vector and combines them itself",
+          .traits = {.keeps_order = true, .reproducible = true},
+          .formula = "α + (p-1) nβ",
+          .cost = direct_allreduce_cost,
+          .refusal = direct_allreduce_refusal,
+          .estimate = estimate_allreduce_direct,
+          .hints = {.pairs_like_doubling = true}};
 }
 }  // namespace catalogue
 

@@ -51,15 +51,15 @@ std::optional<Estimate> estimate_allreduce_double_binary_tree(const Estimator& o
 
 namespace catalogue {
 Algorithm allreduce_double_binary_tree() {
-  return with_estimate(estimate_allreduce_double_binary_tree,
-                       {.collective = Collective::allreduce,
-                        .name = "double-binary-tree",
-                        .run = run_double_binary_tree_allreduce,
-                        .summary = "two mirrored trees stream half of the vector each",
-                        .traits = {.keeps_order = true},
-                        .parameters = {parts::segment_parameter()},
-                        .formula = "4 log₂p (α + nβ/k) + 2nβ",
-                        .cost = double_binary_tree_allreduce_cost});
+  return {.collective = Collective::allreduce,
+          .name = "double-binary-tree",
+          .run = run_double_binary_tree_allreduce,
+          .summary = "two mirrored trees stream half of the vector each",
+          .traits = {.keeps_order = true},
+          .parameters = {parts::segment_parameter()},
+          .formula = "4 log₂p (α + nβ/k) + 2nβ",
+          .cost = double_binary_tree_allreduce_cost,
+          .estimate = estimate_allreduce_double_binary_tree};
 }
 }  // namespace catalogue
 

@@ -24,14 +24,14 @@ Cost multi_ring_allreduce_cost(const Shape& shape, const Choice& choice) {
 namespace catalogue {
 
 Algorithm allreduce_multi_ring() {
-  return with_estimate(parts::estimate_multi_ring,
-                       {.collective = Collective::allreduce,
-                        .name = "multi-ring",
-                        .run = run_multi_ring_allreduce,
-                        .summary = "a ring for each channel, through different adapters",
-                        .parameters = parts::multi_ring_parameters(),
-                        .formula = "2(p-1) α + 2(p-1)/p nβ/c",
-                        .cost = multi_ring_allreduce_cost});
+  return {.collective = Collective::allreduce,
+          .name = "multi-ring",
+          .run = run_multi_ring_allreduce,
+          .summary = "a ring for each channel, through different adapters",
+          .parameters = parts::multi_ring_parameters(),
+          .formula = "2(p-1) α + 2(p-1)/p nβ/c",
+          .cost = multi_ring_allreduce_cost,
+          .estimate = parts::estimate_multi_ring};
 }
 
 }  // namespace catalogue

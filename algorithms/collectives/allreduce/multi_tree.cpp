@@ -230,16 +230,15 @@ std::optional<Estimate> estimate_allreduce_multi_tree(const Estimator& on, const
 namespace catalogue {
 
 Algorithm allreduce_multi_tree() {
-  return with_estimate(
-      estimate_allreduce_multi_tree,
-      {.collective = Collective::allreduce,
-       .name = "multi-tree",
-       .run = run_multi_tree_allreduce,
-       .summary = "for each channel, chains within hosts and two trees across them",
-       .parameters = {parts::segment_parameter(), parts::channels_parameter(),
-                      parts::shares_parameter()},
-       .formula = "2(l - 1 + 2 log₂(p/l))(α + nβ/k) + 2nβ/c",
-       .cost = multi_tree_allreduce_cost});
+  return {.collective = Collective::allreduce,
+          .name = "multi-tree",
+          .run = run_multi_tree_allreduce,
+          .summary = "for each channel, chains within hosts and two trees across them",
+          .parameters = {parts::segment_parameter(), parts::channels_parameter(),
+                         parts::shares_parameter()},
+          .formula = "2(l - 1 + 2 log₂(p/l))(α + nβ/k) + 2nβ/c",
+          .cost = multi_tree_allreduce_cost,
+          .estimate = estimate_allreduce_multi_tree};
 }
 
 }  // namespace catalogue

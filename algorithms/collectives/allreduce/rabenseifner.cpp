@@ -43,16 +43,16 @@ std::optional<Estimate> estimate_allreduce_rabenseifner(const Estimator& on,
 
 namespace catalogue {
 Algorithm allreduce_rabenseifner() {
-  return with_estimate(estimate_allreduce_rabenseifner,
-                       {.collective = Collective::allreduce,
-                        .name = "rabenseifner",
-                        .run = run_rabenseifner_allreduce,
-                        .summary = "reduce-scatter by halving, then allgather by doubling",
-                        .traits = {.keeps_order = true, .reproducible = true},
-                        .formula = "2 log₂p α + 2(p-1)/p nβ",
-                        .cost = rabenseifner_allreduce_cost,
-                        .hints = {.wins_ties = true, .pairs_like_doubling = true},
-                        .open_mpi = {.name = "rabenseifner", .number = 6}});
+  return {.collective = Collective::allreduce,
+          .name = "rabenseifner",
+          .run = run_rabenseifner_allreduce,
+          .summary = "reduce-scatter by halving, then allgather by doubling",
+          .traits = {.keeps_order = true, .reproducible = true},
+          .formula = "2 log₂p α + 2(p-1)/p nβ",
+          .cost = rabenseifner_allreduce_cost,
+          .estimate = estimate_allreduce_rabenseifner,
+          .hints = {.wins_ties = true, .pairs_like_doubling = true},
+          .open_mpi = {.name = "rabenseifner", .number = 6}};
 }
 }  // namespace catalogue
 

@@ -56,16 +56,16 @@ std::optional<Estimate> estimate_allreduce_recursive_doubling(const Estimator& o
 
 namespace catalogue {
 Algorithm allreduce_recursive_doubling() {
-  return with_estimate(estimate_allreduce_recursive_doubling,
-                       {.collective = Collective::allreduce,
-                        .name = "recursive-doubling",
-                        .run = run_recursive_doubling_allreduce,
-                        .summary = "ranks swap whole vectors at doubling distances",
-                        .traits = {.keeps_order = true, .reproducible = true},
-                        .formula = "log₂p (α + nβ)",
-                        .cost = recursive_doubling_allreduce_cost,
-                        .hints = {.wins_ties = true, .pairs_like_doubling = true},
-                        .open_mpi = {.name = "recursive_doubling", .number = 3}});
+  return {.collective = Collective::allreduce,
+          .name = "recursive-doubling",
+          .run = run_recursive_doubling_allreduce,
+          .summary = "ranks swap whole vectors at doubling distances",
+          .traits = {.keeps_order = true, .reproducible = true},
+          .formula = "log₂p (α + nβ)",
+          .cost = recursive_doubling_allreduce_cost,
+          .estimate = estimate_allreduce_recursive_doubling,
+          .hints = {.wins_ties = true, .pairs_like_doubling = true},
+          .open_mpi = {.name = "recursive_doubling", .number = 3}};
 }
 }  // namespace catalogue
 

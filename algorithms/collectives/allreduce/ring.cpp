@@ -27,18 +27,17 @@ Cost ring_allreduce_cost(const Shape& shape, const Choice& /*choice*/) {
 
 namespace catalogue {
 Algorithm allreduce_ring() {
-  return with_estimate(
-      parts::estimate_ring,
-      {.collective = Collective::allreduce,
-       .name = "ring",
-       .run = run_ring_allreduce,
-       .summary = "reduce-scatter round a ring, then allgather",
-       .parameters = {parts::order_parameter()},
-       .formula = "2(p-1) α + 2(p-1)/p nβ",
-       .cost = ring_allreduce_cost,
-       .open_mpi = {.name = "ring",
-                    .number = 4,
-                    .hazard = OpenMpiAlgorithm::Hazard::non_commutative_operators}});
+  return {.collective = Collective::allreduce,
+          .name = "ring",
+          .run = run_ring_allreduce,
+          .summary = "reduce-scatter round a ring, then allgather",
+          .parameters = {parts::order_parameter()},
+          .formula = "2(p-1) α + 2(p-1)/p nβ",
+          .cost = ring_allreduce_cost,
+          .estimate = parts::estimate_ring,
+          .open_mpi = {.name = "ring",
+                       .number = 4,
+                       .hazard = OpenMpiAlgorithm::Hazard::non_commutative_operators}};
 }
 }  // namespace catalogue
 

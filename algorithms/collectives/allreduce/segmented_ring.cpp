@@ -49,19 +49,18 @@ std::optional<Estimate> estimate_allreduce_segmented_ring(const Estimator& on,
 
 namespace catalogue {
 Algorithm allreduce_segmented_ring() {
-  return with_estimate(
-      estimate_allreduce_segmented_ring,
-      {.collective = Collective::allreduce,
-       .name = "segmented-ring",
-       .run = run_segmented_ring_allreduce,
-       .summary = "a ring for one chunk after another, in cache-sized messages",
-       .parameters = {parts::segment_parameter("256KiB"), parts::order_parameter()},
-       .formula = "2(p-1)/p (kα + nβ)",
-       .cost = segmented_ring_allreduce_cost,
-       .open_mpi = {.name = "segmented_ring",
-                    .number = 5,
-                    .hazard = OpenMpiAlgorithm::Hazard::non_commutative_operators,
-                    .settings = {"segment=256KiB"}}});
+  return {.collective = Collective::allreduce,
+          .name = "segmented-ring",
+          .run = run_segmented_ring_allreduce,
+          .summary = "a ring for one chunk after another, in cache-sized messages",
+          .parameters = {parts::segment_parameter("256KiB"), parts::order_parameter()},
+          .formula = "2(p-1)/p (kα + nβ)",
+          .cost = segmented_ring_allreduce_cost,
+          .estimate = estimate_allreduce_segmented_ring,
+          .open_mpi = {.name = "segmented_ring",
+                       .number = 5,
+                       .hazard = OpenMpiAlgorithm::Hazard::non_commutative_operators,
+                       .settings = {"segment=256KiB"}}};
 }
 }  // namespace catalogue
 

@@ -21,7 +21,6 @@
 #include <tutti/error.hpp>
 #include <tutti/parts/butterfly.hpp>
 #include <tutti/parts/fold.hpp>
-#include <tutti/samples.hpp>
 
 #include "algorithms/base/text.hpp"
 #include "algorithms/collectives/parts/torus.hpp"
@@ -118,17 +117,16 @@ std::optional<Estimate> estimate_allreduce_swing(const Estimator& on, const Choi
 
 namespace catalogue {
 Algorithm allreduce_swing() {
-  return with_estimate(
-      estimate_allreduce_swing,
-      with_samples({.settings = {"dims=8x2", "dims=2x4x2"}},
-                   {.collective = Collective::allreduce,
-                    .name = "swing",
-                    .run = run_swing_allreduce,
-                    .summary = "halving and doubling over short distances, for rings and tori",
-                    .parameters = {parts::dims_parameter("ring")},
-                    .formula = "2 log₂p α + 2(p-1)/p nβ",
-                    .cost = swing_allreduce_cost,
-                    .refusal = swing_allreduce_refusal}));
+  return {.collective = Collective::allreduce,
+          .name = "swing",
+          .run = run_swing_allreduce,
+          .summary = "halving and doubling over short distances, for rings and tori",
+          .parameters = {parts::dims_parameter("ring")},
+          .formula = "2 log₂p α + 2(p-1)/p nβ",
+          .cost = swing_allreduce_cost,
+          .refusal = swing_allreduce_refusal,
+          .estimate = estimate_allreduce_swing,
+          .samples = {.settings = {"dims=8x2", "dims=2x4x2"}}};
 }
 }  // namespace catalogue
 

@@ -124,17 +124,17 @@ std::optional<Estimate> estimate_alltoall_bruck(const Estimator& on, const Choic
 
 namespace catalogue {
 Algorithm alltoall_bruck() {
-  return with_estimate(estimate_alltoall_bruck,
-                       {.collective = Collective::alltoall,
-                        .name = "bruck",
-                        .run = run_bruck_alltoall,
-                        .summary = "short blocks travel together, over several hops",
-                        .formula = "⌈log₂p⌉ (α + nβ/2)",
-                        .cost = bruck_alltoall_cost,
-                        // Open MPI 4.1.4 lays the receive buffer out by the send datatype.
-                        .open_mpi = {.name = "modified_bruck",
-                                     .number = 3,
-                                     .hazard = OpenMpiAlgorithm::Hazard::mixed_datatypes}});
+  return {.collective = Collective::alltoall,
+          .name = "bruck",
+          .run = run_bruck_alltoall,
+          .summary = "short blocks travel together, over several hops",
+          .formula = "⌈log₂p⌉ (α + nβ/2)",
+          .cost = bruck_alltoall_cost,
+          .estimate = estimate_alltoall_bruck,
+          // Open MPI 4.1.4 lays the receive buffer out by the send datatype.
+          .open_mpi = {.name = "modified_bruck",
+                       .number = 3,
+                       .hazard = OpenMpiAlgorithm::Hazard::mixed_datatypes}};
 }
 }  // namespace catalogue
 

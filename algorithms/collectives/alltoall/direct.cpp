@@ -21,14 +21,13 @@ std::optional<Estimate> estimate_alltoall_direct(const Estimator& on, const Choi
 namespace catalogue {
 
 Algorithm alltoall_direct() {
-  return with_estimate(estimate_alltoall_direct, {.collective = Collective::alltoall,
-                                                  .name = "direct",
-                                                  .run = run_direct_alltoall,
-                                                  .summary = "all sends in flight at once",
-                                                  .formula = "α + (p-1)/p nβ",
-                                                  .cost = [](const Shape& shape, const Choice&) {
-                                                    return parts::ring_cost(shape);
-                                                  }});
+  return {.collective = Collective::alltoall,
+          .name = "direct",
+          .run = run_direct_alltoall,
+          .summary = "all sends in flight at once",
+          .formula = "α + (p-1)/p nβ",
+          .cost = [](const Shape& shape, const Choice&) { return parts::ring_cost(shape); },
+          .estimate = estimate_alltoall_direct};
 }
 
 }  // namespace catalogue

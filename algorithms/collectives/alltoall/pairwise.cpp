@@ -36,15 +36,14 @@ std::optional<Estimate> estimate_alltoall_pairwise(const Estimator& on, const Ch
 
 namespace catalogue {
 Algorithm alltoall_pairwise() {
-  return with_estimate(
-      estimate_alltoall_pairwise,
-      {.collective = Collective::alltoall,
-       .name = "pairwise",
-       .run = run_pairwise_alltoall,
-       .summary = "one direct exchange a step",
-       .formula = "(p-1) α + (p-1)/p nβ",
-       .cost = [](const Shape& shape, const Choice&) { return parts::ring_cost(shape); },
-       .open_mpi = {.name = "pairwise", .number = 2}});
+  return {.collective = Collective::alltoall,
+          .name = "pairwise",
+          .run = run_pairwise_alltoall,
+          .summary = "one direct exchange a step",
+          .formula = "(p-1) α + (p-1)/p nβ",
+          .cost = [](const Shape& shape, const Choice&) { return parts::ring_cost(shape); },
+          .estimate = estimate_alltoall_pairwise,
+          .open_mpi = {.name = "pairwise", .number = 2}};
 }
 }  // namespace catalogue
 

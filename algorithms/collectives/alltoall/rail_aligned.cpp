@@ -23,14 +23,13 @@ std::optional<Estimate> estimate_alltoall_rail_aligned(const Estimator& on,
 namespace catalogue {
 
 Algorithm alltoall_rail_aligned() {
-  return with_estimate(
-      estimate_alltoall_rail_aligned,
-      {.collective = Collective::alltoall,
-       .name = "rail-aligned",
-       .run = run_rail_aligned_alltoall,
-       .summary = "all sends in flight, crossing rails inside the host",
-       .formula = "α + (p-1)/p nβ",
-       .cost = [](const Shape& shape, const Choice&) { return parts::ring_cost(shape); }});
+  return {.collective = Collective::alltoall,
+          .name = "rail-aligned",
+          .run = run_rail_aligned_alltoall,
+          .summary = "all sends in flight, crossing rails inside the host",
+          .formula = "α + (p-1)/p nβ",
+          .cost = [](const Shape& shape, const Choice&) { return parts::ring_cost(shape); },
+          .estimate = estimate_alltoall_rail_aligned};
 }
 
 }  // namespace catalogue

@@ -38,13 +38,13 @@ std::optional<Estimate> estimate_barrier_dissemination(const Estimator& on,
 
 namespace catalogue {
 Algorithm barrier_dissemination() {
-  return with_estimate(estimate_barrier_dissemination,
-                       {.collective = Collective::barrier,
-                        .name = "dissemination",
-                        .run = run_dissemination_barrier,
-                        .summary = "every rank signals others at doubling distances",
-                        .formula = "⌈log₂p⌉ α",
-                        .cost = dissemination_barrier_cost});
+  return {.collective = Collective::barrier,
+          .name = "dissemination",
+          .run = run_dissemination_barrier,
+          .summary = "every rank signals others at doubling distances",
+          .formula = "⌈log₂p⌉ α",
+          .cost = dissemination_barrier_cost,
+          .estimate = estimate_barrier_dissemination};
 }
 }  // namespace catalogue
 

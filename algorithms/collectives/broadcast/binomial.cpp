@@ -25,15 +25,15 @@ std::optional<Estimate> estimate_broadcast_binomial(const Estimator& on, const C
 
 namespace catalogue {
 Algorithm broadcast_binomial() {
-  return with_estimate(estimate_broadcast_binomial,
-                       {.collective = Collective::broadcast,
-                        .name = "binomial",
-                        .run = run_binomial_broadcast,
-                        .summary = "the ranks that have the vector double in each round",
-                        .formula = "⌈log₂p⌉ (α + nβ)",
-                        .cost = binomial_broadcast_cost,
-                        .hints = {.wins_ties = true},
-                        .open_mpi = {.name = "binomial", .number = 6}});
+  return {.collective = Collective::broadcast,
+          .name = "binomial",
+          .run = run_binomial_broadcast,
+          .summary = "the ranks that have the vector double in each round",
+          .formula = "⌈log₂p⌉ (α + nβ)",
+          .cost = binomial_broadcast_cost,
+          .estimate = estimate_broadcast_binomial,
+          .hints = {.wins_ties = true},
+          .open_mpi = {.name = "binomial", .number = 6}};
 }
 }  // namespace catalogue
 

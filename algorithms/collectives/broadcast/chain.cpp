@@ -17,18 +17,18 @@ Task run_chain_broadcast(Channel channel, Arguments arguments) {
 
 namespace catalogue {
 Algorithm broadcast_chain() {
-  return with_estimate(parts::estimate_chain,
-                       {.collective = Collective::broadcast,
-                        .name = "chain",
-                        .run = run_chain_broadcast,
-                        .summary = "segments stream from the root through all ranks in turn",
-                        .parameters = {parts::segment_parameter(), parts::order_parameter()},
-                        .formula = "(p - 2 + k)(α + nβ/k)",
-                        .cost = parts::chain_cost,
-                        .open_mpi = {.name = "pipeline",
-                                     .number = 3,
-                                     .hazard = OpenMpiAlgorithm::Hazard::mixed_datatypes,
-                                     .settings = {"segment=16KiB", "segment=128KiB"}}});
+  return {.collective = Collective::broadcast,
+          .name = "chain",
+          .run = run_chain_broadcast,
+          .summary = "segments stream from the root through all ranks in turn",
+          .parameters = {parts::segment_parameter(), parts::order_parameter()},
+          .formula = "(p - 2 + k)(α + nβ/k)",
+          .cost = parts::chain_cost,
+          .estimate = parts::estimate_chain,
+          .open_mpi = {.name = "pipeline",
+                       .number = 3,
+                       .hazard = OpenMpiAlgorithm::Hazard::mixed_datatypes,
+                       .settings = {"segment=16KiB", "segment=128KiB"}}};
 }
 }  // namespace catalogue
 

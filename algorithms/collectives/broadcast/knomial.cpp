@@ -28,19 +28,18 @@ std::optional<Estimate> estimate_broadcast_knomial(const Estimator& on, const Ch
 
 namespace catalogue {
 Algorithm broadcast_knomial() {
-  return with_estimate(
-      estimate_broadcast_knomial,
-      {.collective = Collective::broadcast,
-       .name = "knomial",
-       .run = run_knomial_broadcast,
-       .summary = "the ranks that have the vector multiply by the radix in each round",
-       .parameters = {{.name = "radix",
-                       .default_value = "4",
-                       .help = "one more than the sends of a round",
-                       .minimum = 2}},
-       .formula = "⌈log_r p⌉ (α + (r-1) nβ)",
-       .cost = knomial_broadcast_cost,
-       .open_mpi = {.name = "knomial", .number = 7, .settings = {"radix=4"}}});
+  return {.collective = Collective::broadcast,
+          .name = "knomial",
+          .run = run_knomial_broadcast,
+          .summary = "the ranks that have the vector multiply by the radix in each round",
+          .parameters = {{.name = "radix",
+                          .default_value = "4",
+                          .help = "one more than the sends of a round",
+                          .minimum = 2}},
+          .formula = "⌈log_r p⌉ (α + (r-1) nβ)",
+          .cost = knomial_broadcast_cost,
+          .estimate = estimate_broadcast_knomial,
+          .open_mpi = {.name = "knomial", .number = 7, .settings = {"radix=4"}}};
 }
 }  // namespace catalogue
 

@@ -19,18 +19,18 @@ Task run_pipelined_tree_broadcast(Channel channel, Arguments arguments) {
 
 namespace catalogue {
 Algorithm broadcast_pipelined_tree() {
-  return with_estimate(parts::estimate_tree,
-                       {.collective = Collective::broadcast,
-                        .name = "pipelined-tree",
-                        .run = run_pipelined_tree_broadcast,
-                        .summary = "segments stream down a binary tree",
-                        .parameters = {parts::segment_parameter()},
-                        .formula = "2 log₂p (α + nβ/k) + 2nβ",
-                        .cost = parts::tree_cost,
-                        .open_mpi = {.name = "binary_tree",
-                                     .number = 5,
-                                     .hazard = OpenMpiAlgorithm::Hazard::mixed_datatypes,
-                                     .settings = {"segment=16KiB", "segment=128KiB"}}});
+  return {.collective = Collective::broadcast,
+          .name = "pipelined-tree",
+          .run = run_pipelined_tree_broadcast,
+          .summary = "segments stream down a binary tree",
+          .parameters = {parts::segment_parameter()},
+          .formula = "2 log₂p (α + nβ/k) + 2nβ",
+          .cost = parts::tree_cost,
+          .estimate = parts::estimate_tree,
+          .open_mpi = {.name = "binary_tree",
+                       .number = 5,
+                       .hazard = OpenMpiAlgorithm::Hazard::mixed_datatypes,
+                       .settings = {"segment=16KiB", "segment=128KiB"}}};
 }
 }  // namespace catalogue
 

@@ -36,17 +36,17 @@ std::optional<Estimate> estimate_broadcast_scatter_allgather(const Estimator& on
 
 namespace catalogue {
 Algorithm broadcast_scatter_allgather() {
-  return with_estimate(estimate_broadcast_scatter_allgather,
-                       {.collective = Collective::broadcast,
-                        .name = "scatter-allgather",
-                        .run = run_scatter_allgather_broadcast,
-                        .summary = "a binomial scatter, then a ring allgather",
-                        .parameters = {parts::order_parameter()},
-                        .formula = "(⌈log₂p⌉ + p - 1) α + 2(p-1)/p nβ",
-                        .cost = scatter_allgather_broadcast_cost,
-                        .open_mpi = {.name = "scatter_allgather_ring",
-                                     .number = 9,
-                                     .hazard = OpenMpiAlgorithm::Hazard::mixed_datatypes}});
+  return {.collective = Collective::broadcast,
+          .name = "scatter-allgather",
+          .run = run_scatter_allgather_broadcast,
+          .summary = "a binomial scatter, then a ring allgather",
+          .parameters = {parts::order_parameter()},
+          .formula = "(⌈log₂p⌉ + p - 1) α + 2(p-1)/p nβ",
+          .cost = scatter_allgather_broadcast_cost,
+          .estimate = estimate_broadcast_scatter_allgather,
+          .open_mpi = {.name = "scatter_allgather_ring",
+                       .number = 9,
+                       .hazard = OpenMpiAlgorithm::Hazard::mixed_datatypes}};
 }
 }  // namespace catalogue
 

@@ -42,15 +42,15 @@ std::optional<Estimate> estimate_exscan_recursive_doubling(const Estimator& on,
 
 namespace catalogue {
 Algorithm exscan_recursive_doubling() {
-  return with_estimate(estimate_exscan_recursive_doubling,
-                       {.collective = Collective::exscan,
-                        .name = "recursive-doubling",
-                        .run = run_recursive_doubling_exscan,
-                        .summary = "a shift by one rank, then a scan",
-                        .traits = {.keeps_order = true, .reproducible = true},
-                        .formula = "(1 + ⌈log₂(p-1)⌉)(α + nβ)",
-                        .cost = recursive_doubling_exscan_cost,
-                        .hints = {.wins_ties = true, .pairs_like_doubling = true}});
+  return {.collective = Collective::exscan,
+          .name = "recursive-doubling",
+          .run = run_recursive_doubling_exscan,
+          .summary = "a shift by one rank, then a scan",
+          .traits = {.keeps_order = true, .reproducible = true},
+          .formula = "(1 + ⌈log₂(p-1)⌉)(α + nβ)",
+          .cost = recursive_doubling_exscan_cost,
+          .estimate = estimate_exscan_recursive_doubling,
+          .hints = {.wins_ties = true, .pairs_like_doubling = true}};
 }
 }  // namespace catalogue
 

@@ -36,13 +36,14 @@ std::optional<Estimate> estimate_gather_binomial(const Estimator& on, const Choi
 
 namespace catalogue {
 Algorithm gather_binomial() {
-  return with_estimate(estimate_gather_binomial, {.collective = Collective::gather,
-                                                  .name = "binomial",
-                                                  .run = run_binomial_gather,
-                                                  .summary = "blocks travel up a binomial tree",
-                                                  .formula = "⌈log₂p⌉ α + (p-1)/p nβ",
-                                                  .cost = binomial_gather_cost,
-                                                  .hints = {.wins_ties = true}});
+  return {.collective = Collective::gather,
+          .name = "binomial",
+          .run = run_binomial_gather,
+          .summary = "blocks travel up a binomial tree",
+          .formula = "⌈log₂p⌉ α + (p-1)/p nβ",
+          .cost = binomial_gather_cost,
+          .estimate = estimate_gather_binomial,
+          .hints = {.wins_ties = true}};
 }
 }  // namespace catalogue
 

@@ -15,14 +15,14 @@ Task run_linear_gather(Channel channel, Arguments arguments) {
 
 namespace catalogue {
 Algorithm gather_linear() {
-  return with_estimate(parts::estimate_linear,
-                       {.collective = Collective::gather,
-                        .name = "linear",
-                        .run = run_linear_gather,
-                        .summary = "every rank sends its block straight to the root",
-                        .formula = "(p-1) α + (p-1)/p nβ",
-                        .cost = parts::linear_cost,
-                        .hints = {.wins_ties = true}});
+  return {.collective = Collective::gather,
+          .name = "linear",
+          .run = run_linear_gather,
+          .summary = "every rank sends its block straight to the root",
+          .formula = "(p-1) α + (p-1)/p nβ",
+          .cost = parts::linear_cost,
+          .estimate = parts::estimate_linear,
+          .hints = {.wins_ties = true}};
 }
 }  // namespace catalogue
 

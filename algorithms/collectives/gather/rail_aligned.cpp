@@ -16,13 +16,13 @@ Task run_rail_aligned_gather(Channel channel, Arguments arguments) {
 
 namespace catalogue {
 Algorithm gather_rail_aligned() {
-  return with_estimate(parts::estimate_linear_on_rails,
-                       {.collective = Collective::gather,
-                        .name = "rail-aligned",
-                        .run = run_rail_aligned_gather,
-                        .summary = "as linear, through all adapters of the root's host",
-                        .formula = "(p-1) α + (p-1)/p nβ/c",
-                        .cost = parts::linear_cost});
+  return {.collective = Collective::gather,
+          .name = "rail-aligned",
+          .run = run_rail_aligned_gather,
+          .summary = "as linear, through all adapters of the root's host",
+          .formula = "(p-1) α + (p-1)/p nβ/c",
+          .cost = parts::linear_cost,
+          .estimate = parts::estimate_linear_on_rails};
 }
 }  // namespace catalogue
 

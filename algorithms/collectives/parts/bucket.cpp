@@ -6,7 +6,6 @@
 #include <tutti/error.hpp>
 #include <tutti/parts/ring.hpp>
 #include <tutti/repetition.hpp>
-#include <tutti/samples.hpp>
 
 #include "algorithms/collectives/parts/block_table.hpp"
 #include "algorithms/collectives/parts/portions.hpp"
@@ -224,17 +223,16 @@ std::string bucket_refusal(const Shape& shape, const Choice& choice) {
 }  // namespace
 
 Algorithm bucket_algorithm(Collective collective, std::string formula) {
-  return with_estimate(
-      estimate_bucket,
-      with_samples({.settings = {"dims=3x2", "dims=2x3x4"}},
-                   {.collective = collective,
-                    .name = "bucket",
-                    .run = run_bucket,
-                    .summary = "rings along all dimensions and directions of a torus at once",
-                    .parameters = {dims_parameter("auto"), shares_parameter()},
-                    .formula = std::move(formula),
-                    .cost = bucket_cost,
-                    .refusal = bucket_refusal}));
+  return {.collective = collective,
+          .name = "bucket",
+          .run = run_bucket,
+          .summary = "rings along all dimensions and directions of a torus at once",
+          .parameters = {dims_parameter("auto"), shares_parameter()},
+          .formula = std::move(formula),
+          .cost = bucket_cost,
+          .refusal = bucket_refusal,
+          .estimate = estimate_bucket,
+          .samples = {.settings = {"dims=3x2", "dims=2x3x4"}}};
 }
 
 }  // namespace tutti::parts

@@ -44,19 +44,18 @@ std::optional<Estimate> estimate_reduce_binomial(const Estimator& on, const Choi
 
 namespace catalogue {
 Algorithm reduce_binomial() {
-  return with_estimate(
-      estimate_reduce_binomial,
-      {.collective = Collective::reduce,
-       .name = "binomial",
-       .run = run_binomial_reduce,
-       .summary = "the ranks that hold partial results halve in each round",
-       .traits = {.keeps_order = true, .reproducible = true},
-       .formula = "⌈log₂p⌉ (α + nβ)",
-       .cost = binomial_reduce_cost,
-       .hints = {.wins_ties = true, .pairs_like_doubling = true},
-       .open_mpi = {.name = "binomial",
-                    .number = 5,
-                    .hazard = OpenMpiAlgorithm::Hazard::non_commutative_operators}});
+  return {.collective = Collective::reduce,
+          .name = "binomial",
+          .run = run_binomial_reduce,
+          .summary = "the ranks that hold partial results halve in each round",
+          .traits = {.keeps_order = true, .reproducible = true},
+          .formula = "⌈log₂p⌉ (α + nβ)",
+          .cost = binomial_reduce_cost,
+          .estimate = estimate_reduce_binomial,
+          .hints = {.wins_ties = true, .pairs_like_doubling = true},
+          .open_mpi = {.name = "binomial",
+                       .number = 5,
+                       .hazard = OpenMpiAlgorithm::Hazard::non_commutative_operators}};
 }
 }  // namespace catalogue
 

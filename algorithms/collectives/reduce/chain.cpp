@@ -18,18 +18,18 @@ Task run_chain_reduce(Channel channel, Arguments arguments) {
 
 namespace catalogue {
 Algorithm reduce_chain() {
-  return with_estimate(parts::estimate_chain,
-                       {.collective = Collective::reduce,
-                        .name = "chain",
-                        .run = run_chain_reduce,
-                        .summary = "segments stream through all ranks in turn to the root",
-                        .parameters = {parts::segment_parameter(), parts::order_parameter()},
-                        .formula = "(p - 2 + k)(α + nβ/k)",
-                        .cost = parts::chain_cost,
-                        .open_mpi = {.name = "pipeline",
-                                     .number = 3,
-                                     .hazard = OpenMpiAlgorithm::Hazard::non_commutative_operators,
-                                     .settings = {"segment=16KiB", "segment=128KiB"}}});
+  return {.collective = Collective::reduce,
+          .name = "chain",
+          .run = run_chain_reduce,
+          .summary = "segments stream through all ranks in turn to the root",
+          .parameters = {parts::segment_parameter(), parts::order_parameter()},
+          .formula = "(p - 2 + k)(α + nβ/k)",
+          .cost = parts::chain_cost,
+          .estimate = parts::estimate_chain,
+          .open_mpi = {.name = "pipeline",
+                       .number = 3,
+                       .hazard = OpenMpiAlgorithm::Hazard::non_commutative_operators,
+                       .settings = {"segment=16KiB", "segment=128KiB"}}};
 }
 }  // namespace catalogue
 

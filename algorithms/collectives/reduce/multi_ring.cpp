@@ -7,20 +7,17 @@
 // algorithms", 2025.
 #include "algorithms/collectives/parts/multi_ring.hpp"
 
-namespace tutti {
-
-namespace catalogue {
+namespace tutti::catalogue {
 
 Algorithm reduce_multi_ring() {
-  return with_estimate(parts::estimate_multi_chain,
-                       {.collective = Collective::reduce,
-                        .name = "multi-ring",
-                        .run = parts::reduce_through_chains,
-                        .summary = "a chain for each channel, through different adapters",
-                        .parameters = parts::multi_chain_parameters(),
-                        .formula = "(p - 2 + k/c)(α + nβ/k)",
-                        .cost = parts::multi_chain_cost});
+  return {.collective = Collective::reduce,
+          .name = "multi-ring",
+          .run = parts::reduce_through_chains,
+          .summary = "a chain for each channel, through different adapters",
+          .parameters = parts::multi_chain_parameters(),
+          .formula = "(p - 2 + k/c)(α + nβ/k)",
+          .cost = parts::multi_chain_cost,
+          .estimate = parts::estimate_multi_chain};
 }
 
-}  // namespace catalogue
-}  // namespace tutti
+}  // namespace tutti::catalogue

@@ -19,18 +19,18 @@ Task run_pipelined_tree_reduce(Channel channel, Arguments arguments) {
 
 namespace catalogue {
 Algorithm reduce_pipelined_tree() {
-  return with_estimate(parts::estimate_tree,
-                       {.collective = Collective::reduce,
-                        .name = "pipelined-tree",
-                        .run = run_pipelined_tree_reduce,
-                        .summary = "segments stream up a binary tree",
-                        .traits = {.keeps_order = true, .reproducible = true},
-                        .parameters = {parts::segment_parameter()},
-                        .formula = "2 log₂p (α + nβ/k) + 2nβ",
-                        .cost = parts::tree_cost,
-                        .open_mpi = {.name = "in-order_binary",
-                                     .number = 6,
-                                     .settings = {"segment=16KiB", "segment=128KiB"}}});
+  return {
+      .collective = Collective::reduce,
+      .name = "pipelined-tree",
+      .run = run_pipelined_tree_reduce,
+      .summary = "segments stream up a binary tree",
+      .traits = {.keeps_order = true, .reproducible = true},
+      .parameters = {parts::segment_parameter()},
+      .formula = "2 log₂p (α + nβ/k) + 2nβ",
+      .cost = parts::tree_cost,
+      .estimate = parts::estimate_tree,
+      .open_mpi = {
+          .name = "in-order_binary", .number = 6, .settings = {"segment=16KiB", "segment=128KiB"}}};
 }
 }  // namespace catalogue
 

@@ -40,16 +40,16 @@ std::optional<Estimate> estimate_reduce_reduce_scatter_gather(const Estimator& o
 
 namespace catalogue {
 Algorithm reduce_reduce_scatter_gather() {
-  return with_estimate(estimate_reduce_reduce_scatter_gather,
-                       {.collective = Collective::reduce,
-                        .name = "reduce-scatter-gather",
-                        .run = run_reduce_by_scatter_gather,
-                        .summary = "a reduce-scatter by halving, then a binomial gather",
-                        .traits = {.keeps_order = true, .reproducible = true},
-                        .formula = "(2 log₂p + 1) α + 2nβ",
-                        .cost = reduce_by_scatter_gather_cost,
-                        .hints = {.pairs_like_doubling = true},
-                        .open_mpi = {.name = "rabenseifner", .number = 7}});
+  return {.collective = Collective::reduce,
+          .name = "reduce-scatter-gather",
+          .run = run_reduce_by_scatter_gather,
+          .summary = "a reduce-scatter by halving, then a binomial gather",
+          .traits = {.keeps_order = true, .reproducible = true},
+          .formula = "(2 log₂p + 1) α + 2nβ",
+          .cost = reduce_by_scatter_gather_cost,
+          .estimate = estimate_reduce_reduce_scatter_gather,
+          .hints = {.pairs_like_doubling = true},
+          .open_mpi = {.name = "rabenseifner", .number = 7}};
 }
 }  // namespace catalogue
 

@@ -30,13 +30,13 @@ std::optional<Estimate> estimate_reduce_scatter_circulant(const Estimator& on,
 
 namespace catalogue {
 Algorithm reduce_scatter_circulant() {
-  return with_estimate(estimate_reduce_scatter_circulant,
-                       {.collective = Collective::reduce_scatter,
-                        .name = "circulant",
-                        .run = run_circulant_reduce_scatter,
-                        .summary = "halving for any rank count, with no folding",
-                        .formula = "⌈log₂p⌉ α + (p-1)/p nβ",
-                        .cost = circulant_reduce_scatter_cost});
+  return {.collective = Collective::reduce_scatter,
+          .name = "circulant",
+          .run = run_circulant_reduce_scatter,
+          .summary = "halving for any rank count, with no folding",
+          .formula = "⌈log₂p⌉ α + (p-1)/p nβ",
+          .cost = circulant_reduce_scatter_cost,
+          .estimate = estimate_reduce_scatter_circulant};
 }
 }  // namespace catalogue
 

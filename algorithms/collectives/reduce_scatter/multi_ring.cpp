@@ -20,14 +20,14 @@ Task run_multi_ring_reduce_scatter(Channel channel, Arguments arguments) {
 namespace catalogue {
 
 Algorithm reduce_scatter_multi_ring() {
-  return with_estimate(parts::estimate_multi_ring,
-                       {.collective = Collective::reduce_scatter,
-                        .name = "multi-ring",
-                        .run = run_multi_ring_reduce_scatter,
-                        .summary = "a ring for each channel, through different adapters",
-                        .parameters = parts::multi_ring_parameters(),
-                        .formula = "(p-1) α + (p-1)/p nβ/c",
-                        .cost = parts::multi_ring_cost});
+  return {.collective = Collective::reduce_scatter,
+          .name = "multi-ring",
+          .run = run_multi_ring_reduce_scatter,
+          .summary = "a ring for each channel, through different adapters",
+          .parameters = parts::multi_ring_parameters(),
+          .formula = "(p-1) α + (p-1)/p nβ/c",
+          .cost = parts::multi_ring_cost,
+          .estimate = parts::estimate_multi_ring};
 }
 
 }  // namespace catalogue

@@ -96,16 +96,16 @@ Cost parts::ordered_halving_cost(const Shape& shape) {
 
 namespace catalogue {
 Algorithm reduce_scatter_ordered_halving() {
-  return with_estimate(estimate_reduce_scatter_ordered_halving,
-                       {.collective = Collective::reduce_scatter,
-                        .name = "ordered-halving",
-                        .run = run_ordered_halving_reduce_scatter,
-                        .summary = "halving that keeps operands in rank order",
-                        .traits = {.keeps_order = true, .reproducible = true},
-                        .formula = "(log₂p + 1) α + nβ",
-                        .cost = ordered_halving_reduce_scatter_cost,
-                        .hints = {.pairs_like_doubling = true},
-                        .open_mpi = {.name = "butterfly", .number = 4}});
+  return {.collective = Collective::reduce_scatter,
+          .name = "ordered-halving",
+          .run = run_ordered_halving_reduce_scatter,
+          .summary = "halving that keeps operands in rank order",
+          .traits = {.keeps_order = true, .reproducible = true},
+          .formula = "(log₂p + 1) α + nβ",
+          .cost = ordered_halving_reduce_scatter_cost,
+          .estimate = estimate_reduce_scatter_ordered_halving,
+          .hints = {.pairs_like_doubling = true},
+          .open_mpi = {.name = "butterfly", .number = 4}};
 }
 }  // namespace catalogue
 

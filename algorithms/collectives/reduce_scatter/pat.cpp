@@ -7,14 +7,14 @@
 namespace tutti::catalogue {
 
 Algorithm reduce_scatter_pat() {
-  return with_estimate(parts::estimate_pat,
-                       {.collective = Collective::reduce_scatter,
-                        .name = "pat",
-                        .run = parts::pat_reduce_scatter,
-                        .summary = "binomial trees for all blocks, nearest ranks first",
-                        .parameters = {parts::aggregation_parameter()},
-                        .formula = "⌈log₂p⌉ α + (p-1)/p nβ",
-                        .cost = parts::pat_cost});
+  return {.collective = Collective::reduce_scatter,
+          .name = "pat",
+          .run = parts::pat_reduce_scatter,
+          .summary = "binomial trees for all blocks, nearest ranks first",
+          .parameters = {parts::aggregation_parameter()},
+          .formula = "⌈log₂p⌉ α + (p-1)/p nβ",
+          .cost = parts::pat_cost,
+          .estimate = parts::estimate_pat};
 }
 
 }  // namespace tutti::catalogue

@@ -38,19 +38,18 @@ std::optional<Estimate> estimate_reduce_scatter_recursive_halving(const Estimato
 
 namespace catalogue {
 Algorithm reduce_scatter_recursive_halving() {
-  return with_estimate(
-      estimate_reduce_scatter_recursive_halving,
-      {.collective = Collective::reduce_scatter,
-       .name = "recursive-halving",
-       .run = run_recursive_halving_reduce_scatter,
-       .summary = "ranks swap halves at halving distances",
-       .traits = {.reproducible = true},
-       .formula = "log₂p α + (p-1)/p nβ",
-       .cost = recursive_halving_reduce_scatter_cost,
-       .hints = {.wins_ties = true},
-       .open_mpi = {.name = "recursive_halving",
-                    .number = 2,
-                    .hazard = OpenMpiAlgorithm::Hazard::non_commutative_operators}});
+  return {.collective = Collective::reduce_scatter,
+          .name = "recursive-halving",
+          .run = run_recursive_halving_reduce_scatter,
+          .summary = "ranks swap halves at halving distances",
+          .traits = {.reproducible = true},
+          .formula = "log₂p α + (p-1)/p nβ",
+          .cost = recursive_halving_reduce_scatter_cost,
+          .estimate = estimate_reduce_scatter_recursive_halving,
+          .hints = {.wins_ties = true},
+          .open_mpi = {.name = "recursive_halving",
+                       .number = 2,
+                       .hazard = OpenMpiAlgorithm::Hazard::non_commutative_operators}};
 }
 }  // namespace catalogue
 

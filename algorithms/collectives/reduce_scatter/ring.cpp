@@ -35,18 +35,17 @@ Cost ring_reduce_scatter_cost(const Shape& shape, const Choice& /*choice*/) {
 
 namespace catalogue {
 Algorithm reduce_scatter_ring() {
-  return with_estimate(
-      parts::estimate_ring,
-      {.collective = Collective::reduce_scatter,
-       .name = "ring",
-       .run = run_ring_reduce_scatter,
-       .summary = "each block goes once round the ring, gaining contributions",
-       .parameters = {parts::order_parameter()},
-       .formula = "(p-1) α + (p-1)/p nβ",
-       .cost = ring_reduce_scatter_cost,
-       .open_mpi = {.name = "ring",
-                    .number = 3,
-                    .hazard = OpenMpiAlgorithm::Hazard::non_commutative_operators}});
+  return {.collective = Collective::reduce_scatter,
+          .name = "ring",
+          .run = run_ring_reduce_scatter,
+          .summary = "each block goes once round the ring, gaining contributions",
+          .parameters = {parts::order_parameter()},
+          .formula = "(p-1) α + (p-1)/p nβ",
+          .cost = ring_reduce_scatter_cost,
+          .estimate = parts::estimate_ring,
+          .open_mpi = {.name = "ring",
+                       .number = 3,
+                       .hazard = OpenMpiAlgorithm::Hazard::non_commutative_operators}};
 }
 }  // namespace catalogue
 

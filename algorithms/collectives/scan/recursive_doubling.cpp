@@ -58,15 +58,15 @@ std::optional<Estimate> estimate_scan_recursive_doubling(const Estimator& on,
 
 namespace catalogue {
 Algorithm scan_recursive_doubling() {
-  return with_estimate(estimate_scan_recursive_doubling,
-                       {.collective = Collective::scan,
-                        .name = "recursive-doubling",
-                        .run = run_recursive_doubling_scan,
-                        .summary = "partial results travel up at doubling distances",
-                        .traits = {.keeps_order = true, .reproducible = true},
-                        .formula = "⌈log₂p⌉ (α + nβ)",
-                        .cost = recursive_doubling_scan_cost,
-                        .hints = {.wins_ties = true, .pairs_like_doubling = true}});
+  return {.collective = Collective::scan,
+          .name = "recursive-doubling",
+          .run = run_recursive_doubling_scan,
+          .summary = "partial results travel up at doubling distances",
+          .traits = {.keeps_order = true, .reproducible = true},
+          .formula = "⌈log₂p⌉ (α + nβ)",
+          .cost = recursive_doubling_scan_cost,
+          .estimate = estimate_scan_recursive_doubling,
+          .hints = {.wins_ties = true, .pairs_like_doubling = true}};
 }
 }  // namespace catalogue
 

@@ -36,13 +36,14 @@ std::optional<Estimate> estimate_scatter_binomial(const Estimator& on, const Cho
 
 namespace catalogue {
 Algorithm scatter_binomial() {
-  return with_estimate(estimate_scatter_binomial, {.collective = Collective::scatter,
-                                                   .name = "binomial",
-                                                   .run = run_binomial_scatter,
-                                                   .summary = "blocks travel down a binomial tree",
-                                                   .formula = "⌈log₂p⌉ α + (p-1)/p nβ",
-                                                   .cost = binomial_scatter_cost,
-                                                   .hints = {.wins_ties = true}});
+  return {.collective = Collective::scatter,
+          .name = "binomial",
+          .run = run_binomial_scatter,
+          .summary = "blocks travel down a binomial tree",
+          .formula = "⌈log₂p⌉ α + (p-1)/p nβ",
+          .cost = binomial_scatter_cost,
+          .estimate = estimate_scatter_binomial,
+          .hints = {.wins_ties = true}};
 }
 }  // namespace catalogue
 

@@ -15,13 +15,14 @@ Task run_linear_scatter(Channel channel, Arguments arguments) {
 
 namespace catalogue {
 Algorithm scatter_linear() {
-  return with_estimate(parts::estimate_linear, {.collective = Collective::scatter,
-                                                .name = "linear",
-                                                .run = run_linear_scatter,
-                                                .summary = "the root sends every rank its block",
-                                                .formula = "(p-1) α + (p-1)/p nβ",
-                                                .cost = parts::linear_cost,
-                                                .hints = {.wins_ties = true}});
+  return {.collective = Collective::scatter,
+          .name = "linear",
+          .run = run_linear_scatter,
+          .summary = "the root sends every rank its block",
+          .formula = "(p-1) α + (p-1)/p nβ",
+          .cost = parts::linear_cost,
+          .estimate = parts::estimate_linear,
+          .hints = {.wins_ties = true}};
 }
 }  // namespace catalogue
 
