@@ -5,11 +5,9 @@
 #include <algorithm>
 #include <cctype>
 #include <tutti/element.hpp>
-#include <tutti/error.hpp>
 
 #include "algorithms/base/random.hpp"
-#include "algorithms/base/spelling.hpp"
-#include "verify/random_network.hpp"
+#include "verify/choices.hpp"
 
 namespace tutti::verify {
 namespace {
@@ -17,12 +15,6 @@ namespace {
 constexpr Rank max_ranks_in_full = 8;
 constexpr Rank max_ranks_spelt_out = 16;
 constexpr std::size_t long_vector = (std::size_t{1} << 20U) + 1;
-
-// Which group `index` falls in, when groups have 1, 2, 3, 1, 2, 3, ... members.
-int uneven_group(int index) {
-  constexpr std::array within{0, 1, 1, 2, 2, 2};
-  return (3 * (index / 6)) + within[index % 6];
-}
 
 std::vector<std::size_t> edge_counts(const Choice& choice, std::size_t ranks) {
   const Collective collective = choice.algorithm().collective;
@@ -82,35 +74,6 @@ std::vector<std::array<std::size_t, N>> points_on(const std::array<Axis, N>& axe
   return points;
 }
 
-// Up to three sides, as nearly equal as the factors allow.
-std::vector<int> torus_of(int nodes) {
-  std::vector<int> sides(3, 1);
-  for (int factor = 2; nodes > 1; ++factor) {
-    for (; nodes % factor == 0; nodes /= factor) *std::ranges::min_element(sides) *= factor;
-  }
-  return sides;
-}
-
-// Each layout also has its own adapters, GPU domains and torus.
-Geometry geometry_of(Hosts hosts, const Hierarchy& hierarchy, std::uint64_t seed) {
-  Geometry geometry = Geometry::of(hierarchy);
-  geometry.gpu_mesh = hosts == Hosts::shared || hosts == Hosts::uneven;
-  if (hosts == Hosts::cyclic) geometry.reducing_switches = {.gpu = true, .network = true};
-  if (hosts != Hosts::shared) geometry.torus = torus_of(hierarchy.domains(0));
-  const std::vector<int> routers = detail::shuffled<int>(hierarchy.domains(0), seed);
-  std::vector<int> taken(hierarchy.domains(0));
-  for (Rank rank = 0; rank < hierarchy.size(); ++rank) {
-    Geometry::Position& position = geometry.positions[rank];
-    const int host = hierarchy.domain(0, rank);
-    if (hosts == Hosts::pairs) position.gpu_domain = hierarchy.domain(1, rank);
-    if (hosts == Hosts::cyclic) position.adapters = 2;
-    if (hosts == Hosts::random) position.adapters = 2 + (host % 2);
-    position.rail = taken[host]++ % position.adapters;
-    position.router = routers[host];
-  }
-  return geometry;
-}
-
 // The values of everything but the count.
 struct CaseValues {
   CaseValues(const Algorithm& algorithm, Rank ranks, const Scope& scope)
@@ -149,79 +112,9 @@ std::string list_of(Rank ranks, const Item& item) {
 
 }  // namespace
 
-std::vector<const Choice*> choices_in(const Choice& choice) {
-  std::vector<const Choice*> all{&choice};
-  for (const Parameter& parameter : choice.algorithm().parameters) {
-    if (parameter.kind != Parameter::Kind::algorithms) continue;
-    const std::size_t entries = std::ranges::count(choice.word(parameter.name), '/') + 1;
-    for (std::size_t i = 0; i < entries; ++i) {
-      if (const Choice* nested = choice.nested(parameter.name, i))
-        std::ranges::copy(choices_in(*nested), std::back_inserter(all));
-    }
-  }
-  return all;
-}
-
-std::size_t smallest_size_in(const Choice& choice) {
-  std::size_t smallest = 0;
-  for (const Choice* each : choices_in(choice)) {
-    for (const Parameter& parameter : each->algorithm().parameters) {
-      const std::size_t size =
-          parameter.kind == Parameter::Kind::bytes ? each->number(parameter.name) : 0;
-      if (size != 0 && (smallest == 0 || size < smallest)) smallest = size;
-    }
-  }
-  return smallest;
-}
-
-Traits traits_of(const Choice& choice) {
-  Traits traits = choice.algorithm().traits;
-  for (const Choice* each : choices_in(choice)) {
-    const Algorithm& phase = each->algorithm();
-    if (!reduces(phase.collective)) continue;
-    traits.same_bits_on_every_rank &= phase.traits.same_bits_on_every_rank;
-    traits.same_bits_in_every_run &= phase.traits.same_bits_in_every_run;
-  }
-  return traits;
-}
-
 Bytes parse_element_size(std::string_view text) {
   const bool is_size = !text.empty() && std::isdigit(static_cast<unsigned char>(text[0])) != 0;
   return is_size ? parse_bytes(text) : Bytes{element_of(parse_type(text)).size};
-}
-
-Hosts parse_hosts(std::string_view name) {
-  return static_cast<Hosts>(detail::index_of_name("layout of hosts", name, hosts_names));
-}
-
-Hierarchy hierarchy_of(Hosts hosts, Rank ranks, std::uint64_t seed) {
-  const std::vector<int> places = detail::shuffled<int>(ranks, seed, ranks);
-  const auto labels_of = [&](Rank rank) -> std::vector<int> {
-    switch (hosts) {
-      case Hosts::separate: return {rank};
-      case Hosts::shared: return {0};
-      case Hosts::pairs: return {rank / 2, rank / 4};
-      case Hosts::cyclic: return {rank % (ranks < 6 ? 2 : 3)};
-      case Hosts::uneven:
-      case Hosts::random: break;
-    }
-    const int host = uneven_group(hosts == Hosts::random ? places[rank] : rank);
-    return {host, uneven_group(host), uneven_group(uneven_group(host))};
-  };
-  std::vector<std::vector<int>> levels(labels_of(0).size());
-  for (Rank rank = 0; rank < ranks; ++rank) {
-    for (std::size_t level = 0; const int label : labels_of(rank)) levels[level++].push_back(label);
-  }
-  return Hierarchy{std::move(levels)};
-}
-
-const Group& JobGroups::of(Hosts hosts) {
-  if (!groups_.contains(hosts)) {
-    const Hierarchy hierarchy = hierarchy_of(hosts, ranks_, seed_);
-    groups_.try_emplace(hosts, hierarchy, geometry_of(hosts, hierarchy, seed_),
-                        hosts == Hosts::random ? random_network(hierarchy, seed_) : nullptr);
-  }
-  return groups_.at(hosts);
 }
 
 std::size_t Case::block(Rank owner, Rank receiver) const {

@@ -2,8 +2,9 @@
 #pragma once
 
 #include <algorithm>
-#include <map>
 #include <tutti/verify.hpp>
+
+#include "verify/hosts.hpp"
 
 namespace tutti::verify {
 
@@ -19,13 +20,6 @@ inline constexpr std::size_t usual_element_size = 4;
 inline constexpr std::array<std::size_t, 5> element_sizes{usual_element_size, 1, 2, 8, 12};
 /// The size of a type, as in `int8`, or a size, as in `12B`.
 Bytes parse_element_size(std::string_view text);
-
-/// How ranks share hosts and switches, simplest first.
-enum class Hosts : std::uint8_t { separate, shared, pairs, uneven, cyclic, random };
-inline constexpr std::array<std::string_view, 6> hosts_names{"separate", "shared", "pairs",
-                                                             "uneven",   "cyclic", "random"};
-Hosts parse_hosts(std::string_view name);
-Hierarchy hierarchy_of(Hosts hosts, Rank ranks, std::uint64_t seed);
 
 template <class T>
 std::vector<T> sorted_set(std::vector<T> values) {
@@ -69,27 +63,5 @@ std::vector<Case> cases_for(const Choice& choice, Rank ranks, const Scope& scope
 /// them.
 std::vector<Case> cases_with(const std::vector<std::size_t>& counts, const Choice& choice,
                              Rank ranks, const Scope& scope);
-
-/// The choice, and all that it names for its phases.
-std::vector<const Choice*> choices_in(const Choice& choice);
-
-/// The algorithm's claims, less those that a named phase does not make.
-Traits traits_of(const Choice& choice);
-
-/// The least that a parameter of kind `bytes` is set to, also in nested choices; 0 if there is
-/// none.
-std::size_t smallest_size_in(const Choice& choice);
-
-/// The job in each layout of hosts at one rank count, each made when it is first needed.
-class JobGroups {
- public:
-  JobGroups(Rank ranks, std::uint64_t seed) : ranks_(ranks), seed_(seed) {}
-  const Group& of(Hosts hosts);
-
- private:
-  Rank ranks_;
-  std::uint64_t seed_;
-  std::map<Hosts, Group> groups_;
-};
 
 }  // namespace tutti::verify

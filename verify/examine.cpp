@@ -8,6 +8,7 @@
 #include "algorithms/base/fork_shared.hpp"
 #include "algorithms/base/text.hpp"
 #include "algorithms/base/workers.hpp"
+#include "verify/choices.hpp"
 #include "verify/msccl.hpp"
 #include "verify/search.hpp"
 #include "verify/variants.hpp"

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "verify/choices.hpp"
 #include "verify/runaway.hpp"
 #include "verify/symbolic/happens_before.hpp"
 #include "verify/symbolic/history.hpp"

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "algorithms/base/text.hpp"
+#include "verify/choices.hpp"
 #include "verify/claims.hpp"
 #include "verify/count_sweep.hpp"
 #include "verify/shrink.hpp"

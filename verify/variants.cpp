@@ -5,7 +5,7 @@
 #include <tutti/registry.hpp>
 
 #include "algorithms/base/text.hpp"
-#include "verify/cases.hpp"
+#include "verify/choices.hpp"
 
 namespace tutti::verify {
 namespace {
@@ -52,11 +52,6 @@ std::vector<Choice> variants_of(const Choice& choice) {
   for (const std::string& sample : algorithm.samples.settings) detail::add_once(settings, sample);
   for (const std::string& each : settings) variants.emplace_back(algorithm, each);
   return variants;
-}
-
-std::string settings_of(const Choice& choice) {
-  const std::size_t colon = choice.text().find(':');
-  return colon == std::string::npos ? "" : choice.text().substr(colon + 1);
 }
 
 bool is_sample(const Choice& choice) {

@@ -6,6 +6,7 @@
 #include "algorithms/base/text.hpp"
 #include "algorithms/collectives/msccl/schedule.hpp"
 #include "algorithms/distributed/distributed.hpp"
+#include "verify/choices.hpp"
 #include "verify/examine.hpp"
 #include "verify/search.hpp"
 #include "verify/variants.hpp"

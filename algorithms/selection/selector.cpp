@@ -7,7 +7,6 @@
 #include <limits>
 
 #include "algorithms/selection/candidates.hpp"
-#include "algorithms/selection/tuned_selector.hpp"
 
 namespace tutti::selection {
 namespace {
@@ -174,6 +173,12 @@ std::optional<Estimate> estimate_of(const Choice& choice, const Teams& teams, co
   return estimate_function_of(choice.algorithm())({teams, shape}, choice);
 }
 
+Selection select_for_partitions(Shape shape) {
+  constexpr std::uint64_t assumed_size = 1 << 20;
+  shape.element_size = {std::max<std::uint64_t>(1, assumed_size / std::max(shape.count, 1UL))};
+  return selection_for(shape, Scope::unknown_sizes);
+}
+
 std::string spelled_out(const Choice& choice, const Shape& shape) {
   const auto spell_out = choice.algorithm().spell_out;
   return spell_out != nullptr ? spell_out(shape, choice) : choice.text();
@@ -191,35 +196,6 @@ Selection select_algorithm(const Shape& shape) {
   assumed.count = shape.ranks();
   assumed.element_size = assumed_block;
   return selection::selection_for(assumed, selection::Scope::unknown_sizes);
-}
-
-Selection selection::select(const Shape& shape, const Tuning* tuning) {
-  if (tuning == nullptr) return select_algorithm(shape);
-  auto [choice, reason] = tuning->find(shape);
-  if (choice != nullptr) return {*choice, std::move(reason)};
-  Selection selection = select_algorithm(shape);
-  selection.reason += fmt::format(" ({})", reason);
-  return selection;
-}
-
-std::shared_ptr<const detail::Selector> selection::selector_with(
-    std::shared_ptr<const Tuning> tuning) {
-  struct TunedSelector final : detail::Selector {
-    explicit TunedSelector(std::shared_ptr<const Tuning> entries) : tuning(std::move(entries)) {}
-
-    Selection select(const Shape& shape) const override {
-      return selection::select(shape, tuning.get());
-    }
-
-    Selection select_for_partitions(Shape shape) const override {
-      constexpr std::uint64_t assumed_size = 1 << 20;
-      shape.element_size = {std::max<std::uint64_t>(1, assumed_size / std::max(shape.count, 1UL))};
-      return selection_for(shape, Scope::unknown_sizes);
-    }
-
-    std::shared_ptr<const Tuning> tuning;
-  };
-  return std::make_shared<const TunedSelector>(std::move(tuning));
 }
 
 }  // namespace tutti

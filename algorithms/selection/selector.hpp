@@ -1,6 +1,8 @@
 // The one Selector: it prices every candidate on the job's network, and takes the fastest.
 #pragma once
 
+#include <tutti/registry.hpp>
+
 #include "algorithms/selection/teams.hpp"
 
 namespace tutti::selection {
@@ -32,6 +34,10 @@ class PhaseSelector {
 
 /// Of any choice, as far as its algorithm has stated its cost.
 std::optional<Estimate> estimate_of(const Choice& choice, const Teams& teams, const Shape& shape);
+
+/// Like select_algorithm, for a call whose elements are a container's partitions. No rank knows
+/// their sizes, so the whole vector is assumed to have 1 MiB.
+Selection select_for_partitions(Shape shape);
 
 /// With the parameters that the Selector would settle written out.
 std::string spelled_out(const Choice& choice, const Shape& shape);
