@@ -41,7 +41,7 @@ class Prover {
 
   /// `earlier` is the outcome under another schedule.
   Outcome run(const Case& what, TimingSchedule* schedule, const Outcome* earlier,
-              const Inspect& inspect = {});
+              const Inspect& inspect);
   std::vector<RankOutput> execute(const Case& what, const Specification& specification,
                                   Execution& execution);
   void check_same_bits(const RankOutput& result, const Intervals& other, std::string_view trait,

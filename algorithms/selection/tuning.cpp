@@ -67,23 +67,23 @@ Tuning::Tuning(std::string_view text, std::string name)
   std::uint64_t version = 0;
   Job job;
   std::size_t line = 0;
+  const auto read = [&](const Words& words) {
+    if (words.empty()) return;
+    const std::string keyword = detail::to_lower(words[0]);
+    // The version may come again, so that files can be joined end to end.
+    if (version == 0 || keyword == "tutti-tuning") {
+      version = read_version(words);
+      job = {};
+    } else if (keyword == "ranks") {
+      job = read_job(words, version);
+    } else {
+      add_entry(job, words, line);
+    }
+  };
   for (const std::string_view content : detail::split(text, '\n')) {
     ++line;
     detail::at_place([&] { return detail::file_line(name_, line); },
-                     [&] {
-                       const Words words = words_of(content);
-                       if (words.empty()) return;
-                       const std::string keyword = detail::to_lower(words[0]);
-                       // The version may come again, so that files can be joined end to end.
-                       if (version == 0 || keyword == "tutti-tuning") {
-                         version = read_version(words);
-                         job = {};
-                       } else if (keyword == "ranks") {
-                         job = read_job(words, version);
-                       } else {
-                         add_entry(job, words, line);
-                       }
-                     });
+                     [&] { read(words_of(content)); });
   }
   if (version == 0) {
     throw InputError(

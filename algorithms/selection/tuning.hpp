@@ -11,7 +11,6 @@
 #include <memory>
 #include <optional>
 #include <tutti/algorithm.hpp>
-#include <tutti/registry.hpp>
 
 namespace tutti::selection {
 
@@ -20,8 +19,6 @@ class Tuning {
   static constexpr std::size_t max_file_size = std::size_t{1} << 20;
   static constexpr std::string_view first_line = "tutti-tuning 2";
 
-  /// With no entries.
-  Tuning() = default;
   /// `name` stands for the text in errors and explanations. Throws InputError with the line.
   Tuning(std::string_view text, std::string name);
 

@@ -1,5 +1,4 @@
 // `forest`, rate-weighted channels and `auto` on damaged fabrics, against formulas.
-#include <tutti/registry.hpp>
 #include <tutti/trial.hpp>
 
 #include "algorithms/selection/selector.hpp"

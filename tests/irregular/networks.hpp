@@ -44,7 +44,6 @@ inline std::string random_graph(int hosts, unsigned seed) {
 
 struct Timed {
   double seconds;
-  double bound;
   std::string chosen;
 };
 
@@ -54,8 +53,7 @@ inline Timed timed(const Cluster& cluster, Collective collective, const std::str
   const CollectiveStudy study{collective, {algorithm}, {{static_cast<std::uint64_t>(long_vector)}}};
   const SizeResult result = predict(PlacedJob{cluster}, study, {.tuning = TuningFile{}}).front();
   const AlgorithmResult& only = result.algorithms.front();
-  return {only.prediction.value_or(Prediction{}).seconds.value, result.lower_bound.value,
-          only.chosen};
+  return {only.prediction.value_or(Prediction{}).seconds.value, only.chosen};
 }
 
 }  // namespace tutti::test

@@ -3,7 +3,6 @@
 #include <rapidcheck/gtest.h>
 
 #include <map>
-#include <numeric>
 #include <tutti/registry.hpp>
 #include <tutti/simulate.hpp>
 #include <tutti/staleness.hpp>

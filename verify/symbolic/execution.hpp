@@ -2,7 +2,6 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 
 #include "verify/symbolic/machine.hpp"
 #include "verify/symbolic/schedule.hpp"

@@ -17,7 +17,6 @@
 // allreduce", NSDI 2024.
 #include <fmt/core.h>
 
-#include <array>
 #include <tutti/error.hpp>
 #include <tutti/parts/butterfly.hpp>
 #include <tutti/parts/fold.hpp>

@@ -4,7 +4,6 @@
 #pragma once
 
 #include <cstdint>
-#include <string>
 #include <tutti/channel.hpp>
 #include <tutti/traffic_pattern.hpp>
 #include <vector>

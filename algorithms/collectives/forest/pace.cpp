@@ -65,9 +65,8 @@ std::size_t best_segments(const Timetable& timetable, const selection::Network& 
        segments *= 2)
     times.push_back(time_of(timetable, network, bytes, segments).time);
   const Seconds enough = tolerated_loss * std::ranges::min(times);
-  return std::size_t{1} << (std::ranges::find_if(times,
-                                                 [&](Seconds time) { return time <= enough; }) -
-                            times.begin());
+  const auto first = std::ranges::find_if(times, [&](Seconds time) { return time <= enough; });
+  return std::size_t{1} << (first - times.begin());
 }
 
 }  // namespace tutti::forest

@@ -1,5 +1,7 @@
 #include "algorithms/collectives/msccl/interpreter.hpp"
 
+#include <array>
+
 #include "algorithms/runtime/origin.hpp"
 #include "algorithms/runtime/strand_event.hpp"
 

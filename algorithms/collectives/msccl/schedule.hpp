@@ -1,7 +1,6 @@
 // An MSCCL schedule: for each GPU, thread blocks of steps that move equal chunks.
 #pragma once
 
-#include <array>
 #include <optional>
 #include <tutti/algorithm.hpp>
 
@@ -10,6 +9,8 @@ namespace tutti::msccl {
 enum class Buffer : std::uint8_t { input, output, scratch };
 
 struct Chunk {
+  friend bool operator==(Chunk, Chunk) = default;
+
   Buffer buffer = Buffer::input;
   std::size_t index = 0;
 };

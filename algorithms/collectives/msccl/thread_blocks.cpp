@@ -10,9 +10,9 @@ constexpr int max_peers_per_channel = 32;
 // Half of MSCCL's limit, which leaves room for the steps that only wait.
 constexpr std::size_t local_steps_per_block = 128;
 
-class Dealer {
+class BlockAssigner {
  public:
-  Dealer(const Transcript& transcript, BlockLayout layout)
+  BlockAssigner(const Transcript& transcript, BlockLayout layout)
       : transcript_(transcript),
         layout_(layout),
         places_(transcript.moves.size()),
@@ -25,7 +25,7 @@ class Dealer {
   }
 
   // Returns the most steps that either end has now.
-  std::size_t deal(Transcript::MoveId id) {
+  std::size_t assign(Transcript::MoveId id) {
     const Transcript::Move& move = transcript_.moves[id];
     BlockStep step{.label = {},
                    .source = move.from.chunk,
@@ -150,11 +150,11 @@ class Dealer {
 
 std::optional<Schedule> to_thread_blocks(const Transcript& transcript, BlockLayout layout,
                                          std::size_t max_steps) {
-  Dealer dealer{transcript, layout};
+  BlockAssigner assigner{transcript, layout};
   for (const Transcript::MoveId id : transcript.order) {
-    if (dealer.deal(id) > max_steps) return std::nullopt;
+    if (assigner.assign(id) > max_steps) return std::nullopt;
   }
-  return std::move(dealer.schedule);
+  return std::move(assigner.schedule);
 }
 
 }  // namespace tutti::msccl

@@ -1,8 +1,8 @@
 #include "algorithms/collectives/msccl/transcript.hpp"
 
 #include <algorithm>
+#include <array>
 #include <deque>
-#include <numeric>
 #include <tutti/error.hpp>
 
 #include "algorithms/collectives/msccl/lone_rank.hpp"
@@ -19,7 +19,6 @@ constexpr std::size_t max_chunks_per_step = 71;
 }
 
 Chunk shifted(Chunk chunk, std::size_t by) { return {chunk.buffer, chunk.index + by}; }
-bool is_same(Chunk a, Chunk b) { return a.buffer == b.buffer && a.index == b.index; }
 
 // Who last wrote each chunk of a rank, and who has read it since.
 class ChunkHistory {
@@ -166,7 +165,7 @@ class Transcriber {
     const Posted& posted = ranks_[rank].operations[index];
     const auto [to, total] = posted.data[0];
     const bool combines = posted.kind == detail::Operation::Kind::combine;
-    const bool swaps = combines && is_same(to, posted.right);
+    const bool swaps = combines && to == posted.right;
     const auto add_from = [&, to = to, total = total](Chunk from, bool adds) {
       for (std::size_t done = 0; done < total; done += max_chunks_per_step) {
         moves_of_[rank][index].push_back(add({{rank, shifted(from, done)},
@@ -176,7 +175,7 @@ class Transcriber {
                                               posted.lane}));
       }
     };
-    if (!swaps && !is_same(to, posted.left)) add_from(posted.left, false);
+    if (!swaps && to != posted.left) add_from(posted.left, false);
     if (combines) add_from(swaps ? posted.left : posted.right, true);
   }
 

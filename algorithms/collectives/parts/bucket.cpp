@@ -23,6 +23,9 @@ struct Colour {
 
   int colours() const { return 2 * (torus.dimensions - fixed); }
 
+  // Odd colours go backwards.
+  Ring ring_on(Channel line) const { return index % 2 == 0 ? Ring{line} : Ring{line}.reversed(); }
+
   int dimension_of(int phase) const {
     if (phase < fixed) return phase;
     return fixed + ((phase - fixed + (index / 2)) % (torus.dimensions - fixed));
@@ -100,7 +103,7 @@ Task allreduce_phases(Channel nodes, Colour colour, int phase, Slice data, Block
                       Rank first, Rank count) {
   if (phase == colour.torus.dimensions) co_return;
   const Channel line = along(nodes, colour.torus, colour.dimension_of(phase));
-  const Ring ring = colour.index % 2 == 0 ? Ring{line} : Ring{line}.reversed();
+  const Ring ring = colour.ring_on(line);
   // This phase and the later ones deal with `count` of the blocks, from `first` on.
   const Rank each = count / line.size();
   const auto range = [&](Rank from, Rank to) {
@@ -123,7 +126,7 @@ Task block_phases(Channel nodes, Colour colour, int phase, Rank corner, Argument
   if (phase == colour.torus.dimensions) co_return;
   const bool gathers = arguments.choice->algorithm().collective == Collective::allgather;
   Channel line = along(nodes, colour.torus, colour.dimension_of(phase));
-  const Ring ring = colour.index % 2 == 0 ? Ring{line} : Ring{line}.reversed();
+  const Ring ring = colour.ring_on(line);
   const Rank stride = colour.torus.stride(colour.dimension_of(phase));
   const Rank own = corner + (line.rank() * stride);
   if (gathers) co_await block_phases(nodes, colour, phase + 1, own, arguments);

@@ -34,11 +34,7 @@ class Channels {
   /// In topology order.
   std::span<const Rank> members(Rank domain) const { return members_[domain]; }
   Rank largest() const { return largest_; }
-  /// Working adapters of the domain that has the fewest.
-  int adapters() const { return domain_adapters_; }
 
-  /// The fewest channels, from `least` up, that load the links of a mesh evenly.
-  int balanced(int least) const;
   /// By the `channels` parameter.
   int count(const Choice& choice) const { return count(choice.number("channels")); }
   int count(std::size_t asked) const;
@@ -65,14 +61,16 @@ class Channels {
     std::vector<Rank> positions;  // by rank
   };
 
+  /// The fewest channels, from `least` up, that load the links of a mesh evenly.
+  int balanced(int least) const;
   int offset(int channel, Rank size, Rank step) const;
 
   const Geometry* geometry_;
   std::vector<std::vector<Rank>> members_;  // by domain, in topology order
   std::vector<Rank> domain_of_;
   Rank largest_ = 0;
-  int host_adapters_;  // of the host that has the fewest
-  int domain_adapters_;
+  int host_adapters_;                                   // of the host that has the fewest
+  int domain_adapters_;                                 // of the domain that has the fewest
   mutable std::map<std::pair<int, bool>, Tour> tours_;  // made on first use
 };
 

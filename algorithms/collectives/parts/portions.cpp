@@ -93,15 +93,18 @@ Portion equal_portion(int index, int count) {
 
 std::vector<Portion> portions_for(const std::vector<double>& rates) {
   constexpr std::uint16_t parts = 1U << 15U;
-  const auto [least, most] = std::ranges::minmax(rates);
-  const double total = std::accumulate(rates.begin(), rates.end(), 0.0);
+  const auto count = static_cast<int>(rates.size());
   std::vector<Portion> portions;
+  if (const auto [least, most] = std::ranges::minmax(rates); most < 1.001 * least) {
+    for (int index = 0; index < count; ++index) portions.push_back(equal_portion(index, count));
+    return portions;
+  }
+  const double total = std::accumulate(rates.begin(), rates.end(), 0.0);
   double sum = 0;
   std::uint16_t first = 0;
-  for (int index = 0; const double rate : rates) {
+  for (const double rate : rates) {
     const auto last = static_cast<std::uint16_t>(std::lround(parts * (sum += rate) / total));
-    portions.push_back(most < 1.001 * least ? equal_portion(index++, static_cast<int>(rates.size()))
-                                            : Portion{std::exchange(first, last), last, parts});
+    portions.push_back({std::exchange(first, last), last, parts});
   }
   return portions;
 }
