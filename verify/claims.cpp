@@ -143,7 +143,7 @@ void check_steps(const SingleRankRun& run, const Trace& trace) {
   const MessageTotals& part = sample.traffic;
   compare_totals(sample, part.messages, part.elements, whole);
   if (!sample.sampling.skipped_shifts && part.by_pair != whole.by_pair)
-    sample.fail("its steps are marked as alike, but have different peers");
+    sample.fail("the steps are marked as alike, but have different peers");
   if (std::abs(part.turns - whole.turns) > sample_tolerance * whole.messages)
     sample.fail("the peers of a step depend on the steps that ran before it");
 }
@@ -180,11 +180,9 @@ void check_cost(const Choice& choice, const Group& world, const Case& what, cons
   if ((is_barrier || is_near(stated.bytes, sent.bytes, cost_tolerance)) &&
       (counts_right || !(is_barrier || is_cut_evenly(choice, block))))
     return;
-  throw Fault{
-      "false-cost",
-      fmt::format(
-          "its cost states {:.0f} messages and {:.0f} bytes, but it sends {:.0f} and {:.0f}",
-          stated.messages, stated.bytes, sent.messages, sent.bytes)};
+  throw Fault{"false-cost", fmt::format("the cost states {:.0f} messages and {:.0f} bytes, but the "
+                                        "algorithm sends {:.0f} and {:.0f}",
+                                        stated.messages, stated.bytes, sent.messages, sent.bytes)};
 }
 
 void check_patterns(const Choice& choice, const Group& world, const Case& what,
@@ -217,7 +215,8 @@ void check_patterns(const Choice& choice, const Group& world, const Case& what,
     const auto [from, to, adapter] = path;
     throw Fault{
         "false-pattern",
-        fmt::format("its estimate states {:.0f} {} from rank {} to rank {}{}, but it sends {:.0f}",
+        fmt::format("the estimate states {:.0f} {} from rank {} to rank {}{}, but the algorithm "
+                    "sends {:.0f}",
                     amounts.stated, is_barrier ? "messages" : "bytes", from, to,
                     adapter < 0 ? "" : fmt::format(" by adapter {}", adapter), amounts.sent),
         amounts.first_send};

@@ -102,7 +102,7 @@ Report merged(std::span<const Choice> variants, std::span<const std::optional<Va
     if (is_required && part.verdict == Verdict::untested && total.refusal.empty()) {
       total.verdict = Verdict::untested;
       total.refusal = i == 0 ? part.refusal
-                             : fmt::format("its {} {}: {}", is_lost ? "variant" : "sample",
+                             : fmt::format("the {} {}: {}", is_lost ? "variant" : "sample",
                                            settings_of(variants[i]), part.refusal);
     }
     add_part(total, part, variants[i]);

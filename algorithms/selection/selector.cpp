@@ -116,7 +116,7 @@ Selection selection_for(const Shape& shape, Scope scope) {
   const Contest contest{teams, shape, scope};
   const Choice& choice = *contest.best.choice;
   if (shape.ranks() == 1) return {choice, "there is one rank, so nothing is sent"};
-  std::string reason = fmt::format("it is estimated at {} on {}",
+  std::string reason = fmt::format("this algorithm is estimated at {} on {}",
                                    to_string(contest.best.estimate.time), teams.network().source());
   if (const Ranked& rival = contest.runner_up; rival.choice != nullptr) {
     reason += fmt::format(", and the runner-up, {}, at {}", rival.choice->text(),

@@ -43,7 +43,7 @@ std::uint64_t read_version(const Words& words) {
   const std::uint64_t version = detail::parse_count(words[1]);
   if (version != 1 && version != 2)
     throw InputError(
-        fmt::format("it has version {}, but this tutti reads versions 1 and 2", words[1]));
+        fmt::format("the file has version {}, but this tutti reads versions 1 and 2", words[1]));
   return version;
 }
 
@@ -87,7 +87,7 @@ Tuning::Tuning(std::string_view text, std::string name)
   }
   if (version == 0) {
     throw InputError(
-        fmt::format("{}: it is empty; a tuning file starts with '{}'", name_, first_line));
+        fmt::format("{}: the file is empty; a tuning file starts with '{}'", name_, first_line));
   }
 }
 

@@ -67,7 +67,7 @@ TEST(Auto, ChangesOverWhereTheFormulasCross) {
 
 TEST(Auto, GivesTheRunnerUpAndBothEstimates) {
   EXPECT_EQ(select_on(allreduce, 4, {1e-3}, {1e7}, 5000).reason,
-            "it is estimated at 2.5 ms on the test's network, and the runner-up, "
+            "this algorithm is estimated at 2.5 ms on the test's network, and the runner-up, "
             "recursive-doubling, at 3 ms");
 }
 

@@ -97,7 +97,7 @@ TEST(Samples, AreTriedAndMustBeServed) {
     return shape.ranks() == (choice.word("dims") == "auto" ? 2 : 40) ? "" : "not for these ranks";
   };
   EXPECT_THAT(verify::is_correct(with_samples({.settings = {"dims=5x8"}}, algorithm)).message(),
-              HasSubstr("untested: its sample dims=5x8"));
+              HasSubstr("untested: the sample dims=5x8"));
   EXPECT_TRUE(
       verify::is_correct(with_samples({.settings = {"dims=5x8"}, .ranks = {40}}, algorithm)));
   EXPECT_THROW(with_samples({.settings = {"dim=4"}}, algorithm), InputError);

@@ -212,7 +212,8 @@ TEST(Schedules, ThatAreMalformedAreRefusedWithTheLine) {
       {R"( cnt="1")", "", ":4: gpu 0, tb 0, step 0: <step> lacks 'cnt'"},
       {R"(depid="3" deps="2")", R"(depid="3" deps="9")",
        ":6: tb 0, step 2 (s): the step waits for tb 3, step 9, which does not"},
-      {R"(depid="0" deps="1")", R"(depid="0" deps="3")", "it waits for a step that waits for it"},
+      {R"(depid="0" deps="1")", R"(depid="0" deps="3")",
+       "the step waits for a step that waits for it"},
       {R"(depid="2" deps="1" hasdep="1")", R"(depid="2" deps="1" hasdep="0")",
        "which has hasdep=\"0\""}};
   for (const auto& [right, wrong, message] : faults) {

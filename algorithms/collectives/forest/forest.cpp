@@ -175,10 +175,10 @@ Cost forest_cost(const Shape& shape, const Choice& choice) {
 std::string forest_refusal(const Shape& shape, const Choice& /*choice*/) {
   const Rank most = has_blocks(shape.collective) ? max_ranks_with_blocks : max_ranks;
   if (shape.ranks() > most)
-    return fmt::format("it plans {} for at most {} ranks", name_of(shape.collective), most);
+    return fmt::format("forest plans {} for at most {} ranks", name_of(shape.collective), most);
   const Rank most_if_intact = (shape.group->geometry().torus.empty() ? 1 : 2) * max_ranks_if_intact;
   if (shape.ranks() <= most_if_intact || network_of(*shape.group).is_irregular()) return {};
-  return fmt::format("above {} ranks it plans only for a damaged or irregular fabric",
+  return fmt::format("above {} ranks, forest plans only for a damaged or irregular fabric",
                      most_if_intact);
 }
 

@@ -35,7 +35,7 @@ class LoneEndpoint final : public detail::Endpoint, detail::Observer {
 
   [[noreturn]] static void refuse_timing() {
     throw InputError(
-        "it has no fixed schedule: what it sends depends on timing or on control words");
+        "the algorithm has no fixed schedule: what it sends depends on timing or on control words");
   }
 
   Chunk chunk_of(const Slice& slice) const {
@@ -48,7 +48,8 @@ class LoneEndpoint final : public detail::Endpoint, detail::Observer {
     constexpr std::size_t empty_per_operation = 1024;  // an algorithm may never end
     if (operation.carries_word()) refuse_timing();
     if (detail::SwitchLeg::of(operation.adapter))
-      throw InputError("it has switches reduce or multicast, for which MSCCL has no step");
+      throw InputError(
+          "in this algorithm, switches reduce or multicast, and MSCCL has no step for that");
     if (++posts_ / empty_per_operation > max_operations_) throw TooLong{};
     Posted posted{operation.kind, operation.is_local() ? -1 : operation.peer,
                   static_cast<unsigned>(operation.tag % Channel::all_lanes), operation.adapter};
@@ -129,7 +130,7 @@ std::optional<LoneRank> run_lone_rank(const Choice& choice, const Shape& shape, 
     Task task = choice.run({call, *shape.group, rank}, arguments);
     task.start();
     endpoint.resume_ready();
-    if (!task.done()) throw InputError("it does not end");
+    if (!task.done()) throw InputError("the algorithm does not end");
   } catch (const TooLong&) {
     return std::nullopt;
   }

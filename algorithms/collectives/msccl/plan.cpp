@@ -29,7 +29,7 @@ std::vector<BlockStep*> in_possible_order(Gpu& gpu) {
       order.push_back(&step);
       ++done[block];
     } else if (is_waiting[step.awaits->block]) {
-      throw InputError(step.label + ": it waits for a step that waits for it");
+      throw InputError(step.label + ": the step waits for a step that waits for it");
     } else {
       goals.push_back(*step.awaits);
     }

@@ -15,7 +15,7 @@ using MoveId = Transcript::MoveId;
 constexpr std::size_t max_chunks_per_step = 71;
 
 [[noreturn]] void refuse_as_wrong() {
-  throw InputError("its sends and receives do not match; 'tutti verify' shows where");
+  throw InputError("the algorithm's sends and receives do not match; 'tutti verify' shows where");
 }
 
 Chunk shifted(Chunk chunk, std::size_t by) { return {chunk.buffer, chunk.index + by}; }
@@ -127,7 +127,7 @@ class Transcriber {
       }
     }
     if (order.size() < moves.size())
-      throw InputError("its ranks wait for each other; 'tutti verify' shows where");
+      throw InputError("the algorithm's ranks wait for each other; 'tutti verify' shows where");
   }
 
  private:

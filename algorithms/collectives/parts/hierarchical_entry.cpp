@@ -65,7 +65,7 @@ std::vector<Parameter> parameters_of(Collective collective) {
     parameters.push_back({.name = std::string{name_of(phase)},
                           .kind = Parameter::Kind::algorithms,
                           .default_value = "auto",
-                          .help = within ? "its algorithm at each level, hosts first: a/b"
+                          .help = within ? "the algorithm at each level, hosts first: a/b"
                                          : "the algorithm at the top"});
   }
   return parameters;
@@ -150,14 +150,14 @@ std::string refusal_of(const Shape& shape, const Choice& choice) {
   std::string refusal;
   if (std::ranges::none_of(choice.algorithm().parameters, names_algorithm)) return refusal;
   if (names_allreduce_phase(choice, true) && choice.word("leaders") == "one") {
-    return "with leaders=one it runs no reduce-scatter and no allgather";
+    return "with leaders=one there is no reduce-scatter phase and no allgather phase";
   }
   const auto composition = Composition::of(shape, choice);
   for_each_phase(
       shape, {*composition, choice}, [&](const Shape& phase, const Choice& runs, double) {
         const std::string why = runs.refusal(phase);
         if (why.empty() || !refusal.empty()) return;
-        refusal = fmt::format("its {} among {} ranks cannot be {}: {}", name_of(phase.collective),
+        refusal = fmt::format("the {} among {} ranks cannot be {}: {}", name_of(phase.collective),
                               phase.ranks(), runs.text(), why);
       });
   return refusal;

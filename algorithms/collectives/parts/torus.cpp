@@ -25,7 +25,8 @@ Torus parse_torus(std::string_view dims, Rank ranks) {
   std::uint64_t rest = ranks;
   for (const std::string_view text : detail::split(dims, 'x')) {
     const std::uint64_t side = detail::parse_count(text);
-    if (torus.dimensions == max_named_dimensions) throw InputError("it has over 8 dimensions");
+    if (torus.dimensions == max_named_dimensions)
+      throw InputError("the torus has over 8 dimensions");
     rest = side > 0 && rest % side == 0 ? rest / side : 0;
     torus.sides[torus.dimensions++] = static_cast<Rank>(side);
   }

@@ -64,9 +64,9 @@ TEST(TuningFile, EntriesForTheJobsHostsComeFirst) {
 TEST(TuningFile, ErrorsNameTheLineAndTheCause) {
   const std::string start = "tutti-tuning 1\nranks 4\n";
   const std::map<std::string, std::string> cases{
-      {"# nothing\n", "t: it is empty"},
+      {"# nothing\n", "t: the file is empty"},
       {"1\n2 3\n", "t:1: a tuning file starts with"},
-      {"tutti-tuning 3\n", "t:1: it has version 3"},
+      {"tutti-tuning 3\n", "t:1: the file has version 3"},
       {start + "ranks 4 hosts 2\n", "t:3: 'hosts' needs version 2"},
       {"tutti-tuning 2\nranks 4 hosts 5\n", "t:2: 4 ranks are on 1 to 4 hosts"},
       {"tutti-tuning 1\nallreduce 0 ring\n", "t:2: a line such as 'ranks 8'"},
