@@ -20,7 +20,7 @@ constexpr std::size_t assumed_segment = 16 << 20;
 constexpr double cost_tolerance = 0.02;
 // On more ranks, all-to-all patterns list only a sample of their shifts.
 constexpr Rank max_ranks_with_whole_patterns = 64;
-// The coarsest sample of steps that differ smoothly is off by less.
+// If steps differ smoothly, even the coarsest sample is off by less than this.
 constexpr double sample_tolerance = 0.25;
 
 // The bytes of a block, if they are a power of two and not too few.

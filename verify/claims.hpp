@@ -1,4 +1,4 @@
-// What an algorithm tells predictions about itself, against a run of it. Each check throws a Fault,
+// Checks what an algorithm states about itself against a run of it. Each check throws a Fault,
 // and does nothing unless ranks and segments divide the case's vector evenly.
 #pragma once
 
@@ -7,17 +7,17 @@
 
 namespace tutti::verify {
 
-/// That its `cost` states its traffic. This also needs hosts and switches of one size.
+/// Checks that `cost` states the traffic. This also needs hosts and switches of one size.
 void check_cost(const Choice& choice, const Group& world, const Case& what, const Trace& trace);
 
 /// Blocks of this many elements make the rounding of shares negligible.
 inline constexpr std::size_t min_pattern_block = std::size_t{1} << 14U;
 
-/// That the patterns of its estimate (tutti/estimate.hpp) state the bytes from each rank to each
-/// other, and their adapters. This also needs root 0, and blocks of that length.
+/// Checks that the patterns of the estimate (tutti/estimate.hpp) state the bytes from each rank to
+/// each other, and their adapters. This also needs root 0, and blocks of that length.
 void check_patterns(const Choice& choice, const Group& world, const Case& what, const Trace& trace);
 
-/// That a sample of its marked loops (tutti/repetition.hpp) stands for all of them.
+/// Checks that a sample of the marked loops (tutti/repetition.hpp) stands for all of them.
 void check_repetition(const Choice& choice, const Group& world, const Case& what,
                       const Trace& trace);
 

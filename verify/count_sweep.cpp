@@ -112,7 +112,7 @@ CountSweep::CountSweep(const Choice& choice, Rank ranks, const Scope& scope, Den
     return;
   const bool is_dense = density == Density::dense && ranks <= small_ranks;
   budget_ = std::size_t{1} << (is_dense && ranks == 2 ? 18U : 12U);
-  // A single rank may go through its segments without any operation to show for it.
+  // A single rank may loop over its segments without posting operations, which no budget sees.
   if (ranks == 1) max_bytes_ = max_bytes_on_one_rank;
 
   cases_ = spaced_cases(choice, ranks, scope, is_dense);

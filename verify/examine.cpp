@@ -43,7 +43,7 @@ void serialize(Archive& archive, Findings& f) {
 
 namespace {
 
-// Ends this process if the case takes far more processor time than any that has an end.
+// Ends this process if the case takes far more processor time than a terminating case needs.
 void limit_time(const Case& what, const Scope& scope) {
   const std::size_t seconds =
       60 + scope.samples + (std::size_t{1} * what.ranks * what.ranks / 1000);

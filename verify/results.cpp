@@ -19,8 +19,8 @@ std::string contributions_of(const std::vector<Rank>& ranks) {
   return text;
 }
 
-// The text continues `elements [2,4)`. An operation is named where it can be told which made the
-// mistake.
+// The fault's text continues `elements [2,4)`. It names the operation that made the mistake, if
+// that is known.
 Fault diagnose(const Interval& run, const Expected& expected, const Terms& terms) {
   if (run.term == unwritten) return {"unwritten-output", "are never written"};
   const Term& term = terms[run.term];
@@ -88,7 +88,7 @@ void check_result(const RankOutput& result, const std::vector<Expected>& expecte
         fault.rank = result.rank;
         fault.element = result.first + offset;
         if (run.term != unwritten && writer == no_entry) fault.what += "; no operation writes them";
-        // What was meant for these may have gone to others, where an operation can be named.
+        // Prefer a fault that names an operation: these elements' data may have gone to later ones.
         if (!fault.entries.empty()) throw fault;
         if (!without_entry) without_entry = fault;
       });

@@ -17,7 +17,7 @@ constexpr std::size_t max_schedules_enumerated = 5000;
 constexpr Rank max_ranks_enumerated = 8;
 // Timing-dependent algorithms get the large counts only up to this many ranks.
 constexpr Rank max_timed_ranks_swept = 3;
-// With settings other than the named ones, only this many ranks are among the large counts.
+// The only one of `large_ranks` on which variants are checked.
 constexpr Rank large_ranks_of_variants = 67;
 constexpr Rank max_ranks_in_all_variants = 12;
 
@@ -97,9 +97,9 @@ class Search {
     while (what.count > 1 && stated_operations(prover, what) > budget) what.count /= 2;
   }
 
-  /// Spares running a case up to the limit. A single rank may also go through billions of segments
-  /// without posting an operation, and so never reach that limit. The stated cost is believed only
-  /// for the user's counts: the verifier's own are what checks that cost.
+  /// Avoids running a case only to reach the limit on operations. A single rank may also loop over
+  /// billions of segments without posting any, and so never reach it. The stated cost is trusted
+  /// only for the user's counts, because the verifier's own counts are used to check that cost.
   bool is_known_too_large(Prover& prover, const Case& what) const {
     const auto limit = static_cast<double>(max_operations_on(what.ranks));
     const std::size_t segment = smallest_size_in(choice_);
@@ -129,7 +129,7 @@ class Search {
     }
   }
 
-  /// Gives the operations that it took.
+  /// Returns the number of operations that the case took.
   std::size_t run_swept_case(Prover& prover, Case what) {
     // A form of the call that is refused must not leave a gap.
     if (!prover.refusal(what).empty()) what.per_rank_counts = false;

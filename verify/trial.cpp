@@ -111,7 +111,8 @@ std::string call_once(const BasicCommunicator& world, const Choice& choice, cons
   world.run(call, {.algorithm = name});
 
   if (input != input_before) return "the input has changed";
-  if (collective == Collective::exscan && rank == 0) return {};  // the Communicator's own matter
+  if (collective == Collective::exscan && rank == 0)
+    return {};  // no algorithm produces this result
   return first_wrong_element(data.data(), *layouts[0].result_first, specification.result_of(rank),
                              values);
 }

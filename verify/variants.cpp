@@ -21,7 +21,7 @@ std::vector<std::string> other_values(const Algorithm& algorithm, const Paramete
     const std::size_t usual = Choice{algorithm}.number(parameter.name);
     if (usual >= last && usual < parameter.maximum) values.push_back(std::to_string(usual + 1));
   } else if (parameter.kind == Parameter::Kind::bytes) {
-    // Shorter than some elements, and a size that not all divide.
+    // 8 B is shorter than some elements, and 1,001 B is not a multiple of most.
     for (const std::size_t size : {8, 1001})
       detail::add_once(values,
                        fmt::format("{}B", std::clamp(size, parameter.minimum, parameter.maximum)));

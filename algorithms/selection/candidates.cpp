@@ -14,14 +14,14 @@
 namespace tutti::selection {
 namespace {
 
-// Below a few packets, a message's cost is in what no flow model sees.
+// Below a few packets, a message's time is dominated by costs that the flow model lacks.
 constexpr std::uint64_t min_segment = 4 << 10;
 constexpr std::uint64_t max_segment = 64 << 20;
 constexpr std::size_t max_number = 32;
 constexpr std::size_t max_variants = 64;
 
-// Totals do not say who talks to whom, or what overlaps. So the messages are taken to be of one
-// length, between any two ranks, and one after another; and news takes log₂p rounds to spread.
+// Totals do not say who sends to whom, or what overlaps. So the messages are assumed to have one
+// length, to go between any two ranks, and to be sent one after another, in at least log₂p rounds.
 std::optional<Estimate> estimate_from_totals(const Estimator& on, const Choice& choice) {
   const auto stated = choice.algorithm().cost;
   const Cost cost = stated != nullptr ? stated(on.shape(), choice) : Cost{};

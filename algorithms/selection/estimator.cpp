@@ -1,5 +1,5 @@
-// A message costs an overhead at each end, its bytes, a latency, and perhaps a handshake and a
-// reduction: the life of a message in the simulator.
+// As in the simulator, a message costs an overhead at each end, its bytes, a latency, and perhaps a
+// handshake and a reduction.
 #include <algorithm>
 #include <tutti/estimate.hpp>
 
@@ -95,7 +95,7 @@ Estimate Estimator::rounds(Pattern pattern, double bytes, Receipt receipt) const
   Seconds for_length;
   Seconds with_handshake;
   for (const Traffic::Rounds& each : traffic.rounds) {
-    // Nearly all networks are spared the other questions.
+    // On most networks no round adds anything here, so the costs are not asked for.
     if (!priced.costs.handshake && !priced.costs.grows) break;
     const Network::Costs costs =
         network.costs(whole_bytes(each.share * bytes), each.through_memory);

@@ -5,7 +5,7 @@
 namespace tutti::selection {
 namespace {
 
-// Nothing tells a job what its switches are like, and most fabrics are built thus or better.
+// A job cannot see its switches, and most fabrics are oversubscribed by at most 2:1.
 constexpr double assumed_oversubscription = 2;
 constexpr Bandwidth memory_rate{12e9};
 constexpr Bandwidth combine_rate_in_cache{40e9};

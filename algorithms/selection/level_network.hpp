@@ -7,7 +7,7 @@
 
 namespace tutti::selection {
 
-/// One way for a message to travel.
+/// The costs of shared memory, or of the network.
 struct Medium {
   Seconds latency;
   Seconds overhead;     ///< at each end

@@ -18,10 +18,12 @@ constexpr int max_power = 34;
 constexpr Rank large_job = 256;
 // Estimates within 0.2% tie, and the first listed wins.
 constexpr double min_lead = 1.002;
+// A composed algorithm must lead by 3%.
 constexpr double composed_margin = 1.03;
-// Merging containers goes at some hundred megabytes a second.
+// Merging containers runs at a few hundred MB/s, about this many times slower than arithmetic.
 constexpr double merge_slowdown = 30;
 
+// Estimates every candidate for one call, and keeps the best two.
 class Contest {
  public:
   Contest(const Teams& teams, const Shape& shape, Scope scope)
@@ -69,8 +71,8 @@ class Contest {
     return estimate ? Ranked{&choice, *estimate} : Ranked{};
   }
 
-  // The time falls and then rises again with ever shorter segments, but for a step where messages
-  // begin to go without a handshake.
+  // As segments get shorter, the time falls and then rises. It also jumps once, where messages stop
+  // needing a handshake, so the search ends only at the second rise.
   Ranked with_best_segment(const Candidate& candidate, Ranked fastest) const {
     constexpr int max_setbacks = 2;
     int setbacks = 0;
@@ -144,7 +146,7 @@ const Ranked& PhaseSelector::winner_at(Collective collective, int power) const {
   };
   if (winners.empty()) {
     winners.resize(max_power + 1);
-    // Beside routing a large job's patterns this costs little, and it keeps later calls quick.
+    // In a large job, all sizes together cost little more than one, and later calls stay quick.
     for (int each = 0; teams_.largest().job().size() >= large_job && each <= max_power; ++each)
       find(each);
   }

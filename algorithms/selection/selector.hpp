@@ -32,14 +32,14 @@ class PhaseSelector {
   mutable std::array<std::vector<Ranked>, all_collectives.size()> winners_;
 };
 
-/// Of any choice, as far as its algorithm has stated its cost.
+/// Returns nothing if the algorithm states no cost, or excludes this choice from `auto`.
 std::optional<Estimate> estimate_of(const Choice& choice, const Teams& teams, const Shape& shape);
 
 /// Like select_algorithm, for a call whose elements are a container's partitions. No rank knows
 /// their sizes, so the whole vector is assumed to have 1 MiB.
 Selection select_for_partitions(Shape shape);
 
-/// With the parameters that the Selector would settle written out.
+/// The choice as text, with the parameters that it leaves to `auto` written out.
 std::string spelled_out(const Choice& choice, const Shape& shape);
 
 }  // namespace tutti::selection

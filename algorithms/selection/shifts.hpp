@@ -19,7 +19,7 @@ void for_each_shift(Rank ranks, Visit visit) {
   for (Rank i = 0; i < count; ++i) {
     const std::int64_t first = i * (ranks - 1L) / count;
     const std::int64_t width = ((i + 1) * (ranks - 1L) / count) - first;
-    // Moving on within the strata keeps the sample from falling in step with hosts or rails.
+    // The offset varies between strata, so that the sample does not align with hosts or rails.
     visit(i, static_cast<Rank>(1 + first + (((3L * i) + (width / 2)) % width)));
   }
 }

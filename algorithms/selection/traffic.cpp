@@ -14,7 +14,7 @@ void raise_to(T& most, T value) {
   most = std::max(most, value);
 }
 
-// With the time that it takes at its size.
+// A chain of flows, with its time at one of Traffic::sizes.
 struct TimedChain {
   Traffic::FlowChain path;
   double seconds = 0;
@@ -25,7 +25,7 @@ void raise_to(TimedChain& longest, const TimedChain& other) {
   if (other.seconds > longest.seconds) longest = other;
 }
 
-// It is the same on every machine, so even a collision could not make ranks disagree.
+// The hash is the same on every machine, so even a collision could not make ranks disagree.
 std::uint64_t hash_of(std::span<const Flow> flows, Network::FlowOptions options) {
   std::uint64_t hash = 1 + (options.striped ? 2U : 0U) + (options.spread ? 4U : 0U);
   const auto add = [&](std::uint64_t word) {

@@ -38,7 +38,7 @@ struct Traffic {
   std::vector<Rounds> rounds;
   Seconds latency_of_rounds;  ///< summed
   double largest_share = 0;
-  bool through_memory = true;  ///< all of it
+  bool through_memory = true;  ///< true of every flow
   std::array<FlowChain, sizes.size()> longest;
   Work busiest_rank;  ///< each field at the rank where it is largest
   std::array<double, Estimate::levels> busiest_link{};  ///< in seconds per byte
@@ -59,8 +59,8 @@ class TrafficMeter {
   ~TrafficMeter();
 
   const Network& network() const { return *network_; }
-  /// Of flows between job ranks. Many patterns turn out to have the same flows, so the results are
-  /// kept, for as long as the meter.
+  /// Measures flows between job ranks. Many patterns turn out to have the same flows, so the
+  /// results are kept for as long as the meter.
   const Traffic& measure(std::vector<Flow> flows, Network::FlowOptions options) const;
 
  private:

@@ -9,7 +9,7 @@ namespace tutti::selection {
 /// `tuning` may be null.
 Selection select(const Shape& shape, const Tuning* tuning);
 
-/// The same as the Selector of a job's communicators.
+/// A Selector for a job's communicators that chooses as `select` does.
 std::shared_ptr<const detail::Selector> selector_with(std::shared_ptr<const Tuning> tuning);
 
 }  // namespace tutti::selection

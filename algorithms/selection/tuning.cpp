@@ -16,7 +16,7 @@ namespace {
 
 using Words = std::vector<std::string_view>;
 
-// It also bounds how deeply hierarchical algorithms can nest.
+// This limit also bounds how deeply hierarchical algorithms can nest.
 constexpr std::size_t max_word_length = 1000;
 
 Words words_of(std::string_view line) {

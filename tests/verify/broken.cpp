@@ -10,8 +10,8 @@ namespace {
 using enum Collective;
 using enum Order;
 
-// Right, and the stuff of most faults below: rank 0 combines in rank order, and hands the result
-// out.
+// A correct allreduce, on which most faults below are built: rank 0 combines in rank order, and
+// sends the result to all.
 Task collect(Channel c, Slice data, Order order = local_first) {
   if (c.rank() != 0) co_await c.send(0, data);
   for (Rank r = 1; c.rank() == 0 && r < c.size(); ++r) co_await c.recv_combine(r, data, order);

@@ -301,7 +301,7 @@ TEST(MarkedLoops, MustRepeat) {
               HasSubstr("depend on the steps that ran before"));
 }
 
-TEST(MarkedLoops, MustHaveLikeSegments) {
+TEST(MarkedLoops, MustHaveEqualSegments) {
   // Segment i is elements [i², (i + 1)²) of 256.
   const auto run = [](Channel c, Arguments a) {
     return in_pipeline(c, 16, 2, [=](Channel lane, std::size_t i) {

@@ -58,7 +58,7 @@ TEST(Catalogue, IsRightWithEveryVariant) {
     for (const Algorithm* algorithm : algorithms_for(collective)) choices.emplace_back(*algorithm);
     choices.emplace_back(automatic(collective));
   }
-  // The longest ladders are on 2 and 3 ranks, and would take a sanitizer ten minutes.
+  // The longest sweeps of counts are on 2 and 3 ranks, and would take a sanitizer ten minutes.
   const auto ranks =
       detail::under_address_sanitizer ? std::vector{1, 4, 13} : std::vector{1, 2, 3, 4, 13};
   expect_right(choices, {.ranks = ranks, .samples = 3});
@@ -76,10 +76,10 @@ TEST(Catalogue, IsRightWithSettingsThatNoVariantTries) {
 }
 
 TEST(Verdict, SaysHowMuchWasCovered) {
-  const Choice steered{Collective::gather, "arrival-order"};
+  const Choice by_timing{Collective::gather, "arrival-order"};
   EXPECT_EQ(verify::check({Collective::gather, "linear"}, {.ranks = {4}}).verdict, Verdict::proved);
-  EXPECT_EQ(verify::check(steered, {.ranks = {4}}).verdict, Verdict::exhaustive);
-  const Report large = verify::check(steered, {.ranks = {3, 20}, .samples = 2});
+  EXPECT_EQ(verify::check(by_timing, {.ranks = {4}}).verdict, Verdict::exhaustive);
+  const Report large = verify::check(by_timing, {.ranks = {3, 20}, .samples = 2});
   EXPECT_EQ(large.verdict, Verdict::sampled);
   EXPECT_EQ(large.sampled_from, 20);
   EXPECT_EQ(verify::check({Collective::allreduce, "swing:dims=4x4"}, {.ranks = {5}}).verdict,

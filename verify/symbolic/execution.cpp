@@ -11,7 +11,7 @@
 namespace tutti::verify {
 namespace {
 
-// A rank that is told `no` this often, while nothing else can happen, polls for ever.
+// A rank whose test() fails this often, while nothing else can happen, polls for ever.
 constexpr unsigned max_idle_tests = 1000;
 
 }  // namespace
@@ -45,7 +45,7 @@ class Execution::Port final : public detail::Endpoint, detail::Observer {
     }
   }
 
-  /// Lets the test that the rank stands in return, finished or not.
+  /// Lets the test() in which the rank is paused return, whether or not its operation is finished.
   void end_test() { fiber_.resume(); }
 
   Open& find(const Operation& operation) {
@@ -126,8 +126,8 @@ class Execution::Port final : public detail::Endpoint, detail::Observer {
   void detach(Operation& /*operation*/) noexcept override {}  // dropped() has ended the run
   void progress(bool /*wait*/) override {}
 
-  // `no` is always a true answer for some timing. `yes` is one once the others have got far enough.
-  // A rank that only polls is not denied twice, or its schedules would have no end.
+  // False is always right for some timing, and true once the other ranks have got far enough. A
+  // rank that only polls gets an arbitrary false at most once, or its schedules would have no end.
   bool test(Operation& operation) override {
     stop_if_failed();
     TimingSchedule& decisions = schedule();

@@ -20,7 +20,7 @@ class Machine {
  public:
   using Operation = detail::Operation;
 
-  /// `finish` is told of each operation that has done its work.
+  /// `finish` is called for each operation that has done its work.
   Machine(Trace& trace, Terms& terms, std::function<void(Operation&)> finish);
 
   static EntryId entry_of(const Operation& operation) {

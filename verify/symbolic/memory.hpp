@@ -1,4 +1,4 @@
-// A symbolic buffer. It costs as much as it has distinct intervals, however long those are.
+// A symbolic buffer. Its cost grows with the number of distinct intervals, not with their length.
 #pragma once
 
 #include "verify/symbolic/terms.hpp"

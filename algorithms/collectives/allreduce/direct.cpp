@@ -13,6 +13,7 @@ namespace tutti {
 namespace {
 
 constexpr Bytes max_held{16 << 20};
+// A sampled prediction posts only a few of the receives, so room is reserved for at most this many.
 constexpr Rank usual_ranks = 64;
 
 Task run_direct_allreduce(Channel channel, Arguments arguments) {

@@ -68,7 +68,7 @@ Task run_hierarchical_allreduce(Channel channel, Arguments arguments) {
   const parts::SegmentPath path{*composition, *arguments.choice};
   Channel sorted = channel.subgroup(*detail::TopologyOrder::of(channel.group()).group);
   const int depth = depth_of(sorted.group(), path);
-  // Between the steps that fill the stages and those that drain them, all are alike.
+  // The steps between filling the pipeline and draining it are identical, so they can be sampled.
   const int filled = 2 * depth;
   const auto segments = static_cast<int>(path.segments());
   for (int step = 0; step < filled; ++step) {

@@ -5,9 +5,9 @@
 //   domain 0   0 1 2 3 → switch → i ⇄ trees or switches ⇄ i ← switch ← 4 5 6 7   domain 1
 //
 // Cost: a GPU's link carries n(1 + 1/c) each way. An adapter carries 2n/c with trees, and n/c on
-// two domains or with switches. Operands are reordered. Sources: NVLS and NVLS-tree in NVIDIA's
-// NCCL; Graham et al., "Scalable hierarchical aggregation protocol (SHArP): a hardware architecture
-// for efficient data reduction", COMHPC 2016.
+// two domains or with switches. Operands are reordered.
+// Sources: NVLS and NVLS-tree in NVIDIA's NCCL; Graham et al., "Scalable hierarchical aggregation
+// protocol (SHArP): a hardware architecture for efficient data reduction", COMHPC 2016.
 #include <tutti/parts/binary_tree.hpp>
 #include <tutti/parts/segments.hpp>
 
@@ -114,8 +114,8 @@ std::string in_switch_refusal(const Shape& shape, const Choice& choice) {
   return "no switch of this cluster can reduce; set host.nvls=true or sharp=true if some can";
 }
 
-// A real job would send messages in place of the switches' work, and must choose as a prediction
-// does.
+// `auto` must choose alike in a prediction and in a real job, where ordinary messages replace the
+// switches' work. So it never takes this algorithm.
 std::optional<Estimate> never_for_auto(const Estimator& /*on*/, const Choice& /*choice*/) {
   return std::nullopt;
 }

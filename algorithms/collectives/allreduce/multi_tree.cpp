@@ -25,7 +25,7 @@ using parts::TreeNode;
 
 constexpr Rank none = TreeNode::none;
 
-// A rank's place on the way up, or on the way down.
+// A rank's neighbours in the upward phase, or in the downward one.
 struct TreePlace {
   Rank parent = none;
   std::array<Rank, 3> children{none, none, none};  // in the chain, and in the tree
@@ -69,7 +69,8 @@ struct Stream {
     return data.part(i, segments);
   }
 
-  // A link of a chain carries both ways, so both its ends post the way down first.
+  // A link of a chain carries both phases in one direction. Both its ends post the downward phase
+  // first, so that the messages match.
   void post(std::ptrdiff_t step, std::vector<Request>& requests) const {
     if (const auto part = segment(step - down.lag + lag_of_child(0, false));
         part && down.parent != none)
@@ -92,11 +93,11 @@ struct Stream {
   TreePlace down;
   Slice data;
   std::size_t segments = 0;
-  std::size_t length = 0;  // of those, how many run
+  std::size_t length = 0;  // how many of those are sent; fewer in a sampled prediction
 };
 
-// All ranks move in step, and wait only for the step before. So each link has a segment in hand but
-// no longer queue, and channels take turns on it.
+// All ranks advance in lockstep, and await only the previous step's messages. So each link always
+// has its next segment ready, no longer queue builds up, and channels take turns on the link.
 Task up_and_down_in_step(std::array<Stream, 2> streams) {
   const std::ptrdiff_t first =
       -std::max(streams[0].up.lag, streams[1].up.lag) - lag_of_child(2, true);

@@ -27,7 +27,7 @@ Task swap_and_combine(Channel channel, Slice data) {
 }
 
 Task run_recursive_doubling_allreduce(Channel channel, Arguments arguments) {
-  // Passing the channel on costs a tiny call a twentieth of its time.
+  // parts::folded tests this too, but passing the channel through it slows a tiny call by 5%.
   if (parts::folded_size(channel.size()) == channel.size())
     return swap_and_combine(channel, arguments.data);
   return parts::folded(channel, arguments.data, swap_and_combine);

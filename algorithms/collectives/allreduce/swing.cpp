@@ -39,8 +39,9 @@ Torus swing_torus(std::string_view dims, Rank ranks) {
   return parts::parse_torus(dims, ranks);
 }
 
-// On a ring, where the peer is a place too. Bit s+1 of `label` differs between the peers of step s
-// and is the same for all who meet later, so it cuts the vector into contiguous halves.
+// One step on a ring of `side` places; the peer in the result is a place, not a rank. Bit s+1 of
+// `label` differs between the peers of step s, and is equal for all who meet later, so it cuts the
+// vector into contiguous halves.
 parts::Pairing swing_step(Rank place, Rank side, int step) {
   const std::int64_t power = std::int64_t{2} << step;
   const std::int64_t rho = (1 + (step % 2 == 0 ? power : -power)) / 3;

@@ -58,7 +58,7 @@ Task run_bruck_alltoall(Channel channel, Arguments arguments) {
   const Rank ranks = channel.size();
   const bool equal = arguments.blocks.equal();
   std::vector<Arrival> arrivals;  // by round
-  // The block on a journey of `distance` lies where its last hop left it.
+  // The block that must travel `distance` in all: in the input, or where its last hop left it.
   const auto passing = [&](Rank distance) {
     const auto hops = static_cast<unsigned>(distance) % (1U << arrivals.size());
     if (hops == 0) {

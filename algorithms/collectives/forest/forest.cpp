@@ -22,7 +22,7 @@ namespace {
 // Every rank plans all trees, and with blocks there are at least as many trees as ranks.
 constexpr Rank max_ranks = 4096;
 constexpr Rank max_ranks_with_blocks = 1024;
-// On a large intact fabric it gains nothing.
+// On a larger intact fabric, `forest` gains nothing over the other algorithms.
 constexpr Rank max_ranks_if_intact = 256;
 
 const selection::Network& network_of(const Group& group) {
@@ -166,7 +166,7 @@ Cost forest_cost(const Shape& shape, const Choice& choice) {
     messages += static_cast<double>(stream.messages(segments));
   const double halves = shape.collective == Collective::allreduce ? 2 : 1;
   const double hops = halves * (shape.ranks() - 1);
-  // Three slices of a message take a simulation about as long as a copy does.
+  // Simulating three slices of a message takes about as long as simulating one copy.
   const auto pieces =
       static_cast<double>(std::min(timetable->shares.size() * segments, shape.count));
   return {messages, hops * static_cast<double>(shape.size().value), hops * pieces / 3};

@@ -175,8 +175,8 @@ std::optional<int> Overlay::adapter_with_queues(ArcId arc) const {
   if (std::ranges::count_if(ends.uses, is_adapter) < 2) return std::nullopt;
   const Geometry::Position& sender = group->geometry().positions[ends.from];
   const int adapter = ends.adapter < 0 ? sender.rail : ends.adapter;
-  // Adapters are numbered modulo their count, so one has many numbers. ECMP hashes the number as it
-  // does the queue: if three other numbers keep the route, it is taken not to depend on the hash.
+  // Adapter numbers wrap around, so each adapter has many. ECMP hashes that number together with
+  // the queue. If three numbers give the planned route, the route is assumed to ignore the hash.
   const auto planned = route_of(*this, ends.from, ends.to, ends.adapter).hops;
   for (int turn = 0; turn < 3; ++turn) {
     const int name = adapter + (turn * sender.adapters);

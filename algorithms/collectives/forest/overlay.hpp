@@ -44,7 +44,7 @@ struct Overlay {
   /// The adapter to name so that the arc's messages can use several queues. Returns nothing if the
   /// arc does not cross a switched network, or if another queue could mean another route.
   std::optional<int> adapter_with_queues(ArcId arc) const;
-  /// The number to give Channel::via for an adapter; -1 means no call of it.
+  /// The number to give Channel::via for an adapter. For -1, do not call `via`.
   int number_of(int adapter) const { return bypasses ? selection::bypassing(adapter) : adapter; }
 
   const Group* group;

@@ -41,7 +41,7 @@ Estimate time_of(const Timetable& timetable, const selection::Network& network, 
   constexpr double contention = 1.18;
   const double lost = std::max((contention * load.contended) - load.bottleneck(), 0.0);
   const Seconds flowing{bytes * (pace_of(load, segments) + lost) * costs.slowdown};
-  // Only latencies are added here: `overheads` already has those of these hops.
+  // Only latencies are added here, because `overheads` already counts the overheads of these hops.
   const Seconds waiting = (steps / steps_per_hop) * ((costs.handshake ? 3 : 1) * load.latency);
   // Even and odd segments take turns: those of one kind flow while the others are combined.
   const Seconds alone = flowing + shorter + overheads;

@@ -51,14 +51,14 @@ class Packer {
 
   double bottleneck() const { return std::ranges::max(loads_); }
 
-  // A load of `unit_` multiplies a price by e to this power.
+  // A load of `unit_` multiplies a price by exp(steepness).
   void set_steepness(double steepness) {
     slope_ = steepness / unit_;
     factors_.clear();
     for (const Use& use : uses_) factors_.push_back(growth(slope_ * use.seconds_per_byte));
   }
 
-  // Without a root, it starts at the first rank from `near` on that has about the cheapest arc.
+  // Without `root`, the root is the first rank from `near` on that has about the cheapest arc.
   Tree grow(std::optional<Rank> root, Rank near = 0, double depth_price = price_of_depth) {
     const double most = bottleneck();
     for (std::size_t i = 0; i < loads_.size(); ++i)
@@ -231,8 +231,9 @@ struct Problem {
 
 }  // namespace
 
-// A prediction chooses its algorithm on one Group and runs it on another, so the last results are
-// kept. There are two, since a call may be planned with and without a bypass.
+// A study may ask for the same trees on several Groups: to decide whether `all` includes `forest`,
+// to choose an algorithm, and to simulate. So the last results are kept. There are two, since a
+// call may be planned with and without a bypass.
 std::vector<Tree> pack_trees(const Overlay& overlay, Collective collective, Rank root) {
   if (overlay.ranks() == 1) return {Tree{}};
   thread_local std::array<std::pair<Problem, std::vector<Tree>>, 2> recent{};

@@ -42,7 +42,7 @@ struct Stream {
 
   ArcId arc = 0;
   Kind kind = Kind::down;
-  int adapter = -1;  ///< these two as for Channel::via
+  int adapter = -1;  ///< with `queue`, the arguments of Channel::via
   int queue = 0;
   bool has_queues = false;            ///< its arc's trees are spread evenly over several queues
   std::vector<Crossing> crossings{};  ///< by ascending lag

@@ -69,7 +69,7 @@ Task coordinate(Channel channel, Slice data, Blocks blocks) {
   const Rank ranks = channel.size();
   std::vector<Bundle> bundles(ranks);
   Scratch packed;
-  // A rank's entry waits until it is ready; the root's own, for the bundle that it is taking.
+  // Entry r completes when rank r is ready, and the root's when the bundle that it takes has come.
   std::vector<Request> events(ranks);
   for (Rank rank = 0; rank < ranks; ++rank) {
     bundles[rank] = {{rank}, blocks.count(rank)};

@@ -21,7 +21,8 @@ struct Device {
   std::vector<detail::StrandEvent> events;
 };
 
-// Most steps do not wait for their sends, so those last until their thread block ends.
+// Most steps do not wait for their sends, so the requests and their buffers are kept until the
+// thread block ends.
 struct Outbox {
   std::vector<Scratch> held;
   std::vector<Request> sends;

@@ -45,7 +45,8 @@ class LoneEndpoint final : public detail::Endpoint, detail::Observer {
   }
 
   void post(Operation& operation) override {
-    constexpr std::size_t empty_per_operation = 1024;  // an algorithm may never end
+    // Empty operations are not recorded, but they need a limit too: an algorithm may never end.
+    constexpr std::size_t empty_per_operation = 1024;
     if (operation.carries_word()) refuse_timing();
     if (detail::SwitchLeg::of(operation.adapter))
       throw InputError(

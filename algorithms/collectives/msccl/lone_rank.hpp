@@ -7,7 +7,7 @@
 namespace tutti::msccl {
 
 struct Posted {
-  /// Neighbouring elements of a buffer. All scratch lies in one.
+  /// Consecutive elements of a buffer. All of a rank's scratch counts as one buffer.
   struct Range {
     Chunk first;
     std::size_t count = 0;

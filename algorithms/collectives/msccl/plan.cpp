@@ -63,7 +63,7 @@ bool may_await_send(const ThreadBlock& block, const BlockStep& step) {
   return step.action.sends && (step.sends_copy || step.event) && block.receive_peer < 0;
 }
 
-// Whether every thread block ends if those steps wait until their sends are received.
+// Whether every thread block ends if such steps wait until their sends are received.
 bool ends_without_copies(const Schedule& schedule) {
   struct Posts {
     std::size_t sends = 0;
@@ -105,8 +105,8 @@ bool ends_without_copies(const Schedule& schedule) {
   return false;
 }
 
-// A thread block that only sends has nothing better to do than to wait. That saves the copy, and
-// delays its signal as a full queue would in MSCCL.
+// A thread block that only sends can wait for its sends, unless that would deadlock. Waiting saves
+// the copy, and delays the block's signal as a full queue would in MSCCL.
 void replace_copies(Schedule& schedule) {
   std::vector<BlockStep*> steps;
   for (Gpu& gpu : schedule.gpus) {

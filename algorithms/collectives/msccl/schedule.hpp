@@ -42,9 +42,9 @@ struct BlockStep {
   bool signals = false;  ///< `hasdep`
 
   // Set by algorithm_of.
-  std::optional<std::size_t> event{};  ///< that it sets, for the steps that await it
+  std::optional<std::size_t> event{};  ///< which this step sets, if another awaits it
   bool sends_copy = false;             ///< a later step overwrites what it sends
-  bool awaits_send = false;            ///< in place of that copy
+  bool awaits_send = false;            ///< it waits for its send instead of copying
 };
 
 struct ThreadBlock {
@@ -89,8 +89,8 @@ struct Schedule {
   std::vector<std::string> remarks{};  ///< what only some versions of MSCCL refuse
 };
 
-/// Its chunks, peers and awaited steps must exist. Throws InputError, with a step's label, if steps
-/// await each other in a cycle.
+/// The schedule's chunks, peers and awaited steps must exist. Throws InputError, with a step's
+/// label, if steps await each other in a cycle.
 Algorithm algorithm_of(std::string name, Schedule schedule);
 
 }  // namespace tutti::msccl

@@ -1,5 +1,5 @@
-// Deals the moves of a transcript out to thread blocks. Each block only sends, only receives or
-// only copies, and all keep to the transcript's one order. So no queue of MSCCL's can be too short.
+// Assigns the moves of a transcript to thread blocks. Each block only sends, only receives or only
+// copies, and all follow the transcript's one order. So MSCCL's finite queues cannot deadlock.
 #pragma once
 
 #include "algorithms/collectives/msccl/transcript.hpp"
@@ -7,7 +7,7 @@
 namespace tutti::msccl {
 
 struct BlockLayout {
-  unsigned lanes = 1;       ///< at most so many of the algorithm's stay apart between two ranks
+  unsigned lanes = 1;       ///< the most lanes between two ranks that get their own blocks
   unsigned copies = 1;      ///< thread blocks that take turns at the messages of one lane
   bool keeps_pace = false;  ///< a step also waits for what the algorithm waited for
 };

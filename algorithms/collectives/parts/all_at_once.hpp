@@ -48,7 +48,7 @@ inline Estimate all_at_once_estimate(const Estimator& on, double bytes, bool on_
   return on.burst({list, on_receivers_rail ? 1 : 0, times > 1}, bytes, times);
 }
 
-/// A rank copies its own block meanwhile, if its processor has the time.
+/// The copy of a rank's own block overlaps the messages, as far as its processor is idle.
 inline Estimate alltoall_estimate(const Estimator& on, bool on_receivers_rail) {
   const Estimate messages = all_at_once_estimate(on, block_bytes(on), on_receivers_rail);
   Estimate all = messages + on.copy(block_bytes(on));

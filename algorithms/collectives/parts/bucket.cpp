@@ -14,7 +14,7 @@
 namespace tutti::parts {
 namespace {
 
-// One colour's way through the dimensions.
+// A colour is one share of the vector, with its own order of dimensions and its own direction.
 struct Colour {
   // Equal portions are cut like blocks, with the longer ones first.
   Slice share_of(Slice whole) const {
@@ -120,8 +120,8 @@ Task allreduce_phases(Channel nodes, Colour colour, int phase, Slice data, Block
   co_await ring_allgather(line, ring, whole, pieces);
 }
 
-// Blocks have their owners, so those of a message do not lie together. The phases before this one
-// have fixed the coordinates that `corner` has.
+// Allgather and reduce-scatter. Each block has a fixed owner, so the blocks of a message are not
+// contiguous. `corner` is the node with the coordinates that earlier phases fixed, and 0 otherwise.
 Task block_phases(Channel nodes, Colour colour, int phase, Rank corner, Arguments arguments) {
   if (phase == colour.torus.dimensions) co_return;
   const bool gathers = arguments.choice->algorithm().collective == Collective::allgather;
@@ -175,7 +175,7 @@ Cost bucket_cost(const Shape& shape, const Choice& choice) {
   for (int i = 0; i < colour.torus.dimensions; ++i) steps += colour.torus.sides[i] - 1;
   Cost half = traffic(shape, colour.colours() * p * steps, p - 1);
   if (shape.collective == Collective::allreduce) return 2 * half;
-  // To list a slice takes a simulation about as long as a copy does.
+  // Simulating one slice of a message takes about as long as simulating a copy.
   half.copies = colour.colours() * p * p;
   return half;
 }
@@ -188,7 +188,7 @@ Rank steps_in(Colour colour, int phase) {
   return steps;
 }
 
-// Each colour's bytes are spread over that many steps.
+// Lists one step of a phase. Each colour's bytes are spread evenly over steps_in(phase) steps.
 void list_phase(const Group& group, int phase, std::vector<Flow>& flows) {
   Colour colour = placed_colour(group);
   if (phase >= colour.torus.dimensions) return;

@@ -35,10 +35,10 @@ class Channels {
   std::span<const Rank> members(Rank domain) const { return members_[domain]; }
   Rank largest() const { return largest_; }
 
-  /// By the `channels` parameter.
+  /// The number of channels for a value of the `channels` parameter, where 0 is `auto`.
   int count(const Choice& choice) const { return count(choice.number("channels")); }
   int count(std::size_t asked) const;
-  /// Whether it asks for a number that can gain nothing over the default.
+  /// Whether `choice` asks for at least the default number, which cannot be faster.
   bool gains_nothing(const Choice& choice) const {
     return std::cmp_greater_equal(choice.number("channels"), count(0));
   }

@@ -14,7 +14,7 @@ namespace {
 using enum Collective;
 
 constexpr std::size_t max_segments = 256;
-// Of what other stages ask of a level, the part that comes while this one needs it.
+// The fraction of the other stages' load on a resource that overlaps this stage's use of it.
 constexpr double likely_clash = 0.75;
 
 // The stages of an allreduce run together in each pipeline step, which ends with the slowest.
@@ -82,7 +82,7 @@ class Composer {
     if (!can_share_lead(shape_.collective)) return !all;
     if (const std::string& asked = settings_.word("leaders"); asked != "auto")
       return all == (asked == "all");
-    // Whoever names the algorithm of a phase wants that phase to run.
+    // If the user names the algorithm of a phase, only forms that run that phase are tried.
     return names_allreduce_phase(settings_, all) || !names_allreduce_phase(settings_, !all);
   }
 
@@ -162,8 +162,8 @@ class Composer {
     return in_pipeline_steps(stages, draft.segments);
   }
 
-  // The root rarely leads, so its domain goes before or after the others, and always by way of the
-  // root.
+  // With all ranks leading, the root is seldom a segment's leader. Its domain then works before or
+  // after the others, and every segment passes through the root.
   void add_roots_domain(const Draft& draft, int depth, std::size_t count, Estimate& all) const {
     const Tiers::Tier& tier = tiers_for(/*all_lead=*/false)[depth];
     const selection::Teams& teams = tier.local->teams();
@@ -182,7 +182,7 @@ class Composer {
   Estimate estimate_batch(Draft& draft) const {
     const Collective collective = shape_.collective;
     const std::size_t count = shape_.count / draft.segments;
-    // Domains of unlike sizes have unlike blocks, and a step at the top waits for the longest.
+    // Unequal domains have unequal blocks, and a step at the top waits for the longest.
     double unevenness = 1;
     for (int depth = 0;
          depth < draft.depth && (collective == allgather || collective == reduce_scatter);

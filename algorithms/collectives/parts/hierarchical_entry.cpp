@@ -104,7 +104,8 @@ std::optional<Estimate> estimate_hierarchical(const Estimator& on, const Choice&
   return Composition::of(on.shape(), choice)->estimate;
 }
 
-// One for each level up to the last that runs such a phase, and then one for the top.
+// The value of a phase's parameter, as in `ring/circulant`: an algorithm for each level up to the
+// last that runs such a phase, and then one for the top.
 std::string phase_list(const Composition& composition, Collective collective) {
   std::vector<std::string> names;
   std::string top;

@@ -24,7 +24,7 @@ void list_knomial_tree(const Group& group, Rank root, int radix, std::vector<Flo
   }
 }
 
-/// The node that a group last worked out. That takes a third of a tiny broadcast's time.
+// Keeps a group's last node, because computing it takes a third of a tiny broadcast's time.
 class LastNode {
  public:
   explicit LastNode(const Group& group) : ranks_(group.size()) {}

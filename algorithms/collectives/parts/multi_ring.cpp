@@ -42,7 +42,7 @@ std::optional<Pattern> channel_rings(const Group& group, const Choice& choice) {
                  .takes_turns = Channels::of(group).largest() > 1};
 }
 
-// All channels have as many, so that a prediction can shorten them alike.
+// All channels have the same number of segments, so that a prediction can sample them alike.
 std::size_t chain_segments(const Choice& choice, std::size_t count, Bytes element_size,
                            const Group& group) {
   const std::size_t longest = Blocks{count, Channels::of(group).count(choice)}.count(0);

@@ -10,7 +10,7 @@ namespace tutti::parts {
 
 /// `channels`, `adapters` and `shares`.
 std::vector<Parameter> multi_ring_parameters();
-/// The same after `segment`.
+/// `segment`, and then those.
 std::vector<Parameter> multi_chain_parameters();
 
 /// One channel, as a rank sees it.

@@ -17,7 +17,7 @@ enum class Leaders : std::uint8_t {
 class Tiers {
  public:
   struct Tier {
-    selection::PhaseSelector across;  ///< all who have come this far
+    selection::PhaseSelector across;  ///< the teams that reach this level
     const detail::Split* split;       ///< of one of those teams; null at the top
     std::optional<selection::PhaseSelector> local;
   };

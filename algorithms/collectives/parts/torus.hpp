@@ -8,7 +8,7 @@
 
 namespace tutti::parts {
 
-/// Its nodes count through the first dimension fastest.
+/// Nodes are numbered with the first dimension varying fastest.
 struct Torus {
   static constexpr int max_dimensions = 13;
 
@@ -24,11 +24,11 @@ struct Torus {
 
 Parameter dims_parameter(std::string default_value);
 
-/// From `8x8`. Throws InputError unless it has that many ranks, in up to 8 dimensions.
+/// Reads `8x8`. Throws InputError unless the torus has `ranks` nodes and at most 8 dimensions.
 Torus parse_torus(std::string_view dims, Rank ranks);
 
 /// The torus that a group's ranks form on the cluster, without dimensions of one. Ranks that share
-/// a host make its first dimension. Those that fill no box make one ring, in topology order.
+/// a host make its first dimension. Ranks that do not fill a box make one ring, in topology order.
 struct PlacedTorus {
   explicit PlacedTorus(const Group& unsorted);
 
