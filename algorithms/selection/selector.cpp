@@ -146,7 +146,8 @@ const Ranked& PhaseSelector::winner_at(Collective collective, int power) const {
   };
   if (winners.empty()) {
     winners.resize(max_power + 1);
-    // In a large job, all sizes together cost little more than one, and later calls stay quick.
+    // In a large job, routing the patterns costs far more than estimating every size. So all sizes
+    // are done now, which keeps later calls quick.
     for (int each = 0; teams_.largest().job().size() >= large_job && each <= max_power; ++each)
       find(each);
   }
