@@ -43,12 +43,13 @@ bool is_allowed(const Transport& transport, const Settings& settings) {
 Membership::Membership(Settings settings)
     : settings_(std::move(settings)),
       doorbell_(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)),
-      client_(
-          loop_, settings_,
-          {.on_failure = [this] { ring(); },
-           .on_loss = [this](Rank peer) { give_up_on(peer); },
-           .dial = [this](Rank peer,
-                          Called then) { make_call(loop_, call_to(peer, 0), std::move(then)); }}) {
+      client_(loop_, settings_,
+              {.on_failure = [this] { ring(); },
+               .on_loss = [this](Rank peer) { give_up_on(peer); },
+               .dial =
+                   [this](Rank peer, Connected then) {
+                     open_connection(loop_, request_to(peer, 0), std::move(then));
+                   }}) {
   try {
     allow_connections(static_cast<std::size_t>(settings_.size) * (1 + settings_.interfaces.size()));
     const Address near_end = client_.reach().near_end;
@@ -93,7 +94,7 @@ Rails Membership::rails_to(Rank peer) const {
   return {roster().peers[roster().rank].megabits, roster().peers[peer].megabits};
 }
 
-Call Membership::call_to(Rank peer, std::size_t adapter) const {
+ConnectionRequest Membership::request_to(Rank peer, std::size_t adapter) const {
   const std::string transport{transport_to(peer).name};
   const std::vector<std::string>& mine = roster().peers[roster().rank].addresses.at(transport);
   const std::string& theirs = roster().peers[peer].addresses.at(transport).at(adapter);
@@ -110,47 +111,48 @@ Call Membership::call_to(Rank peer, std::size_t adapter) const {
 
 void Membership::need_links(Rank peer, std::uint32_t epoch) {
   if (peer < roster().rank) return;
-  const std::size_t rails = rails_to(peer).count();
-  for (std::size_t rail = 0; rail <= rails; ++rail)
-    open_link(peer, epoch, static_cast<std::uint16_t>(rail));
+  const std::size_t adapters = rails_to(peer).count();
+  // The main links of a host's ranks are spread over its adapters.
+  open_link(peer, epoch, Rails::main_link, adapters == 0 ? 0 : (roster().rank + peer) % adapters);
+  for (std::size_t adapter = 0; adapter < adapters; ++adapter)
+    open_link(peer, epoch, static_cast<std::uint16_t>(1 + adapter), adapter);
 }
 
-void Membership::open_link(Rank peer, std::uint32_t epoch, std::uint16_t rail) {
-  // The main links of a host's ranks are spread over its adapters.
-  const std::size_t adapters = std::max<std::size_t>(rails_to(peer).count(), 1);
-  Call call =
-      call_to(peer, rail != Rails::main_link ? rail - 1U : (roster().rank + peer) % adapters);
-  // Clones of a virtual machine may have one id, so the address must agree.
-  const bool stays_here = roster().peers[peer].machine == roster().peers[roster().rank].machine &&
-                          call.address.is_here();
-  call.hello.epoch = epoch;
-  call.hello.rail = rail;
-  call.hello.wish =
-      settings_.encrypt && !stays_here ? Hello::Wish::encrypted_link : Hello::Wish::plain_link;
-  make_call(loop_, call, [=, this](const StreamPtr& stream, Problem problem) {
-    if (!problem) return arrive(peer, call.hello, *stream);
+void Membership::open_link(Rank peer, std::uint32_t epoch, std::uint16_t rail,
+                           std::size_t adapter) {
+  ConnectionRequest request = request_to(peer, adapter);
+  // Clones of a virtual machine may have the same id, so the address must be this host's too.
+  const bool is_local = roster().peers[peer].machine == roster().peers[roster().rank].machine &&
+                        request.address.is_here();
+  request.hello.epoch = epoch;
+  request.hello.rail = rail;
+  request.hello.service =
+      settings_.encrypt && !is_local ? Hello::Service::encrypted_link : Hello::Service::plain_link;
+  open_connection(loop_, request, [=, this](const StreamPtr& stream, Problem problem) {
+    if (!problem) return arrive(peer, request.hello, *stream);
     arrive({.peer = peer,
             .epoch = epoch,
             .rail = rail,
             .error = fmt::format("cannot connect to {}: {} (TUTTI_INTERFACE chooses the network)",
-                                 call.address.text(), problem.text())});
+                                 request.address.text(), problem.text())});
   });
 }
 
 void Membership::answer(const StreamPtr& stream) {
-  answer_call(stream, credentials_to_reach(roster().rank),
-              [this, stream](Hello hello, Problem problem) {
-                if (problem) return;
-                if (hello.wish == Hello::Wish::rendezvous) return client_.answer(stream);
-                if (hello.rank >= 0 && hello.rank < roster().rank &&
-                    hello.rail <= rails_to(hello.rank).count()) {
-                  arrive(hello.rank, hello, *stream);
-                }
-              });
+  accept_connection(stream, credentials_to_reach(roster().rank),
+                    [this, stream](Hello hello, Problem problem) {
+                      if (problem) return;
+                      if (hello.service == Hello::Service::rendezvous)
+                        return client_.answer(stream);
+                      if (hello.rank >= 0 && hello.rank < roster().rank &&
+                          hello.rail <= rails_to(hello.rank).count()) {
+                        arrive(hello.rank, hello, *stream);
+                      }
+                    });
 }
 
-// A link that the lost rank had opened has arrived before this. If it is this rank that calls, the
-// call fails by itself.
+// Tells the endpoint that no link will come from a lower rank that has ended. A link that it had
+// opened has arrived before this. A connection to a higher rank fails by itself.
 void Membership::give_up_on(Rank peer) {
   if (peer >= 0 && peer < roster().rank)
     arrive({.peer = peer, .epoch = client_.view().epoch, .error = "its process has ended"});
@@ -159,7 +161,7 @@ void Membership::give_up_on(Rank peer) {
 void Membership::arrive(Rank peer, const Hello& hello, Stream& stream) {
   Arrival arrival{peer, hello.epoch, hello.rail};
   ProvedSocket proved = stream.release();
-  if (hello.wish == Hello::Wish::plain_link) proved.tls = nullptr;
+  if (hello.service == Hello::Service::plain_link) proved.tls = nullptr;
   try {
     arrival.link = transport_to(peer).open(std::move(proved), peer > roster().rank, settings_);
   } catch (const Error& failure) {

@@ -30,7 +30,7 @@ class Membership {
   const Transport& transport_to(Rank peer) const;
   Rails rails_to(Rank peer) const;
 
-  /// Both ranks ask for their links when they first need one, and the lower one calls.
+  /// Both ranks ask for their links when they first need one, and the lower one connects.
   void need_links(Rank peer, std::uint32_t epoch);
   std::string accept_error() { return loop_.accept_error(); }
 
@@ -47,8 +47,8 @@ class Membership {
 
  private:
   Credentials credentials_to_reach(Rank rank) const;
-  Call call_to(Rank peer, std::size_t adapter) const;
-  void open_link(Rank peer, std::uint32_t epoch, std::uint16_t rail);
+  ConnectionRequest request_to(Rank peer, std::size_t adapter) const;
+  void open_link(Rank peer, std::uint32_t epoch, std::uint16_t rail, std::size_t adapter);
   void answer(const StreamPtr& stream);
   void give_up_on(Rank peer);
   void arrive(Rank peer, const Hello& hello, Stream& stream);

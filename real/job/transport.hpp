@@ -21,8 +21,8 @@ struct Transport {
   bool (*reaches)(const PeerInfo& one, const PeerInfo& other);
   /// Where to listen on each adapter, given this rank's end of its connection to the rendezvous.
   std::vector<Address> (*addresses)(const Settings& settings, const Address& near_end);
-  /// Both ranks call it; `caller` is true for one of them.
-  std::unique_ptr<Link> (*open)(ProvedSocket socket, bool caller, const Settings& settings);
+  /// Both ranks call it; `first` is true for one of them.
+  std::unique_ptr<Link> (*open)(ProvedSocket socket, bool first, const Settings& settings);
   /// What a message costs between two ranks of a machine, for `auto`.
   selection::Medium medium;
 };

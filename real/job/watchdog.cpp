@@ -41,7 +41,7 @@ void Watchdog::watch_stall(bool is_blocked) {
 void Watchdog::check_up(Clock::duration blocked, bool at_once) {
   last_check_up_ = Clock::now();
   peers_.sweep();
-  Beat status{.stalled = std::chrono::duration<double>(blocked).count()};
+  Heartbeat status{.stalled = std::chrono::duration<double>(blocked).count()};
   for (const Peer* peer : peers_.active()) {
     const detail::Operation* operation = peer->inbox.pending();
     if (operation == nullptr) operation = peer->outbox.pending();

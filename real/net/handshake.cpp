@@ -24,10 +24,11 @@ Problem judge_user(Stream& stream, const Credentials& credentials) {
   return {*owner == geteuid() ? Problem::Kind::none : Problem::Kind::other_user};
 }
 
-void introduce(const StreamPtr& stream, const Call& call, const Called& then) {
+void introduce(const StreamPtr& stream, const ConnectionRequest& request, const Connected& then) {
   if (const Problem problem = stream->problem()) return then(nullptr, problem);
-  if (const Problem problem = judge_user(*stream, call.credentials)) return then(nullptr, problem);
-  stream->write(std::string(reinterpret_cast<const char*>(&call.hello), sizeof call.hello));
+  if (const Problem problem = judge_user(*stream, request.credentials))
+    return then(nullptr, problem);
+  stream->write(std::string(reinterpret_cast<const char*>(&request.hello), sizeof request.hello));
   stream->read(1, [stream, then](Text answer) {
     const Problem problem =
         answer ? Problem{static_cast<Problem::Kind>(answer->front())} : stream->problem();
@@ -38,19 +39,21 @@ void introduce(const StreamPtr& stream, const Call& call, const Called& then) {
 
 }  // namespace
 
-void make_call(Loop& loop, const Call& call, Called then) {
-  loop.dial(call.address, call.from, call.limit,
-            [call, then = std::move(then)](const StreamPtr& stream, Problem problem) {
+void open_connection(Loop& loop, const ConnectionRequest& request, Connected then) {
+  loop.dial(request.address, request.from, request.limit,
+            [request, then = std::move(then)](const StreamPtr& stream, Problem problem) {
               if (problem) return then(nullptr, problem);
-              stream->secure(Tls::Role::caller, call.credentials.token, call.credentials.purpose,
-                             [=] { introduce(stream, call, then); });
+              stream->secure(Tls::Role::client, request.credentials.token,
+                             request.credentials.purpose,
+                             [=] { introduce(stream, request, then); });
             });
 }
 
-void answer_call(const StreamPtr& stream, const Credentials& credentials,
-                 std::function<void(Hello, Problem)> then) {
+void accept_connection(const StreamPtr& stream, const Credentials& credentials,
+                       std::function<void(Hello, Problem)> then) {
   stream->close_after(time_to_prove);
-  // The caller can be looked up only while it waits. It is refused last, so that it learns why.
+  // The client's user can be looked up only while it is connected. The refusal follows the
+  // handshake, so that the client learns the reason.
   const Problem user = judge_user(*stream, credentials);
   const auto on_hello = [stream, user, then = std::move(then)](Text text) {
     Hello hello;
@@ -61,7 +64,7 @@ void answer_call(const StreamPtr& stream, const Credentials& credentials,
     stream->close_after(std::nullopt);
     stream->write(std::string(1, static_cast<char>(problem.kind)), [=] { then(hello, problem); });
   };
-  stream->secure(Tls::Role::called, credentials.token, credentials.purpose,
+  stream->secure(Tls::Role::server, credentials.token, credentials.purpose,
                  [stream, on_hello] { stream->read(sizeof(Hello), on_hello); });
 }
 

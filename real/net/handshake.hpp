@@ -1,5 +1,5 @@
-// How every connection begins. Both ends prove the job's token in a TLS handshake. The caller then
-// says who it is and what it wants, and the called end answers with one byte: yes, or why not.
+// How every connection begins. Both ends prove the job's token in a TLS handshake. The client then
+// sends a Hello, and the server answers with one byte: a Problem::Kind, which is `none` to accept.
 #pragma once
 
 #include <tutti/slice.hpp>
@@ -10,7 +10,7 @@ namespace tutti::real {
 
 struct Credentials {
   std::string token;
-  /// Whom the caller means to reach, so that a key is of no use anywhere else.
+  /// Names the server. It enters the key, so that a key is of no use with any other server.
   std::string purpose;
   /// Anybody can prove an empty token, so the other end must then be this user's, on this host.
   bool same_user_only = false;
@@ -19,19 +19,19 @@ struct Credentials {
 /// Covers the handshake, the rendezvous's messages and the frames between ranks.
 inline constexpr std::uint32_t protocol_version = 3;
 
-/// What the caller says of itself. It travels as it lies in memory.
+/// Who the client is, and what the connection is for. It is sent as raw bytes.
 struct Hello {
-  enum class Wish : std::uint8_t { rendezvous, encrypted_link, plain_link };
+  enum class Service : std::uint8_t { rendezvous, encrypted_link, plain_link };
 
   std::uint32_t version = protocol_version;
   Rank rank = -1;
   std::uint32_t epoch = 0;  ///< of a link: see View
   std::uint16_t rail = 0;   ///< of a link: 0 for the main one, or 1 + its adapter
-  Wish wish = Wish::rendezvous;
+  Service service = Service::rendezvous;
   std::uint8_t unused = 0;
 };
 
-struct Call {
+struct ConnectionRequest {
   Address address;
   std::optional<Address> from{};  ///< an address of this host, to choose the adapter
   Seconds limit;
@@ -39,13 +39,13 @@ struct Call {
   Hello hello{};
 };
 
-/// Connects and shakes hands, from any thread. The stream is null if there is a problem.
-using Called = std::function<void(const StreamPtr&, Problem)>;
-void make_call(Loop& loop, const Call& call, Called then);
+/// Connects and makes the handshake, from any thread. `then` runs on the loop's thread, with a null
+/// stream if there is a problem.
+void open_connection(Loop& loop, const ConnectionRequest& request, Connected then);
 
-/// Shakes hands on a connection that was accepted.
-void answer_call(const StreamPtr& stream, const Credentials& credentials,
-                 std::function<void(Hello, Problem)> then);
+/// Makes the server's side of the handshake on a new connection.
+void accept_connection(const StreamPtr& stream, const Credentials& credentials,
+                       std::function<void(Hello, Problem)> then);
 
 /// 128 random bits in hexadecimal: a token, or a job's id.
 std::string random_token();

@@ -51,7 +51,7 @@ class Connection final : public Stream, public std::enable_shared_from_this<Conn
   Connection(asio::io_context& io, Descriptor socket)
       : socket_(adopt(io, std::move(socket))), timer_(io) {}
 
-  void connect(const Address& address, Loop::Dialled then) {
+  void connect(const Address& address, Connected then) {
     socket_.async_connect(
         Protocol::endpoint{address.data(), address.size()},
         [self = shared_from_this(), then = std::move(then)](const asio::error_code& error) {
@@ -284,7 +284,7 @@ std::string Loop::accept_error() {
 }
 
 void Loop::dial(const Address& address, const std::optional<Address>& from, Seconds limit,
-                Dialled then) {
+                Connected then) {
   post([this, address, from, limit, then = std::move(then)] {
     Descriptor socket{::socket(address.family(), SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)};
     if (!socket) return then(nullptr, Problem::from_errno(errno));

@@ -35,16 +35,18 @@ class Stream {
   void write(std::string bytes, std::function<void()> then = {}) {
     write(std::make_shared<const std::string>(std::move(bytes)), std::move(then));
   }
-  /// Closes the connection after that time, unless this is called again; with nothing, never.
+  /// Closes the connection after that time. Each call replaces the last, and nullopt cancels it.
   virtual void close_after(std::optional<Seconds> time) = 0;
   virtual void close() = 0;
 
   virtual int socket() = 0;
-  /// Takes the socket out of the loop's hands.
+  /// Removes the socket from the loop, and returns it with its TLS session.
   virtual ProvedSocket release() = 0;
 };
 
 using StreamPtr = std::shared_ptr<Stream>;
+/// Gets a new connection, or the problem that prevented it.
+using Connected = std::function<void(const StreamPtr&, Problem)>;
 
 class Loop {
  public:
@@ -56,7 +58,7 @@ class Loop {
   /// destroys what Asio uses.
   void stop();
 
-  /// From other threads: does `work` on the loop's, later or before returning.
+  /// Both do `work` on the loop's thread. `post` returns at once, and `run` waits for it.
   void post(std::function<void()> work);
   void run(const std::function<void()>& work);
 
@@ -67,15 +69,14 @@ class Loop {
   Seconds longest_pause() const;
 
   void accept(Descriptor listener, std::function<void(StreamPtr)> accepted);
-  /// Closes the listeners, so that callers are refused.
+  /// Closes the listeners, so that new connections are refused.
   void stop_accepting();
   /// Why a connection that waits cannot be accepted; empty if none does.
   std::string accept_error();
 
-  /// Gives a connection that closes `limit` from now, or a problem. `from` chooses the adapter.
-  using Dialled = std::function<void(StreamPtr, Problem)>;
+  /// Connects, and closes the connection `limit` from now. `from` chooses the adapter.
   void dial(const Address& address, const std::optional<Address>& from, Seconds limit,
-            Dialled then);
+            Connected then);
 
  private:
   struct State;

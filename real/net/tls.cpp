@@ -109,9 +109,9 @@ Tls::Tls(int socket, Role role, std::string_view token, std::string_view purpose
   BIO_set_data(bio, this);
   BIO_set_init(bio, 1);
   SSL_set_bio(session_, bio, bio);
-  // The called end has no certificate and the caller trusts none, so only the key proves either.
-  if (role == Role::caller) SSL_set_verify(session_, SSL_VERIFY_PEER, nullptr);
-  role == Role::caller ? SSL_set_connect_state(session_) : SSL_set_accept_state(session_);
+  // The server has no certificate and the client trusts none, so only the key authenticates them.
+  if (role == Role::client) SSL_set_verify(session_, SSL_VERIFY_PEER, nullptr);
+  role == Role::client ? SSL_set_connect_state(session_) : SSL_set_accept_state(session_);
 }
 
 Tls::~Tls() { SSL_free(session_); }
@@ -129,7 +129,7 @@ void Tls::note_failure(bool in_handshake) {
   const int reason = ERR_GET_REASON(ERR_peek_error());
   ERR_clear_error();
   if (problem_) return;
-  // The called end finds that the key differs. OpenSSL 3.2 changed the alert that it then sends.
+  // The server finds that the key differs. OpenSSL 3.2 changed the alert that it then sends.
   const bool keys_differ = reason == SSL_R_BINDER_DOES_NOT_VERIFY ||
                            reason == SSL_R_SSLV3_ALERT_ILLEGAL_PARAMETER ||
                            reason == SSL_R_TLSV1_ALERT_DECRYPT_ERROR;

@@ -24,9 +24,10 @@ class Tls {
   /// AES-GCM is safe for about 2^24 full records with one key (RFC 8446, section 5.5).
   static constexpr std::uint64_t usual_records_per_key = 1 << 23;
 
-  enum class Role : std::uint8_t { caller, called };
+  enum class Role : std::uint8_t { client, server };
 
-  /// Starts OpenSSL, so that a fault shows on the caller's thread. Throws CommunicationError.
+  /// Starts OpenSSL, so that its errors are thrown on this thread and not on the loop's. Throws
+  /// CommunicationError.
   static void prepare();
 
   /// The key follows from `token` and `purpose`. The socket must outlive this object.

@@ -73,7 +73,7 @@ void RendezvousClient::listen_to(StreamPtr stream) {
 }
 
 void RendezvousClient::handle(Message message) {
-  if (const auto* beat = std::get_if<Beat>(&message)) {
+  if (const auto* beat = std::get_if<Heartbeat>(&message)) {
     for (const Rank rank : beat->lost) callbacks_.on_loss(rank);
   } else if (const auto* assignment = std::get_if<RankAssignment>(&message)) {
     roster_.rank = assignment->rank;
@@ -156,7 +156,7 @@ void RendezvousClient::rejoin(Rank server, StreamPtr stream) {
   tell(Rejoin{roster_.rank, view_});
   if (failure_) tell(*failure_);
   if (request_) tell(*request_);
-  beat();
+  send_heartbeat();
 }
 
 void RendezvousClient::tick(Seconds passed) {
@@ -167,11 +167,11 @@ void RendezvousClient::tick(Seconds passed) {
   if (silent_ > settings_.timeout) {
     lose_server(/*is_silent=*/true);
   } else if (since_beat_ >= std::min(0.125 * settings_.timeout, max_heartbeat_interval)) {
-    beat();
+    send_heartbeat();
   }
 }
 
-void RendezvousClient::beat() {
+void RendezvousClient::send_heartbeat() {
   since_beat_ = {};
   std::unique_lock lock{mutex_};
   const Message message = status_;
@@ -224,10 +224,10 @@ bool RendezvousClient::is_connected() const {
   return stream_ != nullptr;
 }
 
-void RendezvousClient::set_status(Beat status, bool at_once) {
+void RendezvousClient::set_status(Heartbeat status, bool at_once) {
   const std::scoped_lock lock{mutex_};
   status_ = std::move(status);
-  if (at_once) loop_.post([this] { beat(); });
+  if (at_once) loop_.post([this] { send_heartbeat(); });
 }
 
 void RendezvousClient::log(std::string_view line) {

@@ -41,7 +41,7 @@ class RendezvousClient {
   bool is_connected() const;
 
   /// What the heartbeats say from now on; with `at_once`, the next goes out now.
-  void set_status(Beat status, bool at_once);
+  void set_status(Heartbeat status, bool at_once);
   void log(std::string_view line);
   /// Fails the other ranks' calls.
   void report_failure(std::string_view reason);
@@ -64,7 +64,7 @@ class RendezvousClient {
   void lose_server(bool is_silent);
   void rejoin(Rank server, StreamPtr stream);
   void tick(Seconds passed);
-  void beat();
+  void send_heartbeat();
   void tell(const Message& message);
   void fail(Failure failure);
   /// This rank takes no further part.
@@ -99,7 +99,7 @@ class RendezvousClient {
   View view_;
   std::optional<Failure> failure_;
   std::optional<std::string> out_because_;
-  Beat status_;
+  Heartbeat status_;
 };
 
 }  // namespace tutti::real

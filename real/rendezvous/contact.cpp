@@ -76,12 +76,12 @@ class Seeker {
     std::future<Outcome> done = outcome->get_future();
     const Credentials credentials{settings_.token, std::string{rendezvous_purpose},
                                   !settings_.may_be_public()};
-    make_call(loop_, {.address = address, .limit = limit, .credentials = credentials},
-              [outcome](const StreamPtr& stream, Problem problem) {
-                if (problem) return outcome->set_value(problem);
-                outcome->set_value(Contact{stream, Address::near_end(stream->socket()),
-                                           Address::far_end(stream->socket())});
-              });
+    open_connection(loop_, {.address = address, .limit = limit, .credentials = credentials},
+                    [outcome](const StreamPtr& stream, Problem problem) {
+                      if (problem) return outcome->set_value(problem);
+                      outcome->set_value(Contact{stream, Address::near_end(stream->socket()),
+                                                 Address::far_end(stream->socket())});
+                    });
     do {
       throw_if_interrupted("connect");
     } while (done.wait_for(Duration{detail::time_between_asks.value}) != std::future_status::ready);

@@ -108,9 +108,9 @@ void Job::handle(Member& member, std::optional<Message> message) {
   const Rank rank = member.join.rank;
   if (!message) return lose_connection(member);
   member.silent = {};
-  if (auto* beat = std::get_if<Beat>(&*message)) {
+  if (auto* beat = std::get_if<Heartbeat>(&*message)) {
     member.beat = std::move(*beat);
-    send(*member.stream, Beat{});
+    send(*member.stream, Heartbeat{});
     examine_waits(member);
   } else if (const auto* log = std::get_if<Log>(&*message)) {
     host_.report({.kind = Kind::log, .job = id_, .rank = rank, .text = log->text});
@@ -178,8 +178,8 @@ void Job::depart(Member& member, State state) {
   review();
 }
 
-Beat Job::notice_of_ended_ranks() const {
-  Beat notice;
+Heartbeat Job::notice_of_ended_ranks() const {
+  Heartbeat notice;
   std::ranges::copy_if(view_.ranks, std::back_inserter(notice.lost),
                        [this](Rank rank) { return by_rank_[rank]->state == State::ended; });
   return notice;
@@ -212,7 +212,7 @@ void Job::review() {
 }
 
 void Job::examine_waits(const Member& member) {
-  Beat notice;
+  Heartbeat notice;
   for (const Wait& wait : member.beat.waits) {
     const Member* peer = member_at(wait.peer);
     if (!is_running() || peer == nullptr) return;

@@ -31,7 +31,7 @@ class Job {
     Join join;
     State state = State::present;
     Seconds silent{};
-    Beat beat{};
+    Heartbeat beat{};
     std::uint32_t epoch = 0;  ///< of the latest view that it has, or was sent
     /// Leave::linked, once it has left or has asked to shrink that view.
     std::optional<std::vector<Rank>> linked{};
@@ -92,7 +92,7 @@ class Job {
   void lose_connection(Member& member);
   void note_end(Member& member, Seconds out_of_touch);
   void depart(Member& member, Member::State state);
-  Beat notice_of_ended_ranks() const;
+  Heartbeat notice_of_ended_ranks() const;
   /// Puts a member out of the job. `expel` also fails the job.
   void dismiss(Member& member, const std::string& reason);
   void expel(Member& member, const std::string& reason);

@@ -35,7 +35,7 @@ struct RankAssignment {
 };
 
 /// A sign of life, which the rendezvous answers. A rank that waits says for what.
-struct Beat {
+struct Heartbeat {
   double stalled = 0;  ///< seconds blocked without a byte moving
   std::vector<Wait> waits{};
   std::vector<CallRecord> recent{};
@@ -81,8 +81,8 @@ struct Parting {
   std::string reason{};
 };
 
-using Message = std::variant<Join, Roster, Beat, Log, Failure, Abort, Leave, RankAssignment, Shrink,
-                             View, Rejoin, Parting>;
+using Message = std::variant<Join, Roster, Heartbeat, Log, Failure, Abort, Leave, RankAssignment,
+                             Shrink, View, Rejoin, Parting>;
 
 /// `NAME has been silent for 60 s: ...`
 std::string silence_of(std::string_view name, Seconds timeout);

@@ -18,7 +18,7 @@ class RollCall {
   };
 
   /// Makes one call to a rank's listener.
-  using Dial = std::function<void(Rank, Called)>;
+  using Dial = std::function<void(Rank, Connected)>;
 
   RollCall(Dial dial, Seconds timeout, std::function<void(Rank)> on_answer)
       : dial_(std::move(dial)), timeout_(timeout), on_answer_(std::move(on_answer)) {}

@@ -80,7 +80,7 @@ class RendezvousServer::State {
     const std::string from = Address::far_end(stream->socket()).text();
     const Credentials credentials{options_.token, std::string{rendezvous_purpose},
                                   options_.token.empty() && !options_.insecure};
-    answer_call(
+    accept_connection(
         stream, credentials,
         [this, stream, from, held = in_use_](Hello /*hello*/, Problem problem) {
           using enum Problem::Kind;

@@ -71,15 +71,15 @@ void own_ahead(const void* address) {
 class ShmLink final : public Link {
  public:
   /// The memory comes over `socket`, unless it is given.
-  ShmLink(Descriptor socket, std::byte* memory, bool caller, Rank ranks, pid_t peer)
+  ShmLink(Descriptor socket, std::byte* memory, bool first, Rank ranks, pid_t peer)
       : socket_(std::move(socket)),
-        caller_(caller),
+        first_(first),
         peer_(peer),
         capacity_(body_capacity(ranks)),
         segment_(shm_link_size(ranks)),
         memory_(memory),
-        buffers_(caller) {
-    if (memory == nullptr && caller) segment_.create_and_send(socket_.get());
+        buffers_(first) {
+    if (memory == nullptr && first) segment_.create_and_send(socket_.get());
     attach();
   }
 
@@ -157,8 +157,8 @@ class ShmLink final : public Link {
     }
     if (memory_ == nullptr) return false;
     auto* sides = reinterpret_cast<Side*>(memory_);
-    mine_ = &sides[caller_ ? 0 : 1];
-    theirs_ = &sides[caller_ ? 1 : 0];
+    mine_ = &sides[first_ ? 0 : 1];
+    theirs_ = &sides[first_ ? 1 : 0];
     single_copy_ = std::make_unique<SingleCopy>(mine_->single_copy, theirs_->single_copy, peer_);
     return true;
   }
@@ -254,7 +254,7 @@ class ShmLink final : public Link {
   }
 
   Descriptor socket_;
-  bool caller_;
+  bool first_;
   pid_t peer_;
   bool last_was_wide_ = false;
   bool hung_up_ = false;
@@ -281,13 +281,13 @@ std::vector<Address> addresses(const Settings& /*settings*/, const Address& /*ne
   return Address::resolve("@tutti-" + random_token());
 }
 
-std::unique_ptr<Link> open(ProvedSocket proved, bool caller, const Settings& settings) {
+std::unique_ptr<Link> open(ProvedSocket proved, bool first, const Settings& settings) {
   Descriptor& socket = proved.socket;
   // The kernel gives the id as this process sees it, or 0 if it cannot see the other.
   ucred peer{};
   socklen_t size = sizeof peer;
   if (settings.single_copy) getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size);
-  return std::make_unique<ShmLink>(std::move(socket), nullptr, caller, settings.size, peer.pid);
+  return std::make_unique<ShmLink>(std::move(socket), nullptr, first, settings.size, peer.pid);
 }
 
 }  // namespace

@@ -22,7 +22,7 @@ std::vector<Address> addresses(const Settings& settings, const Address& near_end
   return all;
 }
 
-std::unique_ptr<Link> open(ProvedSocket proved, bool /*caller*/, const Settings& settings) {
+std::unique_ptr<Link> open(ProvedSocket proved, bool /*first*/, const Settings& settings) {
   if (proved.tls) return std::make_unique<EncryptedLink>(std::move(proved), settings.timeout);
   return std::make_unique<TcpLink>(std::move(proved.socket), settings.timeout);
 }

@@ -12,11 +12,11 @@ using real::Tls;
 /// Two ends that have tried to shake hands, with a new key after every third record.
 struct TlsPair {
   TlsPair(std::string_view token, std::string_view purpose)
-      : caller(sockets[0].get(), Tls::Role::caller, "token", "purpose", 3),
-        called(sockets[1].get(), Tls::Role::called, token, purpose, 3) {
+      : client(sockets[0].get(), Tls::Role::client, "token", "purpose", 3),
+        server(sockets[1].get(), Tls::Role::server, token, purpose, 3) {
     for (int flight = 0; flight < 2; ++flight) {
-      caller.shake();
-      called.shake();
+      client.shake();
+      server.shake();
     }
   }
 
@@ -27,12 +27,12 @@ struct TlsPair {
   }
 
   void say(std::string_view text) {
-    caller.seal(std::as_bytes(std::span{text}));
-    caller.flush();
+    client.seal(std::as_bytes(std::span{text}));
+    client.flush();
   }
   std::string hear() {
     std::string text(100, ' ');
-    return text.substr(0, called.read(std::as_writable_bytes(std::span{text})));
+    return text.substr(0, server.read(std::as_writable_bytes(std::span{text})));
   }
   /// What is on its way, which stays there.
   std::string on_the_wire() const {
@@ -41,22 +41,22 @@ struct TlsPair {
   }
 
   std::array<real::Descriptor, 2> sockets = connected();
-  Tls caller;
-  Tls called;
+  Tls client;
+  Tls server;
 };
 
 TEST(Tls, BothEndsNeedTheSameTokenAndPurpose) {
   for (const auto& [token, purpose] :
        {std::pair{"other", "purpose"}, {"token", "other"}, {"", "purpose"}}) {
     const TlsPair pair{token, purpose};
-    EXPECT_EQ(pair.caller.problem().kind, Problem::Kind::wrong_token);
-    EXPECT_EQ(pair.called.problem().kind, Problem::Kind::wrong_token);
+    EXPECT_EQ(pair.client.problem().kind, Problem::Kind::wrong_token);
+    EXPECT_EQ(pair.server.problem().kind, Problem::Kind::wrong_token);
   }
 }
 
 TEST(Tls, KeysAreRenewedWithoutLosingAByte) {
   TlsPair pair{"token", "purpose"};
-  pair.called.read_ahead();
+  pair.server.read_ahead();
   int renewals = 0;
   for (int i = 10; i < 50; ++i) {
     pair.say(std::to_string(i));
@@ -75,7 +75,7 @@ TEST(Tls, NothingIsReadAfterAReplayedRecord) {
   pair.say("thanks");
   EXPECT_EQ(pair.hear(), "pay 100");
   EXPECT_EQ(pair.hear() + pair.hear(), "");
-  EXPECT_EQ(pair.called.problem().kind, Problem::Kind::altered);
+  EXPECT_EQ(pair.server.problem().kind, Problem::Kind::altered);
 }
 
 }  // namespace

@@ -125,8 +125,8 @@ TEST(Wire, MutatedFramesAreReadOrRefused) {
 
 TEST(Wire, ControlMessagesSurviveTheTripAndGarbageIsRefused) {
   const real::CallRecord call{3, {.count = 1ULL << 62, .sequence = 9, .root = 2, .op = Op::max}};
-  const std::string text = real::encode(real::Beat{1.5, {{4, call, true}}, {call}});
-  const auto beat = std::get<real::Beat>(real::decode_message(text).value());
+  const std::string text = real::encode(real::Heartbeat{1.5, {{4, call, true}}, {call}});
+  const auto beat = std::get<real::Heartbeat>(real::decode_message(text).value());
   EXPECT_EQ(beat.waits.at(0).call.signature, call.signature);
   EXPECT_TRUE(real::decode_message(real::encode(real::Log{"not \xff UTF-8"})));
   for (const std::string& garbage : {""s, "[99,{}]"s, "[3,{}]"s, R"([3,{"text":7}])"s,
