@@ -109,6 +109,16 @@ ConnectionRequest Membership::request_to(Rank peer, std::size_t adapter) const {
           .hello = {.rank = roster().rank}};
 }
 
+// This runs on the loop's thread, where an exception would end the process. A rank that cannot
+// reach another may lose the rendezvous before its own thread has found that out and left.
+void Membership::dial(Rank peer, const Connected& then) {
+  try {
+    open_connection(loop_, request_to(peer, 0), then);
+  } catch (const InputError&) {
+    loop_.post([then] { then(nullptr, Problem::from_errno(EHOSTUNREACH)); });
+  }
+}
+
 void Membership::need_links(Rank peer, std::uint32_t epoch) {
   if (peer < roster().rank) return;
   const std::size_t adapters = rails_to(peer).count();

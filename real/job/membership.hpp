@@ -48,6 +48,7 @@ class Membership {
  private:
   Credentials credentials_to_reach(Rank rank) const;
   ConnectionRequest request_to(Rank peer, std::size_t adapter) const;
+  void dial(Rank peer, const Connected& then);
   void open_link(Rank peer, std::uint32_t epoch, std::uint16_t rail, std::size_t adapter);
   void answer(const StreamPtr& stream);
   void give_up_on(Rank peer);
