@@ -31,4 +31,9 @@ std::string name_rank(Rank rank, const PeerInfo& info) {
   return fmt::format("rank {} on {}", rank, info.host);
 }
 
+std::string describe_abort(std::string_view who, int status, std::string_view reason) {
+  return fmt::format("{} aborted the job with status {}{}{}", who, status,
+                     reason.empty() ? "" : ": ", reason);
+}
+
 }  // namespace tutti::real

@@ -61,4 +61,7 @@ struct View {
 /// `rank 2 on node17`.
 std::string name_rank(Rank rank, const PeerInfo& info);
 
+/// `WHO aborted the job with status 7: REASON`.
+std::string describe_abort(std::string_view who, int status, std::string_view reason);
+
 }  // namespace tutti::real

@@ -17,6 +17,8 @@
 namespace tutti::real {
 namespace {
 
+using detail::variable;
+
 constexpr std::size_t max_name_length = 255;
 
 /// An option as if it had been typed into its variable.

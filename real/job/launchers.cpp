@@ -16,6 +16,8 @@
 namespace tutti::real {
 namespace {
 
+using detail::variable;
+
 std::string text_of(const char* name) { return variable(name).value_or(""); }
 
 int number_in(const char* name) { return std::atoi(text_of(name).c_str()); }
@@ -67,9 +69,7 @@ Launcher srun() {
   Launcher launcher{"SLURM_PROCID", "SLURM_STEP_NUM_TASKS",
                     fmt::format("slurm-{}.{}", text_of("SLURM_JOB_ID"), text_of("SLURM_STEP_ID"))};
   if (const auto hosts = variable("SLURM_STEP_NODELIST")) {
-    // Below the ports that Linux hands out by itself.
-    const std::uint64_t port = 20000 + (detail::stable_hash(launcher.job) % 10000);
-    launcher.rendezvous = join_address({first_node(*hosts), static_cast<std::uint16_t>(port)});
+    launcher.rendezvous = join_address({first_node(*hosts), port_derived_from(launcher.job)});
     // With some distributions, rank 0 is on another node.
     if (variable("SLURMD_NODENAME") && variable("SLURM_LOCALID"))
       launcher.serves =

@@ -4,11 +4,7 @@
 #include <optional>
 #include <string>
 
-#include "algorithms/base/text.hpp"
-
 namespace tutti::real {
-
-using detail::variable;
 
 struct Launcher {
   const char* rank_variable;

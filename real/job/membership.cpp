@@ -165,7 +165,7 @@ void Membership::answer(const StreamPtr& stream) {
 // opened has arrived before this. A connection to a higher rank fails by itself.
 void Membership::give_up_on(Rank peer) {
   if (peer >= 0 && peer < roster().rank)
-    arrive({.peer = peer, .epoch = client_.view().epoch, .error = "its process has ended"});
+    arrive({.peer = peer, .epoch = client_.epoch(), .error = "its process has ended"});
 }
 
 void Membership::arrive(Rank peer, const Hello& hello, Stream& stream) {

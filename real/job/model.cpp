@@ -10,7 +10,6 @@
 #include "algorithms/base/libraries.hpp"
 #include "algorithms/base/text.hpp"
 #include "algorithms/selection/cluster_model.hpp"
-#include "real/job/launchers.hpp"
 
 namespace tutti::real {
 namespace {
@@ -24,7 +23,7 @@ std::shared_ptr<const selection::ClusterModel> load_model(const std::string& des
     throw InputError(fmt::format(
         "reading a cluster needs a tutti that was built with its command: {}", dlerror()));
   std::vector<std::string> overrides;
-  const std::string lines = variable("TUTTI_CLUSTER_SET").value_or("");
+  const std::string lines = detail::variable("TUTTI_CLUSTER_SET").value_or("");
   for (const std::string_view line : detail::split(lines, '\n')) {
     if (!line.empty()) overrides.emplace_back(line);
   }
@@ -112,14 +111,14 @@ InputError about_cluster(std::string_view what) {
 }  // namespace
 
 void read_cluster(Settings& settings) {
-  const std::string description = variable("TUTTI_CLUSTER").value_or("");
+  const std::string description = detail::variable("TUTTI_CLUSTER").value_or("");
   if (description.empty()) return;
   try {
     settings.cluster = load_model(description);
     settings.cluster_state = fmt::format("digest {:016x}", settings.cluster->digest());
   } catch (const InputError& error) {
     // The file of `tutti launch --cluster` need not be on the other hosts.
-    if (variable("TUTTI_CLUSTER_OPTIONAL") != "1") throw about_cluster(error.what());
+    if (detail::variable("TUTTI_CLUSTER_OPTIONAL") != "1") throw about_cluster(error.what());
     settings.cluster_state = fmt::format("{}{:.500}", unreadable, error.what());
   }
 }

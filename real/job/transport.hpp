@@ -8,8 +8,10 @@
 #include <memory>
 
 #include "algorithms/selection/level_network.hpp"
+#include "real/common/roster.hpp"
 #include "real/common/settings.hpp"
-#include "real/rendezvous/messages.hpp"
+#include "real/net/address.hpp"
+#include "real/net/tls.hpp"
 #include "real/wire/link.hpp"
 
 namespace tutti::real {

@@ -18,6 +18,7 @@
 #include <tutti/error.hpp>
 
 #include "algorithms/base/text.hpp"
+#include "real/common/roster.hpp"
 #include "real/launch/hosts.hpp"
 #include "real/launch/outcome.hpp"
 #include "real/launch/process.hpp"
@@ -176,7 +177,8 @@ class Launcher {
 
   static void send_orders(Agent& agent) {
     const ssize_t sent = write(agent.orders.get(), agent.unsent.data(), agent.unsent.size());
-    if (sent >= 0 || errno == EPIPE) agent.unsent.erase(0, static_cast<std::size_t>(sent));
+    if (sent >= 0) agent.unsent.erase(0, static_cast<std::size_t>(sent));
+    if (sent < 0 && errno == EPIPE) agent.unsent.clear();
   }
 
   LineReader::Handler printer_for(const Agent& agent) {
@@ -268,8 +270,7 @@ class Launcher {
         outcome_.blamed.reset();
       } else if (event.kind == JobEvent::Kind::aborted && !outcome_.decided) {
         decide({event.rank, event.status,
-                fmt::format("{} aborted the job with status {}{}{}", name_of(event.rank),
-                            event.status, event.text.empty() ? "" : ": ", event.text)});
+                real::describe_abort(name_of(event.rank), event.status, event.text)});
       }
     }
   }

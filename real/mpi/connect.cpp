@@ -11,7 +11,6 @@
 #include "algorithms/runtime/recorded_call.hpp"
 #include "algorithms/selection/tuned_selector.hpp"
 #include "real/job/environment.hpp"
-#include "real/job/launchers.hpp"
 #include "real/job/model.hpp"
 #include "real/job/mpi_loader.hpp"
 #include "real/job/transport.hpp"
@@ -45,6 +44,30 @@ void require_same(MPI_Comm comm, std::string_view what, const std::string& own) 
   if (other == all.end()) return;
   throw CommunicationError(fmt::format("ranks disagree on {}: rank 0 has {}, but rank {} has {}",
                                        what, all[0], other - all.begin(), *other));
+}
+
+// Dots separate the parts of a location.
+std::string as_location(std::string host) {
+  std::ranges::replace(host, '.', '_');
+  return host;
+}
+
+std::vector<real::PeerInfo> gather_peers(MPI_Comm comm, const real::Settings& settings,
+                                         const std::vector<std::string>& hosts, int rank) {
+  const std::vector<std::string> locations =
+      gather_texts(comm, settings.location.empty() ? as_location(hosts[rank]) : settings.location);
+  const std::vector<std::string> clusters = gather_texts(comm, settings.cluster_state);
+  std::vector<real::PeerInfo> peers;
+  for (std::size_t i = 0; i < hosts.size(); ++i) {
+    const std::string& location = locations[i];
+    // Without a location of its own, a rank goes by its host's name as it is.
+    const bool is_default = location == as_location(hosts[i]);
+    peers.push_back({.host = is_default ? hosts[i] : location.substr(location.rfind('.') + 1),
+                     .machine = hosts[i],
+                     .location = location,
+                     .cluster = clusters[i]});
+  }
+  return peers;
 }
 
 // MPI_Finalize first deletes the attributes of MPI_COMM_SELF. An endpoint is one of them, so it is
@@ -112,7 +135,7 @@ Communicator join_world(const real::Settings& settings) {
   TUTTI_MPI(Comm_size, MPI_COMM_WORLD, &size);
   // A launcher that gives no size still tells a process that it is not the first.
   const bool not_first =
-      real::variable("PMI_ID").value_or(real::variable("PMIX_RANK").value_or("0")) != "0";
+      detail::variable("PMI_ID").value_or(detail::variable("PMIX_RANK").value_or("0")) != "0";
   if (settings.size > 1 ? size != settings.size : size == 1 && not_first) {
     std::array<char, MPI_MAX_LIBRARY_VERSION_STRING> version{};
     int length = 0;
@@ -146,30 +169,12 @@ Communicator wrap(MPI_Comm comm, const real::Settings& settings, Purpose purpose
   if (settings.progress == detail::Progress::thread) require_threads();
 
   int rank = 0;
-  int size = 0;
   TUTTI_MPI(Comm_rank, comm, &rank);
-  TUTTI_MPI(Comm_size, comm, &size);
   require_same(comm, "TUTTI_TUNING", settings.tuning_digest);
   require_same(comm, "TUTTI_STRICT", settings.strict ? "1" : "0");
   if (purpose == Purpose::preload) require_same(comm, "TUTTI_TRANSPORT", settings.transport);
-  std::string host = host_name();
-  std::vector<std::string> hosts = gather_texts(comm, host);
-  std::ranges::replace(host, '.', '_');
-  const std::vector<std::string> locations =
-      gather_texts(comm, settings.location.empty() ? host : settings.location);
-  const std::vector<std::string> clusters = gather_texts(comm, settings.cluster_state);
-  std::vector<real::PeerInfo> peers;
-  for (int i = 0; i < size; ++i) {
-    const std::string& location = locations[i];
-    peers.push_back({.host = location.substr(location.rfind('.') + 1),
-                     .machine = hosts[i],
-                     .location = location,
-                     .cluster = clusters[i]});
-    // Without a location of its own, a rank goes by its host's name as it is.
-    if (std::ranges::equal(location, hosts[i],
-                           [](char a, char b) { return a == (b == '.' ? '_' : b); }))
-      peers.back().host = hosts[i];
-  }
+  std::vector<std::string> hosts = gather_texts(comm, host_name());
+  std::vector<real::PeerInfo> peers = gather_peers(comm, settings, hosts, rank);
   // MPI does not say which network it uses, so that is taken to be a fast one.
   const bool shares_memory = purpose == Purpose::preload && settings.transport != "mpi";
   const real::Media media{shares_memory ? real::shm_transport.medium : selection::typical_memory,

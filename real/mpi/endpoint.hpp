@@ -100,6 +100,7 @@ class MpiEndpoint : public detail::Endpoint {
   void on_finished(const Ticket& ticket);
   void finish(Transfer& transfer, Peer& peer);
   void tell_waiting();
+  /// Waits for all ranks, and throws if one of them still counts on a call of this rank.
   void meet_to_close();
 
   MPI_Comm comm_;
@@ -115,7 +116,7 @@ class MpiEndpoint : public detail::Endpoint {
   std::unique_ptr<Envelope> inbox_ = std::make_unique<Envelope>();
   std::list<Transfer> transfers_;  ///< never shrinks
   std::vector<Transfer*> idle_transfers_;
-  // Side by side. The first is the inbox's.
+  // The two have the same indices. Index 0 is the receive into the inbox.
   std::vector<MPI_Request> requests_;
   std::vector<Ticket> tickets_;
   std::vector<int> finished_;

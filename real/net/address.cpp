@@ -242,10 +242,8 @@ bool says_private(std::string_view text) {
          (host.starts_with("127.") && inet_pton(AF_INET, host.c_str(), &v4) == 1);
 }
 
-bool stays_on_this_host(int socket) {
-  const Address far = Address::far_end(socket);
-  return far.is_private() ||
-         far.with_port(0).text() == Address::near_end(socket).with_port(0).text();
+std::uint16_t port_derived_from(std::string_view text) {
+  return static_cast<std::uint16_t>(20000 + (detail::stable_hash(text) % 10000));
 }
 
 void check_exposure(const Address& address, bool may_be_public) {

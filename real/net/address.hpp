@@ -41,7 +41,7 @@ class Address {
   std::string text() const;
   std::uint16_t port() const;
   Address with_port(std::uint16_t port) const;
-  /// Each host has its own name for a link. This gives a link-local address that of `near`.
+  /// Gives a link-local address the zone of `near`, because each host names its links differently.
   Address on_link_of(const Address& near) const;
 
   /// Whether only this host can reach it.
@@ -68,8 +68,9 @@ class Address {
 /// many systems map their own name there, while other hosts reach them by it.
 bool says_private(std::string_view text);
 
-/// Whether a connected socket leads to this host itself.
-bool stays_on_this_host(int socket);
+/// A port from 20000 to 29999, which is below those that Linux hands out by itself. The same text
+/// gives the same port on every host.
+std::uint16_t port_derived_from(std::string_view text);
 
 /// Throws InputError for an address beyond loopback, unless `may_be_public`.
 void check_exposure(const Address& address, bool may_be_public);

@@ -57,7 +57,8 @@ void RendezvousClient::join(PeerInfo info) {
   await("connect", [this] { return !view_.ranks.empty() || failure_; });
   // The other ranks must have their answers before this process may end.
   if (contact_->served) contact_->served->flush();
-  if (view().ranks.empty()) throw CommunicationError(failure()->reason);
+  const std::scoped_lock lock{mutex_};
+  if (view_.ranks.empty()) throw CommunicationError(failure_->reason);
 }
 
 void RendezvousClient::listen_to(StreamPtr stream) {
@@ -209,9 +210,9 @@ void RendezvousClient::hang_up() {
   changed_.notify_all();
 }
 
-View RendezvousClient::view() const {
+std::uint32_t RendezvousClient::epoch() const {
   const std::scoped_lock lock{mutex_};
-  return view_;
+  return view_.epoch;
 }
 
 std::optional<Failure> RendezvousClient::failure() const {

@@ -34,7 +34,8 @@ class RendezvousClient {
   /// On the loop's thread: see Succession::answer.
   void answer(const StreamPtr& stream) { succession_->answer(stream); }
 
-  View view() const;
+  /// Of the latest view.
+  std::uint32_t epoch() const;
   /// Why the calls of that view fail, if they do.
   std::optional<Failure> failure() const;
   /// False while a successor is sought, and once this rank is out of the job.

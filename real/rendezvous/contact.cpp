@@ -5,7 +5,6 @@
 #include <future>
 #include <thread>
 
-#include "algorithms/base/text.hpp"
 #include "real/rendezvous/messages.hpp"
 #include "real/rendezvous/own_servers.hpp"
 
@@ -17,15 +16,13 @@ using Duration = std::chrono::duration<double>;
 constexpr Duration max_pause{0.25};
 constexpr Duration time_for_a_guess{1};
 
-// The same on all ranks. Spare ports lie below those that Linux hands out by itself.
+// The addresses to try in turn, which are the same on all ranks.
 std::vector<std::string> places_to_meet(const Settings& settings) {
   constexpr int spare_ports = 7;
   std::vector<std::string> places{settings.rendezvous};
   for (int i = 0; settings.port_is_a_guess && i < spare_ports; ++i) {
-    const std::uint64_t port =
-        20000 + (detail::stable_hash(fmt::format("{} {}", i, settings.job)) % 10000);
-    places.push_back(
-        join_address({split_address(settings.rendezvous).host, static_cast<std::uint16_t>(port)}));
+    const std::uint16_t port = port_derived_from(fmt::format("{} {}", i, settings.job));
+    places.push_back(join_address({split_address(settings.rendezvous).host, port}));
   }
   return places;
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <set>
 
+#include "algorithms/base/text.hpp"
 #include "real/net/handshake.hpp"
 
 namespace tutti::real {
@@ -15,14 +16,12 @@ using State = Job::Member::State;
 
 constexpr std::size_t max_ranks_listed = 16;
 
-/// The first few, with commas.
-std::string listed(const std::vector<std::string>& items, std::string_view separator) {
-  std::string text;
-  for (std::size_t i = 0; i < std::min(items.size(), max_ranks_listed); ++i) {
-    text.append(i == 0 ? "" : separator).append(items[i]);
+std::string listed(std::vector<std::string> items, std::string_view separator) {
+  if (const std::size_t count = items.size(); count > max_ranks_listed) {
+    items.resize(max_ranks_listed);
+    items.push_back(fmt::format("and {} more", count - max_ranks_listed));
   }
-  if (items.size() <= max_ranks_listed) return text;
-  return fmt::format("{}{}and {} more", text, separator, items.size() - max_ranks_listed);
+  return detail::joined(items, separator);
 }
 
 std::string term(const Job::Member& member, const std::string& name) {
@@ -155,7 +154,7 @@ void Job::lose_connection(Member& member) {
   const Problem problem = member.stream->problem();
   if (problem.is_hang_up()) return note_end(member, member.silent);
   expel(member, fmt::format("the connection from {} to the rendezvous broke: {}", member.name(),
-                            problem ? problem.text() : "it sent no valid message"));
+                            problem ? problem.text() : "the rank sent an invalid message"));
 }
 
 // A process that ends without leaving, as by _exit(), may have sent all that the others need. So
@@ -197,7 +196,7 @@ void Job::dismiss(Member& member, const std::string& reason) {
   has_had_trouble_ = true;
   // The rank reads this when it wakes up. It then closes the connection.
   if (const StreamPtr stream = std::exchange(member.stream, nullptr)) {
-    send(*stream, Parting{"this rank is out of the job, because " + reason});
+    send(*stream, out_of_job(reason));
     stream->close_after(timeout_);
   }
   host_.report({Kind::expelled, id_, member.join.rank});

@@ -84,6 +84,11 @@ struct Parting {
 using Message = std::variant<Join, Roster, Heartbeat, Log, Failure, Abort, Leave, RankAssignment,
                              Shrink, View, Rejoin, Parting>;
 
+/// What a rendezvous tells a rank that it excludes.
+inline Parting out_of_job(const std::string& because) {
+  return {"this rank is out of the job, because " + because};
+}
+
 /// `NAME has been silent for 60 s: ...`
 std::string silence_of(std::string_view name, Seconds timeout);
 

@@ -7,6 +7,8 @@
 #include <map>
 #include <mutex>
 
+#include "real/common/roster.hpp"
+
 namespace tutti::real {
 namespace {
 
@@ -28,8 +30,8 @@ void print_event(const JobEvent& event) {
   } else if (event.kind == JobEvent::Kind::refused) {
     fmt::print(stderr, "tutti: refused {}\n", event.text);
   } else if (event.kind == JobEvent::Kind::aborted) {
-    fmt::print(stderr, "tutti: rank {} aborted the job with status {}{}{}\n", event.rank,
-               event.status, event.text.empty() ? "" : ": ", event.text);
+    fmt::print(stderr, "tutti: {}\n",
+               describe_abort(fmt::format("rank {}", event.rank), event.status, event.text));
   }
 }
 

@@ -46,7 +46,7 @@ bool Job::expects(Rank rank) const {
 
 Job::Member* Job::readmit(const StreamPtr& stream, const Rejoin& rejoin) {
   if (over_ || !expects(rejoin.rank) || !rejoin.view.fits(rejoin.rank, std::ssize(by_rank_))) {
-    send(*stream, Parting{"this rank is out of the job, because the others went on without it"});
+    send(*stream, out_of_job("the others went on without it"));
     return nullptr;
   }
   Member& member = *by_rank_[rejoin.rank];
@@ -92,7 +92,7 @@ void Job::shrink_if_all_ask() {
   }
   if (const std::string objection = objection_to(next); !objection.empty()) {
     fail(-1, objection);
-    return end(Parting{"this rank is out of the job, because " + objection});
+    return end(out_of_job(objection));
   }
   adopt(next);
   host_.report({.kind = JobEvent::Kind::shrank,
@@ -128,8 +128,8 @@ std::string Job::objection_to(const View& next) const {
     return "";
   }
   return fmt::format(
-      "it is in touch with only {} of the job's {} ranks, itself included, and {} others may have "
-      "gone on without it",
+      "the rendezvous reaches only {} of the job's {} ranks, and {} others may have gone on "
+      "without them",
       next.ranks.size(), by_rank_.size(), rivals.size());
 }
 

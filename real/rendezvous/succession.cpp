@@ -103,9 +103,7 @@ void Succession::tick(Seconds passed, Seconds silent) {
   for (Caller& caller : callers_) caller.waited += passed;
   std::erase_if(callers_, [&](const Caller& caller) {
     if (!has_server || caller.waited < 0.5 * timeout_) return false;
-    send(*caller.stream,
-         Parting{"this rank is out of the job, because it has lost the rendezvous, which other "
-                 "ranks still reach"});
+    send(*caller.stream, out_of_job("it has lost the rendezvous, which other ranks still reach"));
     return true;
   });
 }

@@ -17,6 +17,12 @@ namespace {
 constexpr std::size_t bytes_per_wake_up = 128 << 10;
 constexpr int send_flags = MSG_DONTWAIT | MSG_NOSIGNAL;
 
+bool stays_on_this_host(int socket) {
+  const Address far = Address::far_end(socket);
+  return far.is_private() ||
+         far.with_port(0).text() == Address::near_end(socket).with_port(0).text();
+}
+
 // A read reports a broken connection, after what had arrived before it broke.
 std::size_t taken(ssize_t written) {
   return static_cast<std::size_t>(std::max<ssize_t>(written, 0));

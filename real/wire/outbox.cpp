@@ -113,8 +113,8 @@ bool Outbox::flush_rail(std::size_t adapter, Link& link) {
 }
 
 void Outbox::finish(Operation& send) {
-  if (const auto parts = further_parts_.find(&send); parts != further_parts_.end()) {
-    if (--parts->second == 0) further_parts_.erase(parts);
+  if (!further_parts_.empty() && further_parts_.contains(&send)) {
+    if (--further_parts_[&send] == 0) further_parts_.erase(&send);
     return;
   }
   if (!packed_.empty()) packed_.erase(&send);

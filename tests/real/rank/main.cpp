@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <chrono>
 #include <stdexcept>
 #include <tutti/tutti.hpp>
 
