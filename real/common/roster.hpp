@@ -45,11 +45,11 @@ struct View {
   std::uint32_t epoch = 0;  ///< how often the job has shrunk
   Rank decider = -1;        ///< the rank that had taken over the rendezvous by then, if one had
   std::vector<Rank> ranks{};
-  std::vector<Rank> ended{};  ///< others, which are known to have ended
+  std::vector<Rank> ended{};  ///< ranks outside the view that are known to have ended
 
   static View of_all(Rank size);
   bool holds(Rank rank) const { return std::ranges::binary_search(ranks, rank); }
-  /// Whether it could be a view of a job of that size, and has that rank in it.
+  /// Whether this is a valid view of a job of `size` ranks that holds `member`.
   bool fits(Rank member, std::ptrdiff_t size) const;
   /// The numbers that these ranks have in the view's communicator.
   std::vector<Rank> places_of(std::span<const Rank> some) const;

@@ -33,7 +33,7 @@ struct Settings {
   std::string token;
   bool insecure = false;  ///< may listen beyond loopback without a token
   std::string transport = "auto";
-  bool encrypt = true;                  ///< links that leave the host
+  bool encrypt = true;                  ///< the links between hosts
   std::vector<std::string> interfaces;  ///< in the order of their rails
   std::string location;                 ///< empty if only the host is known
   Seconds timeout = default_timeout;

@@ -14,11 +14,11 @@ std::string parse_transport(const std::string& text);
 Settings read_settings(const ConnectOptions& options = {},
                        std::shared_ptr<const selection::Tuning> tuning = {});
 
-/// The same without what differs between ranks or hosts, which a launcher cannot check.
+/// Reads only the settings that all ranks and hosts share, which a launcher can check.
 Settings read_job_wide_settings(const ConnectOptions& options,
                                 std::shared_ptr<const selection::Tuning> tuning);
 
-/// The same for ranks that MPI has brought together already, whatever started them.
+/// Reads the settings of ranks that MPI has brought together already, and ignores their launcher.
 Settings read_settings_within_mpi();
 
 /// As tutti::connect.

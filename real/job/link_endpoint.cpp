@@ -16,11 +16,12 @@ using detail::Operation;
 /// A waiting rank polls, then polls and offers its core to others, and then sleeps.
 constexpr auto time_to_spin = 20us;
 constexpr auto time_to_yield = 2ms;
-/// A busy program keeps a core that is yielded for a whole time slice, but must hand it to a rank
-/// that wakes. When such yields come close together, a rank sleeps instead, for ever longer.
+/// A yield to a busy program loses the core for a whole time slice, but a rank that wakes from a
+/// sleep gets it back at once. So after two long yields with few short ones between them, a rank
+/// sleeps instead of yielding, for a period that doubles each time.
 constexpr auto long_yield = 1ms;
 constexpr auto max_yield_pause = 128ms;
-constexpr std::uint64_t yields_between_hiccups = 16;
+constexpr std::uint64_t min_yields_between_long_ones = 16;
 constexpr std::uint64_t calls_between_sweeps = 4096;
 
 }  // namespace
@@ -133,7 +134,7 @@ void LinkEndpoint::yield_core(Clock::time_point now) {
     ++short_yields_;
     return;
   }
-  const bool again = std::exchange(short_yields_, 0) < yields_between_hiccups;
+  const bool again = std::exchange(short_yields_, 0) < min_yields_between_long_ones;
   yield_pause_ = again ? std::clamp(2 * yield_pause_, long_yield, max_yield_pause) : 0ms;
   yield_again_ = back + yield_pause_;
 }

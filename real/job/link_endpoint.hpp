@@ -11,7 +11,7 @@ namespace tutti::real {
 
 class LinkEndpoint final : public detail::Endpoint {
  public:
-  /// It serves one view of the job, and hands the membership on when that shrinks.
+  /// An endpoint serves one view of the job. `shrink` passes the membership on to the next one.
   LinkEndpoint(std::shared_ptr<Membership> membership, View view);
   ~LinkEndpoint() override { leave(); }
 
@@ -60,7 +60,7 @@ class LinkEndpoint final : public detail::Endpoint {
   bool crowded_ = false;  ///< ranks outnumber this machine's cores
   bool broken_ = false;   ///< operations were dropped, so links are unusable
   bool has_asked_to_shrink_ = false;
-  bool left_ = false;  ///< or the next view's endpoint has taken over
+  bool left_ = false;  ///< the rank has left, or the next view's endpoint has taken over
   bool disowned_ = false;
   Clock::time_point yield_again_;
   std::chrono::milliseconds yield_pause_{};

@@ -37,9 +37,10 @@ class Membership {
   /// Whether a link has arrived or the job has failed. `doorbell` is then readable.
   bool has_news() const { return has_news_.load(std::memory_order_relaxed); }
   int doorbell() const { return doorbell_.get(); }
-  /// Takes the news of that view: ask `rendezvous().failure()` afterwards.
+  /// Takes the links of that view, and clears `has_news`. Check `rendezvous().failure()`
+  /// afterwards.
   std::vector<Arrival> take_arrivals(std::uint32_t epoch);
-  /// Makes news, from any thread.
+  /// Sets `has_news` and wakes a rank that polls `doorbell`. Any thread may call it.
   void ring();
 
   /// Tells the rendezvous, and ends the background thread.

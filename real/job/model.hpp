@@ -13,7 +13,7 @@ namespace tutti::real {
 /// Fills in the cluster of `settings` from TUTTI_CLUSTER. Throws InputError.
 void read_cluster(Settings& settings);
 
-/// For ranks that share a machine, and for others.
+/// What a message costs within a machine, and between machines.
 struct Media {
   selection::Medium local;
   selection::Medium remote;

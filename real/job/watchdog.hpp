@@ -29,8 +29,7 @@ class Watchdog {
   void begin_stall();
   void end_stall();
 
-  /// Whether a link has ended on which something is under way, and the rendezvous is yet to hear
-  /// it.
+  /// Whether a link with pending operations has ended, and the rendezvous has not yet been told.
   bool has_loss_to_report() const { return !lost_since_ && lost_peer() != nullptr; }
 
   /// Follows each sleep in a stall. `is_blocked` is as WaitTerms::stalls. Throws
@@ -45,7 +44,7 @@ class Watchdog {
   struct Stall {
     Clock::time_point start;
     Clock::time_point last_blocked;  ///< when the rank last could do nothing else
-    Clock::duration blocked{};       ///< for how long that has been so
+    Clock::duration blocked{};       ///< for how long it has been blocked without a break
     bool reported = false;
   };
 

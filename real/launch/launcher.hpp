@@ -20,12 +20,12 @@ struct Host {
 
 struct LaunchPlan {
   std::vector<std::string> command{};
-  /// Followed by `command`, it must call serve_as_agent with it, on every host.
+  /// The command that starts an agent on any host. `command` is appended, for serve_as_agent.
   std::vector<std::string> agent{};
   std::vector<Host> hosts{};               ///< together they hold each rank from 0 up once
   std::vector<std::string> locations{};    ///< TUTTI_LOCATION by rank, or none
   std::vector<std::string> environment{};  ///< `NAME=value`; TUTTI_ variables go along anyway
-  /// It is given a host's name and a command line for the shell there.
+  /// Gets two more arguments: a host's name, and a command line for the shell there.
   std::vector<std::string> remote_shell{"ssh", "-x", "-o", "BatchMode=yes"};
   /// How the ranks reach this machine. By default that is worked out from the hosts.
   std::string address{};

@@ -73,7 +73,7 @@ struct ChildOptions {
   int input = -1;                          ///< -1 for /dev/null
   int extra = -1;                          ///< becomes descriptor 3
   bool dies_with_parent = false;
-  bool to_terminal = false;  ///< its standard output is one, so that it is not buffered
+  bool to_terminal = false;  ///< gives it a terminal as standard output, so that it does not buffer
   /// Runs in the child, before the program. It may throw.
   std::function<void()> prepare{};
 };

@@ -8,7 +8,7 @@
 namespace tutti::launch {
 namespace {
 
-// It holds the protocol's version.
+// Starts every message, and holds the protocol's version.
 constexpr std::string_view mark = "\x01tutti1 ";
 
 // Orders may hold line ends but no NUL, and a rank's lines the other way round.

@@ -10,7 +10,7 @@ namespace tutti::mpi {
 /// They are not watchful: applications count on MPI_Comm_free not to wait for other ranks.
 enum class Purpose : std::uint8_t { program, preload };
 
-/// Does what from_mpi does.
+/// As from_mpi, with these settings and without recording.
 Communicator wrap(MPI_Comm comm, const real::Settings& settings,
                   Purpose purpose = Purpose::program);
 

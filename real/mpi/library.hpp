@@ -25,8 +25,7 @@ inline void check(std::string_view function, int code) {
   if (code != MPI_SUCCESS) throw_failure(function, code);
 }
 
-/// Whether this is a child that a rank forked after the first call of this. It must leave MPI
-/// alone.
+/// Whether this process was forked since this function's first call, and so must not use MPI.
 bool is_forked_child();
 
 /// Every rank's text, by rank.

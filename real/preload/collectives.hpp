@@ -16,8 +16,8 @@ struct Counterpart : BasicCommunicator {
 using Ranks = const Counterpart&;
 using Numbers = std::vector<MPI_Count>;
 
-/// MPI's code for a call that tutti made. Nothing leaves the call to MPI: that must be so on all
-/// ranks, unless the arguments are invalid, which MPI then reports in its own way.
+/// MPI's return code for a call that tutti served, or nullopt to forward the call to MPI. All ranks
+/// must decide alike, unless the arguments are invalid, which MPI then reports in its own way.
 using Outcome = std::optional<int>;
 
 /// One side of a call: `count` items, or that many for each rank, or `counts` at `displacements`.

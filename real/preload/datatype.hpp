@@ -22,7 +22,7 @@ class Datatype {
   MPI_Aint extent() const { return extent_; }
   /// The predefined type that an item merely repeats, or MPI_DATATYPE_NULL.
   MPI_Datatype base() const { return base_; }
-  /// MPI refuses to communicate with a derived datatype that is not.
+  /// MPI refuses to communicate with a derived datatype that is not committed.
   bool is_committed() const { return is_committed_; }
   /// Whether items in memory are their own bytes already.
   bool is_plain() const {
@@ -85,7 +85,7 @@ class Bytewise {
   std::size_t size_ = 0;
 };
 
-/// Of two buffers that have `size` bytes at most.
+/// Whether two buffers of at most `size` bytes each may overlap.
 inline bool may_overlap(const void* one, const void* other, std::size_t size) {
   const auto [low, high] =
       std::minmax({reinterpret_cast<std::uintptr_t>(one), reinterpret_cast<std::uintptr_t>(other)});

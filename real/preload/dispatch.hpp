@@ -25,7 +25,8 @@ void count_call(const char* name, bool handled);
 /// From now on MPI serves every call. Prints the summary, if TUTTI_LOG asks for it.
 void retire();
 
-/// What `serve(counterpart)` made of the call. An error goes to the communicator's handler first.
+/// Returns `serve(counterpart)`, and counts the call. An error goes to the communicator's handler
+/// first.
 template <class Serve>
 Outcome outcome_of(const char* name, MPI_Comm comm, Serve serve) {
   Outcome code;

@@ -1,4 +1,4 @@
-// A rank's line to the rendezvous. The loop's thread keeps it alive while the rank computes.
+// A rank's connection to the rendezvous. The loop's thread keeps it alive while the rank computes.
 #pragma once
 
 #include <condition_variable>
@@ -16,7 +16,7 @@ class RendezvousClient {
     std::function<void()> on_failure;
     /// The process of a rank that this one may wait for has ended.
     std::function<void(Rank)> on_loss;
-    /// Calls a rank's listener, for the succession.
+    /// Connects to a rank's listener, for the succession.
     RollCall::Dial dial;
   };
 
@@ -81,7 +81,7 @@ class RendezvousClient {
   std::optional<Contact> contact_;
   Roster roster_{.rank = -1};
 
-  // The loop's own.
+  // Only the loop's thread uses these.
   std::string server_name_;
   std::optional<Rank> serving_rank_;
   std::optional<Succession> succession_;

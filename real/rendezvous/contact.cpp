@@ -67,8 +67,8 @@ class Seeker {
  private:
   using Outcome = std::variant<Problem, Contact>;
 
-  Outcome call(const Address& address, Seconds limit) {
-    // An interrupted caller is gone before the handler runs, so that refers to nothing of its own.
+  Outcome connect_to(const Address& address, Seconds limit) {
+    // After an interruption the handler outlives this function, so it shares the promise.
     const auto outcome = std::make_shared<std::promise<Outcome>>();
     std::future<Outcome> done = outcome->get_future();
     const Credentials credentials{settings_.token, std::string{rendezvous_purpose},
@@ -95,7 +95,8 @@ class Seeker {
     for (const Address& address : addresses) {
       // This rank would have to listen on the same network, so it need not wait to find that out.
       if (settings_.interfaces.empty()) check_exposure(address, settings_.may_be_public());
-      Outcome outcome = call(address, {std::max(limit / addresses.size(), max_pause).count()});
+      Outcome outcome =
+          connect_to(address, {std::max(limit / addresses.size(), max_pause).count()});
       if (auto* contact = std::get_if<Contact>(&outcome)) return std::move(*contact);
       const Problem problem = std::get<Problem>(outcome);
       error = problem.text();

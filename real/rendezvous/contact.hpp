@@ -13,8 +13,9 @@ struct Contact {
   std::shared_ptr<RendezvousServer> served{};  ///< if this process serves it
 };
 
-/// Keeps calling the rendezvous until the timeout. If nobody answers at an address of its own host,
-/// the rank that may serve it does. Throws CommunicationError, also if an Interruptible says so.
+/// Tries to reach the rendezvous until the timeout. If nobody answers at an address of its own
+/// host, the rank that may serve it does. Throws CommunicationError, also if an Interruptible says
+/// so.
 Contact reach_rendezvous(Loop& loop, const Settings& settings);
 
 /// Throws CommunicationError if an Interruptible says so, naming the function that waits.

@@ -23,7 +23,8 @@ void RollCall::attempt(Rank rank) {
     Entry& entry = found->second;
     entry.attempt = 0;
     if (problem && !shows_an_end(problem)) {
-      // A process that is just ending may take a call and drop it. Later tries wait for a tick.
+      // A process that is just ending may accept and then close. Retry once now, and then each
+      // tick.
       if (!std::exchange(entry.has_failed, true)) attempt(rank);
       return;
     }

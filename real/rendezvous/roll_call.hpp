@@ -17,13 +17,13 @@ class RollCall {
     silent,  ///< for the whole timeout
   };
 
-  /// Makes one call to a rank's listener.
+  /// Makes one attempt to connect to a rank's listener.
   using Dial = std::function<void(Rank, Connected)>;
 
   RollCall(Dial dial, Seconds timeout, std::function<void(Rank)> on_answer)
       : dial_(std::move(dial)), timeout_(timeout), on_answer_(std::move(on_answer)) {}
 
-  /// Keeps calling until there is an answer. It does nothing for a rank that was called already.
+  /// Keeps dialling until there is an answer. Does nothing for a rank that was called already.
   void call(Rank rank);
   Answer answer_of(Rank rank) const;
   /// The connection to a rank that is present. The rank then counts as not called.

@@ -64,7 +64,7 @@ class RendezvousServer {
   void rank_exited(const std::string& job, Rank rank, const std::string& how,
                    bool succeeded = false);
 
-  /// For a rank that serves: its process ends so, and takes the jobs that are still running along.
+  /// For a rank that serves: its process ends as `how` says, which fails the jobs that still run.
   void server_exited(const std::string& how);
 
   /// Returns once all that was said to the ranks so far is written.

@@ -24,8 +24,8 @@ Job::Job(Host host, const Roster& roster, const View& view, Seconds timeout, Sec
   adopt(view);
 }
 
-// Ranks go on without this one only after a whole timeout. One that is found to have ended after so
-// long may have done that first, and finished the job.
+// The other ranks shrink without this one only after a whole timeout. If this rank was out of touch
+// for nearly that long, one that is found to have ended may have shrunk and finished the job.
 bool Job::may_have_missed_a_shrink(Seconds out_of_touch) const {
   return out_of_touch > 0.5 * timeout_;
 }

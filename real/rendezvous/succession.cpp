@@ -15,7 +15,7 @@ Succession::Succession(const Loop& loop, const Roster& roster, Seconds timeout, 
       roll_call_(std::move(dial), timeout, [this](Rank rank) { on_answer(rank); }) {}
 
 void Succession::search(View view, std::optional<Rank> silent) {
-  // Whoever loses the rendezvous that it serves itself has nowhere to turn.
+  // A rank that has taken over the rendezvous cannot look for another.
   if (job_) return found_(-1, nullptr);
   if (silent) roll_call_.set_silent(*silent);
   searched_ = std::move(view);
@@ -57,7 +57,8 @@ void Succession::take_over() {
   }
 }
 
-// The ranks come by themselves. These calls show at once which of them never will.
+// Ranks rejoin by themselves. The new server also connects to each, to learn at once if it has
+// ended.
 void Succession::watch(Rank rank) {
   const Answer answer = roll_call_.answer_of(rank);
   if (answer == Answer::ended || answer == Answer::silent)

@@ -17,7 +17,7 @@ class Succession {
 
   /// Looks for a server among the ranks of `view`, but not at `silent`.
   void search(View view, std::optional<Rank> silent);
-  /// Takes a call from a rank that looks for a server, or from a server that looks for this rank.
+  /// Takes a connection from a rank that seeks a server, or from a server that seeks this rank.
   void answer(const StreamPtr& stream);
   /// `silent` is the time since this rank last heard from a rendezvous.
   void tick(Seconds passed, Seconds silent);

@@ -1,6 +1,6 @@
 // The buffers in which two ranks pass long frames. Whoever reads a buffer keeps it for its own next
-// frame. Its cache lines then change cores once for each use: in a ring for each direction they go
-// to the reader and must be taken back.
+// frame. Its cache lines then change cores once for each use. With a ring for each direction they
+// would change twice: to the reader, and back to the writer.
 #pragma once
 
 #include <atomic>

@@ -94,7 +94,7 @@ void SingleCopy::stop() noexcept {
   using namespace std::chrono_literals;
   if (detail::fork_depth() != fork_depth_ || mine_.stopped.exchange(true)) return;
   std::atomic_ref{mine_.target.iov_len} = 0;
-  // A write that is in the kernel takes microseconds. A sender that is frozen never says so.
+  // A write that is in the kernel takes microseconds. A frozen sender never clears its flag.
   const auto give_up = std::chrono::steady_clock::now() + 500ms;
   while (mine_.chunks.load().sender_writes != 0 && !peer_has_ended() &&
          std::chrono::steady_clock::now() < give_up)

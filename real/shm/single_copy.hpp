@@ -30,8 +30,8 @@ class SingleCopy {
     std::uint64_t to;
     std::uint64_t size;
     std::uint64_t chunk_size;
-    /// The sender's system call reads this here, so that the receiver can take it back even from a
-    /// sender that is frozen.
+    /// Where the sender writes. Its system call reads this from shared memory, so the receiver can
+    /// revoke the write by setting the length to 0, even if the sender is frozen.
     iovec target;
     alignas(128) std::atomic<bool> refuses;  ///< it cannot read the other rank's memory
     std::atomic<bool> stopped;
@@ -43,7 +43,7 @@ class SingleCopy {
   SingleCopy& operator=(const SingleCopy&) = delete;
   ~SingleCopy() { stop(); }
 
-  /// As in Link.
+  /// As Link's allows_single_copy, pull, help_to_pull and stop_copies.
   bool is_allowed() const { return enabled_ && !theirs_.refuses.load(std::memory_order_relaxed); }
   Link::Pull pull(std::span<std::byte> to, std::uint64_t address, bool sender_is_busy);
   bool help();

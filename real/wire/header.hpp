@@ -44,14 +44,14 @@ struct Header {
   std::uint32_t credit = 0;  ///< given back, on a frame of any kind
   FrameKind kind = FrameKind::credit;
   std::uint8_t is_word = 0;
-  std::uint16_t rail = 0;  ///< which way the body takes: see Rails
+  std::uint16_t rail = 0;  ///< the link that carries the body: see Rails
 
   std::uint32_t context() const {
     return static_cast<std::uint32_t>(tag / (detail::Call::slots * Channel::all_lanes));
   }
 };
 
-// Headers and payloads travel as they lie in memory.
+// Headers and payloads are sent as raw bytes.
 static_assert(std::endian::native == std::endian::little);
 static_assert(sizeof(Header) == 48 && std::has_unique_object_representations_v<Header>);
 

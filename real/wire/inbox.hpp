@@ -26,7 +26,7 @@ class Inbox {
     return !bytes.empty() && (take_if_expected(link, bytes) || read_in_pieces(link));
   }
 
-  /// The same for the link of one adapter, which brings the bodies of frames that were read.
+  /// Reads bodies from one adapter's link, once their headers have come over the main link.
   bool read_rail(std::size_t adapter, Link& link);
   std::size_t bytes_due_on(std::size_t adapter) const { return rail_reader_.bytes_due(adapter); }
 
@@ -36,13 +36,13 @@ class Inbox {
 
   /// A receive that is not done, if there is one.
   const detail::Operation* pending() const;
-  /// Of the frame that is being read.
+  /// How much of the current frame's body has yet to arrive.
   std::size_t bytes_due() const { return body_left_; }
   bool busy() const { return receives_ != 0; }
 
   bool has_unexpected(detail::Tag tag) const;
 
-  /// Holds the unexpected messages against the calls that were made since they came.
+  /// Throws CommunicationError if an unexpected message disagrees with a call made since it came.
   void audit() const;
 
  private:

@@ -25,7 +25,7 @@ class Ledger {
     return {recent_.data(), std::min<std::uint64_t>(calls_, recent_.size())};
   }
 
-  /// Throws CommunicationError if a message belongs to a recent call that was made otherwise here.
+  /// Throws CommunicationError if a message belongs to a recent call whose signature differs here.
   void audit(Rank peer, const Header& header) const;
 
   /// Throws CommunicationError, naming the last call.

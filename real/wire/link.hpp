@@ -24,7 +24,7 @@ class Link {
   virtual std::size_t write(ByteView head, ByteView body) = 0;
 
   static constexpr std::size_t max_parts = 128;
-  /// The same for up to `max_parts`.
+  /// As `write`, for up to `max_parts` pieces.
   virtual std::size_t write_parts(std::span<const ByteView> parts) {
     std::size_t all = 0;
     for (const ByteView part : parts) {
@@ -42,7 +42,8 @@ class Link {
     return take(std::min(bytes.size(), room.size()));
   }
 
-  /// A read in two steps. The first may show more than `room` holds.
+  /// A read in two steps: `peek` shows bytes, perhaps more than `room` holds, and `take` consumes
+  /// them.
   ByteView peek(std::span<std::byte> room) {
     if (unread_.empty()) unread_ = receive(room);
     return unread_;
@@ -55,7 +56,8 @@ class Link {
   /// are unsent. `bytes_due` are on their way, and nothing can finish with fewer. The caller tries
   /// both once more before it sleeps, and calls `awake` with the poll's result in any case.
   virtual pollfd prepare_to_sleep(bool writing, std::size_t bytes_due) = 0;
-  /// Whether the caller must also try again a millisecond later.
+  /// Whether a wake-up may be lost as the caller falls asleep, so that it must look again after 1
+  /// ms.
   virtual bool may_miss_a_sleeper() const { return false; }
   virtual void awake(short /*events*/) {}
 

@@ -23,7 +23,7 @@ class Outbox {
   /// anything moved.
   bool flush(Link& link);
   bool has_output() const { return !frames_.empty() || !requested_.empty(); }
-  /// The same for the link of one adapter.
+  /// As `flush` and `has_output`, for the link of one adapter.
   bool flush_rail(std::size_t adapter, Link& link);
   bool has_output_on(std::size_t adapter) const { return !on_rails_[adapter].empty(); }
 
@@ -39,7 +39,8 @@ class Outbox {
 
   /// From the inbox: ask for an offered message, or give credit back.
   void request(detail::Tag tag, std::uint64_t offer);
-  /// `receive` is done only once the peer can know: this rank may not be back for long.
+  /// Reports a finished single copy. `receive` completes only once that frame is written, because
+  /// the program may then compute for long while the peer waits.
   void report_taken(detail::Operation& receive, std::uint64_t offer);
   void repay(std::size_t credit) {
     owed_ += credit;
@@ -68,7 +69,7 @@ class Outbox {
   WriteQueue frames_;
   const Rails& rails_;
   std::vector<WriteQueue> on_rails_{rails_.count()};  ///< by adapter
-  /// Of a send on rails: all but the last of its header and pieces that have yet to leave.
+  /// For each send on rails, how many of its parts (header and pieces) have yet to leave, less one.
   std::unordered_map<const detail::Operation*, std::size_t> further_parts_;
   std::uint64_t offers_ = 0;
   detail::TagQueues<detail::Operation*> offered_;  ///< by the number of the offer

@@ -32,7 +32,7 @@ class RailReader {
   /// Reads from one adapter's link, and sets `moved` if anything came. Returns an arrival that this
   /// has completed, or null.
   std::shared_ptr<Arrival> read(std::size_t adapter, Link& link, Ledger& ledger, bool& moved);
-  /// Of the next piece on that adapter; 0 if none is expected.
+  /// How much of the next piece on that adapter has yet to arrive; 0 if none is expected.
   std::size_t bytes_due(std::size_t adapter) const;
   /// A receive that waits for a piece, if there is one.
   const detail::Operation* pending() const;

@@ -18,7 +18,7 @@ struct Body {
   const std::byte* memory = nullptr;
   std::size_t size = 0;
   detail::Operation* sliced = nullptr;
-  std::size_t start = 0;  ///< in either
+  std::size_t start = 0;  ///< the offset in `memory`, or in the slices
 };
 
 class WriteQueue {
