@@ -46,10 +46,7 @@ Membership::Membership(Settings settings)
       client_(loop_, settings_,
               {.on_failure = [this] { ring(); },
                .on_loss = [this](Rank peer) { give_up_on(peer); },
-               .dial =
-                   [this](Rank peer, Connected then) {
-                     open_connection(loop_, request_to(peer, 0), std::move(then));
-                   }}) {
+               .dial = [this](Rank peer, const Connected& then) { dial(peer, then); }}) {
   try {
     allow_connections(static_cast<std::size_t>(settings_.size) * (1 + settings_.interfaces.size()));
     const Address near_end = client_.reach().near_end;

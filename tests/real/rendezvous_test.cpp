@@ -13,6 +13,8 @@
 #include <tutti/tutti.hpp>
 
 #include "algorithms/runtime/context.hpp"
+#include "real/job/environment.hpp"
+#include "real/job/membership.hpp"
 #include "real/rendezvous/server.hpp"
 #include "tests/real/ranks.hpp"
 #include "tests/support/errors.hpp"
@@ -247,6 +249,21 @@ TEST(Connect, CanBeInterruptedWhereverItWaits) {
         },
         testing::ThrowsMessage<CommunicationError>(HasSubstr("interrupted")));
   }
+}
+
+// A rank that is slow to leave then looks for a successor, among ranks that it cannot reach.
+TEST(Connect, ARankOutlivesAServingRankThatItsTransportCannotReach) {
+  const Environment job = job_of(2, {{"TUTTI_TRANSPORT", "shm"}});
+  RankProcess first{"count", with(job, {{"TUTTI_RANK", "0"}, {"TUTTI_LOCATION", "here"}})};
+  real::Membership second{real::read_settings({.rank = 1,
+                                               .size = 2,
+                                               .rendezvous = job.at("TUTTI_RENDEZVOUS"),
+                                               .transport = "shm",
+                                               .location = "there"})};
+  EXPECT_THAT(first.wait().err, HasSubstr("transport shm cannot link"));
+  while (second.rendezvous().is_connected())
+    std::this_thread::sleep_for(std::chrono::milliseconds{1});
+  second.leave({});
 }
 
 TEST(Connect, JobsThatAreOverLeaveNoFilesOpen) {
