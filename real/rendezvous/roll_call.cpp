@@ -23,8 +23,7 @@ void RollCall::attempt(Rank rank) {
     Entry& entry = found->second;
     entry.attempt = 0;
     if (problem && !shows_an_end(problem)) {
-      // A process that is just ending may accept and then close. Retry once now, and then each
-      // tick.
+      // A process that is just ending may accept and then close. Later retries wait for a tick.
       if (!std::exchange(entry.has_failed, true)) attempt(rank);
       return;
     }

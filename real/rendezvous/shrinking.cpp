@@ -25,7 +25,7 @@ Job::Job(Host host, const Roster& roster, const View& view, Seconds timeout, Sec
 }
 
 // The other ranks shrink without this one only after a whole timeout. If this rank was out of touch
-// for nearly that long, one that is found to have ended may have shrunk and finished the job.
+// for half of that, one that is found to have ended may have shrunk and finished the job.
 bool Job::may_have_missed_a_shrink(Seconds out_of_touch) const {
   return out_of_touch > 0.5 * timeout_;
 }

@@ -57,8 +57,7 @@ void Succession::take_over() {
   }
 }
 
-// Ranks rejoin by themselves. The new server also connects to each, to learn at once if it has
-// ended.
+// Ranks rejoin by themselves. The new server also dials each, to learn at once which have ended.
 void Succession::watch(Rank rank) {
   const Answer answer = roll_call_.answer_of(rank);
   if (answer == Answer::ended || answer == Answer::silent)

@@ -42,8 +42,7 @@ class Link {
     return take(std::min(bytes.size(), room.size()));
   }
 
-  /// A read in two steps: `peek` shows bytes, perhaps more than `room` holds, and `take` consumes
-  /// them.
+  /// A read in two steps. `peek` may show more bytes than `room` holds, and `take` consumes them.
   ByteView peek(std::span<std::byte> room) {
     if (unread_.empty()) unread_ = receive(room);
     return unread_;
@@ -56,8 +55,7 @@ class Link {
   /// are unsent. `bytes_due` are on their way, and nothing can finish with fewer. The caller tries
   /// both once more before it sleeps, and calls `awake` with the poll's result in any case.
   virtual pollfd prepare_to_sleep(bool writing, std::size_t bytes_due) = 0;
-  /// Whether a wake-up may be lost as the caller falls asleep, so that it must look again after 1
-  /// ms.
+  /// Whether a wake-up may be lost as the caller falls asleep. It must then look again after 1 ms.
   virtual bool may_miss_a_sleeper() const { return false; }
   virtual void awake(short /*events*/) {}
 

@@ -20,7 +20,7 @@ class Rails {
   static constexpr std::size_t grain = 4096;
   /// Below this, a second system call costs more than sharing an adapter does.
   static constexpr std::size_t min_directed_size = 4096;
-  /// The simulator stripes messages above the same size.
+  /// Predictions stripe every message above this size too.
   static constexpr std::size_t max_unstriped_size = 64 << 10;
 
   Rails() = default;
