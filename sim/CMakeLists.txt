@@ -7,6 +7,7 @@ tutti_add_library(topology SOURCES ${sources} HEADERS model/include
 file(GLOB sources CONFIGURE_DEPENDS run/*.cpp predict/*.cpp)
 tutti_add_library(sim
   SOURCES ${sources} engine/allocation.cpp engine/fiber.cpp engine/sharing.cpp engine/solver.cpp
+    engine/subproblem.cpp
   PUBLIC tutti::algorithms tutti::topology PRIVATE Boost::context ${CMAKE_DL_LIBS})
 if(NOT TUTTI_WITH_SIMGRID)
   return()

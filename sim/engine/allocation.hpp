@@ -40,7 +40,7 @@ class Allocation {
     double weight_ = 0;  // the sum of its flows' coefficients
     Usage* first_ = nullptr;
     std::uint32_t limited_flows_ = 0;  // whose bottleneck it is
-    std::uint32_t place_ : 31 = 0;     // in `region_`, if it is there
+    std::uint32_t place_ : 31 = 0;     // among the Subproblem's parts, if it is one
     bool needs_check_ : 1 = false;
   };
 
@@ -70,7 +70,7 @@ class Allocation {
 
   /// Without `bypass`, the solver gets every flow and resource after any change. Tests use that as
   /// the reference.
-  explicit Allocation(bool bypass) : bypass_(bypass) {}
+  explicit Allocation(bool bypass) : bypass_(bypass), problem_(bypass) {}
 
   // These three return whether `settle` is needed. Until then, rates are only guesses.
 
@@ -89,69 +89,94 @@ class Allocation {
   std::span<Flow* const> settle(bool on_grid);
 
   /// How many rates have been computed so far.
-  std::uint64_t solved_rates() const { return solved_rates_; }
+  std::uint64_t solved_rates() const { return problem_.solved_rates(); }
 
  private:
-  // A resource that open flows use, with their totals.
-  struct Part {
-    Resource* resource = nullptr;
-    double room = 0;  // what the other flows leave
-    std::uint32_t flows = 0;
-    double weight = 0;
-    double demand = 0;  // at their peak rates
-    Solver::Constraint* constraint = nullptr;
-    // Of the last solution.
-    double used = 0;
-    double highest_rate = 0;
-    bool is_full = false;
-  };
-  struct Term {
-    std::uint32_t part = 0;
-    double coefficient = 0;
-  };
-  struct OpenFlow {
-    Flow* flow = nullptr;
-    std::uint32_t first_term = 0;
-    std::uint32_t terms = 0;
-    double earlier_rate = 0;
-    double bound = 0;  // its rate, unless the solver has the flow
-    bool is_in_solver = false;
+  // Loads and rates that differ by no more than this factor count as equal.
+  static constexpr double tolerance = 1 + 1e-11;
+
+  // The open flows and their resources. `open` and `solve` append to `to_check` the resources that
+  // must be checked next.
+  class Subproblem {
+   public:
+    // A resource that open flows use, with their totals.
+    struct Part {
+      Resource* resource = nullptr;
+      double room = 0;  // what the other flows leave
+      std::uint32_t flows = 0;
+      double weight = 0;
+      double demand = 0;  // at their peak rates
+      Solver::Constraint* constraint = nullptr;
+      // Of the last solution.
+      double used = 0;
+      double highest_rate = 0;
+      bool is_full = false;
+
+      bool are_all_open() const { return tolerance * weight >= resource->weight_; }
+    };
+
+    explicit Subproblem(bool bypass) : bypass_(bypass) {}
+
+    std::size_t flows() const { return open_.size(); }
+    const std::vector<Part>& parts() const { return parts_; }
+    std::uint64_t solved_rates() const { return solved_rates_; }
+
+    void open(Flow& flow, std::vector<Resource*>& to_check);
+    // Sets the rates and bottlenecks of the open flows.
+    void solve(std::vector<Resource*>& to_check);
+    // Empties the problem, and appends the flows whose rates have changed since they were opened.
+    void close(std::vector<Flow*>& changed);
+
+   private:
+    struct Term {
+      std::uint32_t part = 0;
+      double coefficient = 0;
+    };
+    struct OpenFlow {
+      Flow* flow = nullptr;
+      std::uint32_t first_term = 0;
+      std::uint32_t terms = 0;
+      double earlier_rate = 0;
+      double bound = 0;  // its rate, unless the solver has the flow
+      bool is_in_solver = false;
+    };
+
+    std::span<const Term> terms_of(const OpenFlow& open) const {
+      return {terms_.data() + open.first_term, open.terms};
+    }
+    void add_variable(OpenFlow& open);
+    void set_rate(const OpenFlow& open, double rate);
+    Resource* find_bottleneck(const OpenFlow& open) const;
+
+    bool bypass_;
+    std::unique_ptr<Solver> solver_;  // made when it is first needed
+    std::uint64_t solved_rates_ = 0;
+    std::vector<OpenFlow> open_;
+    std::vector<Term> terms_;
+    std::vector<Part> parts_;
   };
 
-  bool is_in_doubt(const Resource& resource) const;
-  bool note_doubt(Resource& resource);
+  static void set_bottleneck(Flow& flow, Resource* resource) {
+    if (flow.bottleneck_ != nullptr) --flow.bottleneck_->limited_flows_;
+    flow.bottleneck_ = resource;
+    if (resource != nullptr) ++resource->limited_flows_;
+  }
   static Resource& most_crowded(const Flow& flow);
-  static void set_bottleneck(Flow& flow, Resource* resource);
+  bool may_be_unfair(const Resource& resource) const;
+  bool mark_for_check(Resource& resource);
 
   bool is_change_everywhere() const;
   bool open_more_flows();
   void open_all();
   void check_resources();
   void check(Resource& resource);
-  void open(Flow& flow);
-  static bool are_all_open(const Part& part);
-
-  void solve_open_flows();
-  std::span<const Term> terms_of(const OpenFlow& open) const {
-    return {terms_.data() + open.first_term, open.terms};
-  }
-  void add_variable(OpenFlow& open);
-  void set_rate(const OpenFlow& open, double rate);
-  Resource* find_bottleneck(const OpenFlow& open) const;
 
   bool bypass_;
-  std::unique_ptr<Solver> solver_;  // made when it is first needed
-  std::uint64_t solved_rates_ = 0;
   std::vector<Flow*> flows_;
-
-  std::vector<Resource*> doubtful_;  // since the last `settle`
+  std::vector<Resource*> marked_;    // for a check, since the last `settle`
+  std::vector<Resource*> to_check_;  // for the present subproblem
   std::vector<Flow*> changed_;
-
-  // The problem at hand.
-  std::vector<Resource*> to_check_;
-  std::vector<OpenFlow> open_;
-  std::vector<Term> terms_;
-  std::vector<Part> region_;
+  Subproblem problem_;
 };
 
 }  // namespace tutti::sim
