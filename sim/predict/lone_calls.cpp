@@ -8,17 +8,12 @@ namespace {
 
 // How one rank makes its job's calls.
 struct CallCensus {
-  void add(const JobPlan& job, const PlanSteps& steps, Rank rank, double iterations) {
-    for (const PlanStep& step : steps) {
-      if (const auto* repeat = std::get_if<RepeatStep>(&step)) {
-        const std::size_t count = repeat->count_at(job.splits[repeat->split].member(rank).rank);
-        add(job, repeat->steps, rank, iterations * static_cast<double>(count));
-      } else if (const auto* call = std::get_if<CallStep>(&step)) {
-        times[{call->call, call->label}] += iterations;
-        if (call->handle) in_background.insert(call->call);
-      } else if (const auto* transfer = std::get_if<TransferStep>(&step)) {
-        transfers_in_background = transfers_in_background || transfer->handle;
-      }
+  void add(const PlanStep& step, double iterations) {
+    if (const auto* call = std::get_if<CallStep>(&step)) {
+      times[{call->call, call->label}] += iterations;
+      if (call->handle) in_background.insert(call->call);
+    } else if (const auto* transfer = std::get_if<TransferStep>(&step)) {
+      transfers_in_background = transfers_in_background || transfer->handle;
     }
   }
 
@@ -64,7 +59,7 @@ double find_lone_calls(const Cluster& cluster, JobRun& job, Symmetry& symmetry) 
   std::map<Rank, CallCensus> censuses;
   for (std::size_t list = 0; const Rank rank : ranks) {
     CallCensus& census = censuses[rank];
-    census.add(plan, plan.steps, rank, 1);
+    plan.for_each_step(rank, [&](const PlanStep& step, double times) { census.add(step, times); });
     const bool is_disturbed =
         processors_matter && (census.transfers_in_background || !census.in_background.empty());
     const auto is_alike = [&](Rank peer) { return std::cmp_equal(classes.first_of(peer), rank); };

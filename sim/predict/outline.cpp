@@ -26,7 +26,7 @@ class Outliner final : public detail::Endpoint, detail::Observer {
   void follow(JobRun& job, Rank rank) {
     first_rank_ = job.first_rank;
     digest_.add(job.first_rank);
-    follow(job.plan, job.plan.steps, rank);
+    follow_steps(job.plan, rank);
     for (const GroupCall& call : job.plan.calls) follow(job, call, rank);
     end_lists();
   }
@@ -36,7 +36,7 @@ class Outliner final : public detail::Endpoint, detail::Observer {
       follow(job, call, rank);
       end_lists();
     }
-    follow(job.plan, job.plan.steps, rank);
+    follow_steps(job.plan, rank);
     end_lists();
   }
 
@@ -55,17 +55,16 @@ class Outliner final : public detail::Endpoint, detail::Observer {
     own_queues_.clear();
   }
 
-  void follow(const JobPlan& job, const PlanSteps& steps, Rank rank) {
-    for (const PlanStep& step : steps) {
+  // All but the calls, which are followed once each.
+  void follow_steps(const JobPlan& job, Rank rank) {
+    job.for_each_step(rank, [&](const PlanStep& step, double /*times*/) {
       if (std::holds_alternative<FlowStep>(step) || std::holds_alternative<ProtocolStep>(step) ||
           std::holds_alternative<StreamStep>(step))
         throw NoOutline{};
       if (const auto* transfer = std::get_if<TransferStep>(&step)) follow(job, *transfer, rank);
-      if (const auto* repeat = std::get_if<RepeatStep>(&step)) {
-        digest_.add(repeat->count_at(job.splits[repeat->split].member(rank).rank));
-        follow(job, repeat->steps, rank);
-      }
-    }
+      if (const auto* repeat = std::get_if<RepeatStep>(&step))
+        digest_.add(job.iterations_of(*repeat, rank));
+    });
   }
 
   void follow(const JobPlan& job, const TransferStep& step, Rank rank) {

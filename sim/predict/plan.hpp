@@ -109,8 +109,6 @@ struct PlanStep;
 using PlanSteps = std::vector<PlanStep>;
 
 struct RepeatStep {
-  std::size_t count_at(Rank position) const { return counts[counts.size() > 1 ? position : 0]; }
-
   std::vector<std::size_t> counts;  ///< one, or one for each rank of a group of the split
   std::size_t split = 0;
   PlanSteps steps;
@@ -137,6 +135,14 @@ struct JobPlan {
     return !steps.empty() && std::holds_alternative<StreamStep>(steps.front());
   }
 
+  std::size_t iterations_of(const RepeatStep& repeat, Rank rank) const {
+    return repeat.counts[repeat.counts.size() > 1 ? splits[repeat.split].member(rank).rank : 0];
+  }
+
+  /// Calls `visit(step, times)` once for every step, with how often `rank` takes it, which may be
+  /// never. A repeat comes before the steps inside it.
+  void for_each_step(Rank rank, const auto& visit) const { visit_steps(steps, rank, 1, visit); }
+
   const topology::Placement* placement;
   std::shared_ptr<const Group> world;  ///< it owns the groups of the splits
   PlanSteps steps;
@@ -146,6 +152,17 @@ struct JobPlan {
   std::vector<Rank> watched;       ///< the ranks of the timeline, ascending
   std::string name;
   Seconds start;
+
+ private:
+  void visit_steps(const PlanSteps& list, Rank rank, double times, const auto& visit) const {
+    for (const PlanStep& step : list) {
+      visit(step, times);
+      if (const auto* repeat = std::get_if<RepeatStep>(&step)) {
+        const auto iterations = static_cast<double>(iterations_of(*repeat, rank));
+        visit_steps(repeat->steps, rank, times * iterations, visit);
+      }
+    }
+  }
 };
 
 /// The simulator's work for some traffic, in messages. A local copy is about an eighth of one.

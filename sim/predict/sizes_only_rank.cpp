@@ -17,18 +17,6 @@ std::uint32_t context_of(std::size_t split, bool for_transfers) {
   return static_cast<std::uint32_t>(1 + (2 * split) + (for_transfers ? 1 : 0));
 }
 
-double count_steps(const JobPlan& job, const PlanSteps& steps, Rank rank) {
-  double count = 0;
-  for (const PlanStep& step : steps) {
-    const auto* repeat = std::get_if<RepeatStep>(&step);
-    const std::size_t times =
-        repeat != nullptr ? repeat->count_at(job.splits[repeat->split].member(rank).rank) : 0;
-    count +=
-        1 + (times > 0 ? static_cast<double>(times) * count_steps(job, repeat->steps, rank) : 0);
-  }
-  return count;
-}
-
 }  // namespace
 
 SizesOnlyRank::SizesOnlyRank(Simulation& simulation, JobRun& job, Rank rank, Representative* role)
@@ -38,7 +26,8 @@ SizesOnlyRank::SizesOnlyRank(Simulation& simulation, JobRun& job, Rank rank, Rep
       role_(role),
       task_(take_all()),
       poller_(job.may_poll ? std::make_unique<Poller>() : nullptr) {
-  simulation.tally.steps += count_steps(job.plan, job.plan.steps, rank);
+  job.plan.for_each_step(
+      rank, [&](const PlanStep& /*step*/, double times) { simulation.tally.steps += times; });
 }
 
 void SizesOnlyRank::post(detail::Operation& operation) {
@@ -150,7 +139,7 @@ Task SizesOnlyRank::take(const ProtocolStep& step, double weight) {
 }
 
 Task SizesOnlyRank::take(const RepeatStep& step, double weight) {
-  const std::size_t count = step.count_at(job_->plan.splits[step.split].member(job_rank_).rank);
+  const std::size_t count = job_->plan.iterations_of(step, job_rank_);
   const std::size_t samples = job_->samples_of(step, count, outer_samples_);
   const std::size_t outer = outer_samples_;
   if (step.may_sample) outer_samples_ *= samples;
