@@ -24,7 +24,7 @@ std::uint64_t digest_of(const Topology& topology) {
   HashChain digest{detail::stable_hash(routing_name(topology.routing))};
   const auto add = [&](auto... values) { (digest.add(static_cast<double>(values)), ...); };
   for (const std::string& name : topology.names) mix_text(digest, name);
-  for (std::size_t i = 0; i < topology.cables.size() + topology.gpu_cables.size(); ++i) {
+  for (std::size_t i = 0; i < topology.all_cables(); ++i) {
     const Cable& cable = topology.cable(i);
     add(cable.a, cable.b, cable.bandwidth.value, cable.latency.value, cable.sharing, cable.failed);
   }

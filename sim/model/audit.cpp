@@ -7,6 +7,7 @@
 #include "sim/model/heights.hpp"
 #include "sim/model/sets.hpp"
 #include "sim/model/weak_points.hpp"
+#include "sim/model/wiring.hpp"
 
 namespace tutti::topology {
 namespace {
@@ -22,7 +23,7 @@ class Design {
         tiers_(with_empty_leaves(topology, topology.heights)),
         capacities_(topology.nodes()) {
     std::vector<std::vector<double>> rates(topology.level_names.size());
-    for (std::size_t i = 0; i < cables(); ++i)
+    for (std::size_t i = 0; i < topology_.all_cables(); ++i)
       rates[topology.cable(i).level].push_back(topology.cable(i).bandwidth.value);
     for (const std::vector<double>& of_level : rates) usual_rates_.push_back(commonest(of_level));
     for (const Cable& cable : topology.cables) {
@@ -40,7 +41,7 @@ class Design {
       const Capacity& capacity = capacities_[*gap.node];
       gap.cost = (gap.expected - gap.actual) / (capacity.cables_out + capacity.missing);
     }
-    for (std::size_t i = 0; i < cables(); ++i) {
+    for (std::size_t i = 0; i < topology_.all_cables(); ++i) {
       const Cable& cable = topology_.cable(i);
       if (cable.failed || cable.bandwidth.value < same_rate * rate_of(cable))
         findings.push_back(fault_of(i));
@@ -75,7 +76,6 @@ class Design {
     double complete_out() const { return cables_out == 0 ? 0 : out * (1 + (missing / cables_out)); }
   };
 
-  std::size_t cables() const { return topology_.cables.size() + topology_.gpu_cables.size(); }
   double rate_of(const Cable& cable) const {
     return std::max(cable.bandwidth.value, usual_rates_[cable.level]);
   }
@@ -125,17 +125,6 @@ void rank_by_cost(std::vector<Finding>& findings) {
   });
 }
 
-// The search for gaps takes seconds on the largest clusters, and those are generated.
-bool is_as_generated(const Topology& topology) {
-  std::vector<Bandwidth> rates(topology.level_names.size());
-  for (std::size_t i = 0; i < topology.cables.size() + topology.gpu_cables.size(); ++i) {
-    const Cable& cable = topology.cable(i);
-    if (rates[cable.level].value == 0) rates[cable.level] = cable.bandwidth;
-    if (cable.failed || cable.bandwidth != rates[cable.level]) return false;
-  }
-  return topology.generated;
-}
-
 // Missing cables are taken to be of the highest level that their node has.
 std::size_t level_of(const Topology& topology, const Finding& fault, NodeId node) {
   if (fault.cable) return topology.cable(*fault.cable).level;
@@ -148,7 +137,8 @@ std::size_t level_of(const Topology& topology, const Finding& fault, NodeId node
 }  // namespace
 
 std::vector<Finding> find_faults(const Topology& topology) {
-  if (!topology.wired || is_as_generated(topology)) return {};
+  // The search for gaps takes seconds on the largest clusters, and those are generated.
+  if (!topology.wired || (topology.generated && !has_uneven_cables(topology))) return {};
   return Design{topology}.faults();
 }
 

@@ -129,7 +129,8 @@ class Topology {
   bool is_upper_switch(NodeId node) const { return heights[node] > 1; }
   /// Whether it is only an arm of the star that stands in for a graph; no route uses it.
   bool is_stand_in(const Cable& cable) const { return !wired && cable.a != cable.b; }
-  /// Of the network, or between GPUs.
+  std::size_t all_cables() const { return cables.size() + gpu_cables.size(); }
+  /// The network's cables come first, then those between GPUs.
   const Cable& cable(std::size_t number) const {
     return number < cables.size() ? cables[number] : gpu_cables[number - cables.size()];
   }

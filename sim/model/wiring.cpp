@@ -91,14 +91,19 @@ bool fits(const Adjacency& adjacency, const TorusLayout& layout) {
 
 }  // namespace
 
-bool is_uneven(const Topology& topology) {
+bool has_uneven_cables(const Topology& topology) {
   std::vector<Bandwidth> rates(topology.level_names.size());
-  for (std::size_t i = 0; i < topology.cables.size() + topology.gpu_cables.size(); ++i) {
+  for (std::size_t i = 0; i < topology.all_cables(); ++i) {
     const Cable& cable = topology.cable(i);
     Bandwidth& rate = rates[cable.level];
     if (rate.value == 0) rate = cable.bandwidth;
     if (cable.failed || cable.bandwidth != rate) return true;
   }
+  return false;
+}
+
+bool is_uneven(const Topology& topology) {
+  if (has_uneven_cables(topology)) return true;
   // The last leaf of a tree may have fewer hosts, so only cables upwards are counted.
   std::map<std::uint32_t, std::size_t> uplinks;  // by height
   for (NodeId node = 0; node < topology.nodes(); ++node) {

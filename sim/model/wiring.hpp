@@ -6,7 +6,9 @@
 
 namespace tutti::topology {
 
-/// Whether cables have failed, or differ in rate or number between like places.
+/// Whether a cable has failed, or the cables of one level differ in rate.
+bool has_uneven_cables(const Topology& topology);
+/// Whether cables are uneven, or the nodes of one height differ in their number of uplinks.
 bool is_uneven(const Topology& topology);
 
 /// Whether cables join hosts to hosts, or leaves to leaves.
