@@ -9,9 +9,7 @@ namespace {
 
 Draft tree(const yaml::Node& keys, const std::vector<std::uint32_t>& down,
            const std::vector<std::uint32_t>& up) {
-  const yaml::Node* uplink = keys.find("uplink_bandwidth");
-  const Bandwidth uplink_rate = uplink != nullptr ? uplink->as(parse_bandwidth) : Bandwidth{};
-  return build_shape(keys, [&] { return shapes::fat_tree(down, up, uplink_rate); });
+  return build_shape(keys, [&] { return shapes::fat_tree(down, up); });
 }
 
 Draft build_switch_tree(const yaml::Node& keys) {

@@ -1,6 +1,6 @@
 // One switch, leaf-spine and fat trees are all extended generalised fat trees: a node of level l
-// has up[l] parents, and a switch of level l + 1 has down[l] children. Hosts are level 0. Source:
-// Öhring, Ibel, Das and Kumar, "On generalized fat trees", IPPS 1995.
+// has up[l] parents, and a switch of level l + 1 has down[l] children. Hosts are level 0.
+// Source: Öhring, Ibel, Das and Kumar, "On generalized fat trees", IPPS 1995.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -101,8 +101,8 @@ std::string shapes::tier_prefix(std::size_t tier) {
   return tier <= names.size() ? names[tier - 1] : fmt::format("tier{}_", tier);
 }
 
-Draft shapes::fat_tree(const std::vector<std::uint32_t>& down, const std::vector<std::uint32_t>& up,
-                       Bandwidth uplink_rate) {
+Draft shapes::fat_tree(const std::vector<std::uint32_t>& down,
+                       const std::vector<std::uint32_t>& up) {
   const std::vector<Level> levels = levels_of(down, up);
   Draft draft;
   draft.topology.cables.reserve(levels.back().cable(levels.back().subtrees, 0, 0));
@@ -114,10 +114,8 @@ Draft shapes::fat_tree(const std::vector<std::uint32_t>& down, const std::vector
         draft.add_switches(tier_prefix(l + 1), level.subtrees / level.down * width);
     for (std::uint32_t subtree = 0; subtree < level.subtrees; ++subtree) {
       const NodeId parents = above + subtree / level.down * width;
-      for (std::uint32_t i = 0; i < width; ++i) {
-        Cable& cable = draft.connect(below + subtree * level.width + i / level.up, parents + i);
-        if (l > 0) cable.bandwidth = uplink_rate;
-      }
+      for (std::uint32_t i = 0; i < width; ++i)
+        draft.connect(below + subtree * level.width + i / level.up, parents + i);
     }
     below = above;
   }

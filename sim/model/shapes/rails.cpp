@@ -4,15 +4,13 @@
 // Source: Wang, Ghobadi, Shakeri, Zhang and Hasani, "Rail-only: a low-cost high-performance network
 // for training LLMs with trillion parameters", 2024.
 #include <algorithm>
-#include <array>
-#include <map>
 
-#include "sim/model/shapes/shapes.hpp"
+#include "sim/model/shapes/tree_builder.hpp"
 
 namespace tutti::topology {
 namespace {
 
-class RailBuilder {
+class RailBuilder : shapes::TreeBuilder {
  public:
   explicit RailBuilder(const shapes::Rails& layout) : layout_(layout) {}
 
@@ -22,21 +20,17 @@ class RailBuilder {
     const double leaves = 1.0 * groups * layout_.rails;
     check_size(layout_.hosts, leaves,
                (1.0 * layout_.hosts * layout_.rails) + (groups > 1 ? leaves * layout_.uplinks : 0));
-    draft_.routings = {{RoutingPolicy::dmodk},
-                       {RoutingPolicy::ecmp},
-                       {RoutingPolicy::shortest},
-                       {RoutingPolicy::adaptive}};
-    draft_.add_hosts("host", layout_.hosts);
-    const NodeId first = draft_.add_switches("leaf", std::size_t{groups} * layout_.rails);
+    draft.add_hosts("host", layout_.hosts);
+    const NodeId first = draft.add_switches("leaf", std::size_t{groups} * layout_.rails);
     for (HostId host = 0; host < layout_.hosts; ++host) {
       for (std::uint32_t rail = 0; rail < layout_.rails; ++rail)
-        draft_.connect(host, first + (host / layout_.hosts_per_leaf * layout_.rails) + rail);
+        draft.connect(host, first + (host / layout_.hosts_per_leaf * layout_.rails) + rail);
     }
     std::vector<std::vector<NodeId>> planes(layout_.cross_rail ? 1 : layout_.rails);
     for (std::uint32_t leaf = 0; leaf < groups * layout_.rails; ++leaf)
       planes[leaf % planes.size()].push_back(first + leaf);
     for (const std::vector<NodeId>& plane : planes) join(plane, layout_.uplinks, 2);
-    return std::move(draft_);
+    return std::move(draft);
   }
 
  private:
@@ -46,7 +40,8 @@ class RailBuilder {
       // The fewest switches that have the ports, but two if there can be, so that one may fail.
       std::uint32_t count = std::min(2U, uplinks);
       while (uplinks % count != 0 || below.size() * (uplinks / count) > layout_.radix) ++count;
-      for (std::uint32_t i = 0; i < count; ++i) add_switch(below, uplinks / count, tier);
+      for (std::uint32_t i = 0; i < count; ++i)
+        add_parent(below, uplinks / count, tier, layout_.uplink_rate);
       return;
     }
     // A pod holds all rails of its hosts, if they fit.
@@ -55,24 +50,13 @@ class RailBuilder {
     std::vector<std::vector<NodeId>> planes(uplinks);
     for (std::size_t first = 0; first < below.size(); first += pod) {
       const auto members = below.subspan(first, std::min<std::size_t>(pod, below.size() - first));
-      for (std::vector<NodeId>& plane : planes) plane.push_back(add_switch(members, 1, tier));
+      for (std::vector<NodeId>& plane : planes)
+        plane.push_back(add_parent(members, 1, tier, layout_.uplink_rate));
     }
     for (const std::vector<NodeId>& plane : planes) join(plane, pod, tier + 1);
   }
 
-  NodeId add_switch(std::span<const NodeId> below, std::uint32_t cables_each, std::size_t tier) {
-    const NodeId added =
-        draft_.add_switch(shapes::tier_prefix(tier) + std::to_string(counts_[tier]++));
-    for (const NodeId node : below) {
-      for (std::uint32_t i = 0; i < cables_each; ++i)
-        draft_.connect(node, added).bandwidth = layout_.uplink_rate;
-    }
-    return added;
-  }
-
   shapes::Rails layout_;
-  Draft draft_;
-  std::map<std::size_t, std::size_t> counts_;  // of switches, by tier
 };
 
 }  // namespace

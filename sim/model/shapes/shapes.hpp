@@ -7,9 +7,8 @@
 namespace tutti::topology::shapes {
 
 /// A node of level l has up[l] parents, and a switch of level l + 1 has down[l] children. Hosts are
-/// level 0. Cables between switches get `uplink_rate`, which may be 0 for none of their own.
-Draft fat_tree(const std::vector<std::uint32_t>& down, const std::vector<std::uint32_t>& up,
-               Bandwidth uplink_rate);
+/// level 0.
+Draft fat_tree(const std::vector<std::uint32_t>& down, const std::vector<std::uint32_t>& up);
 
 /// The first dimension counts fastest.
 Draft torus(const std::vector<std::uint32_t>& sizes);
@@ -32,8 +31,8 @@ struct Groups {
   std::uint32_t count = 0;
   std::uint32_t switches = 0;      ///< in a group, of those with global cables
   std::uint32_t global_links = 0;  ///< of each of those
-  Bandwidth global_bandwidth{};    ///< 0 for none of their own
-  Seconds global_latency{-1};      ///< negative for none of their own
+  Bandwidth global_bandwidth{};    ///< 0 leaves them the cluster's
+  Seconds global_latency{-1};      ///< negative leaves them the cluster's
 };
 
 /// Each router has `hosts`, and `local_links` cables to each other router of its group.
@@ -46,7 +45,7 @@ struct Rails {
   std::uint32_t rails = 0;
   std::uint32_t hosts_per_leaf = 0;
   std::uint32_t uplinks = 0;  ///< of a leaf
-  Bandwidth uplink_rate;      ///< 0 for none of their own
+  Bandwidth uplink_rate;      ///< 0 leaves them the cluster's
   std::uint32_t radix = 0;    ///< at least 4
   bool cross_rail = true;
 };

@@ -9,7 +9,7 @@
 #include <numeric>
 #include <tutti/error.hpp>
 
-#include "sim/model/shapes/shapes.hpp"
+#include "sim/model/shapes/tree_builder.hpp"
 
 namespace tutti::topology {
 namespace {
@@ -70,7 +70,7 @@ class TreePlanner {
   std::map<std::pair<std::uint32_t, std::uint32_t>, Superstructure> known_;
 };
 
-class SwitchTreeBuilder {
+class SwitchTreeBuilder : shapes::TreeBuilder {
  public:
   explicit SwitchTreeBuilder(const shapes::SwitchTree& wanted)
       : wanted_(wanted), planner_(wanted.radix) {}
@@ -81,22 +81,18 @@ class SwitchTreeBuilder {
     const Superstructure upper = planner_.above(count, uplinks_);
     check_size(wanted_.hosts, count + upper.switches,
                (1.0 * wanted_.hosts * wanted_.adapters) + upper.cables);
-    draft_.routings = {{RoutingPolicy::dmodk},
-                       {RoutingPolicy::ecmp},
-                       {RoutingPolicy::shortest},
-                       {RoutingPolicy::adaptive}};
-    draft_.add_hosts("host", wanted_.hosts);
+    draft.add_hosts("host", wanted_.hosts);
     std::vector<NodeId> leaves(count);
-    std::iota(leaves.begin(), leaves.end(), draft_.add_switches("leaf", count));
+    std::iota(leaves.begin(), leaves.end(), draft.add_switches("leaf", count));
     for (HostId host = 0; host < wanted_.hosts; ++host) {
       for (std::uint32_t i = 0; i < wanted_.adapters; ++i)
-        draft_.connect(host, leaves[host / hosts_per_leaf_]);
+        draft.connect(host, leaves[host / hosts_per_leaf_]);
     }
     join(leaves, uplinks_, 2);
-    draft_.cut = [per_leaf = hosts_per_leaf_, uplinks = uplinks_](const Topology& topology) {
+    draft.cut = [per_leaf = hosts_per_leaf_, uplinks = uplinks_](const Topology& topology) {
       return cut_of(topology, per_leaf, uplinks);
     };
-    return std::move(draft_);
+    return std::move(draft);
   }
 
  private:
@@ -164,13 +160,8 @@ class SwitchTreeBuilder {
     for (std::size_t first = 0; first < children.size(); first += plan.pod) {
       const auto pod =
           children.subspan(first, std::min<std::size_t>(plan.pod, children.size() - first));
-      for (std::vector<NodeId>& plane : planes) {
-        plane.push_back(
-            draft_.add_switch(shapes::tier_prefix(tier) + std::to_string(counts_[tier]++)));
-        for (const NodeId child : pod) {
-          for (std::uint32_t i = 0; i < plan.parallel; ++i) draft_.connect(child, plane.back());
-        }
-      }
+      for (std::vector<NodeId>& plane : planes)
+        plane.push_back(add_parent(pod, plan.parallel, tier));
     }
     for (const std::vector<NodeId>& plane : planes) join(plane, plan.pod * plan.parallel, tier + 1);
   }
@@ -179,8 +170,6 @@ class SwitchTreeBuilder {
   TreePlanner planner_;
   std::uint32_t hosts_per_leaf_ = 0;
   std::uint32_t uplinks_ = 0;  // of a leaf
-  Draft draft_;
-  std::map<std::size_t, std::size_t> counts_;  // of switches, by tier
 };
 
 }  // namespace
