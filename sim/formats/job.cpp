@@ -32,7 +32,6 @@ std::vector<HostId> allowed_hosts(const Topology& topology, const Job& job) {
     if (listed[host]) throw InputError(fmt::format("the job's hosts list {} twice", name));
     listed[host] = true;
   }
-
   return hosts;
 }
 

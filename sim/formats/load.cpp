@@ -1,11 +1,9 @@
-// From a description to a Topology: the kind builds a draft, and the shared keys complete it.
+// From a cluster's keys to a Topology: the kind builds a draft, and the shared keys complete it.
 #include "sim/formats/load.hpp"
 
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
-#include <unordered_set>
 
 #include "algorithms/base/files.hpp"
 #include "algorithms/base/spelling.hpp"
@@ -13,7 +11,6 @@
 #include "sim/formats/digest.hpp"
 #include "sim/formats/faults.hpp"
 #include "sim/formats/host/keys.hpp"
-#include "sim/formats/importers/format.hpp"
 #include "sim/formats/kinds/kind.hpp"
 #include "sim/model/gpu_fabric.hpp"
 
@@ -28,107 +25,6 @@ std::vector<std::string_view> kind_names() {
   std::vector<std::string_view> names;
   for (const Kind& kind : all_kinds()) names.push_back(kind.name);
   return names;
-}
-
-// `KIND:key=value,key=value`. A piece with no `=` continues a value, as in `fail=a--b,c--d`.
-Node inline_map(const Node& description) {
-  const std::string_view text = description.text();
-  const std::size_t colon = std::min(text.find(':'), text.size());
-  std::vector<std::string> settings{fmt::format("kind={}", text.substr(0, colon))};
-  for (const std::string_view piece :
-       detail::split(text.substr(std::min(colon + 1, text.size())), ',')) {
-    if (piece.empty()) continue;
-    if (settings.size() > 1 && piece.find('=') == std::string_view::npos) {
-      settings.back() += fmt::format(",{}", piece);
-    } else {
-      settings.emplace_back(piece);
-    }
-  }
-  // A preset comes before the keys that override it, wherever it is written.
-  std::ranges::stable_partition(
-      settings, [](const std::string& setting) { return setting.find('.') > setting.find('='); });
-  Node map = description.with_text("");
-  std::unordered_set<std::string> seen;
-  for (const std::string_view setting : settings) {
-    const std::size_t equals = setting.find('=');
-    if (equals == std::string_view::npos)
-      description.fail(fmt::format("'{}' is not key=value", setting));
-    const std::string_view key = detail::trim(setting.substr(0, equals));
-    if (!seen.insert(yaml::plain_key(key)).second)
-      description.fail(fmt::format("duplicate key '{}'", key));
-    map.set(key, description.with_text(detail::trim(setting.substr(equals + 1))));
-  }
-  return map;
-}
-
-bool has_yaml_key(std::string_view text) {
-  bool found = false;
-  Source{text, ""}.for_each_line([&](std::string_view line) {
-    const std::string start = detail::to_lower(line.substr(0, 16));
-    found = line[0] == '{' ||
-            std::ranges::any_of(std::array{"kind", "cluster", "version"}, [&](auto key) {
-              return start.starts_with(key) &&
-                     detail::trim(start.substr(std::string_view{key}.size())).starts_with(':');
-            });
-    return !found;
-  });
-  return found;
-}
-
-// A line of prose in a scenario can look like the start of a dump, as `graph of ...` does.
-bool is_yaml(const std::filesystem::path& path, std::string_view text) {
-  const std::string extension = detail::to_lower(path.extension().string());
-  if (extension == ".yaml" || extension == ".yml")
-    return has_yaml_key(text) || !is_importable(text);
-  return !is_importable(text) && has_yaml_key(text);
-}
-
-// A cluster file, or a scenario, holds a `cluster`; or it is that map itself.
-Node map_of(const Node& description, int depth) {
-  if (!description.is_scalar()) return description;
-  const std::filesystem::path path = description.path();
-  std::error_code ignored;
-  if (!std::filesystem::exists(path, ignored)) {
-    const std::string& text = description.text();
-    if (text.find_first_of("./") >= text.find(':') || text.find('=') != std::string::npos) {
-      return inline_map(description);
-    }
-  }
-  Node map = description.with_text("");
-  const std::string text = read_description(path);
-  if (!is_yaml(path, text)) {
-    map.set("kind", description.with_text("file"));
-    map.set("path", description);
-    return map;
-  }
-  if (depth > 8) description.fail("the cluster files refer to each other in a cycle");
-  Node document = yaml::parse(text, path);
-  yaml::check_version(document);
-  if (const Node* cluster = document.find("cluster")) {
-    if (document.find("studies") == nullptr) document.allow({"version", "name", "cluster", "job"});
-    return map_of(*cluster, depth + 1);
-  }
-  document.erase("version");
-  document.erase("name");
-  return document;
-}
-
-// `host.gpus: 4` is `host: {gpus: 4}`. As with --set, it overrides a preset wherever that stands.
-Node with_dotted_keys_nested(const Node& map) {
-  const auto is_dotted = [](const Node& entry) {
-    return entry.key().find('.') != std::string::npos;
-  };
-  if (!map.is_map() || std::ranges::none_of(map.entries(), is_dotted)) return map;
-  Node nested = map.with_text("");
-  for (const Node& entry : map.entries()) {
-    if (!is_dotted(entry)) nested.set(entry.key(), entry);
-  }
-  for (const Node& entry : map.entries()) {
-    if (!is_dotted(entry)) continue;
-    if (nested.follow(entry.key()) != nullptr) entry.fail("this key is given twice");
-    nested.set(entry.key(), entry);
-  }
-  return nested;
 }
 
 const Kind& kind_of(const Node& keys) {
@@ -207,21 +103,6 @@ const Routing& routing_of(const Draft& draft, const Node& keys) {
 
 }  // namespace
 
-const std::vector<Kind>& all_kinds() {
-  static const std::vector<Kind> all{
-#define TUTTI_KIND(name) kinds::name(),
-#include "sim/formats/kinds/list.inc"
-#undef TUTTI_KIND
-  };
-  return all;
-}
-
-Node cluster_map(const Node& description) {
-  Node keys = map_of(description, 0);
-  if (const Node* host = keys.child("host")) keys.set("host", with_dotted_keys_nested(*host));
-  return with_dotted_keys_nested(keys);
-}
-
 std::uint64_t seed_of(const Node& keys) {
   const Node* seed = keys.find("seed");
   return seed != nullptr ? seed->count() : 1;
@@ -260,7 +141,7 @@ DescribedCluster load_cluster(const Node& description, const std::vector<std::st
   topology.generated = kind.name != "file" && kind.name != "graph";
   topology.origin = origin_of(keys, files.value());
   if (const Node* prices = keys.find("price")) topology.prices = read_prices(*prices);
-  read_host(topology, keys, topology.generated);
+  read_host(topology, keys);
   derive_levels(topology);
   keys.blame([&] { add_gpu_cables(topology); });
   if (draft.cut) topology.known_cut = draft.cut(topology);

@@ -4,7 +4,7 @@
 #include <map>
 #include <tuple>
 
-#include "sim/model/router.hpp"
+#include "sim/model/terminals.hpp"
 
 namespace tutti::topology {
 

@@ -10,7 +10,7 @@
 
 #include "algorithms/base/random.hpp"
 #include "sim/model/compact.hpp"
-#include "sim/model/router.hpp"
+#include "sim/model/terminals.hpp"
 #include "sim/model/wiring.hpp"
 
 namespace tutti::topology {

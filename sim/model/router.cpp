@@ -1,9 +1,6 @@
 #include "sim/model/router.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <tutti/error.hpp>
 #include <utility>
 
 namespace tutti::topology {

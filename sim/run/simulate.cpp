@@ -16,12 +16,8 @@ namespace {
 using sim::ActorRank;
 using Program = std::function<std::string(Communicator&)>;
 
-struct Outcome {
-  std::vector<Seconds> seconds;
-  std::vector<std::string> results;
-  std::vector<Rank> killed{};
-
-  void serialize(auto& archive) { archive(seconds, results, killed); }
+struct Outcome : Simulated<std::string> {
+  void serialize(auto& archive) { archive(seconds, rank_seconds, killed, results); }
 };
 
 void run_rank(const std::shared_ptr<ActorRank>& rank, const std::shared_ptr<const Group>& group,
@@ -50,8 +46,8 @@ Outcome run_ranks(const Cluster& cluster, const topology::Placement& placement, 
   const auto tuning = selection::Tuning::from_environment();
   sim::Simulation simulation{cluster, placement.locations, {.with_actors = true}};
   const std::shared_ptr<const Group> group{new Group{placement.group()}};
-  Outcome outcome{std::vector<Seconds>(placement.locations.size()),
-                  std::vector<std::string>(placement.locations.size())};
+  Outcome outcome;
+  outcome.results.resize(placement.locations.size());
   sim::ActorJob job{simulation, placement.ranks()};
   const std::vector<std::shared_ptr<ActorRank>>& ranks = job.ranks();
   for (const Straggler& straggler : placement.stragglers) {
@@ -73,9 +69,10 @@ Outcome run_ranks(const Cluster& cluster, const topology::Placement& placement, 
   }
   if (!job.has_ever_failed()) simulation.check_all_received();
   for (const std::shared_ptr<ActorRank>& rank : ranks) {
-    outcome.seconds[rank->rank()] = *rank->end();
+    outcome.rank_seconds.push_back(*rank->end());
     if (rank->was_killed()) outcome.killed.push_back(rank->rank());
   }
+  outcome.seconds = std::ranges::max(outcome.rank_seconds);
   return outcome;
 }
 
@@ -96,14 +93,8 @@ Simulated<std::string> simulate_serialised(const Cluster& cluster, const Job& jo
   const topology::Placement placement = topology::place(cluster, job);
   for (const Kill& kill : options.kills) check_kill(kill, placement.ranks());
   sim::Solver::expect_workers(1);
-  Outcome outcome = run_in_worker(
+  return run_in_worker(
       [&] { return run_ranks(cluster, placement, progress, options.kills, program); });
-  Simulated<std::string> simulated;
-  simulated.rank_seconds = std::move(outcome.seconds);
-  simulated.seconds = std::ranges::max(simulated.rank_seconds);
-  simulated.killed = std::move(outcome.killed);
-  simulated.results = std::move(outcome.results);
-  return simulated;
 }
 
 }  // namespace tutti::detail

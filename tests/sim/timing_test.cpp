@@ -132,11 +132,12 @@ TEST(Prediction, TheCriticalPathAddsUpAndCountsAStraggler) {
 }
 
 std::vector<double> flow_seconds(const Cluster& cluster, const std::vector<bisection::Flow>& flows,
+                                 const Job& job = {},
                                  Seconds sim::FlowTime::* which = &sim::FlowTime::together) {
   return run_in_worker([&] {
     std::vector<double> times;
     for (const sim::FlowTime& time :
-         sim::predict_flows(cluster, topology::place(cluster, {}), {flows, {1000000}}).flows) {
+         sim::predict_flows(cluster, topology::place(cluster, job), {flows, {1000000}}).flows) {
       times.push_back((time.*which).value);
     }
     return times;
@@ -150,7 +151,7 @@ TEST(Sharing, FlowsSplitAnUplinkEquallyAndEachDirectionIsItsOwn) {
   const std::vector<bisection::Flow> flows{{0, 4}, {1, 5}, {2, 6}, {7, 3}};
   EXPECT_THAT(flow_seconds(Cluster{two_leaves}, flows),
               Pointwise(DoubleNear(1e-9), {3e-3, 3e-3, 3e-3, 1e-3}));
-  EXPECT_THAT(flow_seconds(Cluster{two_leaves}, flows, &sim::FlowTime::alone),
+  EXPECT_THAT(flow_seconds(Cluster{two_leaves}, flows, {}, &sim::FlowTime::alone),
               testing::Each(DoubleNear(1e-3, 1e-9)));
 }
 
@@ -158,29 +159,15 @@ TEST(Sharing, FlowsSplitAnUplinkEquallyAndEachDirectionIsItsOwn) {
 // uplink with a fourth flow, which gets the other 2/3, ends at 1.5 ms, and frees nothing for the
 // others.
 TEST(Sharing, AFlowTakesWhatAFlowBottleneckedElsewhereLeaves) {
-  const auto times = run_in_worker([] {
-    const Cluster cluster{two_leaves};
-    std::vector<double> all;
-    for (const sim::FlowTime& time :
-         sim::predict_flows(cluster, topology::place(cluster, {.ranks_per_host = 3}),
-                            {{{0, 6}, {1, 9}, {2, 12}, {3, 15}}, {1000000}})
-             .flows) {
-      all.push_back(time.together.value);
-    }
-    return all;
-  });
+  const auto times =
+      flow_seconds(Cluster{two_leaves}, {{0, 6}, {1, 9}, {2, 12}, {3, 15}}, {.ranks_per_host = 3});
   EXPECT_THAT(times, Pointwise(DoubleNear(1e-9), {3e-3, 3e-3, 3e-3, 1.5e-3}));
 }
 
 TEST(Sharing, DoesNotDependOnLatency) {
   // Rank 0's flow crosses four links and rank 10's two; both end on host 4's link.
-  const auto times = run_in_worker([] {
-    const Cluster cluster{two_leaves, {"latency=100us"}};
-    const auto flows = sim::predict_flows(cluster, topology::place(cluster, {.ranks_per_host = 2}),
-                                          {{{0, 8}, {10, 9}}, {1000000}})
-                           .flows;
-    return std::vector{flows[0].together.value, flows[1].together.value};
-  });
+  const Cluster cluster{two_leaves, {"latency=100us"}};
+  const auto times = flow_seconds(cluster, {{0, 8}, {10, 9}}, {.ranks_per_host = 2});
   EXPECT_THAT(times, Pointwise(DoubleNear(1e-9), {2.4e-3, 2.2e-3}));
 }
 

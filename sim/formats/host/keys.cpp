@@ -189,7 +189,7 @@ void read_network(Topology& topology, const yaml::Node& keys) {
 
 std::uint32_t rails_wanted(const yaml::Node* keys) { return HostDescription{keys}.adapters; }
 
-void read_host(Topology& topology, const yaml::Node& cluster_keys, bool generated) {
+void read_host(Topology& topology, const yaml::Node& cluster_keys) {
   const yaml::Node* host_key = cluster_keys.find("host");
   const HostDescription described{host_key};
   HostModel& host = topology.host = described.model;
@@ -213,7 +213,7 @@ void read_host(Topology& topology, const yaml::Node& cluster_keys, bool generate
 
   if (const yaml::Node* adapters = described.map.find("adapters")) {
     add_adapters(topology, *adapters, described.adapters);
-  } else if (generated && described.preset->model.gpus.count > 0 &&
+  } else if (topology.generated && described.preset->model.gpus.count > 0 &&
              most_adapters(topology) < described.adapters) {
     add_adapters(topology, *host_key, described.adapters);
   }

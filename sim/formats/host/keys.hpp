@@ -6,9 +6,9 @@
 namespace tutti::topology {
 
 /// Applies the keys `host`, `network` and `sharp`, which may be absent: sets the model, lists what
-/// it assumed, and adds adapters. A preset adds its own only where the cables were `generated`.
+/// it assumed, and adds adapters. A preset adds its own only to a generated topology.
 /// Ports must be indexed, and stay so.
-void read_host(Topology& topology, const yaml::Node& cluster_keys, bool generated);
+void read_host(Topology& topology, const yaml::Node& cluster_keys);
 
 /// The adapters that the key `host` asks for, or else one for each GPU.
 std::uint32_t rails_wanted(const yaml::Node* keys);

@@ -95,8 +95,8 @@ Token Tokens::read() {
   const std::size_t start = at_++;
   const std::string_view two = text_.substr(start, 2);
   if (two == "--" || two == "->") return {sign, std::string{text_.substr(start, ++at_ - start)}};
-  const bool negative =
-      two.size() == 2 && two[0] == '-' && (std::isdigit(two[1]) != 0 || two[1] == '.');
+  const bool negative = two.size() == 2 && two[0] == '-' &&
+                        (std::isdigit(static_cast<unsigned char>(two[1])) != 0 || two[1] == '.');
   if (!is_letter(two[0]) && !negative) return {sign, {two[0]}};
   while (at_ < text_.size() && is_letter(text_[at_])) ++at_;
   return {word, std::string{text_.substr(start, at_ - start)}};

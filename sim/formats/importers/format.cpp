@@ -55,7 +55,8 @@ Draft import_cluster(const Source& source) {
     }
   }
   Draft draft = format->read(source);
-  if (draft.hosts() == 0) source.fail(0, fmt::format("read as {}, it has no hosts", format->name));
+  if (draft.hosts() == 0)
+    source.fail(0, fmt::format("the file was read as {}, and has no hosts", format->name));
   draft.topology.kind = fmt::format("{} ({})", source.path.filename().string(), format->name);
   return draft;
 }

@@ -5,10 +5,7 @@
 #include <unistd.h>
 
 #include <boost/algorithm/string/replace.hpp>
-#include <cereal/archives/binary.hpp>
-#include <cereal/types/string.hpp>
-#include <cereal/types/vector.hpp>
-#include <sstream>
+#include <tutti/detail/serialise.hpp>
 
 #include "algorithms/base/files.hpp"
 #include "algorithms/base/libraries.hpp"
@@ -130,9 +127,7 @@ std::string load_in_worker(const Source& source, const MemoryFile& xml, const Me
   try {
     Platform platform;
     load_platform(xml.path().c_str(), &platform);
-    std::ostringstream bytes;
-    cereal::BinaryOutputArchive{bytes}(platform);
-    return std::move(bytes).str();
+    return detail::serialise(platform);  // here, because it too can run out of memory
   } catch (const InputError&) {
     throw;
   } catch (const std::bad_alloc&) {
@@ -174,10 +169,8 @@ Platform load_platform_text(const Source& source, const std::string& text) {
   bool crashed = false;
   try {
     const std::size_t declared = hosts_in_radicals(source.text);
-    std::istringstream bytes{
-        detail::run_in_worker([&] { return load_in_worker(source, xml, log); })};
-    Platform platform;
-    cereal::BinaryInputArchive{bytes}(platform);
+    auto platform = detail::deserialise<Platform>(
+        detail::run_in_worker([&] { return load_in_worker(source, xml, log); }));
     if (platform.hosts.size() >= declared) return platform;
     problem = fmt::format("the cluster's radicals name {} hosts, but its topo_parameters make {}",
                           declared, platform.hosts.size());

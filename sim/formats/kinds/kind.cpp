@@ -6,6 +6,15 @@
 
 namespace tutti::topology {
 
+const std::vector<Kind>& all_kinds() {
+  static const std::vector<Kind> all{
+#define TUTTI_KIND(name) kinds::name(),
+#include "sim/formats/kinds/list.inc"
+#undef TUTTI_KIND
+  };
+  return all;
+}
+
 std::uint32_t count_of(const yaml::Node& keys, std::string_view key) {
   return static_cast<std::uint32_t>(keys.at(key).count(1, max_hosts));
 }
