@@ -69,7 +69,7 @@ void Fiber::swap_exceptions() {
 
 Fiber::~Fiber() {
   if (!inside_) return;
-  // Boost goes there and back without telling the sanitizer of either.
+  // Boost switches to the fiber's stack and back, and tells the sanitizer of neither switch.
   void* saved = nullptr;
   leave_for(static_cast<char*>(stack_.sp) - stack_.size, stack_.size, &saved);
   swap_exceptions();

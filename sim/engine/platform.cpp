@@ -90,7 +90,7 @@ class Collector {
     return steps_[&link] = step;
   }
 
-  // Where there is none, some zones give no links, and others throw. Between two zones, SimGrid
+  // Without a route, some zones give no links, and others throw. Between two zones, SimGrid
   // reports the missing route as a failed assertion about "bad gateways".
   static void find_route(const s4u::Host& from, const s4u::Host& to, std::vector<s4u::Link*>& links,
                          double& latency) {
@@ -109,7 +109,7 @@ class Collector {
     std::vector<s4u::Link*> links;
     double latency = 0;
     find_route(host, host, links, latency);
-    // That one is SimGrid's default, which says nothing of this platform.
+    // `__loopback__` is SimGrid's default, which says nothing of this platform.
     if (links.empty() || links.front()->get_name() == "__loopback__") return;
     const s4u::Link& slowest = **std::ranges::min_element(links, {}, &s4u::Link::get_bandwidth);
     const bool shared = slowest.get_sharing_policy() != s4u::Link::SharingPolicy::FATPIPE;
@@ -143,7 +143,7 @@ class Collector {
 }  // namespace
 
 void tutti_load_platform(const char* path, Platform* platform) {
-  // The worker ends without destroying it, which would take longer than loading.
+  // The worker ends without destroying the engine, which would take longer than loading.
   static const auto* const engine = new s4u::Engine{"tutti"};
   engine->load_platform(path);
   engine->seal_platform();

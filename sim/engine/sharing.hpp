@@ -19,7 +19,7 @@ class Sharing {
   struct Progress;
 
  public:
-  /// It can be started again once it has ended, and must not move in memory meanwhile.
+  /// A flow must not move in memory while it is under way. It can be started again afterwards.
   class Flow : private Event, public Allocation::Flow {
    public:
     void prefetch(int depth) const final {
@@ -41,7 +41,7 @@ class Sharing {
     Event* done_ = nullptr;
     Progress* progress_ = nullptr;
     Seconds start_;
-    Seconds end_{-1};  // at the peak rate, and once it has ended the true one
+    Seconds end_{-1};  // expected at the peak rate; after the end, the true time
   };
 
   /// `bypass` is as for Allocation. Without `grid`, every flow starts and ends at its own time.
@@ -57,7 +57,7 @@ class Sharing {
   std::uint64_t solved_rates() const { return allocation_.solved_rates(); }
 
  private:
-  // Of a flow that has been slowed.
+  // The state of a flow that has been slowed.
   struct Progress {
     Flow* flow = nullptr;
     double bytes = 0;  // that were left at `since`

@@ -29,7 +29,7 @@ class Solver {
   virtual ~Solver() = default;
 
   virtual Constraint* add_constraint(double capacity) = 0;
-  /// It must be connected to at least one constraint.
+  /// The caller must connect the variable to at least one constraint.
   virtual Variable* add_variable(double peak_rate, std::size_t max_constraints) = 0;
   virtual void connect(Variable* variable, Constraint* constraint, double coefficient) = 0;
   /// Returns the variables' rates in the order in which they were added, and forgets the problem.

@@ -15,18 +15,18 @@ class TimeGrid {
   /// A small case stays exact unless that would take many seconds: when thousands of flows meet.
   explicit TimeGrid(bool small_case = false) : small_case_(small_case) {}
 
-  /// From when the solver has had much more work than a grid would have given it.
+  /// True once the solver has done much more work than it would have on a grid.
   bool in_use() const { return in_use_; }
 
-  /// In seconds, or 0.
+  /// The seconds between two ticks, or 0 for no grid.
   double spacing(std::size_t flows) const {
     if (!in_use_ || flows <= few_flows / 2) return 0;
-    // Flows that are short beside those before them add little to the time, and so to its error.
+    // Flows that are much shorter than earlier ones add little to the time, and so to its error.
     const double scale = flows < many_flows ? recent_ : std::max(recent_, usual_.mean());
     return std::min(scale / ticks_per_flow(flows), recent_ / 2);
   }
 
-  /// For another run of the same case, which keeps the decision but has durations of its own.
+  /// Starts another run of the same case. It keeps `in_use`, but has flows of other durations.
   void restart() { usual_ = {}; }
 
   void count_flow(double likely_duration, std::size_t flows) {
@@ -39,7 +39,7 @@ class TimeGrid {
     logarithms_ = {};
   }
 
-  /// The solver has computed so many `rates` anew.
+  /// Counts a tick at which `rates` rates were computed.
   void count_solution(std::size_t rates, std::size_t flows) {
     if (flows > (small_case_ ? max_exact_flows : few_flows))
       excess_work_ += static_cast<double>(rates);

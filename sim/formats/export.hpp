@@ -10,7 +10,7 @@ namespace tutti::topology {
 /// SimGrid XML lists a route for each pair of hosts.
 inline constexpr std::size_t max_exported_hosts = 1024;
 
-/// Everything. An imported cluster becomes a `graph`, unless it has routes or blocks.
+/// The whole description. An imported cluster becomes a `graph`, unless it has routes or blocks.
 std::string to_yaml(const DescribedCluster& described);
 /// Nodes and working cables. Throws InputError for a platform that has no graph.
 std::string to_dot(const Cluster& cluster);

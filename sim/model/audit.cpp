@@ -12,7 +12,7 @@
 namespace tutti::topology {
 namespace {
 
-/// Rates that differ by less are the same one, rounded otherwise.
+/// A rate of at least this share of another counts as equal to it, since descriptions round rates.
 constexpr double same_rate = 0.99;
 
 /// The fabric as it was meant to be: with every cable there, and at the usual rate.
@@ -65,7 +65,8 @@ class Design {
   }
 
  private:
-  /// Down is as it is now. Out is up or sideways, as it was meant to be.
+  /// `down` is the present rate to lower tiers. `out` is the intended rate to the same or higher
+  /// ones.
   struct Capacity {
     double down = 0;
     double out = 0;

@@ -18,7 +18,8 @@ struct Finding {
   };
 
   Kind kind = Kind::slow_cable;
-  /// The host or switch that it costs; of a cable, the lower end. None for a cable between GPUs.
+  /// The host or switch that loses capacity; of a cable, the lower end. None for a cable between
+  /// GPUs.
   std::optional<NodeId> node{};
   std::optional<NodeId> other{};       ///< the other end of missing cables, where that is known
   std::optional<std::size_t> cable{};  ///< one that is slow, has failed, or must not fail

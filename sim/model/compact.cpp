@@ -28,7 +28,7 @@ std::vector<HostList> groups_at(const Topology& topology, const HostList& hosts,
   return groups;
 }
 
-/// Whole groups, the largest first, so that the job spans few.
+/// Appends hosts group by group, the largest first, so that the job spans few groups.
 void fill_from_groups(const Topology& topology, const HostList& hosts, std::size_t levels,
                       std::size_t count, HostList& chosen) {
   if (levels == 0) {
@@ -90,7 +90,7 @@ HostList grow_over_routers(const Topology& topology, const HostList& hosts, std:
   return chosen;
 }
 
-/// Those that lose no more than the worst that the job cannot do without.
+/// The `count` hosts with the smallest losses and all that tie with them, in their given order.
 HostList healthiest(HostList hosts, const std::vector<double>& losses, std::size_t count) {
   std::vector<double> sorted;
   for (const HostId host : hosts) sorted.push_back(losses[host]);

@@ -39,7 +39,8 @@ class Draft {
   std::vector<std::string> switches_;
 };
 
-/// Throws InputError if a cluster of this size is past a limit. Doubles cannot overflow.
+/// Throws InputError if a cluster of this size is past a limit. The counts are doubles, so that a
+/// caller's products cannot overflow.
 void check_size(double hosts, double switches, double cables);
 
 /// Sets heights, levels and domains, from indexed ports. Cables that fail later change none.

@@ -16,7 +16,7 @@ namespace tutti::topology {
 struct NcclRequest {
   /// Nothing for another algorithm's name. Throws InputError for bad parameters.
   static std::optional<NcclRequest> parse(std::string_view text);
-  /// In one spelling.
+  /// The request in its standard spelling.
   std::string text() const;
 
   std::optional<nccl::Scheme> scheme;
@@ -33,8 +33,8 @@ struct NcclPlan {
 std::string nccl_refusal(const Cluster& cluster, std::span<const RankLocation> locations,
                          const nccl::Call& call, const NcclRequest& request);
 
-/// The choice follows NCCL's own constants, and the costs follow the cluster's keys. `is_uneven` is
-/// what that function says of the cluster, which takes too long to ask for each of many groups.
+/// The choice follows NCCL's own constants, and the costs follow the cluster's keys. The caller
+/// passes topology::is_uneven of the cluster, which is too slow to compute for each of many groups.
 NcclPlan plan_nccl(const Cluster& cluster, bool is_uneven, std::span<const RankLocation> locations,
                    const nccl::Call& call, const NcclRequest& request);
 

@@ -37,7 +37,7 @@ struct Placement {
   std::vector<Straggler> stragglers;
   Geometry geometry{};               ///< used only with a cluster
   std::optional<Cluster> cluster{};  ///< what `auto` chooses by
-  std::vector<std::string> notes{};  ///< sentences on what its hostfile said in vain
+  std::vector<std::string> notes{};  ///< sentences on the hostfile's keys that were ignored
   std::string hostlist{};            ///< as Slurm writes it, if tutti chose the hosts
 
   Rank ranks() const { return static_cast<Rank>(locations.size()); }

@@ -14,7 +14,7 @@ class Pools {
  public:
   explicit Pools(const Topology& topology);
 
-  /// Whether the network is such a one. Nothing below may be used otherwise.
+  /// Whether the network is a folded Clos network. The other methods require that.
   bool exist() const { return exist_; }
 
   /// Appends the pools between two leaves that are connected.

@@ -14,7 +14,7 @@ namespace {
 
 using detail::SwitchLeg;
 
-// Of each kind, for adaptive routing to choose among.
+// Adaptive routing chooses among this many shortest paths, and as many detours.
 constexpr std::uint64_t adaptive_paths = 8;
 
 class RouteFinder {

@@ -12,8 +12,8 @@ std::size_t terminal_count(const Topology& topology, HostId host) {
   return topology.forwards(host) || !topology.ports(host).empty() ? rails_of(topology, host) : 0;
 }
 
-// The first that failed is replaced by the last that works, and so on. So a failure moves no other
-// rail, and the lowest rails are all different for as long as there are enough.
+// The first adapter that failed is replaced by the last that works, and so on. So a failure moves
+// no other rail, and the lowest rails are all different for as long as there are enough.
 Terminal terminal_among_failed(const Topology& topology, HostId host, std::uint32_t rail) {
   const std::span<const LinkId> working = topology.ports(host);
   const std::span<const LinkId> failed = topology.all_ports(host).subspan(working.size());

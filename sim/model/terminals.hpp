@@ -27,8 +27,9 @@ struct Terminals {
 /// A host's adapters, with failed ones; a host that forwards counts as having one.
 std::uint32_t rails_of(const Topology& topology, HostId host);
 
-/// The adapters that the two slots name, counted round. Another stands in for one that has failed,
-/// and rails need not meet. Throws InputError if no two adapters of these hosts are connected.
+/// The adapters that the two slots name, modulo each host's number of them. Another stands in for
+/// one that has failed, and rails need not meet. Throws InputError if no two adapters of these
+/// hosts are connected.
 Terminals terminals(const Topology& topology, RankLocation from, RankLocation to);
 
 /// The parts of the fabric (Topology::parts) that a host is attached to, in ascending order.

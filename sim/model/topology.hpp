@@ -67,7 +67,7 @@ inline std::string routing_name(RoutingPolicy policy) {
   return std::string{routing_names[static_cast<std::size_t>(policy)]};
 }
 
-/// Of one of each, in any one currency.
+/// Unit prices, in any one currency.
 struct Prices {
   double of_switch = 0;
   double of_cable = 0;

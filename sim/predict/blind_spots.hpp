@@ -20,20 +20,22 @@ double largest_alltoall(const Plan& plan);
 /// The largest share of a job's time that is not compute. Compute is the same in every sample.
 double communicating_share(const Run& run);
 
-/// How far off a sampled run may be through interference, as a fraction of its time.
+// Each of the following is how far off a sampled run may be, as a fraction of its time.
+
+/// The error from interference.
 double interference_error(const Plan& plan, const Run& run);
 
-/// The same through the collisions of hashed routes, which a message that is spread over all
-/// uplinks misses.
+/// The error from collisions of hashed routes. A weighted message is spread over all uplinks, and
+/// so misses them.
 double collision_error(const Plan& plan, const Run& run);
 
-/// The same in a ring whose flows mostly share links. Over hundreds of steps its ranks can fall out
-/// of step and then meet less often, which a few long steps do not show.
+/// The error in a ring whose flows mostly share links. Over hundreds of steps its ranks can fall
+/// out of step and then meet less often, which a few long steps do not show.
 double stagger_error(const Plan& plan, const Run& run);
 
-/// The same in a pipeline that is taken to go on at the pace of its busiest link. A full pipeline
-/// fills more slowly than a few segments show. And adaptive routes split each segment into flows,
-/// and it waits for the slowest of them.
+/// The error in a pipeline that is assumed to go on at the pace of its busiest link. A full
+/// pipeline fills more slowly than a few segments show. And adaptive routes split each segment into
+/// flows, and the segment waits for the slowest of them.
 double pacing_error(const Plan& plan, const Run& run);
 
 }  // namespace tutti::sim

@@ -23,7 +23,7 @@ class CaseProgress {
   }
   void start_simulation() { phase_start_ = elapsed(); }
 
-  /// What follows the search for ranks that are alike is taken to last as long again.
+  /// The simulation is assumed to take as long as the search for symmetry before it.
   void report_search(double done) const { report(done / 2); }
   void report_simulation(double done) const { report(std::min(done, 1.0)); }
 

@@ -10,7 +10,7 @@
 
 namespace tutti::sim {
 
-/// For one operation of one rank, to find the ranks that are alike. The unit is that of policy.hpp.
+/// The effort (policy.hpp) that the search for symmetry spends on one operation of one rank.
 inline constexpr double effort_of_following = 0.25;
 
 /// By how much a sample's work exceeds that of the one before. With several steps, both the repeats
@@ -23,8 +23,8 @@ void check_limit(double messages, std::uint64_t limit);
 
 struct Work {
   double load = 0;
-  double simulating = 0;  // effort
-  double following = 0;   // likewise
+  double simulating = 0;  // the effort of the simulations
+  double following = 0;   // the effort of the searches for symmetry
 
   double effort() const { return simulating + following; }
   Work operator-(const Work& earlier) const {
@@ -45,7 +45,8 @@ class CaseRuns {
   void log(std::string_view text) const;
 
   double expected_messages() const { return expected_messages_; }
-  /// As stated, or as counted by a run if that is more.
+  /// The load of the whole case: as its algorithms state it, or as a run counted it if that is
+  /// more.
   double whole_load() const { return std::max(expected_messages_, load_of(plan_.stated)); }
   bool has_few_messages() const { return expected_messages_ <= options_.small_case; }
   /// Whether this much more may be simulated.
@@ -55,7 +56,7 @@ class CaseRuns {
 
   const Work& spent() const { return spent_; }
   std::uint64_t simulated_messages() const { return simulated_; }
-  /// Of the load, that folding left for the last run.
+  /// The share of the last run's load that was left to simulate after folding.
   double share() const { return share_; }
   bool contended() const { return contended_; }
   bool used_grid() const { return grid_.in_use() || small_grid_.in_use(); }

@@ -28,8 +28,8 @@ JobRun::JobRun(const Plan& whole, const JobPlan& job, RunSettings& settings, Ran
       traffic(job.labels.size()),
       settings_(settings),
       is_only_step_(whole.has_one_step()),
-      work_(is_only_step_ ? 0
-                          : job.labels.size()),  // the fabric's totals are those of an only step
+      // A plan of one step uses the fabric's own totals.
+      work_(is_only_step_ ? 0 : job.labels.size()),
       times_(job.labels.size() * job.placement->ranks()),
       sequences_(job.splits.size() * job.placement->ranks()) {
   for (std::size_t label = 0; label < work_.size(); ++label) traffic[label].work = &work_[label];

@@ -43,7 +43,7 @@ class JobRun {
 
   const JobPlan& plan;
   const Rank first_rank;             ///< in the simulation
-  const bool may_poll;               ///< no built-in algorithm does, but others may
+  const bool may_poll;               ///< only a plug-in's algorithm may call Request::test
   std::vector<StepTraffic> traffic;  ///< by label
   std::vector<StepSpan> timeline;
 

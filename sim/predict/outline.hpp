@@ -11,7 +11,8 @@
 
 namespace tutti::sim {
 
-/// An algorithm may never end, and no limit on messages applies here. These take about ten seconds.
+/// An algorithm may never end, and no limit on messages applies here. Following this many
+/// operations takes about ten seconds.
 inline constexpr std::uint64_t max_outlined_operations = std::uint64_t{1} << 28U;
 
 /// Millions of short lists. A vector would need twice their memory while it grows.
@@ -33,11 +34,12 @@ struct Outline {
     topology::RouteOptions options;
   };
 
-  /// By rank, of its operations and of the order in which it awaits them. Peers and send queues
-  /// count by their places in the rank's lists, so ranks that differ only in those have one digest.
+  /// By rank: a hash of its operations, and of the order in which it awaits them. Peers and send
+  /// queues count by their places in the rank's lists, so ranks that differ only in those have one
+  /// digest.
   std::vector<topology::HashChain> digests;
   Lists<Rank> peers;    ///< in the order of their first use
-  Lists<Queue> queues;  ///< likewise
+  Lists<Queue> queues;  ///< in the order of their first use
   std::uint64_t operations = 0;
 };
 
@@ -48,8 +50,8 @@ std::optional<Outline> outline_of(const Cluster& cluster, std::deque<JobRun>& jo
                                   std::size_t ranks, std::size_t max_digests,
                                   const std::function<void(double)>& on_progress);
 
-/// For ranks of a plan's only job that have an outline. In place of one list, each has a list for
-/// every call of the job, and then one for all its transfers.
+/// An outline in which each of `ranks` has a list for every call of the job, and then one for all
+/// its transfers. The job must be the plan's only one. Throws if a rank has no outline.
 Outline outline_by_call(const Cluster& cluster, JobRun& job, std::span<const Rank> ranks);
 
 /// Whether a sample would shorten a pipeline on the first rank, in a plan of one call.

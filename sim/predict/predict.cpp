@@ -36,14 +36,14 @@ constexpr double effort_to_check = 2e4;  // for each rank: the most that a secon
 // A workload whose distinct calls have no more messages is tried in full first, since it may fold.
 constexpr double max_messages_to_follow = 3e6;
 
-// Each takes about a kilobyte.
+// A message in flight takes about a kilobyte.
 constexpr double max_messages_in_flight = 1e6;
 
 // Samples miss less beside a background call than beside a straggler or another job, and nearly
 // every training step has one. So it is worth only a few seconds to avoid them.
 constexpr double max_load_with_background_calls = 3e6;
 
-// As stated, with each distinct call counted once.
+// The load that the algorithms state, with each distinct call counted once.
 double distinct_load(const Plan& plan) {
   double load = 0;
   for (const JobPlan& job : plan.jobs) {
@@ -83,7 +83,7 @@ double max_unsampled_load(const Plan& plan, const PredictOptions& options) {
 
 struct SampleLevel {
   Run raw;
-  Run corrected;  // with the level before
+  Run corrected;  // extrapolated from this level and the one before
   Work work;
   double error = 0;
   bool checked = true;  // whether anything is known of the error
@@ -177,8 +177,7 @@ class Sampler {
         one_call.name = fmt::format("{}, a call of {} alone", job.name, first.choice.text());
         if (!has_long_pipeline(alone)) continue;
         Sampler sampler{alone, for_one_call};
-        // The workload adds the rest of a pipeline to its first segments, which must be true to
-        // size.
+        // The workload adds the rest of a pipeline to its first segments, so those get no weight.
         const SampleLevel level = sampler.first_level(/*weighs_segments=*/false);
         if (const std::optional<Run>& last = sampler.last_pipeline_; last) {
           const Run whole = sampler.refine(level);
@@ -242,7 +241,8 @@ class Sampler {
 
   double max_effort_to_check() const { return effort_to_check * std::max(plan_.ranks(), 512); }
 
-  // To fold a run in full. A message is two operations, and a copy is one.
+  // What the search for symmetry must follow before a run in full. A message is two operations, and
+  // a copy is one.
   double operations_to_follow() const {
     if (!plan_.has_one_step()) return 2 * distinct_load(plan_);
     return (2 * runs_.expected_messages()) + plan_.stated.copies;
@@ -287,7 +287,8 @@ class Sampler {
     } else {
       level.corrected = extrapolate_weights(plan_, before.raw, level.raw);
       const double correction = difference(level.raw, level.corrected);
-      // A guess at a pipeline's pace that this level has withdrawn says little against it.
+      // If the level before only guessed a pipeline's pace and this one does not, their difference
+      // says little of this level's error.
       const bool withdrawn = sampling_.paced && before.corrected.error_estimate > 0 &&
                              level.corrected.error_estimate == 0;
       const double change = withdrawn ? 0 : difference(before.corrected, level.corrected);
@@ -312,7 +313,7 @@ class Sampler {
     return {.raw = result, .corrected = result, .work = runs_.spent() - before};
   }
 
-  // With the present strata, and with a pipeline twice as long as before.
+  // Runs the present number of steps of each loop, and a pipeline twice as long as before.
   Run sample(double budget) {
     if (!last_pipeline_ || sampling_.skipped_steps()) {
       sampling_.skipped_shifts = false;

@@ -15,7 +15,7 @@ struct PredictOptions {
   bool exact = true;
   /// Past this many simulated messages, TooManyMessages is thrown.
   std::uint64_t max_messages = std::numeric_limits<std::uint64_t>::max();
-  /// The same, but only while no loop has been sampled.
+  /// A further limit, which holds only while no loop has been sampled.
   std::uint64_t max_unsampled_messages = std::numeric_limits<std::uint64_t>::max();
   bool trace = false;
   double small_case = max_small_case_messages;

@@ -161,7 +161,7 @@ double PreparedRun::share() const { return state_->share; }
 Run PreparedRun::run() && {
   auto& [plan, settings, locations, jobs, symmetry, share] = *state_;
   if (settings.grid) settings.simulation.grid = &*settings.grid;
-  // A workload's calls use the same pairs again and again. Each takes about a kilobyte.
+  // A workload's calls use the same pairs again and again. A connection takes about a kilobyte.
   constexpr std::size_t max_lasting_connections = 1 << 18;
   if (!plan.has_one_step()) settings.simulation.lasting_connections = max_lasting_connections;
   Simulation simulation{plan.cluster, locations, settings.simulation, std::move(symmetry.folding)};

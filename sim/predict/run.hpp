@@ -66,7 +66,7 @@ struct Run : Result {
 /// that says who waits for whom.
 Run run(const Plan& plan, RunSettings settings = {});
 
-/// The same in two parts, for a caller that decides by the first whether to go on.
+/// `run` in two stages, for a caller that wants to know how far the plan folds before it simulates.
 class PreparedRun {
  public:
   /// Finds the ranks that behave alike.

@@ -50,7 +50,8 @@ void SizesOnlyRank::post(detail::Operation& operation) {
                  static_cast<double>(operation.data.count * call.element.size);
 }
 
-// As in tutti::simulate, a test takes time. After many, only a completion can change their answer.
+// As in tutti::simulate, a test takes time. After many failed tests, the rank waits for a
+// completion.
 bool SizesOnlyRank::test(detail::Operation& operation) {
   constexpr int max_timed_tests = 64;
   if (operation.done || !poller_) return operation.done;

@@ -54,7 +54,8 @@ void ActorRank::throw_if_job_failed() const {
 }
 
 detail::Survivors ActorRank::shrink() {
-  // Only now, because an error that the program does not catch should end the simulation as it is.
+  // The other ranks learn of this rank's error only here, so that an error which the program does
+  // not catch ends the simulation with its own message.
   if (const auto reason = std::exchange(own_failure_, std::nullopt))
     job_.fail(fmt::format("rank {} reports: {}", rank(), *reason));
   is_shrinking_ = true;

@@ -79,14 +79,15 @@ class ActorRank final : public SimulatedEndpoint, private Event {
   std::map<Seconds, Alarm> deadlines_;
 };
 
-/// Does for simulated ranks what the rendezvous does for real ones. Its news takes no time.
+/// Does for simulated ranks what the rendezvous does for real ones. Ranks learn of a failure at
+/// once.
 class ActorJob {
  public:
   ActorJob(Simulation& simulation, Rank ranks);
 
   const std::vector<std::shared_ptr<ActorRank>>& ranks() const { return ranks_; }
   void schedule(const Kill& kill);
-  /// If so, messages that nobody received are to be expected.
+  /// After a failure, messages that nobody received are to be expected.
   bool has_ever_failed() const { return has_ever_failed_; }
 
  private:

@@ -28,7 +28,7 @@ struct CarriedTraffic {
 };
 
 class Fabric {
-  // It is used again for each message, one at a time.
+  // A path reuses its flow for one message after another.
   struct FlowState : Sharing::Flow {
     Seconds latency;
     std::uint32_t class_size = 1;
@@ -62,10 +62,9 @@ class Fabric {
 
   struct Load {
     double bytes = 0;
-    double counted_bytes = 0;  ///< by which the totals grow, for the sender's whole class
+    double counted_bytes = 0;  ///< added to the totals, for the sender's whole class
     double efficiency = 1;     ///< the resources carry the bytes divided by this
-    /// By LinkId, or null: a further total to which the counted bytes over the efficiency are
-    /// added.
+    /// Null, or a further total by LinkId, which grows by counted_bytes / efficiency.
     std::vector<double>* work = nullptr;
   };
 
@@ -103,8 +102,8 @@ class Fabric {
   Sharing& sharing_;
   std::size_t first_copier_;
   std::deque<ResourceState> used_resources_;
-  std::vector<ResourceState*>
-      resources_;  // by LinkId, and then each rank's copying; null if unused
+  // By LinkId, followed by each rank's copy rate. An entry is null until it is used.
+  std::vector<ResourceState*> resources_;
   topology::Balancer balancer_;
   topology::Route route_;
 };

@@ -26,8 +26,8 @@ struct CallModel {
   const topology::CostModel* costs = nullptr;
   double weight = 1;  ///< the number of calls that it stands for
   StepTraffic* traffic = nullptr;
-  double repeats =
-      1;  ///< its traffic is counted so many times, for later calls that only take time
+  /// How many times its traffic is counted: the repeats of a lone call only take time.
+  double repeats = 1;
 };
 
 /// The messages between two ranks that take the same route. They flow one after another.

@@ -8,8 +8,8 @@ namespace tutti::sim {
 /// A rank's processor. It does one piece of work at a time, in the order of their arrival.
 class Processor {
  public:
-  /// Queues `work`, and returns how long from `now` it will be done. Work that is free still waits
-  /// for the overhead of the call that it belongs to.
+  /// Queues `work`, and returns how long from `now` it will be done. Work of zero length still
+  /// waits for the overhead of the call that it belongs to.
   Seconds occupy(Seconds now, Seconds work) {
     if (work.value == 0) return std::max(call_started_ - now, Seconds{});
     const Seconds delay = std::max(busy_until_ - now, Seconds{}) + work;

@@ -74,7 +74,7 @@ class Scheduler {
   void note_post(detail::Operation& operation) const;
   /// Completes the operation, unless it is null, and has the rank woken.
   void complete(Rank rank, detail::Operation* operation, Bytes size);
-  /// Does the same after `delay`.
+  /// Calls `complete` after `delay`.
   void set_timer(Rank rank, detail::Operation* operation, Bytes size, Seconds delay, PathPart part);
   /// Makes an operation's timer forget it.
   static void detach(detail::Operation& operation) noexcept;

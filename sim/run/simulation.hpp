@@ -13,7 +13,7 @@ struct Tally {
   std::uint64_t messages = 0;
   std::uint64_t copies = 0;  ///< local operations
   double represented = 0;    ///< the number of messages that the simulated ones stand for
-  double progress = 0;  ///< likewise, but each counts half when it is sent and half when it arrives
+  double progress = 0;  ///< as `represented`, but half is counted on sending and half on arrival
   double steps = 0;     ///< of a plan, on all simulated ranks together
   double steps_done = 0;
   bool sampled = false;      ///< some message stands for others of its own rank
@@ -26,8 +26,8 @@ class Simulation {
     /// Ranks are actors that hold real data, not coroutines that name sizes.
     bool with_actors = false;
     bool trace = false;
-    bool bypass = true;                   ///< see Sharing
-    TimeGrid* grid = nullptr;             ///< likewise
+    bool bypass = true;                   ///< see Allocation
+    TimeGrid* grid = nullptr;             ///< see Sharing
     std::size_t lasting_connections = 0;  ///< see Matcher
     /// Called every few hundred operations. It may throw, to end the simulation.
     std::function<void(const Tally&)> on_progress{};

@@ -25,7 +25,7 @@ bool is_device_name(std::string_view word) {
   });
 }
 
-// Such text is wrong even where it stands only once.
+// A product, a default host name or a bare device names no host, even if only one adapter has it.
 bool names_no_host(std::string_view description) {
   static constexpr auto products = std::to_array<std::string_view>(
       {"connectx", "mellanox technologies", "infinihost", "bluefield"});

@@ -45,7 +45,8 @@ std::vector<Neighbours> neighbours_in(const dot::Drawing& drawing) {
   return all;
 }
 
-// Those with the fewest cables are the likeliest to be hosts, and come first.
+// Of the nodes taken for switches, those with the fewest cables are the likeliest to be hosts, and
+// come first.
 void note_guesses(const dot::Drawing& drawing, const std::vector<Neighbours>& neighbours,
                   std::vector<std::string>& notes) {
   std::vector<NodeId> guessed;

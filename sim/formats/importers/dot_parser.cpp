@@ -57,7 +57,7 @@ class Parser {
   }
 
  private:
-  // Of `mentions_`, so that a subgraph's nodes are listed only if an edge needs them.
+  // Ranges of `mentions_`, so that a subgraph's nodes are listed only if an edge needs them.
   using Ranges = std::vector<std::pair<std::size_t, std::size_t>>;
   struct Subgraph {
     Attributes defaults;
@@ -163,7 +163,7 @@ class Parser {
     return unnamed = {{first, mentions_.size()}};
   }
 
-  // Or else `name = value`, which is an attribute of the graph.
+  // Reads a list of nodes, or skips `name = value`, which is an attribute of the graph.
   void read_nodes(const Attributes& defaults) {
     do {
       const std::string name = take_name();

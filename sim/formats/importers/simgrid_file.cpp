@@ -49,7 +49,7 @@ class MemoryFile {
   int descriptor_;
 };
 
-// The size of the text if it is not there.
+// Returns the size of the text if `what` is not found.
 std::size_t find_outside_comments(std::string_view text, std::string_view what,
                                   std::size_t at = 0) {
   for (; at < text.size() && !text.substr(at).starts_with(what); ++at) {
@@ -58,7 +58,8 @@ std::size_t find_outside_comments(std::string_view text, std::string_view what,
   return std::min(at, text.size());
 }
 
-// SimGrid 4.0 crashes on a fat tree, torus or dragonfly outside any zone. No line moves.
+// SimGrid 4.0 crashes on a fat tree, torus or dragonfly outside any zone. Line numbers stay the
+// same.
 std::string with_cluster_in_zone(std::string_view text) {
   const auto find = [&](std::string_view what, std::size_t from = 0) {
     return find_outside_comments(text, what, from);
@@ -70,7 +71,8 @@ std::string with_cluster_in_zone(std::string_view text) {
                      text.substr(begin, end - begin), text.substr(end));
 }
 
-// Its settings are for SimGrid's own models, and those of another version would be refused.
+// A <config> is for SimGrid's own models, and the settings of another version would be refused.
+// Returns whether one was found that the user should be told of.
 bool blank_out_config(std::string& text) {
   constexpr std::string_view last_tag = "</config>";
   bool found = false;
@@ -78,7 +80,7 @@ bool blank_out_config(std::string& text) {
        (begin = find_outside_comments(text, "<config", begin)) < text.size();) {
     const std::size_t end = find_outside_comments(text, last_tag, begin);
     if (end == text.size()) break;
-    // That of an exported platform only asks for the model that tutti has.
+    // The <config> that tutti exports only asks for the model that tutti has.
     found = found || !std::string_view{text}.substr(begin).starts_with(R"(<config id="tutti">)");
     for (; begin < end + last_tag.size(); ++begin) text[begin] = text[begin] == '\n' ? '\n' : ' ';
   }
@@ -137,7 +139,7 @@ std::string load_in_worker(const Source& source, const MemoryFile& xml, const Me
   }
 }
 
-// SimGrid's last words, without `[0.000000] file.cpp:12: [root/CRITICAL] `.
+// SimGrid's fatal message, without `[0.000000] file.cpp:12: [root/CRITICAL] `.
 std::string cause_in(const std::string& log) {
   for (const std::string_view line : detail::split(log, '\n')) {
     for (const std::string_view mark : {"CRITICAL] ", "ERROR] "}) {
@@ -155,7 +157,7 @@ std::string_view without_prompts(std::string_view text) {
   return end == std::string_view::npos ? text : text.substr(0, end + last_tag.size());
 }
 
-// SimGrid died, where otherwise it throws.
+// SimGrid crashed, instead of throwing an exception.
 class PlatformCrash : public InputError {
  public:
   using InputError::InputError;

@@ -107,7 +107,8 @@ class Builder {
   }
 
   static constexpr std::size_t max_names = 2 * max_hosts;
-  // No host has this many cables, so such a one is in scontrol's lists of what lies below.
+  // No host has this many cables, so one that is listed this often comes from scontrol, which lists
+  // it under every switch above it.
   static constexpr std::size_t max_listers = 65;
 
   struct Host {

@@ -10,7 +10,7 @@
 namespace tutti::topology {
 namespace {
 
-// Those after the keys of `Key` say nothing about cables.
+// In the order of `Key`. The further names are accepted, but say nothing about cables.
 constexpr auto key_names = std::to_array<std::string_view>(
     {"SwitchName", "BlockName", "Nodes", "Switches", "LinkSpeed", "AggregatedBlock", "RingName",
      "BlockSizes", "BlockSize", "BlockIndex", "Level"});
