@@ -1,5 +1,4 @@
-// Allocation::Subproblem: builds the solver's problem from the open flows, and applies its
-// solution.
+// Builds the solver's problem from the open flows of an Allocation, and applies its solution.
 #include <algorithm>
 #include <cmath>
 #include <utility>

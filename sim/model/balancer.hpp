@@ -1,7 +1,6 @@
 // Adaptive routing where there are no Pools. A message is cut into pieces, and each takes the path
-// on which it adds least to the overload. The Balancer only picks paths; links are still shared
-// max-min fairly. Source: Singh, "Load-balanced routing in interconnection networks", 2005, which
-// calls it UGAL.
+// on which it adds least to the overload. Links are then shared max-min fairly, as for any flow.
+// Source: Singh, "Load-balanced routing in interconnection networks", 2005, which calls it UGAL.
 #pragma once
 
 #include <vector>

@@ -1,8 +1,7 @@
 // The bound is the greatest of three that each hold for every algorithm:
 // - the farthest rank must be reached;
-// - some bytes must cross every cut: those around each GPU, GPU domain, host and group of hosts,
-// and
-//   the worst of all, which maximum flows find (bound_cuts.hpp);
+// - some bytes must cross every cut (bound_cuts.hpp): those around each GPU, GPU domain, host and
+//   group of hosts, and the worst of all, which maximum flows find;
 // - the ranks together must combine (p - 1) vectors, unless switches can.
 // Sources: Chan, Heimlich, Purkayastha and van de Geijn, "Collective communication: theory,
 // practice, and experience", 2007; Patarasuk and Yuan, "Bandwidth optimal all-reduce algorithms",

@@ -1,5 +1,4 @@
-// The part of a LowerBound that comes from cuts: the seconds that a call's bytes need to cross
-// them.
+// For a LowerBound: the seconds that a call's bytes need to cross the cuts of a cluster.
 #pragma once
 
 #include <tutti/collective.hpp>
