@@ -24,10 +24,10 @@ namespace {
 constexpr Rank max_msccl_gpus = 1024;
 constexpr std::size_t max_msccl_steps = 4095;  // of a rank
 constexpr std::size_t max_msccl_chunks = 32768;
-// Each takes about 100 bytes of a file.
+// A step takes about 100 bytes of a file.
 constexpr std::size_t max_steps_in_file = max_schedule_size / 128;
 
-// A GPU has only about a hundred multiprocessors, so those with few thread blocks come first.
+// A GPU has only about a hundred multiprocessors, so layouts with few thread blocks come first.
 constexpr auto block_layouts = std::to_array<msccl::BlockLayout>({{1, 1, false},
                                                                   {1, 1, true},
                                                                   {4, 1, false},
@@ -38,7 +38,7 @@ constexpr auto block_layouts = std::to_array<msccl::BlockLayout>({{1, 1, false},
                                                                   {32, 1, true},
                                                                   {1, 24, false}});
 
-// How far two runs differ in the share of the vector on each path, and a little in their messages.
+// The fraction of the bytes that take another path, plus a fifth of the fraction of messages lost.
 double distance_between(const msccl::TrafficByPath& wanted, double wanted_count,
                         const msccl::TrafficByPath& got, double got_count) {
   constexpr double weight_of_messages = 0.2;
@@ -83,13 +83,13 @@ class ScheduleSearch {
     wanted_ = time_of(choice_);
     for (const std::size_t chunks : counts) {
       try_layouts(chunks, predictions_ == 0 ? block_layouts.size() : promising_layouts);
-      if (error_ <= near_enough || options_.stopped() ||
+      if (error_ <= near_enough ||
           predictions_ >= (error_ > far_off ? max_predictions : usual_predictions))
         break;
     }
     if (best_.xml.empty())
-      throw InputError("it does not fit MSCCL's limits on this job: " + obstacle_);
-    if (error_ > far_off && !options_.stopped()) try_layouts(best_.chunks, block_layouts.size());
+      throw InputError("the schedule does not fit MSCCL's limits on this job: " + obstacle_);
+    if (error_ > far_off) try_layouts(best_.chunks, block_layouts.size());
     prove_best();
     return best_;
   }
@@ -97,6 +97,10 @@ class ScheduleSearch {
  private:
   static constexpr double near_enough = 0.03;
   static constexpr std::size_t promising_layouts = 3;
+
+  void throw_if_stopped() const {
+    if (options_.stopped()) throw Error("the export of the schedule was stopped");
+  }
 
   // Predicts up to `most` new schedules, first in the layouts that have done best so far.
   void try_layouts(std::size_t chunks, std::size_t most) {
@@ -125,12 +129,13 @@ class ScheduleSearch {
 
   // The most promising first. MSCCL takes a schedule only for vectors that its chunks divide.
   std::vector<std::size_t> chunk_counts() const {
-    constexpr double price_of_padding = 0.25;
+    constexpr double padding_penalty = 0.25;
     constexpr double negligible = 0.005;
     constexpr std::size_t max_messages = std::size_t{1} << 24U;
     const auto ranks = static_cast<std::size_t>(shape_.ranks());
     const auto wanted = msccl::traffic_by_path(choice_, shape_, max_messages / ranks);
-    if (!wanted) throw InputError("it sends far more messages than MSCCL's limits allow");
+    if (!wanted)
+      throw InputError("the algorithm sends far more messages than MSCCL's limits allow");
     std::vector<std::size_t> bases{ranks, 3 * ranks, 5 * ranks, 7 * ranks};
     if (!has_blocks(shape_.collective)) bases.push_back(1);
     std::set<std::size_t> all;
@@ -146,8 +151,7 @@ class ScheduleSearch {
       const double distance = distance_between(*wanted, static_cast<double>(shape_.count), *got,
                                                static_cast<double>(chunks));
       by_distance.emplace(
-          std::floor(distance / negligible) * negligible + (divides ? 0 : price_of_padding),
-          chunks);
+          std::floor(distance / negligible) * negligible + (divides ? 0 : padding_penalty), chunks);
     }
     std::vector<std::size_t> counts;
     for (const auto& [distance, chunks] : by_distance) counts.push_back(chunks);
@@ -167,6 +171,7 @@ class ScheduleSearch {
         "schedule", {1}, options_,
         [&](std::size_t) { return sim::predict(whole, {.exact = options_.exact}).seconds.value; },
         [&](std::size_t, double seconds) { time = {seconds}; });
+    throw_if_stopped();
     return time;
   }
 
@@ -221,6 +226,7 @@ class ScheduleSearch {
                                           .hosts = {"separate"},
                                           .stop = options_.stop});
     if (report.verdict == verify::Verdict::proved) return;
+    throw_if_stopped();
     throw Error(fmt::format("the schedule of {} is not proved: {}", choice_.text(),
                             report.counterexample ? report.counterexample->text : report.refusal));
   }

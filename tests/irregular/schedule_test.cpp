@@ -47,5 +47,11 @@ TEST(ExportedSchedules, AreRefusedWithTheReason) {
               HasSubstr("switches reduce"));
 }
 
+TEST(ExportedSchedules, AreNotReturnedAfterAStop) {
+  const PlacedJob job{generated("switch:hosts=4")};
+  const StudyOptions options{.stop = [] { return true; }};
+  EXPECT_THAT(error_of<Error>([&] { export_schedule(job, {}, options); }), HasSubstr("stopped"));
+}
+
 }  // namespace
 }  // namespace tutti::test

@@ -16,7 +16,7 @@ struct ScheduleRequest {
 
 struct ExportedSchedule {
   std::string xml;
-  std::string chosen;  ///< the algorithm, with the parameters that it settles itself
+  std::string chosen;  ///< the algorithm, with the parameters that it chose
   Bytes size;          ///< rounded down to whole elements and blocks
   std::size_t chunks = 0;
   unsigned channels = 0;
@@ -28,7 +28,8 @@ struct ExportedSchedule {
 };
 
 /// The schedule is proved, and within MSCCL's limits. Throws InputError if the algorithm has no
-/// fixed schedule or none within those limits, and Error if it is wrong.
+/// fixed schedule or none within those limits, and Error if the proof fails or
+/// StudyOptions::stop ends the work.
 ExportedSchedule export_schedule(const PlacedJob& job, const ScheduleRequest& request,
                                  const StudyOptions& options = {});
 
