@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <cmath>
 #include <map>
 #include <tutti/bisection.hpp>
 
@@ -40,8 +39,8 @@ class Rounds {
     const std::uint64_t limit = message_limit(options_, job_.ranks());
     if (result_.method == BisectionMethod::static_load) {
       count_loads();
-    } else if (load() > static_cast<double>(limit)) {
-      result_.skip = too_many_messages(limit, load());
+    } else if (messages() > static_cast<double>(limit)) {
+      result_.skip = too_many_messages(limit, messages());
     } else {
       simulate();
     }
@@ -58,7 +57,7 @@ class Rounds {
     return bisection::flows_of(result_.pattern, job_.ranks(), job_.seed(), round);
   }
 
-  double load() const { return static_cast<double>(count_ * study_.reps * flows_of(0).size()); }
+  double messages() const { return static_cast<double>(count_ * study_.reps * flows_of(0).size()); }
 
   void count_loads() {
     while (added_ < count_ && !options_.stopped()) {
@@ -68,45 +67,64 @@ class Rounds {
     }
   }
 
+  // A piece is the rounds that one worker simulates. Starting a worker costs as much as a few
+  // thousand messages.
+  std::size_t rounds_per_piece() const {
+    constexpr std::size_t messages_per_piece = 16'384;
+    constexpr std::size_t min_pieces = 8;
+    return std::clamp<std::size_t>(messages_per_piece / (job_.ranks() * study_.reps), 1,
+                                   1 + (count_ / min_pieces));
+  }
+
+  std::size_t start_of(std::size_t piece) const {
+    return std::min(piece * rounds_per_piece(), count_);
+  }
+
+  std::vector<std::string> keys_of_pieces() const {
+    WorkKeys maker{"rounds", options_};
+    std::vector<std::string> keys;
+    for (std::size_t piece = 0; start_of(piece) < count_; ++piece) {
+      keys.push_back(maker.key(maker.digest_of(job_), job_.seed(), result_.pattern, result_.size,
+                               study_.reps, start_of(piece), start_of(piece + 1)));
+    }
+    return keys;
+  }
+
+  // In a worker.
+  std::vector<sim::FlowTimes> simulate_piece(std::size_t piece,
+                                             const topology::Placement& on_time) const {
+    std::vector<sim::FlowTimes> rounds;
+    for (std::size_t round = start_of(piece); round < start_of(piece + 1); ++round) {
+      rounds.push_back(sim::predict_flows(
+          job_.cluster(), on_time, {flows_of(round), result_.size, study_.reps},
+          {.exact = options_.exact, .reports_progress = rounds_per_piece() == 1}));
+    }
+    return rounds;
+  }
+
+  // Adding rounds in their order gives the same bits with any number of workers.
+  void add_piece(std::size_t piece, std::vector<sim::FlowTimes> rounds) {
+    early_pieces_.emplace(start_of(piece), std::move(rounds));
+    while (const auto next = early_pieces_.extract(added_)) {
+      for (const auto& [accuracy, flows] : next.mapped()) {
+        result_.exact = result_.exact && accuracy.exact;
+        result_.error_estimate = std::max(result_.error_estimate, accuracy.error_estimate);
+        result_.simulated_messages += accuracy.simulated_messages;
+        add_next_round(flows);
+      }
+    }
+  }
+
   void simulate() {
     topology::Placement on_time = job_.placement();
     on_time.stragglers.clear();
-    // Starting a worker costs as much as some thousand messages.
-    constexpr std::size_t messages_per_piece = 16'384;
-    constexpr std::size_t min_pieces = 8;
-    const std::size_t each = std::clamp<std::size_t>(
-        messages_per_piece / (job_.ranks() * study_.reps), 1, 1 + (count_ / min_pieces));
-    const auto end_of = [&](std::size_t piece) { return std::min((piece + 1) * each, count_); };
-    const auto work = [&](std::size_t piece) {
-      std::vector<sim::FlowTimes> rounds;
-      for (std::size_t round = piece * each; round < end_of(piece); ++round) {
-        rounds.push_back(sim::predict_flows(
-            job_.cluster(), on_time, {flows_of(round), result_.size, study_.reps},
-            {.exact = options_.exact, .reports_progress = each == 1}));
-      }
-      return rounds;
-    };
-    // Adding rounds in their order gives the same bits with any number of workers.
-    std::map<std::size_t, std::vector<sim::FlowTimes>> waiting;  // by their first
-    const auto keep = [&](std::size_t piece, std::vector<sim::FlowTimes> rounds) {
-      waiting.emplace(piece * each, std::move(rounds));
-      while (const auto next = waiting.extract(added_)) {
-        for (const auto& [accuracy, flows] : next.mapped()) {
-          result_.exact = result_.exact && accuracy.exact;
-          result_.error_estimate = std::max(result_.error_estimate, accuracy.error_estimate);
-          result_.simulated_messages += accuracy.simulated_messages;
-          add_next_round(flows);
-        }
-      }
-    };
-    WorkKeys maker{"rounds", options_};
-    std::vector<std::string> keys;
-    for (std::size_t piece = 0; piece * each < count_; ++piece) {
-      keys.push_back(maker.key(maker.digest_of(job_), job_.seed(), result_.pattern, result_.size,
-                               study_.reps, piece * each, end_of(piece)));
-    }
+    const std::vector<std::string> keys = keys_of_pieces();
     run_simulations(
-        "bisection", std::vector<double>(keys.size(), 1), options_, work, keep,
+        "bisection", std::vector<double>(keys.size(), 1), options_,
+        [&](std::size_t piece) { return simulate_piece(piece, on_time); },
+        [&](std::size_t piece, std::vector<sim::FlowTimes> rounds) {
+          add_piece(piece, std::move(rounds));
+        },
         [&](std::size_t, const detail::WorkerDied& death) { result_.skip = skip_for(death); },
         keys);
   }
@@ -147,6 +165,7 @@ class Rounds {
   BisectionTally tally_;
   topology::Congestion congestion_;
   std::size_t added_ = 0;
+  std::map<std::size_t, std::vector<sim::FlowTimes>> early_pieces_;  // by their first round
 };
 
 }  // namespace
@@ -163,15 +182,14 @@ std::vector<BisectionResult> predict_bisection(const PlacedJob& job, const Bisec
   std::size_t stages_left = 1 + (study.patterns.size() * study.methods.size() * sizes.size());
   scenarios::Stages stages{options};
   scenarios::WorkKeys keys{"cut", options};
-  const std::optional<topology::Cut> found =
+  const std::optional<topology::Cut> cut =
       scenarios::find_cut([&] { return topology::balanced_cut(job.cluster(), job.placement()); },
                           stages.next_of(stages_left--), {keys.digest_of(job)});
-  if (!found) return results;
-  const topology::Cut& cut = *found;
+  if (!cut) return results;
   for (const TrafficPattern pattern : study.patterns) {
     for (const BisectionMethod method : study.methods) {
       for (const Bytes size : sizes) {
-        BisectionResult result{{}, pattern, method, size, {cut.bandwidth, cut.exact, cut.full}};
+        BisectionResult result{{}, pattern, method, size, {cut->bandwidth, cut->exact, cut->full}};
         if (scenarios::Rounds{result, job, study, stages.next_of(stages_left--)}.run())
           results.push_back(std::move(result));
       }
