@@ -61,7 +61,7 @@ Study read_workload_study(const yaml::Node& item) {
 }
 
 JobSpec read_lone_job(const yaml::Node& study, const Setting& setting, yaml::Node keys) {
-  keys.set("placement", {yaml::Node::Kind::scalar, setting.placement_name, ""});
+  keys.set("placement", yaml::scalar(setting.placement_name));
   JobSpec spec{{setting, {}}, std::move(keys), setting.request};
   spec.name = study.find("name") != nullptr       ? study.text_or_nothing("name")
               : study.find("training") != nullptr ? "training"

@@ -5,10 +5,8 @@
 #include <link.h>
 
 #include <filesystem>
-#include <fstream>
 #include <map>
 #include <set>
-#include <sstream>
 #include <tutti/error.hpp>
 #include <tutti/plugin.hpp>
 #include <tutti/registry.hpp>
@@ -30,8 +28,8 @@ std::vector<LoadedPlugin> plugins;
 
 std::map<std::filesystem::path, std::uint64_t> digests_of_loaded;  // by canonical path
 
-// Neither the registry nor the dynamic loader can let go of a file. So a changed file is an error:
-// its old algorithm would otherwise answer in its name.
+// Neither the registry nor the dynamic loader can unload a file. So a changed file is an error:
+// its old algorithm would otherwise run under its name.
 bool is_loaded(const std::filesystem::path& file, std::uint64_t digest) {
   const auto known = digests_of_loaded.find(file);
   if (known == digests_of_loaded.end()) return false;
@@ -41,19 +39,19 @@ bool is_loaded(const std::filesystem::path& file, std::uint64_t digest) {
       "loaded twice; start a new process, or give the algorithm and its file a new name");
 }
 
-// It is never closed: the registry points into it.
+// The library is never closed: the registry points into it.
 void* open_library(const std::string& path) {
   std::error_code error;
   if (!std::filesystem::is_regular_file(path, error)) throw InputError("there is no such file");
   // With no slash in its name, the loader would look everywhere but here.
   const std::filesystem::path file = std::filesystem::canonical(path);
-  std::ostringstream bytes;
-  bytes << std::ifstream{file, std::ios::binary}.rdbuf();
-  const std::uint64_t digest = detail::stable_hash(bytes.view());
+  const std::uint64_t digest = detail::stable_hash(detail::read_bytes(file, SIZE_MAX));
   const bool is_new = !is_loaded(file, digest);
   void* library = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
-  if (library != nullptr && is_new) digests_of_loaded[file] = digest;
-  if (library != nullptr) return library;
+  if (library != nullptr) {
+    if (is_new) digests_of_loaded[file] = digest;
+    return library;
+  }
   const std::string_view reason = dlerror();
   if (reason.starts_with("libtutti-") || reason.find("symbol: _ZN5tutti") != std::string::npos ||
       reason.find("symbol: _ZNK5tutti") != std::string::npos) {

@@ -30,6 +30,10 @@ bool is_replay_key(std::string_view key) {
   return key == "replay" || key == "compute_scale" || key == "algorithm";
 }
 
+bool is_none(const yaml::Node& value) {
+  return value.is_scalar() && detail::to_lower(value.text()) == "none";
+}
+
 bool is_parameter(const std::string& key) {
   return std::ranges::any_of(all_collectives, [&](Collective collective) {
     return std::ranges::any_of(algorithms_for(collective), [&](const Algorithm* algorithm) {
@@ -47,7 +51,7 @@ Change change_for(const yaml::Node& entry) {
     return {Target::algorithms, key, &entry};
 
   const std::vector<std::string> of_job = job_keys();
-  // A bare `hosts` is the number that a cluster has.
+  // A bare `hosts` is the cluster's number of hosts.
   if (key != "hosts" && std::ranges::count(of_job, key) > 0) return {Target::job, key, &entry};
   if (topology::is_cluster_key(key)) return {Target::cluster, key, &entry};
   if (!path_in_study(key).empty() || is_replay_key(key)) return {Target::workload, key, &entry};
@@ -138,7 +142,7 @@ void SweepPoint::apply(yaml::Node& cluster, yaml::Node& job) const {
   for (const auto& [target, key, value] : changes) {
     if (target == Target::job) job.set(key, *value);
     if (target != Target::cluster) continue;
-    if (value->is_scalar() && detail::to_lower(value->text()) == "none") {
+    if (is_none(*value)) {
       cluster.erase(key);
     } else {
       cluster.set(key, *value);
@@ -167,8 +171,9 @@ yaml::Node SweepPoint::applied_to(yaml::Node study) const {
     const std::string owner = path.substr(0, path.find('.'));
     if (study.find(owner) == nullptr)
       value.fail(fmt::format("this key applies only to a study with '{}'", owner));
-    const bool removes = value.is_scalar() && detail::to_lower(value.text()) == "none" &&
-                         !path.ends_with("sharding") && !path.ends_with("recompute");
+    // For two keys of training, `none` is a value.
+    const bool removes =
+        is_none(value) && !path.ends_with("sharding") && !path.ends_with("recompute");
     value.blame([&] { study.replace(path, removes ? nullptr : &value); });
   }
   return study;

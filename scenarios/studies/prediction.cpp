@@ -79,14 +79,14 @@ Preparation prepared(const PlacedJob& job, const CollectiveStudy& study, Prepara
 std::vector<Preparation> prepare(std::span<const PlacedJob> jobs,
                                  std::span<const CollectiveStudy> studies,
                                  const StudyOptions& options, Stages& stages) {
-  constexpr std::size_t max_jobs_in_turn = 4;
+  constexpr std::size_t max_jobs_in_process = 4;
   const auto tuning = tuning_of(options);
   std::vector<Preparation> all;
   for (std::size_t i = 0; i < jobs.size(); ++i) all.push_back({empty_results(jobs[i], studies[i])});
   const auto work = [&](std::size_t i) {
     return prepared(jobs[i], studies[i], all[i], tuning.get());
   };
-  if (jobs.size() <= max_jobs_in_turn && !options.cache) {
+  if (jobs.size() <= max_jobs_in_process && !options.cache) {
     for (std::size_t i = 0; i < jobs.size(); ++i) all[i] = work(i);
     return all;
   }
@@ -98,11 +98,6 @@ std::vector<Preparation> prepare(std::span<const PlacedJob> jobs,
       "bounds and choices", std::vector<double>(jobs.size(), 1), stages.next(0.1), work,
       [&](std::size_t i, Preparation preparation) { all[i] = std::move(preparation); }, {}, keys);
   return all;
-}
-
-// Asking the Selector again would be slow in a new process. `nccl` also brings its own costs.
-const std::string& what_runs(const AlgorithmResult& algorithm) {
-  return algorithm.name == "auto" ? algorithm.chosen : algorithm.name;
 }
 
 double likely_effort(const Cost& stated, Rank ranks, bool exact) {
@@ -170,6 +165,11 @@ class CollectiveCases {
 
 }  // namespace
 
+// Asking the Selector again would be slow in a new process. `nccl` also brings its own costs.
+const std::string& what_runs(const AlgorithmResult& algorithm) {
+  return algorithm.name == "auto" ? algorithm.chosen : algorithm.name;
+}
+
 bool plans_in_vain(const Algorithm& algorithm, const CollectiveStudy& study, const PlacedJob& job) {
   if (!algorithm.hints.plans) return false;
   const Group group = job.placement().group();
@@ -181,14 +181,14 @@ bool plans_in_vain(const Algorithm& algorithm, const CollectiveStudy& study, con
 }
 
 CollectiveStudy without_idle_planners(CollectiveStudy study, std::span<const PlacedJob> jobs) {
-  constexpr Rank few_ranks = 32;
+  constexpr Rank max_small_job = 32;
   const auto is_named = [items = study.algorithms](const std::string& name) {
     return std::ranges::count(items, name, detail::to_lower) > 0;
   };
   study.algorithms = algorithms_of(study);
   for (const Algorithm* algorithm : algorithms_for(study.collective)) {
     const auto is_idle = [&](const PlacedJob& job) {
-      return job.ranks() > few_ranks && plans_in_vain(*algorithm, study, job);
+      return job.ranks() > max_small_job && plans_in_vain(*algorithm, study, job);
     };
     if (std::ranges::count(study.algorithms, algorithm->name) > 0 && !is_named(algorithm->name) &&
         std::ranges::all_of(jobs, is_idle))

@@ -5,6 +5,9 @@
 
 namespace tutti::scenarios {
 
+/// The algorithm's name, or for `auto` its choice.
+const std::string& what_runs(const AlgorithmResult& algorithm);
+
 /// One algorithm of a study at one size, as a workload of one step. What `auto` chose must be
 /// known.
 Workload lower(const CollectiveStudy& study, Bytes size, const AlgorithmResult& algorithm);
@@ -19,7 +22,7 @@ std::vector<std::vector<SizeResult>> predict_each(std::span<const PlacedJob> job
 bool plans_in_vain(const Algorithm& algorithm, const CollectiveStudy& study, const PlacedJob& job);
 
 /// The study with `all` spelled out. That leaves out an algorithm which plans in vain for every
-/// job, unless one of them is small.
+/// job, unless the study names it or a job has at most 32 ranks.
 CollectiveStudy without_idle_planners(CollectiveStudy study, std::span<const PlacedJob> jobs);
 
 }  // namespace tutti::scenarios

@@ -130,9 +130,9 @@ Profile profile_of(const RecordedJob& job) {
 
 RecordedTimeline timeline_of(const RecordedJob& job, std::span<const Rank> ranks,
                              std::size_t limit) {
-  // The functions follow compute and waiting.
+  // Step 0 is compute, step 1 is waiting, and the functions follow.
   constexpr std::uint32_t first_function = 2;
-  JobResult steps{.name{}, .by_step = {{"compute", true}, {std::string{waiting_step}}}};
+  JobResult steps{.name{}, .by_step = {{"compute", true}, {"waiting for other ranks"}}};
   for (const std::string_view name : recording::function_names)
     steps.by_step.push_back({std::string{name}});
   const Time origin = std::ranges::min(job.ranks, {}, &RecordedJob::RankEvents::begin).begin;

@@ -17,6 +17,4 @@ struct RecordedTimeline {
 RecordedTimeline timeline_of(const RecordedJob& job, std::span<const Rank> ranks,
                              std::size_t limit);
 
-inline constexpr std::string_view waiting_step = "waiting for other ranks";
-
 }  // namespace tutti::scenarios

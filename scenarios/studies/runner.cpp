@@ -4,6 +4,7 @@
 #include <chrono>
 #include <cmath>
 #include <numbers>
+#include <numeric>
 #include <unordered_map>
 
 #include "algorithms/base/text.hpp"
@@ -46,7 +47,7 @@ CaseOutcome predict_case(const Case& what, const StudyOptions& options,
 }
 
 // The quickest cases come first, so that an interruption leaves the most results. The others are
-// mixed, so that the time which some have taken says how long the rest will take.
+// shuffled, so that the time taken so far predicts the time that is left.
 std::vector<std::size_t> order_of(const std::vector<Case>& cases) {
   constexpr double quick_share = 0.05;
   std::vector<std::size_t> order(cases.size());

@@ -1,7 +1,6 @@
 // Spreads simulations over the cores, reports how far they are, and stops them on request.
 #pragma once
 
-#include <numeric>
 #include <tutti/workload.hpp>
 
 #include "algorithms/base/workers.hpp"
@@ -9,7 +8,7 @@
 
 namespace tutti::scenarios {
 
-/// Makes the progress of several batches of simulations that of one piece of work.
+/// Maps the progress of consecutive batches of simulations onto one range from 0 to 1.
 class Stages {
  public:
   explicit Stages(StudyOptions whole) : whole_(std::move(whole)) {}
@@ -29,7 +28,7 @@ void run_weighted_batch(std::string_view task, const std::vector<double>& weight
                         const StudyOptions& options, const detail::Batch& batch,
                         const std::vector<std::string>& keys);
 
-/// As detail::run_in_workers, with one piece of work for each weight, its share of the whole.
+/// As detail::run_in_workers, with one piece of work for each weight, which is its likely effort.
 /// With a key for each piece (keys.hpp), equal pieces run once, and the options' cache and ranks
 /// are used.
 template <class Work, class Done>
@@ -52,7 +51,7 @@ inline bool records_link_loads(const StudyOptions& options) {
 struct Case {
   std::vector<WorkloadJob> jobs;
   std::shared_ptr<const Group> group{};  ///< of the only job, if there is one already
-  double weight = 1;                     ///< its likely effort beside the other cases
+  double weight = 1;                     ///< its likely effort, relative to the other cases
   bool with_link_loads = false;
   bool with_trace = false;
 };
@@ -65,7 +64,7 @@ struct CaseOutcome {
   void serialize(auto& archive) { archive(result, skip); }
 };
 
-/// Resolves and predicts each case in a worker. Every prediction of a study takes this way.
+/// Resolves and predicts each case in a worker. Every prediction of a study goes through here.
 std::vector<CaseOutcome> predict_cases(std::string_view task, const std::vector<Case>& cases,
                                        const StudyOptions& options);
 

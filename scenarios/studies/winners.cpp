@@ -5,6 +5,8 @@
 #include <cmath>
 #include <tutti/algorithm.hpp>
 
+#include "scenarios/studies/prediction.hpp"
+
 namespace tutti::scenarios {
 namespace {
 
@@ -31,22 +33,20 @@ bool one_chose_the_other(const Grid& grid, const Win& before, const Win& after) 
   });
 }
 
-}  // namespace
-
+// Whether two times are closer than the sum of their error estimates. Exact times have none.
 bool are_tied(const Prediction& one, const Prediction& other) {
   const Seconds errors =
       (one.error_estimate * one.seconds) + (other.error_estimate * other.seconds);
   return std::abs((one.seconds - other.seconds).value) < errors.value;
 }
 
+}  // namespace
+
 std::vector<std::size_t> ties_of(const Win& entry) {
-  const auto ran = [](const AlgorithmResult& each) {
-    return each.name == "auto" ? each.chosen : each.name;
-  };
   std::vector<std::size_t> ties;
   for (std::size_t i = 0; i < entry.at->algorithms.size(); ++i) {
     const AlgorithmResult& other = entry.at->algorithms[i];
-    if (other.prediction && ran(other) != ran(entry.outcome()) &&
+    if (other.prediction && what_runs(other) != what_runs(entry.outcome()) &&
         are_tied(*other.prediction, *entry.outcome().prediction)) {
       ties.push_back(i);
     }
@@ -68,7 +68,7 @@ std::vector<Win> ranking_at(const SizeResult& at) {
   for (std::size_t i = 0; i < at.algorithms.size(); ++i) {
     if (at.algorithms[i].prediction) entrants.push_back({&at, i});
   }
-  // In single precision, rounding does not decide between equals.
+  // Compared as floats, so that rounding errors do not reorder equal times.
   std::ranges::stable_sort(
       entrants, {}, [](const Win& entrant) { return static_cast<float>(entrant.seconds().value); });
   return entrants;

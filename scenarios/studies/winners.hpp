@@ -1,4 +1,4 @@
-// Who is fastest in a grid.
+// The fastest algorithm at each size of a grid.
 #pragma once
 
 #include "scenarios/studies/results.hpp"
@@ -13,10 +13,8 @@ struct Win {
   Seconds seconds() const { return outcome().prediction->seconds; }
 };
 
-/// Whether two times are closer than their errors, of which exact ones have none.
-bool are_tied(const Prediction& one, const Prediction& other);
-
-/// The other algorithms that are tied with this one. `auto` is not tied with its own choice.
+/// The other algorithms whose times are within the error estimates of this one's. `auto` is not
+/// tied with its own choice.
 std::vector<std::size_t> ties_of(const Win& entry);
 
 /// The algorithms that might have won, but have too many messages or lost their worker.

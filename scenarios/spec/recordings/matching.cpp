@@ -7,6 +7,7 @@
 #include <queue>
 #include <tutti/error.hpp>
 
+#include "scenarios/spec/checks.hpp"
 #include "scenarios/spec/recordings/recorded_job.hpp"
 
 namespace tutti::scenarios {
@@ -15,8 +16,8 @@ namespace {
 using recording::Time;
 
 // The archive has aligned the clocks at the start of the job. This follows their drift from there,
-// host by host. A rank that was merely held up must not move its clock far, so a correction is
-// limited to what a quartz can have drifted since the last one.
+// host by host. A rank that was merely delayed must not move its clock far, so a correction is
+// limited to 200 ppm of the time since the last one.
 class HostClocks {
  public:
   explicit HostClocks(const RecordedJob& job) {
@@ -33,7 +34,7 @@ class HostClocks {
 
   // Moves the rank's clock towards showing `own` when the other's shows `others`.
   void align(Rank rank, Time own, Rank other, Time others) {
-    constexpr Time drift_divisor = 5000;  // 200 parts in a million
+    constexpr Time drift_divisor = 5000;  // 200 ppm
     if (host_of_[rank] == host_of_[other]) return;
     Clock& clock = clocks_[host_of_[rank]];
     const Time most = std::max<Time>(own - clock.corrected_at, 0) / drift_divisor;
@@ -52,10 +53,8 @@ class HostClocks {
 };
 
 bool waits_for_all(const Event& event) {
-  using enum Collective;
-  if (event.collective == barrier) return true;
-  return event.bytes > 0 && !event.is_uneven && !has_root(event.collective) &&
-         event.collective != scan && event.collective != exscan;
+  if (event.collective == Collective::barrier) return true;
+  return event.bytes > 0 && !event.is_uneven && !lets_ranks_run_ahead(event.collective);
 }
 
 std::string describe_call(const Event& event) {
@@ -70,18 +69,18 @@ class EventMatcher {
   void match_all() {
     using Cursor = std::tuple<Time, Rank, EventIndex>;
     std::priority_queue<Cursor, std::vector<Cursor>, std::greater<>> cursors;
-    const auto go_on = [&](Rank rank, EventIndex index) {
+    const auto enqueue = [&](Rank rank, EventIndex index) {
       if (index < job_.ranks[rank].last)
         cursors.emplace(clocks_.to_common(rank, events_[index].start), rank, index);
     };
-    for (Rank rank = 0; rank < job_.size(); ++rank) go_on(rank, job_.ranks[rank].first);
+    for (Rank rank = 0; rank < job_.size(); ++rank) enqueue(rank, job_.ranks[rank].first);
     while (!cursors.empty()) {
       const auto [time, rank, index] = cursors.top();
       cursors.pop();
       const Event::Kind kind = events_[index].kind;
       if (kind == Event::Kind::send || kind == Event::Kind::recv) add_message({rank, index});
       if (kind == Event::Kind::collective) add_member({rank, index});
-      go_on(rank, index + 1);
+      enqueue(rank, index + 1);
     }
     note_unmatched();
   }
@@ -97,11 +96,12 @@ class EventMatcher {
 
   struct Membership {
     std::size_t position = 0;
-    std::uint32_t collectives = 0;
+    std::uint32_t collectives = 0;  // called so far
   };
 
+  // A collective that only some of its ranks have reached.
   struct Gathering {
-    std::vector<Side> members;
+    std::vector<Side> members;  // by position in the communicator
     std::size_t arrived = 0;
   };
 
@@ -113,6 +113,7 @@ class EventMatcher {
     return clocks_.to_common(side.rank, events_[wait].end);
   }
 
+  // Notes that `side` could not finish before `other` started.
   void note_wait(Side side, Side other) const {
     if (side.rank == other.rank) return;
     Event& event = events_[side.index];
@@ -204,6 +205,7 @@ class EventMatcher {
     gatherings_.erase(entry);
   }
 
+  // Gives all members the same size and links them in a ring, or notes a defect and returns false.
   bool agree_on_sizes(std::span<const Side> members) {
     constexpr std::size_t max_noted_shapes = 64;
     const Event first = events_[members.front().index];
@@ -239,7 +241,7 @@ class EventMatcher {
     return true;
   }
 
-  // The ranks leave a small blocking collective that waits for all of them at about one time.
+  // All ranks leave a small, blocking, synchronising collective at about the same time.
   void follow_drift(std::span<const Side> members) {
     constexpr std::uint64_t max_small_bytes = 1024;
     const Side first = members.front();
@@ -254,7 +256,7 @@ class EventMatcher {
     }
   }
 
-  // A rank has waited for the last one that came before it was done.
+  // Each rank has waited for the last rank that arrived before its own call finished.
   void note_waits(std::span<Side> members) {
     follow_drift(members);
     const Event& first = events_[members.front().index];

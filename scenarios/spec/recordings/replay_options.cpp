@@ -29,6 +29,15 @@ void choose_for_all(ReplayAlgorithms& algorithms, const std::string& algorithm) 
   if (!serves) throw InputError(refusal);
 }
 
+// A list is split at every comma, also at those in `allreduce=knomial:radix=4,segment=8K`.
+bool is_parameter_of(std::string_view previous, std::string_view item) {
+  const std::string_view key = item.substr(0, item.find('='));
+  return key != item && previous.find(':') != std::string_view::npos &&
+         key.find(':') == std::string_view::npos &&
+         std::ranges::none_of(all_collectives,
+                              [&](Collective each) { return name_of(each) == key; });
+}
+
 }  // namespace
 
 void declare_replay_options(Flags& flags, ReplayOptions& options) {
@@ -43,21 +52,13 @@ void declare_replay_options(Flags& flags, ReplayOptions& options) {
       [&options](const Items& items) {
         options.algorithms.clear();
         for (const std::string_view item : items) {
-          // The commas between an algorithm's parameters have split it.
-          const std::string_view key = item.substr(0, item.find('='));
-          const bool is_parameter = !options.algorithms.empty() && key != item &&
-                                    options.algorithms.back().find(':') != std::string::npos &&
-                                    key.find(':') == std::string::npos &&
-                                    std::ranges::none_of(all_collectives, [&](Collective each) {
-                                      return name_of(each) == key;
-                                    });
-          if (is_parameter) {
+          if (!options.algorithms.empty() && is_parameter_of(options.algorithms.back(), item)) {
             options.algorithms.back().append(",").append(item);
           } else {
             options.algorithms.emplace_back(item);
           }
         }
-        algorithms_of(options, "auto");
+        algorithms_of(options, "auto");  // throws for a bad name
       });
 }
 

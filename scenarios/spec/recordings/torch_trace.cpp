@@ -21,7 +21,9 @@ namespace {
 
 using Json = nlohmann::json;
 
-// zlib passes a file through that is not compressed.
+constexpr std::uint64_t max_torch_trace_size = std::uint64_t{4} << 30U;
+
+// zlib reads an uncompressed file as it is.
 class GzipBuffer : public std::streambuf {
  public:
   explicit GzipBuffer(const std::filesystem::path& path) : file_(gzopen(path.c_str(), "rbe")) {

@@ -9,8 +9,6 @@
 
 namespace tutti::scenarios {
 
-inline constexpr std::uint64_t max_torch_trace_size = std::uint64_t{4} << 30U;
-
 struct TorchTrace {
   struct Span {
     double start = 0;
@@ -26,13 +24,13 @@ struct TorchTrace {
     std::optional<std::uint64_t> out_count;
     std::string group;          ///< its name
     Rank group_size = 0;        ///< 0 if it is not stated
-    std::vector<Rank> members;  ///< as many of the first as are known
+    std::vector<Rank> members;  ///< the first few, since the trace may cut the list
   };
 
-  /// A kernel or a copy on the GPU. The end of a synchronisation of the host counts as one too.
+  /// A kernel or a copy on the GPU. The end of a `cuda*Synchronize` is one of length 0.
   struct Activity : Span {
     std::int64_t stream = -1;
-    std::optional<double> launch{};  ///< when the host asked for it
+    std::optional<double> launch{};  ///< when the host launched it
   };
 
   struct NcclKernel : Activity {

@@ -41,7 +41,7 @@ class LayoutLister {
 
  private:
   // The keys come in the order of searchable_keys, so each sees the values of those before it.
-  // Every list starts with 1, and `completed` has the last word on what is possible.
+  // Every list starts with 1, and `completed` rejects the impossible combinations.
   std::vector<std::size_t> values_of(std::string_view key) const {
     const Training& of = layout_;
     const auto left = [&](std::size_t taken) { return ranks_ % taken == 0 ? ranks_ / taken : 1; };
@@ -72,7 +72,7 @@ class LayoutLister {
       }
       return;
     }
-    const auto member = std::ranges::find(training_counts(), key, &TrainingCount::key)->member;
+    const auto member = training_count(key).member;
     for (const std::size_t value : values_of(key)) {
       layout_.*member = value;
       vary(index + 1);

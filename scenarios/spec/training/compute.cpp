@@ -79,7 +79,7 @@ LayerTimes ComputeTimer::layer(LayerKind kind, PassKind pass) const {
     const double bytes = (bytes_per_routed * model_.hidden) + (per_width * model_.expert_width);
     times.experts = cost * ((model_.experts * each) + through_memory(bytes * model_.expert_tokens));
   }
-  // A GPU that is faster than its host launches kernels has to wait for them.
+  // A pass takes at least as long as the host needs to launch its kernels.
   if (!has_stated_rate_) times.rest += std::max((cost * shares_.launch) - times.all(), Seconds{});
   return times;
 }
@@ -101,7 +101,7 @@ Seconds ComputeTimer::through_memory(double bytes) const {
   return {has_stated_rate_ ? 0 : bytes / (shares_.memory * gpu_.memory_bandwidth.value)};
 }
 
-// The time of the operands in memory is added, which is how small products lose their rate.
+// The time to read and write the operands is added, so small products reach a lower rate.
 Seconds ComputeTimer::product(double rows, WeightMatrix matrix, double rate) const {
   const double weights = matrix.inputs * matrix.outputs;
   return Seconds{2 * rows * weights / (has_stated_rate_ ? of_.gpu_flops : rate)} +
@@ -139,7 +139,7 @@ double flops_of(const Training& layout) {
   counted.skew = 1;
   const Transformer model{counted};
   const ComputeTimer timer{model, {}};
-  const double dense = as_real(layout.experts > 0 ? layout.dense_layers : layout.layers);
+  const double dense = as_real(dense_layers_of(layout));
   Seconds forward = timer.logits(PassKind::forward) +
                     (dense * timer.layer(LayerKind::dense, PassKind::forward).all());
   if (layout.experts > 0) {

@@ -145,12 +145,13 @@ class ConfigReader {
         copy("experts", {"num_local_experts", "num_experts", "n_routed_experts"});
     if (experts == 0) return;
     require("top_k", {"num_experts_per_tok"});
-    require_equal("moe_layer_freq", 1, "dense layers between those with experts");
-    require_equal("decoder_sparse_step", 1, "dense layers between those with experts");
+    constexpr std::string_view mixed = "dense layers between those with experts";
+    require_equal("moe_layer_freq", 1, mixed);
+    require_equal("decoder_sparse_step", 1, mixed);
     std::size_t dense = copy("dense_layers", {"first_k_dense_replace"});
     if (const yaml::Node* list = find("mlp_only_layers")) {
       for (const yaml::Node& layer : list->items()) {
-        if (layer.count() != dense++) refuse(layer, "dense layers between those with experts");
+        if (layer.count() != dense++) refuse(layer, mixed);
         keys_.put("dense_layers", layer.with_text(std::to_string(dense)));
       }
     }

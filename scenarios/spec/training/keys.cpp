@@ -11,6 +11,7 @@ namespace {
 
 constexpr auto sharding_names =
     std::to_array<std::string_view>({"none", "optimizer", "gradients", "full"});
+constexpr auto recompute_names = std::to_array<std::string_view>({"none", "selective", "full"});
 constexpr auto precision_names = std::to_array<std::string_view>({"bf16", "fp8"});
 constexpr auto attention_names = std::to_array<std::string_view>({"plain", "flash", "cudnn"});
 
@@ -97,8 +98,7 @@ TrainingRequest read_training(const yaml::Node& map) {
 std::string layout_value(const Training& layout, std::string_view key) {
   if (key == "recompute")
     return std::string{recompute_names[static_cast<std::size_t>(layout.recompute)]};
-  return std::to_string(layout.*
-                        std::ranges::find(training_counts(), key, &TrainingCount::key)->member);
+  return std::to_string(layout.*training_count(key).member);
 }
 
 }  // namespace tutti::scenarios

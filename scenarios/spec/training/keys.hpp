@@ -8,10 +8,7 @@
 
 namespace tutti::scenarios {
 
-inline constexpr auto recompute_names =
-    std::to_array<std::string_view>({"none", "selective", "full"});
-
-/// Those that may be `auto`.
+/// The keys that may be `auto`.
 inline constexpr auto searchable_keys = std::to_array<std::string_view>(
     {"tp", "pp", "cp", "ep", "virtual_stages", "microbatch", "recompute"});
 

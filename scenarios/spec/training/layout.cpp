@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <numeric>
 
@@ -208,6 +209,10 @@ std::span<const TrainingCount> training_counts() {
   return counts;
 }
 
+const TrainingCount& training_count(std::string_view key) {
+  return *std::ranges::find(training_counts(), key, &TrainingCount::key);
+}
+
 Training completed(Training training, const PlacedJob& job) {
   check_counts(training);
   check_rate(training, topology::host_model(job.cluster()).gpus);
@@ -225,6 +230,10 @@ Training completed(Training training, const PlacedJob& job) {
   require(training.algorithm == "auto" || has_gpus, "algorithm",
           "the hosts have no GPUs; set host.gpus, or a preset such as host=dgx-h100");
   return training;
+}
+
+std::size_t dense_layers_of(const Training& model) {
+  return model.experts > 0 ? model.dense_layers : model.layers;
 }
 
 std::size_t dense_replicas(const Training& layout) { return layout.cp * layout.dp; }

@@ -6,7 +6,7 @@
 
 namespace tutti::scenarios {
 
-/// The product of any three fits 64 bits.
+/// The product of any three counts fits 64 bits.
 inline constexpr std::size_t max_training_count = std::size_t{1} << 21U;
 
 /// A whole number of Training, under its name in a file.
@@ -17,9 +17,14 @@ struct TrainingCount {
 };
 
 std::span<const TrainingCount> training_counts();
+/// `key` must be one of those.
+const TrainingCount& training_count(std::string_view key);
 
 /// With every default filled in. Throws FaultAt, with the key.
 Training completed(Training training, const PlacedJob& job);
+
+/// The layers that have no experts.
+std::size_t dense_layers_of(const Training& model);
 
 /// The ranks that hold copies of one weight, of a completed layout.
 std::size_t dense_replicas(const Training& layout);

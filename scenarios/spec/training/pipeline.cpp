@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "scenarios/spec/training/layout.hpp"
+
 namespace tutti::scenarios {
 
 // A round must be as long as the pipeline, or the first stage would wait for the last.
@@ -22,7 +24,7 @@ PipelineSchedule::PipelineSchedule(const Training& layout)
   const std::size_t count = stages_ * virtual_stages_;
   const std::size_t shorter = count - (layout.layers % count);
   const auto around = static_cast<Rank>(stages_ - 1);
-  std::size_t dense_left = layout.experts > 0 ? layout.dense_layers : layout.layers;
+  std::size_t dense_left = dense_layers_of(layout);
   for (std::size_t i = 0; i < count; ++i) {
     // The last chunk is the first to get a layer less, because it has the output layer. Then come
     // the first chunks, whose stages keep the most activations.

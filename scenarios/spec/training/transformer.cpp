@@ -1,5 +1,7 @@
 #include "scenarios/spec/training/transformer.hpp"
 
+#include "scenarios/spec/training/layout.hpp"
+
 namespace tutti::scenarios {
 namespace {
 
@@ -68,7 +70,7 @@ Weights Transformer::weights_on(const PipelineSchedule& schedule, std::size_t st
 }
 
 double Transformer::parameters() const {
-  const double dense_layers = as_real(of.experts > 0 ? of.dense_layers : of.layers);
+  const double dense_layers = as_real(dense_layers_of(of));
   const Weights all = (dense_layers * weights_of(LayerKind::dense)) +
                       ((as_real(of.layers) - dense_layers) * weights_of(LayerKind::experts)) +
                       ((of.tied ? 1 : 2) * embedding());

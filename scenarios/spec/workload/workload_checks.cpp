@@ -19,6 +19,7 @@ namespace {
 
 using Steps = std::vector<Workload::Step>;
 
+constexpr std::size_t max_different_steps = 1000;
 // Each rank keeps its times for each name, and each group its algorithm for each call.
 constexpr std::size_t max_steps_times_ranks = std::size_t{1} << 26U;
 constexpr double max_iterations_in_all = 1e12;
@@ -98,7 +99,7 @@ class WorkloadChecker {
     RankGrid::Mask varies_over;
   };
 
-  // Sent less received. Counts may wrap round, since only 0 matters.
+  // Sent minus received. The counts may wrap around, since only 0 matters.
   struct Traffic {
     std::uint64_t messages = 0;
     std::uint64_t bytes = 0;
@@ -198,7 +199,7 @@ class WorkloadChecker {
     at("size", [&] { check_step_size(transfer.size); });
     if (transfer.to == 0 && transfer.from == 0)
       throw FaultAt{path_, "a distance of 0 would be the rank itself"};
-    // A sweep may leave a group with one rank, which then has nobody to talk to.
+    // A sweep may leave a group with one rank, which then sends nothing.
     if (ranks > 1 && std::max(std::fabs(transfer.to), std::fabs(transfer.from)) >= ranks)
       throw FaultAt{path_, fmt::format("the distance does not fit a group of {} ranks", ranks)};
     for (Rank rank = 0; rank < ranks && ranks > 1; ++rank) {
@@ -268,7 +269,7 @@ class WorkloadChecker {
   std::size_t steps_ = 0;
   std::size_t different_steps_ = 0;
   std::set<std::string> names_;
-  std::vector<Workload::Call> calls_;  // that are checked
+  std::vector<Workload::Call> calls_;  // already checked
   double iterations_ = 1;
   std::vector<Loop> loops_;
   std::vector<std::string> started_;

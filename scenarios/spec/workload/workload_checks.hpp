@@ -8,7 +8,6 @@ namespace tutti::scenarios {
 
 inline constexpr std::size_t max_jobs = 64;
 inline constexpr std::size_t max_steps = 100'000;
-inline constexpr std::size_t max_different_steps = 1000;
 inline constexpr std::size_t max_iterations = 1'000'000'000;
 inline constexpr Bytes max_step_size{std::uint64_t{1} << 50U};
 
