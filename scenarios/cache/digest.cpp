@@ -89,12 +89,12 @@ std::string build_of(const void* address) {
 
 const std::string& build_of_tutti() {
   static const std::string digest = [] {
-    // Not those that only some commands load, so that the command and Python share their results.
+    // Libraries that only some commands load are left out, so that the command and Python share
+    // their results.
     constexpr std::array names{"libtutti-algorithms", "libtutti-topology", "libtutti-sim",
                                "libtutti-verify",     "libtutti-yaml",     "libtutti-scenarios",
                                "libsimgrid"};
-    // Otherwise SimGrid is loaded only when a simulation needs it. A build without it has no
-    // module.
+    // Loads SimGrid now, so that its build is covered. This fails harmlessly in a build without it.
     dlopen(detail::own_module("libtutti-simgrid.so").c_str(), RTLD_LAZY);
     std::set<std::string> builds;
     for (const LoadedObject& object : loaded_objects()) {

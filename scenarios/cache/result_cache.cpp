@@ -3,7 +3,8 @@
 //   tutti-cache 1
 //   the digest of the key and the result together
 //
-// Files are replaced whole, so processes need no locks. One that fails the check counts as absent.
+// Files are replaced whole, so processes need no locks. A damaged entry counts as absent.
+// Nothing is evicted: users may delete any entry at any time.
 #include <fmt/core.h>
 
 #include <atomic>

@@ -34,7 +34,7 @@ bool takes_parameter(Collective collective, const std::string& text, const std::
          (name == "algorithm" || name == "protocol");
 }
 
-// Those that lack it stay as they are, for comparison.
+// Algorithms that lack the parameter stay as they are, for comparison.
 void set_parameter(CollectiveStudy& study, const yaml::Node& value) {
   bool is_taken = false;
   for (std::string& text : study.algorithms) {
@@ -47,7 +47,7 @@ void set_parameter(CollectiveStudy& study, const yaml::Node& value) {
   study.algorithms = value.blame([&] { return algorithms_of(study); });
 }
 
-// Empty unless the variant changes them.
+// Empty unless the variant changes the algorithms or their parameters.
 std::vector<std::string> swept_algorithms(const yaml::Node& item) {
   const yaml::Node* list = item.find("swept_algorithms");
   const yaml::Node* parameters = item.find("algorithm");

@@ -33,7 +33,7 @@ struct StudyAnswer {
   std::vector<Timing> timings{};  ///< one for each row
 };
 
-/// For results that present/ has these five functions for.
+/// For a result type that has overloads of these five functions in present/.
 template <class Cases>
 StudyAnswer answer_from(const Cases& cases, const StudyOptions& options) {
   StudyAnswer answer{section_of(cases), rows_of(cases), skips_of(cases)};

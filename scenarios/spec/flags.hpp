@@ -36,7 +36,7 @@ std::uint64_t parse_count_between(std::string_view text, std::uint64_t least, st
 /// The items of a list, or the pieces between a scalar's commas. They point into `value`.
 Items items_of(const yaml::Node& value);
 
-/// What a flag refers to must outlive the reading. The result is valid until the next is added.
+/// What a flag refers to must outlive the reading. A returned Flag& is valid until the next `add`.
 class Flags {
  public:
   Flag& add(Flag flag) { return flags_.emplace_back(std::move(flag)); }
@@ -57,8 +57,8 @@ class Flags {
                   });
   }
 
-  /// Adds those of `group` that are new, each refused unless `applies`. What decides that is read
-  /// before them.
+  /// Adds the flags of `group` that are new. Each is refused unless `applies`, so declare the flags
+  /// that decide that first.
   void add_where(const Flags& group, const std::function<bool()>& applies,
                  const std::string& subject);
 

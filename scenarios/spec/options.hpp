@@ -25,7 +25,7 @@ struct JobOptions {
   std::vector<std::string> placements{"block"};
 
   void declare(Flags& flags, bool late_ranks = true);
-  /// --slow, for what has compute
+  /// --slow, for studies that have compute
   void declare_slow_ranks(Flags& flags);
 };
 

@@ -55,9 +55,9 @@ struct WorkloadStudy {
 /// One job on one cluster. A study has one for each variant of its sweep and each placement.
 struct Setting : PlacedJob {
   std::string placement_name;
-  Job request{};  ///< that was placed
+  Job request{};  ///< from which it was placed
   Variant variant{};
-  std::string label{};  ///< what tells it from the study's other settings; see label_settings
+  std::string label{};  ///< unique within the study; see label_settings
   std::shared_ptr<const topology::DescribedCluster> described{};  ///< only in a scenario file
   std::vector<JobSpec> jobs{};  ///< of a WorkloadStudy; the first is this one
   /// Of a CollectiveStudy whose sweep changes them; otherwise empty.
@@ -81,7 +81,7 @@ struct UnplacedVariant {
 
 struct Study {
   std::string name;
-  std::any subject;  ///< a CollectiveStudy, or the like type of another kind in scenarios/kinds/
+  std::any subject;  ///< a CollectiveStudy, or the type of another kind in scenarios/kinds/
   std::vector<Setting> settings{};
   bool named_by_user = false;
   std::vector<UnplacedVariant> unplaced{};

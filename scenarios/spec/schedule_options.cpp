@@ -7,10 +7,9 @@ namespace tutti::scenarios {
 void ScheduleOptions::declare(Flags& flags) {
   job.declare(flags, /*late_ranks=*/false);
   declare_plugins(flags);
-  flags.text("--algorithms", "NAME", "one algorithm, with any parameters; auto by default",
+  flags.text("--algorithms", "NAME", "one algorithm, with any parameters (default: auto)",
              request.algorithm);
-  flags.single("--sizes", "SIZE",
-               "the one size of the vector that it is made for; 64MiB by default",
+  flags.single("--sizes", "SIZE", "the vector size that the schedule is made for (default: 64MiB)",
                [this](const std::string& text) { request.size = parse_bytes(text); });
 }
 

@@ -6,7 +6,7 @@
 
 namespace tutti::scenarios {
 
-/// The flags of `tutti schedule`, but for the cluster's and the output's.
+/// The flags of `tutti schedule`, except those for the cluster and the output.
 struct ScheduleOptions {
   ScheduleRequest request;
   JobOptions job;

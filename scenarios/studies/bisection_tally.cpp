@@ -43,7 +43,7 @@ void BisectionTally::add_round(const std::vector<FlowSample>& samples) {
     fractions_ += fraction_of(sample);
     by_rank_[sample.flow.to].seconds += sample.together.value;
     ++by_rank_[sample.flow.to].flows;
-    // Exactly a half belongs to the bin that starts there, whatever the rounding.
+    // The 1e-6 puts a fraction on a boundary, such as 0.5, into the upper bin despite rounding.
     const double bin = (fraction_of(sample) * static_cast<double>(histogram_.size())) + 1e-6;
     ++histogram_[std::min(static_cast<std::size_t>(bin), histogram_.size() - 1)];
     if (!keeps_flows_) continue;

@@ -1,4 +1,4 @@
-// Effective bisection bandwidth from the times of flows, be they simulated or measured.
+// Effective bisection bandwidth from the simulated or measured times of flows.
 #pragma once
 
 #include <tutti/bisection.hpp>

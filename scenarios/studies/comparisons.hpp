@@ -5,7 +5,7 @@
 
 namespace tutti::scenarios {
 
-/// Smaller differences are called none.
+/// A smaller relative difference is reported as no difference.
 inline constexpr double least_change = 0.02;
 
 /// Two predictions for one size that the user asked for.
@@ -15,7 +15,7 @@ struct TimeChange {
 
   Bytes size() const { return after.at->requested; }
   double ratio() const { return after.seconds() / before.seconds(); }
-  /// How far from 1 the ratio must be to mean something.
+  /// How far from 1 the ratio must be to exceed the error estimates and `least_change`.
   double noise() const;
   bool is_noticeable() const;
 };
@@ -35,7 +35,7 @@ const Grid& baseline_of(const Grids& grids, const Grid& grid);
 
 /// Those that were neither skipped nor stopped.
 std::vector<const WorkloadRun*> finished_runs(const WorkloadRuns& runs);
-/// What ranks finished runs: the time of the first job, which for training is that of one token.
+/// The measure by which finished runs are sorted: the first job's time, per token for training.
 Seconds cost_of_run(const WorkloadRun* run);
 /// A job's time over its time alone.
 double slowdown_of(const JobResult& job);

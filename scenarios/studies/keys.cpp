@@ -11,7 +11,7 @@ namespace tutti::scenarios {
 
 WorkKeys::WorkKeys(std::string_view kind, const StudyOptions& options) {
   const auto tuning = tuning_of(options);
-  // Within one batch of one process the code is the same, and its digest would load SimGrid.
+  // Keys that stay in this process need no digest of the code, which would load SimGrid.
   const std::string code = options.cache || options.distributed ? digest_of_code() : "";
   common_ = key(std::string{kind}, code, options.exact, options.max_messages,
                 tuning ? std::optional{std::pair{tuning->name(), tuning->digest()}} : std::nullopt);

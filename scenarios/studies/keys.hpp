@@ -1,5 +1,5 @@
-// The key of a piece of work covers all that its result depends on. Equal keys are computed once in
-// a batch, and once for all in a cache.
+// The key of a piece of work covers all that its result depends on. Pieces with equal keys run once
+// in a batch, and not at all if the cache has their result.
 #pragma once
 
 #include <map>

@@ -62,7 +62,7 @@ class LayoutSearch {
     return for_each_token(closed_form_time(layout, setting_, gpu, outlook), layout);
   }
 
-  // Whether any is left.
+  // Drops the layouts whose bound cannot beat the best. Returns whether any layout is left.
   bool drop_hopeless() {
     if (runs_.empty() || options_.stopped()) return false;
     const Seconds to_beat = (1 - least_search_gain) * simulated_time(runs_.front());

@@ -16,8 +16,8 @@ class BatchPace {
   explicit BatchPace(std::vector<double> weights);
 
   void finish(std::size_t piece);
-  /// The share at `time` after the start. It never falls, and rises so as to reach 1 at the likely
-  /// end.
+  /// The fraction done at `time` after the start. It never falls, and is paced to reach 1 at the
+  /// estimated end.
   double share(Seconds time, std::span<const detail::WorkerProgress> running);
 
  private:

@@ -21,7 +21,7 @@ namespace {
 constexpr std::size_t starts_per_size = 2;
 constexpr std::size_t tries_per_round = 6;
 constexpr int max_search_rounds = 3;
-// No parameter is expected to make up for more.
+// An algorithm that takes over twice as long as the best is not worth tuning.
 constexpr double hopeless_lag = 2;
 
 bool names_phases(const Parameter& parameter) {
@@ -73,7 +73,7 @@ std::vector<std::string> other_phases(const Choice& choice, const Parameter& par
   return values;
 }
 
-// How many batches a search takes is not known beforehand, so each counts as this much of the rest.
+// The number of batches is not known in advance, so each gets this share of the remaining progress.
 constexpr double batch_portion = 0.25;
 
 // Larger sizes have more segments, and so take longer.

@@ -41,7 +41,7 @@ class RecordedCalls {
     return *(known = is_world ? world_.get() : &world_->subset(members));
   }
 
-  // A program may use any number of sizes, so only some are kept.
+  // A program may use any number of sizes, so the cache is emptied when it is full.
   std::shared_ptr<const sim::GroupCall> call(const RecordedShape& shape) {
     constexpr std::size_t max_kept_calls = 4096;
     if (const auto known = calls_.find(shape); known != calls_.end()) return known->second;
@@ -159,7 +159,8 @@ class RecordedRank {
     } else if (step.peer == rank_) {
       return;
     }
-    // The program has relied on its library to buffer such a message, and might deadlock without.
+    // Nothing waits for a request that the program never awaited, or for a large send that its
+    // library buffered: the program may rely on that, and would deadlock otherwise.
     if (event.link == Event::none || (event.was_buffered && calls_->needs_handshake(step.size)))
       step.handle = std::nullopt;
     queue_.push_back(std::move(step));

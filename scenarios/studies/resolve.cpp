@@ -115,10 +115,10 @@ class JobResolver {
   }
 
  private:
-  /// How often a rank takes the present steps, on average.
+  /// How often a rank runs the current steps, on average.
   struct Iterations {
     double all = 1;
-    double unavoidable = 1;  ///< even if every repeat that may be sampled is
+    double unavoidable = 1;  ///< the same when every repeat that allows it is sampled
   };
 
   sim::PlanSteps resolve(const std::vector<Workload::Step>& steps, Iterations iterations) {
@@ -242,7 +242,7 @@ class JobResolver {
   const selection::Tuning* tuning_;
   RankGrid grid_;
   std::map<RankGrid::Mask, std::size_t> splits_;
-  std::vector<Workload::Call> calls_;  // as asked, in the order of the job's
+  std::vector<Workload::Call> calls_;  // unresolved, in the order of `job_.calls`
   std::map<std::string, sim::Handle> handles_;
 };
 

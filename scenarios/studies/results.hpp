@@ -25,7 +25,7 @@ inline constexpr double least_search_gain = 0.01;
 struct SearchEffort {
   const Setting* origin = nullptr;  ///< whose job has the search
   std::size_t simulated = 0;
-  std::size_t not_ruled_out = 0;  ///< by their bound, when it reached its limit
+  std::size_t not_ruled_out = 0;  ///< layouts that might still win when the search hit its limit
 };
 
 /// The worst of some slow ranks or slow cables.

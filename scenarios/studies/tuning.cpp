@@ -67,7 +67,8 @@ std::vector<std::string> tutti_candidates(const TuneRequest& request,
           return plans_in_vain(algorithm, study, setting);
         }))
       continue;
-    // It comes first, and so wins a tie: it also suits placements that were not tried.
+    // `order=topology` comes first, and so wins a tie: it also suits placements that were not
+    // tried.
     const bool reorders = asks_for_all(study) && has_parameter(algorithm, "order");
     if (reorders) names.push_back(text + ":order=topology");
     if (!reorders || order_matters) names.push_back(text);

@@ -97,8 +97,8 @@ class SizeContest {
   std::vector<const SizeResult*> placements_;
 };
 
-// Times are nearly linear in the size, so two algorithms draw level where their difference does.
-// Of the sizes near there it takes a round one, which people can read.
+// Times are nearly linear in the size, so the crossover of two algorithms is interpolated. It is
+// then rounded down to a size that is easy to read.
 Bytes boundary(const SizeContest& before, const std::string& holder, const SizeContest& after,
                const std::string& winner) {
   const double behind = before.lag(winner, holder);

@@ -12,8 +12,8 @@ inline constexpr double min_lead = 1.01;
 struct SizeRange {
   Bytes from;
   std::string algorithm{};  ///< empty leaves the choice to the library
-  /// At the sizes and placements that were predicted: its most over the fastest algorithm's time,
-  /// and the most that `auto` takes over its own, if `auto` was among them.
+  /// Maxima over the predicted sizes and placements: of its time / the fastest algorithm's, and of
+  /// `auto`'s time / its own, if `auto` was predicted.
   double worst_loss = 1;
   std::optional<double> best_gain{};
 };
@@ -25,8 +25,8 @@ struct RangeTable {
 };
 
 /// The grids are those of one study, one for each placement. At each size it takes the algorithm
-/// that is least behind the fastest in its worst placement. Sizes outside the sweep are left to
-/// the library, but the last range has no end if the sweep reaches 64 MiB.
+/// whose slowdown against the fastest, in its worst placement, is least. Sizes outside the sweep
+/// are left to the library, but the last range has no end if the sweep reaches 64 MiB.
 RangeTable range_table_of(const std::vector<Grid>& grids);
 
 }  // namespace tutti::scenarios

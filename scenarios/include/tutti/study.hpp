@@ -58,6 +58,7 @@ class TuningFile {
 };
 
 /// A folder of finished simulations, which any number of processes may share. It is cheap to copy.
+/// Nothing is evicted; delete the folder, or any files in it, at any time.
 class ResultCache {
  public:
   /// Makes the folder if it is missing. Throws InputError if it cannot be written.
@@ -117,8 +118,8 @@ struct Skip {
   Cause cause = Cause::refused;
   std::string refusal{};    ///< the algorithm's own reason, or how the worker died
   std::uint64_t limit = 0;  ///< the `max_messages` that it exceeds
-  std::optional<std::uint64_t>
-      needed{};  ///< the smallest limit that would let it run, if that is known
+  /// The smallest limit that would let it run, if that is known.
+  std::optional<std::uint64_t> needed{};
 
   void serialize(auto& archive) { archive(cause, refusal, limit, needed); }
 };

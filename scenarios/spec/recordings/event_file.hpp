@@ -9,7 +9,8 @@ namespace tutti::scenarios {
 
 using EventIndex = std::uint64_t;
 
-/// One thing that a call does. In contrast to a Record, the start of a request has its details.
+/// One action of a call. Unlike a Record, the start of a request has the peer and the size, even
+/// where the job learnt them only at the wait.
 struct Event {
   enum class Kind : std::uint8_t { nothing, send, recv, collective, wait, block };
   static constexpr EventIndex none = ~EventIndex{0};
@@ -23,7 +24,7 @@ struct Event {
   EventIndex next_member = none;  ///< the same collective on the communicator's next rank
   recording::Time ready = 0;      ///< when `waited_for` made its matching call
   Rank waited_for = -1;
-  Rank peer = 0;          ///< or the root, in the communicator
+  Rank peer = 0;          ///< or the root; a rank in the communicator
   std::uint32_t tag = 0;  ///< or a collective's number on its communicator
   std::uint32_t communicator = 0;
   recording::Function function{};
@@ -31,7 +32,7 @@ struct Event {
   Collective collective = Collective::barrier;
   bool is_uneven = false;
   bool has_objects = false;
-  bool continues = false;     ///< the call of the event before it
+  bool continues = false;     ///< part of the same call as the event before
   bool was_buffered = false;  ///< a send that was done before its receive was posted
 };
 
@@ -48,9 +49,9 @@ class EventFile {
   void append(const Event& event);
   void replace(EventIndex index, const Event& event);
 
-  /// `cursors` is the number of places that will be read side by side.
+  /// `cursors` is the number of positions that will be read at the same time.
   void map(std::size_t cursors);
-  /// The reference stays valid.
+  /// The reference stays valid. Every so many uses, the mapped pages are dropped from memory.
   Event& operator[](EventIndex index) const {
     if (++uses_ > uses_between_releases_) release();
     return events_[index];
@@ -66,7 +67,7 @@ class EventFile {
   std::vector<Event> buffer_;
   Event* events_ = nullptr;
   std::size_t uses_between_releases_ = 0;
-  mutable std::size_t uses_ = 0;  // so one thread uses it at a time
+  mutable std::size_t uses_ = 0;  // not atomic: one thread at a time may read events
 };
 
 }  // namespace tutti::scenarios

@@ -25,7 +25,7 @@ std::filesystem::path anchor_of(const std::filesystem::path& path) {
     recording::archive_what_is_left(anchor.has_parent_path() ? anchor.parent_path() : ".");
   if (is_regular_file(anchor, ignored)) return anchor;
   if (!is_folder) throw InputError("there is no such file or folder");
-  // Other tools give their archives other names, and the reader says why those do not serve.
+  // Other tools give their archives other names. The reader refuses those, with the reason.
   for (const auto& entry : std::filesystem::directory_iterator{path, ignored}) {
     if (entry.path().extension() == ".otf2" && entry.is_regular_file(ignored)) return entry;
   }
@@ -34,7 +34,7 @@ std::filesystem::path anchor_of(const std::filesystem::path& path) {
                   recording::anchor_name));
 }
 
-// Turns the records of one rank after the other into events.
+// Turns records into events. The records must come rank by rank.
 class EventMaker {
  public:
   explicit EventMaker(RecordedJob& job) : job_(job) {}
@@ -130,7 +130,7 @@ class EventMaker {
   }
 
   RecordedJob& job_;
-  std::unordered_map<std::uint32_t, std::pair<EventIndex, Event>> requests_;  // that are open
+  std::unordered_map<std::uint32_t, std::pair<EventIndex, Event>> requests_;  // still pending
 };
 
 void note_if_cut_short(RecordedJob& job) {

@@ -1,4 +1,4 @@
-// A recording in which every message has met its receive, and every collective its other ranks.
+// A recording in which sends are matched with receives, and each collective across its ranks.
 #pragma once
 
 #include <filesystem>
@@ -40,9 +40,9 @@ class RecordedJob {
   /// Of the rank that ran longest.
   Seconds seconds() const;
   RecordedShape shape_of(const Event& collective) const;
-  /// The function that an event's time counts for. That of tutti's `wait` is the awaited call's.
+  /// The function that an event's time is attributed to. For tutti's `wait` it is the awaited call.
   recording::Function owner_of(const Event& event) const;
-  /// Keeps the first one.
+  /// Only the first defect is kept.
   void note_defect(std::string text);
 
   recording::Definitions definitions;
@@ -51,7 +51,7 @@ class RecordedJob {
   std::string defect;        ///< why it cannot be replayed, or nothing
   std::uint64_t digest = 0;  ///< of all that a replay reads
 
-  std::set<recording::Function> communicating;  ///< that start messages or collectives
+  std::set<recording::Function> communicating;  ///< those that start traffic
   /// The first few shapes of each function's collectives.
   std::map<recording::Function, std::set<RecordedShape>> shapes;
   std::uint64_t messages = 0;      ///< between two ranks
@@ -59,7 +59,7 @@ class RecordedJob {
   bool has_objects = false;
 };
 
-/// Whether the path names a recording in OTF2, and so no PyTorch profiler trace.
+/// True for an OTF2 recording; any other path is taken for a PyTorch profiler trace.
 bool names_recorded_job(const std::filesystem::path& path);
 
 /// Fills in what each event learns from other ranks, and notes what does not match.

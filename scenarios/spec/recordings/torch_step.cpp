@@ -1,5 +1,5 @@
 // Finds when a step starts each collective, and when it needs the result. A trace does not state
-// which kernel depends on which, so that is read from where the GPU stood still.
+// which kernel depends on which, so that is inferred from when the GPU was idle.
 #include "scenarios/spec/recordings/torch_step.hpp"
 
 #include <fmt/core.h>
@@ -27,7 +27,7 @@ Collective collective_named(const std::string& name) {
   using enum Collective;
   static constexpr auto prefixes = std::to_array<std::pair<std::string_view, Collective>>(
       {{"allreduce", allreduce},
-       {"barrier", allreduce},  // NCCL has no other
+       {"barrier", allreduce},  // PyTorch runs an NCCL barrier as an allreduce
        {"allgather", allgather},
        {"reducescatter", reduce_scatter},
        {"alltoall", alltoall},
@@ -40,14 +40,14 @@ Collective collective_named(const std::string& name) {
   for (const auto& [prefix, collective] : prefixes) {
     if (plain.starts_with(prefix)) return collective;
   }
-  throw InputError(
-      fmt::format("the trace has a call of '{}', which is no collective. One rank's trace does not "
-                  "show what the other end does, so it cannot stand for all ranks; the study "
-                  "'training' models a pipeline",
-                  name));
+  throw InputError(fmt::format(
+      "the trace has a call of '{}', which is not a collective. One rank's trace does not "
+      "show what the other end does, so it cannot stand for all ranks; the study "
+      "'training' models a pipeline",
+      name));
 }
 
-// With the number of its elements that make one of PyTorch's.
+// The type, and how many of its elements make one of PyTorch's: two for a complex number.
 std::pair<Type, std::uint64_t> type_named(const std::string& name) {
   using enum Type;
   static constexpr auto types =
@@ -117,7 +117,7 @@ TorchStep::Call call_of(const NcclKernel& kernel, Rank ranks) {
   return {collective, type, {static_cast<std::uint64_t>(bytes)}, group};
 }
 
-// What the host asked for during one step. The GPU may do it later.
+// The work that the host launched during one step. The GPU may run it later.
 class TracedStep {
  public:
   TracedStep(const TorchTrace& trace, const TraceSpan& on_host)
@@ -169,10 +169,11 @@ class TracedStep {
   struct Stall {
     double start = 0;
     double end = 0;
-    double earlier = 0;  // the length of all before it
+    double earlier = 0;  // the total length of the earlier stalls
   };
 
-  // If the GPU had work to do, but did none until the kernel ended, that work depends on it.
+  // Returns whether compute waited for the kernel, and notes the stall. If the GPU had queued work
+  // but was idle until the kernel ended, that work depends on it.
   bool add_stall(const NcclKernel& kernel) {
     const auto next = std::ranges::lower_bound(compute_, kernel.end, {}, &Activity::start);
     const double idle_from = busy_until_[next - compute_.begin()];
@@ -187,7 +188,7 @@ class TracedStep {
     return true;
   }
 
-  // The host's waits on a group belong to its calls in their order.
+  // The host's waits on a process group are matched with that group's calls, in order.
   std::optional<double> awaited_at(const NcclKernel& kernel) {
     const std::vector<TraceSpan>& waits = trace_->waits;
     for (auto wait = std::ranges::lower_bound(waits, asked_at(kernel), {}, &TraceSpan::start);
@@ -199,7 +200,8 @@ class TracedStep {
     return std::nullopt;
   }
 
-  // For a call that was hidden. Without a wait, its result is taken to be gradients.
+  // When compute needs the result of a call that it overlapped. Without a wait, the result is
+  // assumed to be gradients, which the optimiser needs.
   double needed_at(const NcclKernel& kernel, std::optional<double> awaited) const {
     const std::vector<TraceSpan>& updates = trace_->optimiser_steps;
     const auto update = std::ranges::lower_bound(updates, asked_at(kernel), {}, &TraceSpan::start);

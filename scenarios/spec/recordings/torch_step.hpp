@@ -15,15 +15,15 @@ struct TorchStep {
     Rank size = 1;
   };
 
-  /// Its times count compute alone, from the start of the step.
+  /// Its times are the compute time since the start of the step.
   struct Call {
     Collective collective = Collective::allreduce;
     Type type = Type::float32;
     Bytes size{};
     Group group{};
     Seconds start{};
-    Seconds needed{};               ///< when compute cannot go on without it
-    std::size_t needed_before = 0;  ///< the first of the later calls that starts only after that
+    Seconds needed{};               ///< when compute needs its result
+    std::size_t needed_before = 0;  ///< the index of the first call that starts after `needed`
   };
 
   Rank rank = 0;

@@ -1,3 +1,4 @@
+// Turns the step of a PyTorch profiler trace into a workload.
 #include <fmt/core.h>
 
 #include <map>
@@ -76,7 +77,8 @@ class TorchGrid {
   std::vector<Rank> cuts_;
 };
 
-// A workload has a limit on calls that differ, also by their names, so the names are used again.
+// Writes the steps. It reuses `async` names, because a workload may have only so many distinct
+// calls, and two calls with different names are distinct.
 class TorchSteps {
  public:
   explicit TorchSteps(double compute_scale) : compute_scale_(compute_scale) {}

@@ -16,7 +16,7 @@ namespace {
 constexpr Seconds ring_start{10e-6};
 constexpr Seconds ring_hop{3e-6};
 
-/// What some steps take of a rank, and of the queue of late reductions behind it.
+/// The time of some steps on a rank, and how long their late reductions run on after that.
 struct PassCost {
   Seconds own;
   Seconds late;

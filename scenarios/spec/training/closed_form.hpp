@@ -13,8 +13,8 @@ enum class Outlook : std::uint8_t {
   best,    ///< collectives move the fewest bytes, with no latency
 };
 
-/// For a completed layout, with `gpu` in place of the cluster's own. It takes every host to have
-/// the first one's adapters, and the switches to block nothing.
+/// For a completed layout, with `gpu` in place of the cluster's own. It assumes that every host has
+/// the first one's adapters, and that the switches are non-blocking.
 Seconds closed_form_time(const Training& layout, const PlacedJob& job,
                          const topology::GpuModel& gpu, Outlook outlook);
 

@@ -196,7 +196,7 @@ StepList StepWriter::tensor_block(Seconds products, Seconds rest, const char* na
   return before + after + computing(products, name) + waiting_for("tp") + computing(rest, name);
 }
 
-// As in ring attention, keys and values arrive behind the work on those that are there.
+// As in ring attention, the transfer of keys and values overlaps the work on those already here.
 StepList StepWriter::attention_over_context(Seconds time, PassKind pass, const char* name) const {
   const double elements = as_real(of_.cp) * model_.tokens * (model_.key_width + model_.value_width);
   StepList steps = call(Collective::allgather, elements, "cp", cp_, "cp");

@@ -10,7 +10,7 @@ using StepList = std::vector<Workload::Step>;
 StepList operator+(StepList first, const StepList& second);
 StepList repeated(std::size_t count, const StepList& steps);
 
-/// The name of the reductions that go on behind later passes, until the step's end.
+/// The name of the reductions that overlap later passes, until the step's end.
 inline constexpr const char* late_reductions = "gradients";
 
 class StepWriter {
@@ -18,7 +18,7 @@ class StepWriter {
   /// `model` must outlive this.
   StepWriter(const Transformer& model, const topology::GpuModel& gpu);
 
-  /// In Megatron-LM's order, where the ranks that talk most are closest.
+  /// In Megatron-LM's order, where the ranks that communicate most are closest.
   const std::vector<Workload::Group>& groups() const { return groups_; }
 
   StepList forward(const LayerChunk& chunk) const;

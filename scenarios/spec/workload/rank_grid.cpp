@@ -18,7 +18,7 @@ bool has_dimension(RankGrid::Mask mask, std::size_t index) { return ((mask >> in
 RankGrid::RankGrid(std::vector<Workload::Group> groups, Rank ranks)
     : dimensions_(std::move(groups)), ranks_(ranks) {
   if (dimensions_.size() > max_dimensions)
-    throw InputError(fmt::format("there are more than the limit of {}", max_dimensions));
+    throw InputError(fmt::format("there are more dimensions than the limit of {}", max_dimensions));
   double product = 1;
   std::vector<std::string> names;
   std::vector<std::string> factors;
