@@ -125,6 +125,13 @@ TEST_F(Charts, HostsOnABackboneLieUnderTheirSwitch) {
               ElementsAre(AllOf(HasSubstr(">1 switch<"), HasSubstr(">6 hosts<"))));
 }
 
+TEST_F(Charts, ALongNameIsShortenedBetweenItsLetters) {
+  folder_.write("long.dot", "graph { a -- éééééééééééééééé; b -- éééééééééééééééé }");
+  EXPECT_THAT(
+      charts_of("bisection --method static --cluster long.dot --set bandwidth=1GB/s", "load"),
+      ElementsAre(HasSubstr(">…ééééééééééééé</text>")));
+}
+
 TEST_F(Charts, SavedChartsAreWellFormedAndThoseOfTheReport) {
   folder_.write("odd.yaml", R"(
 cluster: {kind: graph, bandwidth: 1GB/s, hosts: ["<a", "b&c"], switches: [">\x01"],

@@ -30,10 +30,12 @@ void drop_shared_words(std::vector<std::string>& names) {
   }
 }
 
-// Names tend to differ at their ends.
+// The end of a name is kept, because names tend to differ there.
 std::string last_letters(const std::string& name, std::size_t count) {
   std::size_t start = name.size();
-  while (width_of(std::string_view{name}.substr(start)) < count) --start;
+  while (start > 0 &&
+         (continues_letter(name[start]) || width_of(std::string_view{name}.substr(start)) < count))
+    --start;
   return name.substr(start);
 }
 

@@ -28,7 +28,7 @@ std::string Lettering::shortened(std::string_view text, double width) const {
   if (width_of(text) <= width + 1e-6) return std::string{text};
   std::size_t fits = 0;
   for (std::size_t end = 1; end < text.size(); ++end) {
-    if ((text[end] & 0xc0) == 0x80) continue;  // inside a letter
+    if (continues_letter(text[end])) continue;
     if (width_of(text.substr(0, end)) + width_of("…") > width) break;
     fits = end;
   }

@@ -25,6 +25,9 @@ struct Point {
   double y = 0;
 };
 
+/// Whether this byte of UTF-8 is not the first of its letter, so that text must not be cut there.
+inline bool continues_letter(char byte) { return (byte & 0xc0) == 0x80; }
+
 enum class Anchor : std::uint8_t { start, middle, end };
 
 struct Lettering {
