@@ -1,12 +1,12 @@
 #include <fmt/core.h>
 
 #include "algorithms/base/text.hpp"
+#include "scenarios/cli/support/answering.hpp"
 #include "scenarios/cli/support/command_line.hpp"
 #include "scenarios/cli/support/interruption.hpp"
 #include "scenarios/cli/support/progress.hpp"
 #include "scenarios/measure/validation/emulated.hpp"
 #include "scenarios/measure/validation/what_ran.hpp"
-#include "scenarios/outputs.hpp"
 #include "scenarios/present/emulation.hpp"
 #include "scenarios/present/measured_steps.hpp"
 #include "scenarios/present/validation.hpp"
@@ -67,13 +67,14 @@ Validation validate_emulated(const std::vector<StudyResult>& predictions,
 
 int report_validation(Results results, const std::vector<std::string>& notes, Format format,
                       const Outputs& outputs) {
-  if (was_interrupted()) results.header.push_back({"interrupted", true});
-  print(results, format);
-  if (!is_for_people(format)) std::ranges::for_each(notes, warn);
-  const std::vector<OutputFile> files = outputs.files_of(results.page.value());
-  write_files(files);
-  for (const OutputFile& file : files) warn("wrote " + file.path.string());
-  end_if_interrupted(results.rows.size());
+  Answer whole{std::move(results), notes};
+  if (was_interrupted()) {
+    whole.results.header.push_back({"interrupted", true});
+  } else {
+    whole.files = outputs.files_of(whole.results.page.value());
+  }
+  deliver(whole, format);
+  end_if_interrupted(whole.results.rows.size());
   return 0;
 }
 

@@ -60,7 +60,8 @@ int run_verify_command(CommandLine& line) {
   print(results, format);
 
   const auto failed = std::ranges::find(reports, verify::Verdict::failed, &verify::Report::verdict);
-  if (!dot.empty()) write_graph(dot, failed == reports.end() ? nullptr : &*failed->counterexample);
+  if (!dot.empty() && !was_interrupted())
+    write_graph(dot, failed == reports.end() ? nullptr : &*failed->counterexample);
   end_if_interrupted(results.rows.size());
   return std::ranges::all_of(reports, has_passed) ? 0 : 1;
 }

@@ -158,13 +158,14 @@ TEST_F(Validate, CtrlCPrintsTheFinishedComparisons) {
   const Outcome outcome =
       shell(here("set -m; tutti validate --measured m.json --cluster " + cluster +
                  R"( --jobs 1 --exact --max-messages 999999999999 \
-        --format json 2>log &
+        --report r.html --format json 2>log &
       until grep -qs '1 of 2' log; do sleep 0.1; done
       kill -INT -- -$!; wait $!; echo "status $?" >&2)"));
   EXPECT_THAT(outcome.err, HasSubstr("status " + std::to_string(128 + SIGINT)));
   const Json result = Json::parse(outcome.out);
   EXPECT_EQ(result["interrupted"], true);
   EXPECT_THAT(column_of<int>(result["rows"], "bytes"), ElementsAre(8));
+  EXPECT_FALSE(exists(folder.path() / "r.html"));
 }
 
 TEST_F(Validate, MeasuresEachPlacementOnItsEmulatedNetwork) {
