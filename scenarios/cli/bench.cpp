@@ -2,7 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <tutti/tutti.hpp>
 
 #include "algorithms/base/spelling.hpp"

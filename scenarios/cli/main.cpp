@@ -1,6 +1,5 @@
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <tutti/error.hpp>
 
 #include "algorithms/base/files.hpp"
@@ -9,7 +8,6 @@
 #include "scenarios/cli/support/cluster_help.hpp"
 #include "scenarios/cli/support/command_line.hpp"
 #include "scenarios/cli/support/progress.hpp"
-#include "scenarios/present/format/results.hpp"
 #include "scenarios/present/format/table.hpp"
 
 namespace tutti::scenarios {

@@ -2,12 +2,10 @@
 #include <poll.h>
 
 #include <cstdlib>
-#include <tutti/error.hpp>
 
 #include "real/launch/process.hpp"
 #include "real/rendezvous/server.hpp"
 #include "scenarios/cli/support/command_line.hpp"
-#include "scenarios/present/format/results.hpp"
 
 namespace tutti::scenarios {
 namespace {

@@ -9,7 +9,6 @@
 #include "algorithms/base/text.hpp"
 #include "scenarios/present/common/cluster.hpp"
 #include "scenarios/present/common/skip.hpp"
-#include "scenarios/present/format/words.hpp"
 #include "scenarios/present/html/charts.hpp"
 #include "scenarios/present/workload/training.hpp"
 

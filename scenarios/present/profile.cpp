@@ -6,7 +6,6 @@
 #include <set>
 
 #include "algorithms/base/text.hpp"
-#include "scenarios/present/format/words.hpp"
 #include "scenarios/present/workload/workload.hpp"
 
 namespace tutti::scenarios {

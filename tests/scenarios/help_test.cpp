@@ -1,5 +1,4 @@
 // Every command's help, and the examples in it.
-#include <algorithm>
 #include <regex>
 
 #include "sim/formats/load.hpp"

@@ -9,7 +9,6 @@
 
 #include "algorithms/base/spelling.hpp"
 #include "algorithms/base/text.hpp"
-#include "scenarios/present/format/results.hpp"
 #include "scenarios/present/format/table.hpp"
 
 namespace tutti::scenarios {

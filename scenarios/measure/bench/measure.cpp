@@ -1,12 +1,10 @@
 #include "scenarios/measure/bench/measure.hpp"
 
-#include <fmt/core.h>
 #include <sched.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
-#include <cmath>
 #include <fstream>
 #include <map>
 #include <thread>

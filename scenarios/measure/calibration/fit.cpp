@@ -37,7 +37,7 @@ class Fitter {
   }
 
   ClusterFit fit() {
-    ClusterFit result{.values = {}, .before = predict(start_, /*rough=*/false), .after = {}};
+    ClusterFit result;
     Logarithms point = prior_;
     std::vector<Seconds> times = predict(cluster_at(point), /*rough=*/true);
     result.loss = loss_of(point, times);
@@ -56,7 +56,7 @@ class Fitter {
       if (result.loss > 0.98 * loss_before) break;
     }
     result.values = values_at(point, step.deviations, times);
-    result.after = predict(cluster_at(point), /*rough=*/false);
+    result.predicted = predict(cluster_at(point), /*rough=*/false);
     return result;
   }
 

@@ -22,8 +22,7 @@ struct FittedValue {
 struct ClusterFit {
   /// A curve's knots ascend. Keys on which no prediction depends are left out.
   std::vector<FittedValue> values;
-  std::vector<Seconds> before;  ///< the prediction for each observation
-  std::vector<Seconds> after;
+  std::vector<Seconds> predicted;  ///< for each observation, by the fitted cluster
   double loss = 0;
 };
 

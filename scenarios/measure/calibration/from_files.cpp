@@ -63,7 +63,6 @@ FileCalibration calibrate(const Cluster& cluster, const Validation& validation, 
     ClusterFit striped =
         fit_cluster(with_stripe(cluster, 2 * calibration.stripe), observations, {}, fits.next(0.6));
     if (striped.loss > 0.9 * calibration.fit.loss) break;
-    striped.before = calibration.fit.before;
     calibration.fit = std::move(striped);
     calibration.stripe *= 2;
   }

@@ -1,7 +1,6 @@
 #include "scenarios/measure/calibration/line.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 namespace tutti::scenarios {
 

@@ -57,12 +57,12 @@ class LiveCalibrator {
         fit_cluster(start, observations_, {.any_bandwidth = base_ == nullptr}, options);
 
     for (const auto& [line, first] : first_observations_) {
-      const auto begin = calibration_.fit.after.begin() + first;
+      const auto begin = calibration_.fit.predicted.begin() + first;
       calibration_.predicted[line].assign(begin, begin + std::ssize(line->samples));
     }
 
     for (const auto& [call, observation] : calls_)
-      calibration_.calls.emplace_back(call, calibration_.fit.after[observation]);
+      calibration_.calls.emplace_back(call, calibration_.fit.predicted[observation]);
     return calibration_;
   }
 

@@ -5,7 +5,6 @@
 #include <sys/times.h>
 #include <unistd.h>
 
-#include <algorithm>
 #include <array>
 #include <fstream>
 #include <numeric>

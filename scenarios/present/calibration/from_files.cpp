@@ -14,7 +14,7 @@ CalibrationAnswer answer_of(const FileCalibration& calibration, const yaml::Node
   for (const Comparison* comparison : calibration.cases) {
     before.push_back(*comparison);
     Comparison& fitted = after.emplace_back(*comparison);
-    fitted.predicted = calibration.fit.after[after.size() - 1];
+    fitted.predicted = calibration.fit.predicted[after.size() - 1];
     const CaseKey& key = comparison->key;
     results.rows.push_back({{"collective", name_of(key.collective.value_or(Collective::barrier))},
                             {"algorithm", key.algorithm},

@@ -1,7 +1,6 @@
 // Fitted values as a cluster file, a table and fields.
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <filesystem>
 #include <span>
 

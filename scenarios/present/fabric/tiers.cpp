@@ -1,7 +1,5 @@
-#include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "algorithms/base/text.hpp"
 #include "scenarios/present/fabric/drawing.hpp"

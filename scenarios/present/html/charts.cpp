@@ -7,7 +7,6 @@
 #include <numeric>
 
 #include "algorithms/base/text.hpp"
-#include "scenarios/present/format/words.hpp"
 
 namespace tutti::scenarios {
 namespace {

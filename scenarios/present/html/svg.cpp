@@ -6,7 +6,6 @@
 #include <array>
 
 #include "algorithms/base/xml_escape.hpp"
-#include "scenarios/present/format/results.hpp"
 
 namespace tutti::scenarios {
 namespace {

@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "algorithms/base/text.hpp"
 #include "scenarios/present/common/contrasts.hpp"

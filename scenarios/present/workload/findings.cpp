@@ -3,10 +3,10 @@
 #include <algorithm>
 
 #include "algorithms/base/text.hpp"
+#include "scenarios/present/common/fields.hpp"
 #include "scenarios/present/common/settings.hpp"
 #include "scenarios/present/common/skip.hpp"
 #include "scenarios/present/format/words.hpp"
-#include "scenarios/present/prediction/prediction.hpp"
 #include "scenarios/present/workload/training.hpp"
 #include "scenarios/present/workload/workload.hpp"
 

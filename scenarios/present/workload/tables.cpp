@@ -5,8 +5,8 @@
 #include <functional>
 
 #include "algorithms/base/text.hpp"
+#include "scenarios/present/common/fields.hpp"
 #include "scenarios/present/format/words.hpp"
-#include "scenarios/present/prediction/prediction.hpp"
 #include "scenarios/present/workload/training.hpp"
 #include "scenarios/present/workload/workload.hpp"
 

@@ -1,7 +1,6 @@
 // `auto` on clusters, in predictions and in real jobs.
 #include <fmt/core.h>
 
-#include <map>
 #include <tutti/predict.hpp>
 
 #include "algorithms/selection/selector.hpp"
