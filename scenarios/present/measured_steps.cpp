@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 #include "algorithms/base/text.hpp"
+#include "scenarios/measure/validation/accuracy.hpp"
 #include "scenarios/present/common/cluster.hpp"
 #include "scenarios/present/common/skip.hpp"
 #include "scenarios/present/html/charts.hpp"
@@ -17,31 +17,16 @@ namespace {
 
 using ComparedSteps = std::vector<ComparedStep>;
 
-/// Absolute errors, in ascending order.
-struct StepErrors {
-  StepErrors(const ComparedSteps& steps, std::optional<double> (ComparedStep::*error_of)() const) {
-    for (const ComparedStep& each : steps) {
-      if (const std::optional<double> error = (each.*error_of)()) all.push_back(std::abs(*error));
-    }
-    std::ranges::sort(all);
+// Absolute errors, in ascending order.
+std::vector<double> step_errors(const ComparedSteps& steps,
+                                std::optional<double> (ComparedStep::*error_of)()
+                                    const = &ComparedStep::error) {
+  std::vector<double> errors;
+  for (const ComparedStep& each : steps) {
+    if (const std::optional<double> error = (each.*error_of)()) errors.push_back(std::abs(*error));
   }
-
-  double median() const { return (all[(all.size() - 1) / 2] + all[all.size() / 2]) / 2; }
-  Row fields() const {
-    if (all.empty()) return {{"cases", 0}};
-    const double sum = std::accumulate(all.begin(), all.end(), 0.0);
-    return {{"cases", all.size()},
-            {"median_error", Fraction{median()}},
-            {"mean_error", Fraction{sum / static_cast<double>(all.size())}},
-            {"worst_error", Fraction{all.back()}}};
-  }
-
-  std::vector<double> all;
-};
-
-template <class T>
-Value value_or_null(const std::optional<T>& value) {
-  return value ? Value{*value} : Value{};
+  std::ranges::sort(errors);
+  return errors;
 }
 
 Value fraction_or_null(std::optional<double> value) {
@@ -105,13 +90,13 @@ Figure compared_figure(const ComparedSteps& steps) {
 }
 
 void add_times(const ComparedSteps& steps, Section& section, Row& summary) {
-  const StepErrors errors{steps, &ComparedStep::error};
-  append(summary, errors.fields());
-  if (errors.all.empty()) return;
+  const std::vector<double> errors = step_errors(steps);
+  append(summary, error_fields(errors));
+  if (errors.empty()) return;
   section.findings.push_back(fmt::format("Over {}, the median error is {} and the worst {}.",
-                                         detail::counted(errors.all.size(), "timed step"),
-                                         to_text(Fraction{errors.median()}),
-                                         to_text(Fraction{errors.all.back()})));
+                                         detail::counted(errors.size(), "timed step"),
+                                         to_text(Fraction{median_of(errors)}),
+                                         to_text(Fraction{errors.back()})));
 }
 
 void add_memory(const ComparedSteps& steps, Section& section, Row& summary) {
@@ -133,11 +118,11 @@ void add_memory(const ComparedSteps& steps, Section& section, Row& summary) {
         " Of the others, {} ran out of memory unexpectedly, and {} fitted unexpectedly.",
         too_hopeful, judged - right - too_hopeful);
   }
-  const StepErrors peaks{steps, &ComparedStep::memory_error};
-  if (!peaks.all.empty()) {
-    summary.push_back({"median_memory_error", Fraction{peaks.median()}});
+  const std::vector<double> peaks = step_errors(steps, &ComparedStep::memory_error);
+  if (!peaks.empty()) {
+    summary.push_back({"median_memory_error", Fraction{median_of(peaks)}});
     text +=
-        fmt::format(" The median error of peak memory is {}.", to_text(Fraction{peaks.median()}));
+        fmt::format(" The median error of peak memory is {}.", to_text(Fraction{median_of(peaks)}));
   }
   section.findings.push_back(text);
 }
@@ -201,15 +186,10 @@ CalibrationAnswer answer_of(const ComputeFit& fit, const yaml::Node& base,
     results.rows.push_back(compared_row(fit.after[i]));
     results.rows.back().push_back({"unfitted_error", fraction_or_null(fit.before[i].error())});
   }
-  std::vector<Row> errors{StepErrors{fit.before, &ComparedStep::error}.fields(),
-                          StepErrors{fit.after, &ComparedStep::error}.fields()};
-  results.header = {{"summary", errors[1]}, {"unfitted", errors[0]}};
-  errors[0].push_back({"cluster", "as given"});
-  errors[1].push_back({"cluster", "fitted"});
   Page page{.title = "", .notes = std::move(notes)};
   page.sections.push_back(
       {.title = "Calibration to " + detail::counted(fit.after.size(), "measured training step"),
-       .answer = table_of(errors, {"cluster", "median_error", "mean_error", "worst_error"}),
+       .answer = compare_errors(step_errors(fit.before), step_errors(fit.after), results),
        .findings = {"These are the errors of an analytic model on the steps that were fitted. A "
                     "better test is 'tutti validate', which simulates other steps."}});
   return answer_with_values(base, fit.values, std::move(page), std::move(results));

@@ -11,8 +11,6 @@
 namespace tutti::scenarios {
 namespace {
 
-Value rank_or_nothing(std::optional<Rank> rank) { return rank ? Value{*rank} : Value{}; }
-
 Table calls_table(const Profile& profile) {
   Table table{{"call", "calls", "bytes", "time", "of which waiting", "latest rank"}};
   for (const CallProfile& call : profile.calls) {
@@ -91,7 +89,7 @@ Results results_of(const Profile& profile) {
   }
   Results results{.header = {{"ranks", profile.ranks.size()},
                              {"seconds", profile.seconds},
-                             {"latest_rank", rank_or_nothing(profile.latest_rank)},
+                             {"latest_rank", value_or_null(profile.latest_rank)},
                              {"by_rank", by_rank}}};
   for (const CallProfile& call : profile.calls) {
     results.rows.push_back({{"call", call.call},
@@ -99,7 +97,7 @@ Results results_of(const Profile& profile) {
                             {"bytes", call.bytes},
                             {"seconds", call.seconds},
                             {"waiting_seconds", call.waiting},
-                            {"latest_rank", rank_or_nothing(call.latest_rank)}});
+                            {"latest_rank", value_or_null(call.latest_rank)}});
   }
   Section section{
       .title = fmt::format("profile, {} on {}", detail::counted(profile.ranks.size(), "rank"),

@@ -72,7 +72,7 @@ Table band_table(const std::vector<SizeBand>& bands) {
 
 Row band_row(const SizeBand& band) {
   return {{"above_bytes", band.above},
-          {"up_to_bytes", band.up_to ? Value{*band.up_to} : Value{}},
+          {"up_to_bytes", value_or_null(band.up_to)},
           {"cases", band.cases},
           {"median_error", Fraction{band.median_error}},
           {"signed_median_error", Fraction{band.signed_median}},

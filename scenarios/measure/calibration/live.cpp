@@ -30,28 +30,8 @@ class LiveCalibrator {
     if (probes_.between_hosts) observe_path(start, *probes_.between_hosts, {{from_}, {to_}});
     if (probes_.within_host) observe_path(start, *probes_.within_host, {{from_, 0}, {from_, 1}});
     if (probes_.whole_host) observe_ring(*probes_.whole_host);
-    // Collectives within a host spend their time on these two rates, so there they decide them.
-    const double local_weight = probes_.within_host ? 0.0 : weight_of_probe;
-    observe_line(probes_.reduction, local_weight, [&](const Sample& sample) {
-      const auto predict = [=](const Cluster& cluster, bool) {
-        return topology::host_model(cluster).reduce_rate.time(sample.size);
-      };
-      return Observation{.predict = predict,
-                         .measured = sample.seconds,
-                         .size = sample.size,
-                         .least_message = sample.size,
-                         .reduces = true};
-    });
-    observe_line(probes_.copy, local_weight, [&](const Sample& sample) {
-      const auto predict = [=](const Cluster& cluster, bool) {
-        return topology::host_model(cluster).copy_rate.time(sample.size);
-      };
-      return Observation{.predict = predict,
-                         .measured = sample.seconds,
-                         .size = sample.size,
-                         .least_message = sample.size,
-                         .copies = true};
-    });
+    observe_local(probes_.reduction, &topology::HostModel::reduce_rate);
+    observe_local(probes_.copy, &topology::HostModel::copy_rate);
     if (!can_fit()) return unfitted();
     calibration_.fit =
         fit_cluster(start, observations_, {.any_bandwidth = base_ == nullptr}, options);
@@ -159,6 +139,23 @@ class LiveCalibrator {
     first_observations_[&line] = std::ssize(observations_);
     for (const Sample& sample : line.samples)
       observations_.emplace_back(observe(sample)).weight = weight;
+  }
+
+  void observe_local(const TimeLine& line,
+                     topology::BySize<Bandwidth> topology::HostModel::* rate) {
+    const bool is_reduction = rate == &topology::HostModel::reduce_rate;
+    // If collectives within a host were measured, they determine these rates instead.
+    observe_line(line, probes_.within_host ? 0.0 : weight_of_probe, [&](const Sample& sample) {
+      const auto predict = [=](const Cluster& cluster, bool /*rough*/) {
+        return (topology::host_model(cluster).*rate).time(sample.size);
+      };
+      return Observation{.predict = predict,
+                         .measured = sample.seconds,
+                         .size = sample.size,
+                         .least_message = sample.size,
+                         .reduces = is_reduction,
+                         .copies = !is_reduction};
+    });
   }
 
   void observe_path(const Cluster& start, const PathProbe& path,

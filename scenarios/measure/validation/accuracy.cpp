@@ -25,11 +25,6 @@ std::vector<Contest> contests_of(std::span<const Comparison> cases) {
   return contests;
 }
 
-double median_of(std::vector<double> values) {
-  std::ranges::sort(values);
-  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
-}
-
 // Latency rules the first band, and bandwidth the last.
 std::vector<SizeBand> bands_of(const std::vector<const Comparison*>& cases) {
   constexpr auto ends = std::to_array<Bytes>({{64 << 10}, {16 << 20}, {512 << 20}});
@@ -53,6 +48,11 @@ std::vector<SizeBand> bands_of(const std::vector<const Comparison*>& cases) {
 }
 
 }  // namespace
+
+double median_of(std::vector<double> values) {
+  std::ranges::sort(values);
+  return (values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2;
+}
 
 ErrorSummary summarise_errors(std::span<const Comparison> cases) {
   ErrorSummary accuracy{.contests = contests_of(cases), .bands = {}};

@@ -36,7 +36,11 @@ struct ErrorSummary {
   double worst_loss = 0;
 };
 
-/// It points to the cases, of which there must be at least one. If none counts, all do.
+/// There must be at least one value.
+double median_of(std::vector<double> values);
+
+/// The result points to the cases, of which there must be at least one. If no case is `counted`,
+/// all are used.
 ErrorSummary summarise_errors(std::span<const Comparison> cases);
 
 }  // namespace tutti::scenarios

@@ -88,7 +88,7 @@ const PredictedBisection& case_to_detail(const std::vector<const PredictedBisect
 }
 
 std::string name_of_case(const PredictedBisection& bisection, const PredictedBisections& all) {
-  const std::string label = description_of(bisection, all, true);
+  const std::string label = label_of(bisection, all);
   if (label == bisection.setting->label) return name_in_sentence(*bisection.setting);
   return label.find(',') == std::string::npos ? label : "“" + label + "”";
 }
@@ -152,9 +152,6 @@ Section section_of(const PredictedBisections& bisections) {
   if (const std::string common = description_of(first, bisections, false); !common.empty()) {
     section.title += fmt::format(" ({})", common);
   }
-  const auto suffix = [&](const PredictedBisection& bisection) {
-    return suffix_of(bisection, bisections);
-  };
 
   std::vector<const PredictedBisection*> finished;
   for (const PredictedBisection& bisection : bisections) {
@@ -177,20 +174,20 @@ Section section_of(const PredictedBisections& bisections) {
           sampling_error_note(error));
     }
     const PredictedBisection& bisection = case_to_detail(finished);
-    section.exhibits.push_back(
-        {fmt::format("Flows of {}, by % of uncontended bandwidth{}",
-                     detail::counted(bisection.summary.rounds, "round"), suffix(bisection)),
-         histogram_table(bisection.summary)});
+    section.exhibits.push_back({fmt::format("Flows of {}, by % of uncontended bandwidth{}",
+                                            detail::counted(bisection.summary.rounds, "round"),
+                                            suffix_of(bisection, bisections)),
+                                histogram_table(bisection.summary)});
     if (!bisection.hottest_links.empty()) {
       section.exhibits.push_back(
-          {"The hottest links" + suffix(bisection), hottest_table(bisection)});
+          {"The hottest links" + suffix_of(bisection, bisections), hottest_table(bisection)});
     }
   }
   std::ranges::move(skips_of(bisections), std::back_inserter(section.notes));
   for (const PredictedBisection& bisection : bisections) {
     if (!bisection.flows.empty())
-      section.exhibits.push_back(
-          {"Every flow" + suffix(bisection), flow_table(bisection.flows), /*is_detail=*/false});
+      section.exhibits.push_back({"Every flow" + suffix_of(bisection, bisections),
+                                  flow_table(bisection.flows), /*is_detail=*/false});
   }
   return section;
 }

@@ -23,8 +23,16 @@ CalibrationAnswer answer_of(const Probes& probes, const LiveCalibration& calibra
 CalibrationAnswer answer_of(const FileCalibration& calibration, const yaml::Node& base,
                             std::vector<std::string> notes);
 
-/// What both share. It puts the values in `keys`, and adds them to the page's only section and to
-/// the results' header.
+/// `cases`, and the median, mean and worst of these absolute errors if there are any.
+Row error_fields(const std::vector<double>& errors);
+
+/// Sets the header of `results` to the fields of the absolute errors before and after a fit, and
+/// returns the same figures as a table.
+Table compare_errors(const std::vector<double>& before, const std::vector<double>& after,
+                     Results& results);
+
+/// Puts the fitted values in `keys`, and adds them to the page's only section and to the results'
+/// header.
 CalibrationAnswer answer_with_values(yaml::Node keys, const std::vector<FittedValue>& values,
                                      Page page, Results results);
 

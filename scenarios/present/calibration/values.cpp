@@ -85,7 +85,7 @@ CalibrationAnswer answer_with_values(yaml::Node keys, const std::vector<FittedVa
   Table table{{"key", "at", "value", "within", ""}};
   for (const FittedValue& each : values) {
     details.emplace_back(Row{{"key", each.key},
-                             {"bytes", each.knot ? Value{*each.knot} : Value{}},
+                             {"bytes", value_or_null(each.knot)},
                              {"value", quantity_of(each)},
                              {"within", each.uncertainty},
                              {"determined", each.determined}});

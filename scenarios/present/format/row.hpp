@@ -4,6 +4,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <tutti/units.hpp>
 #include <variant>
@@ -61,6 +62,11 @@ struct Field {
   std::string name;
   Value value;
 };
+
+template <class T>
+Value value_or_null(const std::optional<T>& value) {
+  return value ? Value{*value} : Value{};
+}
 
 /// Null if the row has no such field.
 const Value* find_field(const Row& row, std::string_view name);

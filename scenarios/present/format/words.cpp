@@ -20,6 +20,10 @@ std::string range_text(Bytes first, Bytes last) {
   return first == last ? to_string(first) : to_string(first) + " to " + to_string(last);
 }
 
+std::string at_sizes(Bytes first, Bytes last) {
+  return (first == last ? "at " : "from ") + range_text(first, last);
+}
+
 std::string percent(double fraction) { return fmt::format("{:.0f}%", 100 * fraction); }
 
 std::string cost_text(double cost) {

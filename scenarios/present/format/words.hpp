@@ -12,6 +12,8 @@ std::string ratio_text(double ratio);
 std::string times(double ratio);
 /// `1 MiB`, or `8 B to 2 KiB`
 std::string range_text(Bytes first, Bytes last);
+/// `at 1 MiB`, or `from 8 B to 2 KiB`
+std::string at_sizes(Bytes first, Bytes last);
 /// `63%`
 std::string percent(double fraction);
 /// `1,250,000`, or `12.5`

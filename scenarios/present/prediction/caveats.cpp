@@ -37,10 +37,8 @@ std::string estimates_note(const Grids& grids) {
 std::string skipped_cases(const Grid& grid, const std::vector<const SizeResult*>& skipped) {
   const std::string& variant = grid.setting->variant.name;
   std::string text;
-  if (skipped.size() < grid.sizes.size()) {
-    text = (skipped.size() == 1 ? " at " : " from ") +
-           range_text(skipped.front()->size, skipped.back()->size);
-  }
+  if (skipped.size() < grid.sizes.size())
+    text = " " + at_sizes(skipped.front()->size, skipped.back()->size);
   return variant.empty() ? text : text + " with " + variant;
 }
 

@@ -187,9 +187,7 @@ std::string headline_of(const Grids& grids) {
   std::vector<std::string> winners;
   for (const WinningRange& range : winning_ranges(grid, wins)) {
     winners.push_back(winner_text(grid, range));
-    if (grid.sizes.size() == 1) continue;
-    winners.back() +=
-        (range.first == range.last ? " at " : " from ") + range_text(range.first, range.last);
+    if (grid.sizes.size() != 1) winners.back() += " " + at_sizes(range.first, range.last);
   }
   return fmt::format("The fastest algorithm{} is {}{}.", with(grids, grid), detail::listed(winners),
                      wins.size() == 1 ? ": " + time_text(*wins.front().outcome().prediction) : "");

@@ -42,8 +42,7 @@ std::string leading_sizes(const std::vector<TimeChange>& lags) {
     while (last + 1 < lags.size() && !is_behind(lags[last + 1]) &&
            lags[last + 1].after.at == lags[last].after.at + 1)
       ++last;
-    ranges.push_back((first == last ? "at " : "from ") +
-                     range_text(lags[first].after.at->size, lags[last].after.at->size));
+    ranges.push_back(at_sizes(lags[first].after.at->size, lags[last].after.at->size));
   }
   return detail::listed(ranges);
 }
