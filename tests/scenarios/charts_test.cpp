@@ -4,7 +4,7 @@
 
 #include "algorithms/base/files.hpp"
 #include "scenarios/spec/xml.hpp"
-#include "tests/scenarios/command.hpp"
+#include "tests/scenarios/folder.hpp"
 
 namespace tutti::test {
 namespace {
@@ -23,17 +23,13 @@ std::vector<std::string> matches(const std::string& text, const std::string& pat
   return found;
 }
 
-class Charts : public testing::Test {
+class Charts : public InFolder {
  protected:
-  std::string in_folder(const std::string& command) const {
-    return "cd " + folder_.path().string() + " && " + command;
-  }
-
   /// Those whose name has `word`, in their order.
   std::vector<std::string> charts_of(const std::string& command, const std::string& word) const {
-    output_of(in_folder("rm -rf charts && tutti " + command + " --charts charts"));
+    output_of(here("rm -rf charts && tutti " + command + " --charts charts"));
     std::set<std::filesystem::path> files{
-        std::filesystem::directory_iterator{folder_.path() / "charts"}, {}};
+        std::filesystem::directory_iterator{folder.path() / "charts"}, {}};
     std::vector<std::string> charts;
     for (const std::filesystem::path& file : files) {
       if (file.filename().string().find(word) != std::string::npos)
@@ -48,12 +44,10 @@ class Charts : public testing::Test {
                "load")
         .at(0);
   }
-
-  TemporaryFolder folder_;
 };
 
 TEST_F(Charts, HeatMapsShareOneScaleOnWhichOnlyTheSlowCableIsHotter) {
-  folder_.write("s.yaml", R"(
+  folder.write("s.yaml", R"(
 cluster: {kind: switch, hosts: 4, bandwidth: 1GB/s, latency: 0s, host: ideal}
 sweep: [{name: healthy}, {name: slow, degrade: {host3: 25%}}]
 studies: [{collective: allgather, algorithms: ring, sizes: 4MB}])");
@@ -70,7 +64,7 @@ studies: [{collective: allgather, algorithms: ring, sizes: 4MB}])");
 }
 
 TEST_F(Charts, VariantsShareTheirAxesAndEachNamedAlgorithmHasAColour) {
-  folder_.write("s.yaml", R"(
+  folder.write("s.yaml", R"(
 cluster: {kind: switch, hosts: 8, bandwidth: 1GB/s, latency: 1us, host: ideal}
 sweep: {bandwidth: [1GB/s, 10MB/s]}
 studies:
@@ -115,7 +109,7 @@ TEST_F(Charts, ASmallFabricShowsEveryCableAndNamesEverySwitch) {
 }
 
 TEST_F(Charts, HostsOnABackboneLieUnderTheirSwitch) {
-  folder_.write("backbone.xml", R"(<?xml version='1.0'?>
+  folder.write("backbone.xml", R"(<?xml version='1.0'?>
 <!DOCTYPE platform SYSTEM "https://simgrid.org/simgrid.dtd">
 <platform version="4.1">
   <cluster id="c" prefix="n" suffix="" radical="0-5" speed="1Gf" bw="1GBps" lat="1us"
@@ -126,32 +120,32 @@ TEST_F(Charts, HostsOnABackboneLieUnderTheirSwitch) {
 }
 
 TEST_F(Charts, ALongNameIsShortenedBetweenItsLetters) {
-  folder_.write("long.dot", "graph { a -- éééééééééééééééé; b -- éééééééééééééééé }");
+  folder.write("long.dot", "graph { a -- éééééééééééééééé; b -- éééééééééééééééé }");
   EXPECT_THAT(
       charts_of("bisection --method static --cluster long.dot --set bandwidth=1GB/s", "load"),
       ElementsAre(HasSubstr(">…ééééééééééééé</text>")));
 }
 
 TEST_F(Charts, SavedChartsAreWellFormedAndThoseOfTheReport) {
-  folder_.write("odd.yaml", R"(
+  folder.write("odd.yaml", R"(
 cluster: {kind: graph, bandwidth: 1GB/s, hosts: ["<a", "b&c"], switches: [">\x01"],
           links: [["<a", ">\x01"], ["b&c", ">\x01"]]}
 sweep: [{name: "../\"one\""}, {name: two, latency: 1ms}]
 studies: [{collective: allreduce, sizes: [1K, 1M]}, {bisection: {rounds: 3}}])");
-  output_of(in_folder("tutti run odd.yaml --report page.html"));
-  const std::string page = detail::read_text_file(folder_.path() / "page.html");
+  output_of(here("tutti run odd.yaml --report page.html"));
+  const std::string page = read("page.html");
   const std::vector<std::string> links = matches(page, "<a download=\"([^\"]+)\"");
   EXPECT_GT(links.size(), 8);
   EXPECT_EQ(charts_of("run odd.yaml", ".svg").size(), links.size());
   for (const std::string& name : links) {
     std::size_t elements = 0;
-    scenarios::read_xml(detail::read_text_file(folder_.path() / "charts" / name), name,
+    scenarios::read_xml(read("charts/" + name), name,
                         [&](const scenarios::XmlElement&) { ++elements; });
     EXPECT_GT(elements, 3) << name;
   }
-  EXPECT_THAT(refusal_of(in_folder("tutti run odd.yaml --charts page.html")),
+  EXPECT_THAT(refusal_of(here("tutti run odd.yaml --charts page.html")),
               HasSubstr("needs a folder"));
-  EXPECT_THAT(refusal_of(in_folder("tutti run odd.yaml --charts absent/charts")),
+  EXPECT_THAT(refusal_of(here("tutti run odd.yaml --charts absent/charts")),
               HasSubstr("absent/charts"));
 }
 

@@ -1,7 +1,6 @@
 // Files as people save them, every limit on input, and output that fails, all through the command.
 #include <fmt/core.h>
 
-#include "scenarios/present/format/table.hpp"
 #include "tests/scenarios/command.hpp"
 #include "tests/support/sanitized.hpp"
 
@@ -136,12 +135,6 @@ TEST_F(Input, ASwitchTakesEverySpellingOfABoolean) {
   };
   EXPECT_EQ(output_with("on"), output_with("true"));
   EXPECT_NE(output_with("on"), output_with("off"));
-}
-
-TEST(Tables, GiveWideLettersTwoColumnsAndAccentsNone) {
-  EXPECT_EQ(scenarios::width_of("1 µs"), 4);
-  EXPECT_EQ(scenarios::width_of("東京"), 4);
-  EXPECT_EQ(scenarios::width_of("e\u0301"), 1);
 }
 
 TEST_F(Input, FilesHaveALimit) {

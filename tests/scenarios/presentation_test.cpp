@@ -1,7 +1,5 @@
-// What a reader sees first: the order of the answer, the labels of charts, and aligned columns.
+// What a reader sees first: the order of the answer, and the labels of charts.
 #include "algorithms/base/files.hpp"
-#include "scenarios/present/format/table.hpp"
-#include "scenarios/present/html/html.hpp"
 #include "tests/scenarios/command.hpp"
 
 namespace tutti::test {
@@ -73,25 +71,6 @@ TEST(Text, OfBisectionHasItsTablesOnlyWithDetails) {
       "tutti bisection --rounds 2 --cluster switch:hosts=4,bandwidth=1GB/s";
   EXPECT_THAT(output_of(bisection), AllOf(HasSubstr("Effective"), Not(HasSubstr("hottest"))));
   EXPECT_THAT(output_of(bisection + " --details"), HasSubstr("The hottest links"));
-}
-
-TEST(Tables, LineUpQuantitiesErrorsAndRatios) {
-  const scenarios::Table table{{"size", "time", "remark"},
-                               {{"8 B", "9 µs  1.00×", "±1% or so"},
-                                {"1 MiB", "12.5 ms ±0.4%  12.5×", "none"},
-                                {"1 GiB", "1 s ±10.9%", ""},
-                                {"2 GiB", "-"},
-                                {"4 GiB"}}};
-  EXPECT_EQ(to_text(table),
-            "   size                  time  remark\n"
-            "    8 B     9 µs        1.00×  ±1% or so\n"
-            "  1 MiB  12.5 ms  ±0.4% 12.5×  none\n"
-            "  1 GiB      1 s ±10.9%\n"
-            "  2 GiB        -\n"
-            "  4 GiB\n");
-  EXPECT_THAT(to_html(scenarios::Page{.title = "", .sections = {{.title = "", .answer = table}}}),
-              AllOf(HasSubstr("colspan=3>time<th>remark"),
-                    HasSubstr("<td class=part>12.5 ms<td class=part>±0.4%<td class=number>12.5×")));
 }
 
 }  // namespace

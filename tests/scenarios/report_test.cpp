@@ -2,8 +2,7 @@
 #include <fstream>
 #include <map>
 
-#include "algorithms/base/files.hpp"
-#include "tests/scenarios/command.hpp"
+#include "tests/scenarios/folder.hpp"
 #include "tests/support/sanitized.hpp"
 
 namespace tutti::test {
@@ -19,18 +18,11 @@ using testing::Pointwise;
 
 const std::string four_hosts = " --cluster switch:hosts=4,bandwidth=1GB/s,latency=1us,host=ideal";
 
-class Written : public testing::Test {
+class Written : public InFolder {
  protected:
-  std::string in_folder(const std::string& command) const {
-    return "cd " + folder_.path().string() + " && " + command;
-  }
-  std::string read(const std::string& name) const {
-    return detail::read_text_file(folder_.path() / name);
-  }
-
   /// Every kind of figure, on a cluster whose names look like markup.
   std::string write_report() const {
-    folder_.write("odd.yaml", R"(name: <i>title</i>
+    folder.write("odd.yaml", R"(name: <i>title</i>
 cluster:
   kind: graph
   bandwidth: 1GB/s
@@ -43,11 +35,9 @@ studies:
   - {collective: barrier}
   - bisection: {rounds: 3}
 )");
-    output_of(in_folder("tutti run odd.yaml --report page.html"));
+    output_of(here("tutti run odd.yaml --report page.html"));
     return read("page.html");
   }
-
-  TemporaryFolder folder_;
 };
 
 TEST(Formats, Version1OfAScenarioGivesVersion1OfTheResults) {
@@ -88,13 +78,13 @@ TEST_F(Written, AReportOpensInChromiumWithNoErrorAndNoRequest) {
   if (shell("command -v chromium").status != 0) GTEST_SKIP() << "chromium is not installed";
   const std::string page = write_report();
   // The page's policy turns any request into a console message, as the second page shows.
-  folder_.write("broken.html", page + "<img src=\"missing.png\">");
+  folder.write("broken.html", page + "<img src=\"missing.png\">");
   const auto open = [&](const std::string& name) {
-    return shell(in_folder(
-        "HOME=$PWD chromium --headless --no-sandbox --disable-gpu --user-data-dir=profile "
-        "--disable-background-networking --host-resolver-rules='MAP * ~NOTFOUND' "
-        "--enable-logging=stderr --dump-dom " +
-        name));
+    return shell(
+        here("HOME=$PWD chromium --headless --no-sandbox --disable-gpu --user-data-dir=profile "
+             "--disable-background-networking --host-resolver-rules='MAP * ~NOTFOUND' "
+             "--enable-logging=stderr --dump-dom " +
+             name));
   };
   const Outcome good = open("page.html");
   EXPECT_THAT(good.out, AllOf(HasSubstr("<h1>&lt;i&gt;title"), HasSubstr("</svg>"))) << good.err;
@@ -104,8 +94,8 @@ TEST_F(Written, AReportOpensInChromiumWithNoErrorAndNoRequest) {
 
 TEST_F(Written, ALargeClusterIsFolded) {
   output_of(
-      in_folder("tutti bisection --cluster fat-tree:k=16,bandwidth=1GB/s --method static "
-                "--rounds 2 --report page.html"));
+      here("tutti bisection --cluster fat-tree:k=16,bandwidth=1GB/s --method static "
+           "--rounds 2 --report page.html"));
   const std::string page = read("page.html");
   EXPECT_THAT(page, AllOf(HasSubstr("drawn as one"), HasSubstr(">1,024 hosts<")));
   EXPECT_LT(page.size(), 300'000);
@@ -113,21 +103,21 @@ TEST_F(Written, ALargeClusterIsFolded) {
 
 TEST_F(Written, AReportHasNoEmptySection) {
   output_of(
-      in_folder("tutti predict allreduce --algorithms ring --max-messages 1 --sizes 1K,1M "
-                "--report page.html" +
-                four_hosts));
+      here("tutti predict allreduce --algorithms ring --max-messages 1 --sizes 1K,1M "
+           "--report page.html" +
+           four_hosts));
   EXPECT_THAT(read("page.html"), AllOf(HasSubstr("Skipped ring"), Not(HasSubstr("<h2")),
                                        Not(HasSubstr("<ul>")), Not(HasSubstr("<figure"))));
 }
 
 TEST_F(Written, MarkdownHasTheTablesAndKeepsNamesAsText) {
-  folder_.write("s.yaml", R"(name: "# *a*"
+  folder.write("s.yaml", R"(name: "# *a*"
 description: 1. [b](c) <i>
 cluster: {kind: switch, hosts: 2, bandwidth: 1GB/s, latency: 0s, host: ideal}
 sweep: [{name: "x|y"}, {name: _z_, bandwidth: 2GB/s}]
 studies: [{collective: broadcast, algorithms: binomial, sizes: [1MB, 2MB]}])");
   EXPECT_THAT(
-      output_of(in_folder("tutti run s.yaml --format markdown")),
+      output_of(here("tutti run s.yaml --format markdown")),
       AllOf(testing::StartsWith("# \\# \\*a\\*\n\n1\\. \\[b\\](c) \\<i>\n"),
             HasSubstr("\n| size | x\\|y | \\_z\\_ |\n|--:|--:|--:|\n| 977 KiB | 1 ms | 500 µs")));
   EXPECT_THAT(output_of("tutti cluster --format markdown" + four_hosts),
@@ -137,9 +127,9 @@ studies: [{collective: broadcast, algorithms: binomial, sizes: [1MB, 2MB]}])");
 
 TEST_F(Written, ATraceHasEveryMessageAndNoOverlapWithinAThread) {
   const Json row =
-      rows_of(in_folder("tutti predict allreduce --algorithms ring --sizes 1K,4MB "
-                        "--trace trace.json" +
-                        four_hosts))[1];
+      rows_of(here("tutti predict allreduce --algorithms ring --sizes 1K,4MB "
+                   "--trace trace.json" +
+                   four_hosts))[1];
   const Json trace = Json::parse(read("trace.json"));
   std::map<int, double> busy_until;
   std::map<int, int> sends;
@@ -159,15 +149,14 @@ TEST_F(Written, ATraceHasEveryMessageAndNoOverlapWithinAThread) {
 
 TEST_F(Written, AFileThatCannotBeWrittenLosesNothingElse) {
   const std::string predict = "tutti predict barrier" + four_hosts;
-  EXPECT_THAT(refusal_of(in_folder(predict + " --report absent/page.html")),
+  EXPECT_THAT(refusal_of(here(predict + " --report absent/page.html")),
               HasSubstr("absent/page.html"));
-  EXPECT_THAT(refusal_of(in_folder("tutti run al-fares --trace t.json")),
-              HasSubstr("only collectives"));
+  EXPECT_THAT(refusal_of(here("tutti run al-fares --trace t.json")), HasSubstr("only collectives"));
 
   const Outcome no_report = shell(predict + " --report /dev/full");
   EXPECT_EQ(no_report.status, 1);
   EXPECT_THAT(no_report.out, HasSubstr("dissemination"));
-  EXPECT_EQ(shell(in_folder(predict + " --report page.html > /dev/full")).status, 1);
+  EXPECT_EQ(shell(here(predict + " --report page.html > /dev/full")).status, 1);
   EXPECT_THAT(read("page.html"), HasSubstr("dissemination"));
 }
 

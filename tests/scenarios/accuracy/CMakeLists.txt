@@ -1,6 +1,6 @@
 tutti_add_test(accuracy SHARDS 2
-  SOURCES auto_test.cpp calibrate_test.cpp fit_test.cpp logs_test.cpp pasted_logs_test.cpp
-  tune_test.cpp validate_test.cpp
+  SOURCES auto_test.cpp calibrate_test.cpp fit_test.cpp logs_test.cpp open_mpi_test.cpp
+  pasted_logs_test.cpp tune_test.cpp validate_test.cpp
   LIBRARIES tutti::scenarios tutti::sim tutti::yaml nlohmann_json::nlohmann_json)
 tutti_add_plugin(test-priced priced_plugin.cpp)
 add_dependencies(test-accuracy tutti test-priced)

@@ -5,7 +5,7 @@
 
 #include "algorithms/selection/selector.hpp"
 #include "sim/model/network.hpp"
-#include "tests/scenarios/accuracy/folder.hpp"
+#include "tests/scenarios/folder.hpp"
 
 namespace tutti::test {
 namespace {

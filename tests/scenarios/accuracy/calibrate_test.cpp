@@ -4,7 +4,7 @@
 #include "scenarios/present/calibration/calibration.hpp"
 #include "sim/formats/load.hpp"
 #include "sim/model/network.hpp"
-#include "tests/scenarios/accuracy/folder.hpp"
+#include "tests/scenarios/folder.hpp"
 
 namespace tutti::scenarios {
 

@@ -2,7 +2,7 @@
 // it.
 #include <fmt/core.h>
 
-#include "tests/scenarios/accuracy/folder.hpp"
+#include "tests/scenarios/folder.hpp"
 
 namespace tutti::test {
 namespace {

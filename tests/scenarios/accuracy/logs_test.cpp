@@ -4,7 +4,7 @@
 #include <fmt/core.h>
 
 #include "algorithms/base/text.hpp"
-#include "tests/scenarios/accuracy/folder.hpp"
+#include "tests/scenarios/folder.hpp"
 
 namespace tutti::test {
 namespace {

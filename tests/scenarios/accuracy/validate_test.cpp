@@ -1,6 +1,6 @@
 #include <csignal>
 
-#include "tests/scenarios/accuracy/folder.hpp"
+#include "tests/scenarios/folder.hpp"
 
 namespace tutti::test {
 namespace {

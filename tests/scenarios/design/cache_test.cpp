@@ -14,11 +14,11 @@ namespace {
 namespace fs = std::filesystem;
 using testing::HasSubstr;
 
-class Cache : public InFolder {
+class Cache : public WithScenario {
  protected:
   std::vector<fs::path> entries() const {
     std::vector<fs::path> files;
-    for (const auto& file : fs::recursive_directory_iterator{folder_.path() / "cache"}) {
+    for (const auto& file : fs::recursive_directory_iterator{folder.path() / "cache"}) {
       if (file.is_regular_file() && !file.path().has_extension()) files.push_back(file);
     }
     return files;
@@ -80,11 +80,11 @@ struct Inputs {
 };
 
 TEST_F(Cache, MissesIfAndOnlyIfSomeInputHasChanged) {
-  const ResultCache cache{folder_.path() / "cache"};
+  const ResultCache cache{folder.path() / "cache"};
   std::mt19937_64 random{1};
   std::set<std::uint64_t> seen;
   const auto check = [&](std::uint64_t bits) {
-    Inputs{bits}.predict(folder_, {.cache = cache});
+    Inputs{bits}.predict(folder, {.cache = cache});
     seen.insert(bits);
     EXPECT_EQ(cache.stored(), seen.size()) << fmt::format("{:b}", bits);
   };
@@ -98,7 +98,7 @@ TEST_F(Cache, MissesIfAndOnlyIfSomeInputHasChanged) {
 }
 
 TEST_F(Cache, MissesIfAnInputOfABisectionHasChanged) {
-  const ResultCache cache{folder_.path() / "cache"};
+  const ResultCache cache{folder.path() / "cache"};
   const Cluster cluster{"switch:hosts=4,bandwidth=1GB/s"};
   const auto stores = [&](const BisectionStudy& study, std::uint64_t seed = 1) {
     const std::size_t before = cache.stored();
@@ -114,7 +114,7 @@ TEST_F(Cache, MissesIfAnInputOfABisectionHasChanged) {
 }
 
 TEST_F(Cache, CoversThePlugInsAndTheBuildButNotThePrices) {
-  fs::copy(dying_plugin(), folder_.path() / "mine.so");
+  fs::copy(dying_plugin(), folder.path() / "mine.so");
   const std::string predict =
       "tutti predict barrier --algorithms dissemination --cluster switch:hosts=2,bandwidth=1GB/s "
       "--plugin mine.so --cache cache";
@@ -126,13 +126,13 @@ TEST_F(Cache, CoversThePlugInsAndTheBuildButNotThePrices) {
 
   // A copy of a library, with another build id.
   const fs::path library = canonical(library_dir() / "libtutti-yaml.so");
-  std::ostringstream read;
-  read << std::ifstream{library, std::ios::binary}.rdbuf();
-  std::string bytes = read.str();
+  std::ostringstream content;
+  content << std::ifstream{library, std::ios::binary}.rdbuf();
+  std::string bytes = content.str();
   const std::size_t note = bytes.find(std::string{"\3\0\0\0GNU\0", 8});
   if (note > 4096) GTEST_SKIP() << "the linker gives no build id";
   bytes[note + 8] ^= 1;
-  folder_.write(library.filename().string(), bytes);
+  folder.write(library.filename().string(), bytes);
   EXPECT_THAT(report_of("LD_LIBRARY_PATH=$PWD " + predict), HasSubstr("reused 0 "));
 }
 
@@ -196,9 +196,9 @@ TEST_F(Cache, KeepsWhatWasFinishedBeforeSigkill) {
 
 TEST_F(Cache, OpensAnEntryOfVersion1) {
   const std::string key(64, 'a');
-  create_directories(folder_.path() / "aa");
-  fs::copy(source_dir() / "tests/formats/cache-entry-1.txt", folder_.path() / "aa" / key);
-  EXPECT_EQ(ResultCache{folder_.path()}.find(key), "a result\n");
+  create_directories(folder.path() / "aa");
+  fs::copy(source_dir() / "tests/formats/cache-entry-1.txt", folder.path() / "aa" / key);
+  EXPECT_EQ(ResultCache{folder.path()}.find(key), "a result\n");
 }
 
 }  // namespace

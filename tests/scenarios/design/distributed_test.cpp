@@ -12,11 +12,11 @@ using testing::HasSubstr;
 const std::string launch = "tutti launch --no-label -n 3 -- ";
 const std::string run_mine = "tutti run my.yaml --format json";
 
-class Distributed : public InFolder {
+class Distributed : public WithScenario {
  protected:
   // The last study needs a second batch that depends on the first.
   Distributed() {
-    folder_.write("my.yaml", small_fabric + R"(sweep: {spines: [1, 2]}
+    folder.write("my.yaml", small_fabric + R"(sweep: {spines: [1, 2]}
 studies:
   - {collective: allreduce, algorithms: [ring, auto], sizes: [8B, 1MB], job: {placement: random}, draws: 3}
   - bisection: {rounds: 4}
@@ -61,7 +61,7 @@ TEST_F(Distributed, AWorkerThatDiesCostsOnlyItsCase) {
 }
 
 TEST_F(Distributed, AnErrorInAnyWorkerIsReportedOnce) {
-  folder_.write("my.yaml", small_fabric + R"(sweep: {spines: [1, 2, 3]}
+  folder.write("my.yaml", small_fabric + R"(sweep: {spines: [1, 2, 3]}
 studies:
   - workload: {steps: [{recv: -1, size: 8B}, {collective: barrier}, {send: 1, size: 8B}]}
 )");

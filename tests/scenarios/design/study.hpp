@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tests/scenarios/command.hpp"
+#include "tests/scenarios/folder.hpp"
 
 namespace tutti::test {
 
@@ -9,18 +9,13 @@ inline const std::string small_fabric = R"(cluster:
   {kind: leaf-spine, leaves: 2, hosts_per_leaf: 4, spines: 4, bandwidth: 1GB/s, latency: 0s, host: ideal}
 )";
 
-class InFolder : public testing::Test {
+class WithScenario : public InFolder {
  protected:
   /// The command that runs this scenario in the test's folder.
   std::string run(const std::string& text) const {
-    folder_.write("my.yaml", text);
+    folder.write("my.yaml", text);
     return here("tutti run my.yaml");
   }
-  std::string here(const std::string& command) const {
-    return "cd " + folder_.path().string() + " && " + command;
-  }
-
-  TemporaryFolder folder_;
 };
 
 inline std::string dying_plugin() { return library_dir() / "libtest-dying.so"; }

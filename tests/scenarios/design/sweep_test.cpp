@@ -11,7 +11,7 @@ using testing::ElementsAre;
 using testing::HasSubstr;
 using testing::Not;
 
-class DesignStudy : public InFolder {};
+class DesignStudy : public WithScenario {};
 
 const std::string stride = "  - bisection: {pattern: 'stride:4', method: static, sizes: 1MB}\n";
 const std::string alltoall = "  - {collective: alltoall, algorithms: direct, sizes: 8MB}\n";
@@ -137,11 +137,11 @@ TEST_F(DesignStudy, SweepsAParameterOfItsAlgorithms) {
 }
 
 TEST_F(DesignStudy, NamesItsPlugInsFromItsOwnFolder) {
-  std::filesystem::copy(dying_plugin(), folder_.path() / "mine.so");
+  std::filesystem::copy(dying_plugin(), folder.path() / "mine.so");
   const std::string study =
       small_fabric + "studies: [{collective: barrier, algorithms: crashing}]\n";
   const Outcome outcome =
-      shell("tutti run " + folder_.write("a.yaml", study + "plugins: [mine.so]"));
+      shell("tutti run " + folder.write("a.yaml", study + "plugins: [mine.so]"));
   EXPECT_THAT(outcome.out, HasSubstr("Skipped crashing"));
   EXPECT_THAT(refusal_of(run(study + "plugins: [absent.so]")), HasSubstr("my.yaml:4: plugins"));
 }
