@@ -18,7 +18,7 @@ namespace {
 
 constexpr std::uint64_t max_calls = 1'000'000'000;
 
-// Nothing stands for bisection.
+// Returns nullopt for `bisection`.
 std::optional<Collective> parse_subject(const std::string& name) {
   std::vector<std::string_view> names;
   for (const Collective collective : all_collectives) names.push_back(name_of(collective));
@@ -47,13 +47,12 @@ int run_bench_command(CommandLine& line) {
   declare_plugins(line);
   sizes.declare(line);
   Flags of_collectives;
-
   call.declare(of_collectives);
   of_collectives.single(
       "--iters", "N", "timed calls of a case (default: about 0.1 s of them)",
       [&](const std::string& text) { timing.iters = parse_count_between(text, 1, max_calls); });
   of_collectives.single(
-      "--warmup", "N", "calls before those (default: about 0.01 s of them)",
+      "--warmup", "N", "untimed calls before those (default: about 0.01 s of them)",
       [&](const std::string& text) { timing.warmup = parse_count_between(text, 0, max_calls); });
   of_collectives.toggle("--separate",
                         "time each call alone, as predictions do, and give the median",

@@ -62,7 +62,7 @@ CalibrationAnswer calibrate_from_files(const CalibrateOptions& options) {
 // Only rank 0 gets an answer.
 std::optional<CalibrationAnswer> calibrate_live(const CalibrateOptions& options) {
   const auto& [output, cluster, measured, measured_job, sizes, job, study] = options;
-  measured.read(measured_job);
+  measured.read(measured_job);  // refuses the flags that need --measured
   const std::vector<Bytes> size_list = sizes.list();
   if (size_list.size() < 3 || size_list.front() > Bytes{1024} || size_list.back() < bulk_size) {
     throw InputError(
@@ -74,7 +74,7 @@ std::optional<CalibrationAnswer> calibrate_live(const CalibrateOptions& options)
 
   const real::Settings settings = real::read_settings(job.options, job.tuning.entries());
   const Communicator world = real::connect(settings);
-  // Only rank 0's host need have the files.
+  // Only rank 0's host needs the files.
   std::optional<topology::DescribedCluster> base;
   if (world.rank() == 0 && !cluster.description.empty()) base = cluster.load();
   if (world.rank() == 0 && !output.empty()) detail::check_writable(output);

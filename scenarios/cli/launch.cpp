@@ -79,9 +79,9 @@ int run_launch_command(CommandLine& line) {
 
   line.number("-n,--ranks", "ranks to start (default: all that the hostfile or cluster holds)",
               request.job.ranks, 1, real::max_ranks);
-  line.number("--min-ranks", "the job goes on while so many ranks are left (default: all)",
+  line.number("--min-ranks", "keep the job running while at least N ranks are left (default: all)",
               plan.min_ranks, 1, real::max_ranks);
-  line.text("--hostfile", "FILE", "hosts to start them on: name, name:4 or name slots=4",
+  line.text("--hostfile", "FILE", "hosts to start the ranks on: name, name:4 or name slots=4",
             request.hostfile);
   line.number("--ranks-per-host", "ranks on a host that states no slots (default: 1)",
               ranks_per_host, 1, real::max_ranks);
@@ -97,11 +97,12 @@ int run_launch_command(CommandLine& line) {
   settings.declare(line);
   cluster.declare(line, false);
   line.text("--placement", "NAME",
-            "of ranks on the cluster: block (default), cyclic, scattered, random, or a hostfile",
+            "how to place the ranks: block (default), cyclic, scattered, random, or a hostfile",
             placement);
   declare_seed(line, request.job.seed);
   line.toggle("--emulate", "run on the cluster as a shaped network of namespaces", request.emulate);
-  line.toggle("--mpirun", "let Open MPI start the ranks there; PROGRAM may begin with its flags",
+  line.toggle("--mpirun",
+              "let Open MPI start the emulated ranks; PROGRAM may begin with mpirun's flags",
               request.mpirun);
   line.toggle("--agent", "for the launcher's own use on each host", as_agent);
   line.rest("PROGRAM", "what each rank runs, with its arguments", plan.command);
@@ -122,10 +123,10 @@ int run_launch_command(CommandLine& line) {
           "--hostfile places the ranks already; leave out --placement");
   require(request.emulate || !request.mpirun, "--mpirun needs --emulate");
   require(!request.mpirun || plan.min_ranks == 0,
-          "--min-ranks does not go with --mpirun, which ends the job when it loses a rank");
-  require(!request.emulate || plan.address.empty(), "--address does not go with --emulate");
+          "--min-ranks cannot be used with --mpirun, which ends the job when it loses a rank");
+  require(!request.emulate || plan.address.empty(), "--address cannot be used with --emulate");
 
-  // What --env gives comes later, and so wins.
+  // The values of --env come after these, and so override them.
   std::vector<std::string> variables = settings.variables();
   if (!record.empty()) {
     record = std::filesystem::absolute(record);
@@ -148,7 +149,7 @@ int run_launch_command(CommandLine& line) {
     std::ranges::for_each(warnings_of(deviations), warn);
   };
   if (record.empty()) return launch_job(std::move(request));
-  recording::otf2();
+  recording::otf2();  // fails before the job starts if the OTF2 module cannot be loaded
   recording::prepare_folder(record);
   const int status = launch_job(std::move(request));
   finish_recording(record);

@@ -19,9 +19,10 @@ std::string log_line(const JobEvent& event) {
     case JobEvent::Kind::refused: return "refused a newcomer: " + event.text;
     case JobEvent::Kind::failed: return "failed: " + event.text;
     case JobEvent::Kind::aborted:
-      return fmt::format("rank {} aborted it with status {}{}{}", event.rank, event.status,
+      return fmt::format("rank {} aborted the job with status {}{}{}", event.rank, event.status,
                          event.text.empty() ? "" : ": ", event.text);
-    case JobEvent::Kind::expelled: return fmt::format("rank {} is out of it", event.rank);
+    case JobEvent::Kind::expelled:
+      return fmt::format("rank {} was expelled from the job", event.rank);
     case JobEvent::Kind::shrank: return event.text;
     case JobEvent::Kind::finished: break;
   }

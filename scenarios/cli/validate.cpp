@@ -26,7 +26,7 @@ Scenario scenario_from_flags(std::vector<Measured>& measurements, const Override
                                read_job(overrides.job), options);
 }
 
-// A shell's pattern after --measured leaves its second file in the scenario's place.
+// With `--measured *.log`, the shell's second file is taken for the scenario. The error says so.
 Scenario scenario_beside(const std::vector<std::string>& measured, const std::string& name,
                          const Overrides& overrides) {
   try {
@@ -142,7 +142,7 @@ int run_validate_command(CommandLine& line) {
   if (emulate) warn_of_deviations(scenario);
   check_unambiguous(scenario, measurements);
 
-  // All is predicted first, so that simulations do not disturb measurements.
+  // All predictions come first, so that simulations do not disturb measurements.
   const std::vector<StudyResult> predictions = [&] {
     const DeferredInterruption deferred;
     options.stop = was_interrupted;

@@ -13,7 +13,7 @@ struct BenchJob {
   bool bound = false;  ///< whether ranks are bound to cores
 };
 
-/// The start of the table. No collective stands for bisection.
+/// The start of the table. For bisection, `collective` is empty.
 std::string bench_heading(const BenchJob& job, std::optional<Collective> collective);
 
 Row bench_row(const BenchJob& job, const BenchCase& what, const Measurement& result);

@@ -41,7 +41,7 @@ std::string rules_for(Rank ranks, Collective collective, std::vector<SizeRange> 
   return text;
 }
 
-// The rules of Open MPI's `tuned` component. It ignores a bad file without a word.
+// The rules of Open MPI's `tuned` component. Open MPI silently ignores a bad file.
 std::string open_mpi_file(const std::vector<RangeTable>& tables, Rank ranks,
                           const std::string& origin) {
   std::string text = fmt::format(
@@ -50,7 +50,7 @@ std::string open_mpi_file(const std::vector<RangeTable>& tables, Rank ranks,
       "# A rule is: from this many bytes, algorithm, fan-out, segment size.\n{}  # collectives\n",
       origin, tables.size());
   for (const RangeTable& table : tables) {
-    // Open MPI stretches a rule over other rank counts, so guards on both sides end it.
+    // Open MPI applies a rule to other rank counts too, so default rules on both sides limit it.
     text += fmt::format("\n{} 3  # {}, and its rank counts\n", open_mpi_id(table.collective),
                         name_of(table.collective));
     text += rules_for(1, table.collective, {SizeRange{}});

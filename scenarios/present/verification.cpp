@@ -25,7 +25,6 @@ std::string replay_of(const verify::Counterexample& counterexample) {
 
 Row verdict_row(const Choice& choice, const Report& report) {
   Row row{{"collective", name_of(choice.algorithm().collective)}, {"algorithm", choice.text()}};
-
   const std::optional<verify::Counterexample>& found = report.counterexample;
   append(row, {{"verdict", name_of(report.verdict)},
                {"variants", report.variants},

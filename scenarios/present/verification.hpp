@@ -1,4 +1,4 @@
-
+// What `tutti verify` prints.
 #pragma once
 
 #include <tutti/verify.hpp>

@@ -8,4 +8,3 @@ add_dependencies(test-scenarios tutti test-dying two-shot)
 add_subdirectory(accuracy)
 add_subdirectory(design)
 add_subdirectory(recording)
-

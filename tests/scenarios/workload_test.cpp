@@ -192,7 +192,6 @@ TEST(Workload, SamplesAgreeWithEveryMessage) {
   const Call ring{Collective::allreduce, {4 << 20}, {}, "ring"};
   const Call chain{Collective::broadcast, {1 << 20}, {}, "binomial"};
   const std::vector<std::vector<Workload::Step>> bodies{
-
       {{tree}, {Compute{{1}}}, {Wait{"tree"}}},
       {{tree}, {Repeat{{6}, {{ring}}}}, {Wait{"tree"}}},
       {{Repeat{{2000}, {{chain}}}}}};

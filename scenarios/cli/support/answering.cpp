@@ -9,7 +9,7 @@
 namespace tutti::scenarios {
 
 void deliver(const Answer& whole, Format format) {
-  // A closed pipe must not cost the files, nor a full disk the rows.
+  // The files are written even if printing fails, and the rows are printed even if writing fails.
   try {
     print(whole.results, format);
   } catch (const Error&) {

@@ -1,4 +1,4 @@
-// What `run`, `predict` and `bisection` share: how they work and what they write.
+// The flags and the output that `run`, `predict`, `bisection` and `replay` share.
 #pragma once
 
 #include "scenarios/answer.hpp"

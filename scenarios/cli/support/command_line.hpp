@@ -13,7 +13,7 @@ class CommandLine;
 struct Command {
   std::string_view name;
   std::string_view summary;
-  std::string_view examples;  ///< one a line
+  std::string_view examples;  ///< one on each line
   /// Declares its flags, calls `parse`, and gives the exit status. An InputError that it throws
   /// becomes status 2, and any other exception status 1.
   int (*run)(CommandLine& line) = nullptr;
@@ -28,8 +28,8 @@ class CommandLine : public Flags {
   CommandLine(const Command& command, std::vector<std::string> words)
       : command_(command), words_(std::move(words)) {}
 
-  /// Takes what follows `--`, or the first word that is not a flag and all after it. It is
-  /// required.
+  /// Declares a required argument that takes all words after `--`, or from the first word that is
+  /// not a flag.
   void rest(std::string name, std::string help, std::vector<std::string>& into);
 
   /// Reads the flags in the order of their declaration. Throws InputError or HelpShown.

@@ -5,7 +5,7 @@
 
 namespace tutti::scenarios {
 
-/// While one lives, these signals do not end the process, but make `was_interrupted` true.
+/// While this object exists, these signals do not end the process, but make `was_interrupted` true.
 class DeferredInterruption {
  public:
   DeferredInterruption();

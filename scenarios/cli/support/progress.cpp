@@ -30,7 +30,8 @@ void ProgressBar::clear() {
   if (std::exchange(drawn_, false)) std::fputs("\r\033[K", stderr);
 }
 
-// By the recent pace, since a study slows its share down when it finds more work than it expected.
+// Extrapolates the recent pace, because the share grows more slowly once a study finds more work
+// than it expected.
 std::string ProgressBar::time_left() const {
   const Moment now = recent_.back();
   if (now.share <= 0) return "estimating";

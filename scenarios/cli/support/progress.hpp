@@ -14,7 +14,7 @@ class ProgressBar {
   ProgressBar& operator=(const ProgressBar&) = delete;
   ~ProgressBar() { clear(); }
 
-  /// Call it as often as you like. The bar goes once all is finished.
+  /// May be called at any rate. The bar is erased once all work is finished.
   void show(const StudyProgress& progress);
   void clear();
 

@@ -15,7 +15,7 @@ std::string for_terminal(int file, std::string text) {
   static auto* const locale = newlocale(LC_CTYPE_MASK, "", nullptr);
   const std::string target = locale != nullptr ? nl_langinfo_l(CODESET, locale) : "ASCII";
   if (target == "UTF-8" || isatty(file) == 0) return text;
-  // The C library would make question marks of these.
+  // iconv would turn these into question marks.
   for (const auto& [sign, ascii] : {std::pair{"█", "#"}, {"░", "."}, {"±", "+/-"}}) {
     boost::replace_all(text, sign, ascii);
   }

@@ -11,7 +11,8 @@ namespace {
 
 using enum Collective;
 
-// Contents repeat, so that the reference is short. With a prime, no misplaced segment fits.
+// Contents repeat, so that the reference is short. The period is a prime, so that a misplaced
+// segment does not match.
 constexpr std::size_t period = 1021;
 
 std::uint64_t mixed(Rank rank, std::size_t index) {

@@ -8,10 +8,11 @@ namespace tutti::scenarios {
 
 class CheckedBuffers {
  public:
-  /// `call` has no buffers yet. They start as zeros, which no repetition turns into slow numbers.
+  /// `call` has no buffers yet. They start as zeros, so that repeated reductions cannot produce
+  /// infinities or denormals, which are slow.
   CheckedBuffers(const RawCall& call, Rank rank, Rank ranks);
 
-  /// In place, but for alltoall.
+  /// In place, except for alltoall.
   const RawCall& call() const { return call_; }
 
   /// Writes this rank's contribution.
@@ -20,7 +21,7 @@ class CheckedBuffers {
   std::uint64_t count_wrong() const;
 
  private:
-  /// A run of `count` elements at `first` that should hold the pattern `source`, from `phase` on.
+  /// `count` elements from index `first`, which hold a rank's pattern from its element `phase` on.
   struct Run {
     std::size_t first = 0;
     std::size_t count = 0;

@@ -60,19 +60,20 @@ Seconds time_calls(const BasicCommunicator& world, const RawCall& call, const Op
   return latest(world, {(world.now() - start).value / static_cast<double>(calls)});
 }
 
-// Ranks leave a barrier up to a latency apart, which is all that a short call takes. Those of one
-// host have one clock, so they agree on a moment instead.
+// Ranks leave a barrier up to a latency apart, which is as long as a short call takes. Ranks on one
+// host share a clock, so they agree on a start time instead, `notice` from now.
 Seconds time_from_one_moment(const BasicCommunicator& world, const RawCall& call,
                              const Options& options, Seconds notice) {
   const Seconds start = latest(world, world.now()) + notice;
-  // A simulated rank's clock stands still unless it is told.
+  // A simulated rank's clock advances only through `compute`.
   for (Seconds now = world.now(); now < start; now = world.now())
     world.compute(std::max(start - now, Seconds{1e-9}));
   world.run(call, options);
   return latest(world, world.now() - start);
 }
 
-// Waiting for a moment takes a core for each rank, and a location may be wrong about the host.
+// Spinning until the start time needs a core for each rank. The clocks are compared too, because
+// TUTTI_LOCATION may put ranks of different machines on one host.
 bool can_share_a_clock(const BasicCommunicator& world) {
   if (world.hierarchy().domains(0) > 1 ||
       std::cmp_greater(world.size(), std::thread::hardware_concurrency()))
@@ -204,11 +205,11 @@ BisectionMeasurement measure(const BasicCommunicator& world, const BisectionCase
   BisectionTally tally{
       {what.size.value * what.reps}, host_of_each_rank(world), what.buckets, what.keep_flows};
   RoundTimer timer{world, what};
-  // The receiver of a flow keeps its time alone.
+  // The time of each flow without contention. Only its receiver's entry is used.
   std::map<std::pair<Rank, Rank>, Seconds> alone;
   for (std::size_t round = 0; round < what.rounds; ++round) {
     const auto flows = bisection::flows_of(what.pattern, world.size(), what.seed, round);
-    std::array<Seconds, 2> own{};
+    std::array<Seconds, 2> own{};  // of this rank's incoming flow: with the others, and alone
     for (const bisection::Flow& flow : flows) {
       const auto [entry, is_new] = alone.try_emplace({flow.from, flow.to});
       // The first try also opens the connection.

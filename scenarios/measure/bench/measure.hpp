@@ -15,10 +15,10 @@ struct BenchCase {
   Bytes size{};  ///< of the whole vector; rounded down to whole elements and blocks
   Element element{};
   Rank root = 0;
-  /// Left out, they are chosen so that a case takes about a tenth of a second.
+  /// If left out, these are chosen so that a case takes about a tenth of a second.
   std::optional<std::size_t> iters{};
   std::optional<std::size_t> warmup{};
-  /// Time each call alone, from a common start, as a prediction does. The median counts.
+  /// Time each call alone, from a common start, as a prediction does. The median is reported.
   bool separate = false;
 };
 
@@ -53,7 +53,7 @@ struct BisectionMeasurement {
 /// Each pair is also timed alone, once, for the fractions.
 BisectionMeasurement measure(const BasicCommunicator& world, const BisectionCase& what);
 
-/// A host goes by the name that its lowest rank knows.
+/// A host has the name that its lowest rank reports.
 std::vector<std::string> host_of_each_rank(const BasicCommunicator& world);
 
 /// Gives each rank a core of its own, on machines that have enough and whose ranks are not bound

@@ -29,6 +29,7 @@ void bench_collective(const BasicCommunicator& world, const CollectiveStudy& stu
 void bench_bisection(
     const BasicCommunicator& world, const BisectionStudy& study, std::uint64_t seed,
     const std::function<void(const BisectionCase&, const BisectionMeasurement&)>& each) {
+  // Throws now for a pattern that does not fit the job.
   for (const TrafficPattern pattern : study.patterns)
     bisection::flows_of(pattern, world.size(), seed, 0);
   for (const TrafficPattern pattern : study.patterns) {

@@ -15,7 +15,7 @@
 namespace tutti::scenarios {
 namespace {
 
-// Of a measurement, as a logarithm. Beyond it the loss grows only in proportion.
+// The noise of a measurement, as a logarithm. The loss of a larger error grows only linearly.
 constexpr double measuring_noise = 0.1;
 constexpr int max_rounds = 8;
 constexpr int max_halvings = 3;
@@ -102,7 +102,7 @@ class Fitter {
     return times;
   }
 
-  // An overhead may be too small to show beside its message's time. This much would show.
+  // An overhead may be too small to affect its message's time. Returns one that is large enough.
   double notable_cost(std::size_t k) const {
     constexpr double fast_copy = 100e9;
     const Unknown& unknown = unknowns_[k];
@@ -159,7 +159,7 @@ class Fitter {
             std::inner_product(changes.begin(), changes.end(), slopes_[i].begin(), times[i].value);
       fill_residuals(point, linear, residuals);
     };
-    // The loss is flat in a cost that is next to nothing, so a second search starts with none such.
+    // The loss is flat in a cost that is nearly zero, so a second search starts with those raised.
     Logarithms raised = from;
     for (std::size_t k = 0; k < raised.size(); ++k)
       raised[k] = std::log(std::max(cost_at(from, k), notable_cost(k)));
@@ -174,7 +174,7 @@ class Fitter {
     const double max_deviation = std::log(1.5);
     constexpr double least_share = 0.002;
     const Cluster fitted = cluster_at(point);
-    std::set<std::string> felt;
+    std::set<std::string> influential;
     std::vector<FittedValue> values;
     for (std::size_t k = 0; k < point.size(); ++k) {
       Unknown unknown = unknowns_[k];
@@ -182,13 +182,15 @@ class Fitter {
       double share = 0;
       for (std::size_t i = 0; i < times.size(); ++i)
         share = std::max(share, slopes_[i][k] * unknown.cost / times[i].value);
-      if (share > least_share || std::abs(point[k] - prior_[k]) > 0.01) felt.insert(unknown.key);
+      if (share > least_share || std::abs(point[k] - prior_[k]) > 0.01)
+        influential.insert(unknown.key);
       values.push_back({unknown.key, unknown.unit, unknown.knot,
                         unknown.get ? unknown.get(fitted.topology()) : unknown.value(),
                         std::exp(deviations[k]),
                         deviations[k] < std::min(max_deviation, unknown.spread / 2)});
     }
-    std::erase_if(values, [&](const FittedValue& value) { return !felt.contains(value.key); });
+    std::erase_if(values,
+                  [&](const FittedValue& value) { return !influential.contains(value.key); });
     return values;
   }
 

@@ -27,7 +27,7 @@ struct ClusterFit {
 };
 
 /// Minimises a robust loss of log(predicted / measured), with a weak pull towards the cluster's own
-/// values and towards flat curves. Throws InputError past the limit, and Error.
+/// values and towards flat curves. Throws InputError above `max_observations`, and Error.
 ClusterFit fit_cluster(const Cluster& start, const std::vector<Observation>& observations,
                        FitScope scope, const StudyOptions& options);
 

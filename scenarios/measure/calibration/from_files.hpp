@@ -13,8 +13,8 @@ struct FileCalibration {
   std::size_t too_fast = 0;  ///< cases that beat what the cables allow
 };
 
-/// Fits to the validation's collectives. With `find_stripe`, it also tries more adapters for a
-/// message. Throws InputError if there is no collective.
+/// Fits to the validation's collectives. With `find_stripe`, it also tries larger values of
+/// `host.stripe`. Throws InputError if there is no collective.
 FileCalibration calibrate(const Cluster& cluster, const Validation& validation, bool find_stripe,
                           const StudyOptions& options);
 

@@ -13,8 +13,8 @@ struct LeastSquares {
   double sum_of_squares = 0;
 };
 
-/// `fill(point, residuals)` gives `count` residuals, no fewer than the coordinates. Those should be
-/// of a scale on which 1 is a long step.
+/// `fill(point, residuals)` gives `count` residuals, at least as many as there are coordinates. The
+/// coordinates should be scaled so that 1 is a long step.
 LeastSquares least_squares(
     const std::vector<double>& start, std::size_t count,
     const std::function<void(std::span<const double>, std::span<double>)>& fill);

@@ -18,7 +18,7 @@ struct TimeLine {
   std::vector<Sample> samples{};
 };
 
-/// Sizes from here up tell a rate.
+/// From this size up, times are used to determine the rate.
 inline constexpr Bytes bulk_size{64 << 10};
 
 /// The line goes through the smallest size. Its slope is the median of those between all pairs of

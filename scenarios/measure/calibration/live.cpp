@@ -12,11 +12,11 @@
 namespace tutti::scenarios {
 namespace {
 
-// A goodput this far above the line rate may still be the error of measuring.
+// A goodput up to this far above the line rate is put down to measurement error.
 constexpr double measuring_error = 0.03;
-// A probe finds its data in other caches than a collective does, and collectives are what counts.
+// A probe uses the caches differently from a collective, and the fit is for collectives.
 constexpr double weight_of_probe = 0.1;
-// Enough for a simulated exchange to reach its pace.
+// Enough for a simulated exchange to reach a steady state.
 constexpr std::size_t simulated_repeats = 4;
 
 class LiveCalibrator {
@@ -82,7 +82,7 @@ class LiveCalibrator {
     };
     host.reduce_rate = probes_.reduction.rate;
     host.copy_rate = probes_.copy.rate;
-    // The probes have told what a message costs, and a call adds little to that.
+    // The probes give the cost of a message, and a call adds little to that.
     host.call_overhead = Seconds{10e-9};
     if (const auto& path = probes_.within_host) {
       (probes_.between_hosts || host.memory_overhead ? host.memory_overhead.emplace()
@@ -195,7 +195,7 @@ class LiveCalibrator {
                                                                          Slice data) {
       return pass_round(channel, data, ring.get(), simulated_repeats);
     };
-    // Of two ranks, the allgathers have told this already.
+    // With two ranks, the allgathers have measured the same traffic already.
     observe_line(line, ranks.size() > 2 ? weight_of_probe : 0, [&](const Sample& sample) {
       const Bytes message{sample.size.value / ranks.size()};
       return observe_protocol(host, {run, {2 * message.value}}, message, simulated_repeats,

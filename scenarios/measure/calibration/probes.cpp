@@ -62,7 +62,7 @@ class Prober {
     const TimeLine one_way = sweep([&](Bytes size) { return Sample{size, 0.5 * trip(size, 1)}; });
     const Seconds burst = trip(sizes_.front(), burst_messages);
     const Seconds longer_by = burst - trip(sizes_.front(), 1);
-    // Both ends pay it within the time of one message.
+    // Both ends pay the overhead within the time of one message, so it is at most half of that.
     return {from,
             to,
             one_way,
@@ -124,7 +124,7 @@ class Prober {
             const auto start = std::chrono::steady_clock::now();
             for (std::size_t i = 0; !data.empty() && i < calls; ++i)
               work(data.data(), &data[aligned], size.value);
-            // A simulated rank's clock stands still unless it is told.
+            // A simulated rank's clock advances only through `compute`.
             world_.compute(
                 {std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count()});
           })};
@@ -156,7 +156,7 @@ class Prober {
         repeat(repetitions);
         times.push_back((world_.now() - start).value / static_cast<double>(repetitions));
       }
-      // Disturbances only ever add time, so the lower quartile counts.
+      // Disturbances only ever add time, so the lower quartile is used.
       std::ranges::sort(times);
       Seconds time{std::max(times[rounds / 4], 1e-10)};
       world_.run({.collective = Collective::broadcast,
@@ -175,7 +175,7 @@ class Prober {
   std::vector<std::byte> buffer_;
 };
 
-// A machine's speed drifts over seconds, so calls are timed in passes, and the median counts.
+// A machine's speed drifts over seconds, so calls are timed in passes, and the median is used.
 void measure_calls(const Prober& prober, PathProbe& path) {
   constexpr std::size_t max_passes = 7;
   constexpr double seconds_for_passes = 1;

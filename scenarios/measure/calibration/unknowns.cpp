@@ -17,8 +17,8 @@ using topology::Topology;
 using Unit = Unknown::Unit;
 using Affects = std::function<bool(const Observation&)>;
 
-// Defaults are guesses, good to a factor of ten or so. NCCL's constants are nearer the mark, and
-// must hold for the protocols that small jobs do not use.
+// Values of Unknown::spread. Defaults are guesses, good to a factor of ten or so. NCCL's constants
+// are more accurate, and must hold for the protocols that small jobs do not use.
 constexpr double guessed = 2.5;
 constexpr double known_roughly = 0.7;
 constexpr double between_knots = 1.5;
@@ -78,7 +78,7 @@ class UnknownList {
   std::vector<Unknown> take() { return std::move(unknowns_); }
 
   void add_network(FitScope scope) {
-    // Once it is written in the cluster, it replaces the efficiency that NCCL typically has.
+    // A stated efficiency replaces NCCL's typical one, so the fit starts from that one.
     const double typical =
         is_observed(&Observation::is_of_nccl) ? host_.nccl.network.efficiency : 1;
     add({"efficiency",
@@ -92,7 +92,7 @@ class UnknownList {
          &Observation::crosses_hosts,
          {},
          scope.any_bandwidth ? 0.0 : 1.0});
-    // The key sets only cables without a latency of their own, so the commonest one stands for it.
+    // The key sets only cables without a latency of their own, so the commonest one is fitted.
     std::map<Seconds, std::size_t> counts;
     for (const topology::Cable& cable : topology_.cables) ++counts[cable.latency];
     if (counts.empty()) return;
@@ -162,8 +162,8 @@ class UnknownList {
       if (!std::isfinite(rate->value)) return;
       unknown.set = set_gpu_bandwidth;
     } else if (rate == &host_.memory_bandwidth) {
-      // A message gets the share of this that it gets of the best copy rate. So it moves with that
-      // rate, or else one faster knot would slow all other sizes.
+      // A message gets the same fraction of the memory's bandwidth as of the best copy rate. So the
+      // bandwidth scales with that rate; otherwise one faster knot would slow all other sizes.
       unknown.set = [best = cost_of(host_.copy_rate.best())](Topology& topology, double value) {
         topology.host.memory_bandwidth = {value * best / cost_of(topology.host.copy_rate.best())};
       };
@@ -211,7 +211,7 @@ class UnknownList {
       ++count;
     }
     if (count == 0) return {};
-    // Below this, a message is all header.
+    // Below 64 bytes, the header determines the cost of a message.
     least = std::bit_floor(std::max<std::uint64_t>(least, 64));
     const int doublings = std::countr_zero(std::bit_ceil(std::max(most, least)) / least);
     const int spans = std::min(doublings / 3, count / observations_per_knot);
@@ -230,7 +230,7 @@ class UnknownList {
     for (std::size_t i = 0; i < knots.size(); ++i) {
       const Bytes size = knots[i];
       const Bytes below = i == 0 ? Bytes{} : knots[i - 1];
-      // The knots are set in order, and the first begins the curve anew.
+      // The knots are set in order, and the first one discards the old curve.
       const auto set = [=](Topology& topology, double value) {
         BySize<Quantity>& curve = field(topology);
         auto all = i == 0 ? std::vector<typename BySize<Quantity>::Knot>{} : curve.knots();

@@ -1,4 +1,4 @@
-// The values of a cluster that a fit may change, and the measurements that it goes by.
+// The values of a cluster that a fit may change, and the measurements that it uses.
 #pragma once
 
 #include <functional>
@@ -11,7 +11,7 @@
 namespace tutti::scenarios {
 
 struct Observation {
-  /// In a worker. A rough prediction may be off by a few per cent.
+  /// Called in a worker process. A rough prediction may be off by a few per cent.
   std::function<Seconds(const Cluster&, bool rough)> predict;
   Seconds measured;
   Bytes size;           ///< of its vector
@@ -40,8 +40,8 @@ struct Unknown {
   std::string key;  ///< of the cluster
   Unit unit = Unit::time;
   double cost = 0;
-  /// How far from where it started it is expected to be, as a logarithm. A knot after the first of
-  /// its curve is expected that near to the one before.
+  /// The standard deviation of the prior on log(cost), around the starting value. For a knot after
+  /// the first of its curve, the prior is on the step from the knot before.
   double spread = 0;
   std::function<void(topology::Topology&, double value)> set;
   std::function<bool(const Observation&)> may_affect;
@@ -56,7 +56,7 @@ struct FitScope {
   bool any_bandwidth = false;
 };
 
-/// Those that the observations may say something of, at the cluster's values.
+/// The unknowns that may affect some observation, at the cluster's values.
 std::vector<Unknown> unknowns_of(const topology::Topology& topology,
                                  const std::vector<Observation>& observations, FitScope scope);
 

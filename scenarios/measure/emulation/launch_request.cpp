@@ -42,7 +42,7 @@ std::vector<std::string> hosts_in_file(const LaunchRequest& request) {
 
 std::vector<launch::Host> on_this_machine(std::size_t ranks) {
   if (ranks > max_local_ranks) {
-    throw InputError(fmt::format("{} ranks are more than the {} that one machine takes", ranks,
+    throw InputError(fmt::format("{} ranks are more than the {} that may run on one machine", ranks,
                                  max_local_ranks));
   }
   return launch::hosts_from_names(std::vector<std::string>(ranks, "localhost"));

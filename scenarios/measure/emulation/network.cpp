@@ -24,7 +24,7 @@ bool write_setting(const char* path, std::string_view value) {
   return file.get() >= 0 && launch::write_all(file.get(), value);
 }
 
-// Without root, that takes a user namespace too.
+// Without root, a new network namespace needs a new user namespace too.
 void leave_machine_network() {
   constexpr int kinds = CLONE_NEWNET | CLONE_NEWUTS;
   if (unshare(kinds) == 0) return;
@@ -35,8 +35,8 @@ void leave_machine_network() {
     return;
   }
   throw Error(fmt::format(
-      "the kernel does not allow an emulated cluster: cannot make a network namespace ({}). It "
-      "takes root or user namespaces, which sysctl user.max_user_namespaces or a container's "
+      "the kernel does not allow an emulated cluster: cannot make a network namespace ({}). That "
+      "needs root or user namespaces, which sysctl user.max_user_namespaces or a container's "
       "seccomp profile may forbid",
       std::strerror(errno)));
 }
@@ -178,7 +178,7 @@ void EmulatedNetwork::place_ranks_with_mpirun(launch::LaunchPlan& plan,
     hostfile += wiring_.hosts.at(location.host).address() + "\n";
   }
 
-  // To the launcher mpirun is the one rank, which the real ones must not believe.
+  // The launcher starts mpirun as its only rank. The real ranks must not inherit its variables.
   std::vector<std::string> command{
       "env",
       "-u",
@@ -203,7 +203,7 @@ void EmulatedNetwork::place_ranks_with_mpirun(launch::LaunchPlan& plan,
   std::vector<std::string> subnets;
   for (std::size_t rail = 0; rail < wiring_.rails(); ++rail)
     subnets.push_back(subnet_of_rail(rail));
-  // As variables, these give way to flags that the user adds.
+  // These are passed as variables, so that the user's own flags override them.
   for (const std::string& setting :
        {"plm_rsh_agent=" + agent, std::string{"plm_rsh_no_tree_spawn=1"},
         std::string{"routed=direct"}, std::string{"pml=ob1"}, std::string{"btl=self,vader,tcp"},

@@ -1,5 +1,5 @@
 // A cluster as a real kernel network: a namespace for each host, a bridge for each switch and a
-// shaped pair of virtual interfaces for each cable. Only open files hold it, so it ends with them.
+// shaped pair of virtual interfaces for each cable. It lasts until its descriptors are closed.
 #pragma once
 
 #include "real/launch/launcher.hpp"
@@ -10,8 +10,8 @@ namespace tutti::scenarios {
 
 class EmulatedNetwork {
  public:
-  /// Moves this process, for good, into the namespace of the switches. It must have no other
-  /// thread. Throws Error if the kernel does not allow it.
+  /// Moves this process permanently into the namespace of the switches. The process must have no
+  /// other thread. Throws Error if the kernel does not allow namespaces.
   explicit EmulatedNetwork(Wiring wiring);
 
   /// Puts the ranks of `plan` on their hosts. The plan must not outlive this network.

@@ -20,12 +20,12 @@ using topology::Topology;
 
 constexpr std::size_t max_hosts = 128;
 constexpr std::size_t max_switches = 128;
-// What one core carries when all hosts send at once, with the ranks' own work.
+// The traffic that one core can carry when all hosts send at once, beside the ranks' own work.
 constexpr Bandwidth rate_per_core{800e6 / 8};
 constexpr double tolerated_overload = 4;
 constexpr Bandwidth min_rate{100e3 / 8};
 
-// Shorter latencies drown in the kernel's own.
+// Shorter latencies are hidden by the kernel's own.
 constexpr Seconds noticeable_latency{50e-6};
 
 [[noreturn]] void refuse(const std::string& why) {
@@ -33,10 +33,10 @@ constexpr Seconds noticeable_latency{50e-6};
 }
 
 void require_tree(const Topology& topology) {
-  if (!topology.wired) refuse("its routes follow no graph of cables");
-  if (topology.host.gpus.count > 0) refuse("its hosts have GPUs");
+  if (!topology.wired) refuse("the routes do not form a graph of cables");
+  if (topology.host.gpus.count > 0) refuse("the hosts have GPUs");
   if (topology.nodes() - topology.hosts > max_switches) {
-    refuse(fmt::format("it has more than {} switches", max_switches));
+    refuse(fmt::format("there are more than {} switches", max_switches));
   }
   std::vector<NodeId> parent(topology.nodes());
   std::iota(parent.begin(), parent.end(), 0);
@@ -48,14 +48,14 @@ void require_tree(const Topology& topology) {
     const Cable& cable = topology.cables[index];
     if (cable.failed) continue;
     const auto refuse_cable = [&](std::string_view why) {
-      refuse(
-          fmt::format("the cable {} {}; only a single switch or a tree of switches can be, such "
-                      "as a leaf-spine with spines=1",
-                      topology::cable_name(topology, index), why));
+      refuse(fmt::format(
+          "the cable {} {}; emulation needs a single switch or a tree of switches, such "
+          "as a leaf-spine with spines=1",
+          topology::cable_name(topology, index), why));
     };
     if (topology.is_host(cable.a) && topology.is_host(cable.b)) refuse_cable("joins two hosts");
     if (cable.sharing != Cable::Sharing::each_way) refuse_cable("is not full duplex");
-    if (cable.bandwidth < min_rate) refuse("it has a cable below " + to_string_in_bits(min_rate));
+    if (cable.bandwidth < min_rate) refuse("a cable is slower than " + to_string_in_bits(min_rate));
     // Hosts forward nothing, so their adapters close no loop.
     if (topology.is_host(cable.a) || topology.is_host(cable.b)) continue;
     if (root_of(cable.a) == root_of(cable.b)) refuse_cable("closes a loop");
@@ -80,7 +80,7 @@ std::string address_on_rail(std::size_t rail, std::size_t host) {
   return fmt::format("10.{}.0.{}", 77 + rail, host);
 }
 
-// Returns the rate of all of its adapters.
+// Returns the total rate of the host's adapters.
 Bandwidth add_host(Wiring& wiring, const Cluster& cluster, topology::HostId id) {
   const Topology& topology = cluster.topology();
   const std::size_t number = wiring.hosts.size() + 1;
@@ -155,7 +155,7 @@ void check_load(Wiring& wiring, Bandwidth load, unsigned cores) {
   const std::size_t hosts = wiring.hosts.size();
   if (load > tolerated_overload * capacity) {
     refuse(fmt::format(
-        "its {} hosts can send {} together, but this machine's {} cores carry about "
+        "the job's {} hosts can send {} together, but this machine's {} cores carry about "
         "{}; --set bandwidth={:.0f}Mbps would fit",
         hosts, to_string_in_bits(load), cores, to_string_in_bits(capacity),
         std::floor(capacity.value * 8e-6 / static_cast<double>(hosts * wiring.rails()))));

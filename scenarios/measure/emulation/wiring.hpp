@@ -22,7 +22,7 @@ struct NetworkCommands {
   std::string tc;
 };
 
-/// The network of adapter `rail` of every host.
+/// The subnet that holds adapter `rail` of every host.
 std::string subnet_of_rail(std::size_t rail);
 
 struct EmulatedAdapter {
@@ -33,9 +33,9 @@ struct EmulatedAdapter {
 };
 
 struct EmulatedHost {
-  /// The address by which the launcher reaches it.
+  /// The address by which the launcher reaches this host.
   const std::string& address() const { return adapters.front().address; }
-  /// Its TUTTI_INTERFACE.
+  /// The value of TUTTI_INTERFACE on this host.
   std::string interfaces() const;
 
   std::string name;
@@ -56,12 +56,12 @@ struct Deviations {
   std::optional<Overload> overload;
   std::optional<Seconds> latency;    ///< the longest of the cables', if it is noticeable
   std::optional<double> efficiency;  ///< the cluster's, if it is neither 1 nor TCP's
-  /// The adapters of a host, if the cluster's messages use fewer at once than real ones do.
+  /// The adapters per host, if predictions stripe a message over fewer than a real job does.
   std::optional<std::size_t> stripes;
 };
 
 struct Wiring {
-  /// The adapters of the host that has the most.
+  /// The largest number of adapters on a host.
   std::size_t rails() const;
 
   std::map<topology::HostId, EmulatedHost> hosts;  ///< only those with a rank

@@ -13,13 +13,13 @@ namespace {
 
 using topology::ComputeModel;
 
-// One layout differs by about this much between releases of its framework.
+// The time of one layout differs by about this fraction between releases of its framework.
 constexpr double step_noise = 0.05;
 
 struct ComputeUnknown {
   const char* key;
   double ComputeModel::* share;  ///< null for the launch time
-  double spread;                 ///< how far it is expected from its start, as a logarithm
+  double spread;                 ///< the standard deviation of the prior on its logarithm
 
   double& in(ComputeModel& model) const {
     return share != nullptr ? model.*share : model.launch.value;
@@ -34,7 +34,7 @@ constexpr auto compute_unknowns =
                                    {"memory", &ComputeModel::memory, 0.3},
                                    {"launch", nullptr, 1}});
 
-// Its square grows like that of `deviations` near 0, and only in proportion far from it.
+// The signed root of the soft L1 loss, which is quadratic near 0 and linear far from it.
 double softened(double deviations) {
   return deviations * std::sqrt(2 / (1 + std::hypot(1.0, deviations)));
 }

@@ -10,7 +10,7 @@
 namespace tutti::scenarios {
 namespace {
 
-// All that is not a choice of layout.
+// The step's keys without those of the layout. Steps with the same text compete.
 std::string problem_of(const MeasuredStep& step) {
   yaml::Node keys = step.request.keys;
   for (const std::string_view key : searchable_keys) keys.erase(key);

@@ -25,7 +25,7 @@ std::vector<Contest> contests_of(std::span<const Comparison> cases) {
   return contests;
 }
 
-// Latency rules the first band, and bandwidth the last.
+// Latency dominates the first band, and bandwidth the last.
 std::vector<SizeBand> bands_of(const std::vector<const Comparison*>& cases) {
   constexpr auto ends = std::to_array<Bytes>({{64 << 10}, {16 << 20}, {512 << 20}});
   std::array<std::vector<double>, ends.size() + 1> errors;

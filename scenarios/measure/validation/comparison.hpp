@@ -47,7 +47,7 @@ struct Validation {
 /// Gives what was measured for one setting of a study.
 using Measurer = std::function<std::vector<Measured>(const Study&, const Setting&)>;
 
-/// Of several measurements of a case, the median counts.
+/// If a case was measured several times, the median is used.
 Validation validate(const std::vector<StudyResult>& predictions, const Measurer& measure);
 /// The same with measurements from files.
 Validation validate(const std::vector<StudyResult>& predictions,

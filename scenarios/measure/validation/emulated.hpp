@@ -12,7 +12,8 @@ struct Emulation {
   std::filesystem::path tuning{};  ///< in place of TUTTI_TUNING
 };
 
-/// Where the emulated network will differ from the cluster. Throws InputError if there can be none.
+/// Where the emulated network will differ from the cluster. Throws InputError if the setting
+/// cannot be emulated.
 Deviations check_emulation(const Setting& setting);
 
 /// Builds the network in a child process, with which it ends. Throws Error.
@@ -23,7 +24,7 @@ std::vector<Measured> measure_emulated(const Emulation& emulation, const Study& 
 /// an emulated network.
 class LoadWatch {
  public:
-  /// The share of the processors that they took since this was made, if it is enough to matter.
+  /// The share of the processors that they took since construction, if it is enough to matter.
   std::optional<double> competition() const;
 
  private:

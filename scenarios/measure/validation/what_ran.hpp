@@ -4,8 +4,8 @@
 
 namespace tutti::scenarios {
 
-/// As scenario_for. A job that knew no cluster may have chosen otherwise than `auto` does on this
-/// one, and such a measurement is renamed after the algorithm that ran.
+/// As scenario_for. A job without TUTTI_CLUSTER may have chosen another algorithm than `auto` does
+/// on `cluster`. Such a measurement is renamed after the algorithm that ran.
 Scenario scenario_for_what_ran(std::vector<Measured>& measurements, const Cluster& cluster,
                                const JobOptions& job, const StudyOptions& options);
 

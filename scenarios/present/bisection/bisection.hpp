@@ -11,7 +11,7 @@ Row row_of(const PredictedBisection& bisection);
 std::vector<Row> rows_of(const PredictedBisections& bisections);
 std::vector<Timing> timings_of(const PredictedBisections& bisections);
 
-/// A sentence for each that was skipped.
+/// A sentence for each case that was skipped.
 std::vector<std::string> skips_of(const PredictedBisections& bisections);
 
 /// What tells one case from the others: `cyclic, one-way`.

@@ -93,7 +93,8 @@ std::string name_of_case(const PredictedBisection& bisection, const PredictedBis
   return label.find(',') == std::string::npos ? label : "“" + label + "”";
 }
 
-// Its baseline differs from it in one part: the first in which it differs from the first case.
+// The baseline is the same case with one part changed: the first part that differs from the first
+// case's.
 std::optional<Contrast> contrast_of(const PredictedBisection& bisection,
                                     const PredictedBisections& all) {
   std::vector<std::string> parts = parts_of(bisection);
@@ -128,7 +129,7 @@ std::vector<std::string> findings_of_all(const std::vector<const PredictedBisect
   for (const PredictedBisection* bisection : finished) {
     if (const auto contrast = contrast_of(*bisection, all)) contrasts.push_back(*contrast);
   }
-  // The mean comes before them, and the cut after.
+  // Two findings are reserved: the mean before these, and the cut after them.
   std::vector<std::string> findings = findings_of(contrasts, max_findings - 2);
   findings.insert(findings.begin(),
                   headline_of(first.summary, " with " + name_of_case(first, all)));

@@ -1,4 +1,4 @@
-// Effective bisection bandwidth, be it predicted or measured.
+// Effective bisection bandwidth, whether predicted or measured.
 #pragma once
 
 #include <tutti/bisection.hpp>

@@ -15,8 +15,8 @@ struct Contrast {
   double noise = 0;
 };
 
-/// At most `limit` findings, the largest change first. The largest gain is among them, and cases
-/// that equal their baseline share the last.
+/// At most `limit` findings, the largest change first. The largest gain is among them, and the
+/// cases that equal their baseline share the last one.
 std::vector<std::string> findings_of(std::vector<Contrast> contrasts, std::size_t limit);
 
 /// `takes 8% longer than`, `takes 2.50× as long as`, `takes 8% less time than` or

@@ -9,7 +9,7 @@
 namespace tutti::scenarios {
 namespace {
 
-// The first cluster in full, and of a few others what is different.
+// The first cluster in full and, if there are only a few others, what differs in each.
 std::vector<std::string> cluster_lines(const std::vector<Setting>& settings) {
   constexpr std::size_t max_lines = 8;
   const std::vector<std::string> first = summary_of(settings.front().cluster());

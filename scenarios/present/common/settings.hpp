@@ -6,7 +6,7 @@
 
 namespace tutti::scenarios {
 
-/// Its label, as it can stand in a sentence: `cyclic placement`, `spines=2`, `“one fails”`.
+/// The setting's label for use in a sentence: `cyclic placement`, `spines=2`, `“one fails”`.
 std::string name_in_sentence(const Setting& setting);
 
 /// `128 ranks on 32 hosts`, or nothing if the settings differ in that.

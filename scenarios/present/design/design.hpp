@@ -8,7 +8,7 @@ namespace tutti::scenarios {
 
 Row fields_of(const Distribution& distribution);
 
-/// Puts the distributions in the place of what the section says of the first draws.
+/// Replaces the section's answer and findings, which are about the first draw, with those of all.
 void present_draws(Section& section, const std::vector<Timing>& timings, bool with_figures);
 
 /// If the variants have prices, names the cheapest of those that are nearly the fastest. `best` is
@@ -23,7 +23,7 @@ inline std::string question_suffix(const Timing& timing) {
   return timing.question.empty() ? "" : " " + timing.question;
 }
 
-/// The section's answer becomes its first exhibit.
+/// The section's old answer becomes its first exhibit.
 inline void replace_answer(Section& section, Table answer, std::string caption_of_old) {
   if (!section.answer.lines.empty())
     section.exhibits.insert(section.exhibits.begin(), {std::move(caption_of_old), section.answer});

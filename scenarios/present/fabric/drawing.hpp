@@ -37,7 +37,7 @@ struct FabricDrawing {
 
 using Nodes = std::vector<topology::NodeId>;
 
-/// For reckoning with pixels.
+/// For arithmetic on pixels.
 inline double as_double(std::size_t count) { return static_cast<double>(count); }
 
 /// At most `max_groups` runs of neighbours, all but the last of one size.

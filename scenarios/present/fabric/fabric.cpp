@@ -21,7 +21,7 @@ using topology::LinkId;
 constexpr Pen failed_pen{colours::ink, 1.4, "4 3"};
 constexpr Lettering key_text{.anchor = Anchor::start, .size = 11};
 
-// Most cables between its switches join two of one level.
+// Whether most cables between switches join two switches of the same level.
 bool is_direct_network(const topology::Topology& topology) {
   std::ptrdiff_t sideways = 0;
   for (const topology::Cable& cable : topology.cables) {

@@ -7,7 +7,7 @@
 
 namespace tutti::scenarios {
 
-/// As many placements or variants get pictures of their own.
+/// At most this many placements or variants get pictures of their own.
 inline constexpr std::size_t max_drawn_separately = 4;
 
 struct LoadedFabric {
@@ -15,7 +15,7 @@ struct LoadedFabric {
   const Cluster* cluster = nullptr;
   const std::vector<float>* loads = nullptr;  ///< by LinkId; 1 is a link's goodput
   /// If given, loads are means over this time, and are shown as the time that a link is busy. As
-  /// shares, they would make a run look cooler for being slow.
+  /// fractions, they would make the links of a slower run look less loaded.
   Seconds duration{};
 };
 

@@ -111,7 +111,7 @@ class TierDrawer {
     double bottom = 0;
   };
 
-  // From the leaves up. There is always one, if only an empty one.
+  // From the leaves up. There is always at least one tier, which may be empty.
   std::vector<std::vector<Nodes>> switch_tiers() const {
     std::vector<bool> is_rail(topology_.nodes());
     std::vector<Nodes> rails;

@@ -103,7 +103,7 @@ class TorusDrawer {
     return to_host;
   }
 
-  // A cable leads from `a` to the next router. That of the last leaves the plane and comes back.
+  // A cable leads from `a` to the next router. The last router's cable wraps around to the first.
   std::string outline_of(Place cell, Direction direction) const {
     const auto stub = [&](const Place& from, double x, double y) {
       const Point at = point_of(from);

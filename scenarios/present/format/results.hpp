@@ -18,10 +18,10 @@ struct Results {
   std::optional<Page> page{};  ///< without one, Markdown is a table of the rows
 };
 
-/// Without control characters: names from files must not steer the terminal.
+/// Replaces control characters, so that names from files cannot send commands to the terminal.
 std::string printable(std::string_view text);
 
-/// Whether it shows a page's notes. Beside the others, they go to standard error.
+/// Whether the format shows a page's notes. With the other formats, they go to standard error.
 inline bool is_for_people(Format format) {
   return format == Format::table || format == Format::markdown;
 }

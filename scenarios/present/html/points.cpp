@@ -28,7 +28,7 @@ class WindowScale {
   }
 
  private:
-  // A closer look would make much of nothing.
+  // A narrower range would exaggerate tiny differences.
   static double margin_for(double least, double most) {
     return std::max(0.04 * most, 0.06 * (most - least));
   }

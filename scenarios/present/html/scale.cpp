@@ -42,7 +42,7 @@ Scale::Scale(Axis axis, double least, double most, double first_pixel, double la
       logarithmic_(axis == Axis::ratio ? least < 0.5 || most > 2 : !is_linear(axis)),
       first_pixel_(first_pixel),
       last_pixel_(last_pixel) {
-  // A closer look would make much of nothing.
+  // A narrower range would exaggerate tiny differences.
   constexpr double least_ratio_span = 0.1;
   if (axis == Axis::ratio) most = std::max(most, least + least_ratio_span);
   low_ = is_linear(axis) ? std::min(least, 0.0) : position_of(least);
@@ -58,7 +58,7 @@ double Scale::pixel(double value) const {
 }
 
 std::vector<double> Scale::ticks() const {
-  // Sizes count from the first, and all else from 1 or 0.
+  // Ticks of sizes start at the lower end. Other ticks are multiples of the step.
   const double first = axis_ == Axis::bytes ? low_ : step_ * std::ceil((low_ / step_) - slack);
   std::vector<double> values;
   for (int i = 0; first + (i * step_) < high_ + (step_ / 100); ++i) {

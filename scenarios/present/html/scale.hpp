@@ -13,7 +13,7 @@ enum class Axis : std::uint8_t { bytes, seconds, ratio, bandwidth, percent };
 bool can_show(Axis axis, double value);
 std::string text_of(Axis axis, double value);
 
-/// Its range ends at round values.
+/// Maps values to pixels, over a range that ends at round values.
 class Scale {
  public:
   Scale(Axis axis, double least, double most, double first_pixel, double last_pixel);

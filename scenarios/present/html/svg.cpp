@@ -10,7 +10,7 @@
 namespace tutti::scenarios {
 namespace {
 
-// Of the font's size. Bold letters are a tenth wider.
+// As a fraction of the font's size. Bold letters are a tenth wider.
 constexpr double letter_width = 0.62;
 
 constexpr std::string_view font = R"(font-family="system-ui, sans-serif")";

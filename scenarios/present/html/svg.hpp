@@ -48,7 +48,7 @@ struct Pen {
   std::string_view dashes{};  ///< as in `5 4`
 };
 
-/// A tip appears under the pointer.
+/// A shape's `tip` is its tooltip.
 class Svg {
  public:
   /// `at` is on the middle of the letters' height.
@@ -76,7 +76,7 @@ struct LegendEntry {
   Pen pen;
 };
 
-/// In as many lines as it needs, from `corner` to `right`. Returns where it ends below.
+/// In as many lines as it needs, from `corner` to `right`. Returns the y of its lower edge.
 double draw_legend(Svg& svg, Point corner, double right, const std::vector<LegendEntry>& entries);
 
 /// To stand in an HTML page.

@@ -20,7 +20,7 @@ std::vector<std::string> notes_of(const Grids& grids);
 /// The algorithms that were skipped, each with its sizes and the reason.
 std::vector<std::string> skips_of(const Grids& grids);
 
-/// The algorithms that are faster than any right one can be.
+/// The algorithms that are faster than any correct one can be.
 std::vector<std::string> warnings_of(const Grids& grids);
 
 }  // namespace tutti::scenarios

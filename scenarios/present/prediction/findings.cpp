@@ -45,7 +45,7 @@ std::vector<TimeChange> extremes_of(std::vector<TimeChange> changes) {
   return gain.ratio() * loss.ratio() < 1 ? std::vector{gain, loss} : std::vector{loss, gain};
 }
 
-// Where a slower case has a link of its own to blame.
+// Names the bottleneck of a slower case, if it is a new one and is busy most of the time.
 std::string new_bottleneck_text(const TimeChange& change) {
   const Prediction& result = *change.after.outcome().prediction;
   const bool is_new = result.bottleneck.name != change.before.outcome().prediction->bottleneck.name;

@@ -18,7 +18,7 @@ std::vector<std::string> findings_of(const Grids& grids);
 Section section_of(const Grids& grids);
 std::vector<Figure> figures_of(const Grids& grids);
 
-/// Then algorithms are ranked, and not followed over sizes.
+/// If so, the algorithms are ranked instead of being plotted over sizes.
 bool has_one_size(const Grids& grids);
 /// `Time (cyclic)`, or `Time` if the grid is the only one.
 std::string captioned(const Grids& grids, const Grid& grid, std::string_view caption);

@@ -13,7 +13,7 @@
 namespace tutti::scenarios {
 namespace {
 
-// Smaller shares and changes are not worth a word.
+// Smaller shares and changes are not mentioned.
 constexpr double least_share = 0.005;
 
 std::string opening(const WorkloadRuns& runs, const WorkloadRun& run, std::string_view rest) {
