@@ -7,7 +7,6 @@
 #include <tutti/plugin.hpp>
 
 namespace tutti::detail {
-namespace {
 
 std::filesystem::path own_module(std::string_view file_name) {
   static const char in_this_library = 0;
@@ -15,8 +14,6 @@ std::filesystem::path own_module(std::string_view file_name) {
   dladdr(&in_this_library, &info);
   return std::filesystem::path{info.dli_fname}.replace_filename(file_name);
 }
-
-}  // namespace
 
 void* symbol_in_own_module(std::string_view file_name, const char* symbol,
                            std::string_view failure) {
