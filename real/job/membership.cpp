@@ -7,6 +7,8 @@
 #include <algorithm>
 #include <fstream>
 
+#include "algorithms/base/host_name.hpp"
+
 namespace tutti::real {
 namespace {
 
@@ -16,11 +18,11 @@ std::string machine_id() {
   std::ifstream{"/proc/sys/kernel/random/boot_id"} >> boot;
   struct stat network{};
   stat("/proc/self/ns/net", &network);
-  return fmt::format("{}-{}", boot.empty() ? own_host_name() : boot, network.st_ino);
+  return fmt::format("{}-{}", boot.empty() ? detail::own_host_name() : boot, network.st_ino);
 }
 
 PeerInfo own_info(const Settings& settings) {
-  PeerInfo info{.host = own_host_name(),
+  PeerInfo info{.host = detail::own_host_name(),
                 .machine = machine_id(),
                 .location = settings.location,
                 .cluster = settings.cluster_state,

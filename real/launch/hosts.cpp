@@ -12,6 +12,7 @@
 #include <memory>
 #include <tutti/error.hpp>
 
+#include "algorithms/base/host_name.hpp"
 #include "algorithms/base/text.hpp"
 #include "real/launch/process.hpp"
 #include "real/net/address.hpp"
@@ -20,7 +21,7 @@ namespace tutti::launch {
 namespace {
 
 bool is_this_machine(const std::string& name) {
-  const std::string own = real::own_host_name();
+  const std::string own = detail::own_host_name();
   return name == "localhost" || name == "127.0.0.1" || name == "::1" || name == own ||
          name == own.substr(0, own.find('.'));
 }
@@ -76,7 +77,7 @@ MeetingPoint meeting_point_of(const LaunchPlan& plan) {
     const auto remote = std::ranges::find_if(plan.hosts, &Host::remote);
     host = remote == plan.hosts.end() ? "127.0.0.1" : source_address_towards(remote->name);
   }
-  if (host.empty()) return {":0", real::own_host_name()};
+  if (host.empty()) return {":0", detail::own_host_name()};
   return {real::join_address({host, 0}), host};
 }
 

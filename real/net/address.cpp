@@ -61,12 +61,6 @@ std::string join_address(const HostAndPort& parts) {
   return fmt::format("{}:{}", v6 ? "[" + parts.host + "]" : parts.host, parts.port);
 }
 
-std::string own_host_name() {
-  std::array<char, 256> name{};
-  gethostname(name.data(), name.size() - 1);
-  return name.data();
-}
-
 Address::Address(const void* data, std::size_t size) : size_(static_cast<socklen_t>(size)) {
   std::memcpy(&storage_, data, size);
 }
@@ -231,7 +225,10 @@ bool Address::is_everywhere() const {
 
 bool Address::is_here() const {
   if (family() == AF_UNIX) return true;
-  return ::bind(open_socket(family()).get(), with_port(0).data(), size_) == 0;
+  // With the kernel's ip_nonlocal_bind, any address can be bound, so an interface must have it too.
+  const auto is_same = [&](const auto& interface) { return interface.second.host() == host(); };
+  return (is_private() || is_everywhere() || std::ranges::any_of(of_this_host(), is_same)) &&
+         ::bind(open_socket(family()).get(), with_port(0).data(), size_) == 0;
 }
 
 bool says_private(std::string_view text) {

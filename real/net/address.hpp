@@ -22,8 +22,6 @@ struct HostAndPort {
 HostAndPort split_address(std::string_view text);
 std::string join_address(const HostAndPort& parts);
 
-std::string own_host_name();
-
 class Address {
  public:
   /// All that the text may mean. Throws InputError if it is malformed or names no known host.
@@ -47,7 +45,7 @@ class Address {
   /// Whether only this host can reach it.
   bool is_private() const;
   bool is_everywhere() const;
-  /// Whether this host could listen on it.
+  /// Whether it is one of this host's addresses.
   bool is_here() const;
   /// The speed of the interface that has it, in Mb/s; 0 if that is not known.
   std::uint32_t megabits() const;

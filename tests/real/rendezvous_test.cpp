@@ -2,9 +2,12 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 #include <poll.h>
+#include <sched.h>
+#include <sys/wait.h>
 
 #include <deque>
 #include <filesystem>
+#include <fstream>
 #include <iterator>
 #include <mutex>
 #include <set>
@@ -90,6 +93,22 @@ class Rendezvous : public testing::Test {
   std::optional<real::RendezvousServer> server;
   std::deque<RankProcess> ranks_;
 };
+
+// Otherwise a link to a clone of this machine would count as local, and go unencrypted.
+TEST(Address, OfAnotherHostIsNotHereEvenWhereAnyAddressCanBeBound) {
+  const pid_t child = fork();
+  if (child == 0) {
+    if (unshare(CLONE_NEWUSER | CLONE_NEWNET) != 0 ||
+        !(std::ofstream{"/proc/sys/net/ipv4/ip_nonlocal_bind"} << 1 << std::flush)) {
+      _exit(77);
+    }
+    _exit(real::Address::resolve("192.0.2.1:0").front().is_here() ? 1 : 0);
+  }
+  int status = 0;
+  ASSERT_EQ(waitpid(child, &status, 0), child);
+  if (WEXITSTATUS(status) == 77) GTEST_SKIP() << "no network namespaces here";
+  EXPECT_EQ(status, 0);
+}
 
 TEST_F(Rendezvous, KeepsJobsApartAndGathersTheirLogs) {
   for (const char* rank : {"0", "1"}) {

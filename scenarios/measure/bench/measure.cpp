@@ -11,6 +11,7 @@
 #include <tutti/error.hpp>
 #include <utility>
 
+#include "algorithms/base/host_name.hpp"
 #include "algorithms/base/text.hpp"
 #include "algorithms/runtime/context.hpp"
 #include "algorithms/runtime/layout.hpp"
@@ -157,7 +158,7 @@ std::vector<std::string> host_of_each_rank(const BasicCommunicator& world) {
   if (const char* location = std::getenv("TUTTI_LOCATION")) {
     detail::split(location, '.').back().copy(own.data(), own.size() - 1);
   } else {
-    gethostname(own.data(), own.size() - 1);
+    detail::own_host_name().copy(own.data(), own.size() - 1);
   }
   std::map<int, std::string> names;
   std::vector<std::string> hosts;
