@@ -3,7 +3,8 @@
 #include <pthread.h>
 
 #include <cstdlib>
-#include <set>
+#include <map>
+#include <vector>
 
 #include "real/rendezvous/own_servers.hpp"
 
@@ -23,9 +24,11 @@ class OpenEndpoints {
 
   std::shared_ptr<LinkEndpoint> add(std::unique_ptr<LinkEndpoint> endpoint) {
     const Entry entry{getpid(), endpoint.release()};
+    std::shared_ptr<LinkEndpoint> shared{
+        entry.second, [this, entry](LinkEndpoint* /*endpoint*/) { close(entry); }};
     const std::scoped_lock lock{mutex_};
-    entries_.insert(entry);
-    return {entry.second, [this, entry](LinkEndpoint* /*endpoint*/) { close(entry); }};
+    entries_.emplace(entry, shared);
+    return shared;
   }
 
  private:
@@ -38,23 +41,30 @@ class OpenEndpoints {
     entries_.erase(entry);
   }
 
+  std::vector<std::weak_ptr<LinkEndpoint>> own_endpoints() {
+    const std::scoped_lock lock{mutex_};
+    std::vector<std::weak_ptr<LinkEndpoint>> own;
+    for (const auto& [entry, endpoint] : entries_) {
+      if (entry.first == getpid()) own.push_back(endpoint);
+    }
+    return own;
+  }
+
+  // The mutex is not held meanwhile: a thread in shrink() needs it before it frees its endpoint.
   void leave_all(int status) {
-    {
-      const std::scoped_lock lock{mutex_};
-      for (const auto& [process, endpoint] : entries_) {
-        if (process == getpid()) endpoint->run_alone([open = endpoint] { open->leave(); });
-      }
+    for (const auto& endpoint : own_endpoints()) {
+      if (const auto open = endpoint.lock()) open->run_alone([&] { open->leave(); });
     }
     finish_serving(status);
   }
 
   void disown_all() {
-    for (const auto& [process, endpoint] : entries_) endpoint->disown();
+    for (const auto& [entry, endpoint] : entries_) entry.second->disown();
     mutex_.unlock();
   }
 
   std::mutex mutex_;
-  std::set<Entry> entries_;
+  std::map<Entry, std::weak_ptr<LinkEndpoint>> entries_;
 };
 
 }  // namespace
