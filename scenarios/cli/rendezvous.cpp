@@ -1,8 +1,9 @@
 #include <fmt/core.h>
 #include <poll.h>
 
-#include <cstdlib>
-
+#include "algorithms/base/place.hpp"
+#include "algorithms/base/text.hpp"
+#include "algorithms/base/values.hpp"
 #include "real/launch/process.hpp"
 #include "real/rendezvous/server.hpp"
 #include "scenarios/cli/support/command_line.hpp"
@@ -38,9 +39,11 @@ int run_rendezvous_command(CommandLine& line) {
               options.insecure);
   line.parse();
 
-  if (const char* token = std::getenv("TUTTI_TOKEN")) options.token = token;
-  const char* insecure = std::getenv("TUTTI_INSECURE");
-  if (insecure != nullptr && std::string_view{insecure} == "1") options.insecure = true;
+  options.token = detail::variable("TUTTI_TOKEN").value_or("");
+  if (const auto insecure = detail::variable("TUTTI_INSECURE")) {
+    options.insecure |=
+        detail::at_place("TUTTI_INSECURE", [&] { return detail::parse_bool(*insecure); });
+  }
   // Jobs go on even if nobody reads the log any more.
   options.on_event = [](const JobEvent& event) {
     launch::write_all(1, fmt::format("{}{}\n", event.job.empty() ? "" : "job " + event.job + ": ",
