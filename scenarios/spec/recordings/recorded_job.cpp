@@ -50,7 +50,7 @@ class EventMaker {
     if (first.start < own.end || first.end < first.start)
       throw InputError(
           fmt::format("the archive is damaged: the time of rank {} goes backwards", rank));
-    mix_in(rank, first.start - own.end);
+    mix_in(rank, first.start, first.end);
     own.end = first.end;
     own.has_end = first.kind == Record::Kind::end;
     if (first.kind == Record::Kind::begin || own.has_end) return;
