@@ -24,7 +24,7 @@ class ActorRank final : public SimulatedEndpoint, private Event {
   void start(std::function<void()> body);
   bool blocked() const { return blocked_ && !was_killed_; }
   /// When it returned or was killed; nothing while it runs.
-  std::optional<Seconds> end() const { return end_; }
+  std::optional<Seconds> end_time() const { return end_; }
   bool was_killed() const { return was_killed_; }
 
   void wake() override;

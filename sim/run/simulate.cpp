@@ -69,7 +69,7 @@ Outcome run_ranks(const Cluster& cluster, const topology::Placement& placement, 
   }
   if (!job.has_ever_failed()) simulation.check_all_received();
   for (const std::shared_ptr<ActorRank>& rank : ranks) {
-    outcome.rank_seconds.push_back(*rank->end());
+    outcome.rank_seconds.push_back(*rank->end_time());
     if (rank->was_killed()) outcome.killed.push_back(rank->rank());
   }
   outcome.seconds = std::ranges::max(outcome.rank_seconds);

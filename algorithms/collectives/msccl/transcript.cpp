@@ -163,10 +163,11 @@ class Transcriber {
   // MSCCL combines only in place, and its operators commute.
   void add_local(Rank rank, std::size_t index) {
     const Posted& posted = ranks_[rank].operations[index];
-    const auto [to, total] = posted.data[0];
+    const Chunk to = posted.data[0].first;
+    const std::size_t total = posted.data[0].count;
     const bool combines = posted.kind == detail::Operation::Kind::combine;
     const bool swaps = combines && to == posted.right;
-    const auto add_from = [&, to = to, total = total](Chunk from, bool adds) {
+    const auto add_from = [&](Chunk from, bool adds) {
       for (std::size_t done = 0; done < total; done += max_chunks_per_step) {
         moves_of_[rank][index].push_back(add({{rank, shifted(from, done)},
                                               {rank, shifted(to, done)},
