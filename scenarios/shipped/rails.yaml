@@ -17,5 +17,5 @@ sweep:
   - {name: rail-only, cross_rail: false}
 
 studies:
-  - {collective: allreduce, algorithms: nccl, sizes: 1GiB, type: bfloat16}
+  - {collective: allreduce, algorithms: nccl, sizes: 8GiB, type: bfloat16}
   - {collective: alltoall, algorithms: nccl, sizes: 8GiB, type: bfloat16}

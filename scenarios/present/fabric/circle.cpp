@@ -56,10 +56,10 @@ class CircleDrawer {
     for (std::size_t cable = 0; cable < topology_.cables.size(); ++cable) add_cable(cable);
     if (arcs.size() > 1) {
       shade_arcs();
-      drawing_.how_to_read = fmt::format(
-          "The {} groups are shaded, and global cables cross the circle. ", groups.size());
+      drawing_.how_to_read.push_back(fmt::format(
+          "The {} groups are shaded, and global cables cross the circle.", groups.size()));
     }
-    if (!topology_.forwards(0)) drawing_.how_to_read += "Spokes lead to hosts.";
+    if (!topology_.forwards(0)) drawing_.how_to_read.emplace_back("Spokes lead to hosts.");
     return std::move(drawing_);
   }
 

@@ -23,7 +23,7 @@ struct FabricDrawing {
   Svg behind{};
   Svg in_front{};
   std::map<Key, Stroke> strokes{};
-  std::string how_to_read{};
+  std::vector<std::string> how_to_read{};  ///< a sentence for each line
   bool folded = false;
 
   /// Cables with one key share the stroke that `make` gave for the first.

@@ -150,7 +150,7 @@ class HeatMap {
     if (!topology_.gpu_cables.empty() && load_of(inside) > 0)
       notes.push_back("Links between GPUs are not drawn. The busiest is " + text_of_link(inside) +
                       ".");
-    if (!drawing.how_to_read.empty()) notes.push_back(drawing.how_to_read);
+    notes.insert(notes.end(), drawing.how_to_read.begin(), drawing.how_to_read.end());
     if (drawing.folded)
       notes.emplace_back("Neighbouring nodes are drawn as one, with the busiest of their cables.");
     return notes;

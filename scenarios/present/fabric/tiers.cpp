@@ -239,8 +239,8 @@ class TierDrawer {
     add_title((top + bottom) / 2, detail::counted(topology_.hosts, "host"));
     add_title(bottom + 9, "rail");
     drawing_.size.y = bottom + 32;
-    drawing_.how_to_read =
-        "Each row is a host, each column a rail, and each cell the cable between them.";
+    drawing_.how_to_read = {
+        "Each row is a host, each column a rail, and each cell the cable between them."};
   }
 
   void add_rows_of_hosts(const Nodes& hosts, Point corner, double width) {

@@ -32,8 +32,9 @@ class TorusDrawer {
     drawing_.folded = cells_ != sides_;
     const int rows_of_planes = (cells_[through] + planes_in_row_ - 1) / planes_in_row_;
     drawing_.size = {half_width, plane_size().y * rows_of_planes};
-    drawing_.how_to_read = "Each router's host is at its upper left. Cables wrap around";
-    drawing_.how_to_read += sides_[through] > 1 ? "; a diagonal leads to another plane." : ".";
+    drawing_.how_to_read = {"Each router's host is at its upper left. Cables wrap around."};
+    if (sides_[through] > 1)
+      drawing_.how_to_read.emplace_back("A diagonal leads to another plane.");
     add_routers();
     for (std::size_t cable = 0; cable < topology_.cables.size(); ++cable) add_cable(cable);
     return std::move(drawing_);

@@ -37,7 +37,7 @@ std::string error_text(double fraction) { return fmt::format("±{:.1f}%", 100 * 
 std::string sampling_error_note(double largest) {
   return fmt::format(
       "The sampling error is up to about {}; --exact removes it. The model has its own error too: "
-      "uncalibrated, a median of 5 to 42% on real clusters.",
+      "uncalibrated, a median of 6 to 42% on real clusters.",
       error_text(largest));
 }
 
