@@ -4,6 +4,7 @@
 #include "algorithms/base/place.hpp"
 #include "algorithms/base/text.hpp"
 #include "algorithms/base/values.hpp"
+#include "real/common/roster.hpp"
 #include "real/launch/process.hpp"
 #include "real/rendezvous/server.hpp"
 #include "scenarios/cli/support/command_line.hpp"
@@ -20,8 +21,7 @@ std::string log_line(const JobEvent& event) {
     case JobEvent::Kind::refused: return "refused a newcomer: " + event.text;
     case JobEvent::Kind::failed: return "failed: " + event.text;
     case JobEvent::Kind::aborted:
-      return fmt::format("rank {} aborted the job with status {}{}{}", event.rank, event.status,
-                         event.text.empty() ? "" : ": ", event.text);
+      return real::describe_abort(fmt::format("rank {}", event.rank), event.status, event.text);
     case JobEvent::Kind::expelled:
       return fmt::format("rank {} was expelled from the job", event.rank);
     case JobEvent::Kind::shrank: return event.text;

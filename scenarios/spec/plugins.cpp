@@ -24,6 +24,8 @@ namespace {
 static_assert(std::string_view{TUTTI_PLUGIN_VERSION} == TUTTI_LIBRARY_VERSION,
               "<tutti/plugin.hpp> must give the project's version");
 
+constexpr std::size_t max_plugin_size = std::size_t{1} << 30;
+
 std::vector<LoadedPlugin> plugins;
 
 std::map<std::filesystem::path, std::uint64_t> digests_of_loaded;  // by canonical path
@@ -45,7 +47,7 @@ void* open_library(const std::string& path) {
   if (!std::filesystem::is_regular_file(path, error)) throw InputError("there is no such file");
   // With no slash in its name, the loader would look everywhere but here.
   const std::filesystem::path file = std::filesystem::canonical(path);
-  const std::uint64_t digest = detail::stable_hash(detail::read_bytes(file, SIZE_MAX));
+  const std::uint64_t digest = detail::stable_hash(detail::read_bytes(file, max_plugin_size));
   const bool is_new = !is_loaded(file, digest);
   void* library = dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (library != nullptr) {

@@ -140,6 +140,9 @@ TEST(Plugins, AreRefusedWithTheReason) {
   EXPECT_THAT(refusal(plugin("tutti-algorithms")), HasSubstr("not a tutti plug-in"));
   EXPECT_THAT(refusal(" --plugin '" + folder.write("mine.cpp", "int x;") + "'"),
               HasSubstr("cannot be loaded as a shared library"));
+  const std::string huge = folder.write("huge.so", "");
+  std::filesystem::resize_file(huge, (std::size_t{1} << 30) + 1);
+  EXPECT_THAT(refusal(" --plugin '" + huge + "'"), HasSubstr("larger than the limit of 1 GiB"));
   EXPECT_THAT(refusal(plugin("two-shot") + plugin("two-shot-draft")),
               HasSubstr("already has an algorithm named 'two-shot'"));
 }
