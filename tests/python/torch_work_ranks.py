@@ -216,7 +216,8 @@ def leaks():
     dist.barrier()
     references = [weakref.ref(tensor) for tensor in tensors]
     del tensor, tensors
-    assert [reference() for reference in references] == [None] * 10
+    # The thread that finishes work may still be in the midst of one that the barrier has finished.
+    eventually(lambda: all(reference() is None for reference in references))
 
 
 def restart():
