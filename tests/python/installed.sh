@@ -12,6 +12,7 @@ unset PYTHONPATH
 offline=(--quiet --no-index --no-build-isolation)
 # The two builds are in different folders, and share what they compile.
 export CMAKE_CXX_COMPILER_LAUNCHER=ccache CCACHE_NOHASHDIR=1 CCACHE_BASEDIR=$work TMPDIR=$work
+unset CCACHE_DEPEND # in that mode, a unity build in a new folder never hits the cache
 
 cat >use.py <<'END'
 import array, sys, tutti

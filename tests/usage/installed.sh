@@ -22,6 +22,7 @@ case ${2:-install} in
     ;;
   fetch)
     export CMAKE_CXX_COMPILER_LAUNCHER=ccache CCACHE_NOHASHDIR=1 CCACHE_BASEDIR=$work
+    unset CCACHE_DEPEND # in that mode, a unity build in a new folder never hits the cache
     options=(-DURL="file://$root" -DTAG="$(git -C "$root" rev-parse HEAD)" -DTUTTI_UNITY=ON)
     # Unless it is asked for the command, it needs none of these.
     cmake -S consumer -B build -G Ninja "${options[@]}" \
