@@ -29,10 +29,11 @@ Contestant tutti_contestant(const Communicator& world) {
           }};
 }
 
-/// A search from here finds nothing that was preloaded.
+/// A search from here finds nothing that was preloaded. The preload library also defines `PMPI_`
+/// names, so the MPI library is found by a function that has no need to be replaced.
 void* mpi_library() {
   Dl_info library{};
-  dladdr(dlsym(RTLD_DEFAULT, "PMPI_Init"), &library);
+  dladdr(dlsym(RTLD_DEFAULT, "PMPI_Get_library_version"), &library);
   return dlopen(library.dli_fname, RTLD_NOW | RTLD_NOLOAD);
 }
 
