@@ -10,13 +10,13 @@ namespace {
 
 // These are fitted to published training runs, and `benchmarks/training.sh refit` fits them again.
 // The shares of FLOPs are those of a GPU of one PFLOP/s. A faster GPU has reached a smaller share.
-constexpr topology::ComputeModel fitted_compute{.matmul = 0.635,
+constexpr topology::ComputeModel fitted_compute{.matmul = 0.636,
                                                 .fp8 = 0.536,
                                                 .flash = 0.296,
-                                                .cudnn = 0.682,
-                                                .memory = 0.722,
+                                                .cudnn = 0.665,
+                                                .memory = 0.723,
                                                 .launch{0.905e-3}};
-constexpr double fitted_exponent_of_peak = -0.233;
+constexpr double fitted_exponent_of_peak = -0.231;
 constexpr double max_default_share = 0.9;
 
 // A fused kernel skips the scores that the causal mask hides, but only in whole tiles, and each row
